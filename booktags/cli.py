@@ -1,0 +1,57 @@
+"""The `booktags` command: Django's commands, with the database migrated and Redis running first."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+
+import django
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command, execute_from_command_line, get_commands
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from booktags import data_folder, private_redis
+from library.errors import BooktagsError
+
+NEED_NO_DATABASE = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshell"}
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "booktags.settings"
+    # Leaving by an exception lets the private Redis be stopped on the way out.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    try:
+        _run(sys.argv)
+    except (ImproperlyConfigured, BooktagsError) as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        reason = str(error).partition("\n")[0]
+        sys.exit(f"The database cannot be used ({reason}): check DATABASE_URL and the free disk space.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+
+
+def _run(arguments: list[str]) -> None:
+    django.setup()
+    command = arguments[1] if len(arguments) > 1 else "help"
+    will_run = command in get_commands() and not {"-h", "--help"} & set(arguments)
+    with ExitStack() as stack:
+        if will_run and command not in NEED_NO_DATABASE:
+            _migrate()
+        if will_run and command not in NEED_NO_REDIS and settings.PRIVATE_REDIS:
+            stack.enter_context(private_redis.running(settings.DATA_DIR))
+        execute_from_command_line(["booktags", *arguments[1:]])
+
+
+def _migrate() -> None:
+    with data_folder.setup_lock(settings.DATA_DIR):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False)

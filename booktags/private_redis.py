@@ -1,0 +1,149 @@
+"""The redis-server that Booktags runs for itself when REDIS_URL is not set.
+
+Two file locks coordinate it, and the kernel frees both even after a SIGKILL. The server holds redis.lock, so
+there is never a second one. Every process that needs the server shares redis.users, and the last one stops it.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+from urllib.parse import quote
+
+import redis
+from django.core.exceptions import ImproperlyConfigured
+
+LONGEST_SOCKET_PATH = 100
+OPTIONS = {
+    "port": "0",
+    "unixsocket": "redis.sock",
+    "unixsocketperm": "600",
+    "logfile": "redis.log",
+    "loglevel": "warning",
+    # The snapshot only shortens the next start, so failing to write one must not stop anything.
+    "dbfilename": "redis.rdb",
+    "save": "3600 1",
+    "stop-writes-on-bgsave-error": "no",
+    "shutdown-on-sigterm": "force",
+    # Sets of ids up to this size take 4 bytes a member instead of about 50.
+    "set-max-intset-entries": "8192",
+}
+
+
+def _socket_path(folder: Path) -> Path:
+    """The socket lives in the data folder; where that path is too long, a short link leads to it."""
+    path = folder / "redis.sock"
+    if len(bytes(path)) <= LONGEST_SOCKET_PATH:
+        return path
+    links = Path(f"/tmp/booktags-{os.getuid()}")
+    links.mkdir(mode=0o700, exist_ok=True)
+    if links.lstat().st_uid != os.getuid():
+        raise ImproperlyConfigured(f"{links} is someone else's: set BOOKTAGS_DATA_DIR to a shorter path.")
+    link = links / hashlib.sha256(bytes(folder)).hexdigest()[:16]
+    with suppress(FileExistsError):
+        link.symlink_to(folder)
+    return link / path.name
+
+
+def url(folder: Path) -> str:
+    return f"unix://{quote(str(_socket_path(folder)))}"
+
+
+@contextmanager
+def running(folder: Path) -> Iterator[None]:
+    """Has the server running, and restarts it if it dies, until the block ends."""
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.25):
+            with suppress(ImproperlyConfigured, OSError):
+                _start_if_stopped(folder)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    with (folder / "redis.users").open("a") as users:
+        fcntl.flock(users, fcntl.LOCK_SH)
+        try:
+            while not _answers(folder):
+                _start_if_stopped(folder)
+                time.sleep(0.01)
+            watcher.start()
+            yield
+        finally:
+            done.set()
+            if watcher.is_alive():
+                watcher.join()
+            fcntl.flock(users, fcntl.LOCK_UN)
+            if _try_lock(users):
+                _stop(folder)
+
+
+def _start_if_stopped(folder: Path) -> None:
+    with (folder / "redis.lock").open("a") as lock:
+        if not _try_lock(lock) or _start(folder, lock):
+            return
+        # A damaged snapshot, or one from another Redis version. The journal holds all that it did.
+        (folder / OPTIONS["dbfilename"]).unlink(missing_ok=True)
+        if not _start(folder, lock):
+            raise ImproperlyConfigured(
+                f"Redis would not start: check that it is version 7.0 or newer, and see {folder / 'redis.log'}."
+            )
+
+
+def _start(folder: Path, lock: IO[str]) -> bool:
+    program = shutil.which("redis-server") or shutil.which("valkey-server")
+    if not program:
+        raise ImproperlyConfigured(
+            "Redis is not installed: run 'sudo apt-get install redis-server' or 'brew install redis', or set REDIS_URL."
+        )
+    with (folder / OPTIONS["logfile"]).open("a") as log:
+        server = subprocess.Popen(
+            [program, *(word for name, value in OPTIONS.items() for word in (f"--{name}", value))],
+            cwd=folder,
+            env={**os.environ, "LC_ALL": "C"},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=[lock.fileno()],
+            start_new_session=True,  # Ctrl-C in one command must not take it from the others.
+        )
+    lock.truncate(0)
+    print(server.pid, file=lock, flush=True)
+    threading.Thread(target=server.wait, daemon=True).start()
+    while server.returncode is None:
+        if _answers(folder):
+            return True
+        time.sleep(0.01)
+    return False
+
+
+def _stop(folder: Path) -> None:
+    path = folder / "redis.lock"
+    with path.open("a") as lock:
+        if not _try_lock(lock):
+            with suppress(ProcessLookupError):
+                os.kill(int(path.read_text()), signal.SIGTERM)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+
+
+def _answers(folder: Path) -> bool:
+    with redis.Redis.from_url(url(folder), socket_timeout=2) as client:
+        try:
+            return bool(client.ping())
+        except redis.RedisError:
+            return False
+
+
+def _try_lock(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

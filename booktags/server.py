@@ -1,0 +1,67 @@
+"""Runs gunicorn as a child process, on a socket that is opened here so that failures get a plain message."""
+
+import errno
+import os
+import socket
+import subprocess
+import sys
+import time
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+EVERY_INTERFACE = ("0.0.0.0", "::")
+# How long the gunicorn of a killed `serve` may need to let go of it.
+SECONDS_FOR_A_PORT = 3
+
+
+def listen(bind: str) -> socket.socket:
+    host, _, port = bind.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise ImproperlyConfigured(f"Give --bind as HOST:PORT, such as 127.0.0.1:8000, not {bind!r}.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    deadline = time.monotonic() + SECONDS_FOR_A_PORT
+    while True:
+        try:
+            return socket.create_server((host.strip("[]"), int(port)), family=family, backlog=1024)
+        except OSError as error:
+            in_use = error.errno == errno.EADDRINUSE
+            if not in_use or time.monotonic() > deadline:
+                raise ImproperlyConfigured(
+                    f"Cannot listen on {bind} ({'it is in use' if in_use else error.strerror}): "
+                    "choose another address with 'serve --bind HOST:PORT'."
+                ) from error
+        time.sleep(0.1)
+
+
+def address(listener: socket.socket) -> str:
+    return f"http://{_host_names(listener)[0]}:{listener.getsockname()[1]}"
+
+
+def serve(listener: socket.socket) -> int:
+    """Returns gunicorn's exit status."""
+    hosts = ",".join([*settings.ALLOWED_HOSTS, *_host_names(listener)])
+    gunicorn = subprocess.Popen(
+        [
+            sys.executable,
+            "-P",  # Keeps the current folder off the import path.
+            *("-m", "gunicorn", "booktags.wsgi", "--config=python:booktags.gunicorn_config"),
+            f"--bind=fd://{listener.fileno()}",
+            f"--workers={settings.WORKERS}",
+        ],
+        env={**os.environ, "BOOKTAGS_ALLOWED_HOSTS": hosts},
+        pass_fds=[listener.fileno()],
+        start_new_session=True,
+    )
+    try:
+        return gunicorn.wait()
+    finally:
+        gunicorn.terminate()
+        gunicorn.wait()
+
+
+def _host_names(listener: socket.socket) -> list[str]:
+    host: str = listener.getsockname()[0]
+    if host in EVERY_INTERFACE:
+        return ["localhost", socket.gethostname(), f"{socket.gethostname()}.local"]
+    return [f"[{host}]" if ":" in host else host]

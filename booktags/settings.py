@@ -1,0 +1,149 @@
+"""Every setting that people can change comes from the environment; see docs/configuration.md."""
+
+from pathlib import Path
+
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+from redis.connection import parse_url
+
+from booktags import data_folder, environment, private_redis
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+DATA_DIR = data_folder.prepare(
+    Path(environment.text("BOOKTAGS_DATA_DIR") or platformdirs.user_data_dir("booktags")).expanduser()
+)
+
+DEBUG = environment.flag("BOOKTAGS_DEBUG")
+SECRET_KEY = environment.text("BOOKTAGS_SECRET_KEY") or data_folder.secret_key(DATA_DIR)
+PUBLIC_READING = environment.flag("BOOKTAGS_PUBLIC")
+WORKERS = environment.number("BOOKTAGS_WORKERS", 2)
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *environment.text("BOOKTAGS_ALLOWED_HOSTS").replace(",", " ").split(),
+]
+
+DATABASES = {"default": environment.database(DATA_DIR)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = environment.url("REDIS_URL", ("redis", "rediss", "unix"), "redis://localhost:6379/0")
+PRIVATE_REDIS = not REDIS_URL
+if PRIVATE_REDIS:
+    REDIS_URL = private_redis.url(DATA_DIR)
+try:
+    parse_url(REDIS_URL)
+except ValueError as error:
+    raise ImproperlyConfigured(f"Correct REDIS_URL: {error}") from error
+
+# The index uses this connection pool too.
+CACHES = {
+    "default": {
+        "BACKEND": "django_redis.cache.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "booktags-cache",
+        "OPTIONS": {
+            "SOCKET_CONNECT_TIMEOUT": 2,
+            "SOCKET_TIMEOUT": 3,
+            # Whoever can write to a shared Redis must not be able to run code here, as pickle would allow.
+            "SERIALIZER": "library.page_cache.BytesSerializer",
+        },
+    }
+}
+
+INSTALLED_APPS = [
+    "library",
+    "library.apps.AdminSiteConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "axes",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "library.middleware.AvailabilityMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "booktags.urls"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # The wheel carries templates/ inside this package; a checkout has it beside.
+        "DIRS": [next(d for d in (PACKAGE_DIR / "templates", PACKAGE_DIR.parent / "templates") if d.is_dir())],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["django.templatetags.static", "library.templatetags.booktags"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "library.forms.rendering.Renderer"
+MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "library.Account"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+]
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "browse"
+CSRF_FAILURE_VIEW = "library.views.problems.stale_form"
+# The edit form sends notes of up to 1 MB twice, percent-encoded.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
+
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = 0.25  # hours
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
+AXES_LOCKOUT_CALLABLE = "library.views.problems.locked_out"
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        # The visitor gets a page that names the setting to change.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
+        # Its warnings quote what was typed as a user name, which is sometimes a password.
+        "axes": {"level": "ERROR"},
+    },
+}

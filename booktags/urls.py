@@ -1,0 +1,11 @@
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("library.urls")),
+    path("admin/", admin.site.urls),
+]
+
+handler400 = "library.views.problems.bad_request"
+handler403 = "library.views.problems.forbidden"
+handler404 = "library.views.problems.not_found"
