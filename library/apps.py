@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.contrib.admin import apps as admin_apps
+from django.db.models.signals import post_migrate
+
+
+class LibraryConfig(AppConfig):
+    name = "library"
+    default = True
+
+    def ready(self) -> None:
+        post_migrate.connect(_create_catalogue, sender=self)
+
+
+class AdminSiteConfig(admin_apps.AdminConfig):
+    default = False
+    default_site = "library.admin_site.AdminSite"
+
+
+def _create_catalogue(**_: Any) -> None:
+    from library.models import Catalogue
+
+    Catalogue.objects.get_or_create(pk=1)

@@ -1,0 +1,24 @@
+"""Failures that people are told about. Each message is a plain sentence, fit to show as it is."""
+
+
+class BooktagsError(Exception):
+    pass
+
+
+class InvalidInput(BooktagsError):
+    """What was asked for cannot be done, and nothing was changed."""
+
+
+class NotFound(BooktagsError):
+    pass
+
+
+class Unavailable(BooktagsError):
+    """Tags cannot be read or written just now."""
+
+
+class Rebuilding(Unavailable):
+    def __init__(self, done: int, total: int) -> None:
+        super().__init__("The tag index is being rebuilt from the journal. Nothing is lost.")
+        self.done = done
+        self.total = total

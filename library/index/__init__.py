@@ -1,0 +1,1 @@
+"""The tag index: the one package that talks to Redis."""

@@ -1,0 +1,52 @@
+"""A set of book ids, held as a bitmap in Redis's own layout."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int64]
+
+
+class BookSet:
+    def __init__(self, bits: NDArray[np.uint8]) -> None:
+        self.bits = bits
+
+    @classmethod
+    def from_bitmap(cls, bitmap: bytes, highest: int) -> "BookSet":
+        # Whole 8-byte words, which count faster than bytes.
+        return cls(np.frombuffer(bitmap.ljust((highest // 64 + 1) * 8, b"\0"), np.uint8))
+
+    @classmethod
+    def from_ids(cls, ids: Ids | Sequence[int], highest: int) -> "BookSet":
+        """Leaves out ids above `highest`, such as books newer than the revision being read."""
+        known = np.asarray(ids, np.int64)
+        flags = np.zeros((highest // 64 + 1) * 64, np.bool_)
+        flags[known[known <= highest]] = True
+        return cls(np.packbits(flags))
+
+    def __and__(self, other: "BookSet") -> "BookSet":
+        return BookSet(self.bits & other.bits)
+
+    def __or__(self, other: "BookSet") -> "BookSet":
+        return BookSet(self.bits | other.bits)
+
+    def __sub__(self, other: "BookSet") -> "BookSet":
+        return BookSet(self.bits & ~other.bits)
+
+    def __len__(self) -> int:
+        return self._count
+
+    @cached_property
+    def _count(self) -> int:
+        return int(np.bitwise_count(self.bits.view(np.uint64)).sum())
+
+    @cached_property
+    def flags(self) -> NDArray[np.bool_]:
+        """Indexed by book id."""
+        return np.unpackbits(self.bits).view(np.bool_)
+
+    @cached_property
+    def ids(self) -> Ids:
+        return np.flatnonzero(self.flags)

@@ -1,0 +1,27 @@
+"""Every Redis key name of the index. The Lua scripts get this table as `key`."""
+
+LAYOUT = {
+    # The core: sets, with %s for a book's id or a tag's identity.
+    "book": "book:%s:tags",
+    "tag": "tag:%s",
+    "counts": "booktags:index:counts",  # sorted set: identity -> number of books
+    "spellings": "booktags:index:spellings",  # hash: identity -> spelling
+    "state": "booktags:index:state",  # hash: catalogue, revision, stamp and counters
+    # Tag lists. Members are labels, "name without accents\0identity".
+    "by_name": "booktags:index:by-name",  # sorted set, every score 0
+    "by_use": "booktags:index:by-use",  # sorted set, scored by minus the count so that ties run A to Z
+    # Bitmaps, one bit a book id.
+    "books": "booktags:index:books",
+    "untagged": "booktags:index:untagged",
+    "bitmap": "booktags:index:bitmap:%s",  # only for much-used tags
+    # Packed tags: a hash of book id -> its tags' numbers, 4 bytes each, and the numbers both ways.
+    "packed": "booktags:index:packed",
+    "numbers": "booktags:index:numbers",
+    "numbered": "booktags:index:numbered",
+    # Exist only while one script runs.
+    "scratch": "booktags:index:scratch:%s",
+}
+
+STATE = LAYOUT["state"]
+# What a rebuild deletes, and what must not be there before Booktags takes a Redis database.
+PATTERNS = (LAYOUT["book"] % "*", LAYOUT["tag"] % "*", "booktags:index:*")

@@ -1,0 +1,92 @@
+#!lua
+-- Applies one journal entry to both sides of the index and to all that stands beside them.
+-- ARGV: the stamp before the entry, its stamp, its revision, the entry as JSON (see writes.py)
+-- Returns 1, or 0 with nothing changed when the index does not stand at the entry before.
+if redis.call('HGET', key.state, 'stamp') ~= ARGV[1] then return 0 end
+local entry = cjson.decode(ARGV[4])
+
+-- Scripts do not roll back. If this one stops halfway, the stamp matches no history and a rebuild follows.
+redis.call('HSET', key.state, 'stamp', 'interrupted')
+
+local function set_bits(bitmap, ids, bit)
+  for i = #ids, 1, -1 do redis.call('SETBIT', bitmap, ids[i], bit) end
+end
+
+local function number_of(tag)
+  local number = redis.call('HGET', key.numbers, tag.identity)
+  if not number then
+    number = redis.call('HINCRBY', key.state, 'last_number', 1)
+    redis.call('HSET', key.numbers, tag.identity, number)
+    redis.call('HSET', key.numbered, number, tag.identity)
+    redis.call('HSET', key.spellings, tag.identity, tag.spelling)
+    redis.call('ZADD', key.by_name, 0, tag.label)
+  end
+  return number
+end
+
+local function forget(tag, number)
+  redis.call('HDEL', key.numbers, tag.identity)
+  redis.call('HDEL', key.numbered, number)
+  redis.call('HDEL', key.spellings, tag.identity)
+  redis.call('ZREM', key.counts, tag.identity)
+  redis.call('ZREM', key.by_name, tag.label)
+  redis.call('ZREM', key.by_use, tag.label)
+end
+
+local function update_bitmap(tag, count)
+  local bitmap = key.bitmap:format(tag.identity)
+  if redis.call('EXISTS', bitmap) == 0 then
+    if count >= entry.bitmap_from then
+      set_bits(bitmap, redis.call('SMEMBERS', key.tag:format(tag.identity)), '1')
+    end
+  elseif count < entry.bitmap_from / 2 then
+    redis.call('DEL', bitmap)
+  else
+    set_bits(bitmap, tag.remove, '0')
+    set_bits(bitmap, tag.add, '1')
+  end
+end
+
+local packed_numbers = {}
+for _, tag in ipairs(entry.tags) do
+  local set, number = key.tag:format(tag.identity), number_of(tag)
+  packed_numbers[tag.identity] = struct.pack('<I4', number)
+  if #tag.remove > 0 then redis.call('SREM', set, unpack(tag.remove)) end
+  if #tag.add > 0 then redis.call('SADD', set, unpack(tag.add)) end
+  local count = redis.call('SCARD', set)
+  update_bitmap(tag, count)
+  if count == 0 then
+    forget(tag, number)
+  else
+    redis.call('ZADD', key.counts, count, tag.identity)
+    redis.call('ZADD', key.by_use, -count, tag.label)
+  end
+end
+
+local function repack(book)
+  local old, dropped, new = redis.call('HGET', key.packed, book.id) or '', {}, {}
+  for _, identity in ipairs(book.remove) do dropped[packed_numbers[identity]] = true end
+  for i = 1, #old, 4 do
+    if not dropped[old:sub(i, i + 3)] then new[#new + 1] = old:sub(i, i + 3) end
+  end
+  for _, identity in ipairs(book.add) do new[#new + 1] = packed_numbers[identity] end
+  return table.concat(new)
+end
+
+for _, book in ipairs(entry.books) do
+  local set, packed = key.book:format(book.id), repack(book)
+  if #book.remove > 0 then redis.call('SREM', set, unpack(book.remove)) end
+  if #book.add > 0 then redis.call('SADD', set, unpack(book.add)) end
+  if packed == '' then
+    redis.call('HDEL', key.packed, book.id)
+  else
+    redis.call('HSET', key.packed, book.id, packed)
+  end
+  redis.call('SETBIT', key.untagged, book.id, packed == '' and '1' or '0')
+end
+
+set_bits(key.books, entry.created, '1')
+set_bits(key.books, entry.deleted, '0')
+set_bits(key.untagged, entry.deleted, '0')
+redis.call('HSET', key.state, 'stamp', ARGV[2], 'revision', ARGV[3])
+return 1

@@ -1,0 +1,7 @@
+#!lua flags=no-writes
+-- ARGV: stamp, book ids...
+-- Returns {the identities that all the books have, those that any has}.
+expect_stamp(ARGV[1])
+local sets = {}
+for i = 2, #ARGV do sets[i - 1] = key.book:format(ARGV[i]) end
+return {redis.call('SINTER', unpack(sets)), redis.call('SUNION', unpack(sets))}

@@ -1,0 +1,5 @@
+#!lua flags=no-writes
+-- ARGV: stamp, identities...
+-- Returns {spellings, counts}, with nil for a tag that no book has.
+expect_stamp(ARGV[1])
+return {redis.call('HMGET', key.spellings, unpack(ARGV, 2)), redis.call('ZMSCORE', key.counts, unpack(ARGV, 2))}

@@ -1,0 +1,43 @@
+#!lua flags=allow-oom
+-- The tags most common among some books, counted on bitmaps from the most used tag down.
+-- ARGV: stamp, the books as a bitmap, how many tags are wanted, the most tags worth visiting
+-- Returns {number, count, ...} of tags that include the winners, or nil if bitmaps cannot settle it cheaply.
+expect_stamp(ARGV[1])
+local wanted, budget = tonumber(ARGV[3]), tonumber(ARGV[4])
+local books, overlap = scratch('books'), scratch('overlap')
+local found, best = {}, {}
+
+local function visit(identity)
+  local bitmap = key.bitmap:format(identity)
+  if redis.call('EXISTS', bitmap) == 0 then return false end
+  redis.call('BITOP', 'AND', overlap, books, bitmap)
+  local count = redis.call('BITCOUNT', overlap)
+  if count >= (best[wanted] or 1) then
+    found[#found + 1] = tonumber(redis.call('HGET', key.numbers, identity))
+    found[#found + 1] = count
+    local place = math.min(#best, wanted) + 1
+    while place > 1 and best[place - 1] < count do place = place - 1 end
+    table.insert(best, place, count)
+  end
+  return true
+end
+
+local function search()
+  for first = 0, budget, wanted do
+    local tags = redis.call('ZRANGE', key.counts, first, first + wanted - 1, 'REV', 'WITHSCORES')
+    for i = 1, #tags, 2 do
+      -- No tag from here on has enough books in all to reach the last place.
+      if tonumber(tags[i + 1]) < (best[wanted] or 1) then return true end
+      if not visit(tags[i]) then return false end
+    end
+    if #tags < 2 * wanted then return true end
+    -- The last place only rises, but not by enough to matter when this many tags could still reach it.
+    if first > 0 and redis.call('ZCOUNT', key.counts, best[wanted] or 1, '+inf') > 4 * budget then return false end
+  end
+  return false
+end
+
+redis.call('SET', books, ARGV[2])
+local settled = search()
+redis.call('DEL', books, overlap)
+return settled and found

@@ -1,0 +1,104 @@
+"""Every read of tags."""
+
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from library import text
+from library.index.bookset import BookSet
+from library.index.connection import run
+from library.sql import batches
+from library.tags import TagCount
+
+# These keep any one Redis call to a few milliseconds.
+ITEMS_PER_CALL = 500
+LABELS_PER_CALL = 4000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The index at one revision. Its methods take identities, and raise Moved once the index has moved on."""
+
+    catalogue: str
+    revision: int
+    stamp: str
+    highest_book: int
+
+    def run(self, script: str, *arguments: str | bytes | int) -> Any:
+        return run(script, self.stamp, *arguments)
+
+    def all_books(self) -> BookSet:
+        return BookSet.from_bitmap(self.run("bitmap", "books"), self.highest_book)
+
+    def untagged_books(self) -> BookSet:
+        return BookSet.from_bitmap(self.run("bitmap", "untagged"), self.highest_book)
+
+    def books_with(self, identities: Collection[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
+        ids, bitmap = self.run("match", operator, *identities)
+        if ids is None:
+            return BookSet.from_bitmap(bitmap, self.highest_book)
+        small = BookSet.from_ids(np.fromstring(ids, np.int64, sep=" "), self.highest_book)
+        if bitmap is None:
+            return small
+        large = BookSet.from_bitmap(bitmap, self.highest_book)
+        return small & large if operator == "AND" else small | large
+
+    def random_book_with(self, identity: str, avoid: int | None) -> int | None:
+        pick = self.run("random", identity, avoid or 0)
+        return int(pick) if pick else None
+
+    def identities_on(self, books: Iterable[int]) -> dict[int, list[str]]:
+        found = {}
+        for batch in batches(books, ITEMS_PER_CALL):
+            for book, line in zip(batch, self.run("book_tags", *batch).decode().split("\n"), strict=True):
+                found[book] = list(map(sys.intern, line.split("\t"))) if line else []
+        return found
+
+    def tags_on(self, books: Iterable[int]) -> dict[int, list[str]]:
+        """Spellings, in alphabetical order."""
+        identities = self.identities_on(books)
+        known = self.describe({identity for held in identities.values() for identity in held})
+        place = {identity: (text.plain(identity), identity) for identity in known}
+        return {
+            book: [known[identity].tag for identity in sorted(held, key=place.__getitem__)]
+            for book, held in identities.items()
+        }
+
+    def describe(self, identities: Iterable[str]) -> dict[str, TagCount]:
+        """Leaves out the tags that no book has."""
+        found = {}
+        for batch in batches(identities, ITEMS_PER_CALL):
+            for identity, spelling, count in zip(batch, *self.run("describe", *batch), strict=True):
+                if spelling is not None:
+                    found[identity] = TagCount(spelling.decode(), int(count))
+        return found
+
+    def compare(self, books: Sequence[int]) -> tuple[set[str], set[str]]:
+        """The identities that all the books have, and those that any has."""
+        shared, every = self.run("compare", *books)
+        return set(map(bytes.decode, shared)), set(map(bytes.decode, every))
+
+    def list_tags(
+        self,
+        order: Literal["by_name", "by_use"],
+        containing: str,
+        offset: int,
+        limit: int,
+        *,
+        count: bool = True,
+    ) -> tuple[int, list[TagCount]]:
+        """How many tags contain the text, and one page of them. Without `count`, stops at a full page."""
+        needle = text.plain(text.caseless(containing))
+        if not needle:
+            matches, _, identities = self.run("list_tags", order, offset, offset + limit - 1, "", 0, limit)
+        else:
+            matches, identities, first, length = 0, [], 0, 1
+            while first < length and (count or len(identities) < limit):
+                last = first + LABELS_PER_CALL - 1
+                window = (offset - matches, limit - len(identities))
+                length, more_matches, more = self.run("list_tags", order, first, last, needle, *window)
+                matches, identities, first = matches + more_matches, identities + more, last + 1
+        return matches, list(self.describe(map(bytes.decode, identities)).values())

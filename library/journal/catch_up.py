@@ -1,0 +1,89 @@
+"""Brings Redis to the end of the journal, from wherever it stands."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextvars import ContextVar
+
+from django.conf import settings
+from django.db import connection
+
+from library.errors import Rebuilding, Unavailable
+from library.index import state, writes
+from library.index.snapshot import Snapshot
+from library.journal import head
+from library.models import Entry
+
+ENTRIES_PER_STEP = 10
+
+# Seconds that a web request may spend catching up. Commands and background work wait as long as it takes.
+patience: ContextVar[float | None] = ContextVar("patience", default=None)
+
+logger = logging.getLogger(__name__)
+_in_background = threading.Lock()
+
+
+def catch_up(report: Callable[[int, int], None] = lambda done, total: None) -> Snapshot:
+    """Returns once Redis stands at the journal's end. Any number of processes may do this at once."""
+    started = time.monotonic()
+    while True:
+        # In this order, Redis can only seem ahead of the journal if it really is.
+        index, latest = state.current(), head.latest()
+        if index.stamp == latest.stamp:
+            return latest
+        report(index.revision, latest.revision)
+        limit = patience.get()
+        if limit is not None and time.monotonic() - started > limit:
+            _continue_in_background()
+            raise Rebuilding(index.revision, latest.revision)
+        _step(index, latest)
+
+
+def start_again() -> None:
+    """Throws the index away, so that the next catch-up rebuilds it."""
+    _restart(state.current(), head.latest())
+
+
+def _step(index: state.State, latest: Snapshot) -> None:
+    if index.catalogue != latest.catalogue:
+        _restart(index, latest)
+    elif index.stamp == state.CLEARING:
+        state.clear_some()
+    elif not head.is_on_this_history(index.revision, index.stamp, latest):
+        _restart(index, latest)
+    else:
+        previous = index.stamp
+        entries = Entry.objects.filter(revision__gt=index.revision).order_by("revision")
+        for revision, stamp, tagging in entries.values_list("revision", "stamp", "tagging")[:ENTRIES_PER_STEP]:
+            if not writes.apply(previous, stamp, revision, tagging, latest.highest_book):
+                time.sleep(0.002)  # Someone else is at it too.
+                return
+            previous = stamp
+
+
+def _restart(index: state.State, latest: Snapshot) -> None:
+    state.check_server()
+    # Whatever the private Redis holds is ours, even if it is left from a database that is gone.
+    if index.catalogue != latest.catalogue and not settings.PRIVATE_REDIS:
+        advice = "point REDIS_URL at an empty database, such as another number after the last slash."
+        if index.catalogue:
+            raise Unavailable(f"This Redis database holds another Booktags catalogue: {advice}")
+        # The second look tells a stranger's keys from those of a process that has just begun the rebuild.
+        if (key := state.any_index_key()) and not state.current().catalogue:
+            raise Unavailable(f"This Redis database holds someone else's keys, such as {key!r}: {advice}")
+    state.restart(index, latest.catalogue)
+
+
+def _continue_in_background() -> None:
+    def work() -> None:
+        try:
+            catch_up()
+        except Unavailable as error:
+            logger.warning("The rebuild paused: %s", error)
+        finally:
+            connection.close()
+            _in_background.release()
+
+    if _in_background.acquire(blocking=False):
+        threading.Thread(target=work, daemon=True).start()

@@ -1,0 +1,31 @@
+"""Where the journal ends, and the lock that lets one writer at a time move that end."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+
+from library import sql
+from library.index.snapshot import Snapshot
+
+_HEAD = "SELECT token, revision, stamp, highest_book FROM library_catalogue"
+
+
+def latest() -> Snapshot:
+    [(token, revision, stamp, highest_book)] = sql.rows(_HEAD)
+    return Snapshot(token, revision, stamp or token, highest_book)
+
+
+@contextmanager
+def write_lock() -> Iterator[None]:
+    with transaction.atomic():
+        # SQLite's transactions take its one write lock as they begin.
+        if connection.features.has_select_for_update:
+            sql.rows(f"{_HEAD} FOR UPDATE")
+        yield
+
+
+def is_on_this_history(revision: int, stamp: str, head: Snapshot) -> bool:
+    if revision == 0:
+        return stamp == head.catalogue
+    return sql.rows("SELECT stamp FROM library_entry WHERE revision = %s", [revision]) == [(stamp,)]

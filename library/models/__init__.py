@@ -1,0 +1,5 @@
+from library.models.accounts import Account, Role
+from library.models.books import Book, SourceId
+from library.models.journal import Catalogue, Change, Entry
+
+__all__ = ["Account", "Book", "Catalogue", "Change", "Entry", "Role", "SourceId"]

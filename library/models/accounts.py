@@ -1,0 +1,58 @@
+from typing import Any, ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the ones before it may."""
+
+    READER = 1
+    EDITOR = 2
+    ADMINISTRATOR = 3
+
+
+class AccountManager(BaseUserManager["Account"]):
+    def create_user(self, username: str, email: str = "", password: str | None = None, **fields: Any) -> "Account":
+        account = self.model(username=self.model.normalize_username(username), email=email or "", **fields)
+        account.set_password(password)
+        account.save()
+        return account
+
+    def create_superuser(self, username: str, email: str = "", password: str | None = None) -> "Account":
+        return self.create_user(username, email, password, role=Role.ADMINISTRATOR)
+
+
+class Account(AbstractBaseUser):
+    username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
+    email = models.EmailField(blank=True)
+    role = models.PositiveSmallIntegerField(
+        choices=Role,
+        default=Role.READER,
+        help_text="Readers browse. Editors also change books. Administrators also manage accounts.",
+    )
+    is_active = models.BooleanField("active", default=True, help_text="Untick to stop this account signing in.")
+
+    objects: ClassVar[AccountManager] = AccountManager()
+
+    USERNAME_FIELD = "username"
+    REQUIRED_FIELDS = ["email"]
+
+    @property
+    def is_editor(self) -> bool:
+        return self.is_active and self.role >= Role.EDITOR
+
+    @property
+    def is_administrator(self) -> bool:
+        return self.is_active and self.role >= Role.ADMINISTRATOR
+
+    # The rest is what Django's admin asks of an account.
+    is_staff = is_editor
+    is_superuser = is_administrator
+
+    def has_perm(self, permission: str, obj: object = None) -> bool:
+        return self.is_editor if permission.endswith("_book") else self.is_administrator
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.is_editor

@@ -1,0 +1,61 @@
+import secrets
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+
+def new_token() -> str:
+    return secrets.token_hex(12)
+
+
+class Catalogue(models.Model):
+    """The one row that says where the journal ends. Locking it is the catalogue's write lock."""
+
+    token = models.CharField(max_length=24, default=new_token)
+    revision = models.BigIntegerField(default=0)
+    stamp = models.CharField(max_length=24, blank=True)
+    # Ids are never used twice, so that old links and history cannot lead to another book.
+    highest_book = models.BigIntegerField(default=0)
+    setup_token = models.CharField(max_length=24, blank=True)
+
+    def __str__(self) -> str:
+        return f"catalogue at revision {self.revision}"
+
+
+class Change(models.Model):
+    """One thing that someone did, made of one or more entries."""
+
+    class Kind(models.TextChoices):
+        EDIT = "edit"
+        IMPORT = "import"
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    account = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL)
+    # Kept as text too, so that history outlives an account. Empty for the command line.
+    username = models.CharField(max_length=150, blank=True)
+    kind = models.CharField(max_length=16, choices=Kind)
+    summary = models.TextField()
+    books = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+class Entry(models.Model):
+    """One bounded step of the journal; docs/architecture.md gives the format."""
+
+    revision = models.BigIntegerField(primary_key=True)
+    # Random, so that equal stamps mean an equal history, which equal revisions do not after a restore.
+    stamp = models.CharField(max_length=24, default=new_token)
+    change = models.ForeignKey(Change, on_delete=models.PROTECT, related_name="entries")
+    first_book = models.BigIntegerField(null=True)
+    last_book = models.BigIntegerField(null=True)
+    tagging = models.JSONField(default=dict)
+    records = models.JSONField(default=dict)
+
+    class Meta:
+        indexes = [models.Index(fields=["first_book", "last_book"], name="entry_by_books")]
+
+    def __str__(self) -> str:
+        return f"revision {self.revision}"
