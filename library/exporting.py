@@ -1,0 +1,52 @@
+"""Getting books out, a batch at a time, so that memory does not grow with the catalogue."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from library import book_fields, sql
+from library.index.snapshot import Snapshot
+from library.journal.reading import read
+from library.models import Book, SourceId
+from library.query.tree import Query
+from library.search.matching import matching
+
+BOOKS_PER_BATCH = 500
+Exported = dict[str, Any]
+
+
+def export(query: Query, file_format: str) -> Iterator[str]:
+    """The query is answered at once, so that a failure comes before the first byte is sent."""
+    ids = read(lambda snapshot: matching(snapshot, query)).ids
+    batches = (ids[i : i + BOOKS_PER_BATCH].tolist() for i in range(0, len(ids), BOOKS_PER_BATCH))
+    return FORMATS[file_format](read(partial(exported, ids=batch)) for batch in batches)
+
+
+def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
+    """Books in the public JSON shape, in the order given."""
+    books = {book.id: book.values() for book in Book.objects.filter(id__in=sql.listed(ids))}
+    source_ids = SourceId.objects.filter(book_id__in=sql.listed(ids)).order_by("-id")
+    first_source_ids = dict(source_ids.values_list("book_id", "name"))
+    tags = snapshot.tags_on(books)
+    return [
+        {
+            "id": book,
+            **{name: books[book][name] for name in book_fields.NAMES},
+            "isbn": books[book]["isbn"] or None,
+            "source_id": first_source_ids.get(book),
+            "tags": tags[book],
+        }
+        for book in ids
+        if book in books
+    ]
+
+
+def _json_lines(batches: Iterable[list[Exported]]) -> Iterator[str]:
+    for books in batches:
+        lines = "".join(json.dumps(book, ensure_ascii=False) + "\n" for book in books)
+        # Legal in JSON, but many readers take them for the end of a line.
+        yield lines.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085")
+
+
+FORMATS: dict[str, Callable[[Iterable[list[Exported]]], Iterator[str]]] = {"jsonl": _json_lines}

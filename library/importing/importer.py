@@ -1,0 +1,129 @@
+"""Saves a file's records in batches. Each is one transaction, so a killed import leaves every book whole."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from library import sql, text
+from library.importing import merging
+from library.importing.own_edits import OwnEdits
+from library.importing.records import BookFile, Record
+from library.importing.report import Report
+from library.importing.same_book import Identity, Matcher, candidates
+from library.journal.draft import Draft
+from library.journal.writing import write
+from library.models import Account, Book, Change, SourceId
+
+BOOKS_PER_BATCH = 1000
+CHARACTERS_PER_BATCH = 8_000_000
+
+Progress = Callable[[Report, list[Record]], None]
+
+
+@dataclass
+class Batch:
+    """What a batch of records comes to."""
+
+    outcomes: list[tuple[Record, str]] = field(default_factory=list)
+    identities: dict[int, Identity] = field(default_factory=dict)
+    new_books: dict[int, Book] = field(default_factory=dict)
+    edits: dict[Book, dict[str, object]] = field(default_factory=dict)
+    source_ids: list[SourceId] = field(default_factory=list)
+
+
+def import_books(
+    account: Account | None, book_file: BookFile, name: str, progress: Progress = lambda report, records: None
+) -> Report:
+    report, edits, seen = Report(), OwnEdits(), set[int]()
+    change = None
+
+    def save(records: list[Record], draft: Draft) -> Batch:
+        batch = plan_batch(draft, records, edits, seen)
+        draft.create(list(batch.new_books.values()))
+        for book, values in batch.edits.items():
+            draft.edit(book, values)
+        SourceId.objects.bulk_create(batch.source_ids)
+        draft.summary = f"Imported {text.shortened(name)}"
+        return batch
+
+    for records in batches(book_file.records()):
+        outcome = write(account, partial(save, records), kind=Change.Kind.IMPORT, continuing=change)
+        change = outcome.change
+        report.change = change.pk if change else None
+        finish_batch(outcome.result, report, seen, progress)
+    return report
+
+
+def plan_batch(
+    draft: Draft,
+    records: list[Record],
+    edits: OwnEdits,
+    seen: set[int],
+    find: Callable[[list[Identity], dict[int, int]], list[Identity]] = candidates,
+) -> Batch:
+    """Retags the draft and works out the rest, saving nothing. `seen` has the books of earlier batches."""
+    edits.catch_up(draft.snapshot.revision)
+    wanted = {record.row: Identity.of(record) for record in records if record.values}
+    known = find(list(wanted.values()), edits.renamed)
+    matcher, batch = Matcher(known), Batch()
+    books = {book.id: book for book in Book.objects.filter(id__in=sql.listed(i.book for i in known))}
+    draft.load_tags(books)
+
+    for original in records:
+        record = replace(original, problems=list(original.problems))  # A batch may be planned twice.
+        if not record.values:
+            batch.outcomes.append((record, "skipped"))
+            continue
+        if identity := matcher.find(wanted[record.row]):
+            new_ids = matcher.learn(identity, wanted[record.row])
+            repeated = identity.book in seen or identity.book in batch.identities
+            book = books.get(identity.book) or batch.new_books.get(identity.book)
+            changed = book is not None and _merge(draft, batch, book, record, edits, first_row=not repeated)
+            outcome = "repeated" if repeated else "updated" if changed else "unchanged"
+        else:
+            identity, outcome = wanted[record.row], "new"
+            identity.book, new_ids = _create(draft, batch, record), identity.source_ids
+            matcher.add(identity)
+        batch.source_ids += [SourceId(name=source_id, book_id=identity.book) for source_id in new_ids]
+        batch.identities[identity.book] = identity
+        batch.outcomes.append((record, outcome))
+    return batch
+
+
+def finish_batch(batch: Batch, report: Report, seen: set[int], progress: Progress) -> None:
+    seen.update(batch.identities)
+    for record, outcome in batch.outcomes:
+        report.count(record, outcome)
+    progress(report, [record for record, _ in batch.outcomes])
+
+
+def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    batch, size = [], 0
+    for record in records:
+        batch.append(record)
+        size += len(record.values.get("notes", "")) + 100 * len(record.tags)
+        if len(batch) == BOOKS_PER_BATCH or size > CHARACTERS_PER_BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _create(draft: Draft, batch: Batch, record: Record) -> int:
+    status = draft.name([record.status])[0] if record.status else ""
+    book = Book(id=draft.next_book_id(), status=status, **record.values)
+    batch.new_books[book.id] = book
+    draft.retag(book.id, add=merging.within_tag_limit(record, 0, draft.name(record.tags)))
+    return book.id
+
+
+def _merge(draft: Draft, batch: Batch, book: Book, record: Record, edits: OwnEdits, *, first_row: bool) -> bool:
+    # Were a later row to set the status too, every import of the file would flip it back and forth.
+    values, add, remove = merging.update_for(draft, book, record, edits, may_set_status=first_row)
+    add = merging.within_tag_limit(record, len(draft.tags_of(book.id)) - len(remove), add)
+    draft.retag(book.id, add, remove)
+    if book.id in batch.new_books:
+        book.assign(values)
+    elif values:
+        batch.edits[book] = values | batch.edits.get(book, {})
+    return bool(add or remove or values.keys() - {"status"})

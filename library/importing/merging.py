@@ -1,0 +1,57 @@
+"""What a record changes on a book that the catalogue already has."""
+
+from typing import Any, NamedTuple
+
+from library import tags
+from library.importing.own_edits import OwnEdits
+from library.importing.records import Record
+from library.journal.draft import Draft
+from library.models import Book
+
+# A book has one of these at a time. A custom status is known from the import that brought it.
+READING_STATUSES = {
+    *("to-read", "currently-reading", "read", "did-not-finish", "paused"),
+    *("to read", "currently reading", "read but unowned"),
+}
+
+
+class Update(NamedTuple):
+    values: dict[str, Any]
+    add: list[str]
+    remove: list[str]
+
+
+def update_for(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may_set_status: bool) -> Update:
+    """Adds tags and fills empty fields. Only the reading status replaces anything."""
+    values = {
+        name: value
+        for name, value in record.values.items()
+        if _is_empty(getattr(book, name)) and not _is_empty(value) and name not in edits.fields.get(book.id, ())
+    }
+    held = set(draft.tags_of(book.id))
+    status = draft.name([record.status])[0] if record.status else ""
+    add = [
+        identity
+        for identity in draft.name(record.tags)
+        if identity not in held and identity != status and book.id not in edits.untagged.get(identity, ())
+    ]
+    remove: list[str] = []
+    # A status that the source gave last time too is no news, and may have been changed here since.
+    if status and status != book.status and may_set_status:
+        values["status"] = status
+        add += {status} - held
+        remove += held & {*draft.name(READING_STATUSES), book.status} - set(draft.name(record.tags))
+    return Update(values, add, remove)
+
+
+def within_tag_limit(record: Record, held: int, add: list[str]) -> list[str]:
+    room = max(0, tags.MOST_TAGS_ON_A_BOOK - held)
+    if len(add) > room:
+        record.problems.append(
+            f"A book can have at most {tags.MOST_TAGS_ON_A_BOOK:,} tags. {len(add) - room:,} were left out."
+        )
+    return add[:room]
+
+
+def _is_empty(value: object) -> bool:
+    return value in (None, "", [])

@@ -1,0 +1,104 @@
+"""Decides which records are books that the catalogue has, or that an earlier row gave."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from django.db.models import Exists, OuterRef
+
+from library import sql
+from library.importing.records import Record
+from library.models import Book, SourceId
+from library.models.books import name_key
+
+
+@dataclass
+class Identity:
+    """What a book or a record can be recognised by."""
+
+    isbn: str
+    name_key: int
+    source_ids: list[str] = field(default_factory=list)
+    book: int = 0
+    former_name_keys: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, record: Record) -> "Identity":
+        key = name_key(record.values["title"], record.values["authors"])
+        return cls(record.values["isbn"], key, [record.source_id] if record.source_id else [])
+
+    @property
+    def sources(self) -> set[str]:
+        return {source_id.partition(":")[0] if ":" in source_id else "" for source_id in self.source_ids}
+
+    def may_be(self, other: "Identity") -> bool:
+        mine, theirs = self.sources, other.sources
+        if mine & theirs or (mine | theirs) & {SourceId.DEMO, SourceId.TWIN}:
+            return False
+        return not self.isbn or not other.isbn or self.isbn == other.isbn
+
+
+class Matcher:
+    """Where several books fit, the oldest wins, so that importing a file again picks the same one."""
+
+    def __init__(self, known: Iterable[Identity]) -> None:
+        self._by_source_id: dict[str, Identity] = {}
+        self._by_isbn: dict[str, list[Identity]] = defaultdict(list)
+        self._by_name: dict[int, list[Identity]] = defaultdict(list)
+        for identity in known:
+            self.add(identity)
+
+    def add(self, identity: Identity) -> None:
+        self._by_source_id |= dict.fromkeys(identity.source_ids, identity)
+        for key in {identity.name_key, *identity.former_name_keys}:
+            self._by_name[key].append(identity)
+        if identity.isbn:
+            self._by_isbn[identity.isbn].append(identity)
+
+    def find(self, wanted: Identity) -> Identity | None:
+        for source_id in wanted.source_ids:
+            if source_id in self._by_source_id:
+                return self._by_source_id[source_id]
+        for alike in (self._by_isbn.get(wanted.isbn, ()), self._by_name.get(wanted.name_key, ())):
+            if fitting := [identity for identity in alike if identity.may_be(wanted)]:
+                return min(fitting, key=lambda identity: identity.book)
+        return None
+
+    def learn(self, identity: Identity, record: Identity) -> list[str]:
+        """Adds what a matching record knows. Returns the source ids that are new."""
+        if record.isbn and not identity.isbn:
+            identity.isbn = record.isbn
+            self._by_isbn[record.isbn].append(identity)
+        new_ids = [source_id for source_id in record.source_ids if source_id not in self._by_source_id]
+        identity.source_ids += new_ids
+        self._by_source_id |= dict.fromkeys(new_ids, identity)
+        return new_ids
+
+
+def candidates(wanted: list[Identity], renamed: dict[int, int]) -> list[Identity]:
+    """The books that these records could be. `renamed` maps former name keys to books that were edited."""
+    names = sql.listed(source_id for identity in wanted for source_id in identity.source_ids)
+    by_source_id = dict(SourceId.objects.filter(name__in=names).values_list("name", "book_id"))
+    unknown = [identity for identity in wanted if not by_source_id.keys() & set(identity.source_ids)]
+    formerly: dict[int, tuple[int, ...]] = defaultdict(tuple)
+    for key in renamed.keys() & {identity.name_key for identity in unknown}:
+        formerly[renamed[key]] += (key,)
+
+    namesakes = Book.objects.filter(name_key__in=sql.listed(identity.name_key for identity in unknown))
+    # Thousands of "Poems" are each a different book: leave out those that `may_be` would turn down.
+    if all(identity.isbn for identity in unknown):
+        namesakes = namesakes.filter(isbn="")
+    for source in set.intersection(*(identity.sources for identity in unknown)) if unknown else ():
+        same_source = SourceId.objects.filter(book=OuterRef("pk"), name__startswith=f"{source}:")
+        namesakes = namesakes.exclude(Exists(same_source))
+    same_isbn = Book.objects.filter(isbn__in=sql.listed(identity.isbn for identity in unknown if identity.isbn))
+    same_id = Book.objects.filter(id__in=sql.listed([*by_source_id.values(), *formerly]))
+
+    found = {
+        book: Identity(isbn, key, book=book, former_name_keys=formerly.get(book, ()))
+        for books in (namesakes, same_isbn, same_id)
+        for book, isbn, key in books.values_list("id", "isbn", "name_key")
+    }
+    for book, name in SourceId.objects.filter(book_id__in=sql.listed(found)).values_list("book_id", "name"):
+        found[book].source_ids.append(name)
+    return list(found.values())

@@ -1,0 +1,88 @@
+"""Numbers and dates as files spell them."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Literal
+
+from library import book_fields, text
+from library.errors import InvalidInput
+
+DateOrder = Literal["dmy", "mdy"]
+
+NOTHING = {"", "?", "-", "–", "—", "n/a", "#n/a", "na", "n.d.", "none", "null", "nan", "unknown"}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_TIME = r"(?:[T ,].*)?"
+_YEAR_FIRST = re.compile(rf"(\d{{4}})([-/.]?)(\d\d?)\2(\d\d?){_TIME}")
+_YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
+_DAY_THEN_MONTH = re.compile(rf"(?P<d>\d\d?)(?:st|nd|rd|th)?[-. ]+(?P<m>[a-z]+)[-., ]+(?P<y>\d{{4}}|\d\d){_TIME}")
+_MONTH_THEN_DAY = re.compile(rf"(?P<m>[a-z]+)[-. ]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-, ]+(?P<y>\d{{4}}){_TIME}")
+_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+
+
+def year(typed: str) -> int | None:
+    value = typed.strip(" []").lower().replace("−", "-")
+    if value in NOTHING:
+        return None
+    if match := re.fullmatch(
+        r"(?:c\.?|ca\.?|©)? ?(-?\d[,. '\xa0\u202f]?\d{3}|-?\d{1,3})(?:[.,]0+)? ?(bce?)?\??", value
+    ):
+        number = int(re.sub(r"[^-\d]", "", match[1]))
+        return book_fields.year(-number if match[2] else number)
+    # A whole date, in any order.
+    if len(years := re.findall(r"(?<![\d:+])\d{4}(?!\d)", value)) == 1:
+        return int(years[0])
+    raise InvalidInput(f"“{text.shortened(typed, 30)}” is not a year.")
+
+
+def rating(typed: str) -> float | None:
+    value = typed.strip().lower().replace("\ufe0f", "")
+    if value in NOTHING:
+        return None
+    if re.fullmatch("[★⭐*]*½?☆*", value):
+        return book_fields.rating(len(value.strip("½☆")) + 0.5 * ("½" in value))
+    if match := re.fullmatch(r"(-?\d{1,9}(?:[.,]\d+)?) ?(?:stars?|(?:/|out of) ?(5|10|100))?", value):
+        return book_fields.rating(float(match[1].replace(",", ".")) * 5 / int(match[2] or 5))
+    raise InvalidInput(f"“{text.shortened(typed, 30)}” is not a rating.")
+
+
+def day(typed: str, order: DateOrder | None) -> date | None:
+    value = typed.strip(" []")
+    if value.lower() in NOTHING:
+        return None
+    with suppress(ValueError):
+        if match := _YEAR_FIRST.fullmatch(value):
+            if match[2] or len(match[3] + match[4]) == 4:
+                return date(int(match[1]), int(match[3]), int(match[4]))
+        elif match := _YEAR_LAST.fullmatch(value):
+            first, second = int(match[1]), int(match[3])
+            if not (order := _order_shown_by(value) or order) and first != second:
+                raise InvalidInput(f"The date “{value}” could be day or month first: choose the date order.")
+            return date(_full_year(match[4]), *((second, first) if order == "dmy" else (first, second)))
+        elif match := _DAY_THEN_MONTH.fullmatch(value.lower()) or _MONTH_THEN_DAY.fullmatch(value.lower()):
+            return date(_full_year(match["y"]), _MONTHS.index(match["m"][:3]) + 1, int(match["d"]))
+        if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", value):
+            return _SPREADSHEET_DAY_ZERO + timedelta(days=int(value[:5]))
+    raise InvalidInput(f"“{text.shortened(typed, 30)}” is not a date.")
+
+
+def date_order(dates: Iterable[str]) -> DateOrder | None:
+    """The order that a file's dates prove, if they prove just one."""
+    shown = {order for value in dates if (order := _order_shown_by(value.strip(" []")))}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _order_shown_by(value: str) -> DateOrder | None:
+    if match := _YEAR_LAST.fullmatch(value):
+        first, second = int(match[1]), int(match[3])
+        if (first > 12) != (second > 12):
+            return "dmy" if first > 12 else "mdy"
+    return None
+
+
+def _full_year(digits: str) -> int:
+    """A book cannot have been added in the future."""
+    if len(digits) == 4:
+        return int(digits)
+    return 2000 + int(digits) - (100 if 2000 + int(digits) > date.today().year + 1 else 0)

@@ -1,0 +1,31 @@
+import sys
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+from django.db import connection
+from django.urls import reverse
+
+from booktags import server
+from library.index import state
+from library.management.progress import catch_up_visibly
+from library.operations.accounts import setup_token
+
+
+class Command(BaseCommand):
+    help = "Serves Booktags with gunicorn."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--bind", default="127.0.0.1:8000", metavar="HOST:PORT")
+
+    def handle(self, *args: Any, bind: str, **options: Any) -> None:
+        with server.listen(bind) as listener:
+            state.check_server()
+            catch_up_visibly()
+            address = server.address(listener)
+            self.stdout.write(f"Booktags is at {address}/ (Ctrl-C stops it).")
+            if token := setup_token():
+                link = address + reverse("setup", args=[token])
+                self.stdout.write(f"Create the owner's account with this one-time link:\n\n    {link}\n")
+            self.stdout.flush()
+            connection.close()
+            sys.exit(server.serve(listener))

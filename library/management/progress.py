@@ -1,0 +1,27 @@
+"""Progress bars for commands. They go to stderr, and only to a terminal."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from library.index.snapshot import Snapshot
+from library.journal.catch_up import catch_up
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with how much is done, and of how much."""
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as progress:
+        task = progress.add_task(description, visible=False)
+        yield lambda done, total: progress.update(task, completed=done, total=total, visible=True)
+
+
+def catch_up_visibly() -> Snapshot:
+    with progress_bar("Building the tag index") as show:
+        return catch_up(show)

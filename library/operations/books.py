@@ -1,0 +1,120 @@
+"""Adding, editing, tagging and deleting books. `values` are fields that have passed library.book_fields."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Q
+
+from library import sql, tags, text
+from library.index.bookset import BookSet
+from library.index.snapshot import Snapshot
+from library.journal.draft import Draft
+from library.journal.writing import Outcome, write
+from library.models import Account, Book, SourceId
+from library.query.tree import Query
+from library.search.matching import matching
+from library.search.results import get_book
+
+Selection = Query | Sequence[int]
+
+
+def add_book(account: Account | None, values: dict[str, Any], typed_tags: Sequence[str] = ()) -> Outcome[Book]:
+    def plan(draft: Draft) -> Book:
+        book = Book(id=draft.next_book_id())
+        book.assign(values)
+        draft.create([book])
+        draft.retag(book.id, add=draft.name(typed_tags))
+        _tell_twins_apart(book)
+        draft.summary = f"Added {_named(book)}"
+        return book
+
+    return write(account, plan)
+
+
+def edit_book(
+    account: Account | None,
+    book_id: int,
+    values: dict[str, Any],
+    add: Sequence[str] = (),
+    remove: Sequence[str] = (),
+) -> Outcome[Book]:
+    """Takes only what was changed, so that two people editing one book keep each other's work."""
+
+    def plan(draft: Draft) -> Book:
+        book = get_book(book_id)
+        draft.edit(book, values)
+        draft.retag(book.id, draft.name(add), map(tags.identity, remove))
+        if draft.edited:
+            _tell_twins_apart(book)
+        draft.summary = f"Edited {_named(book)}" if draft.edited else retagging(add, remove, _named(book))
+        return book
+
+    return write(account, plan)
+
+
+def retag_books(
+    account: Account | None, selection: Selection, add: Sequence[str] = (), remove: Sequence[str] = ()
+) -> Outcome[None]:
+    def plan(draft: Draft) -> None:
+        added, removed = draft.name(add), [tags.identity(tag) for tag in remove]
+        books = to_retag(draft.snapshot, selection, added, removed).ids.tolist()
+        draft.load_tags(books)
+        for book in books:
+            draft.retag(book, added, removed)
+        draft.summary = retagging(add, remove, text.counted(len(books), "book"))
+
+    return write(account, plan)
+
+
+def delete_books(account: Account | None, selection: Selection) -> Outcome[None]:
+    def plan(draft: Draft) -> None:
+        books = selected(draft.snapshot, selection).ids.tolist()
+        what = _named(get_book(books[0])) if len(books) == 1 else text.counted(len(books), "book")
+        draft.delete(books)
+        draft.summary = f"Deleted {what}"
+
+    return write(account, plan)
+
+
+def selected(snapshot: Snapshot, selection: Selection) -> BookSet:
+    if isinstance(selection, Sequence):
+        ids = [book for book in selection if 0 < book <= snapshot.highest_book]
+        return BookSet.from_ids(ids, snapshot.highest_book) & snapshot.all_books()
+    return matching(snapshot, selection)
+
+
+def to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str], remove: Sequence[str]) -> BookSet:
+    """The selected books that adding and removing these identities would change."""
+    books = selected(snapshot, selection)
+    untouched = books & snapshot.books_with(add, "AND") if add else books
+    if only_removed := set(remove) - set(add):
+        untouched -= snapshot.books_with(only_removed)
+    return books - untouched
+
+
+def retagging(add: Sequence[str], remove: Sequence[str], target: str) -> str:
+    added, removed = (_some(spellings) for spellings in (add, remove))
+    if added and removed:
+        return f"Added {added} and removed {removed} on {target}"
+    return f"Removed {removed} from {target}" if removed else f"Added {added} to {target}"
+
+
+def _some(spellings: Sequence[str]) -> str:
+    if len(spellings) > 3:
+        return text.counted(len(spellings), "tag")
+    return ", ".join(f"“{text.shortened(text.one_line(spelling))}”" for spelling in spellings)
+
+
+def _named(book: Book) -> str:
+    return f"“{text.shortened(book.title)}”"
+
+
+def _tell_twins_apart(book: Book) -> None:
+    """Gives ids to books that an import would take for one, so that an export comes back whole."""
+    alike = Q(name_key=book.name_key) | Q(isbn=book.isbn) if book.isbn else Q(name_key=book.name_key)
+    twins = list(Book.objects.filter(alike).values_list("id", flat=True))
+    if len(twins) > 1:
+        nameless = Book.objects.filter(id__in=sql.listed(twins), source_ids=None).order_by("-id").first()
+        if nameless:
+            SourceId.objects.create(book=nameless, name=f"{SourceId.TWIN}:{secrets.token_hex(8)}")

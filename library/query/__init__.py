@@ -1,0 +1,1 @@
+"""The query language: text to tree and back. See docs/queries.md."""

@@ -1,0 +1,143 @@
+import re
+from functools import cache
+from typing import Literal
+
+from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
+
+from library import book_fields, text
+from library.errors import InvalidInput
+from library.query import tree
+from library.query.tree import And, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
+
+LONGEST_QUERY = 2000
+MOST_TERMS = 64
+DEEPEST_NESTING = 12
+
+_NUMBER = r"-?[0-9]{1,4}(?:[.,][0-9]{1,2})?"
+_RANGE = re.compile(rf"({_NUMBER})?(\.\.)?(?(2)({_NUMBER})?)")
+_EXAMPLES = {
+    "tag": 'tag:poetry or tag:"science fiction"',
+    "title": "title:dune",
+    "author": 'author:"le guin"',
+    "isbn": "isbn:9780441172719",
+    "year": "year:1965 or year:1960..1979",
+    "rating": "rating:5 or rating:4..",
+    "is": "is:untagged",
+}
+
+
+class QueryError(InvalidInput):
+    def __init__(self, problem: str, position: int, length: int = 1) -> None:
+        super().__init__(f"{problem} (at character {position + 1}).")
+        self.position = position
+        self.end = position + length
+
+
+def parse(typed: str) -> Query:
+    if len(typed) > LONGEST_QUERY:
+        raise QueryError(f"A search can have at most {LONGEST_QUERY:,} characters", LONGEST_QUERY)
+    typed = text.storable(typed)
+    if not typed.strip():
+        return tree.EVERYTHING
+    parser = _grammar().parse_interactive(typed)
+    open_brackets: list[Token] = []
+    terms, last = 0, None
+    try:
+        for last in parser.iter_parse():
+            terms += last.type == "TERM"
+            if terms > MOST_TERMS:
+                raise _error(f"A search can have at most {MOST_TERMS} terms", last)
+            if last.type == "_OPEN":
+                open_brackets.append(last)
+            elif last.type == "_CLOSE":
+                if not open_brackets:
+                    raise _error("This bracket was never opened", last)
+                open_brackets.pop()
+            if len(open_brackets) > DEEPEST_NESTING:
+                raise _error(f"Brackets can nest at most {DEEPEST_NESTING} deep", last)
+        query: Query = parser.feed_eof(last)
+    except UnexpectedCharacters as error:
+        raise QueryError("This quotation mark is never closed", error.pos_in_stream or 0) from None
+    except UnexpectedToken as error:
+        if error.token.type != "$END":
+            raise _error(f"Something to search for is missing before “{error.token}”", error.token) from None
+        if open_brackets:
+            raise _error("This bracket is never closed", open_brackets[-1]) from None
+        raise _error(f"Something to search for is missing after “{last}”", error.token) from None
+    return query
+
+
+class _Builder(Transformer[Token, Query]):
+    def any_of(self, parts: list[Query]) -> Query:
+        return tree.joined(Or, parts)
+
+    def all_of(self, parts: list[Query]) -> Query:
+        return tree.joined(And, parts)
+
+    def negation(self, parts: list[Query]) -> Query:
+        return parts[0].part if isinstance(parts[0], Not) else Not(parts[0])
+
+    def term(self, tokens: list[Token]) -> Query:
+        token = tokens[0]
+        name, colon, value = token.partition(":")
+        field = name.lower()
+        # "Dune: Messiah" and "The Lost Year: A Memoir" are titles, not fields.
+        if not colon or field not in tree.FIELDS or (not value and name != field):
+            field, value = "", token
+        value = _unquoted(value)
+        try:
+            if not value:
+                raise InvalidInput(
+                    f"“{field}:” needs a value right after it, as in {_EXAMPLES[field]}"
+                    if field
+                    else "There is nothing between these quotation marks"
+                )
+            return _term(field, value)
+        except InvalidInput as error:
+            raise _error(str(error).removesuffix("."), token) from None
+
+
+def _term(field: str, value: str) -> Query:
+    if field == "tag":
+        return Tag(value)
+    if field in ("title", "author"):
+        return Words(value, "title" if field == "title" else "author")
+    if field == "isbn":
+        if not (digits := book_fields.isbn(value)):
+            raise InvalidInput(f"“isbn:” takes an ISBN, as in {_EXAMPLES[field]}")
+        return Isbn(digits)
+    if field in ("year", "rating"):
+        return _range("year" if field == "year" else "rating", value)
+    if field == "is":
+        if value.lower() != "untagged":
+            raise InvalidInput("The only thing that can follow “is:” is “untagged”")
+        return Untagged()
+    return Words(value)
+
+
+def _range(field: Literal["year", "rating"], value: str) -> Range:
+    match = _RANGE.fullmatch(value)
+    if not match or not (match[1] or match[3]):
+        raise InvalidInput(f"“{field}:” takes a number or a range, as in {_EXAMPLES[field]}")
+    low, high = (float(end.replace(",", ".")) if end else None for end in (match[1], match[3]))
+    if low is not None and high is not None and low > high:
+        raise InvalidInput("A range runs from the lower number to the higher")
+    return Range(field, low, high if match[2] else low)
+
+
+def _unquoted(value: str) -> str:
+    if value.startswith('"'):
+        value = re.sub(r'\\(["\\])', r"\1", value[1:-1])
+    elif value.startswith("“"):
+        value = value[1:-1]
+    return text.one_line(value)
+
+
+def _error(problem: str, token: Token) -> QueryError:
+    start = token.start_pos or 0
+    return QueryError(problem, start, max(1, (token.end_pos or 0) - start))
+
+
+@cache
+def _grammar() -> Lark:
+    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", lexer="basic", transformer=_Builder())

@@ -1,0 +1,111 @@
+"""A parsed query. `str()` of any node is text that parses back to it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+FIELDS = ("tag", "title", "author", "isbn", "year", "rating", "is")
+_NEEDS_NO_QUOTES = re.compile(r'[^\s()"“”\\:-][^\s()"“”\\:]*')
+
+
+def quoted(value: str) -> str:
+    if _NEEDS_NO_QUOTES.fullmatch(value) and value not in ("AND", "OR", "NOT"):
+        return value
+    return '"{}"'.format(value.replace("\\", "\\\\").replace('"', '\\"'))
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+
+    def __str__(self) -> str:
+        return f"tag:{quoted(self.name)}"
+
+
+@dataclass(frozen=True)
+class Words:
+    """With no field: words of the title or authors, or a tag of exactly that name."""
+
+    text: str
+    field: Literal["title", "author"] | None = None
+
+    def __str__(self) -> str:
+        return f"{self.field}:{quoted(self.text)}" if self.field else quoted(self.text)
+
+
+@dataclass(frozen=True)
+class Isbn:
+    digits: str
+
+    def __str__(self) -> str:
+        return f"isbn:{self.digits}"
+
+
+@dataclass(frozen=True)
+class Range:
+    field: Literal["year", "rating"]
+    low: float | None
+    high: float | None
+
+    def __str__(self) -> str:
+        low, high = ("" if end is None else f"{end:g}" for end in (self.low, self.high))
+        return f"{self.field}:{low}" if low == high else f"{self.field}:{low}..{high}"
+
+
+@dataclass(frozen=True)
+class Untagged:
+    def __str__(self) -> str:
+        return "is:untagged"
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Query"
+
+    def __str__(self) -> str:
+        return f"-({self.part})" if isinstance(self.part, And | Or | Not) else f"-{self.part}"
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple["Query", ...]
+
+    def __str__(self) -> str:
+        return " ".join(f"({part})" if isinstance(part, Or) else str(part) for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple["Query", ...]
+
+    def __str__(self) -> str:
+        return " OR ".join(map(str, self.parts))
+
+
+Term = Tag | Words | Isbn | Range | Untagged
+Query = Term | Not | And | Or
+EVERYTHING = And(())
+
+
+def joined(kind: type[And] | type[Or], parts: Iterable[Query]) -> Query:
+    """Flattens nested groups of the same kind and drops repeats."""
+    flat = (inner for part in parts for inner in (part.parts if isinstance(part, kind) else [part]))
+    unique = tuple(dict.fromkeys(flat))
+    return unique[0] if len(unique) == 1 else kind(unique)
+
+
+def terms(query: Query) -> Iterator[Term]:
+    if isinstance(query, And | Or):
+        for part in query.parts:
+            yield from terms(part)
+    elif isinstance(query, Not):
+        yield from terms(query.part)
+    else:
+        yield query
+
+
+def rewritten(query: Query, rewrite: Callable[[Term], Query]) -> Query:
+    if isinstance(query, And | Or):
+        return joined(type(query), (rewritten(part, rewrite) for part in query.parts))
+    return Not(rewritten(query.part, rewrite)) if isinstance(query, Not) else rewrite(query)

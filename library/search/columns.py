@@ -1,0 +1,125 @@
+"""Each process's copy of the columns that books are sorted by, as arrays indexed by book id.
+
+With these any page of any result costs about the same; walking an SQL index does not, when the matches lie
+far along it. A copy is loaded on first use and patched with the rows saved since. It may still hold deleted
+books, which no result contains.
+"""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from django.db import connection
+from numpy.typing import NDArray
+
+from library import sql
+from library.index.connection import Moved
+from library.index.snapshot import Snapshot
+from library.journal import head
+
+T = TypeVar("T")
+Numbers = NDArray[np.float64]
+
+# Beyond this share of changed books, loading an order again is quicker than patching it.
+MOST_PATCHED_SHARE = 0.1
+_ORDER_KEYS = {"title": ("title_key", "id"), "author": ("author_key", "title_key", "id")}
+_NUMBERS = {
+    "year": "year",
+    "rating": "rating",
+    "added": "CAST(replace(CAST(added AS TEXT), '-', '') AS INTEGER)",
+}
+
+_copies: dict[str, Any] = {}
+_copied_at: dict[str, Snapshot] = {}
+_refreshing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Order:
+    ids: NDArray[np.int32]  # in order
+    places: NDArray[np.int32]  # by book id
+
+
+def order(snapshot: Snapshot, name: str) -> Order:
+    keys = _ORDER_KEYS[name]
+
+    def refresh(old: Order | None, since: int) -> Order:
+        ids = _patched(old, keys, since) if old else None
+        if old and ids is old.ids and len(old.places) > snapshot.highest_book:
+            return old
+        if ids is None:
+            ids = _array(f"SELECT id FROM library_book ORDER BY {', '.join(keys)}", [], np.int32).ravel()
+        places = np.zeros(max(snapshot.highest_book, ids.max(initial=0)) + 1, np.int32)
+        places[ids] = np.arange(len(ids), dtype=np.int32)
+        return Order(ids, places)
+
+    return _current(snapshot, name, refresh)
+
+
+def numbers(snapshot: Snapshot, name: str) -> Numbers:
+    """NaN stands for no value."""
+
+    def refresh(old: Numbers | None, since: int) -> Numbers:
+        statement = f"SELECT id, {_NUMBERS[name]} FROM library_book WHERE revision > %s"
+        changed = _array(statement, [since], np.float64).reshape(-1, 2)
+        if old is not None and not len(changed) and len(old) > snapshot.highest_book:
+            return old
+        ids, known = changed[:, 0].astype(np.int64), np.empty(0) if old is None else old
+        values = np.full(max(snapshot.highest_book + 1, ids.max(initial=0) + 1, len(known)), np.nan)
+        values[: len(known)] = known
+        values[ids] = changed[:, 1]
+        return values
+
+    return _current(snapshot, name, refresh)
+
+
+def _current(snapshot: Snapshot, name: str, refresh: Callable[[T | None, int], T]) -> T:
+    with _refreshing:
+        known = _copied_at.get(name)
+        if known != snapshot:
+            if not known or not head.is_on_this_history(known.revision, known.stamp, snapshot):
+                _copies[name] = refresh(None, 0)
+            elif known.revision < snapshot.revision:
+                _copies[name] = refresh(_copies[name], known.revision)
+            else:
+                raise Moved
+            _copied_at[name] = snapshot
+        return cast(T, _copies[name])
+
+
+def _patched(old: Order, keys: tuple[str, ...], since: int) -> NDArray[np.int32] | None:
+    """Moves each changed book to just after the one that now precedes it in SQL's index."""
+    [(count,)] = sql.rows("SELECT count(*) FROM library_book WHERE revision > %s", [since])
+    if not count:
+        return old.ids
+    if count > MOST_PATCHED_SHARE * len(old.ids):
+        return None
+    mine, theirs = (", ".join(f"{table}.{key}" for key in keys) for table in ("book", "other"))
+    # One statement, so that it sees one state of the table. The subquery makes SQL start from the revisions.
+    changed = sql.rows(
+        f"""SELECT book.id, (SELECT other.id FROM library_book other WHERE ({theirs}) < ({mine})
+                             ORDER BY {", ".join(f"other.{key} DESC" for key in keys)} LIMIT 1)
+            FROM library_book book WHERE book.id IN (SELECT id FROM library_book WHERE revision > %s)
+            ORDER BY {mine}""",
+        [since],
+    )
+    targets: dict[int, int] = {}
+    for book, previous in changed:
+        if previous in targets:
+            targets[book] = targets[previous]
+        else:
+            targets[book] = int(old.places[previous]) + 1 if previous else 0
+    stays = ~np.isin(old.ids, list(targets))
+    positions = list(targets.values())
+    return np.insert(old.ids, positions, list(targets))[np.insert(stays, positions, True)]
+
+
+def _array(statement: str, parameters: list[int], dtype: type[np.generic]) -> NDArray[Any]:
+    chunks = [np.empty(0, dtype)]
+    with connection.cursor() as cursor:
+        cursor.execute(statement, parameters)
+        while rows := cursor.fetchmany(20_000):
+            chunks.append(np.array(rows, dtype).ravel())
+    return np.concatenate(chunks)

@@ -1,0 +1,87 @@
+"""From a query to the set of books that it means."""
+
+import operator
+from functools import reduce
+
+import numpy as np
+
+from library import tags, text
+from library.index.bookset import BookSet
+from library.index.snapshot import Snapshot
+from library.models import Book
+from library.query.parser import QueryError, parse
+from library.query.tree import And, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
+from library.search import columns, words
+
+
+def understand(typed: str) -> Query:
+    """Parses a search. Text that is no valid query but is exactly a book's title finds that book."""
+    try:
+        return parse(typed)
+    except QueryError:
+        if _titled(typed):
+            return Words(text.one_line(typed), "title")
+        raise
+
+
+def matching(snapshot: Snapshot, query: Query) -> BookSet:
+    match query:
+        case Tag():
+            return snapshot.books_with([tags.identity(query.name)])
+        case Words():
+            ids = words.books_matching(query) if text.words(query.text) else _titled(query.text)
+            found = BookSet.from_ids(ids, snapshot.highest_book)
+            return found if query.field else found | matching(snapshot, Tag(query.text))
+        case Isbn():
+            books = Book.objects.filter(isbn=query.digits)
+            return BookSet.from_ids(list(books.values_list("id", flat=True)), snapshot.highest_book)
+        case Range():
+            return _in_range(snapshot, query)
+        case Untagged():
+            return snapshot.untagged_books()
+        case Not():
+            return snapshot.all_books() - matching(snapshot, query.part)
+        case Or():
+            return reduce(operator.or_, _operands(snapshot, query))
+        case And():
+            return _all_of(snapshot, query)
+
+
+def _all_of(snapshot: Snapshot, query: And) -> BookSet:
+    parts = [part for part in query.parts if not _is_punctuation(snapshot, part)] or query.parts
+    wanted = And(tuple(part for part in parts if not isinstance(part, Not)))
+    unwanted = Or(tuple(part.part for part in parts if isinstance(part, Not)))
+    books = reduce(operator.and_, _operands(snapshot, wanted) or [snapshot.all_books()])
+    return reduce(operator.sub, _operands(snapshot, unwanted), books)
+
+
+def _operands(snapshot: Snapshot, group: And | Or) -> list[BookSet]:
+    """Redis combines the group's plain tags in one call."""
+    operands = [matching(snapshot, part) for part in group.parts if not isinstance(part, Tag)]
+    if identities := [tags.identity(part.name) for part in group.parts if isinstance(part, Tag)]:
+        operands.append(snapshot.books_with(identities, "AND" if isinstance(group, And) else "OR"))
+    return operands
+
+
+def _is_punctuation(snapshot: Snapshot, query: Query) -> bool:
+    """The "&" of a pasted "Pride & Prejudice", as opposed to an emoji that is a tag."""
+    return (
+        isinstance(query, Words)
+        and not query.field
+        and not text.words(query.text)
+        and not snapshot.describe([tags.identity(query.text)])
+    )
+
+
+def _in_range(snapshot: Snapshot, query: Range) -> BookSet:
+    values = columns.numbers(snapshot, query.field)
+    low = -np.inf if query.low is None else query.low
+    high = np.inf if query.high is None else query.high
+    found = np.flatnonzero((values >= low) & (values <= high))
+    return BookSet.from_ids(found, snapshot.highest_book) & snapshot.all_books()
+
+
+def _titled(typed: str) -> list[int]:
+    title = text.caseless(typed)
+    alike = Book.objects.filter(title_key=text.sort_key(title)).values_list("id", "title")
+    return [book for book, other in alike if text.caseless(other) == title]
