@@ -1,0 +1,44 @@
+"""Who may do what. Every view states the role that it needs."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+
+from library.models import Account, Role
+
+View = Callable[..., HttpResponseBase]
+
+
+def account_of(request: HttpRequest) -> Account | None:
+    return request.user if request.user.is_authenticated else None
+
+
+def allows(account: Account | None, role: Role) -> bool:
+    if account is None:
+        return role == Role.READER and bool(settings.PUBLIC_READING)
+    return account.is_active and account.role >= role
+
+
+def requires(role: Role) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            account = account_of(request)
+            if allows(account, role):
+                return view(request, **arguments)
+            if account:
+                raise PermissionDenied(f"Only {role.label.lower()}s can do this. Ask an administrator.")
+            if request.method == "POST":
+                # A redirect would lose what was typed.
+                raise PermissionDenied("You are signed out, so nothing was saved. Sign in and try again.")
+            return redirect_to_login(request.get_full_path())
+
+        return guarded
+
+    return decorate

@@ -1,0 +1,3 @@
+from library.admin import accounts, books
+
+__all__ = ["accounts", "books"]

@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import Group
+from django.http import HttpRequest
+
+from library.models import Account
+
+admin.site.unregister(Group)
+
+
+@admin.register(Account)
+class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
+    list_display = ["username", "role", "is_active", "last_login"]
+    list_filter = ["role", "is_active"]
+    search_fields = ["username", "email"]
+    filter_horizontal = []
+    fieldsets = [(None, {"fields": ["username", "password", "email", "role", "is_active"]})]
+    add_fieldsets = [(None, {"fields": ["username", "role", "password1", "password2"]})]
+
+    # Administrators cannot demote or delete themselves, so there is always one left.
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["role", "is_active"] if obj == request.user else []
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return obj != request.user and super().has_delete_permission(request, obj)

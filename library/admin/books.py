@@ -1,0 +1,80 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
+from library import text
+from library.access import account_of
+from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, listed_query
+from library.forms.books import BookForm
+from library.journal.reading import read
+from library.models import Book
+from library.operations.books import Selection, delete_books, selected
+from library.templatetags.booktags import author_names
+from library.views.confirming import confirm
+
+
+@admin.register(Book)
+class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    form = BookForm
+    list_display = ["short_title", "author_names", "tag_names", "year", "rating", "added"]
+    sortable_by = list(SORT_BY_COLUMN)
+    list_filter = [TagFilter]
+    list_per_page = 50
+    show_facets = admin.ShowFacets.NEVER
+    search_fields = ["title"]
+    search_help_text = 'As on the main page: dune, tag:"science fiction", author:austen -tag:read'
+    actions = ["delete_selected"]
+
+    class Media:
+        css = {"all": ["booktags/css/tags.css", "booktags/css/admin.css"]}
+
+    @admin.display(description="title", ordering="title_key")
+    def short_title(self, book: Book) -> str:
+        return text.shortened(book.title, 120)
+
+    @admin.display(description="authors", ordering="author_key")
+    def author_names(self, book: Book) -> str:
+        return text.shortened(author_names(book.authors), 80)
+
+    @admin.display(description="tags")
+    def tag_names(self, book: Any) -> str:
+        return " · ".join(book.tags)
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[BookList]:
+        return BookList
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Book], search_term: str
+    ) -> tuple[QuerySet[Book], bool]:
+        return queryset, False  # BookList searches.
+
+    def save_model(self, request: HttpRequest, obj: Book, form: Any, change: bool) -> None:
+        obj.pk = form.submit(account_of(request)).result.pk
+
+    def delete_model(self, request: HttpRequest, obj: Book) -> None:
+        delete_books(account_of(request), [obj.pk])
+
+    @admin.action(description="Delete selected books", permissions=["delete"])
+    def delete_selected(self, request: HttpRequest, queryset: QuerySet[Book]) -> HttpResponse | None:
+        """Django's own lists and logs every book, which cannot work for 100,000."""
+        selection = _selection(request, queryset)
+        if request.POST.get("post"):
+            confirm(request, delete_books(account_of(request), selection))
+            return None
+        context = {
+            **self.admin_site.each_context(request),
+            "title": f"Delete {text.counted(read(lambda snapshot: len(selected(snapshot, selection))), 'book')}?",
+            "ticked": request.POST.getlist(ACTION_CHECKBOX_NAME),
+        }
+        return TemplateResponse(request, "admin/library/book/confirm_action.html", context)
+
+
+def _selection(request: HttpRequest, ticked: QuerySet[Book]) -> Selection:
+    # Django narrows the queryset to the ticked rows only when "select all" is off.
+    if ticked.query.has_filters():
+        return list(ticked.values_list("id", flat=True))
+    return listed_query(request)

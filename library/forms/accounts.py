@@ -1,0 +1,15 @@
+from django.contrib.auth.forms import BaseUserCreationForm
+
+from library.models import Account
+
+
+class OwnerForm(BaseUserCreationForm):  # type: ignore[type-arg]
+    class Meta:
+        model = Account
+        fields = ["username"]
+        help_texts = {"username": "Letters, digits and @ . + - _"}
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        self.fields["password1"].help_text = "At least 8 characters, and not a common password."
+        self.fields["password2"].help_text = ""

@@ -1,0 +1,57 @@
+from typing import Any
+
+from django import forms
+
+from library import book_fields, tags
+from library.forms.fields import CheckedField, LinesField, TagsField
+from library.importing import values
+from library.journal.reading import read
+from library.journal.writing import Outcome
+from library.models import Account, Book
+from library.operations.books import add_book, edit_book
+
+
+class BookForm(forms.ModelForm):  # type: ignore[type-arg]
+    """Used by the pages and the admin. Each field carries its first value, so that only changes are saved."""
+
+    title = CheckedField(book_fields.title)
+    authors = LinesField(book_fields.authors, required=False, help_text="One on each line.")
+    tags = TagsField()
+    isbn = CheckedField(book_fields.isbn, label="ISBN", required=False)
+    year = CheckedField(values.year, required=False)
+    rating = CheckedField(values.rating, label="Rating out of 5", required=False)
+    added = forms.DateField(
+        label="Date added", required=False, widget=forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
+    )
+    notes = CheckedField(book_fields.notes, required=False, widget=forms.Textarea(attrs={"rows": 6}))
+
+    class Meta:
+        model = Book
+        fields = ["title", "authors", "tags", "isbn", "year", "rating", "added", "notes"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = bool(self.instance.pk)
+        if self.instance.rating:
+            self.initial["rating"] = f"{self.instance.rating:g}"
+        if self.instance.pk and not self.is_bound:
+            self.initial["tags"] = read(lambda snapshot: snapshot.tags_on([self.instance.pk]))[self.instance.pk]
+
+    def submit(self, account: Account | None) -> Outcome[Book]:
+        data = self.cleaned_data
+        if not self.instance.pk:
+            given = {name: data[name] for name in book_fields.NAMES if data[name] is not None}
+            return add_book(account, given, data["tags"])
+        changed = {name: data[name] for name in book_fields.NAMES if self._was_changed(name)}
+        first_tags = self.data.get(self["tags"].html_initial_name, "").splitlines()
+        add, remove = _only_in(data["tags"], first_tags), _only_in(first_tags, data["tags"])
+        return edit_book(account, self.instance.pk, changed, add, remove)
+
+    def _was_changed(self, name: str) -> bool:
+        return name in self.changed_data or (name in self.data and self[name].html_initial_name not in self.data)
+
+
+def _only_in(spellings: list[str], others: list[str]) -> list[str]:
+    known = {"", *map(tags.identity, others)}
+    return [spelling for spelling in spellings if tags.identity(spelling) not in known]

@@ -1,0 +1,61 @@
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.urls import reverse_lazy
+
+from library import tags
+from library.errors import InvalidInput
+
+
+@contextmanager
+def as_validation_error() -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as error:
+        raise forms.ValidationError(str(error)) from None
+
+
+class CheckedField(forms.CharField):
+    """Text that one of the catalogue's own rules turns into a value."""
+
+    def __init__(self, check: Callable[[str], Any], **options: Any) -> None:
+        super().__init__(**options)
+        self.check = check
+
+    def to_python(self, value: Any) -> Any:
+        with as_validation_error():
+            return self.check(super().to_python(value) or "")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        try:
+            return bool(initial != self.to_python(data))
+        except forms.ValidationError:
+            return True
+
+
+class LinesField(CheckedField):
+    """One item a line, since names and tags may hold commas."""
+
+    widget = forms.Textarea(attrs={"rows": 2})
+
+    def __init__(self, check: Callable[[list[str]], list[str]], **options: Any) -> None:
+        super().__init__(lambda typed: check([line for line in typed.splitlines() if line.strip()]), **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+
+class TagsField(LinesField):
+    widget = forms.Textarea(attrs={"rows": 4, "data-tag-field": reverse_lazy("complete-tag")})
+
+    def __init__(self, **options: Any) -> None:
+        options = {"required": False, "help_text": "Press Enter after each tag.", **options}
+        super().__init__(_clean_tags, **options)
+
+
+def _clean_tags(typed: list[str]) -> list[str]:
+    if len(typed) > tags.MOST_TAGS_ON_A_BOOK:
+        raise InvalidInput(f"A book can have at most {tags.MOST_TAGS_ON_A_BOOK:,} tags.")
+    return [tags.clean(line) for line in typed]

@@ -1,0 +1,23 @@
+"""Addresses of searches."""
+
+from urllib.parse import urlencode
+
+from library.query.tree import Query, Tag, Words
+from library.search.ordering import DEFAULT_SORT
+
+
+def with_parameters(path: str, **parameters: object) -> str:
+    given = {name: text for name, value in parameters.items() if value is not None and (text := str(value))}
+    return f"{path}?{urlencode(given, safe=':')}" if given else path
+
+
+def browse(query: Query | str, sort: str = DEFAULT_SORT, page: int = 1) -> str:
+    return with_parameters("/", q=query, sort=None if sort == DEFAULT_SORT else sort, page=None if page == 1 else page)
+
+
+def tag(spelling: str) -> str:
+    return browse(Tag(spelling))
+
+
+def author(name: str) -> str:
+    return browse(Words(name, "author"))

@@ -1,0 +1,83 @@
+// A list of matching tags under an input, following the ARIA combobox pattern.
+import { element } from "./dom.js";
+
+let lists = 0;
+
+// `typed()` gives the texts to try completing, best first; `choose(match)` takes the one that was picked.
+export function completeTags(input, url, typed, choose) {
+  const list = element("div", { id: `completions-${++lists}`, class: "completions", role: "listbox", "aria-label": "Tags" });
+  let matches = [];
+  let active = -1;
+  let request;
+
+  function show(found) {
+    matches = found;
+    list.replaceChildren(...found.map(option));
+    list.hidden = !found.length;
+    input.setAttribute("aria-expanded", !list.hidden);
+    highlight(-1);
+  }
+
+  function option(match, index) {
+    const count = element("span", { class: "count" }, match.count.toLocaleString("en"));
+    const row = element("div", { id: `${list.id}-${index}`, role: "option" }, element("span", {}, match.tag), count);
+    row.addEventListener("click", () => pick(match));
+    return row;
+  }
+
+  function highlight(index) {
+    active = index;
+    [...list.children].forEach((row, position) => row.setAttribute("aria-selected", position === index));
+    if (index < 0) input.removeAttribute("aria-activedescendant");
+    else input.setAttribute("aria-activedescendant", list.children[index].id);
+  }
+
+  function close() {
+    request?.abort();
+    show([]);
+  }
+
+  function pick(match) {
+    close();
+    choose(match);
+  }
+
+  input.addEventListener("input", async () => {
+    const texts = typed().filter(Boolean).map((text) => ["q", text]);
+    if (!texts.length) return close();
+    request?.abort();
+    request = new AbortController();
+    highlight(-1);
+    try {
+      const response = await fetch(`${url}?${new URLSearchParams(texts)}`, { signal: request.signal });
+      show((await response.json()).tags);
+    } catch {
+      // Overtaken by more typing, or the server is away: typing works without the list.
+    }
+  });
+
+  input.addEventListener("keydown", (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.isComposing) return;
+    if (step && matches.length) {
+      highlight(((active + 1 + step + matches.length + 1) % (matches.length + 1)) - 1);
+    } else if (event.key === "Enter" && active >= 0) {
+      pick(matches[active]);
+    } else if (event.key === "Escape" && matches.length) {
+      close();
+    } else {
+      if (event.key === "Enter") close();
+      return;
+    }
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  });
+
+  input.addEventListener("blur", close);
+  list.addEventListener("mousedown", (event) => event.preventDefault());
+  input.setAttribute("role", "combobox");
+  input.setAttribute("aria-autocomplete", "list");
+  input.setAttribute("aria-controls", list.id);
+  input.after(list);
+  show([]);
+}

@@ -1,0 +1,12 @@
+import "./search-box.js";
+import "./selection.js";
+import "./tag-editor.js";
+import "./tag-field.js";
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
+});
+
+document.addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+});

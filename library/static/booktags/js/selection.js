@@ -1,0 +1,36 @@
+// Remembers ticked books across pages and searches, for as long as the tab is open.
+import { element } from "./dom.js";
+
+const form = document.getElementById("picked");
+const picked = new Set(JSON.parse(sessionStorage.getItem("picked") ?? "[]"));
+const boxes = () => [...document.querySelectorAll('.books [name="book"]')];
+
+export function showSelection() {
+  if (!form) return;
+  const here = new Set(boxes().map((box) => box.value));
+  const elsewhere = [...picked].filter((id) => !here.has(id));
+  for (const box of boxes()) box.checked = picked.has(box.value);
+  form.querySelectorAll('[name="book"]').forEach((input) => input.remove());
+  form.append(...elsewhere.map((id) => element("input", { type: "hidden", name: "book", value: id })));
+  form.querySelectorAll("[data-needs]").forEach((button) => (button.disabled = picked.size < button.dataset.needs));
+  form.querySelector("[data-picked-count]").textContent =
+    `${picked.size} selected${elsewhere.length ? ` (${elsewhere.length} on other pages)` : ""}`;
+  form.hidden = !picked.size;
+  form.classList.add("active");
+  sessionStorage.setItem("picked", JSON.stringify([...picked]));
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.form !== form || target.name !== "book") return;
+  if (target.checked) picked.add(target.value);
+  else picked.delete(target.value);
+  showSelection();
+});
+
+form?.addEventListener("reset", () => {
+  picked.clear();
+  showSelection();
+});
+// A selection that has been used must not linger into the next one.
+form?.addEventListener("submit", () => sessionStorage.removeItem("picked"));
+showSelection();

@@ -1,0 +1,78 @@
+// Saves a book's tags as they are added and removed, on its page and in the list.
+import { completeTags } from "./completion.js";
+import { fetchHtml } from "./dom.js";
+import { refresh } from "./refresh.js";
+
+// One after another, so that fast typing is saved in order.
+let saving = Promise.resolve();
+
+function enhance(editor) {
+  const input = editor.querySelector("[data-tag-input]");
+  const outcome = editor.querySelector(".outcome");
+
+  async function save(url, body) {
+    try {
+      const answer = await fetchHtml(url, { method: "POST", body });
+      const chips = editor.querySelector(".chips");
+      if (chips.contains(document.activeElement)) input.focus();
+      chips.replaceChildren(...answer.querySelector(".chips").childNodes);
+      outcome.replaceChildren(...answer.querySelector(".outcome").childNodes);
+      outcome.classList.remove("failed");
+      refresh();
+    } catch (error) {
+      const tag = body.get("add");
+      outcome.textContent = `${tag ? `“${tag}” was not added` : "The tag was not removed"}. ${error.message}`;
+      outcome.classList.add("failed");
+      input.value ||= tag ?? "";
+    }
+  }
+
+  editor.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (outcome.contains(form)) return;
+    event.preventDefault();
+    const body = new FormData(form, event.submitter);
+    form.reset();
+    saving = saving.then(() => save(form.action, body));
+  });
+
+  completeTags(input, document.body.dataset.completeUrl, () => [input.value.trim()], (match) => {
+    input.value = match.tag;
+    input.form.requestSubmit();
+  });
+}
+
+async function openInList(link) {
+  const chips = link.closest(".chips");
+  const editor = (await fetchHtml(link.href)).querySelector(".tag-editor");
+  if (!editor) throw new Error("Signed out");
+  const input = editor.querySelector("[data-tag-input]");
+  const done = Object.assign(document.createElement("button"), { type: "button", textContent: "Done", className: "quiet" });
+
+  async function close() {
+    await saving;
+    const current = [...editor.querySelector(".chips").children];
+    current.forEach((chip) => chip.querySelector("button").remove());
+    chips.replaceChildren(...current, link.parentElement);
+    editor.replaceWith(chips);
+    link.focus();
+  }
+
+  chips.replaceWith(editor);
+  enhance(editor);
+  input.form.append(done);
+  done.addEventListener("click", () => {
+    if (input.value.trim()) input.form.requestSubmit();
+    saving.then(() => input.value.trim() || close());
+  });
+  editor.addEventListener("keydown", (event) => event.key === "Escape" && close());
+  input.focus();
+}
+
+document.querySelectorAll(".tag-editor").forEach(enhance);
+document.addEventListener("click", (event) => {
+  const link = event.target.closest(".edit-tags");
+  if (!link || event.metaKey || event.ctrlKey) return;
+  event.preventDefault();
+  openInList(link).catch(() => location.assign(link.href));
+});

@@ -1,0 +1,45 @@
+// Shows a form's one-tag-a-line textarea as chips. The textarea stays, hidden, and is what gets sent.
+import { completeTags } from "./completion.js";
+import { element } from "./dom.js";
+
+function enhance(textarea) {
+  let tags = textarea.value.split("\n").filter((line) => line.trim());
+  const chips = element("ul", { class: "chips" });
+  const input = element("input", { type: "text", id: textarea.id, autocomplete: "off", autocapitalize: "off" });
+
+  function update(wanted) {
+    tags = [...new Set(wanted)];
+    textarea.value = tags.join("\n");
+    chips.replaceChildren(...tags.map(chip));
+  }
+
+  function chip(tag) {
+    const remove = element("button", { type: "button", "aria-label": `Remove ${tag}` }, "×");
+    remove.addEventListener("click", () => {
+      update(tags.filter((other) => other !== tag));
+      input.focus();
+    });
+    return element("li", { class: "chip" }, element("span", {}, tag), remove);
+  }
+
+  function add(tag) {
+    if (tag.trim()) update([...tags, tag.trim()]);
+    input.value = "";
+  }
+
+  input.setAttribute("aria-describedby", textarea.getAttribute("aria-describedby") ?? "");
+  textarea.removeAttribute("id");
+  textarea.style.display = "none";
+  textarea.after(element("div", { class: "tag-field" }, chips, element("div", { class: "completing" }, input)));
+  completeTags(input, textarea.dataset.tagField, () => [input.value.trim()], (match) => add(match.tag));
+  input.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.isComposing && input.value.trim()) {
+      event.preventDefault();
+      add(input.value);
+    }
+  });
+  textarea.form.addEventListener("submit", () => add(input.value));
+  update(tags);
+}
+
+document.querySelectorAll("[data-tag-field]").forEach(enhance);

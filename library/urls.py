@@ -1,0 +1,32 @@
+from django.contrib.auth import views as auth_views
+from django.urls import path, register_converter
+from django.urls.converters import IntConverter
+
+from library.views import accounts, books, browse, demo, health, tags
+
+
+class IdConverter(IntConverter):
+    regex = "[0-9]{1,15}"
+
+
+register_converter(IdConverter, "id")
+
+urlpatterns = [
+    path("", browse.browse, name="browse"),
+    path("compare/", browse.compare, name="compare"),
+    path("random/", browse.random_pick, name="random"),
+    path("books/add/", books.add, name="add-book"),
+    path("books/<id:book_id>/", books.show, name="book"),
+    path("books/<id:book_id>/edit/", books.edit, name="edit-book"),
+    path("books/<id:book_id>/delete/", books.delete, name="delete-book"),
+    path("books/<id:book_id>/tags/", books.retag, name="retag-book"),
+    path("tags/", tags.list_tags, name="tags"),
+    path("tags/complete/", tags.complete, name="complete-tag"),
+    path("demo/load/", demo.load, name="load-demo"),
+    path("demo/remove/", demo.remove, name="remove-demo"),
+    path("setup/<str:token>/", accounts.setup, name="setup"),
+    path("accounts/login/", auth_views.LoginView.as_view(template_name="accounts/login.html"), name="login"),
+    path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
+    path("accounts/password/", accounts.change_password, name="change-password"),
+    path("healthz", health.healthz, name="healthz"),
+]

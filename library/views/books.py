@@ -1,0 +1,81 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.cache import never_cache
+
+from library import links
+from library.access import account_of, requires
+from library.errors import InvalidInput
+from library.forms.books import BookForm
+from library.index.snapshot import Snapshot
+from library.journal.reading import read
+from library.models import Book, Role
+from library.operations.books import delete_books, edit_book
+from library.page_cache import cached_page
+from library.search.results import get_book
+from library.views.confirming import confirm
+from library.views.problems import is_scripted
+
+
+@requires(Role.READER)
+@cached_page
+def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse:
+    context = {"book": get_book(book_id), "tags": snapshot.tags_on([book_id])[book_id]}
+    if "pick" in request.GET:
+        picked_from = request.GET["pick"].strip()
+        another_url = links.with_parameters("/random/", q=picked_from, **{"not": book_id})
+        context |= {
+            "picked_from": picked_from,
+            "another_url": another_url,
+            "source_url": links.browse(picked_from),
+        }
+    return TemplateResponse(request, "books/show.html", context)
+
+
+@requires(Role.EDITOR)
+def add(request: HttpRequest) -> HttpResponse:
+    return _form_page(request, None)
+
+
+@requires(Role.EDITOR)
+def edit(request: HttpRequest, book_id: int) -> HttpResponse:
+    return _form_page(request, get_book(book_id))
+
+
+@requires(Role.EDITOR)
+def delete(request: HttpRequest, book_id: int) -> HttpResponse:
+    book = get_book(book_id)
+    if request.method != "POST":
+        return TemplateResponse(request, "books/delete.html", {"book": book})
+    confirm(request, delete_books(account_of(request), [book_id]))
+    return redirect("browse")
+
+
+@requires(Role.EDITOR)
+@never_cache
+def retag(request: HttpRequest, book_id: int) -> HttpResponse:
+    """A plain form comes back to the book's page; the script gets just the editor."""
+    outcome = None
+    if request.method == "POST":
+        add = [tag for tag in request.POST.getlist("add") if tag.strip()]
+        outcome = edit_book(account_of(request), book_id, {}, add, request.POST.getlist("remove"))
+    if not is_scripted(request):
+        if outcome:
+            confirm(request, outcome)
+        return redirect(f"/books/{book_id}/#tags")
+    context = read(lambda snapshot: {"book": get_book(book_id), "tags": snapshot.tags_on([book_id])[book_id]})
+    return TemplateResponse(request, "books/tag_editor.html", {**context, "change": outcome and outcome.change})
+
+
+def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
+    title = book and book.title  # Validation writes into the instance.
+    form = BookForm(request.POST if request.method == "POST" else None, instance=book)
+    if form.is_valid():
+        try:
+            outcome = form.submit(account_of(request))
+        except InvalidInput as error:
+            form.add_error(None, str(error))
+        else:
+            confirm(request, outcome)
+            return redirect(outcome.result)
+    return TemplateResponse(request, "books/form.html", {"form": form, "book": book, "title": title})

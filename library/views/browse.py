@@ -1,0 +1,95 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.cache import never_cache
+
+from library import links, text
+from library.access import requires
+from library.index.snapshot import Snapshot
+from library.journal.reading import read
+from library.models import Role
+from library.operations.demo import demo_books
+from library.page_cache import cached_page
+from library.query import refining, tree
+from library.query.parser import QueryError
+from library.search import results
+from library.search.matching import understand
+from library.search.ordering import DEFAULT_SORT, SORTS
+from library.views.paging import Pager, page_number, whole_number
+from library.views.sidebar import sidebar
+
+
+@requires(Role.READER)
+@cached_page
+def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
+    typed, page = request.GET.get("q", ""), page_number(request)
+    sort = request.GET["sort"] if request.GET.get("sort") in SORTS else DEFAULT_SORT
+    try:
+        query = understand(typed)
+    except QueryError as error:
+        return _malformed(request, typed, error)
+
+    facets = results.FACETS + len(refining.required(query))
+    found = results.search(snapshot, query, sort, (page - 1) * results.PAGE_SIZE, facets=facets)
+    pager = Pager(page, found.count, results.PAGE_SIZE, lambda number: links.browse(typed, sort, number))
+    if page > pager.last:
+        return redirect(pager.url_of(pager.last))
+    everything = query == tree.EVERYTHING
+    if everything and not found.count:
+        return TemplateResponse(request, "browse/welcome.html")
+
+    tags = snapshot.tags_on(book.id for book in found.books)
+    context = {
+        "q": typed,
+        "sort": sort,
+        "sorts": SORTS,
+        "count": found.count,
+        "rows": [(book, tags[book.id]) for book in found.books],
+        "pager": pager,
+        "sidebar": sidebar(query, sort, found.facets),
+        "random_url": links.with_parameters("/random/", q=typed),
+        "has_demo": everything and page == 1 and bool(demo_books()),
+        "near_tags": [] if found.count else _near_tags(snapshot, query),
+    }
+    return TemplateResponse(request, "browse/results.html", context)
+
+
+@requires(Role.READER)
+@cached_page
+def compare(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
+    ids = [whole_number(book) or 0 for book in request.GET.getlist("book")]
+    return TemplateResponse(request, "browse/compare.html", {"comparison": results.compare(snapshot, ids)})
+
+
+@requires(Role.READER)
+@never_cache
+def random_pick(request: HttpRequest) -> HttpResponse:
+    typed = request.GET.get("q", "")
+    try:
+        query = understand(typed)
+    except QueryError as error:
+        return _malformed(request, typed, error)
+    last = whole_number(request.GET.get("not"))
+    if book := read(lambda snapshot: results.random_book(snapshot, query, last)):
+        # A space stands for "everything", so that the book's page still offers another pick.
+        again = 1 if book == last else None
+        return redirect(links.with_parameters(f"/books/{book}/", pick=typed or " ", only=again))
+    near_tags = read(lambda snapshot: _near_tags(snapshot, query))
+    return TemplateResponse(request, "browse/nothing_to_pick.html", {"q": typed, "near_tags": near_tags})
+
+
+def _malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpResponse:
+    shown = text.storable(typed)
+    place = (shown[: error.position], shown[error.position : error.end], shown[error.end :])
+    context = {"q": typed, "error": error, "place": place}
+    return TemplateResponse(request, "browse/malformed.html", context, status=400)
+
+
+def _near_tags(snapshot: Snapshot, query: tree.Query) -> list[str]:
+    """What the person may have meant, when the search names a tag that does not exist."""
+    for term in tree.terms(query):
+        if isinstance(term, tree.Tag | tree.Words):
+            name = term.name if isinstance(term, tree.Tag) else term.text
+            near = [found.tag for found in results.complete_tag(snapshot, name, limit=8)]
+            return [] if near and text.caseless(near[0]) == text.caseless(name) else near
+    return []

@@ -1,0 +1,82 @@
+"""The pages for what goes wrong. Each gives back the text of a form that was being sent."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, SuspiciousOperation
+from django.db import Error as DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from library.errors import BooktagsError, NotFound, Rebuilding, Unavailable
+
+SECONDS_BETWEEN_TRIES = 3
+
+
+def is_scripted(request: HttpRequest) -> bool:
+    return request.headers.get("X-Requested-With") == "fetch"
+
+
+def explain(request: HttpRequest, error: BooktagsError) -> HttpResponse:
+    if not isinstance(error, Unavailable):
+        title, status = ("Not found", 404) if isinstance(error, NotFound) else ("That cannot be done", 400)
+        return _page(request, status, title, str(error))
+    rebuilding = error if isinstance(error, Rebuilding) else None
+    title = "Back in a moment" if rebuilding else "Booktags is unavailable"
+    response = _page(request, 503, title, str(error), rebuilding=rebuilding, can_resend=True)
+    response["Retry-After"] = SECONDS_BETWEEN_TRIES
+    if request.method == "GET":
+        response["Refresh"] = SECONDS_BETWEEN_TRIES
+    return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        advice = "Booktags does not answer to this host name: add it to BOOKTAGS_ALLOWED_HOSTS."
+        return HttpResponse(advice, "text/plain", status=400)
+    too_big = isinstance(exception, RequestDataTooBig)
+    reason = "The form was too large. Go back, and shorten it." if too_big else "The request was not understood."
+    return _page(request, 400, "That cannot be done", reason)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _page(request, 403, "Not allowed", str(exception) or "Your account may not do this.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _page(request, 404, "Not found", "There is no page at this address.")
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    advice = "The form was too old, or came from another site. Nothing was saved: open the page again."
+    return _page(request, 403, "Not sent", advice)
+
+
+def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
+    return _page(request, 429, "Too many attempts", "Wait 15 minutes, then sign in again.")
+
+
+def _page(request: HttpRequest, status: int, title: str, message: str, **extra: Any) -> HttpResponse:
+    if is_scripted(request):
+        return HttpResponse(message, "text/plain; charset=utf-8", status=status)
+    context = {"title": title, "message": message, "sent": _sent_fields(request), **extra}
+    try:
+        response = render(request, "problem.html", context, status=status)
+    except DatabaseError:  # Even the account's name is out of reach.
+        response = HttpResponse(render_to_string("problem.html", context), status=status)
+    response["Cache-Control"] = "no-store"
+    return response
+
+
+def _sent_fields(request: HttpRequest) -> list[dict[str, object]]:
+    with suppress(SuspiciousOperation, MultiPartParserError):
+        if not any("password" in name for name in request.POST):
+            return [
+                {"name": name, "value": value, "was_typed": value and not name.startswith(("initial-", "_"))}
+                for name, values in request.POST.lists()
+                for value in values
+                if name != "csrfmiddlewaretoken"
+            ]
+    return []

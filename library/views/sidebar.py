@@ -1,0 +1,56 @@
+"""The links that change a search with one click."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from library import links
+from library.query import refining
+from library.query.tree import And, Or, Query
+from library.tags import TagCount, identity
+
+
+class Chosen(NamedTuple):
+    tag: str
+    is_excluded: bool
+    drop_url: str
+
+
+class Facet(NamedTuple):
+    tag: str
+    books: int
+    include_url: str
+    exclude_url: str
+
+
+class Mode(NamedTuple):
+    label: str
+    url: str
+    is_current: bool
+
+
+@dataclass(frozen=True)
+class Sidebar:
+    chosen: list[Chosen]
+    modes: list[Mode]
+    facets: list[Facet]
+
+
+def sidebar(query: Query, sort: str, top_tags: list[TagCount]) -> Sidebar:
+    def url(changed: Query) -> str:
+        return links.browse(changed, sort)
+
+    included, excluded = refining.included(query), refining.excluded(query)
+    required = {identity(tag.name) for tag in refining.required(query)}
+    return Sidebar(
+        chosen=[Chosen(t.name, t in excluded, url(refining.dropping(query, t.name))) for t in included + excluded],
+        modes=[
+            Mode(label, url(refining.combining(query, kind)), refining.is_combined(query, kind))
+            for label, kind in (("All of these", And), ("Any of these", Or))
+            if len(included) > 1
+        ],
+        facets=[
+            Facet(tag, count, url(refining.including(query, tag)), url(refining.excluding(query, tag)))
+            for tag, count in top_tags
+            if identity(tag) not in required
+        ],
+    )
