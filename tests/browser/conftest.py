@@ -1,0 +1,53 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from library.operations import demo
+from tests.support.installation import PASSWORD
+
+# Keep Chromium from calling home.
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    path = os.pathsep.join([os.environ["PATH"], "/Applications/Chromium.app/Contents/MacOS"])
+    program = next(filter(None, (shutil.which(n, path=path) for n in ("chromium", "chromium-browser", "Chromium"))))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def open_page(chromium):
+    """Opens a browser of its own. A script error or a breach of the content security policy fails the test."""
+    contexts, faults = [], []
+
+    def opened(installation, signed_in=True, **options):
+        contexts.append(chromium.new_context(base_url=installation.url, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        if signed_in:
+            page.goto("/")
+            page.get_by_label("Username").fill("owner")
+            page.get_by_label("Password").fill(PASSWORD)
+            page.get_by_role("button", name="Sign in").click()
+            page.wait_for_url("/")
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def site(installation):
+    """A running installation with the demo and an owner."""
+    installation.run("import_books", demo.FILE)
+    installation.add_owner()
+    installation.serve()
+    return installation

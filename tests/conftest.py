@@ -1,0 +1,77 @@
+import pytest
+from django.conf import settings
+from django.test import Client
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from booktags import private_redis
+from library.index.connection import client
+from library.models import Account, Role
+from tests.support.installation import PASSWORD, Installation
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def redis_server():
+    with private_redis.running(settings.DATA_DIR):
+        yield client()
+
+
+@pytest.fixture
+def catalogue(transactional_db, redis_server):
+    """An empty catalogue in this process."""
+    redis_server.flushall()
+
+
+@pytest.fixture
+def redis(catalogue, redis_server):
+    return redis_server
+
+
+@pytest.fixture
+def sign_in(catalogue):
+    def signed_in(role, name=None):
+        browser = Client()
+        browser.account = Account.objects.create_user(name or role.label.lower(), password=PASSWORD, role=role)
+        browser.force_login(browser.account, "django.contrib.auth.backends.ModelBackend")
+        return browser
+
+    return signed_in
+
+
+@pytest.fixture
+def reader(sign_in):
+    return sign_in(Role.READER)
+
+
+@pytest.fixture
+def editor(sign_in):
+    return sign_in(Role.EDITOR)
+
+
+@pytest.fixture
+def owner(sign_in):
+    return sign_in(Role.ADMINISTRATOR)
+
+
+@pytest.fixture
+def install(tmp_path):
+    """Makes separate installations, driven from outside by their commands."""
+    made = []
+
+    def make(folder="data", **environment):
+        made.append(Installation(tmp_path / folder, **environment))
+        return made[-1]
+
+    yield make
+    for installation in made:
+        installation.stop()
+
+
+@pytest.fixture
+def installation(install):
+    return install()

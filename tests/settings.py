@@ -1,0 +1,33 @@
+"""The real settings, on a data folder of this process's own, whatever the environment says."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from contextlib import ExitStack
+
+from benchmarks.postgres import running_postgres
+
+for name in list(os.environ):
+    if name.startswith("BOOKTAGS_") or name in ("REDIS_URL", "DATABASE_URL"):
+        del os.environ[name]
+
+_cleanup = ExitStack()
+atexit.register(_cleanup.close)
+_folder = os.environ["BOOKTAGS_DATA_DIR"] = tempfile.mkdtemp(prefix="booktags-test-")
+_cleanup.callback(shutil.rmtree, _folder)
+# Playwright keeps an event loop in the test's thread, which Django mistakes for async code.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+
+POSTGRES = None
+if os.environ.get("TEST_DATABASE") == "postgresql":
+    POSTGRES = _cleanup.enter_context(running_postgres("fsync=off"))
+    os.environ["DATABASE_URL"] = POSTGRES.url("postgres")
+
+from booktags.settings import *  # noqa: E402, F403
+from booktags.settings import DATABASES  # noqa: E402
+
+if not POSTGRES:
+    # A file, like the real one, so that threads share it.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

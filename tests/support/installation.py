@@ -1,0 +1,97 @@
+"""A whole Booktags in processes of its own."""
+
+import json
+import os
+import re
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from urllib.request import urlopen
+
+import redis
+from django.conf import settings
+
+from booktags import private_redis
+
+ROOT = Path(__file__).parents[2]
+PASSWORD = "correct horse battery"
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(OSError, redis.RedisError):
+            if result := condition():
+                return result
+        time.sleep(0.02)
+    raise AssertionError("The condition never came true")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Installation:
+    def __init__(self, folder, **environment):
+        self.folder = folder
+        self.program = [sys.executable, str(ROOT / "manage.py")]
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("DJANGO_")}
+        if settings.POSTGRES and "DATABASE_URL" not in environment:
+            environment["DATABASE_URL"] = settings.POSTGRES.create_database(f"db_{secrets.token_hex(6)}")
+        self.environment |= {"BOOKTAGS_DATA_DIR": str(folder), **environment}
+        self.server = None
+
+    def start(self, *arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", **options}
+        return subprocess.Popen([*self.program, *map(str, arguments)], env=self.environment, **options)
+
+    def attempt(self, *arguments):
+        process = self.start(*arguments)
+        output, errors = process.communicate(timeout=300)
+        return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+    def run(self, *arguments):
+        result = self.attempt(*arguments)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    def books(self, query=""):
+        return [json.loads(line) for line in self.run("export_books", "--query", query).splitlines()]
+
+    def add_books(self, books):
+        path = self.folder.with_suffix(".jsonl")
+        path.write_text("".join(json.dumps(book) + "\n" for book in books))
+        return self.run("import_books", path)
+
+    def add_owner(self, name="owner"):
+        self.environment["DJANGO_SUPERUSER_PASSWORD"] = PASSWORD
+        self.run("createsuperuser", "--noinput", "--username", name, "--email", "owner@example.org")
+
+    def serve(self, port=0):
+        self.output = self.folder.with_suffix(".log")
+        with self.output.open("w") as log:
+            self.server = self.start("serve", "--bind", f"127.0.0.1:{port}", stdout=log, stderr=log)
+        self.url = eventually(lambda: re.search(r"at (http://\S+)/", self.output.read_text()), 120)[1]
+        eventually(self.is_ready)
+        return self.url
+
+    def is_ready(self):
+        with urlopen(f"{self.url}/healthz", timeout=10) as response:
+            return response.status == 200
+
+    def stop(self):
+        if self.server and self.server.poll() is None:
+            self.server.send_signal(signal.SIGTERM)
+            self.server.wait(60)
+
+    def redis(self):
+        return redis.Redis.from_url(private_redis.url(self.folder))
+
+    def redis_pid(self):
+        return int((self.folder / "redis.lock").read_text())

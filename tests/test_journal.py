@@ -1,0 +1,138 @@
+import pytest
+from django.db import transaction
+
+from library.errors import InvalidInput, Unavailable
+from library.index import state, writes
+from library.index.keys import LAYOUT
+from library.journal import head
+from library.journal.catch_up import catch_up, start_again
+from library.journal.reading import read
+from library.journal.verifying import verify
+from library.models import Book, Catalogue, Entry
+from library.operations.books import edit_book, retag_books
+from library.query.tree import EVERYTHING
+from tests.support.catalogue import add, add_numbered, found, tags_of
+
+pytestmark = pytest.mark.usefixtures("catalogue")
+
+
+def test_wiping_redis_loses_nothing(redis):
+    book = add("Dune", "Sand", "spice")
+    edit_book(None, book, {}, add=["worms"], remove=["spice"])
+    redis.flushall()
+    redis.script_flush()
+    assert tags_of(book) == ["Sand", "worms"]
+
+
+def test_a_repeated_or_early_entry_is_harmless():
+    edit_book(None, add("Dune", "a"), {}, remove=["a"])
+    first = Entry.objects.get(revision=1)
+    assert not writes.apply(head.latest().catalogue, first.stamp, 1, first.tagging, 1)
+    assert not writes.apply("a stamp still to come", "next", 9, first.tagging, 1)
+    assert (tags_of(1), verify()) == ([], [])
+
+
+def test_a_write_that_changes_nothing_adds_no_entry():
+    book = add("Dune", "a")
+    assert edit_book(None, book, {"title": "Dune"}, add=["A"], remove=["b"]).change is None
+    assert Entry.objects.count() == 1
+
+
+def test_a_refused_write_leaves_nothing_behind():
+    with pytest.raises(InvalidInput, match="256 characters"):
+        add("Dune", "fine", "x" * 256)
+    assert (Book.objects.count(), found().facets) == (0, [])
+
+
+def test_a_rolled_back_write_never_reaches_redis(redis):
+    with pytest.raises(ZeroDivisionError), transaction.atomic():
+        add("Dune", "a")
+        raise ZeroDivisionError
+    assert not redis.exists("tag:a")
+
+
+def test_a_large_change_is_cut_into_bounded_entries():
+    add_numbered(2000)
+    change = retag_books(None, EVERYTHING, add=["all"]).change
+    sizes = [len(entry.tagging["add"][0][1]) for entry in change.entries.all()]
+    assert sum(sizes) == 2000
+    assert max(sizes) <= 750
+
+
+def test_redis_on_another_history_is_rebuilt(redis):
+    book = add("Dune", "kept")
+    before = Catalogue.objects.values().get()
+    edit_book(None, book, {}, add=["lost"])
+    Entry.objects.filter(revision=2).delete()
+    Catalogue.objects.update(**before)
+    assert tags_of(book) == ["kept"]
+    assert not redis.exists("tag:lost")
+
+
+def test_a_script_that_stops_halfway_is_followed_by_a_rebuild(redis):
+    book = add("Dune")
+    redis.set("tag:b", "not a set")
+    edit_book(None, book, {}, add=["a", "b"])
+    assert state.current().stamp == "interrupted"
+    assert (tags_of(book), verify()) == (["a", "b"], [])
+
+
+def test_a_read_sees_one_revision_though_a_write_comes_between():
+    book = add("Dune", "a")
+    pending = [lambda: edit_book(None, book, {}, remove=["a"])]
+
+    def both_sides(snapshot):
+        books = len(snapshot.books_with(["a"]))
+        while pending:
+            pending.pop()()
+        return books, snapshot.tags_on([book])[book]
+
+    assert read(both_sides) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [("tag:theirs", "someone else's keys"), (LAYOUT["state"], "another Booktags catalogue")],
+)
+def test_a_redis_in_other_use_is_refused_and_untouched(redis, settings, key, message):
+    settings.PRIVATE_REDIS = False
+    redis.hset(key, mapping={"catalogue": "other", "stamp": "other"})
+    for attempt in (lambda: add("Dune", "a"), found, start_again):
+        with pytest.raises(Unavailable, match=message):
+            attempt()
+    assert (redis.keys(), redis.hlen(key), Book.objects.count()) == ([key.encode()], 2, 0)
+
+
+def test_a_rebuild_keeps_unrelated_keys(redis):
+    add("Dune", "a")
+    redis.mset({"session:1": "x", "book:1:price": "9"})
+    start_again()
+    catch_up()
+    assert redis.mget("session:1", "book:1:price") == [b"x", b"9"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        ("SREM", "tag:all", 1),
+        ("SADD", "tag:stray", 1),
+        ("SADD", "book:1:tags", "stray"),
+        ("SADD", "book:999:tags", "all"),
+        ("ZINCRBY", LAYOUT["counts"], 1, "all"),
+        ("ZREM", LAYOUT["by_name"], "all\0all"),
+        ("ZINCRBY", LAYOUT["by_use"], 1, "all\0all"),
+        ("HSET", LAYOUT["spellings"], "all", "ALL"),
+        ("HSET", LAYOUT["numbered"], 1, "other"),
+        ("HDEL", LAYOUT["packed"], 5),
+        ("SETBIT", LAYOUT["bitmap"] % "all", 5, 0),
+        ("SETBIT", LAYOUT["books"], 5, 0),
+        ("SETBIT", LAYOUT["untagged"], 5, 1),
+    ],
+)
+def test_verifying_finds_damage_and_rebuilding_mends_it(redis, damage):
+    add_numbered(70, lambda number: ["all"])
+    assert verify() == []
+    redis.execute_command(*damage)
+    assert any(damage[1] in difference for difference in verify())
+    start_again()
+    assert verify() == []
