@@ -20,7 +20,7 @@ NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshel
 
 
 def main() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "booktags.settings"
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
     # Leaving by an exception lets the private Redis be stopped on the way out.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))

@@ -23,7 +23,10 @@ def listen(bind: str) -> socket.socket:
     deadline = time.monotonic() + SECONDS_FOR_A_PORT
     while True:
         try:
-            return socket.create_server((host.strip("[]"), int(port)), family=family, backlog=1024)
+            listener = socket.create_server((host.strip("[]"), int(port)), family=family, backlog=1024)
+            # Gunicorn sets this only on sockets that it opens. Without it a small page waits 40 ms for an ACK.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
         except OSError as error:
             in_use = error.errno == errno.EADDRINUSE
             if not in_use or time.monotonic() > deadline:

@@ -27,7 +27,7 @@ def storable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", storable(text)).split())
+    return " ".join(unicodedata.normalize("NFC", text if text.isprintable() else storable(text)).split())
 
 
 def caseless(text: str) -> str:

@@ -123,7 +123,7 @@ def test_a_rebuild_keeps_unrelated_keys(redis):
         ("ZINCRBY", LAYOUT["by_use"], 1, "all\0all"),
         ("HSET", LAYOUT["spellings"], "all", "ALL"),
         ("HSET", LAYOUT["numbered"], 1, "other"),
-        ("HDEL", LAYOUT["packed"], 5),
+        ("HDEL", LAYOUT["packed"], b"\5\0\0\0"),
         ("SETBIT", LAYOUT["bitmap"] % "all", 5, 0),
         ("SETBIT", LAYOUT["books"], 5, 0),
         ("SETBIT", LAYOUT["untagged"], 5, 1),

@@ -7,13 +7,13 @@ import pytest
 
 from library import text
 from library.importing.records import Raw
-from library.index import facets, writes
+from library.index import facets, packed, writes
 from library.journal import entries
 from library.journal.reading import read
 from library.journal.verifying import verify
 from library.operations.books import delete_books, edit_book, retag_books
 from library.query.tree import EVERYTHING, And, Not, Or, Range, Tag, Untagged, Words, joined
-from library.search import columns
+from library.search import columns, ordering
 from library.search.results import search
 from tests.support.catalogue import add, add_many
 
@@ -112,9 +112,9 @@ class Model:
         sort = self.random.choice(["title", "-title", "year", "-year"])
         expected = self.in_order(self.matches(query), sort)
         offset = self.random.choice([0, self.random.randint(0, len(expected))])
-        results = read(lambda snapshot: search(snapshot, query, sort, offset, limit=7, facets=3))
+        results = read(lambda snapshot: search(snapshot, query, sort, offset, limit=4, facets=3))
         assert results.count == len(expected)
-        assert [book.id for book in results.books] == expected[offset : offset + 7]
+        assert [book.id for book in results.books] == expected[offset : offset + 4]
         counts = Counter(tag for number in expected for tag in self.books[number]["tags"])
         assert [count for _, count in results.facets] == [count for _, count in counts.most_common(3)]
         assert all(counts[tag] == count for tag, count in results.facets)
@@ -127,7 +127,7 @@ def low_thresholds(monkeypatch):
     monkeypatch.setattr(writes, "BITMAP_FROM_SHARE", 0.05)
     monkeypatch.setattr(entries, "ENTRY_SIZE", 25)
     monkeypatch.setattr(facets, "COST_PER_PACKED_BOOK", 3)
-    monkeypatch.setattr(facets, "PACKED_BOOKS_PER_CALL", 9)
+    monkeypatch.setattr(packed, "BOOKS_PER_CALL", 9)
     taken = set()
 
     def watch(module, name):
@@ -142,6 +142,7 @@ def low_thresholds(monkeypatch):
 
     watch(facets, "_count_on_bitmaps")
     watch(columns, "_patched")
+    watch(ordering, "_near_the_start")
     return taken
 
 
@@ -157,5 +158,5 @@ def test_the_catalogue_behaves_like_sets(seed, redis, low_thresholds):
             assert verify() == []
     stored = read(lambda snapshot: snapshot.tags_on(model.books))
     assert stored == {number: sorted(book["tags"]) for number, book in model.books.items()}
-    assert low_thresholds == {(name, way) for name in ("_count_on_bitmaps", "_patched") for way in (True, False)}
+    assert len(low_thresholds) == 6, "Each of the three choices must have gone both ways"
     assert not redis.keys("*scratch*")

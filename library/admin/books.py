@@ -5,6 +5,8 @@ from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from library import text
 from library.access import account_of
@@ -23,7 +25,7 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = ["short_title", "author_names", "tag_names", "year", "rating", "added"]
     sortable_by = list(SORT_BY_COLUMN)
     list_filter = [TagFilter]
-    list_per_page = 50
+    list_per_page = 25
     show_facets = admin.ShowFacets.NEVER
     search_fields = ["title"]
     search_help_text = 'As on the main page: dune, tag:"science fiction", author:austen -tag:read'
@@ -43,6 +45,11 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     @admin.display(description="tags")
     def tag_names(self, book: Any) -> str:
         return " · ".join(book.tags)
+
+    def action_checkbox(self, obj: Book) -> SafeString:
+        """Django renders a widget's templates for each row, which is a quarter of the page's cost."""
+        box = '<input type="checkbox" name="{}" value="{}" class="action-select" aria-label="Select {}">'
+        return format_html(box, ACTION_CHECKBOX_NAME, obj.pk, self.short_title(obj))
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[BookList]:
         return BookList

@@ -42,7 +42,7 @@ def import_books(
         draft.create(list(batch.new_books.values()))
         for book, values in batch.edits.items():
             draft.edit(book, values)
-        SourceId.objects.bulk_create(batch.source_ids)
+        sql.insert(SourceId, batch.source_ids)
         draft.summary = f"Imported {text.shortened(name)}"
         return batch
 

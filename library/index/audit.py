@@ -68,7 +68,7 @@ def _book_sets(expected: Expected, numbers: dict[str, int]) -> Iterator[str]:
     books, tags = books[order], tags[order]
     for batch in batches(expected.books.tolist(), BATCH):
         pipeline = client().pipeline(transaction=False)
-        pipeline.hmget(KEY["packed"], batch)
+        pipeline.hmget(KEY["packed"], [book.to_bytes(4, "little") for book in batch])
         for book in batch:
             pipeline.smembers(KEY["book"] % book)
         packed, *sets = pipeline.execute()

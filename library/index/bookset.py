@@ -43,10 +43,8 @@ class BookSet:
         return int(np.bitwise_count(self.bits.view(np.uint64)).sum())
 
     @cached_property
-    def flags(self) -> NDArray[np.bool_]:
-        """Indexed by book id."""
-        return np.unpackbits(self.bits).view(np.bool_)
-
-    @cached_property
     def ids(self) -> Ids:
-        return np.flatnonzero(self.flags)
+        return np.unpackbits(self.bits).view(np.bool_).nonzero()[0]
+
+    def contains(self, ids: NDArray[np.integer]) -> NDArray[np.bool_]:
+        return np.asarray(self.bits.take(ids >> 3, mode="clip") & (0x80 >> (ids & 7)), np.bool_)

@@ -1,20 +1,24 @@
 """The pooled connection and the Lua scripts, with Redis's failures put into plain words."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import hiredis
 import redis
 from django.conf import settings
 from django_redis import get_redis_connection
-from redis.commands.core import Script
+from redis.exceptions import NoScriptError
 
 from library.errors import Unavailable
 from library.index import keys
 
 LUA = Path(__file__).with_name("lua")
+# Other work, to do while Redis is busy with a request.
+Meanwhile = Callable[[], object] | None
 
 
 class Moved(Exception):
@@ -44,15 +48,43 @@ def plain_errors() -> Iterator[None]:
         raise Unavailable(f"Redis is not answering: {advice}.") from error
 
 
-def run(name: str, *arguments: str | bytes | int) -> Any:
+def run(name: str, *arguments: str | bytes | int, meanwhile: Meanwhile = None) -> Any:
     """Runs lua/<name>.lua."""
+    source, digest = _script(name)
     with plain_errors():
-        return _script(name)(args=arguments)
+        try:
+            return exchange([encoded("EVALSHA", digest, 0, *arguments)], meanwhile)
+        except NoScriptError:
+            return exchange([encoded("EVAL", source, 0, *arguments)])
+
+
+def encoded(*command: str | bytes | int) -> bytes:
+    return hiredis.pack_command(command)  # type: ignore[arg-type, no-any-return]
+
+
+def exchange(commands: list[bytes], meanwhile: Meanwhile = None) -> Any:
+    """Sends encoded commands together and returns the last reply, at half the cost of the client's own path."""
+    pool = client().connection_pool
+    connection = pool.get_connection()
+    unread = len(commands)
+    try:
+        connection.send_packed_command([b"".join(commands)])
+        if meanwhile:
+            meanwhile()
+        while True:
+            unread -= 1
+            reply = connection.read_response()
+            if not unread:
+                return reply
+    finally:
+        if unread:
+            connection.disconnect()  # The replies still to come must not reach the next caller.
+        pool.release(connection)
 
 
 @cache
-def _script(name: str) -> Script:
+def _script(name: str) -> tuple[str, str]:
     flags, body = (LUA / f"{name}.lua").read_text().split("\n", 1)
     layout = ", ".join(f"{field} = '{pattern}'" for field, pattern in keys.LAYOUT.items())
-    prelude = (LUA / "prelude.lua").read_text()
-    return client().register_script(f"{flags}\nlocal key = {{{layout}}}\n{prelude}\n{body}")
+    source = f"{flags}\nlocal key = {{{layout}}}\n{(LUA / 'prelude.lua').read_text()}\n{body}"
+    return source, hashlib.sha1(source.encode()).hexdigest()

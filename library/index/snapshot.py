@@ -9,7 +9,7 @@ import numpy as np
 
 from library import text
 from library.index.bookset import BookSet
-from library.index.connection import run
+from library.index.connection import Meanwhile, run
 from library.sql import batches
 from library.tags import TagCount
 
@@ -27,8 +27,8 @@ class Snapshot:
     stamp: str
     highest_book: int
 
-    def run(self, script: str, *arguments: str | bytes | int) -> Any:
-        return run(script, self.stamp, *arguments)
+    def run(self, script: str, *arguments: str | bytes | int, meanwhile: Meanwhile = None) -> Any:
+        return run(script, self.stamp, *arguments, meanwhile=meanwhile)
 
     def all_books(self) -> BookSet:
         return BookSet.from_bitmap(self.run("bitmap", "books"), self.highest_book)

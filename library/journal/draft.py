@@ -63,7 +63,7 @@ class Draft:
         for book in books:
             self._prepare(book)
             self.created.add(book.id)
-        Book.objects.bulk_create(books)
+        sql.insert(Book, books)
 
     def edit(self, book: Book, values: dict[str, Any]) -> None:
         before = book.values()

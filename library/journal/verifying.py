@@ -62,4 +62,4 @@ def _replay(snapshot: Snapshot) -> audit.Expected:
 
 def _odd_ones(mentions: "array[int]") -> Ids:
     ids, times = np.unique(np.array(mentions, np.int64), return_counts=True)
-    return np.compress(times % 2, ids)
+    return np.compress(times % 2 == 1, ids)

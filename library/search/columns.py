@@ -24,7 +24,7 @@ Numbers = NDArray[np.float64]
 
 # Beyond this share of changed books, loading an order again is quicker than patching it.
 MOST_PATCHED_SHARE = 0.1
-_ORDER_KEYS = {"title": ("title_key", "id"), "author": ("author_key", "title_key", "id")}
+ORDERS = {"title": ("title_key", "id"), "author": ("author_key", "title_key", "id")}
 _NUMBERS = {
     "year": "year",
     "rating": "rating",
@@ -43,7 +43,7 @@ class Order:
 
 
 def order(snapshot: Snapshot, name: str) -> Order:
-    keys = _ORDER_KEYS[name]
+    keys = ORDERS[name]
 
     def refresh(old: Order | None, since: int) -> Order:
         ids = _patched(old, keys, since) if old else None

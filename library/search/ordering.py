@@ -35,6 +35,8 @@ def page_of(snapshot: Snapshot, books: BookSet, sort: str, offset: int, limit: i
         return []
     field, descending = sort.removeprefix("-"), sort.startswith("-")
     order = columns.order(snapshot, "author" if field == "author" else "title")
+    if sort == field and field in columns.ORDERS and (early := _near_the_start(order, books, end)):
+        return early[offset:end]
     places = order.places[books.ids].astype(np.int64)
     # Each key is what to sort by, with the book's place in the order in its low half.
     keys = places | _primary_keys(snapshot, books, field, descending, order, places) << 32
@@ -45,10 +47,20 @@ def page_of(snapshot: Snapshot, books: BookSet, sort: str, offset: int, limit: i
     return page
 
 
+def _near_the_start(order: columns.Order, books: BookSet, wanted: int) -> list[int] | None:
+    """The first pages of a broad result are found sooner by walking the order than by ranking every match."""
+    stretch = 3 * wanted * len(order.ids) // len(books)
+    if stretch > len(books) // 2:
+        return None
+    ids = order.ids[:stretch]
+    found: list[int] = ids[books.contains(ids)][:wanted].tolist()
+    return found if len(found) == wanted else None
+
+
 def _primary_keys(
     snapshot: Snapshot, books: BookSet, field: str, descending: bool, order: columns.Order, places: Ids
 ) -> Ids | int:
-    if field not in ("title", "author"):
+    if field not in columns.ORDERS:
         scale = (100 if field == "rating" else 1) * (-1 if descending else 1)
         values = columns.numbers(snapshot, field)[books.ids] * scale
         return np.nan_to_num(np.rint(values), nan=_NO_VALUE).astype(np.int64)

@@ -54,8 +54,15 @@ def search(
     facets: int = FACETS,
 ) -> Results:
     books = matching(snapshot, query)
-    page = ordering.page_of(snapshot, books, sort, offset, limit)
-    return Results(len(books), listed(page), top_tags(snapshot, books, facets) if facets else [])
+    page: list[Listed] = []
+
+    def load_page() -> None:
+        if not page:
+            page.extend(listed(ordering.page_of(snapshot, books, sort, offset, limit)))
+
+    most_common = top_tags(snapshot, books, facets, meanwhile=load_page)
+    load_page()
+    return Results(len(books), page, most_common)
 
 
 def listed(ids: list[int]) -> list[Listed]:
@@ -67,8 +74,12 @@ def listed(ids: list[int]) -> list[Listed]:
         f"WHERE id IN ({','.join(['%s'] * len(ids))})",
         ids,
     )
-    authors = json.loads(f"[{','.join(row[2] for row in rows)}]")
-    found = {row[0]: Listed(row[0], row[1], names, *row[3:]) for row, names in zip(rows, authors, strict=True)}
+    if not rows:
+        return []
+    books, titles, authors, years, ratings = zip(*rows, strict=True)
+    found = dict(
+        zip(books, map(Listed, books, titles, json.loads(f"[{','.join(authors)}]"), years, ratings), strict=True)
+    )
     return [found[book] for book in ids if book in found]
 
 

@@ -63,8 +63,8 @@ for _, tag in ipairs(entry.tags) do
   end
 end
 
-local function repack(book)
-  local old, dropped, new = redis.call('HGET', key.packed, book.id) or '', {}, {}
+local function repack(book, field)
+  local old, dropped, new = redis.call('HGET', key.packed, field) or '', {}, {}
   for _, identity in ipairs(book.remove) do dropped[packed_numbers[identity]] = true end
   for i = 1, #old, 4 do
     if not dropped[old:sub(i, i + 3)] then new[#new + 1] = old:sub(i, i + 3) end
@@ -74,13 +74,14 @@ local function repack(book)
 end
 
 for _, book in ipairs(entry.books) do
-  local set, packed = key.book:format(book.id), repack(book)
+  local set, field = key.book:format(book.id), struct.pack('<I4', book.id)
+  local packed = repack(book, field)
   if #book.remove > 0 then redis.call('SREM', set, unpack(book.remove)) end
   if #book.add > 0 then redis.call('SADD', set, unpack(book.add)) end
   if packed == '' then
-    redis.call('HDEL', key.packed, book.id)
+    redis.call('HDEL', key.packed, field)
   else
-    redis.call('HSET', key.packed, book.id, packed)
+    redis.call('HSET', key.packed, field, packed)
   end
   redis.call('SETBIT', key.untagged, book.id, packed == '' and '1' or '0')
 end

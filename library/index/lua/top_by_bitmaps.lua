@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
 -- The tags most common among some books, counted on bitmaps from the most used tag down.
--- ARGV: stamp, the books as a bitmap, how many tags are wanted, the most tags worth visiting
+-- ARGV: stamp, the books as a bitmap, how many tags are wanted, the most tags worth visiting,
+--       the books' share of the catalogue
 -- Returns {number, count, ...} of tags that include the winners, or nil if bitmaps cannot settle it cheaply.
 expect_stamp(ARGV[1])
 local wanted, budget = tonumber(ARGV[3]), tonumber(ARGV[4])
@@ -22,6 +23,11 @@ local function visit(identity)
   return true
 end
 
+-- Every tag with at least as many books as the last place must be visited. That count can still rise: hence slack.
+local function is_hopeless(last_place, slack)
+  return redis.call('ZCOUNT', key.counts, last_place, '+inf') > slack * budget
+end
+
 local function search()
   for first = 0, budget, wanted do
     local tags = redis.call('ZRANGE', key.counts, first, first + wanted - 1, 'REV', 'WITHSCORES')
@@ -31,11 +37,14 @@ local function search()
       if not visit(tags[i]) then return false end
     end
     if #tags < 2 * wanted then return true end
-    -- The last place only rises, but not by enough to matter when this many tags could still reach it.
-    if first > 0 and redis.call('ZCOUNT', key.counts, best[wanted] or 1, '+inf') > 4 * budget then return false end
+    if first > 0 and is_hopeless(best[wanted] or 1, 2) then return false end
   end
   return false
 end
+
+-- Were tags independent, the last place would be that tag's total times the books' share.
+local last = redis.call('ZRANGE', key.counts, wanted - 1, wanted - 1, 'REV', 'WITHSCORES')
+if is_hopeless((last[2] or 0) * ARGV[5], 4) then return false end
 
 redis.call('SET', books, ARGV[2])
 local settled = search()

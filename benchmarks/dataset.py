@@ -1,0 +1,68 @@
+"""A JSON Lines file as plain rows for the peers, and the ten queries to ask of it."""
+
+import json
+from array import array
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from library import tags, text
+from library.importing.files import lines
+from library.query.tree import And, Not, Or, Query, Tag, Words
+
+
+class Answer(NamedTuple):
+    matches: int
+    page: list[int]
+    top_tags: list[tuple[str, int]]
+
+    def agrees_with(self, other: "Answer") -> bool:
+        """Tags that tie for the last place may differ."""
+        counts, other_counts = ([count for _, count in answer.top_tags] for answer in (self, other))
+        last = min(counts, default=0)
+        above, other_above = ({(tag, n) for tag, n in answer.top_tags if n > last} for answer in (self, other))
+        return (self.matches, self.page, counts, above) == (other.matches, other.page, other_counts, other_above)
+
+
+@dataclass
+class Dataset:
+    books: list[tuple[int, str, str, int | None, float | None, bytes, str]] = field(default_factory=list)
+    tag_ids: dict[str, int] = field(default_factory=dict)
+    tagged_books: "array[int]" = field(default_factory=lambda: array("i"))
+    tagged_tags: "array[int]" = field(default_factory=lambda: array("i"))
+
+    @classmethod
+    def read(cls, path: Path) -> "Dataset":
+        data = cls()
+        for number, line in enumerate(lines(path, "utf-8"), 1):
+            book = json.loads(line)
+            title = text.one_line(book["title"])
+            fields = (json.dumps(book.get("authors", [])), book.get("year"), book.get("rating"))
+            data.books.append((number, title, *fields, text.sort_key(title), " ".join(text.words(title))))
+            for identity in dict.fromkeys(map(tags.identity, book.get("tags", ()))):
+                data.tagged_books.append(number)
+                data.tagged_tags.append(data.tag_ids.setdefault(identity, len(data.tag_ids) + 1))
+        return data
+
+    def shapes(self) -> dict[str, Query]:
+        names = list(self.tag_ids)
+        counts = Counter({names[tag - 1]: count for tag, count in Counter(self.tagged_tags).items()})
+        first, second, third = (Tag(name) for name, _ in counts.most_common(3))
+        medium, other_medium, rare = (Tag(self._nearest(counts, share)) for share in (0.008, 0.025, 0.0001))
+        word = self._nearest(Counter(word for book in self.books for word in set(book[-1].split())), 0.01)
+        return {
+            "one large tag": first,
+            "large OR large": Or((first, second)),
+            "large AND large": And((first, second)),
+            "three large, AND": And((first, second, third)),
+            "large AND medium": And((first, other_medium)),
+            "one medium tag": medium,
+            "large NOT large": And((first, Not(second))),
+            "one rare tag": rare,
+            "nested": And((Or((first, second)), Or((medium, other_medium)), Not(third))),
+            "text AND large": And((Words(word, "title"), first)),
+        }
+
+    def _nearest(self, counts: Counter[str], share: float) -> str:
+        return min(counts, key=lambda name: (abs(counts[name] - share * len(self.books)), name))

@@ -1,0 +1,107 @@
+"""All the measurements of one library."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from benchmarks import pages, taggit_peer, timing
+from benchmarks.dataset import Answer, Dataset
+from benchmarks.postgres import running_postgres
+from benchmarks.sql_peer import POSTGRES_SETTINGS, PostgresPeer, SqlitePeer
+from library import tags
+from library.index.connection import client
+from library.journal.catch_up import catch_up
+from library.journal.reading import read
+from library.models import Book
+from library.query.tree import Query
+from library.search.matching import understand
+from library.search.results import search
+
+MOST_BOOKS_FOR_TAGGIT = 100_000
+# A child reports its own peak, since a forked one would start from this process's.
+IMPORT = """import sys, pathlib; from booktags.cli import main; main()
+print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"""
+
+
+def measure(path: Path, folder: Path) -> dict[str, Any]:
+    redis: Any = client()
+    redis.config_set("slowlog-log-slower-than", 2000, "slowlog-max-len", 100_000, "save", "")
+    figures = _time_loading(path)
+    figures["redis MB"] = redis.info("memory")["used_memory"] / 1e6
+
+    _say("loading the peers")
+    data = Dataset.read(path)
+    figures["books"] = books = len(data.books)
+    assert Book.objects.count() == books, "The file has repeated books: import it, and measure its export."
+    shapes = data.shapes()
+    figures |= _time_queries(data, shapes, folder)
+
+    _say("timing pages")
+    with pages.serving() as visitor:
+        figures["pages"] = pages.time_pages(visitor, shapes, figures["shapes"]["large OR large"]["matches"], books)
+        # Under load the clients compete with Redis for the cores, and SLOWLOG would count their time too.
+        slowest = max(redis.slowlog_get(100_000), key=lambda call: call["duration"], default={"duration": 0})
+        figures["longest call"] = slowest["duration"] / 1000
+        figures["load"] = pages.mixed_load(visitor, shapes, books)
+    return figures
+
+
+def _time_loading(path: Path) -> dict[str, Any]:
+    _say("importing")
+    output: list[bytes] = []
+    command = [sys.executable, "-c", IMPORT, "import_books", str(path)]
+    import_time = timing.once(lambda: output.append(subprocess.check_output(command)))
+    _say("rebuilding")
+    client().flushall(asynchronous=True)
+    return {
+        "import": import_time,
+        "import MB": int(output[0].split()[-1]) * 1024 / 1e6,
+        "rebuild": timing.once(catch_up),
+    }
+
+
+def _time_queries(data: Dataset, shapes: dict[str, Query], folder: Path) -> dict[str, Any]:
+    answers = {name: _answer(str(query)) for name, query in shapes.items()}
+    rows: dict[str, dict[str, float]] = {
+        name: {"matches": answers[name].matches, "Booktags": timing.median(partial(_answer, str(query)))}
+        for name, query in shapes.items()
+    }
+
+    def record(peer: str, name: str, answer: Answer, milliseconds: float) -> None:
+        assert answer.agrees_with(answers[name]), f"{peer} disagrees on {name}:\n{answer}\n{answers[name]}"
+        rows[name][peer] = milliseconds
+
+    with running_postgres(*POSTGRES_SETTINGS) as postgres:
+        peers = {
+            "SQLite": SqlitePeer(data, folder / "peer.db"),
+            "PostgreSQL": PostgresPeer(data, postgres.url("postgres")),
+        }
+        os.sync()
+        for label, peer in peers.items():
+            _say(f"timing {label}")
+            for name, query in shapes.items():
+                answer, milliseconds, rows[name][f"{label} facets"] = peer.time(query)
+                record(label, name, answer, milliseconds)
+    if len(data.books) > MOST_BOOKS_FOR_TAGGIT:
+        return {"shapes": rows}
+    _say("timing django-taggit")
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        import_time, results = pool.submit(taggit_peer.measure, folder / "peer.db", shapes).result()
+    for name, result in results.items():
+        record("taggit", name, *result)
+    return {"shapes": rows, "taggit import": import_time * len(data.books)}
+
+
+def _answer(typed: str) -> Answer:
+    """From the query's text, as a page does it."""
+    found = read(lambda snapshot: search(snapshot, understand(typed)))
+    return Answer(found.count, [book.id for book in found.books], [(tags.identity(t), n) for t, n in found.facets])
+
+
+def _say(step: str) -> None:
+    print(f"  {step}", file=sys.stderr)
