@@ -22,6 +22,6 @@ def when_ready(_arbiter: object) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.1)
-        os.kill(os.getpid(), signal.SIGTERM)
+        os.killpg(0, signal.SIGTERM)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -2,10 +2,12 @@
 
 import errno
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -59,7 +61,9 @@ def serve(listener: socket.socket) -> int:
     try:
         return gunicorn.wait()
     finally:
-        gunicorn.terminate()
+        # The whole group, which includes imports that were started from the browser.
+        with suppress(ProcessLookupError):
+            os.killpg(gunicorn.pid, signal.SIGTERM)
         gunicorn.wait()
 
 

@@ -72,6 +72,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "library.middleware.UploadLimitMiddleware",
     "library.middleware.AvailabilityMiddleware",
     "axes.middleware.AxesMiddleware",
 ]

@@ -32,7 +32,7 @@ def authors(typed: Iterable[str]) -> list[str]:
 
 def isbn(typed: str) -> str:
     """Returns 13 digits, or nothing for no ISBN."""
-    digits = re.sub(r"^isbn(-?1[03]\b)?:?|\.0$|[\s\-‐-―]", "", typed.strip(), flags=re.IGNORECASE)
+    digits = re.sub(r"^isbn(-?1[03]\b)?:?|[.,]0$|[\s\-‐-―]|[,.'](?=\d{3}(\D|$))", "", text.plain(typed).strip())
     if not digits:
         return ""
     # Spreadsheets drop leading zeros; the check digit confirms that they belong there.

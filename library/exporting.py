@@ -1,11 +1,14 @@
 """Getting books out, a batch at a time, so that memory does not grow with the catalogue."""
 
+import csv
+import io
 import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from library import book_fields, sql
+from library.importing.formats import booktags_csv
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.models import Book, SourceId
@@ -49,4 +52,13 @@ def _json_lines(batches: Iterable[list[Exported]]) -> Iterator[str]:
         yield lines.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085")
 
 
-FORMATS: dict[str, Callable[[Iterable[list[Exported]]], Iterator[str]]] = {"jsonl": _json_lines}
+def _csv(batches: Iterable[list[Exported]]) -> Iterator[str]:
+    # Without the byte order mark, Excel reads UTF-8 as the local code page.
+    yield "\ufeff" + ",".join(booktags_csv.COLUMNS) + "\r\n"
+    for books in batches:
+        written = io.StringIO()
+        csv.writer(written).writerows(map(booktags_csv.row_of, books))
+        yield written.getvalue()
+
+
+FORMATS: dict[str, Callable[[Iterable[list[Exported]]], Iterator[str]]] = {"jsonl": _json_lines, "csv": _csv}

@@ -2,7 +2,7 @@ from django.contrib.auth import views as auth_views
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from library.views import accounts, books, browse, demo, health, tags
+from library.views import accounts, books, browse, demo, health, moving, tags
 
 
 class IdConverter(IntConverter):
@@ -22,6 +22,9 @@ urlpatterns = [
     path("books/<id:book_id>/tags/", books.retag, name="retag-book"),
     path("tags/", tags.list_tags, name="tags"),
     path("tags/complete/", tags.complete, name="complete-tag"),
+    path("import/", moving.choose_file, name="import"),
+    path("import/<id:upload_id>/", moving.upload, name="upload"),
+    path("export/", moving.export, name="export"),
     path("demo/load/", demo.load, name="load-demo"),
     path("demo/remove/", demo.remove, name="remove-demo"),
     path("setup/<str:token>/", accounts.setup, name="setup"),

@@ -1,5 +1,8 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from django.conf import settings
+from django.db import connections
 from django.test import Client
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -75,3 +78,11 @@ def install(tmp_path):
 @pytest.fixture
 def installation(install):
     return install()
+
+
+@pytest.fixture
+def in_another_thread():
+    """Runs work on a database connection of its own, and waits for it."""
+    with ThreadPoolExecutor(1) as pool:
+        yield lambda work: pool.submit(work).result()
+        pool.submit(connections.close_all).result()

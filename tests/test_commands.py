@@ -13,6 +13,7 @@ from urllib.request import urlopen
 import pytest
 import redis
 
+from tests.support.catalogue import json_lines
 from tests.support.installation import ROOT, eventually, free_port
 from tests.support.redis_server import RedisServer
 
@@ -152,3 +153,25 @@ def test_the_wheel_serves_outside_the_checkout(install, tmp_path):
     url = installation.serve()
     assert "Dune" in urlopen(f"{url}/?q=tag:space").read().decode()
     assert urlopen(f"{url}/static/booktags/js/main.js").status == 200
+
+
+def test_a_dry_run_saves_nothing_and_a_bad_file_is_one_sentence(installation, tmp_path):
+    (path := tmp_path / "books.csv").write_text("Werk,Shelf mark\nDune,A1\n")
+    assert_one_sentence(installation.attempt("import_books", path), "--column title=")
+    output = installation.run("import_books", path, "--dry-run", "--column", "title=Werk")
+    assert output == "Spreadsheet: 1 new, 0 updated, 0 unchanged. Nothing was saved.\nLeft out: Shelf mark.\n"
+    assert installation.books() == []
+
+
+def test_an_import_killed_halfway_leaves_whole_books_and_can_be_finished(installation, tmp_path):
+    books = [{"title": f"Book {number}", "tags": ["all", f"tag {number}"]} for number in range(8000)]
+    (path := tmp_path / "books.jsonl").write_text(json_lines(*books))
+    importer = installation.start("import_books", path)
+    eventually(lambda: installation.redis().exists("tag:all"))
+    importer.kill()
+    importer.communicate()
+    saved = [{"title": book["title"], "tags": book["tags"]} for book in installation.books()]
+    assert 0 < len(saved) < len(books)
+    assert saved == books[: len(saved)]
+    assert f"{len(books) - len(saved):,} new, 0 updated" in installation.run("import_books", path)
+    installation.run("verify_index")

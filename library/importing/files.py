@@ -31,6 +31,14 @@ def lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
             yield line.removeprefix("\ufeff")
 
 
+def pieces(path: Path, encoding: str) -> Iterator[str]:
+    """For text that may be all on one line."""
+    with io.TextIOWrapper(open_bytes(path), encoding) as file:
+        while piece := file.read(2**14):
+            check_size(file.buffer.tell())
+            yield piece
+
+
 def check_size(size: int) -> None:
     if size > LARGEST_FILE:
         raise InvalidInput(f"The file is larger than the limit of {LARGEST_FILE >> 20:,} MB: split it.")

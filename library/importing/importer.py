@@ -17,7 +17,8 @@ from library.models import Account, Book, Change, SourceId
 BOOKS_PER_BATCH = 1000
 CHARACTERS_PER_BATCH = 8_000_000
 
-Progress = Callable[[Report, list[Record]], None]
+# Called after each batch with the totals so far, and what became of each of its records.
+Progress = Callable[[Report, list[tuple[Record, str]]], None]
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Batch:
 
 
 def import_books(
-    account: Account | None, book_file: BookFile, name: str, progress: Progress = lambda report, records: None
+    account: Account | None, book_file: BookFile, name: str, progress: Progress = lambda report, outcomes: None
 ) -> Report:
     report, edits, seen = Report(), OwnEdits(), set[int]()
     change = None
@@ -84,6 +85,8 @@ def plan_batch(
             identity, outcome = wanted[record.row], "new"
             identity.book, new_ids = _create(draft, batch, record), identity.source_ids
             matcher.add(identity)
+        if outcome == "repeated":
+            record.problems.append("This is the same book as an earlier row. The two were merged.")
         batch.source_ids += [SourceId(name=source_id, book_id=identity.book) for source_id in new_ids]
         batch.identities[identity.book] = identity
         batch.outcomes.append((record, outcome))
@@ -94,7 +97,7 @@ def finish_batch(batch: Batch, report: Report, seen: set[int], progress: Progres
     seen.update(batch.identities)
     for record, outcome in batch.outcomes:
         report.count(record, outcome)
-    progress(report, [record for record, _ in batch.outcomes])
+    progress(report, batch.outcomes)
 
 
 def batches(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -1,55 +1,127 @@
-"""What all tabular formats share: finding the encoding, the separator and the header."""
+"""What all tabular formats share: finding the header, and looking the rows over before any is imported."""
 
-import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import islice
-from pathlib import Path
 
+from library import text
 from library.errors import InvalidInput
-from library.importing import files
+from library.importing import values
 from library.importing.records import BookFile, Options, Raw, Record, checked
 
-csv.field_size_limit(files.LARGEST_FIELD)
+ROWS_BEFORE_THE_HEADER = 50
+TAG_SEPARATORS = ",;|"
+
+Rows = Callable[[], Iterator[list[str]]]
+
+
+@lru_cache(maxsize=1024)
+def column_key(name: str) -> str:
+    """Equal for "Date Added", "date_added" and "DATEADDED"."""
+    return re.sub(r"[^\w#]|_", "", text.plain(name[:200]))
 
 
 class Row:
-    def __init__(self, positions: dict[str, int], cells: Sequence[str]) -> None:
+    def __init__(self, positions: dict[str, int], cells: Sequence[str], options: Options) -> None:
         self._positions = positions
         self._cells = cells
+        self.options = options
+        self.problems: list[str] = []
 
     def __getitem__(self, column: str) -> str:
-        position = self._positions.get(column, len(self._cells))
-        return self._cells[position].strip() if position < len(self._cells) else ""
+        """Empty for a column that the file does not have."""
+        position = self._positions.get(column_key(column), len(self._cells))
+        cell = self._cells[position].strip() if position < len(self._cells) else ""
+        if "\ufffd" in cell:
+            self.problems.append(f"“{column}” has a damaged character, kept as “\ufffd”.")
+        # Goodreads' way to keep a spreadsheet from taking an ISBN for a number.
+        return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
-    def source_id(self, source: str, column: str) -> str:
-        number = re.sub(r"[.,]0+$|\s", "", self[column])
-        return f"{source}:{number}" if number else ""
+    def numbered_id(self, source: str, column: str) -> str:
+        number = re.sub(r"[.,]00?$|[,.' \xa0\u202f](?=\d{3})", "", self[column])
+        if re.fullmatch(r"[\d.,]+E\+?\d+", number, re.IGNORECASE):
+            self.problems.append(f"A spreadsheet has damaged the id “{self[column]}”. It was left out.")
+            return ""
+        return f"{source}:{number.lstrip('0') or 0}" if number else ""
 
 
 @dataclass(frozen=True)
 class TableFormat:
     name: str
-    recognised_by: list[set[str]]
+    recognised_by: list[set[str]]  # any one of these sets of columns
     columns: set[str]
     read: Callable[[Row], Raw]
+    date_column: str = ""
+    # Set only where the format does not fix them: the column whose separator is guessed, and the mapping.
+    tags_column: str = ""
+    mapping: dict[str, str] = field(default_factory=dict)
+    raw_tabs: bool = False  # Its TSV is UTF-8 with stray bytes, and has no quoting.
+
+    def recognises(self, header: Sequence[str]) -> bool:
+        keys = set(map(column_key, header))
+        return any(keys.issuperset(map(column_key, columns)) for columns in self.recognised_by)
+
+    def known_columns(self, header: Sequence[str]) -> int:
+        return len(set(map(column_key, header)) & set(map(column_key, self.columns)))
 
 
-def open_text(path: Path, options: Options, formats: Sequence[TableFormat]) -> BookFile:
-    def rows() -> Iterator[list[str]]:
-        return csv.reader(files.lines(path, "utf-8"))
+class NoTitleColumn(InvalidInput):
+    def __init__(self, header: list[str]) -> None:
+        self.header = [name for cell in header if (name := text.one_line(cell))]
+        found = text.shortened(", ".join(self.header), 200)
+        super().__init__(f"The file has no title column. Its columns are: {found}.")
 
-    header = [name.strip().lower() for name in next(rows())]
-    for table_format in formats:
-        if any(columns <= set(header) for columns in table_format.recognised_by):
-            positions = {name: position for position, name in enumerate(header)}
 
-            def records(
-                table_format: TableFormat = table_format, positions: dict[str, int] = positions
-            ) -> Iterator[Record]:
-                for number, cells in enumerate(islice(rows(), 1, None), 2):
-                    yield checked(number, table_format.read(Row(positions, cells)))
+def open_table(rows: Rows, header: list[str], table_format: TableFormat, options: Options) -> BookFile:
+    keys = [column_key(name) for name in header]
+    positions = {key: position for position, key in reversed(list(enumerate(keys))) if key}
 
-            return BookFile(table_format.name, sum(1 for _ in rows()) - 1, records)
-    raise InvalidInput("The file is not books: it has no title column.")
+    def body() -> Iterator[tuple[int, list[str]]]:
+        numbered = enumerate(rows(), 1)
+        for _, cells in islice(numbered, ROWS_BEFORE_THE_HEADER):
+            if _is_header(cells, keys):
+                break
+        else:
+            raise InvalidInput("The header row cannot be told from the text above it: delete that text.")
+        # A header may come again, where two files were joined.
+        yield from ((n, cells) for n, cells in numbered if "".join(cells).strip() and not _is_header(cells, keys))
+
+    count, dates, separators = 0, set(), Counter[str]()
+    for _, cells in body():
+        row = Row(positions, cells, options)
+        count += 1
+        dates.add(row[table_format.date_column][:12])
+        separators.update(set(row[table_format.tags_column]).intersection(TAG_SEPARATORS))
+    in_force = replace(
+        options,
+        date_order=options.date_order or values.date_order(dates),
+        tag_separator=options.tag_separator or _likeliest(separators),
+        columns=table_format.mapping,
+    )
+
+    def records() -> Iterator[Record]:
+        for number, cells in body():
+            row = Row(positions, cells, in_force)
+            raw = table_format.read(row)
+            raw.added = row[table_format.date_column] or None
+            raw.problems = list(dict.fromkeys(row.problems))
+            if extra := text.one_line(" ".join(cells[len(header) :])):
+                raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")
+            yield checked(number, raw, in_force.date_order)
+
+    used = {positions.get(column_key(name)) for name in table_format.columns}
+    names = [text.one_line(name) for name in header]
+    left_out = [name for position, name in enumerate(names) if name and position not in used]
+    return BookFile(table_format.name, count, records, left_out, list(filter(None, names)), in_force)
+
+
+def _is_header(cells: list[str], keys: list[str]) -> bool:
+    return len(cells) >= len(keys) and all(column_key(cell) == key for cell, key in zip(cells, keys, strict=False))
+
+
+def _likeliest(separators: Counter[str]) -> str:
+    """Commas also turn up inside tags, so another separator wins if it is as common."""
+    return max(TAG_SEPARATORS[1:] + ",", key=separators.__getitem__) if separators else ","

@@ -22,7 +22,7 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
 def year(typed: str) -> int | None:
-    value = typed.strip(" []").lower().replace("−", "-")
+    value = text.plain(typed).strip(" []").replace("−", "-")
     if value in NOTHING:
         return None
     if match := re.fullmatch(
@@ -37,12 +37,12 @@ def year(typed: str) -> int | None:
 
 
 def rating(typed: str) -> float | None:
-    value = typed.strip().lower().replace("\ufe0f", "")
+    value = "½".join(map(text.plain, typed.split("½"))).strip().replace("\ufe0f", "")
     if value in NOTHING:
         return None
     if re.fullmatch("[★⭐*]*½?☆*", value):
         return book_fields.rating(len(value.strip("½☆")) + 0.5 * ("½" in value))
-    if match := re.fullmatch(r"(-?\d{1,9}(?:[.,]\d+)?) ?(?:stars?|(?:/|out of) ?(5|10|100))?", value):
+    if match := re.fullmatch(r"(-?\d{1,9}(?:[.,]\d+)?(?:e[-+]\d\d?)?) ?(?:stars?|(?:/|out of) ?(5|10|100))?", value):
         return book_fields.rating(float(match[1].replace(",", ".")) * 5 / int(match[2] or 5))
     raise InvalidInput(f"“{text.shortened(typed, 30)}” is not a rating.")
 

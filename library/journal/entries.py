@@ -61,6 +61,7 @@ def _entry(draft: Draft, books: list[int], pairs: Pairs, spellings: dict[str, st
     return Entry(
         first_book=books[0],
         last_book=books[-1],
+        books=f" {' '.join(map(str, books))} ",
         tagging={name: value for name, value in tagging.items() if value},
         records={name: value for name, value in records.items() if value},
     )

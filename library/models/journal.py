@@ -51,6 +51,7 @@ class Entry(models.Model):
     change = models.ForeignKey(Change, on_delete=models.PROTECT, related_name="entries")
     first_book = models.BigIntegerField(null=True)
     last_book = models.BigIntegerField(null=True)
+    books = models.TextField(blank=True)  # ids between spaces: " 4 7 "
     tagging = models.JSONField(default=dict)
     records = models.JSONField(default=dict)
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from library.importing.formats import open_file
 from library.importing.importer import import_books
+from library.importing.recognition import open_file
 from library.journal.writing import Outcome
 from library.models import Account, SourceId
 from library.operations.books import delete_books

@@ -7,7 +7,7 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 from library import book_fields, text
 from library.errors import InvalidInput
 from library.query import tree
-from library.query.tree import And, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
+from library.query.tree import And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
 
 LONGEST_QUERY = 2000
 MOST_TERMS = 64
@@ -23,6 +23,7 @@ _EXAMPLES = {
     "year": "year:1965 or year:1960..1979",
     "rating": "rating:5 or rating:4..",
     "is": "is:untagged",
+    "change": "change:12",
 }
 
 
@@ -112,6 +113,10 @@ def _term(field: str, value: str) -> Query:
         if value.lower() != "untagged":
             raise InvalidInput("The only thing that can follow “is:” is “untagged”")
         return Untagged()
+    if field == "change":
+        if not re.fullmatch("[0-9]{1,15}", value):
+            raise InvalidInput(f"“change:” takes the number of a change, as in {_EXAMPLES[field]}")
+        return ChangedBy(int(value))
     return Words(value)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-FIELDS = ("tag", "title", "author", "isbn", "year", "rating", "is")
+FIELDS = ("tag", "title", "author", "isbn", "year", "rating", "is", "change")
 _NEEDS_NO_QUOTES = re.compile(r'[^\s()"“”\\:-][^\s()"“”\\:]*')
 
 
@@ -60,6 +60,14 @@ class Untagged:
 
 
 @dataclass(frozen=True)
+class ChangedBy:
+    change: int
+
+    def __str__(self) -> str:
+        return f"change:{self.change}"
+
+
+@dataclass(frozen=True)
 class Not:
     part: "Query"
 
@@ -83,7 +91,7 @@ class Or:
         return " OR ".join(map(str, self.parts))
 
 
-Term = Tag | Words | Isbn | Range | Untagged
+Term = Tag | Words | Isbn | Range | Untagged | ChangedBy
 Query = Term | Not | And | Or
 EVERYTHING = And(())
 

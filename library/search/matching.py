@@ -8,9 +8,9 @@ import numpy as np
 from library import tags, text
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.models import Book
+from library.models import Book, Entry
 from library.query.parser import QueryError, parse
-from library.query.tree import And, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
+from library.query.tree import And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
 from library.search import columns, words
 
 
@@ -39,6 +39,10 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
             return _in_range(snapshot, query)
         case Untagged():
             return snapshot.untagged_books()
+        case ChangedBy():
+            lists = Entry.objects.filter(change_id=query.change).exclude(books="").values_list("books", flat=True)
+            touched = np.fromstring(" ".join(lists), np.int64, sep=" ")
+            return BookSet.from_ids(touched, snapshot.highest_book) & snapshot.all_books()
         case Not():
             return snapshot.all_books() - matching(snapshot, query.part)
         case Or():

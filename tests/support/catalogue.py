@@ -5,8 +5,8 @@ import re
 from html import unescape
 
 from library import exporting
-from library.importing.formats import open_file
 from library.importing.importer import import_books
+from library.importing.recognition import open_file
 from library.importing.records import BookFile, Options, Raw, checked
 from library.journal.reading import read
 from library.operations.books import add_book

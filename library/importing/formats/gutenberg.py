@@ -13,7 +13,7 @@ def _read(row: Row) -> Raw:
     return Raw(
         title=row["title"],
         authors=[_LIFE_AND_ROLE.sub("", name.strip(), count=1) for name in row["authors"].split(";")],
-        source_id=row.source_id("gutenberg", "text#"),
+        source_id=row.numbered_id("gutenberg", "text#"),
         tags=[*row["subjects"].split(";"), *row["bookshelves"].split(";")],
     )
 

@@ -3,10 +3,14 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from library.importing.formats import open_file
+from library.errors import InvalidInput
+from library.importing.formats.spreadsheet import HEADERS
 from library.importing.importer import import_books
-from library.importing.records import Record
+from library.importing.preview import preview
+from library.importing.recognition import open_file
+from library.importing.records import Options, Record
 from library.importing.report import Report
+from library.importing.tables import NoTitleColumn
 from library.management.progress import catch_up_visibly, progress_bar
 
 
@@ -15,17 +19,45 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
+        parser.add_argument("--dry-run", action="store_true", help="say what would happen, and save nothing")
+        parser.add_argument("--encoding", default="", help="such as utf-8 or cp1250")
+        parser.add_argument("--tag-separator", default="", help="what stands between a spreadsheet's tags")
+        parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2024")
+        parser.add_argument(
+            "--column",
+            action="append",
+            default=[],
+            metavar="FIELD=HEADER",
+            help=f"where a spreadsheet has a field ({', '.join(HEADERS)}); FIELD= leaves it out",
+        )
 
-    def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        book_file = open_file(file)
+    def handle(self, *args: Any, file: Path, dry_run: bool, **given: Any) -> None:
+        columns = dict(map(_column, given["column"]))
+        try:
+            book_file = open_file(
+                file, Options(given["encoding"], given["tag_separator"], given["date_order"], columns)
+            )
+        except NoTitleColumn as error:
+            raise InvalidInput(f"{error} Name one with --column title=HEADER.") from None
         catch_up_visibly()
-        with progress_bar("Importing") as show:
+        with progress_bar("Checking" if dry_run else "Importing") as show:
 
-            def progress(report: Report, records: list[Record]) -> None:
-                for record in records:
+            def progress(report: Report, outcomes: list[tuple[Record, str]]) -> None:
+                for record, _ in outcomes:
                     for problem in record.problems:
                         self.stderr.write(f"Row {record.row}: {problem}", style_func=str)
                 show(report.rows, book_file.rows)
 
-            report = import_books(None, book_file, file.name, progress)
-        self.stdout.write(f"{book_file.format}: {report}.")
+            report = preview(book_file, progress) if dry_run else import_books(None, book_file, file.name, progress)
+        if report.skipped == report.rows:
+            raise InvalidInput("No row has a title, so nothing was imported.")
+        self.stdout.write(f"{book_file.format}: {report}.{' Nothing was saved.' * dry_run}")
+        if book_file.left_out:
+            self.stdout.write(f"Left out: {', '.join(book_file.left_out)}.")
+
+
+def _column(argument: str) -> tuple[str, str]:
+    field, equals, header = argument.partition("=")
+    if not equals or field.lower() not in HEADERS:
+        raise InvalidInput(f"Give --column as FIELD=HEADER, with one of these fields: {', '.join(HEADERS)}.")
+    return field.lower(), header

@@ -1,3 +1,4 @@
+import "./importing.js";
 import "./search-box.js";
 import "./selection.js";
 import "./tag-editor.js";

@@ -1,0 +1,3 @@
+from booktags.cli import main
+
+main()

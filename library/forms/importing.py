@@ -1,0 +1,39 @@
+from typing import Any
+
+from django import forms
+
+from library.importing.delimited import ENCODINGS
+from library.importing.formats.spreadsheet import HEADERS
+from library.importing.records import Options
+from library.models import Upload
+
+OTHER_ENCODINGS = {
+    "cp1250": "Central European (Windows-1250)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "mac_roman": "Western (old Mac)",
+}
+LABELS = {"isbn": "ISBN", "status": "Reading status", "added": "Date added"}
+
+
+class OptionsForm(forms.Form):
+    """How to read an upload. It starts from what was detected, with only the fields that apply to the file."""
+
+    encoding = forms.ChoiceField(choices={"": "Detect", **ENCODINGS, **OTHER_ENCODINGS}, required=False)
+    date_order = forms.ChoiceField(choices={"": "Detect", "dmy": "Day first", "mdy": "Month first"}, required=False)
+
+    def __init__(self, upload: Upload, data: Any = None) -> None:
+        detected = upload.findings.get("options", {})
+        super().__init__(data, initial={**detected, **detected.get("columns", {})})
+        header = upload.findings.get("header")
+        if header and (detected.get("columns") or not detected):
+            self.fields["tag_separator"] = forms.CharField(max_length=5, required=False, strip=False)
+            choices = [("", "(none)"), *((name, name) for name in header)]
+            for field in HEADERS:
+                label = f"{LABELS.get(field, field.title())} column"
+                self.fields[field] = forms.ChoiceField(choices=choices, label=label, required=field == "title")
+
+    def options(self) -> Options:
+        data = self.cleaned_data
+        columns = {field: data[field] for field in HEADERS if field in data}
+        return Options(data["encoding"], data.get("tag_separator", ""), data["date_order"] or None, columns)

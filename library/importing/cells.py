@@ -1,0 +1,51 @@
+"""Lists and markup inside one cell."""
+
+import html
+import re
+from collections.abc import Iterable
+from functools import cache
+
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
+_NAME_SUFFIX = re.compile(r",(?! *(?:Jr|Sr|II|III|IV|Ph\.?D|M\.?D)\b)")
+_LINE_BREAK = re.compile(r"<br\s*/?>|</(?:li|tr)>", re.IGNORECASE)
+_PARAGRAPH_END = re.compile(r"</(?:p|div|h\d|blockquote)>\s*", re.IGNORECASE)
+# Only real tags, so that "a <b" and "<spoilers ahead>" stay.
+_TAG = re.compile(
+    r"</?(?:a|b|i|u|s|p|em|strong|div|span|font|ul|ol|li|h\d|hr|img|sup|sub|blockquote|table|tbody|t[rdh]|spoiler)"
+    r"(?:\s+[\w-]+=[^<>]{0,2000}|\s*/?)>",
+    re.IGNORECASE,
+)
+
+
+def split(cell: str, separator: str) -> list[str]:
+    """An item in quotation marks may hold the separator."""
+    return [quoted.replace('""', '"') or bare for quoted, bare in _item(separator).findall(cell)]
+
+
+def join(items: Iterable[str], separator: str) -> str:
+    quoted = ('"{}"'.format(item.replace('"', '""')) if separator in item or '"' in item else item for item in items)
+    return f"{separator} ".join(quoted)
+
+
+def names(cell: str) -> list[str]:
+    """Splits at commas, but not that of "Martin Luther King, Jr."."""
+    return _NAME_SUFFIX.split(cell)
+
+
+def guarded(cell: str) -> str:
+    """Keeps a spreadsheet from running the text as a formula."""
+    return f"'{cell}" if cell.startswith(_FORMULA_START) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_START) else cell
+
+
+def without_markup(cell: str) -> str:
+    return html.unescape(_TAG.sub("", _LINE_BREAK.sub("\n", _PARAGRAPH_END.sub("\n\n", cell))))
+
+
+@cache
+def _item(separator: str) -> re.Pattern[str]:
+    end = re.escape(separator)
+    return re.compile(rf' *+(?:"((?:[^"]|"")++)" *(?={end}|\n|$)|((?:(?!{end}).)+))(?:{end})?')

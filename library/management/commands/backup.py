@@ -1,0 +1,16 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from library.backups import back_up, described
+
+
+class Command(BaseCommand):
+    help = "Writes the books, the journal and the accounts to one file. The app can stay in use."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        self.stdout.write(f"Saved {described(back_up(file))} to {file}.")

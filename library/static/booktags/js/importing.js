@@ -1,0 +1,37 @@
+// Dropping a file, and following a preview or an import without reloading the page.
+import { fetchHtml } from "./dom.js";
+
+const drop = document.querySelector(".drop");
+if (drop) {
+  const input = drop.querySelector('[type="file"]');
+  const send = () => {
+    const tooLarge = input.files[0]?.size > drop.dataset.largest;
+    input.setCustomValidity(tooLarge ? "This file is over the limit of 1 GB." : "");
+    if (!drop.reportValidity()) return;
+    drop.querySelector("label").textContent = `Sending ${input.files[0].name}…`;
+    drop.requestSubmit();
+  };
+  input.addEventListener("change", send);
+  drop.querySelector("button").hidden = true;
+  document.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    drop.classList.add("over");
+  });
+  document.addEventListener("dragleave", () => drop.classList.remove("over"));
+  document.addEventListener("drop", (event) => {
+    event.preventDefault();
+    drop.classList.remove("over");
+    input.files = event.dataTransfer.files;
+    send();
+  });
+}
+
+async function follow() {
+  const page = await fetchHtml(location.pathname).catch(() => null);
+  const progress = page?.getElementById("progress");
+  if (page && !progress) return location.replace("?watching");
+  if (progress) document.getElementById("progress").replaceWith(progress);
+  setTimeout(follow, 400);
+}
+
+if (document.getElementById("progress")) setTimeout(follow, 400);

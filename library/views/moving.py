@@ -1,0 +1,76 @@
+"""Moving books in and out."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.cache import never_cache
+
+from library import exporting, links
+from library.access import account_of, requires
+from library.errors import InvalidInput, NotFound
+from library.forms.importing import OptionsForm
+from library.importing.files import LARGEST_FILE
+from library.importing.report import Report
+from library.models import Role, Upload
+from library.operations import uploads
+from library.query.tree import ChangedBy
+from library.search.matching import understand
+
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
+
+
+@requires(Role.EDITOR)
+@never_cache
+def choose_file(request: HttpRequest) -> HttpResponse:
+    account = account_of(request)
+    assert account
+    if file := request.FILES.get("file"):
+        return redirect(uploads.receive(account, file))
+    context = {"largest": LARGEST_FILE, "uploads": Upload.objects.filter(account=account).order_by("-id")[:10]}
+    return TemplateResponse(request, "moving/choose.html", context)
+
+
+@requires(Role.EDITOR)
+@never_cache
+def upload(request: HttpRequest, upload_id: int) -> HttpResponse:
+    if not (upload := Upload.objects.filter(pk=upload_id, account=account_of(request)).first()):
+        raise NotFound("There is no such upload. Uploads are kept for a day.")
+    action = request.POST.get("action")
+    form = OptionsForm(upload, request.POST if action == "preview" else None)
+    if action == "discard":
+        uploads.discard(upload)
+        return redirect("import")
+    if action == "import":
+        uploads.start_import(upload)
+    elif form.is_valid():
+        uploads.start_preview(upload, form.options())
+    else:
+        return _show(request, upload, form)
+    return redirect(upload)
+
+
+@requires(Role.READER)
+@never_cache
+def export(request: HttpRequest) -> StreamingHttpResponse:
+    file_format = request.GET.get("format", "jsonl")
+    if file_format not in exporting.FORMATS:
+        raise InvalidInput(f"The format must be one of {', '.join(exporting.FORMATS)}.")
+    return StreamingHttpResponse(
+        exporting.export(understand(request.GET.get("q", "")), file_format),
+        content_type=CONTENT_TYPES[file_format],
+        headers={"Content-Disposition": f'attachment; filename="books.{file_format}"'},
+    )
+
+
+def _show(request: HttpRequest, upload: Upload, form: OptionsForm) -> HttpResponse:
+    if upload.is_working:
+        return TemplateResponse(request, "moving/working.html", {"upload": upload})
+    report = Report(**upload.findings.get("report", {}))
+    books_url = links.browse(ChangedBy(report.change) if report.change else "")
+    if upload.step == Upload.Step.IMPORTED and "watching" in request.GET:
+        problems = " Its problems are listed under Import books." if report.problem_count else ""
+        messages.success(request, f"Imported {upload.name}: {report}.{problems}")
+        return redirect(books_url)
+    context = {**upload.findings, "upload": upload, "form": form, "report": report, "books_url": books_url}
+    return TemplateResponse(request, "moving/upload.html", context)

@@ -1,0 +1,53 @@
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.catalogue import json_lines
+from tests.support.installation import eventually
+
+DROP = """([name, text]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([text], name));
+  document.querySelector(".drop").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+def test_dropping_a_file_mapping_its_columns_and_exporting_the_result(site, open_page):
+    page = open_page(site)
+    page.goto("/import/")
+    page.evaluate(DROP, ["mine.csv", "Werk;Themen;ISBN;Regal\nMomo;Zeit/Kinder;123;A1\nKrabat;Magie;;B2\n"])
+    expect(page.get_by_role("alert")).to_contain_text("no title column")
+    page.get_by_label("Title column").select_option("Werk")
+    page.get_by_label("Tags column").select_option("Themen")
+    page.get_by_label("ISBN column").select_option("ISBN")
+    page.get_by_label("Tag separator").fill("/")
+    page.get_by_role("button", name="Update the preview").click()
+    expect(page.locator(".figures dd")).to_have_text(["2", "0", "0"])
+    expect(page.locator(".sample .chip")).to_have_text(["Zeit", "Kinder", "Magie"])
+    expect(page.get_by_label("Problems by row")).to_contain_text("Row 2: “123” is not a valid ISBN")
+    expect(page.get_by_text("Left out: Regal")).to_be_visible()
+    assert site.books("momo") == []
+
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator(".books .title")).to_have_text(["Krabat", "Momo"])
+    page.get_by_text("More").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export as CSV").click()
+    assert Path(download.value.path()).read_text().count("\n") == 3
+
+
+def test_an_import_carries_on_without_its_tab_while_others_tag(site, open_page, tmp_path):
+    (path := tmp_path / "many.jsonl").write_text(
+        json_lines(*({"title": f"B{n}", "tags": ["many"]} for n in range(15_000)))
+    )
+    page, other = open_page(site), open_page(site)
+    other.goto("/books/1/")
+    page.goto("/import/")
+    page.locator("#file").set_input_files(path)
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#progress")).to_contain_text("of 15,000 rows")
+    page.close()
+    other.get_by_label("Add a tag").fill("meanwhile")
+    other.keyboard.press("Enter")
+    expect(other.get_by_label("Remove meanwhile")).to_be_visible()
+    eventually(lambda: site.redis().scard("tag:many") == 15_000, 120)
