@@ -54,7 +54,9 @@ def database(data_folder: Path) -> dict[str, Any]:
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
             # FULL makes a commit survive a power cut.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA mmap_size=1000000000",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+            # An import touches pages all over the indexes; these keep it from writing each one again and again.
+            "PRAGMA cache_size=-48000; PRAGMA wal_autocheckpoint=30000; PRAGMA journal_size_limit=128000000",
         }
     else:
         config["CONN_HEALTH_CHECKS"] = True

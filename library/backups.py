@@ -20,17 +20,20 @@ from django.db.models import Model
 from library import book_fields, sql, text
 from library.errors import InvalidInput
 from library.journal.head import write_lock
-from library.models import Account, Book, Catalogue, Change, Entry, SourceId, Upload, UploadPiece
+from library.models import Account, ApiToken, Book, Catalogue, Change, Entry, Link, SourceId, Upload, UploadPiece
+from library.models.journal import new_token
 
 FORMAT, VERSION = "booktags-backup", 1
 ROWS_PER_LINE = 200
 # Spelled out, so that a change to a model cannot change the format unnoticed.
 TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
     "accounts": (Account, ("id", "username", "password", "email", "role", "is_active", "last_login")),
+    "tokens": (ApiToken, ("id", "account_id", "name", "digest", "created")),
     "books": (Book, ("id", *book_fields.NAMES, "status")),
     "source_ids": (SourceId, ("id", "name", "book_id")),
-    "changes": (Change, ("id", "at", "account_id", "username", "kind", "summary", "books")),
+    "changes": (Change, ("id", "at", "account_id", "username", "kind", "summary", "books", "undoes_id")),
     "entries": (Entry, ("revision", "stamp", "change_id", "first_book", "last_book", "books", "tagging", "records")),
+    "links": (Link, ("id", "kind", "source", "target")),
 }
 HEAD = ("revision", "stamp", "highest_book")
 # These refer to accounts, and mean nothing after a restore.
@@ -105,7 +108,7 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]]) -> Count
             raise ValueError
         for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
-    Catalogue.objects.update(**head)
+    Catalogue.objects.update(**head, links_stamp=new_token())
     return counts
 
 

@@ -21,3 +21,7 @@ def tag(spelling: str) -> str:
 
 def author(name: str) -> str:
     return browse(Words(name, "author"))
+
+
+def tag_page(spelling: str) -> str:
+    return with_parameters("/tag/", name=spelling)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # PostgreSQL limits the size of an index entry.
 SORT_KEY_BYTES = 120
@@ -61,9 +62,17 @@ def surname_first(name: str) -> str:
     return " ".join(parts[-1:] + parts[:-1])
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 def shortened(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def quoted(text: str) -> str:
+    return f"“{shortened(one_line(text))}”"
+
+
+def listed(names: Sequence[str], noun: str) -> str:
+    return counted(len(names), noun) if len(names) > 3 else ", ".join(map(quoted, names))

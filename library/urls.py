@@ -2,7 +2,7 @@ from django.contrib.auth import views as auth_views
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from library.views import accounts, books, browse, demo, health, moving, tags
+from library.views import accounts, books, browse, bulk, demo, health, history, moving, shelves, tags, tending
 
 
 class IdConverter(IntConverter):
@@ -22,6 +22,15 @@ urlpatterns = [
     path("books/<id:book_id>/tags/", books.retag, name="retag-book"),
     path("tags/", tags.list_tags, name="tags"),
     path("tags/complete/", tags.complete, name="complete-tag"),
+    path("tags/tidy/", tending.tidy, name="tidy"),
+    path("tag/", tending.show_tag, name="tag"),
+    path("tag/change/", tending.change_tag, name="change-tag"),
+    path("bulk/", bulk.bulk_edit, name="bulk-edit"),
+    path("shelves/save/", shelves.save, name="save-shelf"),
+    path("shelves/remove/", shelves.remove, name="remove-shelf"),
+    path("history/", history.list_changes, name="history"),
+    path("history/<id:change_id>/", history.show_change, name="change"),
+    path("history/<id:change_id>/undo/", history.undo, name="undo"),
     path("import/", moving.choose_file, name="import"),
     path("import/<id:upload_id>/", moving.upload, name="upload"),
     path("export/", moving.export, name="export"),

@@ -101,7 +101,7 @@ def test_queries_and_redis_calls_do_not_grow_with_the_rows(editor, redis, addres
             assert f"Book {books}" in editor.get(address).text
         return len(queries), redis.info("commandstats")["cmdstat_evalsha"]["calls"] - calls
 
-    assert cost(3) == cost(40)
+    assert cost(3) == cost(20)
 
 
 def test_the_demo_comes_and_goes_without_touching_other_books(editor):

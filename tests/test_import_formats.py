@@ -62,6 +62,7 @@ RESAVED = {
     "semicolons": lambda rows: as_text(rows, delimiter=";"),
     "tabs in UTF-16": lambda rows: as_text(rows, "utf-16", delimiter="\t"),
     "every cell quoted, with a BOM": lambda rows: as_text(rows, "utf-8-sig", quoting=csv.QUOTE_ALL),
+    "tabs, every cell quoted": lambda rows: as_text(rows, delimiter="\t", quoting=csv.QUOTE_ALL),
     "old Mac line ends": lambda rows: as_text(rows, lineterminator="\r", quoting=csv.QUOTE_ALL),
     "a heading and empty rows": lambda rows: as_text([["Books"], [], rows[0], [""] * 3, *rows[1:], []]),
     "shouted header": lambda rows: as_text([[f" {name.upper()} " for name in rows[0]], *rows[1:]]),

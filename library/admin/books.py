@@ -1,10 +1,13 @@
 from typing import Any
+from urllib.parse import urlencode
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -29,10 +32,10 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     show_facets = admin.ShowFacets.NEVER
     search_fields = ["title"]
     search_help_text = 'As on the main page: dune, tag:"science fiction", author:austen -tag:read'
-    actions = ["delete_selected"]
+    actions = ["retag_selected", "delete_selected"]
 
     class Media:
-        css = {"all": ["booktags/css/tags.css", "booktags/css/admin.css"]}
+        css = {"all": ["booktags/css/tags.css"]}
 
     @admin.display(description="title", ordering="title_key")
     def short_title(self, book: Book) -> str:
@@ -60,10 +63,24 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return queryset, False  # BookList searches.
 
     def save_model(self, request: HttpRequest, obj: Book, form: Any, change: bool) -> None:
-        obj.pk = form.submit(account_of(request)).result.pk
+        outcome = form.submit(account_of(request))
+        obj.pk = outcome.result.pk
+        confirm(request, outcome)
 
     def delete_model(self, request: HttpRequest, obj: Book) -> None:
-        delete_books(account_of(request), [obj.pk])
+        confirm(request, delete_books(account_of(request), [obj.pk]))
+
+    def message_user(
+        self, request: HttpRequest, message: Any, level: Any = messages.INFO, *args: Any, **kw: Any
+    ) -> None:
+        if level != messages.SUCCESS:  # Ours has been sent already, with its Undo button.
+            super().message_user(request, message, level, *args, **kw)
+
+    @admin.action(description="Add or remove tags of selected books", permissions=["change"])
+    def retag_selected(self, request: HttpRequest, queryset: QuerySet[Book]) -> HttpResponse:
+        selection = _selection(request, queryset)
+        which = {"book": selection} if isinstance(selection, list) else {"q": str(selection)}
+        return redirect(f"{reverse('bulk-edit')}?{urlencode({**which, 'next': request.get_full_path()}, doseq=True)}")
 
     @admin.action(description="Delete selected books", permissions=["delete"])
     def delete_selected(self, request: HttpRequest, queryset: QuerySet[Book]) -> HttpResponse | None:

@@ -22,7 +22,7 @@ ENCODINGS = {
 }
 SEPARATORS = ",\t;|"
 SAMPLE_BYTES = 2**17
-_QUOTED_BY_A_SPREADSHEET = re.compile(r'"(?=.*[,;"].*")((?:[^"]|"")*)"')
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 csv.field_size_limit(files.LARGEST_FIELD)
 
@@ -71,7 +71,12 @@ def unquoted_rows(path: Path, encoding: str) -> Iterator[list[str]]:
     """For tab-separated files whose quotation marks are just text, and whose bytes are not all valid."""
     for line in files.lines(path, encoding, "replace"):
         cells = line.rstrip("\r\n").split("\t")
-        yield [m[1].replace('""', '"') if (m := _QUOTED_BY_A_SPREADSHEET.fullmatch(cell)) else cell for cell in cells]
+        # Saved again by a spreadsheet, it has quotes around every cell, or around those with punctuation.
+        quoted = [_QUOTED.fullmatch(cell) for cell in cells]
+        yield [
+            match[1].replace('""', '"') if match and (quoted[0] or re.search('[,;"]', match[1])) else cell
+            for cell, match in zip(cells, quoted, strict=True)
+        ]
 
 
 def _sample(path: Path) -> bytes:

@@ -36,11 +36,12 @@ def update_for(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may
         if identity not in held and identity != status and book.id not in edits.untagged.get(identity, ())
     ]
     remove: list[str] = []
+    last_status = draft.vocabulary.resolve(book.status)
     # A status that the source gave last time too is no news, and may have been changed here since.
-    if status and status != book.status and may_set_status:
+    if status and status != last_status and may_set_status:
         values["status"] = status
         add += {status} - held
-        remove += held & {*draft.name(READING_STATUSES), book.status} - set(draft.name(record.tags))
+        remove += held & {*map(draft.vocabulary.resolve, READING_STATUSES), last_status} - set(draft.name(record.tags))
     return Update(values, add, remove)
 
 

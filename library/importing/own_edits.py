@@ -17,7 +17,7 @@ class OwnEdits:
 
     def catch_up(self, revision: int) -> None:
         entries = Entry.objects.filter(
-            revision__gt=self._revision, revision__lte=revision, change__kind=Change.Kind.EDIT
+            revision__gt=self._revision, revision__lte=revision, change__kind=Change.Kind.EDIT, change__undone_by=None
         )
         renames = []
         for tagging, edited in entries.order_by("revision").values_list("tagging", "records__edited").iterator(100):

@@ -19,8 +19,12 @@ BATCH = 1000
 class Expected:
     highest_book: int
     books: Ids
-    members: dict[str, Ids]  # identity -> its books, sorted
+    members: dict[str, Ids]  # identity -> its books, sorted, for every tag in use
+    inherited: dict[str, Ids]  # the same for books that have a tag only through nesting
     spellings: dict[str, str]
+
+    def all_books_of(self, identity: str) -> Ids:
+        return np.concatenate([self.members[identity], self.inherited.get(identity, np.empty(0, np.int64))])
 
 
 def differences(expected: Expected) -> Iterator[str]:
@@ -33,7 +37,7 @@ def differences(expected: Expected) -> Iterator[str]:
 
 
 def _tag_lists(expected: Expected, numbers: dict[str, int]) -> Iterator[str]:
-    counts = {identity: len(books) for identity, books in expected.members.items()}
+    counts = {identity: len(expected.all_books_of(identity)) for identity in expected.members}
     wanted_and_found: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
         "counts": (counts, _sorted_set("counts")),
         "by_use": ({writes.label(tag): -count for tag, count in counts.items()}, _sorted_set("by_use")),
@@ -61,9 +65,10 @@ def _tag_sets(expected: Expected) -> Iterator[str]:
 
 
 def _book_sets(expected: Expected, numbers: dict[str, int]) -> Iterator[str]:
-    identities = list(expected.members)
-    books = np.concatenate([np.empty(0, np.int64), *expected.members.values()])
-    tags = np.repeat(np.arange(len(identities)), [len(members) for members in expected.members.values()])
+    identities = [*expected.members, *expected.inherited]
+    lists = [*expected.members.values(), *expected.inherited.values()]
+    books = np.concatenate([np.empty(0, np.int64), *lists])
+    tags = np.repeat(np.arange(len(identities)), [len(members) for members in lists])
     order = np.argsort(books, kind="stable")
     books, tags = books[order], tags[order]
     for batch in batches(expected.books.tolist(), BATCH):
@@ -74,10 +79,10 @@ def _book_sets(expected: Expected, numbers: dict[str, int]) -> Iterator[str]:
         packed, *sets = pipeline.execute()
         starts, ends = np.searchsorted(books, batch), np.searchsorted(books, batch, side="right")
         for book, start, end, found, found_packed in zip(batch, starts, ends, sets, packed, strict=True):
-            wanted = [identities[tag] for tag in tags[start:end].tolist()]
-            if set(found) != {identity.encode() for identity in wanted}:
+            wanted = tags[start:end].tolist()
+            if set(found) != {identities[tag].encode() for tag in wanted if tag < len(expected.members)}:
                 yield f"{KEY['book'] % book} holds the wrong tags"
-            wanted_numbers = sorted(numbers.get(identity, 0) for identity in wanted)
+            wanted_numbers = sorted(numbers.get(identities[tag], 0) for tag in wanted)
             if sorted(np.frombuffer(found_packed or b"", "<u4").tolist()) != wanted_numbers:
                 yield f"{KEY['packed']} holds the wrong tags for book {book}"
     tagged = np.unique(books)
@@ -91,12 +96,17 @@ def _other_keys(expected: Expected) -> Iterator[str]:
     """Finds keys that should not be there, and checks the tags' bitmaps as it meets them."""
     known = {*KEY.values(), *(KEY["tag"] % identity for identity in expected.members)}
     known.update(KEY["book"] % book for book in expected.books.tolist())
-    bitmaps = {KEY["bitmap"] % identity: books for identity, books in expected.members.items()}
+    bitmaps = {KEY["bitmap"] % identity: identity for identity in expected.members}
+    for identity, books in expected.inherited.items():
+        known.add(KEY["inherited"] % identity)
+        yield from _bitmap(KEY["inherited"] % identity, books, expected)
+        if not client().exists(KEY["bitmap"] % identity):
+            yield f"{KEY['bitmap'] % identity} is missing"
     for pattern in keys.PATTERNS:
         for raw_name in client().scan_iter(match=pattern, count=BATCH):
             name = raw_name.decode(errors="replace")
             if name in bitmaps:
-                yield from _bitmap(name, bitmaps[name], expected)
+                yield from _bitmap(name, expected.all_books_of(bitmaps[name]), expected)
             elif name not in known:
                 yield f"{name} should not exist"
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ids = NDArray[np.int64]
+_MASKS = np.array([0x80 >> bit for bit in range(8)], np.uint8)
 
 
 class BookSet:
@@ -22,9 +23,10 @@ class BookSet:
     def from_ids(cls, ids: Ids | Sequence[int], highest: int) -> "BookSet":
         """Leaves out ids above `highest`, such as books newer than the revision being read."""
         known = np.asarray(ids, np.int64)
-        flags = np.zeros((highest // 64 + 1) * 64, np.bool_)
-        flags[known[known <= highest]] = True
-        return cls(np.packbits(flags))
+        known = known[known <= highest]
+        bits = np.zeros((highest // 64 + 1) * 8, np.uint8)
+        np.bitwise_or.at(bits, known >> 3, _MASKS[known & 7])
+        return cls(bits)
 
     def __and__(self, other: "BookSet") -> "BookSet":
         return BookSet(self.bits & other.bits)
@@ -46,5 +48,12 @@ class BookSet:
     def ids(self) -> Ids:
         return np.unpackbits(self.bits).view(np.bool_).nonzero()[0]
 
+    def first(self, limit: int) -> Ids:
+        """The lowest ids, without unpacking the rest."""
+        words = self.bits.view(np.uint64)
+        used = (words != 0).nonzero()[0][:limit]
+        places = np.unpackbits(words[used].view(np.uint8)).nonzero()[0][:limit]
+        return np.asarray(used[places >> 6] * 64 + (places & 63))
+
     def contains(self, ids: NDArray[np.integer]) -> NDArray[np.bool_]:
-        return np.asarray(self.bits.take(ids >> 3, mode="clip") & (0x80 >> (ids & 7)), np.bool_)
+        return np.asarray(self.bits.take(ids >> 3, mode="clip") & _MASKS[ids & 7], np.bool_)

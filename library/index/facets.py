@@ -21,13 +21,10 @@ def top_tags(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhil
     if not books or not limit:
         return []
     numbers, counts = _count_on_bitmaps(snapshot, books, limit, meanwhile) or _count_packed(snapshot, books, meanwhile)
-    if not len(numbers):
-        return []
     # A tie for the last place goes to the older tag, so that both ways agree.
     ranking = numbers - (counts << 32)
     best = np.argpartition(ranking, limit)[:limit] if len(ranking) > limit else np.arange(len(ranking))
-    spellings = snapshot.run("numbered", *numbers[best].tolist()).decode().split("\n")
-    found = map(TagCount, spellings, counts[best].tolist())
+    found = map(TagCount, snapshot.spell_numbers(numbers[best].tolist()), counts[best].tolist())
     return sorted(found, key=lambda facet: (-facet.books, text.plain(facet.tag)))
 
 

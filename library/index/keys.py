@@ -13,7 +13,8 @@ LAYOUT = {
     # Bitmaps, one bit a book id.
     "books": "booktags:index:books",
     "untagged": "booktags:index:untagged",
-    "bitmap": "booktags:index:bitmap:%s",  # only for much-used tags
+    "bitmap": "booktags:index:bitmap:%s",  # for much-used tags and parents, inherited books included
+    "inherited": "booktags:index:inherited:%s",  # books that have the tag only through one nested under it
     # Packed tags: a hash of book id -> its tags' numbers, 4 bytes each, and the numbers both ways.
     "packed": "booktags:index:packed",
     "numbers": "booktags:index:numbers",

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_, or_
 from typing import Any, Literal
 
 import numpy as np
@@ -26,6 +28,7 @@ class Snapshot:
     revision: int
     stamp: str
     highest_book: int
+    links_stamp: str
 
     def run(self, script: str, *arguments: str | bytes | int, meanwhile: Meanwhile = None) -> Any:
         return run(script, self.stamp, *arguments, meanwhile=meanwhile)
@@ -37,6 +40,7 @@ class Snapshot:
         return BookSet.from_bitmap(self.run("bitmap", "untagged"), self.highest_book)
 
     def books_with(self, identities: Collection[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
+        """Includes the books of tags nested under these."""
         ids, bitmap = self.run("match", operator, *identities)
         if ids is None:
             return BookSet.from_bitmap(bitmap, self.highest_book)
@@ -45,6 +49,14 @@ class Snapshot:
             return small
         large = BookSet.from_bitmap(bitmap, self.highest_book)
         return small & large if operator == "AND" else small | large
+
+    def books_tagged(self, identities: Iterable[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
+        """Only the books that carry these very tags. There must be at least one."""
+        each = (
+            self.books_with([tag]) - BookSet.from_bitmap(self.run("bitmap", "inherited", tag), self.highest_book)
+            for tag in identities
+        )
+        return reduce(and_ if operator == "AND" else or_, each)
 
     def random_book_with(self, identity: str, avoid: int | None) -> int | None:
         pick = self.run("random", identity, avoid or 0)
@@ -75,6 +87,19 @@ class Snapshot:
                 if spelling is not None:
                     found[identity] = TagCount(spelling.decode(), int(count))
         return found
+
+    def spell_numbers(self, numbers: list[int]) -> list[str]:
+        return list(self.run("numbered", *numbers).decode().split("\n")) if numbers else []
+
+    def count_tags(self) -> tuple[int, int]:
+        """How many tags there are, and how many of them have one book."""
+        every, used_once = self.run("used_once")
+        return every, used_once
+
+    def all_tags(self) -> list[TagCount]:
+        """The most used first."""
+        offsets = range(0, self.count_tags()[0], LABELS_PER_CALL)
+        return [tag for offset in offsets for tag in self.list_tags("by_use", "", offset, LABELS_PER_CALL)[1]]
 
     def compare(self, books: Sequence[int]) -> tuple[set[str], set[str]]:
         """The identities that all the books have, and those that any has."""

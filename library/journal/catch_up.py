@@ -5,17 +5,21 @@ import threading
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import connection
+from django.utils import timezone
 
 from library.errors import Rebuilding, Unavailable
 from library.index import state, writes
 from library.index.snapshot import Snapshot
 from library.journal import head
-from library.models import Entry
+from library.models import Change, Entry
 
 ENTRIES_PER_STEP = 10
+SECONDS_FOR_A_BULK_EDIT = 15
+RECENT = timedelta(minutes=1)
 
 # Seconds that a web request may spend catching up. Commands and background work wait as long as it takes.
 patience: ContextVar[float | None] = ContextVar("patience", default=None)
@@ -33,8 +37,7 @@ def catch_up(report: Callable[[int, int], None] = lambda done, total: None) -> S
         if index.stamp == latest.stamp:
             return latest
         report(index.revision, latest.revision)
-        limit = patience.get()
-        if limit is not None and time.monotonic() - started > limit:
+        if _waited_long_enough(time.monotonic() - started, index):
             _continue_in_background()
             raise Rebuilding(index.revision, latest.revision)
         _step(index, latest)
@@ -43,6 +46,15 @@ def catch_up(report: Callable[[int, int], None] = lambda done, total: None) -> S
 def start_again() -> None:
     """Throws the index away, so that the next catch-up rebuilds it."""
     _restart(state.current(), head.latest())
+
+
+def _waited_long_enough(seconds: float, index: state.State) -> bool:
+    limit = patience.get()
+    if limit is None or seconds < limit:
+        return False
+    # A bulk edit is worth a longer wait than a rebuild, so that it never turns pages into errors.
+    upcoming = Entry.objects.filter(revision=index.revision + 1).exclude(change__kind=Change.Kind.IMPORT)
+    return seconds > SECONDS_FOR_A_BULK_EDIT or not upcoming.filter(change__at__gt=timezone.now() - RECENT).exists()
 
 
 def _step(index: state.State, latest: Snapshot) -> None:
@@ -57,7 +69,8 @@ def _step(index: state.State, latest: Snapshot) -> None:
         entries = Entry.objects.filter(revision__gt=index.revision).order_by("revision")
         for revision, stamp, tagging in entries.values_list("revision", "stamp", "tagging")[:ENTRIES_PER_STEP]:
             if not writes.apply(previous, stamp, revision, tagging, latest.highest_book):
-                time.sleep(0.002)  # Someone else is at it too.
+                # Someone else is at it too, and racing them through a long stretch would only slow both.
+                time.sleep(0.02 if latest.revision > revision else 0)
                 return
             previous = stamp
 

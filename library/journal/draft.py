@@ -1,12 +1,13 @@
 """A change in the making: what an operation wants, turned into exactly what differs."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from library import sql, tags, text
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
-from library.models import Book, SourceId
+from library.models import Book, Change, SourceId
+from library.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
 
 BOOKS_PER_QUERY = 2000
 
@@ -25,14 +26,37 @@ class Draft:
         self.created: set[int] = set()
         self.edited: dict[int, dict[str, list[Any]]] = {}  # field -> [old, new]
         self.deleted: dict[int, dict[str, Any]] = {}
+        self.vocabulary = self.vocabulary_before = vocabulary_at(snapshot)
+        self.renested: set[int] = set()  # books whose inherited tags may change with the nesting
+        self.respelled: list[tuple[str, str]] = []
+        self.undoes: Change | None = None
 
     def name(self, typed: Iterable[str]) -> list[str]:
-        """The identities of tags that are about to be added. A new tag keeps its first spelling."""
+        """The identities of tags about to be added, following aliases. A new tag keeps its first spelling."""
         identities = []
-        for spelling in map(tags.clean, typed):
+        for spelling in map(self.vocabulary.spelling, map(tags.clean, typed)):
             identities.append(tags.identity(spelling))
             self.spellings.setdefault(identities[-1], spelling)
         return identities
+
+    def spelling(self, typed: str) -> str:
+        """How the tag that a name leads to is shown."""
+        [tag] = self.name([typed])
+        known = self.snapshot.describe([tag]).get(tag)
+        as_linked = self.vocabulary.spellings.get(tag, self.spellings[tag])
+        return self.new_spellings().get(tag, known.tag if known else as_linked)
+
+    def is_a_tag(self, tag: str) -> bool:
+        """Whether it has books, is nested or has an alias, as the draft stands."""
+        if tag in self.vocabulary.spellings or any(tag in held for held in self.tags_after.values()):
+            return True
+        return any(book not in self.tags_after for book in self.snapshot.books_tagged([tag]).ids.tolist())
+
+    def books_tagged(self, identities: Collection[str]) -> list[int]:
+        """As they were before the draft, with their tags loaded."""
+        books: list[int] = self.snapshot.books_tagged(identities).ids.tolist() if identities else []
+        self.load_tags(books)
+        return books
 
     def load_tags(self, books: Iterable[int]) -> None:
         """Saves a Redis call a book in `tags_of` and `retag`."""
@@ -88,8 +112,51 @@ class Draft:
             source_ids.delete()
             books.delete()
 
-    def changed_books(self) -> list[int]:
-        return sorted({*self.tags_after, *self.created, *self.edited, *self.deleted})
+    def restore(self, deleted: dict[int, dict[str, Any]]) -> None:
+        """Brings books back under their ids, without their tags. A source id may have gone to another book since."""
+        for batch in sql.batches(deleted, BOOKS_PER_QUERY):
+            books = [Book(id=book) for book in batch]
+            source_ids = {name: book for book in batch for name in deleted[book]["source_ids"]}
+            for book in books:
+                book.assign({name: value for name, value in deleted[book.id].items() if name != "source_ids"})
+                self.tags_before[book.id] = []
+            self.create(books)
+            taken = set(SourceId.objects.filter(name__in=sql.listed(source_ids)).values_list("name", flat=True))
+            sql.insert(SourceId, [SourceId(name=n, book_id=book) for n, book in source_ids.items() if n not in taken])
+
+    def relink(self, add: Collection[Pair] = (), remove: Collection[Pair] = ()) -> None:
+        """Checks nothing: library.operations.links has the rules."""
+        dropped = {pair.key for pair in remove}
+        kept = [pair for key, pair in self.vocabulary.pairs.items() if key not in dropped]
+        self.vocabulary = Vocabulary([*kept, *add])
+        for child in {pair.key[1] for pair in (*add, *remove) if pair.kind == Kind.PARENT}:
+            books = self.snapshot.books_with([child]).ids.tolist()
+            self.load_tags(books)
+            self.renested.update(books)
+
+    def respell(self, old: str, new: str, *, with_links: bool = True) -> None:
+        """Changes only how a tag is shown."""
+        if old == new:
+            return
+        self.respelled.append((old, new))
+        if with_links:
+            tag = tags.identity(old)
+            self.vocabulary = Vocabulary(
+                Pair(pair.kind, *(new if tags.identity(name) == tag else name for name in pair[1:]))
+                if pair.mentions(tag)
+                else pair
+                for pair in self.vocabulary.pairs.values()
+            )
+
+    def new_spellings(self) -> dict[str, str]:
+        return {tags.identity(new): new for _, new in self.respelled}
+
+    def link_differences(self) -> tuple[list[Pair], list[Pair]]:
+        """Those that the draft adds, and those that it removes."""
+        if self.vocabulary is self.vocabulary_before:
+            return [], []
+        before, after = set(self.vocabulary_before.pairs.values()), set(self.vocabulary.pairs.values())
+        return sorted(after - before), sorted(before - after)
 
     def _prepare(self, book: Book) -> None:
         book.derive_keys()

@@ -14,16 +14,23 @@ Pairs = dict[str, dict[str, list[int]]]  # action -> identity -> books
 
 
 def entries_of(draft: Draft) -> Iterator[Entry]:
+    linked, unlinked = draft.link_differences()
+    if linked or unlinked or draft.respelled:
+        yield Entry(
+            tagging=_present(respell=[new for _, new in draft.respelled]),
+            records=_present(linked=linked, unlinked=unlinked, respelled=draft.respelled),
+        )
     books: list[int] = []
     pairs: Pairs = defaultdict(lambda: defaultdict(list))
     size = 0
     spellings = _spellings(draft)
-    for book in draft.changed_books():
-        books.append(book)
-        size += 1
-        for action, identity in _differences(draft, book):
+    for book in sorted({*draft.tags_after, *draft.created, *draft.edited, *draft.deleted, *draft.renested}):
+        differences = list(_differences(draft, book))
+        if differences or book in draft.created or book in draft.edited or book in draft.deleted:
+            books.append(book)
+            size += 1 + len(differences)
+        for action, identity in differences:
             pairs[action][identity].append(book)
-            size += 1
         if size >= ENTRY_SIZE:
             yield _entry(draft, books, pairs, spellings)
             books, size = [], 0
@@ -33,35 +40,49 @@ def entries_of(draft: Draft) -> Iterator[Entry]:
 
 
 def _differences(draft: Draft, book: int) -> Iterator[tuple[str, str]]:
-    if book in draft.tags_after:
-        before, after = draft.tags_before[book], draft.tags_after[book]
-        had, has = set(before), set(after)
-        yield from (("add", identity) for identity in after if identity not in had)
-        yield from (("remove", identity) for identity in before if identity not in has)
+    if book not in draft.tags_before:
+        return
+    before, after = draft.tags_before[book], draft.tags_of(book)
+    had, has = set(before), set(after)
+    yield from (("add", identity) for identity in after if identity not in had)
+    yield from (("remove", identity) for identity in before if identity not in has)
+    if draft.vocabulary_before.parents or draft.vocabulary.parents:
+        had, has = draft.vocabulary_before.inherited(before), draft.vocabulary.inherited(after)
+        yield from (("inherit", identity) for identity in sorted(has - had))
+        yield from (("disinherit", identity) for identity in sorted(had - has))
 
 
 def _spellings(draft: Draft) -> dict[str, str]:
     """A tag that exists keeps its spelling, however it was typed this time."""
-    involved = {identity for book in draft.tags_after for identity in draft.tags_before[book]}
-    existing = draft.snapshot.describe(involved | draft.spellings.keys())
-    return draft.spellings | {identity: known.tag for identity, known in existing.items()}
+    before, after = draft.vocabulary_before, draft.vocabulary
+    held = {identity for book in draft.tags_after for identity in draft.tags_before[book]}
+    involved = {*held, *draft.spellings, *before.children, *after.children}
+    if draft.renested:
+        involved.update(before.parents)
+    existing = {identity: known.tag for identity, known in draft.snapshot.describe(involved).items()}
+    return draft.spellings | before.spellings | after.spellings | existing | draft.new_spellings()
 
 
 def _entry(draft: Draft, books: list[int], pairs: Pairs, spellings: dict[str, str]) -> Entry:
     # Lists rather than objects, because PostgreSQL does not keep the order of keys.
-    tagging: dict[str, Any] = {
+    tagging = {
         action: [[spellings[identity], ids] for identity, ids in by_tag.items()] for action, by_tag in pairs.items()
-    }
-    tagging["created"] = [book for book in books if book in draft.created]
-    tagging["deleted"] = [book for book in books if book in draft.deleted]
-    records = {
-        "edited": [[book, draft.edited[book]] for book in books if book in draft.edited],
-        "deleted": [[book, draft.deleted[book]] for book in books if book in draft.deleted],
     }
     return Entry(
         first_book=books[0],
         last_book=books[-1],
         books=f" {' '.join(map(str, books))} ",
-        tagging={name: value for name, value in tagging.items() if value},
-        records={name: value for name, value in records.items() if value},
+        tagging=_present(
+            **tagging,
+            created=[book for book in books if book in draft.created],
+            deleted=[book for book in books if book in draft.deleted],
+        ),
+        records=_present(
+            edited=[[book, draft.edited[book]] for book in books if book in draft.edited],
+            deleted=[[book, draft.deleted[book]] for book in books if book in draft.deleted],
+        ),
     )
+
+
+def _present(**lists: list[Any]) -> dict[str, list[Any]]:
+    return {name: items for name, items in lists.items() if items}

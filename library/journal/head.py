@@ -8,12 +8,12 @@ from django.db import connection, transaction
 from library import sql
 from library.index.snapshot import Snapshot
 
-_HEAD = "SELECT token, revision, stamp, highest_book FROM library_catalogue"
+_HEAD = "SELECT token, revision, stamp, highest_book, links_stamp FROM library_catalogue"
 
 
 def latest() -> Snapshot:
-    [(token, revision, stamp, highest_book)] = sql.rows(_HEAD)
-    return Snapshot(token, revision, stamp or token, highest_book)
+    [(token, revision, stamp, *rest)] = sql.rows(_HEAD)
+    return Snapshot(token, revision, stamp or token, *rest)
 
 
 @contextmanager

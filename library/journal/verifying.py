@@ -37,25 +37,29 @@ def _differences(snapshot: Snapshot) -> list[str]:
 
 def _replay(snapshot: Snapshot) -> audit.Expected:
     # Entries hold exact differences, so a pair exists if it was mentioned an odd number of times.
-    mentions: dict[str, array[int]] = defaultdict(lambda: array("q"))
+    own: dict[str, array[int]] = defaultdict(lambda: array("q"))
+    inherited: dict[str, array[int]] = defaultdict(lambda: array("q"))
+    actions = {"add": (1, own), "inherit": (1, inherited), "remove": (-1, own), "disinherit": (-1, inherited)}
     book_mentions = array("q")
     counts: Counter[str] = Counter()
     spellings: dict[str, str] = {}
     entries = Entry.objects.filter(revision__lte=snapshot.revision).order_by("revision")
     for tagging in entries.values_list("tagging", flat=True).iterator(chunk_size=50):
         book_mentions.extend([*tagging.get("created", ()), *tagging.get("deleted", ())])
-        for action, sign in (("add", 1), ("remove", -1)):
+        for action, (sign, pairs) in actions.items():
             for spelling, books in tagging.get(action, ()):
                 identity = tags.identity(spelling)
                 if not counts[identity]:
                     spellings[identity] = spelling
                 counts[identity] += sign * len(books)
-                mentions[identity].extend(books)
+                pairs[identity].extend(books)
+        spellings |= {tags.identity(spelling): spelling for spelling in tagging.get("respell", ())}
     in_use = +counts
     return audit.Expected(
         highest_book=snapshot.highest_book,
         books=_odd_ones(book_mentions),
-        members={identity: _odd_ones(mentions[identity]) for identity in in_use},
+        members={identity: _odd_ones(own[identity]) for identity in in_use},
+        inherited={identity: books for identity, seen in inherited.items() if len(books := _odd_ones(seen))},
         spellings={identity: spellings[identity] for identity in in_use},
     )
 

@@ -1,6 +1,7 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Generic, TypeVar
 
 from django.db import transaction
@@ -12,7 +13,8 @@ from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
 from library.journal.entries import entries_of
 from library.journal.reading import exclusively
-from library.models import Account, Catalogue, Change
+from library.models import Account, Catalogue, Change, Entry, Link
+from library.models.journal import new_token
 
 T = TypeVar("T")
 
@@ -39,22 +41,39 @@ def write(
     def save(snapshot: Snapshot) -> Outcome[T]:
         draft = Draft(snapshot)
         result = plan(draft)
-        change, last = continuing, None
-        for revision, last in enumerate(entries_of(draft), snapshot.revision + 1):
-            change = change or Change.objects.create(
-                account=account, username=account.username if account else "", kind=kind
-            )
-            last.revision, last.change = revision, change
-            last.save(force_insert=True)
-        books = len(draft.changed_books())
-        if change and last:
-            change.summary = draft.summary
-            Change.objects.filter(pk=change.pk).update(summary=draft.summary, books=F("books") + books)
-            Catalogue.objects.update(revision=last.revision, stamp=last.stamp, highest_book=draft.highest_book)
-            transaction.on_commit(_update_index)
+        entries = entries_of(draft)
+        if not (first := next(entries, None)):
+            return Outcome(continuing, 0, result)
+        change = continuing
+        if not change or Change.objects.filter(undoes=change).exists():
+            username = account.username if account else ""
+            change = Change.objects.create(account=account, username=username, kind=kind, undoes=draft.undoes)
+        change.summary = draft.summary
+        books = _append(change, chain([first], entries), draft)
+        transaction.on_commit(_update_index)
         return Outcome(change, books, result)
 
     return exclusively(save)
+
+
+def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:
+    """Returns the number of books changed."""
+    head: dict[str, object] = {"highest_book": draft.highest_book}
+    books = 0
+    for revision, entry in enumerate(entries, draft.snapshot.revision + 1):
+        entry.revision, entry.change = revision, change
+        entry.save(force_insert=True)
+        books += len(entry.books.split())
+        head |= {"revision": revision, "stamp": entry.stamp}
+    linked, unlinked = draft.link_differences()
+    if linked or unlinked:
+        for pair in unlinked:
+            Link.objects.filter(**pair._asdict()).delete()
+        Link.objects.bulk_create(Link(**pair._asdict()) for pair in linked)
+        head["links_stamp"] = new_token()
+    Change.objects.filter(pk=change.pk).update(summary=change.summary, books=F("books") + books)
+    Catalogue.objects.update(**head)
+    return books
 
 
 def _update_index() -> None:

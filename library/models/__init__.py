@@ -1,6 +1,7 @@
-from library.models.accounts import Account, Role
+from library.models.accounts import Account, ApiToken, Role
 from library.models.books import Book, SourceId
 from library.models.journal import Catalogue, Change, Entry
+from library.models.links import Link
 from library.models.uploads import Upload, UploadPiece
 
-__all__ = ["Account", "Book", "Catalogue", "Change", "Entry", "Role", "SourceId", "Upload", "UploadPiece"]
+__all__ = ["ApiToken", "Account", "Book", "Catalogue", "Change", "Entry", "Link", "Role", "SourceId", "Upload", "UploadPiece"]

@@ -17,6 +17,8 @@ class Catalogue(models.Model):
     stamp = models.CharField(max_length=24, blank=True)
     # Ids are never used twice, so that old links and history cannot lead to another book.
     highest_book = models.BigIntegerField(default=0)
+    # Changes whenever a Link does, so that each process can keep them all in memory.
+    links_stamp = models.CharField(max_length=24, default=new_token)
     setup_token = models.CharField(max_length=24, blank=True)
 
     def __str__(self) -> str:
@@ -29,14 +31,17 @@ class Change(models.Model):
     class Kind(models.TextChoices):
         EDIT = "edit"
         IMPORT = "import"
+        ORGANISING = "organising"  # merges, aliases, nesting and shelves
+        UNDO = "undo"
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
     account = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL)
     # Kept as text too, so that history outlives an account. Empty for the command line.
-    username = models.CharField(max_length=150, blank=True)
+    username = models.CharField(max_length=150, blank=True, db_index=True)
     kind = models.CharField(max_length=16, choices=Kind)
     summary = models.TextField()
     books = models.BigIntegerField(default=0)
+    undoes = models.OneToOneField("self", null=True, on_delete=models.DO_NOTHING, related_name="undone_by")
 
     def __str__(self) -> str:
         return self.summary

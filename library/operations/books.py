@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from library import sql, tags, text
+from library import sql, text
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
@@ -15,6 +15,7 @@ from library.models import Account, Book, SourceId
 from library.query.tree import Query
 from library.search.matching import matching
 from library.search.results import get_book
+from library.vocabulary import vocabulary_at
 
 Selection = Query | Sequence[int]
 
@@ -26,7 +27,7 @@ def add_book(account: Account | None, values: dict[str, Any], typed_tags: Sequen
         draft.create([book])
         draft.retag(book.id, add=draft.name(typed_tags))
         _tell_twins_apart(book)
-        draft.summary = f"Added {_named(book)}"
+        draft.summary = f"Added {text.quoted(book.title)}"
         return book
 
     return write(account, plan)
@@ -44,10 +45,12 @@ def edit_book(
     def plan(draft: Draft) -> Book:
         book = get_book(book_id)
         draft.edit(book, values)
-        draft.retag(book.id, draft.name(add), map(tags.identity, remove))
+        draft.retag(book.id, draft.name(add), map(draft.vocabulary.resolve, remove))
         if draft.edited:
             _tell_twins_apart(book)
-        draft.summary = f"Edited {_named(book)}" if draft.edited else retagging(add, remove, _named(book))
+        draft.summary = (
+            f"Edited {text.quoted(book.title)}" if draft.edited else retagging(add, remove, text.quoted(book.title))
+        )
         return book
 
     return write(account, plan)
@@ -57,8 +60,8 @@ def retag_books(
     account: Account | None, selection: Selection, add: Sequence[str] = (), remove: Sequence[str] = ()
 ) -> Outcome[None]:
     def plan(draft: Draft) -> None:
-        added, removed = draft.name(add), [tags.identity(tag) for tag in remove]
-        books = to_retag(draft.snapshot, selection, added, removed).ids.tolist()
+        added, removed = draft.name(add), list(map(draft.vocabulary.resolve, remove))
+        books = to_retag(draft.snapshot, selection, add, remove).ids.tolist()
         draft.load_tags(books)
         for book in books:
             draft.retag(book, added, removed)
@@ -70,7 +73,7 @@ def retag_books(
 def delete_books(account: Account | None, selection: Selection) -> Outcome[None]:
     def plan(draft: Draft) -> None:
         books = selected(draft.snapshot, selection).ids.tolist()
-        what = _named(get_book(books[0])) if len(books) == 1 else text.counted(len(books), "book")
+        what = text.quoted(get_book(books[0]).title) if len(books) == 1 else text.counted(len(books), "book")
         draft.delete(books)
         draft.summary = f"Deleted {what}"
 
@@ -85,29 +88,20 @@ def selected(snapshot: Snapshot, selection: Selection) -> BookSet:
 
 
 def to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str], remove: Sequence[str]) -> BookSet:
-    """The selected books that adding and removing these identities would change."""
+    """The selected books that adding and removing these tags would change."""
+    added, removed = (set(map(vocabulary_at(snapshot).resolve, names)) for names in (add, remove))
     books = selected(snapshot, selection)
-    untouched = books & snapshot.books_with(add, "AND") if add else books
-    if only_removed := set(remove) - set(add):
-        untouched -= snapshot.books_with(only_removed)
+    untouched = books & snapshot.books_tagged(added, "AND") if added else books
+    if removed - added:
+        untouched -= snapshot.books_tagged(removed - added)
     return books - untouched
 
 
 def retagging(add: Sequence[str], remove: Sequence[str], target: str) -> str:
-    added, removed = (_some(spellings) for spellings in (add, remove))
+    added, removed = (text.listed(spellings, "tag") for spellings in (add, remove))
     if added and removed:
         return f"Added {added} and removed {removed} on {target}"
     return f"Removed {removed} from {target}" if removed else f"Added {added} to {target}"
-
-
-def _some(spellings: Sequence[str]) -> str:
-    if len(spellings) > 3:
-        return text.counted(len(spellings), "tag")
-    return ", ".join(f"“{text.shortened(text.one_line(spelling))}”" for spelling in spellings)
-
-
-def _named(book: Book) -> str:
-    return f"“{text.shortened(book.title)}”"
 
 
 def _tell_twins_apart(book: Book) -> None:

@@ -5,13 +5,14 @@ from functools import reduce
 
 import numpy as np
 
-from library import tags, text
+from library import text
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.models import Book, Entry
 from library.query.parser import QueryError, parse
 from library.query.tree import And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
 from library.search import columns, words
+from library.vocabulary import vocabulary_at
 
 
 def understand(typed: str) -> Query:
@@ -27,7 +28,7 @@ def understand(typed: str) -> Query:
 def matching(snapshot: Snapshot, query: Query) -> BookSet:
     match query:
         case Tag():
-            return snapshot.books_with([tags.identity(query.name)])
+            return snapshot.books_with([vocabulary_at(snapshot).resolve(query.name)])
         case Words():
             ids = words.books_matching(query) if text.words(query.text) else _titled(query.text)
             found = BookSet.from_ids(ids, snapshot.highest_book)
@@ -62,7 +63,8 @@ def _all_of(snapshot: Snapshot, query: And) -> BookSet:
 def _operands(snapshot: Snapshot, group: And | Or) -> list[BookSet]:
     """Redis combines the group's plain tags in one call."""
     operands = [matching(snapshot, part) for part in group.parts if not isinstance(part, Tag)]
-    if identities := [tags.identity(part.name) for part in group.parts if isinstance(part, Tag)]:
+    resolve = vocabulary_at(snapshot).resolve
+    if identities := [resolve(part.name) for part in group.parts if isinstance(part, Tag)]:
         operands.append(snapshot.books_with(identities, "AND" if isinstance(group, And) else "OR"))
     return operands
 
@@ -73,7 +75,7 @@ def _is_punctuation(snapshot: Snapshot, query: Query) -> bool:
         isinstance(query, Words)
         and not query.field
         and not text.words(query.text)
-        and not snapshot.describe([tags.identity(query.text)])
+        and not snapshot.describe([vocabulary_at(snapshot).resolve(query.text)])
     )
 
 

@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from library import sql, tags, text
+from library import sql, text
 from library.errors import InvalidInput, NotFound
 from library.index.facets import top_tags
 from library.index.snapshot import Snapshot
@@ -14,6 +14,7 @@ from library.query.tree import Query, Tag
 from library.search import ordering
 from library.search.matching import matching
 from library.tags import TagCount
+from library.vocabulary import vocabulary_at
 
 PAGE_SIZE = 50
 FACETS = 20
@@ -107,8 +108,10 @@ def compare(snapshot: Snapshot, ids: list[int]) -> Comparison:
 
 def random_book(snapshot: Snapshot, query: Query, avoid: int | None = None) -> int | None:
     """Uniform among the matches. Gives `avoid` only when it is the one match."""
-    if isinstance(query, Tag):
-        return snapshot.random_book_with(tags.identity(query.name), avoid)
+    vocabulary = vocabulary_at(snapshot)
+    # A parent's set lacks the books of the tags under it.
+    if isinstance(query, Tag) and (tag := vocabulary.resolve(query.name)) not in vocabulary.children:
+        return snapshot.random_book_with(tag, avoid)
     ids = matching(snapshot, query).ids
     if len(ids) > 1:
         ids = ids[ids != avoid]
@@ -116,7 +119,7 @@ def random_book(snapshot: Snapshot, query: Query, avoid: int | None = None) -> i
 
 
 def complete_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCount]:
-    """The most used tags that contain the text, after the tag of exactly that name."""
-    exact = snapshot.describe([tags.identity(typed)]).values()
+    """The most used tags that contain the text, after the tag of exactly that name or alias."""
+    exact = snapshot.describe([vocabulary_at(snapshot).resolve(typed)]).values()
     _, containing = snapshot.list_tags("by_use", typed, 0, limit, count=False)
     return list(dict.fromkeys([*exact, *containing]))[:limit]

@@ -6,12 +6,30 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from library import links, text
+from library.access import account_of, allows
+from library.errors import Unavailable
+from library.journal.reading import read
+from library.models import Role
+from library.search.shelves import Shelf, shelves
+from library.tags import TagCount
 
 register = template.Library()
 
 register.filter("counted", text.counted)
 register.filter("tag_url", links.tag)
 register.filter("author_url", links.author)
+register.filter("search_url", links.browse)
+register.filter("tag_page_url", links.tag_page)
+
+
+@register.simple_tag(takes_context=True)
+def visible_shelves(context: template.RequestContext) -> list[Shelf]:
+    if not allows(account_of(context.request), Role.READER):
+        return []
+    try:
+        return read(shelves)
+    except Unavailable:  # A form that needs no tags still opens.
+        return []
 
 
 @register.filter
@@ -44,3 +62,18 @@ def chips(spellings: Iterable[str]) -> SafeString:
 @lru_cache(maxsize=8192)
 def _chip(spelling: str) -> str:
     return format_html('<li class="chip"><a href="{}">{}</a></li>', links.tag(spelling), spelling)
+
+
+@register.filter
+def tag_row(tag: TagCount) -> SafeString:
+    return format_html(
+        '<a class="include" href="{0}"><span>{1}</span> <span class="count">{2}</span></a>'
+        '<a class="manage" href="{3}" aria-label="About {1}" title="Rename, merge or nest">⋯</a>',
+        *(links.tag(tag.tag), tag.tag, thousands(tag.books), links.tag_page(tag.tag)),
+    )
+
+
+@register.filter
+def field_text(value: object) -> str:
+    shown = "; ".join(value) if isinstance(value, list) else "" if value is None else str(value)
+    return text.shortened(shown, 300) or "(empty)"

@@ -4,7 +4,7 @@ from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
 from library import links
-from library.access import account_of, requires
+from library.access import account_of, allows, requires
 from library.errors import InvalidInput
 from library.forms.books import BookForm
 from library.index.snapshot import Snapshot
@@ -13,6 +13,8 @@ from library.models import Book, Role
 from library.operations.books import delete_books, edit_book
 from library.page_cache import cached_page
 from library.search.results import get_book
+from library.search.similar import similar_books
+from library.search.suggestions import suggest_tags
 from library.views.confirming import confirm
 from library.views.problems import is_scripted
 
@@ -20,7 +22,7 @@ from library.views.problems import is_scripted
 @requires(Role.READER)
 @cached_page
 def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse:
-    context = {"book": get_book(book_id), "tags": snapshot.tags_on([book_id])[book_id]}
+    context = _with_tags(request, snapshot, book_id) | {"similar": similar_books(snapshot, book_id)}
     if "pick" in request.GET:
         picked_from = request.GET["pick"].strip()
         another_url = links.with_parameters("/random/", q=picked_from, **{"not": book_id})
@@ -63,8 +65,14 @@ def retag(request: HttpRequest, book_id: int) -> HttpResponse:
         if outcome:
             confirm(request, outcome)
         return redirect(f"/books/{book_id}/#tags")
-    context = read(lambda snapshot: {"book": get_book(book_id), "tags": snapshot.tags_on([book_id])[book_id]})
+    context = read(lambda snapshot: _with_tags(request, snapshot, book_id))
     return TemplateResponse(request, "books/tag_editor.html", {**context, "change": outcome and outcome.change})
+
+
+def _with_tags(request: HttpRequest, snapshot: Snapshot, book_id: int) -> dict[str, object]:
+    book = get_book(book_id)
+    suggested = suggest_tags(snapshot, book) if allows(account_of(request), Role.EDITOR) else []
+    return {"book": book, "tags": snapshot.tags_on([book_id])[book_id], "suggested": suggested}
 
 
 def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
@@ -78,4 +86,6 @@ def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
         else:
             confirm(request, outcome)
             return redirect(outcome.result)
-    return TemplateResponse(request, "books/form.html", {"form": form, "book": book, "title": title})
+    suggested = read(lambda snapshot: suggest_tags(snapshot, book)) if book else []
+    context = {"form": form, "book": book, "title": title, "suggested": suggested}
+    return TemplateResponse(request, "books/form.html", context)

@@ -15,8 +15,10 @@ from library.query.parser import QueryError
 from library.search import results
 from library.search.matching import understand
 from library.search.ordering import DEFAULT_SORT, SORTS
+from library.search.shelves import shelves
 from library.views.paging import Pager, page_number, whole_number
 from library.views.sidebar import sidebar
+from library.vocabulary import vocabulary_at
 
 
 @requires(Role.READER)
@@ -29,6 +31,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     except QueryError as error:
         return _malformed(request, typed, error)
 
+    query = _under_current_names(snapshot, query)
     facets = results.FACETS + len(refining.required(query))
     found = results.search(snapshot, query, sort, (page - 1) * results.PAGE_SIZE, facets=facets)
     pager = Pager(page, found.count, results.PAGE_SIZE, lambda number: links.browse(typed, sort, number))
@@ -41,6 +44,8 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     tags = snapshot.tags_on(book.id for book in found.books)
     context = {
         "q": typed,
+        "current_shelf": next((shelf for shelf in shelves(snapshot) if shelf.query == str(query)), None),
+        "only_tag": query.name if isinstance(query, tree.Tag) else None,
         "sort": sort,
         "sorts": SORTS,
         "count": found.count,
@@ -76,6 +81,12 @@ def random_pick(request: HttpRequest) -> HttpResponse:
         return redirect(links.with_parameters(f"/books/{book}/", pick=typed or " ", only=again))
     near_tags = read(lambda snapshot: _near_tags(snapshot, query))
     return TemplateResponse(request, "browse/nothing_to_pick.html", {"q": typed, "near_tags": near_tags})
+
+
+def _under_current_names(snapshot: Snapshot, query: tree.Query) -> tree.Query:
+    """So that an old link shows the tag that it now leads to."""
+    spelling = vocabulary_at(snapshot).spelling
+    return tree.rewritten(query, lambda term: tree.Tag(spelling(term.name)) if isinstance(term, tree.Tag) else term)
 
 
 def _malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpResponse:

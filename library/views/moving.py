@@ -70,7 +70,7 @@ def _show(request: HttpRequest, upload: Upload, form: OptionsForm) -> HttpRespon
     books_url = links.browse(ChangedBy(report.change) if report.change else "")
     if upload.step == Upload.Step.IMPORTED and "watching" in request.GET:
         problems = " Its problems are listed under Import books." if report.problem_count else ""
-        messages.success(request, f"Imported {upload.name}: {report}.{problems}")
+        messages.success(request, f"Imported {upload.name}: {report}.{problems}", extra_tags=str(report.change or ""))
         return redirect(books_url)
     context = {**upload.findings, "upload": upload, "form": form, "report": report, "books_url": books_url}
     return TemplateResponse(request, "moving/upload.html", context)

@@ -10,7 +10,9 @@ from library.models import Role
 from library.page_cache import cached_page
 from library.query.tree import Tag
 from library.search.results import complete_tag
+from library.search.tag_details import tag_tree
 from library.views.paging import Pager, page_number
+from library.vocabulary import vocabulary_at
 
 PAGE_SIZE = 120
 
@@ -18,17 +20,26 @@ PAGE_SIZE = 120
 @requires(Role.READER)
 @cached_page
 def list_tags(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
-    typed, page = request.GET.get("q", ""), page_number(request)
+    typed, view, page = request.GET.get("q", ""), request.GET.get("view"), page_number(request)
     sort = "name" if request.GET.get("sort") == "name" else "count"
-
-    count, tags = snapshot.list_tags(
-        "by_name" if sort == "name" else "by_use", typed, (page - 1) * PAGE_SIZE, PAGE_SIZE
+    offset, count = (page - 1) * PAGE_SIZE, 0
+    context: dict[str, object] = {"q": typed, "sort": sort, "view": view}
+    if view == "tree":
+        context["tree"] = tag_tree(snapshot)
+    elif view == "aliases":
+        aliases = [pair for _, pair in sorted(vocabulary_at(snapshot).aliases.items())]
+        count, context["aliases"] = len(aliases), aliases[offset : offset + PAGE_SIZE]
+    elif view == "once":
+        every, count = snapshot.count_tags()
+        _, context["tags"] = snapshot.list_tags("by_use", "", every - count + offset, PAGE_SIZE)
+    else:
+        count, context["tags"] = snapshot.list_tags("by_name" if sort == "name" else "by_use", typed, offset, PAGE_SIZE)
+    pager = Pager(
+        page, count, PAGE_SIZE, lambda n: links.with_parameters("/tags/", q=typed, sort=sort, view=view, page=n)
     )
-    pager = Pager(page, count, PAGE_SIZE, lambda n: links.with_parameters("/tags/", q=typed, sort=sort, page=n))
     if page > pager.last:
         return redirect(pager.url_of(pager.last))
-    context = {"q": typed, "sort": sort, "count": count, "tags": tags, "pager": pager}
-    return TemplateResponse(request, "tags/list.html", context)
+    return TemplateResponse(request, "tags/list.html", {**context, "count": count, "pager": pager})
 
 
 @requires(Role.READER)

@@ -11,6 +11,13 @@ PAGES = [
     "/books/999/",
     "/compare/?book=1&book=2&book=63",
     "/tags/",
+    "/tags/?view=tree",
+    "/tags/tidy/",
+    "/tag/?name=gothic",
+    "/bulk/?q=gothic",
+    "/history/?book=1",
+    "/history/1/",
+    "/import/",
     "/accounts/password/",
     "/accounts/login/",
 ]

@@ -1,5 +1,5 @@
 #!lua flags=no-writes
--- ARGV: stamp, 'books' or 'untagged'
+-- ARGV: stamp, 'books', 'untagged', or 'inherited' with an identity
 -- Returns that bitmap.
 expect_stamp(ARGV[1])
-return redis.call('GET', key[ARGV[2]]) or ''
+return redis.call('GET', key[ARGV[2]]:format(ARGV[3])) or ''

@@ -1,4 +1,5 @@
 import "./importing.js";
+import "./keyboard.js";
 import "./search-box.js";
 import "./selection.js";
 import "./tag-editor.js";
@@ -11,3 +12,7 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
 });
+
+for (const time of document.querySelectorAll("time")) {
+  time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}

@@ -1,6 +1,8 @@
 // Remembers ticked books across pages and searches, for as long as the tab is open.
 import { element } from "./dom.js";
 
+// They travel in a URL, which has room for about this many.
+const MOST = 400;
 const form = document.getElementById("picked");
 const picked = new Set(JSON.parse(sessionStorage.getItem("picked") ?? "[]"));
 const boxes = () => [...document.querySelectorAll('.books [name="book"]')];
@@ -14,7 +16,7 @@ export function showSelection() {
   form.append(...elsewhere.map((id) => element("input", { type: "hidden", name: "book", value: id })));
   form.querySelectorAll("[data-needs]").forEach((button) => (button.disabled = picked.size < button.dataset.needs));
   form.querySelector("[data-picked-count]").textContent =
-    `${picked.size} selected${elsewhere.length ? ` (${elsewhere.length} on other pages)` : ""}`;
+    `${picked.size} selected${picked.size < MOST ? "" : ", the most at once"}${elsewhere.length ? ` (${elsewhere.length} on other pages)` : ""}`;
   form.hidden = !picked.size;
   form.classList.add("active");
   sessionStorage.setItem("picked", JSON.stringify([...picked]));
@@ -22,7 +24,7 @@ export function showSelection() {
 
 document.addEventListener("change", ({ target }) => {
   if (target.form !== form || target.name !== "book") return;
-  if (target.checked) picked.add(target.value);
+  if (target.checked && picked.size < MOST) picked.add(target.value);
   else picked.delete(target.value);
   showSelection();
 });

@@ -13,10 +13,14 @@ function enhance(editor) {
   async function save(url, body) {
     try {
       const answer = await fetchHtml(url, { method: "POST", body });
-      const chips = editor.querySelector(".chips");
-      if (chips.contains(document.activeElement)) input.focus();
-      chips.replaceChildren(...answer.querySelector(".chips").childNodes);
-      outcome.replaceChildren(...answer.querySelector(".outcome").childNodes);
+      // The Undo button of an earlier message no longer stands for what was done last.
+      document.querySelectorAll(".outcome .undo, #messages > *").forEach((old) => old.remove());
+      for (const selector of [".chips", ".suggestions", ".outcome"]) {
+        const part = editor.querySelector(selector);
+        if (part.contains(document.activeElement)) input.focus();
+        part.replaceChildren(...answer.querySelector(selector).childNodes);
+      }
+      outcome.querySelector('[name="next"]')?.setAttribute("value", location.pathname + location.search);
       outcome.classList.remove("failed");
       refresh();
     } catch (error) {
@@ -54,10 +58,12 @@ async function openInList(link) {
     const current = [...editor.querySelector(".chips").children];
     current.forEach((chip) => chip.querySelector("button").remove());
     chips.replaceChildren(...current, link.parentElement);
-    editor.replaceWith(chips);
+    const outcome = editor.querySelector(".outcome");
+    editor.replaceWith(chips, ...(outcome.querySelector(".undo") ? [outcome] : []));
     link.focus();
   }
 
+  chips.parentElement.querySelector(".outcome")?.remove();
   chips.replaceWith(editor);
   enhance(editor);
   input.form.append(done);
@@ -76,3 +82,7 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   openInList(link).catch(() => location.assign(link.href));
 });
+
+for (const input of document.querySelectorAll("[data-one-tag]")) {
+  completeTags(input, document.body.dataset.completeUrl, () => [input.value.trim()], (match) => (input.value = match.tag));
+}

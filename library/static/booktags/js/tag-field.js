@@ -38,6 +38,17 @@ function enhance(textarea) {
       add(input.value);
     }
   });
+  const suggestions = document.querySelector(`[data-suggestions-for="${input.id}"]`);
+  if (suggestions) {
+    input.parentElement.after(suggestions);
+    suggestions.hidden = false;
+    suggestions.addEventListener("click", ({ target }) => {
+      if (!target.value) return;
+      update([...tags, target.value]);
+      target.remove();
+      input.focus();
+    });
+  }
   textarea.form.addEventListener("submit", () => add(input.value));
   update(tags);
 }

@@ -1,0 +1,49 @@
+"""What some journal entries did, gathered by book."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import QuerySet
+
+from library.models import Entry
+from library.vocabulary import Pair
+
+
+@dataclass
+class Effects:
+    """Leaves out inherited tags, which follow from the rest."""
+
+    added: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))  # spellings
+    removed: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    created: set[int] = field(default_factory=set)
+    edited: dict[int, dict[str, list[Any]]] = field(default_factory=lambda: defaultdict(dict))  # [old, new]
+    deleted: dict[int, dict[str, Any]] = field(default_factory=dict)
+    linked: list[Pair] = field(default_factory=list)
+    unlinked: list[Pair] = field(default_factory=list)
+    respelled: list[list[str]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, entries: QuerySet[Entry], only: set[int] | None = None) -> "Effects":
+        effects = cls()
+
+        def wanted(book: int) -> bool:
+            return only is None or book in only
+
+        for tagging, records in entries.values_list("tagging", "records").iterator(chunk_size=50):
+            for action, by_book in (("add", effects.added), ("remove", effects.removed)):
+                for spelling, books in tagging.get(action, ()):
+                    for book in filter(wanted, books):
+                        by_book[book].append(spelling)
+            effects.created.update(filter(wanted, tagging.get("created", ())))
+            effects.deleted.update(pair for pair in records.get("deleted", ()) if wanted(pair[0]))
+            for book, changes in records.get("edited", ()):
+                if wanted(book):
+                    effects.edited[book] |= changes
+            effects.linked += map(Pair._make, records.get("linked", ()))
+            effects.unlinked += map(Pair._make, records.get("unlinked", ()))
+            effects.respelled += records.get("respelled", ())
+        return effects
+
+    def books(self) -> set[int]:
+        return {*self.added, *self.removed, *self.created, *self.edited, *self.deleted}

@@ -1,0 +1,18 @@
+from django.db import models
+
+
+class Link(models.Model):
+    """A pair of texts that organises tags. Only library.journal saves these, so each change can be undone."""
+
+    class Kind(models.TextChoices):
+        ALIAS = "alias"  # an old name -> its tag
+        PARENT = "parent"  # a tag -> a tag that it is nested under
+        SHELF = "shelf"  # a name -> its query
+        DISTINCT = "distinct"  # two tags that look alike but are not duplicates
+
+    kind = models.CharField(max_length=8, choices=Kind)
+    source = models.TextField()
+    target = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.source} -> {self.target}"

@@ -1,0 +1,54 @@
+"""The rules that every alias, nesting and shelf must meet, whether it is new or brought back by an undo."""
+
+from library import tags, text
+from library.errors import InvalidInput
+from library.journal.draft import Draft
+from library.vocabulary import Kind, Pair
+
+DEEPEST_NESTING = 20
+MOST_SHELVES = 50
+
+
+def add_link(draft: Draft, pair: Pair) -> None:
+    if pair.kind == Kind.SHELF:
+        _check_shelf(draft, pair)
+    elif pair.kind == Kind.ALIAS:
+        pair = pair._replace(target=draft.spelling(pair.target))
+        _check_alias(draft, pair)
+    else:
+        pair = Pair(pair.kind, draft.spelling(pair.source), draft.spelling(pair.target))
+        if pair.kind == Kind.PARENT:
+            _check_nesting(draft, pair)
+    draft.relink(add=[pair])
+
+
+def _check_shelf(draft: Draft, pair: Pair) -> None:
+    if tags.identity(pair.source) in draft.vocabulary.shelves:
+        raise InvalidInput(f"There is a shelf named “{pair.source}” already.")
+    if len(draft.vocabulary.shelves) >= MOST_SHELVES:
+        raise InvalidInput(f"There can be at most {text.counted(MOST_SHELVES, 'shelf', 'shelves')}.")
+
+
+def _check_alias(draft: Draft, pair: Pair) -> None:
+    _, name, tag = pair.key
+    other = draft.vocabulary.aliases.get(name)
+    if other and other.key != pair.key:
+        raise InvalidInput(f"“{pair.source}” is an alias of “{other.target}” already.")
+    if name == tag or draft.is_a_tag(name):
+        raise InvalidInput(f"“{pair.source}” is a tag itself. To make it an alias, merge it into “{pair.target}”.")
+
+
+def _check_nesting(draft: Draft, pair: Pair) -> None:
+    _, child, parent = pair.key
+    vocabulary = draft.vocabulary
+    if child == parent or child in vocabulary.ancestors(parent):
+        raise InvalidInput(f"“{pair.source}” cannot go under “{pair.target}”: it would be nested under itself.")
+    if _levels(vocabulary.parents, parent) + _levels(vocabulary.children, child) > DEEPEST_NESTING:
+        raise InvalidInput(f"Tags can nest at most {DEEPEST_NESTING} deep.")
+
+
+def _levels(edges: dict[str, list[str]], start: str) -> int:
+    levels, level = 0, {start}
+    while level:
+        levels, level = levels + 1, {further for tag in level for further in edges.get(tag, ())}
+    return levels

@@ -1,0 +1,137 @@
+"""Renaming, merging, deleting and nesting tags, and their aliases."""
+
+from collections.abc import Sequence
+
+from library import tags, text
+from library.errors import InvalidInput, NotFound
+from library.journal.draft import Draft
+from library.journal.writing import Outcome, write
+from library.models import Account, Change
+from library.operations.links import add_link
+from library.query import tree
+from library.query.parser import parse
+from library.vocabulary import Kind, Pair
+
+ORGANISING = Change.Kind.ORGANISING
+
+
+class TagExists(InvalidInput):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is a tag “{name}” already: merge the two instead.")
+        self.name = name
+
+
+def rename_tag(account: Account | None, name: str, new_name: str) -> Outcome[str]:
+    """Raises TagExists rather than merge unasked. The result is the tag's spelling now."""
+
+    def plan(draft: Draft) -> str:
+        old, new = _existing(draft, name), tags.clean(new_name)
+        leads_to = draft.vocabulary.resolve(new)
+        if tags.identity(new) == tags.identity(old):
+            draft.respell(old, new)
+        elif leads_to != tags.identity(old) and draft.is_a_tag(leads_to):
+            raise TagExists(draft.spelling(new))
+        else:
+            # The new name may be one of the tag's own aliases.
+            draft.relink(remove=[Pair(Kind.ALIAS, new, old)])
+            _merge(draft, [old], new)
+        draft.summary = f"Renamed {text.quoted(old)} to {text.quoted(new)}"
+        return new
+
+    return write(account, plan, kind=ORGANISING)
+
+
+def merge_tags(account: Account | None, names: Sequence[str], into: str) -> Outcome[str]:
+    """`into` may be a new name, or one of `names`. The result is its spelling."""
+
+    def plan(draft: Draft) -> str:
+        target = draft.spelling(into)
+        sources = [old for old in dict.fromkeys(_existing(draft, name) for name in names) if old != target]
+        _merge(draft, sources, target)
+        draft.summary = f"Merged {text.listed(sources, 'tag')} into {text.quoted(target)}"
+        return target
+
+    return write(account, plan, kind=ORGANISING)
+
+
+def delete_tag(account: Account | None, name: str) -> Outcome[None]:
+    """Its aliases go with it. Tags nested under it stay on their books."""
+
+    def plan(draft: Draft) -> None:
+        spelling = _existing(draft, name)
+        tag = tags.identity(spelling)
+        for book in draft.books_tagged([tag]):
+            draft.retag(book, remove=[tag])
+        draft.relink(remove=[pair for pair in draft.vocabulary.pairs.values() if pair.mentions(tag)])
+        draft.summary = f"Deleted the tag {text.quoted(spelling)}"
+
+    return write(account, plan)
+
+
+def nest_tag(account: Account | None, child: str, parent: str) -> Outcome[None]:
+    return _link(account, Pair(Kind.PARENT, child, parent), "Nested {} under {}")
+
+
+def unnest_tag(account: Account | None, child: str, parent: str) -> Outcome[None]:
+    return _unlink(account, Pair(Kind.PARENT, child, parent), "Took {} out from under {}")
+
+
+def add_alias(account: Account | None, alias: str, tag: str) -> Outcome[None]:
+    return _link(account, Pair(Kind.ALIAS, tags.clean(alias), tag), "Made {} an alias of {}")
+
+
+def remove_alias(account: Account | None, alias: str, tag: str) -> Outcome[None]:
+    return _unlink(account, Pair(Kind.ALIAS, alias, tag), "Removed the alias {} of {}")
+
+
+def keep_apart(account: Account | None, one: str, other: str) -> Outcome[None]:
+    return _link(account, Pair(Kind.DISTINCT, one, other), "Marked {} and {} as different tags")
+
+
+def _link(account: Account | None, pair: Pair, summary: str) -> Outcome[None]:
+    def plan(draft: Draft) -> None:
+        add_link(draft, pair)
+        draft.summary = summary.format(text.quoted(pair.source), text.quoted(pair.target))
+
+    return write(account, plan, kind=ORGANISING)
+
+
+def _unlink(account: Account | None, pair: Pair, summary: str) -> Outcome[None]:
+    def plan(draft: Draft) -> None:
+        draft.relink(remove=[pair])
+        draft.summary = summary.format(text.quoted(pair.source), text.quoted(pair.target))
+
+    return write(account, plan, kind=ORGANISING)
+
+
+def _existing(draft: Draft, name: str) -> str:
+    if not draft.is_a_tag(draft.vocabulary.resolve(name)):
+        raise NotFound(f"There is no tag {text.quoted(name)}.")
+    return draft.spelling(name)
+
+
+def _merge(draft: Draft, sources: list[str], target: str) -> None:
+    old, new = set(map(tags.identity, sources)), tags.identity(target)
+
+    def renamed(name: str) -> str:
+        return target if tags.identity(name) in old else name
+
+    affected = [pair for pair in draft.vocabulary.pairs.values() if any(map(pair.mentions, old))]
+    draft.relink(remove=affected)
+    added = draft.name([target])
+    for book in draft.books_tagged(old):
+        draft.retag(book, added, old)
+    draft.relink(add=[Pair(Kind.ALIAS, source, target) for source in sources])
+    for pair in affected:
+        moved = Pair(pair.kind, renamed(pair.source), renamed(pair.target))
+        if moved.key[1:] != (new, new):
+            add_link(draft, moved)
+    # Aliases would keep shelves working too, but only until someone removed one.
+    for shelf in list(draft.vocabulary.shelves.values()):
+        before = parse(shelf.target)
+        after = tree.rewritten(
+            before, lambda term: tree.Tag(renamed(term.name)) if isinstance(term, tree.Tag) else term
+        )
+        if after != before:
+            parse(str(after))  # A longer name must not take it past the limits.
+            draft.relink(remove=[shelf], add=[shelf._replace(target=str(after))])

@@ -1,0 +1,101 @@
+"""Aliases, nesting, shelves and dismissed duplicates, in memory."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from library.index.snapshot import Snapshot
+from library.models import Link
+from library.tags import identity
+
+Kind = Link.Kind
+
+
+class Pair(NamedTuple):
+    kind: str
+    source: str
+    target: str
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.kind, identity(self.source), identity(self.target)
+
+    def mentions(self, tag: str) -> bool:
+        return self.kind != Kind.SHELF and tag in self.key[1:]
+
+
+class Vocabulary:
+    """Never changed once made. The operations keep an alias from being a tag, a parent or another alias's target."""
+
+    def __init__(self, pairs: Iterable[Pair]) -> None:
+        self.pairs = {pair.key: pair for pair in pairs}
+        self._ancestors: dict[str, set[str]] = {}
+
+    def of_kind(self, kind: str) -> list[Pair]:
+        return [pair for pair in self.pairs.values() if pair.kind == kind]
+
+    @cached_property
+    def aliases(self) -> dict[str, Pair]:
+        return {identity(pair.source): pair for pair in self.of_kind(Kind.ALIAS)}
+
+    @cached_property
+    def shelves(self) -> dict[str, Pair]:
+        return dict(sorted((identity(pair.source), pair) for pair in self.of_kind(Kind.SHELF)))
+
+    @cached_property
+    def parents(self) -> dict[str, list[str]]:
+        return _grouped(pair.key[1:] for pair in self.of_kind(Kind.PARENT))
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        return _grouped((parent, child) for child, parents in self.parents.items() for parent in parents)
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """Of the tags that are nested or have an alias, which may have no books."""
+        names = [name for pair in self.of_kind(Kind.PARENT) for name in pair[1:]]
+        return {identity(name): name for name in [*(pair.target for pair in self.aliases.values()), *names]}
+
+    def spelling(self, name: str) -> str:
+        """The name itself, or its tag's if it is an alias."""
+        alias = self.aliases.get(identity(name))
+        return alias.target if alias else name
+
+    def resolve(self, name: str) -> str:
+        """The identity of the tag that a name leads to."""
+        return identity(self.spelling(name))
+
+    def ancestors(self, tag: str) -> set[str]:
+        if tag not in self._ancestors:
+            self._ancestors[tag] = _reachable(self.parents, tag)
+        return self._ancestors[tag]
+
+    def inherited(self, tags: list[str]) -> set[str]:
+        """The tags that a book has only through those nested under them."""
+        return set().union(*(self.ancestors(tag) for tag in tags if tag in self.parents)) - set(tags)
+
+
+def vocabulary_at(snapshot: Snapshot) -> Vocabulary:
+    return _load(snapshot.links_stamp)
+
+
+@lru_cache(maxsize=1)
+def _load(links_stamp: str) -> Vocabulary:
+    return Vocabulary(map(Pair._make, Link.objects.order_by("id").values_list("kind", "source", "target")))
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return dict(groups)
+
+
+def _reachable(edges: Mapping[str, list[str]], start: str) -> set[str]:
+    found, pending = set[str](), [start]
+    while pending:
+        new = set(edges.get(pending.pop(), ())) - found
+        found |= new
+        pending += new
+    return found

@@ -1,0 +1,246 @@
+"""The catalogue as plain Python sets, with each operation done both to it and to the real one."""
+
+import copy
+import random
+from collections import Counter
+
+import pytest
+
+from library import text
+from library.errors import InvalidInput
+from library.importing.records import Raw
+from library.journal.reading import read
+from library.models import Change
+from library.operations import shelves, tags
+from library.operations.books import delete_books, edit_book, retag_books
+from library.operations.undo import undo
+from library.query import tree
+from library.query.tree import And, Not, Or, Range, Tag, Untagged, Words, joined
+from library.search.results import search
+from library.search.shelves import shelves as counted_shelves
+from library.vocabulary import Kind, vocabulary_at
+from tests.support.catalogue import add, add_many
+
+TAGS = [f"t{number}" for number in range(16)]
+WORDS = ["red", "green", "blue", "t1"]
+
+
+class Model:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.books, self.aliases, self.nesting, self.shelves = {}, {}, set(), {}
+        self.highest = 0
+        self.undoable = []  # (change, the state before it), latest last
+
+    # Choosing
+
+    def some_tags(self, most=4, fewest=0):
+        weights = [1 / rank for rank in range(1, len(TAGS) + 1)]
+        return sorted(set(self.random.choices(TAGS, weights, k=self.random.randint(fewest, most))))
+
+    def some_tag(self):
+        return self.random.choice(TAGS)
+
+    def some_values(self):
+        return {"title": " ".join(self.random.sample(WORDS, 2)), "year": self.random.choice([None, 1, 2, 3])}
+
+    def some_query(self, depth=2):
+        kind = self.random.choice(["tag"] * 4 + ["word", "year", "untagged"] + [Not, And, Or] * 2 * depth)
+        if kind in (And, Or):
+            return joined(kind, [self.some_query(depth - 1) for _ in range(self.random.randint(2, 3))])
+        if kind is Not:
+            return Not(self.some_query(depth - 1))
+        return {
+            "tag": Tag(self.some_tag().upper()),
+            "word": Words(self.random.choice(WORDS)),
+            "year": Range("year", 2, None),
+            "untagged": Untagged(),
+        }[kind]
+
+    # Meaning
+
+    def resolved(self, names):
+        return {self.aliases.get(name.lower(), name.lower()) for name in names}
+
+    def with_ancestors(self, own, nesting=None):
+        found = set(own)
+        while more := {parent for child, parent in nesting or self.nesting if child in found} - found:
+            found |= more
+        return found
+
+    def is_a_tag(self, name):
+        linked = {*self.aliases.values(), *(tag for pair in self.nesting for tag in pair)}
+        return name in linked or any(name in book["tags"] for book in self.books.values())
+
+    def holds(self, book, query):
+        match query:
+            case Tag():
+                return self.resolved([query.name]) <= self.with_ancestors(book["tags"])
+            case Words():
+                return query.text in book["title"].split() or self.holds(book, Tag(query.text))
+            case Range():
+                return book["year"] is not None and book["year"] >= query.low
+            case Untagged():
+                return not book["tags"]
+            case Not():
+                return not self.holds(book, query.part)
+        return (all if isinstance(query, And) else any)(self.holds(book, part) for part in query.parts)
+
+    def matches(self, query):
+        return [number for number, book in self.books.items() if self.holds(book, query)]
+
+    # Operations
+
+    def step(self, operation):
+        before, latest = self.state(), Change.objects.order_by("id").last()
+        operation()
+        if (change := Change.objects.order_by("id").last()) != latest and change.kind != Change.Kind.UNDO:
+            self.undoable.append((change.pk, before))
+
+    def state(self):
+        return copy.deepcopy((self.books, self.aliases, self.nesting, self.shelves))
+
+    def undo_latest(self):
+        if self.undoable:
+            change, (self.books, self.aliases, self.nesting, self.shelves) = self.undoable.pop()
+            assert undo(None, change).result == ""
+
+    def undo_any_and_redo(self):
+        """Whatever an undo does in the middle of history, undoing it must put all back."""
+        if self.undoable and (change := undo(None, self.random.choice(self.undoable)[0]).change):
+            assert undo(None, change.pk).result == ""
+
+    def remember(self, values, names):
+        self.highest += 1
+        self.books[self.highest] = {**values, "tags": self.resolved(names)}
+
+    def add(self):
+        values, names = self.some_values(), self.some_tags()
+        add(values["title"], *names, year=values["year"])
+        self.remember(values, names)
+
+    def import_some(self):
+        raws = []
+        for _ in range(self.random.randint(1, 50)):
+            values, names = self.some_values(), self.some_tags()
+            self.remember(values, names)
+            raws.append(
+                Raw(values["title"], year=str(values["year"]), tags=names, source_id=f"booktags:{self.highest}")
+            )
+        add_many(raws)
+
+    def change_tags(self, number, added, removed):
+        self.books[number]["tags"] = self.books[number]["tags"] - self.resolved(removed) | self.resolved(added)
+
+    def edit(self):
+        if self.books:
+            number, values = self.random.choice(list(self.books)), self.some_values()
+            added, removed = self.some_tags(2), self.some_tags(2)
+            edit_book(None, number, values, added, removed)
+            self.books[number] |= values
+            self.change_tags(number, added, removed)
+
+    def retag(self):
+        query, added, removed = self.some_query(), self.some_tags(1), self.some_tags(2)
+        retag_books(None, query, added, removed)
+        for number in self.matches(query):
+            self.change_tags(number, added, removed)
+
+    def delete(self):
+        doomed = self.random.sample(list(self.books), len(self.books) // 5)
+        delete_books(None, doomed)
+        for number in doomed:
+            del self.books[number]
+
+    def merge(self):
+        [old], [new] = self.resolved([self.some_tag()]), self.resolved([self.some_tag()])
+        if old == new or not self.is_a_tag(old):
+            return
+        nesting = {tuple(new if tag == old else tag for tag in pair) for pair in self.nesting} - {(new, new)}
+        if any(child in self.with_ancestors([parent], nesting) for child, parent in nesting):
+            with pytest.raises(InvalidInput, match="under itself"):
+                tags.merge_tags(None, [old], new)
+            return
+        tags.merge_tags(None, [old], new) if self.is_a_tag(new) else tags.rename_tag(None, old, new)
+        for number, book in self.books.items():
+            if old in book["tags"]:
+                self.change_tags(number, [new], [old])
+        self.aliases = {alias: new if tag == old else tag for alias, tag in self.aliases.items()} | {old: new}
+        self.nesting = nesting
+        for name, query in self.shelves.items():
+            self.shelves[name] = tree.rewritten(query, lambda term: Tag(new) if term == Tag(old) else term)
+
+    def respell(self):
+        if self.is_a_tag(tag := self.some_tag()):
+            tags.rename_tag(None, tag, self.random.choice([tag, tag.upper()]))
+
+    def delete_tag(self):
+        if self.is_a_tag(tag := self.some_tag()):
+            tags.delete_tag(None, tag)
+            for book in self.books.values():
+                book["tags"].discard(tag)
+            self.aliases = {alias: target for alias, target in self.aliases.items() if target != tag}
+            self.nesting = {pair for pair in self.nesting if tag not in pair}
+
+    def nest(self):
+        [child], [parent] = self.resolved([self.some_tag()]), self.resolved([self.some_tag()])
+        if child in self.with_ancestors([parent]):
+            with pytest.raises(InvalidInput, match="under itself"):
+                tags.nest_tag(None, child, parent)
+        else:
+            tags.nest_tag(None, child, parent)
+            self.nesting.add((child, parent))
+
+    def unnest(self):
+        if self.nesting:
+            pair = self.random.choice(sorted(self.nesting))
+            tags.unnest_tag(None, *pair)
+            self.nesting.remove(pair)
+
+    def alias(self):
+        name, [tag] = self.some_tag(), self.resolved([self.some_tag()])
+        if name in self.aliases:
+            tags.remove_alias(None, name, self.aliases.pop(name))
+        elif name == tag or self.is_a_tag(name):
+            with pytest.raises(InvalidInput, match="is a tag itself"):
+                tags.add_alias(None, name, tag)
+        else:
+            tags.add_alias(None, name, tag)
+            self.aliases[name] = tag
+
+    def shelve(self):
+        if (name := self.random.choice(WORDS)) in self.shelves:
+            shelves.remove_shelf(None, name)
+            del self.shelves[name]
+        else:
+            self.shelves[name] = joined(Or, map(Tag, self.some_tags(2, fewest=1)))
+            shelves.save_shelf(None, name, self.shelves[name])
+
+    # Checking
+
+    def in_order(self, numbers, sort):
+        by_title = sorted(numbers, key=lambda number: (text.sort_key(self.books[number]["title"]), number))
+        if sort.endswith("title"):
+            return by_title[::-1] if sort == "-title" else by_title
+        sign = -1 if sort == "-year" else 1
+        return sorted(by_title, key=lambda n: 99 if self.books[n]["year"] is None else sign * self.books[n]["year"])
+
+    def check_query(self, query):
+        sort = self.random.choice(["title", "title", "-title", "year", "-year"])
+        expected = self.in_order(self.matches(query), sort)
+        offset = self.random.choice([0, self.random.randint(0, len(expected))])
+        results = read(lambda snapshot: search(snapshot, query, sort, offset, limit=4, facets=3))
+        assert results.count == len(expected)
+        assert [book.id for book in results.books] == expected[offset : offset + 4]
+        counts = Counter(tag for number in expected for tag in self.with_ancestors(self.books[number]["tags"]))
+        assert [count for _, count in results.facets] == [count for _, count in counts.most_common(3)]
+        assert all(counts[tag.lower()] == count for tag, count in results.facets)
+
+    def check_state(self):
+        stored = read(lambda snapshot: snapshot.identities_on(self.books))
+        assert {n: set(held) for n, held in stored.items()} == {n: book["tags"] for n, book in self.books.items()}
+        links = read(vocabulary_at).pairs
+        assert {key[1]: key[2] for key in links if key[0] == Kind.ALIAS} == self.aliases
+        assert {key[1:] for key in links if key[0] == Kind.PARENT} == self.nesting
+        counts = {shelf.name: shelf.books for shelf in read(counted_shelves)}
+        assert counts == {name: len(self.matches(query)) for name, query in self.shelves.items()}

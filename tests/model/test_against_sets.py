@@ -1,0 +1,60 @@
+"""Random operations and queries, against plain Python sets."""
+
+import pytest
+
+from library.index import facets, packed, writes
+from library.journal import entries
+from library.journal.verifying import verify
+from library.query.tree import EVERYTHING
+from library.search import columns, ordering
+from tests.model.model import Model
+
+
+@pytest.fixture
+def low_thresholds(monkeypatch):
+    """Brings every switch between strategies within reach of a hundred books, and records the ways taken."""
+    monkeypatch.setattr(writes, "BITMAP_FROM_BOOKS", 8)
+    monkeypatch.setattr(writes, "BITMAP_FROM_SHARE", 0.05)
+    monkeypatch.setattr(entries, "ENTRY_SIZE", 25)
+    monkeypatch.setattr(facets, "COST_PER_PACKED_BOOK", 3)
+    monkeypatch.setattr(packed, "BOOKS_PER_CALL", 9)
+    taken = set()
+
+    def watch(module, name):
+        original = getattr(module, name)
+
+        def watched(*arguments):
+            result = original(*arguments)
+            taken.add((name, result is not None))
+            return result
+
+        monkeypatch.setattr(module, name, watched)
+
+    watch(facets, "_count_on_bitmaps")
+    watch(columns, "_patched")
+    watch(ordering, "_near_the_start")
+    return taken
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_catalogue_behaves_like_sets(seed, redis, low_thresholds):
+    model = Model(seed)
+    operations = [
+        *(model.add, model.import_some, model.import_some, model.edit, model.edit, model.retag, model.delete),
+        *(model.merge, model.respell, model.delete_tag, model.nest, model.nest, model.unnest, model.alias),
+        *(model.shelve, model.undo_latest, model.undo_latest, model.undo_any_and_redo, redis.flushall),
+    ]
+    for step in range(150):
+        model.step(model.random.choice(operations))
+        model.check_state()
+        for query in (EVERYTHING, model.some_query(), model.some_query()):
+            model.check_query(query)
+        if step % 6 == 0:
+            assert verify() == []
+    assert len(low_thresholds) == 6, "Each of the three choices must have gone both ways"
+    assert not redis.keys("*scratch*")
+
+    while model.undoable:
+        model.undo_latest()
+    model.check_query(EVERYTHING)
+    assert (model.books, verify()) == ({}, [])
