@@ -5,10 +5,11 @@ import signal
 import threading
 import time
 
-worker_class = "gthread"
-threads = 4
+worker_class = "asgi"
+asgi_lifespan = "off"
 preload_app = True
-graceful_timeout = 2
+# Event streams never finish by themselves, so this is how long Ctrl-C takes.
+graceful_timeout = 1
 loglevel = "warning"
 control_socket_disable = True
 # The largest that gunicorn allows: every search lives in its URL.

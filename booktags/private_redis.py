@@ -22,6 +22,7 @@ import redis
 from django.core.exceptions import ImproperlyConfigured
 
 LONGEST_SOCKET_PATH = 100
+SECONDS_TO_WAIT_FOR_STOPPING = 1
 OPTIONS = {
     "port": "0",
     "unixsocket": "redis.sock",
@@ -130,7 +131,10 @@ def _stop(folder: Path) -> None:
         if not _try_lock(lock):
             with suppress(ProcessLookupError):
                 os.kill(int(path.read_text()), signal.SIGTERM)
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            # A large index takes longer to save, and then the server finishes that and exits by itself.
+            deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_STOPPING
+            while not _try_lock(lock) and time.monotonic() < deadline:
+                time.sleep(0.01)
 
 
 def _answers(folder: Path) -> bool:

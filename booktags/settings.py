@@ -61,6 +61,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
+    "ninja",  # Serves the API's reference from its own static files.
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -73,6 +74,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "library.middleware.UploadLimitMiddleware",
+    "library.middleware.UsageMiddleware",
     "library.middleware.AvailabilityMiddleware",
     "axes.middleware.AxesMiddleware",
 ]

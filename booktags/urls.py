@@ -1,8 +1,11 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from library.api.site import api
+
 urlpatterns = [
     path("", include("library.urls")),
+    path("api/", api.urls),
     path("admin/", admin.site.urls),
 ]
 

@@ -19,6 +19,11 @@ def account_of(request: HttpRequest) -> Account | None:
     return request.user if request.user.is_authenticated else None
 
 
+def is_scripted(request: HttpRequest) -> bool:
+    """Whether a page's own script is asking, rather than a person."""
+    return request.META.get("HTTP_X_REQUESTED_WITH") == "fetch"
+
+
 def allows(account: Account | None, role: Role) -> bool:
     if account is None:
         return role == Role.READER and bool(settings.PUBLIC_READING)

@@ -8,6 +8,10 @@ class BooktagsError(Exception):
 class InvalidInput(BooktagsError):
     """What was asked for cannot be done, and nothing was changed."""
 
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
 
 class NotFound(BooktagsError):
     pass

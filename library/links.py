@@ -7,6 +7,7 @@ from library.search.ordering import DEFAULT_SORT
 
 
 def with_parameters(path: str, **parameters: object) -> str:
+    """Leaves out those that are None or empty."""
     given = {name: text for name, value in parameters.items() if value is not None and (text := str(value))}
     return f"{path}?{urlencode(given, safe=':')}" if given else path
 

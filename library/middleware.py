@@ -1,13 +1,17 @@
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils import timezone
 
-from library.access import account_of, allows
+from library.access import account_of, allows, is_scripted
 from library.errors import BooktagsError, Unavailable
 from library.importing.files import LARGEST_FILE
+from library.index.usage import count_view
 from library.journal.catch_up import patience
 from library.models import Role
 from library.views import problems
@@ -52,3 +56,18 @@ class UploadLimitMiddleware:
             refusal = f"Too large: editors can upload files of up to {LARGEST_FILE >> 20:,} MB."
             return HttpResponse(refusal, "text/plain", status=413)
         return self.get_response(request)
+
+
+class UsageMiddleware:
+    """Counts the pages that people open, cached ones too."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        response = self.get_response(request)
+        is_page = "X-Cache" in response or isinstance(response, TemplateResponse)
+        if is_page and request.method == "GET" and response.status_code in (200, 304) and not is_scripted(request):
+            with suppress(Unavailable):
+                count_view(timezone.localdate(), response.get("X-Cache"), request.user.pk)
+        return response

@@ -21,7 +21,7 @@ from django.middleware.csrf import get_token
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_safe
 
-from library.access import View, account_of
+from library.access import View, account_of, is_scripted
 from library.errors import Unavailable
 from library.index.connection import plain_errors
 from library.index.snapshot import Snapshot
@@ -50,7 +50,7 @@ def cached_page(view: Callable[..., HttpResponse]) -> View:
     @require_safe
     def cached(request: HttpRequest, **arguments: Any) -> HttpResponse:
         # A message is shown once, so a page with one is neither served from the cache nor stored.
-        cacheable = not settings.DEBUG and not len(get_messages(request))
+        cacheable = not settings.DEBUG and (is_scripted(request) or not len(get_messages(request)))
         variant = _variant(request)
         slot = f"page:{int(variant[:8], 16) % SLOTS}"
         if cacheable and (response := _stored(request, slot, _etag(variant, head.latest()))):
@@ -58,6 +58,7 @@ def cached_page(view: Callable[..., HttpResponse]) -> View:
 
         snapshot, response = read(lambda snapshot: (snapshot, view(request, snapshot, **arguments)))
         if isinstance(response, TemplateResponse):
+            response.context_data = {**(response.context_data or {}), "version": snapshot.version}
             response.render()
         etag = _etag(variant, snapshot) if cacheable and response.status_code == 200 else None
         if etag and len(page := etag.encode() + zlib.compress(response.content, 1)) <= LARGEST_PAGE:

@@ -2,7 +2,7 @@ from django.contrib.auth import views as auth_views
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from library.views import accounts, books, browse, bulk, demo, health, history, moving, shelves, tags, tending
+from library.views import accounts, books, browse, bulk, demo, health, history, insights, moving, shelves, tags, tending
 
 
 class IdConverter(IntConverter):
@@ -31,6 +31,7 @@ urlpatterns = [
     path("history/", history.list_changes, name="history"),
     path("history/<id:change_id>/", history.show_change, name="change"),
     path("history/<id:change_id>/undo/", history.undo, name="undo"),
+    path("insights/", insights.show_insights, name="insights"),
     path("import/", moving.choose_file, name="import"),
     path("import/<id:upload_id>/", moving.upload, name="upload"),
     path("export/", moving.export, name="export"),
@@ -39,6 +40,6 @@ urlpatterns = [
     path("setup/<str:token>/", accounts.setup, name="setup"),
     path("accounts/login/", auth_views.LoginView.as_view(template_name="accounts/login.html"), name="login"),
     path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
-    path("accounts/password/", accounts.change_password, name="change-password"),
+    path("accounts/", accounts.show_account, name="account"),
     path("healthz", health.healthz, name="healthz"),
 ]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from library import text
 from library.query import refining
 from library.query.parser import QueryError, parse
-from library.query.tree import EVERYTHING, And, Isbn, Not, Or, Range, Tag, Untagged, Words, joined
+from library.query.tree import EVERYTHING, Added, And, Isbn, Not, Or, Range, Tag, Untagged, Words, joined
 
 a, b, c = Words("a"), Words("b"), Words("c")
 
@@ -26,6 +26,7 @@ a, b, c = Words("a"), Words("b"), Words("c")
         ("year:-700", Range("year", -700, -700)),
         ("year:..-1", Range("year", None, -1)),
         ("rating:4.5..", Range("rating", 4.5, None)),
+        ("added:2024-03..", Added("2024-03", "")),
         ("is:untagged", Untagged()),
         ("a OR b c", Or((a, And((b, c))))),
         ("NOT a AND b", And((Not(a), b))),
@@ -55,6 +56,7 @@ def test_text_parses_to_its_meaning(typed, query):
         ('a ""', 2, "nothing between"),
         ("year:soon", 0, "number or a range"),
         ("year:2000..1990", 0, "lower number"),
+        ("added:2024-13", 0, "a month, a day"),
         ("a is:blue", 2, "untagged"),
         ("isbn:9780441172710", 0, "not a valid ISBN"),
         ("(" * 13 + "a" + ")" * 13, 12, "nest at most"),

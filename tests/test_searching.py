@@ -125,7 +125,7 @@ def test_completion_matches_any_part_and_puts_the_exact_tag_first():
 def test_a_tag_search_pages_across_redis_calls(monkeypatch):
     monkeypatch.setattr("library.index.snapshot.LABELS_PER_CALL", 7)
     add("One", *(f"{kind} {number:02}" for kind in ("odd", "even") for number in range(20)))
-    count, page = read(lambda s: s.list_tags("by_name", "1", 9, 4))
+    count, page = read(lambda s: s.list_tags("name", "1", 9, 4))
     assert (count, [tag for tag, _ in page]) == (22, ["even 18", "even 19", "odd 01", "odd 10"])
 
 

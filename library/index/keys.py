@@ -19,6 +19,10 @@ LAYOUT = {
     "packed": "booktags:index:packed",
     "numbers": "booktags:index:numbers",
     "numbered": "booktags:index:numbered",
+    # Beside the index, so that a rebuild leaves them: a pub/sub channel, and a hash and a bitmap for each day.
+    "announcements": "booktags:changes",
+    "views": "booktags:usage:views:%s",
+    "readers": "booktags:usage:readers:%s",
     # Exist only while one script runs.
     "scratch": "booktags:index:scratch:%s",
 }

@@ -30,6 +30,10 @@ class Snapshot:
     highest_book: int
     links_stamp: str
 
+    @property
+    def version(self) -> str:
+        return f"{self.revision}-{self.stamp}"
+
     def run(self, script: str, *arguments: str | bytes | int, meanwhile: Meanwhile = None) -> Any:
         return run(script, self.stamp, *arguments, meanwhile=meanwhile)
 
@@ -99,7 +103,7 @@ class Snapshot:
     def all_tags(self) -> list[TagCount]:
         """The most used first."""
         offsets = range(0, self.count_tags()[0], LABELS_PER_CALL)
-        return [tag for offset in offsets for tag in self.list_tags("by_use", "", offset, LABELS_PER_CALL)[1]]
+        return [tag for offset in offsets for tag in self.list_tags("count", "", offset, LABELS_PER_CALL)[1]]
 
     def compare(self, books: Sequence[int]) -> tuple[set[str], set[str]]:
         """The identities that all the books have, and those that any has."""
@@ -108,7 +112,7 @@ class Snapshot:
 
     def list_tags(
         self,
-        order: Literal["by_name", "by_use"],
+        sort: str,
         containing: str,
         offset: int,
         limit: int,
@@ -116,9 +120,10 @@ class Snapshot:
         count: bool = True,
     ) -> tuple[int, list[TagCount]]:
         """How many tags contain the text, and one page of them. Without `count`, stops at a full page."""
+        order = "by_name" if sort == "name" else "by_use"
         needle = text.plain(text.caseless(containing))
         if not needle:
-            matches, _, identities = self.run("list_tags", order, offset, offset + limit - 1, "", 0, limit)
+            matches, _, identities = self.run("list_tags", order, offset, offset + max(limit - 1, 0), "", 0, limit)
         else:
             matches, identities, first, length = 0, [], 0, 1
             while first < length and (count or len(identities) < limit):

@@ -4,4 +4,16 @@ from library.models.journal import Catalogue, Change, Entry
 from library.models.links import Link
 from library.models.uploads import Upload, UploadPiece
 
-__all__ = ["ApiToken", "Account", "Book", "Catalogue", "Change", "Entry", "Link", "Role", "SourceId", "Upload", "UploadPiece"]
+__all__ = [
+    "Account",
+    "ApiToken",
+    "Book",
+    "Catalogue",
+    "Change",
+    "Entry",
+    "Link",
+    "Role",
+    "SourceId",
+    "Upload",
+    "UploadPiece",
+]

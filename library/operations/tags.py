@@ -17,7 +17,7 @@ ORGANISING = Change.Kind.ORGANISING
 
 class TagExists(InvalidInput):
     def __init__(self, name: str) -> None:
-        super().__init__(f"There is a tag “{name}” already: merge the two instead.")
+        super().__init__(f"There is a tag “{name}” already: merge the two instead.", field="to")
         self.name = name
 
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from django.db.models import Min
 
 from library import sql, tags, text
-from library.errors import InvalidInput, NotFound
+from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.effects import Effects
 from library.journal.writing import Outcome, write

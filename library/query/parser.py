@@ -7,7 +7,7 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 from library import book_fields, text
 from library.errors import InvalidInput
 from library.query import tree
-from library.query.tree import And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
+from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
 
 LONGEST_QUERY = 2000
 MOST_TERMS = 64
@@ -15,6 +15,8 @@ DEEPEST_NESTING = 12
 
 _NUMBER = r"-?[0-9]{1,4}(?:[.,][0-9]{1,2})?"
 _RANGE = re.compile(rf"({_NUMBER})?(\.\.)?(?(2)({_NUMBER})?)")
+_DATE = r"[0-9]{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12][0-9]|3[01]))?)?"
+_DATES = re.compile(rf"({_DATE})?(\.\.)?(?(2)({_DATE})?)")
 _EXAMPLES = {
     "tag": 'tag:poetry or tag:"science fiction"',
     "title": "title:dune",
@@ -22,6 +24,7 @@ _EXAMPLES = {
     "isbn": "isbn:9780441172719",
     "year": "year:1965 or year:1960..1979",
     "rating": "rating:5 or rating:4..",
+    "added": "added:2024 or added:2024-03..2024-06-15",
     "is": "is:untagged",
     "change": "change:12",
 }
@@ -109,6 +112,8 @@ def _term(field: str, value: str) -> Query:
         return Isbn(digits)
     if field in ("year", "rating"):
         return _range("year" if field == "year" else "rating", value)
+    if field == "added":
+        return _added(value)
     if field == "is":
         if value.lower() != "untagged":
             raise InvalidInput("The only thing that can follow “is:” is “untagged”")
@@ -128,6 +133,16 @@ def _range(field: Literal["year", "rating"], value: str) -> Range:
     if low is not None and high is not None and low > high:
         raise InvalidInput("A range runs from the lower number to the higher")
     return Range(field, low, high if match[2] else low)
+
+
+def _added(value: str) -> Added:
+    match = _DATES.fullmatch(value)
+    if not match or not (match[1] or match[3]):
+        raise InvalidInput(f"“added:” takes a year, a month, a day or a range, as in {_EXAMPLES['added']}")
+    added = Added(match[1] or "", (match[3] if match[2] else match[1]) or "")
+    if added.bounds[0] > added.bounds[1]:
+        raise InvalidInput("A range runs from the earlier date to the later")
+    return added
 
 
 def _unquoted(value: str) -> str:

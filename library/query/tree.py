@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-FIELDS = ("tag", "title", "author", "isbn", "year", "rating", "is", "change")
+FIELDS = ("tag", "title", "author", "isbn", "year", "rating", "added", "is", "change")
 _NEEDS_NO_QUOTES = re.compile(r'[^\s()"“”\\:-][^\s()"“”\\:]*')
 
 
@@ -54,6 +54,22 @@ class Range:
 
 
 @dataclass(frozen=True)
+class Added:
+    """Each end is a year, a month or a day, as in 2024-03, or empty."""
+
+    first: str
+    last: str
+
+    def __str__(self) -> str:
+        return f"added:{self.first}" if self.first == self.last else f"added:{self.first}..{self.last}"
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """As YYYYMMDD."""
+        return int(self.first.replace("-", "").ljust(8, "0")), int(self.last.replace("-", "").ljust(8, "9"))
+
+
+@dataclass(frozen=True)
 class Untagged:
     def __str__(self) -> str:
         return "is:untagged"
@@ -91,7 +107,7 @@ class Or:
         return " OR ".join(map(str, self.parts))
 
 
-Term = Tag | Words | Isbn | Range | Untagged | ChangedBy
+Term = Tag | Words | Isbn | Range | Added | Untagged | ChangedBy
 Query = Term | Not | And | Or
 EVERYTHING = And(())
 

@@ -10,7 +10,7 @@ from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.models import Book, Entry
 from library.query.parser import QueryError, parse
-from library.query.tree import And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
+from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
 from library.search import columns, words
 from library.vocabulary import vocabulary_at
 
@@ -37,7 +37,9 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
             books = Book.objects.filter(isbn=query.digits)
             return BookSet.from_ids(list(books.values_list("id", flat=True)), snapshot.highest_book)
         case Range():
-            return _in_range(snapshot, query)
+            return _in_range(snapshot, query.field, query.low, query.high)
+        case Added():
+            return _in_range(snapshot, "added", *query.bounds)
         case Untagged():
             return snapshot.untagged_books()
         case ChangedBy():
@@ -79,12 +81,10 @@ def _is_punctuation(snapshot: Snapshot, query: Query) -> bool:
     )
 
 
-def _in_range(snapshot: Snapshot, query: Range) -> BookSet:
-    values = columns.numbers(snapshot, query.field)
-    low = -np.inf if query.low is None else query.low
-    high = np.inf if query.high is None else query.high
-    found = np.flatnonzero((values >= low) & (values <= high))
-    return BookSet.from_ids(found, snapshot.highest_book) & snapshot.all_books()
+def _in_range(snapshot: Snapshot, field: str, low: float | None, high: float | None) -> BookSet:
+    values = columns.numbers(snapshot, field)[: snapshot.highest_book + 1]
+    inside = (values >= (-np.inf if low is None else low)) & (values <= (np.inf if high is None else high))
+    return BookSet.from_bitmap(np.packbits(inside).tobytes(), snapshot.highest_book) & snapshot.all_books()
 
 
 def _titled(typed: str) -> list[int]:

@@ -94,7 +94,7 @@ def get_book(book_id: int) -> Book:
 def compare(snapshot: Snapshot, ids: list[int]) -> Comparison:
     ids = list(dict.fromkeys(ids))
     if not 2 <= len(ids) <= MOST_COMPARED:
-        raise InvalidInput(f"Pick from 2 to {MOST_COMPARED} books to compare.")
+        raise InvalidInput(f"Pick from 2 to {MOST_COMPARED} books to compare.", field="book")
     books = listed([book for book in ids if 0 < book < HIGHEST_ID])
     if len(books) < len(ids):
         raise NotFound("One of these books does not exist. It may have been deleted.")
@@ -121,5 +121,5 @@ def random_book(snapshot: Snapshot, query: Query, avoid: int | None = None) -> i
 def complete_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCount]:
     """The most used tags that contain the text, after the tag of exactly that name or alias."""
     exact = snapshot.describe([vocabulary_at(snapshot).resolve(typed)]).values()
-    _, containing = snapshot.list_tags("by_use", typed, 0, limit, count=False)
+    _, containing = snapshot.list_tags("count", typed, 0, limit, count=False)
     return list(dict.fromkeys([*exact, *containing]))[:limit]

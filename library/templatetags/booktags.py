@@ -77,3 +77,12 @@ def tag_row(tag: TagCount) -> SafeString:
 def field_text(value: object) -> str:
     shown = "; ".join(value) if isinstance(value, list) else "" if value is None else str(value)
     return text.shortened(shown, 300) or "(empty)"
+
+
+@register.filter
+def compact(number: int) -> str:
+    """At most four characters, for a narrow column."""
+    if number < 1000:
+        return str(number)
+    scaled, unit = (number / 1000, "k") if number < 999_500 else (number / 1e6, "M")
+    return f"{scaled:.2g}{unit}" if scaled < 10 else f"{scaled:.0f}{unit}"

@@ -4,7 +4,7 @@ from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
 from library import links
-from library.access import account_of, allows, requires
+from library.access import account_of, allows, is_scripted, requires
 from library.errors import InvalidInput
 from library.forms.books import BookForm
 from library.index.snapshot import Snapshot
@@ -16,7 +16,6 @@ from library.search.results import get_book
 from library.search.similar import similar_books
 from library.search.suggestions import suggest_tags
 from library.views.confirming import confirm
-from library.views.problems import is_scripted
 
 
 @requires(Role.READER)

@@ -29,7 +29,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     try:
         query = understand(typed)
     except QueryError as error:
-        return _malformed(request, typed, error)
+        return malformed(request, typed, error)
 
     query = _under_current_names(snapshot, query)
     facets = results.FACETS + len(refining.required(query))
@@ -73,7 +73,7 @@ def random_pick(request: HttpRequest) -> HttpResponse:
     try:
         query = understand(typed)
     except QueryError as error:
-        return _malformed(request, typed, error)
+        return malformed(request, typed, error)
     last = whole_number(request.GET.get("not"))
     if book := read(lambda snapshot: results.random_book(snapshot, query, last)):
         # A space stands for "everything", so that the book's page still offers another pick.
@@ -89,7 +89,7 @@ def _under_current_names(snapshot: Snapshot, query: tree.Query) -> tree.Query:
     return tree.rewritten(query, lambda term: tree.Tag(spelling(term.name)) if isinstance(term, tree.Tag) else term)
 
 
-def _malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpResponse:
+def malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpResponse:
     shown = text.storable(typed)
     place = (shown[: error.position], shown[error.position : error.end], shown[error.end :])
     context = {"q": typed, "error": error, "place": place}

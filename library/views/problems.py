@@ -5,18 +5,15 @@ from typing import Any
 
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, SuspiciousOperation
 from django.db import Error as DatabaseError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
+from library.access import is_scripted
 from library.errors import BooktagsError, NotFound, Rebuilding, Unavailable
 
 SECONDS_BETWEEN_TRIES = 3
-
-
-def is_scripted(request: HttpRequest) -> bool:
-    return request.headers.get("X-Requested-With") == "fetch"
 
 
 def explain(request: HttpRequest, error: BooktagsError) -> HttpResponse:
@@ -59,6 +56,8 @@ def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
 
 
 def _page(request: HttpRequest, status: int, title: str, message: str, **extra: Any) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"error": message}, status=status)
     if is_scripted(request):
         return HttpResponse(message, "text/plain; charset=utf-8", status=status)
     context = {"title": title, "message": message, "sent": _sent_fields(request), **extra}

@@ -31,9 +31,9 @@ def list_tags(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         count, context["aliases"] = len(aliases), aliases[offset : offset + PAGE_SIZE]
     elif view == "once":
         every, count = snapshot.count_tags()
-        _, context["tags"] = snapshot.list_tags("by_use", "", every - count + offset, PAGE_SIZE)
+        _, context["tags"] = snapshot.list_tags("count", "", every - count + offset, PAGE_SIZE)
     else:
-        count, context["tags"] = snapshot.list_tags("by_name" if sort == "name" else "by_use", typed, offset, PAGE_SIZE)
+        count, context["tags"] = snapshot.list_tags(sort, typed, offset, PAGE_SIZE)
     pager = Pager(
         page, count, PAGE_SIZE, lambda n: links.with_parameters("/tags/", q=typed, sort=sort, view=view, page=n)
     )

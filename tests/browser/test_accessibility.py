@@ -18,7 +18,8 @@ PAGES = [
     "/history/?book=1",
     "/history/1/",
     "/import/",
-    "/accounts/password/",
+    "/accounts/",
+    "/insights/",
     "/accounts/login/",
 ]
 

@@ -16,16 +16,16 @@ def test_merging_nesting_and_bulk_tagging_then_undoing_each(site, open_page):
 
     page.get_by_label("A broader tag").fill("speculative")
     page.keyboard.press("Enter")
-    page.get_by_role("link", name="speculative 17").click()
-    page.get_by_role("link", name="17 books").click()
+    page.get_by_role("link", name="speculative 18").click()
+    page.get_by_role("link", name="18 books").click()
     page.get_by_text("More").click()
-    page.get_by_role("link", name="Edit all 17 books").click()
+    page.get_by_role("link", name="Edit all these books").click()
     page.get_by_label("Tags to add").fill("classic")
     page.get_by_role("button", name="See how many will change").click()
-    expect(page.get_by_text("13 books will change")).to_be_visible()
+    expect(page.get_by_text("14 books will change")).to_be_visible()
     page.get_by_role("button", name="Apply").click()
     page.get_by_role("button", name="Undo").click()
-    expect(page.locator("#messages")).to_contain_text("Undid: Added “classic” to 13 books")
+    expect(page.locator("#messages")).to_contain_text("Undid: Added “classic” to 14 books")
 
     page.get_by_role("link", name="History").click()
     for summary in ("Nested", "Merged “sci-fi”", "Merged “scifi”"):

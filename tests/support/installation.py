@@ -95,3 +95,9 @@ class Installation:
 
     def redis_pid(self):
         return int((self.folder / "redis.lock").read_text())
+
+
+def next_event(stream):
+    """The revision that an event stream announces next."""
+    line = next(line for line in stream if line.startswith(b"data: "))
+    return int(line.removeprefix(b"data: ").partition(b"-")[0])

@@ -110,4 +110,5 @@ set_bits(key.books, entry.created, '1')
 set_bits(key.books, entry.deleted, '0')
 set_bits(key.untagged, entry.deleted, '0')
 redis.call('HSET', key.state, 'stamp', ARGV[2], 'revision', ARGV[3])
+redis.call('PUBLISH', key.announcements, ARGV[3])
 return 1

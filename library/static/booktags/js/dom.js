@@ -13,7 +13,7 @@ export async function fetchHtml(url, options = {}) {
   const text = await response.text();
   if (!response.ok) {
     const plain = response.headers.get("Content-Type")?.startsWith("text/plain");
-    throw new Error(plain ? text : "Something went wrong.");
+    throw Object.assign(new Error(plain ? text : "Something went wrong."), { status: response.status });
   }
   return new DOMParser().parseFromString(text, "text/html");
 }

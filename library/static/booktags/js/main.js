@@ -1,5 +1,6 @@
 import "./importing.js";
 import "./keyboard.js";
+import "./live.js";
 import "./search-box.js";
 import "./selection.js";
 import "./tag-editor.js";
@@ -13,6 +14,11 @@ document.addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
 });
 
-for (const time of document.querySelectorAll("time")) {
-  time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+function showLocalTimes() {
+  for (const time of document.querySelectorAll("time")) {
+    time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  }
 }
+
+document.addEventListener("refreshed", showLocalTimes);
+showLocalTimes();

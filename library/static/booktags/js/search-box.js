@@ -2,7 +2,7 @@
 import { completeTags } from "./completion.js";
 
 const TERM = /(?:\w+:)?"(?:\\.|[^"\\])*"?|[^\s()"-][^\s()"]*/g;
-const NOT_A_TAG = /^(AND|OR|NOT)$|^(title|author|isbn|year|rating|is|change):/;
+const NOT_A_TAG = /^(AND|OR|NOT)$|^(title|author|isbn|year|rating|added|is|change):/;
 
 // The last three terms, the last two, and the last one: "science fi" may be one tag or a word and a tag.
 function endings(input) {

@@ -7,7 +7,7 @@ const form = document.getElementById("picked");
 const picked = new Set(JSON.parse(sessionStorage.getItem("picked") ?? "[]"));
 const boxes = () => [...document.querySelectorAll('.books [name="book"]')];
 
-export function showSelection() {
+function showSelection() {
   if (!form) return;
   const here = new Set(boxes().map((box) => box.value));
   const elsewhere = [...picked].filter((id) => !here.has(id));
@@ -35,4 +35,5 @@ form?.addEventListener("reset", () => {
 });
 // A selection that has been used must not linger into the next one.
 form?.addEventListener("submit", () => sessionStorage.removeItem("picked"));
+document.addEventListener("refreshed", showSelection);
 showSelection();

@@ -1,0 +1,99 @@
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Path, Query, Router, Status
+
+from library.api import schemas
+from library.api.access import EDITING, READING, caller
+from library.api.schemas import Id, answers
+from library.errors import InvalidInput, NotFound
+from library.exporting import Exported, exported
+from library.index.snapshot import Snapshot
+from library.journal.reading import read
+from library.operations import books
+from library.search import results
+from library.search.matching import understand
+from library.search.similar import similar_books
+from library.search.suggestions import suggest_tags
+
+router = Router(tags=["books"], auth=READING)
+
+
+@router.get("/books", response=answers(schemas.Books))
+def search_books(request: HttpRequest, page: Query[schemas.Paging], q: str = "", sort: schemas.Sort = "title") -> Any:
+    query = understand(q)
+
+    def look(snapshot: Snapshot) -> dict[str, Any]:
+        found = results.search(snapshot, query, sort, page.offset, page.limit)
+        items = exported(snapshot, [book.id for book in found.books])
+        return {"count": found.count, "items": items, "facets": schemas.counted(found.facets)}
+
+    return read(look)
+
+
+@router.post("/books", response=answers(schemas.Book, 201), auth=EDITING)
+def create_book(request: HttpRequest, book: schemas.NewBook) -> Any:
+    return Status(201, _book(books.add_book(caller(request), book.given(), book.tags).result.id))
+
+
+@router.post("/books/retag", response=answers(schemas.Changed), auth=EDITING)
+def retag_books(request: HttpRequest, body: schemas.Retagging) -> Any:
+    if (body.q is None) == (body.ids is None):
+        raise InvalidInput("Give either q or ids.", field="q")
+    selection = understand(body.q or "") if body.ids is None else body.ids
+    return schemas.changed(books.retag_books(caller(request), selection, body.add, body.remove))
+
+
+@router.get("/books/{int:id}", response=answers(schemas.Book))
+def read_book(request: HttpRequest, id: Path[Id]) -> Any:
+    return _book(id)
+
+
+@router.patch("/books/{int:id}", response=answers(schemas.Book), auth=EDITING)
+def update_book(request: HttpRequest, id: Path[Id], edit: schemas.BookEdit) -> Any:
+    """Changes only the fields that are given."""
+    books.edit_book(caller(request), id, edit.given(), edit.add, edit.remove)
+    return _book(id)
+
+
+@router.delete("/books/{int:id}", response=answers(schemas.Changed), auth=EDITING)
+def delete_book(request: HttpRequest, id: Path[Id]) -> Any:
+    return schemas.changed(books.delete_books(caller(request), [results.get_book(id).id]))
+
+
+@router.get("/books/{int:id}/similar", response=answers(list[schemas.SimilarBook]))
+def find_similar_books(request: HttpRequest, id: Path[Id]) -> Any:
+    def look(snapshot: Snapshot) -> list[dict[str, Any]]:
+        shared = {book.id: tags for book, tags in similar_books(snapshot, results.get_book(id).id)}
+        return [{"book": book, "shared": shared[book["id"]]} for book in exported(snapshot, list(shared))]
+
+    return read(look)
+
+
+@router.get("/books/{int:id}/suggestions", response=answers(list[str]))
+def suggest_book_tags(request: HttpRequest, id: Path[Id]) -> Any:
+    return read(lambda snapshot: suggest_tags(snapshot, results.get_book(id)))
+
+
+@router.get("/compare", response=answers(schemas.Comparison))
+def compare_books(request: HttpRequest, book: Query[list[Id]]) -> Any:
+    def look(snapshot: Snapshot) -> dict[str, Any]:
+        found = results.compare(snapshot, book)
+        compared = exported(snapshot, [each.id for each in found.books])
+        return {"books": compared, "shared": found.shared, "all": [tag for tag, _ in found.grid]}
+
+    return read(look)
+
+
+@router.get("/random", response=answers(schemas.Book))
+def pick_random_book(request: HttpRequest, q: str = "", avoid: Query[Id] = 0) -> Any:
+    query = understand(q)
+    if not (book := read(lambda snapshot: results.random_book(snapshot, query, avoid))):
+        raise NotFound("No book matches.")
+    return _book(book)
+
+
+def _book(book_id: int) -> Exported:
+    if not (found := read(lambda snapshot: exported(snapshot, [book_id]))):
+        raise NotFound("There is no such book.")
+    return found[0]

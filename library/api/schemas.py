@@ -1,0 +1,163 @@
+"""What goes in and out. The rules for values are those of library.book_fields and library.tags."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
+
+from ninja import Schema
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from library import book_fields, tags
+from library.errors import InvalidInput
+from library.journal.writing import Outcome
+from library.search.ordering import SORTS
+
+LARGEST_PAGE = 500
+MOST_IDS = 100_000
+
+
+def _by(rule: Callable[[Any], Any]) -> AfterValidator:
+    def check(value: Any) -> Any:
+        try:
+            return rule(value)
+        except InvalidInput as error:
+            raise ValueError(error) from None
+
+    return AfterValidator(check)
+
+
+Id = Annotated[int, Field(ge=1, lt=2**53)]
+TagName = Annotated[str, _by(tags.clean)]
+TagNames = Annotated[list[TagName], Field(max_length=tags.MOST_TAGS_ON_A_BOOK)]
+Title = Annotated[str, _by(book_fields.title)]
+Sort = Literal[*SORTS]  # type: ignore[valid-type]
+
+
+class Paging(Schema):
+    limit: int = Field(50, ge=0, le=LARGEST_PAGE)
+    offset: int = Field(0, ge=0, lt=2**31)
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # A misspelt field must not pass for "change nothing".
+
+
+class BookFields(Body):
+    authors: Annotated[list[str], _by(book_fields.authors)] = []
+    isbn: Annotated[str | None, _by(lambda typed: book_fields.isbn(typed or ""))] = None
+    year: Annotated[int, _by(book_fields.year)] | None = None
+    rating: Annotated[float, _by(book_fields.rating)] | None = None
+    notes: Annotated[str, _by(book_fields.notes)] = ""
+    added: date | None = None
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(include=set(book_fields.NAMES), exclude_unset=True)
+
+
+class NewBook(BookFields):
+    title: Title
+    tags: TagNames = []
+
+
+class BookEdit(BookFields):
+    title: Title = ""
+    add: TagNames = []
+    remove: TagNames = []
+
+
+class Retagging(Body):
+    q: str | None = Field(None, description="An empty query means every book.")
+    ids: Annotated[list[Id], Field(max_length=MOST_IDS)] | None = None
+    add: TagNames = []
+    remove: TagNames = []
+
+
+class Renaming(Body):
+    tag: TagName
+    to: TagName
+
+
+class Merging(Body):
+    tags: Annotated[TagNames, Field(min_length=1)]
+    into: TagName
+
+
+class Book(Schema):
+    id: int
+    title: str
+    authors: list[str]
+    isbn: str | None
+    year: int | None
+    rating: float | None
+    notes: str
+    added: date | None
+    source_id: str | None
+    tags: list[str]
+
+
+class CountedTag(Schema):
+    tag: str
+    count: int
+
+
+class Books(Schema):
+    count: int
+    items: list[Book]
+    facets: list[CountedTag]
+
+
+class Tags(Schema):
+    count: int
+    items: list[CountedTag]
+
+
+class SimilarBook(Schema):
+    book: Book
+    shared: list[str]
+
+
+class Comparison(Schema):
+    books: list[Book]
+    shared: list[str]
+    all: list[str]
+
+
+class Changed(Schema):
+    change: int | None = Field(description="Null when nothing needed changing.")
+    books: int
+
+
+class Undone(Changed):
+    left: str = Field(description="What had to be left as it is, if anything.")
+
+
+class Change(Schema):
+    id: int
+    at: datetime
+    username: str
+    summary: str
+    books: int
+    undoes: int | None = Field(alias="undoes_id")
+
+
+class Changes(Schema):
+    count: int
+    items: list[Change]
+
+
+class Error(Schema):
+    error: str
+    field: str | None = None
+    position: int | None = Field(None, description="The place in the query, counting from 0.")
+
+
+def changed(outcome: Outcome[Any]) -> dict[str, Any]:
+    return {"change": outcome.change and outcome.change.pk, "books": outcome.books}
+
+
+def counted(found: list[tags.TagCount]) -> list[dict[str, Any]]:
+    return [{"tag": tag, "count": count} for tag, count in found]
+
+
+def answers(success: Any, status: int = 200) -> dict[Any, Any]:
+    return {status: success, frozenset({400, 401, 403, 404, 409, 503}): Error}

@@ -1,0 +1,51 @@
+"""Joins the routes, and gives every error the same JSON shape."""
+
+from csp.decorators import csp_update
+from django.core.exceptions import PermissionDenied
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI, Swagger
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from library.api import books, changes, tags
+from library.errors import BooktagsError, InvalidInput, NotFound, Unavailable
+from library.operations.tags import TagExists
+from library.query.parser import QueryError
+
+api = NinjaAPI(
+    title="Booktags",
+    version="1",
+    description="Make a token on your account page, and send it as `Authorization: Bearer TOKEN`.",
+    docs=Swagger(settings={"validatorUrl": None}),
+    # Swagger UI draws its icons from data: URLs.
+    docs_decorator=csp_update({"img-src": ["'self'", "data:"]}),
+)
+for module in (books, tags, changes):
+    api.add_router("", module.router)
+
+STATUSES = ((TagExists, 409), (InvalidInput, 400), (NotFound, 404), (PermissionDenied, 403), (Unavailable, 503))
+
+
+def _answer(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
+    body: dict[str, object]
+    match error:
+        case ValidationError(errors=[first, *_]):
+            place = [str(part) for part in first["loc"][2 if first["loc"][0] == "body" else 1 :]]
+            status, body = 400, {"error": first["msg"].removeprefix("Value error, "), "field": ".".join(place) or None}
+        case AuthenticationError():
+            status, body = 401, {"error": "Send a valid token in the header Authorization: Bearer TOKEN."}
+        case HttpError():
+            status, body = error.status_code, {"error": "The body must be JSON, of at most 20 MB."}
+        case OperationalError():
+            status, body = 503, {"error": "The database is busy, out of space or not answering."}
+        case _:
+            status = next(status for kind, status in STATUSES if isinstance(error, kind))
+            body = {"error": str(error), "field": getattr(error, "field", None)}
+            if isinstance(error, QueryError):
+                body |= {"field": "q", "position": error.position}
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "3"}}.get(status)
+    return JsonResponse(body, status=status, headers=headers)
+
+
+for kind in (BooktagsError, PermissionDenied, ValidationError, HttpError, OperationalError):
+    api.add_exception_handler(kind, _answer)

@@ -1,0 +1,123 @@
+import math
+from collections.abc import Iterable
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+
+from library import links
+from library.access import account_of, allows, requires
+from library.index.usage import usage
+from library.journal.reading import read
+from library.models import Role
+from library.query.parser import QueryError
+from library.query.tree import Added, And, Query, Tag, Untagged, joined
+from library.search import insights
+from library.search.matching import understand
+from library.views.browse import malformed
+
+SHADES = 5
+WEEKS = 12
+
+
+class Bar(NamedTuple):
+    label: str
+    short_label: str
+    value: int
+    url: str
+    percent: str = ""  # of the longest bar
+
+
+@requires(Role.READER)
+@never_cache
+def show_insights(request: HttpRequest) -> HttpResponse:
+    typed, account = request.GET.get("q", ""), account_of(request)
+    try:
+        query = understand(typed)
+    except QueryError as error:
+        return malformed(request, typed, error)
+    context = {"q": typed, **_about_books(query, read(lambda snapshot: insights.book_insights(snapshot, query)))}
+    if account:
+        context |= _about_edits()
+    if allows(account, Role.ADMINISTRATOR):
+        context |= _about_visits()
+    return TemplateResponse(request, "insights/page.html", context)
+
+
+def _about_books(query: Query, found: insights.BookInsights) -> dict[str, Any]:
+    def narrowed(*parts: Query) -> str:
+        return links.browse(joined(And, [query, *parts]))
+
+    tags = [Tag(tag) for tag, _ in found.top_tags[: len(found.together)]]
+    most = max((n for i, row in enumerate(found.together) for j, n in enumerate(row) if i != j), default=0) or 1
+    heat_map = [
+        (
+            one.name,
+            [
+                (other.name, n, math.ceil(SHADES * n / most), narrowed(one, other))
+                for other, n in zip(tags, row, strict=True)
+            ],
+        )
+        for one, row in zip(tags, found.together, strict=True)
+    ]
+    return {
+        "books": found.books,
+        "books_url": narrowed(),
+        "untagged": Bar("", "", found.untagged, narrowed(Untagged()), _percent(found.untagged, found.books)),
+        "top_tags": _scaled(Bar(tag, tag, count, narrowed(Tag(tag))) for tag, count in found.top_tags),
+        "heat_map": heat_map,
+        "added": _scaled(Bar(*_period_labels(period), count, narrowed(period)) for period, count in found.added),
+    }
+
+
+def _about_edits() -> dict[str, Any]:
+    days, accounts = insights.edits_by_day(), insights.edits_by_account()
+    bars = _scaled(
+        Bar(name or "Command line", "", edits, f"/history/?{urlencode({'account': name})}")
+        for name, edits, _ in accounts
+    )
+    return {
+        "edits": _scaled(
+            Bar(f"{day:%B} {day.day}", str(day.day), count, f"/history/?day={day}") for day, count in days
+        ),
+        "accounts": [(bar, activity.recent) for bar, activity in zip(bars, accounts, strict=True)],
+    }
+
+
+def _about_visits() -> dict[str, Any]:
+    today = timezone.localdate()
+    monday = today - timedelta(today.weekday())
+    days = [(day, usage(day, 1)) for day in (today - timedelta(back) for back in reversed(range(14)))]
+    weeks = [(day, usage(day, 7)) for day in (monday - timedelta(weeks=back) for back in reversed(range(WEEKS)))]
+    hits, misses = sum(used.hits for _, used in days), sum(used.misses for _, used in days)
+    by_day = [(f"{day:%B} {day.day}", str(day.day), used) for day, used in days]
+    by_week = [(f"Week of {day:%B} {day.day}", str(day.isocalendar().week), used) for day, used in weeks]
+    return {
+        "hit_rate": _percent(hits, hits + misses),
+        "visits": [
+            (f"{title} {period}", noun, _scaled(Bar(long, short, getattr(used, figure), "") for long, short, used in rows))
+            for title, noun, figure in (("Page views", "view", "views"), ("Signed-in readers", "reader", "readers"))
+            for period, rows in (("by day", by_day), ("by week number", by_week))
+        ],
+    }
+
+
+def _period_labels(period: Added) -> tuple[str, str]:
+    if "-" in period.last:
+        month = date.fromisoformat(f"{period.last}-01")
+        return f"{month:%B %Y}", f"{month:%b}"
+    return period.last + ("" if period.first else " and before"), f"{'’' if period.first else '≤'}{period.last[2:]}"
+
+
+def _scaled(bars: Iterable[Bar]) -> list[Bar]:
+    every = list(bars)
+    longest = max((bar.value for bar in every), default=0)
+    return [bar._replace(percent=_percent(bar.value, longest)) for bar in every]
+
+
+def _percent(part: int, whole: int) -> str:
+    return f"{100 * part / (whole or 1):.3g}%" if part * 1000 >= whole or not part else "0.1%"
