@@ -4,6 +4,7 @@ import json
 from array import array
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,21 +29,33 @@ class Answer(NamedTuple):
 @dataclass
 class Dataset:
     books: list[tuple[int, str, str, int | None, float | None, bytes, str]] = field(default_factory=list)
+    nesting: list[tuple[str, str]] = field(default_factory=list)  # child, parent
     tag_ids: dict[str, int] = field(default_factory=dict)
     tagged_books: "array[int]" = field(default_factory=lambda: array("i"))
     tagged_tags: "array[int]" = field(default_factory=lambda: array("i"))
 
     @classmethod
     def read(cls, path: Path) -> "Dataset":
-        data = cls()
+        """Nests 100 middling tags under 10 large ones, and one of those under the largest."""
+        data, held = cls(), []
         for number, line in enumerate(lines(path, "utf-8"), 1):
             book = json.loads(line)
             title = text.one_line(book["title"])
             fields = (json.dumps(book.get("authors", [])), book.get("year"), book.get("rating"))
             data.books.append((number, title, *fields, text.sort_key(title), " ".join(text.words(title))))
-            for identity in dict.fromkeys(map(tags.identity, book.get("tags", ()))):
-                data.tagged_books.append(number)
-                data.tagged_tags.append(data.tag_ids.setdefault(identity, len(data.tag_ids) + 1))
+            identities = dict.fromkeys(map(tags.identity, book.get("tags", ())))
+            held.append(array("i", (data.tag_ids.setdefault(tag, len(data.tag_ids) + 1) for tag in identities)))
+
+        ranked = [tag for tag, _ in Counter(chain(*held)).most_common(300)]
+        parents = {child: ranked[10 + n % 10] for n, child in enumerate(ranked[200:])} | {ranked[19]: ranked[0]}
+        names = ["", *data.tag_ids]
+        data.nesting = [(names[child], names[parent]) for child, parent in parents.items()]
+        # The peers get each book's ancestors as rows of their own, which is the fastest way for them.
+        for number, own in enumerate(held, 1):
+            above = [parents[tag] for tag in own if tag in parents]
+            every = dict.fromkeys([*own, *above, *(parents[tag] for tag in above if tag in parents)])
+            data.tagged_books.extend([number] * len(every))
+            data.tagged_tags.extend(every)
         return data
 
     def shapes(self) -> dict[str, Query]:

@@ -1,5 +1,6 @@
 """All the measurements of one library."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from library.index.connection import client
 from library.journal.catch_up import catch_up
 from library.journal.reading import read
 from library.models import Book
+from library.operations.tags import nest_tag
 from library.query.tree import Query
 from library.search.matching import understand
 from library.search.results import search
@@ -31,11 +33,13 @@ print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0
 def measure(path: Path, folder: Path) -> dict[str, Any]:
     redis: Any = client()
     redis.config_set("slowlog-log-slower-than", 2000, "slowlog-max-len", 100_000, "save", "")
+    data = Dataset.read(path)
+    for child, parent in data.nesting:
+        nest_tag(None, child, parent)
     figures = _time_loading(path)
     figures["redis MB"] = redis.info("memory")["used_memory"] / 1e6
 
     _say("loading the peers")
-    data = Dataset.read(path)
     figures["books"] = books = len(data.books)
     assert Book.objects.count() == books, "The file has repeated books: import it, and measure its export."
     shapes = data.shapes()
@@ -47,11 +51,14 @@ def measure(path: Path, folder: Path) -> dict[str, Any]:
         # Under load the clients compete with Redis for the cores, and SLOWLOG would count their time too.
         slowest = max(redis.slowlog_get(100_000), key=lambda call: call["duration"], default={"duration": 0})
         figures["longest call"] = slowest["duration"] / 1000
+        figures["pages"] |= pages.time_with_open_tabs(visitor, shapes)
+        figures["bulk"] = pages.time_bulk_edit(visitor)
         figures["load"] = pages.mixed_load(visitor, shapes, books)
     return figures
 
 
 def _time_loading(path: Path) -> dict[str, Any]:
+    gc.freeze()  # The peers' rows are millions of objects, which the collector must not walk during timings.
     _say("importing")
     output: list[bytes] = []
     command = [sys.executable, "-c", IMPORT, "import_books", str(path)]

@@ -8,21 +8,26 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from http.client import HTTPConnection
 from urllib.parse import urlencode
+from urllib.request import Request, urlopen
 
 import numpy as np
+from django.db import connection
 from django.test import Client
 
 from benchmarks import timing
 from benchmarks.generate import LAST_SORTING_TAG
 from library import links
+from library.journal.reading import read
 from library.models import Account
+from library.operations.books import retag_books
 from library.query.tree import Query, Tag
 
 CLIENTS = 4
+OPEN_TABS = 200
 SECONDS_OF_LOAD = 15
 CSRF_SECRET = "b" * 32
 _unique = itertools.count()
@@ -85,11 +90,46 @@ def time_pages(visitor: Visitor, shapes: dict[str, Query], matches: int, books: 
         "random pick": partial(visitor.request, links.with_parameters("/random/", q=large)),
         "saving one tag": partial(visitor.toggle_tag, books // 2, "benchmark"),
     }
+    if not read(lambda snapshot: snapshot.describe([LAST_SORTING_TAG])):
+        del works["matches that sort last"]  # Only a generated library has them.
     times = {"first page after a start": timing.once(works["broad first page"])}
     for name, work in works.items():
         work()
         times[name] = timing.median(work, seconds=1.5)
     return times
+
+
+def time_with_open_tabs(visitor: Visitor, shapes: dict[str, Query]) -> dict[str, float]:
+    page = partial(visitor.uncached, links.browse(shapes["large OR large"]))
+    request = Request(f"http://127.0.0.1:{visitor.port}/events/", headers={"Cookie": f"sessionid={visitor.session}"})
+    with ExitStack() as stack:
+        streams = [stack.enter_context(urlopen(request, timeout=10)) for _ in range(OPEN_TABS)]
+
+        def hear() -> None:
+            for stream in streams:
+                next(line for line in stream if line.startswith(b"data:"))
+
+        hear()
+        times = {f"broad first page with {OPEN_TABS} event streams open": timing.median(page, seconds=1.5)}
+        started = time.perf_counter()
+        visitor.request("/books/1/tags/", {"add": "live"})
+        hear()
+        return times | {"from saving a tag until every stream has heard": (time.perf_counter() - started) * 1000}
+
+
+def time_bulk_edit(visitor: Visitor) -> dict[str, float]:
+    """Tags the first 100,000 books while someone browses."""
+
+    def edit() -> None:
+        retag_books(None, range(1, 100_001), add=["bulk"])
+        connection.close()
+
+    with ThreadPoolExecutor(1) as pool:
+        editing, waits = pool.submit(timing.once, edit), []
+        while not editing.done():
+            waits.append(timing.once(partial(visitor.uncached, "/")))
+            time.sleep(0.1)
+    return {"edit": editing.result(), "longest page": max(waits)}
 
 
 def mixed_load(first: Visitor, shapes: dict[str, Query], books: int) -> dict[str, float]:

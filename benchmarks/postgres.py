@@ -17,7 +17,7 @@ class Postgres:
         self.folder = folder
 
     def url(self, database: str) -> str:
-        return f"postgres://postgres@{quote(str(self.folder), safe='')}/{database}"
+        return f"postgres://postgres@/{database}?host={quote(str(self.folder))}"
 
     def create_database(self, name: str) -> str:
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:

@@ -30,7 +30,7 @@ def _others(libraries: dict[str, Figures]) -> str:
         return [label, *(_number(figure(figures)) for figures in libraries.values())]
 
     pages = next(iter(libraries.values()))["pages"]
-    rows = [[f"{name}, ms", *(_number(each["pages"][name]) for each in libraries.values())] for name in pages]
+    rows = [[f"{name}, ms", *(_number(each["pages"].get(name)) for each in libraries.values())] for name in pages]
     rows += [
         row("SQLite's facet query for the broad page, ms", lambda f: f["shapes"]["large OR large"]["SQLite facets"]),
         row("import, s", lambda f: f["import"] / 1000),
@@ -39,6 +39,8 @@ def _others(libraries: dict[str, Figures]) -> str:
         row("rebuilding Redis, s", lambda f: f["rebuild"] / 1000),
         row("Redis's memory, MB", lambda f: f["redis MB"]),
         row("longest Redis call, ms", lambda f: f["longest call"]),
+        row("tagging 100,000 books, s", lambda f: f["bulk"]["edit"] / 1000),
+        row("the slowest page meanwhile, s", lambda f: f["bulk"]["longest page"] / 1000),
         row("mixed load, requests a second", lambda f: f["load"]["requests a second"]),
         row("mixed load, p99 in ms", lambda f: f["load"]["p99"]),
     ]

@@ -54,4 +54,8 @@ def _migrate() -> None:
     with data_folder.setup_lock(settings.DATA_DIR):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            # Servers on other machines may be starting too. Closing the connection frees the lock.
+            if connection.vendor == "postgresql":
+                connection.cursor().execute("SET lock_timeout = 0; SELECT pg_advisory_lock(hashtext('booktags'))")
             call_command("migrate", verbosity=0, interactive=False)
+            connection.close()

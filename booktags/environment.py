@@ -7,6 +7,11 @@ from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
+from redis.backoff import NoBackoff
+from redis.connection import parse_url
+from redis.retry import Retry
+
+from booktags import private_redis
 
 
 def text(name: str) -> str:
@@ -40,6 +45,15 @@ def url(name: str, schemes: tuple[str, ...], example: str) -> str:
     return value
 
 
+def public_url() -> str:
+    """The origin that people type, without a trailing slash."""
+    parts = urlsplit(url("BOOKTAGS_PUBLIC_URL", ("https", "http"), "https://books.example.org").lower())
+    if parts.path.strip("/") or (parts.scheme and not parts.hostname):
+        raise ImproperlyConfigured("Set BOOKTAGS_PUBLIC_URL to a host of its own, with no path after it.")
+    usual_port = {"https": ":443", "http": ":80"}.get(parts.scheme, "")
+    return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}" if parts.scheme else ""
+
+
 def database(data_folder: Path) -> dict[str, Any]:
     address = url("DATABASE_URL", ("postgres", "postgresql", "sqlite"), "postgres://user:password@host/name")
     config: dict[str, Any] = (
@@ -60,5 +74,52 @@ def database(data_folder: Path) -> dict[str, Any]:
         }
     else:
         config["CONN_HEALTH_CHECKS"] = True
-        config["OPTIONS"] = {"connect_timeout": 5, **config.get("OPTIONS", {})}
+        config["OPTIONS"] = {"connect_timeout": 5, "options": "-c lock_timeout=30s", **config.get("OPTIONS", {})}
     return config
+
+
+def redis_cache(data_folder: Path) -> dict[str, Any]:
+    address = url("REDIS_URL", ("redis", "rediss", "unix"), "redis://localhost:6379/0") or private_redis.url(
+        data_folder
+    )
+    try:
+        parsed = parse_url(address)
+    except ValueError as error:
+        raise ImproperlyConfigured(f"Correct REDIS_URL: {error}") from error
+    options: dict[str, Any] = {
+        "SOCKET_CONNECT_TIMEOUT": 2,
+        "SOCKET_TIMEOUT": 3,
+        # Whoever can write to a shared Redis must not be able to run code here, as pickle would allow.
+        "SERIALIZER": "library.page_cache.BytesSerializer",
+    }
+    if text("BOOKTAGS_SENTINELS"):
+        options |= _sentinel_options(parsed)
+    return {
+        "BACKEND": "django_redis.cache.RedisCache",
+        "LOCATION": address,
+        "KEY_PREFIX": "booktags-cache",
+        "OPTIONS": options,
+    }
+
+
+def _sentinel_options(redis_url: dict[str, Any]) -> dict[str, Any]:
+    sentinels = [item.rpartition(":") for item in text("BOOKTAGS_SENTINELS").replace(",", " ").split()]
+    if "host" not in redis_url or not all(host and port.isdecimal() for host, _, port in sentinels):
+        raise ImproperlyConfigured(
+            "Set BOOKTAGS_SENTINELS to HOST:PORT,HOST:PORT and REDIS_URL to redis://:PASSWORD@PRIMARY_NAME/0."
+        )
+    uses_tls = "connection_class" in redis_url
+    tls = {name: value for name, value in redis_url.items() if name.startswith("ssl_")}
+    return {
+        "CONNECTION_FACTORY": "django_redis.pool.SentinelConnectionFactory",
+        "CONNECTION_POOL_CLASS": "library.index.sentinel.SentinelPool",
+        "SENTINELS": [(host.strip("[]"), int(port)) for host, _, port in sentinels],
+        "SENTINEL_KWARGS": {
+            "password": text("BOOKTAGS_SENTINEL_PASSWORD") or None,
+            "ssl": uses_tls,
+            "socket_timeout": 1,
+            "socket_connect_timeout": 1,
+            "retry": Retry(NoBackoff(), 0),  # The next Sentinel is a better try than the same one again.
+            **tls,
+        },
+    }

@@ -1,12 +1,12 @@
 """Every setting that people can change comes from the environment; see docs/configuration.md."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import platformdirs
-from django.core.exceptions import ImproperlyConfigured
-from redis.connection import parse_url
+from django.http.request import split_domain_port
 
-from booktags import data_folder, environment, private_redis
+from booktags import data_folder, environment
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = data_folder.prepare(
@@ -17,39 +17,33 @@ DEBUG = environment.flag("BOOKTAGS_DEBUG")
 SECRET_KEY = environment.text("BOOKTAGS_SECRET_KEY") or data_folder.secret_key(DATA_DIR)
 PUBLIC_READING = environment.flag("BOOKTAGS_PUBLIC")
 WORKERS = environment.number("BOOKTAGS_WORKERS", 2)
+PUBLIC_URL = environment.public_url()
 ALLOWED_HOSTS = [
     "localhost",
     "127.0.0.1",
     "[::1]",
+    *([split_domain_port(urlsplit(PUBLIC_URL).netloc)[0]] if PUBLIC_URL else []),
     *environment.text("BOOKTAGS_ALLOWED_HOSTS").replace(",", " ").split(),
 ]
 
 DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = environment.url("REDIS_URL", ("redis", "rediss", "unix"), "redis://localhost:6379/0")
-PRIVATE_REDIS = not REDIS_URL
-if PRIVATE_REDIS:
-    REDIS_URL = private_redis.url(DATA_DIR)
-try:
-    parse_url(REDIS_URL)
-except ValueError as error:
-    raise ImproperlyConfigured(f"Correct REDIS_URL: {error}") from error
-
+PRIVATE_REDIS = not environment.text("REDIS_URL")
 # The index uses this connection pool too.
-CACHES = {
-    "default": {
-        "BACKEND": "django_redis.cache.RedisCache",
-        "LOCATION": REDIS_URL,
-        "KEY_PREFIX": "booktags-cache",
-        "OPTIONS": {
-            "SOCKET_CONNECT_TIMEOUT": 2,
-            "SOCKET_TIMEOUT": 3,
-            # Whoever can write to a shared Redis must not be able to run code here, as pickle would allow.
-            "SERIALIZER": "library.page_cache.BytesSerializer",
-        },
-    }
-}
+CACHES = {"default": environment.redis_cache(DATA_DIR)}
+
+if PUBLIC_URL:
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    AXES_CLIENT_IP_CALLABLE = "library.access.address_behind_the_proxy"
+if PUBLIC_URL.startswith("https:"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # These ask for HSTS on every subdomain and in browsers' built-in lists, which is not one app's to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "library",
@@ -139,7 +133,13 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {
+        "plain": {
+            "()": "booktags.logs.SecretFreeFormatter",
+            "fmt": "{asctime} {levelname} {name}: {message}",
+            "style": "{",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

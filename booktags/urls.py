@@ -11,4 +11,5 @@ urlpatterns = [
 
 handler400 = "library.views.problems.bad_request"
 handler403 = "library.views.problems.forbidden"
+handler500 = "library.views.problems.server_error"
 handler404 = "library.views.problems.not_found"

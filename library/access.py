@@ -1,7 +1,9 @@
 """Who may do what. Every view states the role that it needs."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
+from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
@@ -22,6 +24,15 @@ def account_of(request: HttpRequest) -> Account | None:
 def is_scripted(request: HttpRequest) -> bool:
     """Whether a page's own script is asking, rather than a person."""
     return request.META.get("HTTP_X_REQUESTED_WITH") == "fetch"
+
+
+def address_behind_the_proxy(request: HttpRequest) -> str:
+    """The last address in X-Forwarded-For is the one that the proxy saw. A visitor can make up the others."""
+    peer: str = request.META["REMOTE_ADDR"]
+    with suppress(ValueError):
+        if ip_address(peer).is_private:
+            return str(ip_address(request.META.get("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2].strip()))
+    return peer
 
 
 def allows(account: Account | None, role: Role) -> bool:

@@ -21,6 +21,11 @@ class Unavailable(BooktagsError):
     """Tags cannot be read or written just now."""
 
 
+class DatabaseUnavailable(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("The database is busy, out of space or not answering.")
+
+
 class Rebuilding(Unavailable):
     def __init__(self, done: int, total: int) -> None:
         super().__init__("The tag index is being rebuilt from the journal. Nothing is lost.")

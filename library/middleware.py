@@ -9,7 +9,7 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from library.access import account_of, allows, is_scripted
-from library.errors import BooktagsError, Unavailable
+from library.errors import BooktagsError, DatabaseUnavailable, Unavailable
 from library.importing.files import LARGEST_FILE
 from library.index.usage import count_view
 from library.journal.catch_up import patience
@@ -38,7 +38,7 @@ class AvailabilityMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OperationalError):
             logger.error("The database failed: %s", error)
-            error = Unavailable("The database is busy, out of space or not answering.")
+            error = DatabaseUnavailable()
         return problems.explain(request, error) if isinstance(error, BooktagsError) else None
 
 

@@ -20,14 +20,19 @@ def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]
         return list(cursor.fetchall())
 
 
-def listed(values: Iterable[int] | Iterable[str]) -> RawSQL:
-    """The right side of an IN, as one parameter however many values there are."""
-    items = list(values)
+def values(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
+    """The right side of an IN, with one parameter however many items there are."""
+    every = list(items)
     if connection.vendor == "sqlite":
-        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(items)])
-    if not items:
-        return RawSQL("NULL", [])
-    return RawSQL(f"SELECT unnest(%s::{'text' if isinstance(items[0], str) else 'bigint'}[])", [items])
+        return "SELECT value FROM json_each(%s)", [json.dumps(every)]
+    if not every:
+        return "NULL", []
+    return f"SELECT unnest(%s::{'text' if isinstance(every[0], str) else 'bigint'}[])", [every]
+
+
+def listed(items: Iterable[int] | Iterable[str]) -> RawSQL:
+    """The same for the ORM's `__in`."""
+    return RawSQL(*values(items))
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -45,5 +50,5 @@ def insert(model: type[Model], objects: Sequence[Model]) -> None:
     values_of = attrgetter(*(field.attname for field in fields))
     with connection.cursor() as cursor:
         for batch in batches(objects, ROWS_PER_INSERT):
-            values = [json.dumps(v) if type(v) is list else v for row in map(values_of, batch) for v in row]
-            cursor.execute(start + ",".join([f"({','.join(['%s'] * len(fields))})"] * len(batch)), values)
+            row_values = [json.dumps(v) if type(v) is list else v for row in map(values_of, batch) for v in row]
+            cursor.execute(start + ",".join([f"({','.join(['%s'] * len(fields))})"] * len(batch)), row_values)

@@ -69,6 +69,7 @@ def test_searching_and_the_other_reads(call):
     assert call("GET", "/tags?limit=0") == {"count": 3, "items": []}
     compared = call("GET", "/compare?book=1&book=2")
     assert (compared["shared"], compared["all"]) == (["sf"], ["sf", "sand"])
+    assert (call("GET", "/random?q=emma")["id"], call("GET", "/changes")["count"]) == (3, 3)
     assert call("GET", "/random?q=tag:sf&avoid=1")["title"] == "Ubik"
     assert [(each["book"]["id"], each["shared"]) for each in call("GET", "/books/2/similar")] == [(1, ["sf"])]
     assert call("GET", "/books/2/suggestions") == ["sand"]
@@ -126,8 +127,9 @@ def served(installation):
 
 def test_the_manuals_examples_run_as_written(served, installation):
     [script] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
-    output = subprocess.check_output(["bash", "-ec", script], env=installation.environment | served)
-    found, _, edited, merged, tagged, undone, pick = map(json.loads, output.splitlines())
+    result = subprocess.run(["bash", "-ec", script], env=installation.environment | served, capture_output=True)
+    assert result.returncode == 0, result.stdout.splitlines()[-1]
+    found, _, edited, merged, tagged, undone, pick = map(json.loads, result.stdout.splitlines())
     assert (len(found["items"]), edited["tags"], "poetry" in pick["tags"]) == (2, ["favourite", "scifi"], True)
     assert (merged["books"], tagged["books"], undone["books"], installation.books("tag:regency")) == (1, 3, 3, [])
 

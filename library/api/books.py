@@ -6,7 +6,7 @@ from ninja import Path, Query, Router, Status
 from library.api import schemas
 from library.api.access import EDITING, READING, caller
 from library.api.schemas import Id, answers
-from library.errors import InvalidInput, NotFound
+from library.errors import InvalidInput, NotFound, Unavailable
 from library.exporting import Exported, exported
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
@@ -33,7 +33,7 @@ def search_books(request: HttpRequest, page: Query[schemas.Paging], q: str = "",
 
 @router.post("/books", response=answers(schemas.Book, 201), auth=EDITING)
 def create_book(request: HttpRequest, book: schemas.NewBook) -> Any:
-    return Status(201, _book(books.add_book(caller(request), book.given(), book.tags).result.id))
+    return Status(201, _saved(books.add_book(caller(request), book.given(), book.tags).result.id))
 
 
 @router.post("/books/retag", response=answers(schemas.Changed), auth=EDITING)
@@ -53,7 +53,7 @@ def read_book(request: HttpRequest, id: Path[Id]) -> Any:
 def update_book(request: HttpRequest, id: Path[Id], edit: schemas.BookEdit) -> Any:
     """Changes only the fields that are given."""
     books.edit_book(caller(request), id, edit.given(), edit.add, edit.remove)
-    return _book(id)
+    return _saved(id)
 
 
 @router.delete("/books/{int:id}", response=answers(schemas.Changed), auth=EDITING)
@@ -86,11 +86,18 @@ def compare_books(request: HttpRequest, book: Query[list[Id]]) -> Any:
 
 
 @router.get("/random", response=answers(schemas.Book))
-def pick_random_book(request: HttpRequest, q: str = "", avoid: Query[Id] = 0) -> Any:
+def pick_random_book(request: HttpRequest, q: str = "", avoid: int = 0) -> Any:
     query = understand(q)
     if not (book := read(lambda snapshot: results.random_book(snapshot, query, avoid))):
         raise NotFound("No book matches.")
     return _book(book)
+
+
+def _saved(book_id: int) -> Exported:
+    try:
+        return _book(book_id)
+    except Unavailable as error:
+        raise Unavailable(f"Book {book_id} was saved, but cannot be read back yet. {error}") from error
 
 
 def _book(book_id: int) -> Exported:

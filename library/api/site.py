@@ -8,7 +8,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from library.api import books, changes, tags
-from library.errors import BooktagsError, InvalidInput, NotFound, Unavailable
+from library.errors import BooktagsError, DatabaseUnavailable, InvalidInput, NotFound, Unavailable
 from library.operations.tags import TagExists
 from library.query.parser import QueryError
 
@@ -37,7 +37,7 @@ def _answer(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
         case HttpError():
             status, body = error.status_code, {"error": "The body must be JSON, of at most 20 MB."}
         case OperationalError():
-            status, body = 503, {"error": "The database is busy, out of space or not answering."}
+            status, body = 503, {"error": str(DatabaseUnavailable())}
         case _:
             status = next(status for kind, status in STATUSES if isinstance(error, kind))
             body = {"error": str(error), "field": getattr(error, "field", None)}

@@ -9,6 +9,10 @@ from library.index.connection import client, plain_errors, run
 CLEARING = "clearing"
 
 
+class HasEvicted(Unavailable):
+    """Any key of the index may be gone."""
+
+
 class State(NamedTuple):
     """All empty when Redis holds no index. At revision 0 the stamp is the catalogue's token."""
 
@@ -31,7 +35,7 @@ def check_server() -> None:
     if int(version.split(".")[0]) < 7:
         raise Unavailable(f"Redis {version} is too old: upgrade it to 7.0 or newer.")
     if info["maxmemory_policy"].startswith("allkeys"):
-        raise Unavailable(
+        raise (HasEvicted if info["evicted_keys"] else Unavailable)(
             f"Redis may silently drop tags under maxmemory-policy {info['maxmemory_policy']}: "
             "set it to volatile-lru or noeviction."
         )

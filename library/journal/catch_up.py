@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from library.errors import Rebuilding, Unavailable
@@ -17,7 +17,9 @@ from library.index.snapshot import Snapshot
 from library.journal import head
 from library.models import Change, Entry
 
-ENTRIES_PER_STEP = 10
+FEWEST_ENTRIES_PER_STEP = 10
+LONGEST_STEP = 0.5  # seconds
+SECONDS_BETWEEN_CHECKS = 2
 SECONDS_FOR_A_BULK_EDIT = 15
 RECENT = timedelta(minutes=1)
 
@@ -26,21 +28,42 @@ patience: ContextVar[float | None] = ContextVar("patience", default=None)
 
 logger = logging.getLogger(__name__)
 _in_background = threading.Lock()
+_next_check = 0.0
 
 
 def catch_up(report: Callable[[int, int], None] = lambda done, total: None) -> Snapshot:
     """Returns once Redis stands at the journal's end. Any number of processes may do this at once."""
-    started = time.monotonic()
+    check_server()
+    started, entries = time.monotonic(), FEWEST_ENTRIES_PER_STEP
     while True:
         # In this order, Redis can only seem ahead of the journal if it really is.
         index, latest = state.current(), head.latest()
         if index.stamp == latest.stamp:
             return latest
         report(index.revision, latest.revision)
-        if _waited_long_enough(time.monotonic() - started, index):
+        if _waited_long_enough(time.monotonic() - started, index, latest):
             _continue_in_background()
             raise Rebuilding(index.revision, latest.revision)
-        _step(index, latest)
+        if index.stamp == state.CLEARING and index.catalogue == latest.catalogue:
+            state.clear_some()
+        elif index.catalogue != latest.catalogue or not head.is_on_this_history(index.revision, index.stamp, latest):
+            _restart(index, latest)
+        else:
+            entries = _apply_entries(index, latest, entries)
+
+
+def check_server() -> None:
+    """Refuses a Redis that may drop keys. Its settings can change at any time, so this looks every few seconds."""
+    global _next_check
+    if time.monotonic() < _next_check:
+        return
+    try:
+        state.check_server()
+    except state.HasEvicted:
+        if (index := state.current()).catalogue == head.latest().catalogue:
+            state.restart(index, index.catalogue)
+        raise
+    _next_check = time.monotonic() + SECONDS_BETWEEN_CHECKS
 
 
 def start_again() -> None:
@@ -48,31 +71,31 @@ def start_again() -> None:
     _restart(state.current(), head.latest())
 
 
-def _waited_long_enough(seconds: float, index: state.State) -> bool:
+def _waited_long_enough(seconds: float, index: state.State, latest: Snapshot) -> bool:
     limit = patience.get()
-    if limit is None or seconds < limit:
+    if limit is None:
+        return False
+    if seconds < limit and not (_in_background.locked() and latest.revision - index.revision > FEWEST_ENTRIES_PER_STEP):
         return False
     # A bulk edit is worth a longer wait than a rebuild, so that it never turns pages into errors.
-    upcoming = Entry.objects.filter(revision=index.revision + 1).exclude(change__kind=Change.Kind.IMPORT)
-    return seconds > SECONDS_FOR_A_BULK_EDIT or not upcoming.filter(change__at__gt=timezone.now() - RECENT).exists()
+    upcoming = Entry.objects.filter(revision=index.revision + 1, change__at__gt=timezone.now() - RECENT)
+    is_bulk_edit = upcoming.filter(change__books__gt=1).exclude(change__kind=Change.Kind.IMPORT).exists()
+    return seconds > SECONDS_FOR_A_BULK_EDIT or not is_bulk_edit
 
 
-def _step(index: state.State, latest: Snapshot) -> None:
-    if index.catalogue != latest.catalogue:
-        _restart(index, latest)
-    elif index.stamp == state.CLEARING:
-        state.clear_some()
-    elif not head.is_on_this_history(index.revision, index.stamp, latest):
-        _restart(index, latest)
-    else:
-        previous = index.stamp
-        entries = Entry.objects.filter(revision__gt=index.revision).order_by("revision")
-        for revision, stamp, tagging in entries.values_list("revision", "stamp", "tagging")[:ENTRIES_PER_STEP]:
-            if not writes.apply(previous, stamp, revision, tagging, latest.highest_book):
-                # Someone else is at it too, and racing them through a long stretch would only slow both.
-                time.sleep(0.02 if latest.revision > revision else 0)
-                return
-            previous = stamp
+def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:
+    """Returns how many to take next time: more while they prove small."""
+    started, previous = time.monotonic(), index.stamp
+    entries = Entry.objects.filter(revision__gt=index.revision).order_by("revision")
+    for revision, stamp, tagging in entries.values_list("revision", "stamp", "tagging")[:count]:
+        if not writes.apply(previous, stamp, revision, tagging, latest.highest_book):
+            # Someone else is at it too, and racing them through a long stretch would only slow both.
+            time.sleep(0.05 if latest.revision > revision + FEWEST_ENTRIES_PER_STEP else 0)
+            return FEWEST_ENTRIES_PER_STEP
+        if time.monotonic() - started > LONGEST_STEP:
+            return FEWEST_ENTRIES_PER_STEP
+        previous = stamp
+    return 2 * count if time.monotonic() - started < LONGEST_STEP / 5 else count
 
 
 def _restart(index: state.State, latest: Snapshot) -> None:
@@ -92,7 +115,7 @@ def _continue_in_background() -> None:
     def work() -> None:
         try:
             catch_up()
-        except Unavailable as error:
+        except (Unavailable, DatabaseError) as error:
             logger.warning("The rebuild paused: %s", error)
         finally:
             connection.close()

@@ -6,7 +6,7 @@ from library.errors import Unavailable
 from library.index.connection import Moved
 from library.index.snapshot import Snapshot
 from library.journal import head
-from library.journal.catch_up import catch_up
+from library.journal.catch_up import catch_up, check_server
 
 T = TypeVar("T")
 ATTEMPTS = 4
@@ -17,6 +17,7 @@ def read(look: Callable[[Snapshot], T]) -> T:
 
     It is called again if a write comes in between, so it must have no effects.
     """
+    check_server()
     for attempt in range(ATTEMPTS):
         # Redis is nearly always up to date, and each read checks that for itself.
         snapshot = catch_up() if attempt else head.latest()

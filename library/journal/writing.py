@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Generic, TypeVar
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import F
 
 from library.errors import Unavailable
@@ -78,5 +78,5 @@ def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:
 
 def _update_index() -> None:
     # The change is safe in the journal. If Redis cannot take it now, the next read brings it there.
-    with suppress(Unavailable):
+    with suppress(Unavailable, OperationalError):
         catch_up()

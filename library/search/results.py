@@ -68,13 +68,9 @@ def search(
 
 def listed(ids: list[int]) -> list[Listed]:
     """In the order given, leaving out books that do not exist."""
-    if not ids:
-        return []
-    rows = sql.rows(
-        "SELECT id, title, CAST(authors AS TEXT), year, rating FROM library_book "
-        f"WHERE id IN ({','.join(['%s'] * len(ids))})",
-        ids,
-    )
+    subquery, parameters = sql.values(ids)
+    statement = f"SELECT id, title, CAST(authors AS TEXT), year, rating FROM library_book WHERE id IN ({subquery})"
+    rows = sql.rows(statement, parameters)
     if not rows:
         return []
     books, titles, authors, years, ratings = zip(*rows, strict=True)

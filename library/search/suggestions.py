@@ -10,7 +10,7 @@ from library.models import Book
 from library.query.tree import Words
 from library.search import neighbours, words
 
-VOTERS = 400
+VOTERS = 200
 MOST_TITLE_WORDS = 6
 # An author or a word with more books than this says little, and would be slow to read.
 MOST_BOOKS_OF_A_CLUE = 1000
@@ -18,8 +18,8 @@ MOST_BOOKS_OF_A_CLUE = 1000
 # Fitted to Project Gutenberg's catalogue with benchmarks.suggestions.
 AUTHOR_WEIGHT = 1.0
 WORD_WEIGHT = 0.5
-SHARPNESS = 8.0
-OTHER_TAGS_PENALTY = 1.0
+SHARPNESS = 11.0
+OTHER_TAGS_PENALTY = 1.4
 
 
 def suggest_tags(snapshot: Snapshot, book: Book, limit: int = 5) -> list[str]:

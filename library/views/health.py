@@ -2,7 +2,7 @@ from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 
-from library.errors import Unavailable
+from library.errors import DatabaseUnavailable, Unavailable
 from library.journal.catch_up import catch_up
 
 
@@ -14,6 +14,6 @@ def healthz(request: HttpRequest) -> HttpResponse:
     try:
         catch_up()
     except (Unavailable, OperationalError) as error:
-        reason = str(error) if isinstance(error, Unavailable) else "The database is not answering."
+        reason = str(error if isinstance(error, Unavailable) else DatabaseUnavailable())
         return JsonResponse({"alive": True, "ready": False, "reason": reason}, status=503)
     return JsonResponse({"alive": True, "ready": True})

@@ -99,7 +99,11 @@ def _about_visits() -> dict[str, Any]:
     return {
         "hit_rate": _percent(hits, hits + misses),
         "visits": [
-            (f"{title} {period}", noun, _scaled(Bar(long, short, getattr(used, figure), "") for long, short, used in rows))
+            (
+                f"{title} {period}",
+                noun,
+                _scaled(Bar(long, short, getattr(used, figure), "") for long, short, used in rows),
+            )
             for title, noun, figure in (("Page views", "view", "views"), ("Signed-in readers", "reader", "readers"))
             for period, rows in (("by day", by_day), ("by week number", by_week))
         ],

@@ -1,17 +1,19 @@
 """The pages for what goes wrong. Each gives back the text of a form that was being sent."""
 
+import sys
 from contextlib import suppress
 from typing import Any
 
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, SuspiciousOperation
 from django.db import Error as DatabaseError
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from library.access import is_scripted
-from library.errors import BooktagsError, NotFound, Rebuilding, Unavailable
+from library.errors import BooktagsError, DatabaseUnavailable, NotFound, Rebuilding, Unavailable
 
 SECONDS_BETWEEN_TRIES = 3
 
@@ -44,6 +46,13 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _page(request, 404, "Not found", "There is no page at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Also gets what a middleware or a template raises, such as a session that cannot be saved."""
+    if isinstance(sys.exception(), OperationalError):
+        return explain(request, DatabaseUnavailable())
+    return _page(request, 500, "Something went wrong", "This is a fault in Booktags. The server's log has the details.")
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -77,7 +77,9 @@ class Installation:
         self.output = self.folder.with_suffix(".log")
         with self.output.open("w") as log:
             self.server = self.start("serve", "--bind", f"127.0.0.1:{port}", stdout=log, stderr=log)
-        self.url = eventually(lambda: re.search(r"at (http://\S+)/", self.output.read_text()), 120)[1]
+        eventually(lambda: "Booktags is at" in self.output.read_text() or self.server.poll() is not None, 300)
+        assert self.server.poll() is None, self.output.read_text()
+        self.url = f"http://127.0.0.1:{port}" if port else re.search(r"at (http\S+)/", self.output.read_text())[1]
         eventually(self.is_ready)
         return self.url
 

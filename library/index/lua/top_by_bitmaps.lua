@@ -10,9 +10,9 @@ local found, best = {}, {}
 
 local function visit(identity)
   local bitmap = key.bitmap:format(identity)
-  if redis.call('EXISTS', bitmap) == 0 then return false end
   redis.call('BITOP', 'AND', overlap, books, bitmap)
   local count = redis.call('BITCOUNT', overlap)
+  if count == 0 then return redis.call('EXISTS', bitmap) == 1 end
   if count >= (best[wanted] or 1) then
     found[#found + 1] = tonumber(redis.call('HGET', key.numbers, identity))
     found[#found + 1] = count

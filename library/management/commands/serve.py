@@ -1,12 +1,12 @@
 import sys
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import connection
 from django.urls import reverse
 
 from booktags import server
-from library.index import state
 from library.management.progress import catch_up_visibly
 from library.operations.accounts import setup_token
 
@@ -19,9 +19,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, bind: str, **options: Any) -> None:
         with server.listen(bind) as listener:
-            state.check_server()
             catch_up_visibly()
-            address = server.address(listener)
+            address = settings.PUBLIC_URL or server.address(listener)
             self.stdout.write(f"Booktags is at {address}/ (Ctrl-C stops it).")
             if token := setup_token():
                 link = address + reverse("setup", args=[token])

@@ -25,7 +25,7 @@ function enhance(editor) {
       refresh();
     } catch (error) {
       const tag = body.get("add");
-      outcome.textContent = `${tag ? `“${tag}” was not added` : "The tag was not removed"}. ${error.message}`;
+      outcome.textContent = `“${tag ?? body.get("remove")}” is not confirmed. ${error.message}`;
       outcome.classList.add("failed");
       input.value ||= tag ?? "";
     }
