@@ -151,7 +151,7 @@ def duplicates():
     [
         *(("sci-fi", "scifi"), ("sci-fi", "Science Fiction"), ("to_read", "To Read"), ("mystery", "mysteries")),
         *(("café", "cafe"), ("humor", "humour"), ("phliosophy", "philosophy"), ("children's", "childrens")),
-        *(("movie", "movies"), ("art & design", "art and design")),
+        *(("movie", "movies"), ("civilisation", "civilization"), ("art & design", "art and design")),
     ],
 )
 def test_likely_duplicates_are_paired(pair):
@@ -175,6 +175,7 @@ def test_different_tags_are_not_paired():
         "🌙",
     )
     add("Book", "..", "--", "1.5", "15", "new", "news", "net", ".net", "cooking", "booking")
+    add("Book", "Iceland", "Ireland")
     assert duplicates() == []
 
 

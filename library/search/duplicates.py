@@ -20,6 +20,7 @@ SHORTEST_MISSPELT_WORD = 6
 _SEPARATOR = re.compile(r"[\s_\-‐-―,.:;/()\[\]\"“”!?]+")
 _ROMAN_NUMERAL = re.compile("[ivxlcdm]+")
 _PLURAL_ENDINGS = (("ies", "y"), ("ie", "y"), ("sses", "ss"), ("ches", "ch"), ("shes", "sh"), ("xes", "x"))
+_SOUND_ALIKE = ("aeiouy", "csz", "ck")
 _NOT_PLURAL = re.compile(r"(ss|us|is|ics|news)$")
 
 
@@ -95,5 +96,11 @@ def _near_spellings(phrases: dict[tuple[str, ...], int]) -> Iterator[tuple[int, 
             words = list(group)
             distances = process.cdist(words, words, scorer=OSA.distance, score_cutoff=1, dtype="uint8")
             for a, b in zip(*(distances == 1).nonzero(), strict=True):
-                if len(words[a]) >= SHORTEST_MISSPELT_WORD:
+                if len(words[a]) >= SHORTEST_MISSPELT_WORD and _is_a_slip(words[a], words[b]):
                     yield group[words[a]], group[words[b]]
+
+
+def _is_a_slip(one: str, other: str) -> bool:
+    """A letter dropped or two swapped, or one put for another that sounds like it. Not Iceland and Ireland."""
+    differing = [{a, b} for a, b in zip(one, other, strict=False) if a != b]
+    return len(one) != len(other) or len(differing) == 2 or any(differing[0] <= set(group) for group in _SOUND_ALIKE)

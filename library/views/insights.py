@@ -124,4 +124,5 @@ def _scaled(bars: Iterable[Bar]) -> list[Bar]:
 
 
 def _percent(part: int, whole: int) -> str:
-    return f"{100 * part / (whole or 1):.3g}%" if part * 1000 >= whole or not part else "0.1%"
+    """Never 0% for a part that is more than nothing."""
+    return f"{max(round(100 * part / (whole or 1), 1), 0.1 if part else 0):g}%"

@@ -35,3 +35,9 @@ async function follow() {
 }
 
 if (document.getElementById("progress")) setTimeout(follow, 400);
+
+// What gets imported is what was previewed, so changed options must be previewed first.
+document.querySelector("form.options")?.addEventListener("input", ({ currentTarget }) => {
+  document.querySelector('[value="import"]')?.setAttribute("disabled", "");
+  currentTarget.querySelector("button").classList.add("primary");
+});
