@@ -9,9 +9,10 @@ from typing import Any
 
 from library import book_fields, sql
 from library.importing.formats import booktags_csv
+from library.importing.twins import first_source_ids, twin_ids
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
-from library.models import Book, SourceId
+from library.models import Book
 from library.query.tree import Query
 from library.search.matching import matching
 
@@ -23,26 +24,30 @@ def export(query: Query, file_format: str) -> Iterator[str]:
     """The query is answered at once, so that a failure comes before the first byte is sent."""
     ids = read(lambda snapshot: matching(snapshot, query)).ids
     batches = (ids[i : i + BOOKS_PER_BATCH].tolist() for i in range(0, len(ids), BOOKS_PER_BATCH))
-    return FORMATS[file_format](read(partial(exported, ids=batch)) for batch in batches)
+    return FORMATS[file_format](read(partial(_kept_apart, ids=batch)) for batch in batches)
 
 
 def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
     """Books in the public JSON shape, in the order given."""
     books = {book.id: book.values() for book in Book.objects.filter(id__in=sql.listed(ids))}
-    source_ids = SourceId.objects.filter(book_id__in=sql.listed(ids)).order_by("-id")
-    first_source_ids = dict(source_ids.values_list("book_id", "name"))
+    source_ids = first_source_ids(ids)
     tags = snapshot.tags_on(books)
     return [
         {
             "id": book,
             **{name: books[book][name] for name in book_fields.NAMES},
             "isbn": books[book]["isbn"] or None,
-            "source_id": first_source_ids.get(book),
+            "source_id": source_ids.get(book),
             "tags": tags[book],
         }
         for book in ids
         if book in books
     ]
+
+
+def _kept_apart(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
+    twins = twin_ids(snapshot.catalogue, ids)
+    return [book | {"source_id": twins.get(book["id"], book["source_id"])} for book in exported(snapshot, ids)]
 
 
 def _json_lines(batches: Iterable[list[Exported]]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from library.index.snapshot import Snapshot
 from library.models import Link
+from library.query import tree
 from library.tags import identity
 
 Kind = Link.Kind
@@ -65,6 +66,12 @@ class Vocabulary:
     def resolve(self, name: str) -> str:
         """The identity of the tag that a name leads to."""
         return identity(self.spelling(name))
+
+    def respelled(self, query: tree.Query) -> tree.Query:
+        """With each alias replaced by its tag."""
+        return tree.rewritten(
+            query, lambda term: tree.Tag(self.spelling(term.name)) if isinstance(term, tree.Tag) else term
+        )
 
     def ancestors(self, tag: str) -> set[str]:
         if tag not in self._ancestors:

@@ -105,3 +105,9 @@ def test_a_backup_of_format_1_opens_whole(tmp_path, settings):
     assert (titles("tag:sf tag:space-opera"), read(shelves)) == (["Dune"], [("Stars", "tag:sf", 1)])
     undo(None, Change.objects.latest("id").pk)
     assert (titles("tag:to-read"), verify()) == (["Emma"], [])
+
+
+def test_pages_carry_on_after_restoring_the_present_state(backup):
+    before = titles()
+    backups.restore(backup, overwrite=True)
+    assert titles() == before

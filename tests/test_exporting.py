@@ -25,7 +25,7 @@ def test_an_export_imports_back_to_the_same_books(reader, redis, tmp_path, file_
     for value in AWKWARD:
         add(f"{value} title", value, authors=[value, "Le Guin, Ursula"], notes=book_fields.notes(f"{value}\n\u2028<b>"))
     add("Everything", *AWKWARD, isbn="9780441172719", year=-700, rating=3.75, added="2024-03-09")
-    add("Twin", "first")
+    add("Twin", "first", added=None)
     add("Twin", "second")
     before = all_books()
     content = b"".join(reader.get("/export/", {"format": file_format}).streaming_content)

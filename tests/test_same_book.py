@@ -1,9 +1,12 @@
 from datetime import date
 
 import pytest
+from django.core.management import call_command
 
 from library.models import Book, Entry
 from library.operations.books import edit_book
+from library.operations.tags import rename_tag
+from library.operations.undo import undo
 from tests.support.catalogue import add, all_books, import_file, json_lines, tags_of
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -71,3 +74,23 @@ def test_two_copies_added_by_hand_come_back_from_an_export_as_two(load):
     exported = all_books()
     assert load(*exported).unchanged == 3
     assert all_books() == exported
+
+
+def test_namesakes_from_two_sources_come_back_from_an_export_as_two(load):
+    load(DUNE | {"source_id": "a:1"}, DUNE | {"title": "Dune II", "source_id": "b:1"})
+    edit_book(None, 2, {"title": "Dune"})
+    exported = all_books()
+    call_command("flush", interactive=False)
+    assert load(*exported).new == 2
+    assert load(DUNE | {"source_id": "c:1"}).new == 0
+
+
+@pytest.mark.parametrize("edit", [{"rating": 5}, {"isbn": "9780393316049"}, {"title": "Dune I"}])
+def test_an_edit_never_makes_the_next_import_add_a_book_even_when_undone_and_redone(load, edit):
+    rows = (DUNE | {"isbn": ISBN}, DUNE | {"isbn": OTHER_ISBN}, {"title": "Emma", "tags": ["scifi"]})
+    load(*rows)
+    add("Ubik", "scifi")
+    for change in (edit_book(None, 1, edit).change, edit_book(None, 3, {"title": "E"}, remove=["scifi"]).change):
+        undo(None, undo(None, change.pk).change.pk)
+    rename_tag(None, "scifi", "SF")
+    assert load(*rows).unchanged == 3

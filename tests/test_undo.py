@@ -1,10 +1,12 @@
 import pytest
 
 from library.errors import InvalidInput
-from library.models import Book, Change
+from library.models import Book, Change, Link
 from library.operations import tags
 from library.operations.books import delete_books, edit_book, retag_books
+from library.operations.shelves import remove_shelf, save_shelf
 from library.operations.undo import undo
+from library.query.parser import parse
 from library.query.tree import EVERYTHING
 from tests.support.catalogue import add, all_books, form_values, import_file, json_lines, link, tags_of, titles
 
@@ -110,3 +112,39 @@ def test_history_shows_who_did_what_for_a_book_and_an_account(editor):
     mine = editor.get("/history/?account=editor")
     assert (mine.text.count('class="summary"'), "Added “sf” to 2 books" in mine.text) == (1, True)
     assert titles(link(mine, ">2 books<").removeprefix("/?q=")) == ["Dune", "Ubik"]
+
+
+def test_undoing_a_rename_keeps_what_was_removed_under_the_new_name():
+    books = [add("A", "scifi"), add("B", "scifi")]
+    save_shelf(None, "Stars", parse("tag:scifi"))
+    tags.nest_tag(None, "scifi", "fiction")
+    rename = tags.rename_tag(None, "scifi", "SF").change.pk
+    edit_book(None, books[0], {}, remove=["SF"])
+    remove_shelf(None, "Stars")
+    tags.unnest_tag(None, "SF", "fiction")
+    assert undo(None, rename).result == ""
+    assert (list(map(tags_of, books)), Link.objects.count()) == ([[], ["scifi"]], 0)
+
+
+def test_undo_follows_a_tag_through_later_merges():
+    plain, had_target, had_other = add("Plain"), add("Target", "SF"), add("Other", "space")
+    nesting = tags.nest_tag(None, "scifi", "fiction").change.pk
+    tagging = retag_books(None, EVERYTHING, add=["scifi"]).change.pk
+    tags.merge_tags(None, ["space"], "scifi")
+    tags.merge_tags(None, ["scifi"], "SF")
+    assert undo(None, tagging).result == "Left alone: 2 tags that changed since."
+    assert list(map(tags_of, (plain, had_target, had_other))) == [[], ["SF"], ["SF"]]
+    undo(None, nesting)
+    assert titles("tag:fiction") == []
+
+
+def test_an_import_can_be_undone_after_a_rename_and_takes_its_ids_with_it(tmp_path):
+    add("Old")
+    content = json_lines(*({"title": title, "source_id": f"a:{title}", "tags": ["scifi"]} for title in ("Old", "New")))
+    change = import_file(tmp_path / "books", content).change
+    imported = [(book["title"], book["source_id"]) for book in all_books()]
+    tags.rename_tag(None, "scifi", "SF")
+    undone = undo(None, change)
+    assert (undone.result, [(book["source_id"], book["tags"]) for book in all_books()]) == ("", [(None, [])])
+    undo(None, undone.change.pk)
+    assert [(book["title"], book["source_id"]) for book in all_books()] == imported

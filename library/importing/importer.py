@@ -12,7 +12,7 @@ from library.importing.report import Report
 from library.importing.same_book import Identity, Matcher, candidates
 from library.journal.draft import Draft
 from library.journal.writing import write
-from library.models import Account, Book, Change, SourceId
+from library.models import Account, Book, Change
 
 BOOKS_PER_BATCH = 1000
 CHARACTERS_PER_BATCH = 8_000_000
@@ -29,7 +29,7 @@ class Batch:
     identities: dict[int, Identity] = field(default_factory=dict)
     new_books: dict[int, Book] = field(default_factory=dict)
     edits: dict[Book, dict[str, object]] = field(default_factory=dict)
-    source_ids: list[SourceId] = field(default_factory=list)
+    source_ids: dict[int, list[str]] = field(default_factory=dict)
 
 
 def import_books(
@@ -43,7 +43,7 @@ def import_books(
         draft.create(list(batch.new_books.values()))
         for book, values in batch.edits.items():
             draft.edit(book, values)
-        sql.insert(SourceId, batch.source_ids)
+        draft.identify(batch.source_ids)
         draft.summary = f"Imported {text.shortened(name)}"
         return batch
 
@@ -60,12 +60,12 @@ def plan_batch(
     records: list[Record],
     edits: OwnEdits,
     seen: set[int],
-    find: Callable[[list[Identity], dict[int, int]], list[Identity]] = candidates,
+    find: Callable[[list[Identity], OwnEdits], list[Identity]] = candidates,
 ) -> Batch:
     """Retags the draft and works out the rest, saving nothing. `seen` has the books of earlier batches."""
-    edits.catch_up(draft.snapshot.revision)
+    edits.catch_up(draft.snapshot)
     wanted = {record.row: Identity.of(record) for record in records if record.values}
-    known = find(list(wanted.values()), edits.renamed)
+    known = find(list(wanted.values()), edits)
     matcher, batch = Matcher(known), Batch()
     books = {book.id: book for book in Book.objects.filter(id__in=sql.listed(i.book for i in known))}
     draft.load_tags(books)
@@ -87,7 +87,7 @@ def plan_batch(
             matcher.add(identity)
         if outcome == "repeated":
             record.problems.append("This is the same book as an earlier row. The two were merged.")
-        batch.source_ids += [SourceId(name=source_id, book_id=identity.book) for source_id in new_ids]
+        batch.source_ids.setdefault(identity.book, []).extend(new_ids)
         batch.identities[identity.book] = identity
         batch.outcomes.append((record, outcome))
     return batch

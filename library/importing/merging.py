@@ -4,15 +4,9 @@ from typing import Any, NamedTuple
 
 from library import tags
 from library.importing.own_edits import OwnEdits
-from library.importing.records import Record
+from library.importing.records import READING_STATUSES, Record
 from library.journal.draft import Draft
 from library.models import Book
-
-# A book has one of these at a time. A custom status is known from the import that brought it.
-READING_STATUSES = {
-    *("to-read", "currently-reading", "read", "did-not-finish", "paused"),
-    *("to read", "currently reading", "read but unowned"),
-}
 
 
 class Update(NamedTuple):
@@ -38,10 +32,13 @@ def update_for(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may
     remove: list[str] = []
     last_status = draft.vocabulary.resolve(book.status)
     # A status that the source gave last time too is no news, and may have been changed here since.
-    if status and status != last_status and may_set_status:
+    is_news = record.status is not None and status != last_status and may_set_status
+    # One that is only a tag in its file, and on the book already, is most likely from our own export.
+    if is_news and not (record.status_is_guessed and status in held):
         values["status"] = status
-        add += {status} - held
-        remove += held & {*map(draft.vocabulary.resolve, READING_STATUSES), last_status} - set(draft.name(record.tags))
+        others = map(draft.vocabulary.resolve, READING_STATUSES) if status else ()
+        add += {status} - held - {""}
+        remove += held & {*others, last_status} - set(draft.name(record.tags))
     return Update(values, add, remove)
 
 

@@ -52,8 +52,8 @@ class PlannedBooks:
         self.database.executemany("REPLACE INTO book VALUES (?, ?, ?, ?)", rows)
         self.database.executemany("REPLACE INTO known_by VALUES (?, ?)", [(k, b.book) for b in books for k in _keys(b)])
 
-    def candidates(self, wanted: list[Identity], renamed: dict[int, int]) -> list[Identity]:
-        found = {identity.book: identity for identity in candidates(wanted, renamed)}
+    def candidates(self, wanted: list[Identity], edits: OwnEdits) -> list[Identity]:
+        found = {identity.book: identity for identity in candidates(wanted, edits)}
         rows = self.database.execute(
             "SELECT * FROM book WHERE id IN (SELECT book FROM known_by WHERE key IN (SELECT value FROM json_each(?)))",
             [json.dumps([key for identity in wanted for key in _keys(identity)])],

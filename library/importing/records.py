@@ -12,6 +12,11 @@ from library.importing.values import DateOrder
 T = TypeVar("T")
 R = TypeVar("R")
 LONGEST_SOURCE_ID = 255
+# A book has one of these at a time. A custom status is known from the import that brought it.
+READING_STATUSES = {
+    *("to-read", "currently-reading", "read", "did-not-finish", "paused"),
+    *("to read", "currently reading", "read but unowned"),
+}
 
 
 @dataclass
@@ -27,7 +32,7 @@ class Raw:
     added: str | None = None  # None when the file gives no date: the book is added today.
     source_id: str = ""
     tags: Sequence[str] = ()
-    status: str = ""
+    status: str | None = None  # Empty says that the book has no status now; None says nothing.
     problems: list[str] = field(default_factory=list)
 
 
@@ -39,7 +44,8 @@ class Record:
     values: dict[str, Any] = field(default_factory=dict)
     source_id: str = ""
     tags: list[str] = field(default_factory=list)
-    status: str = ""
+    status: str | None = None
+    status_is_guessed: bool = False
     problems: list[str] = field(default_factory=list)
 
 
@@ -93,12 +99,14 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     if raw.added is not None:
         record.values["added"] = keep(lambda typed: values.day(typed, date_order), raw.added)
     record.source_id = keep(_source_id, raw.source_id) or ""
-    record.status = (raw.status.strip() and keep(tags.clean, raw.status)) or ""
+    record.status = raw.status and keep(tags.clean, raw.status)
     cleaned = (keep(tags.clean, tag) for tag in raw.tags if tag.strip())
     unique: dict[str, str] = {}
     for spelling in filter(None, [*cleaned, record.status]):
         unique.setdefault(tags.identity(spelling), spelling)
     record.tags = list(unique.values())
+    if record.status is None and len(statuses := unique.keys() & READING_STATUSES) == 1:
+        record.status, record.status_is_guessed = unique[statuses.pop()], True
     return record
 
 

@@ -1,5 +1,6 @@
 """Decides which records are books that the catalogue has, or that an earlier row gave."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,7 +8,9 @@ from dataclasses import dataclass, field
 from django.db.models import Exists, OuterRef
 
 from library import sql
+from library.importing.own_edits import OwnEdits
 from library.importing.records import Record
+from library.journal import head
 from library.models import Book, SourceId
 from library.models.books import name_key
 
@@ -31,11 +34,16 @@ class Identity:
     def sources(self) -> set[str]:
         return {source_id.partition(":")[0] if ":" in source_id else "" for source_id in self.source_ids}
 
-    def may_be(self, other: "Identity") -> bool:
-        mine, theirs = self.sources, other.sources
-        if mine & theirs or (mine | theirs) & {SourceId.DEMO, SourceId.TWIN}:
+    def may_be(self, record: "Identity") -> bool:
+        """Whether this book may be a record that has its ISBN or its name, but not its source id."""
+        mine, theirs = self.sources, record.sources
+        if mine & theirs or SourceId.DEMO in mine | theirs or SourceId.TWIN in theirs:
             return False
-        return not self.isbn or not other.isbn or self.isbn == other.isbn
+        return not self.isbn or not record.isbn or self.isbn == record.isbn
+
+
+def twin_id(catalogue: str, book: int) -> str:
+    return f"{SourceId.TWIN}:{catalogue[:8]}-{book}"
 
 
 class Matcher:
@@ -75,14 +83,17 @@ class Matcher:
         return new_ids
 
 
-def candidates(wanted: list[Identity], renamed: dict[int, int]) -> list[Identity]:
-    """The books that these records could be. `renamed` maps former name keys to books that were edited."""
+def candidates(wanted: list[Identity], edits: OwnEdits) -> list[Identity]:
+    """The books that these records could be, also by a name or an ISBN that was edited here."""
     names = sql.listed(source_id for identity in wanted for source_id in identity.source_ids)
     by_source_id = dict(SourceId.objects.filter(name__in=names).values_list("name", "book_id"))
+    own_twins = _own_twins(wanted)
+    by_source_id |= own_twins
     unknown = [identity for identity in wanted if not by_source_id.keys() & set(identity.source_ids)]
     formerly: dict[int, tuple[int, ...]] = defaultdict(tuple)
-    for key in renamed.keys() & {identity.name_key for identity in unknown}:
-        formerly[renamed[key]] += (key,)
+    for key in edits.former_names.keys() & {identity.name_key for identity in unknown}:
+        formerly[edits.former_names[key]] += (key,)
+    former_isbns = {edits.former_isbns[i.isbn]: i.isbn for i in unknown if i.isbn in edits.former_isbns}
 
     namesakes = Book.objects.filter(name_key__in=sql.listed(identity.name_key for identity in unknown))
     # Thousands of "Poems" are each a different book: leave out those that `may_be` would turn down.
@@ -92,13 +103,24 @@ def candidates(wanted: list[Identity], renamed: dict[int, int]) -> list[Identity
         same_source = SourceId.objects.filter(book=OuterRef("pk"), name__startswith=f"{source}:")
         namesakes = namesakes.exclude(Exists(same_source))
     same_isbn = Book.objects.filter(isbn__in=sql.listed(identity.isbn for identity in unknown if identity.isbn))
-    same_id = Book.objects.filter(id__in=sql.listed([*by_source_id.values(), *formerly]))
+    same_id = Book.objects.filter(id__in=sql.listed([*by_source_id.values(), *formerly, *former_isbns]))
 
     found = {
-        book: Identity(isbn, key, book=book, former_name_keys=formerly.get(book, ()))
+        book: Identity(former_isbns.get(book, isbn), key, book=book, former_name_keys=formerly.get(book, ()))
         for books in (namesakes, same_isbn, same_id)
         for book, isbn, key in books.values_list("id", "isbn", "name_key")
     }
     for book, name in SourceId.objects.filter(book_id__in=sql.listed(found)).values_list("book_id", "name"):
         found[book].source_ids.append(name)
+    for name, book in own_twins.items():
+        if book in found:
+            found[book].source_ids.append(name)
     return list(found.values())
+
+
+def _own_twins(wanted: list[Identity]) -> dict[str, int]:
+    """The ids that an export of this very catalogue made up, which name their books."""
+    names = [name for identity in wanted if SourceId.TWIN in identity.sources for name in identity.source_ids]
+    books = {name: int(number[0]) for name in names if (number := re.search("[0-9]{1,15}$", name))}
+    catalogue = head.latest().catalogue if books else ""
+    return {name: book for name, book in books.items() if name == twin_id(catalogue, book)}

@@ -106,7 +106,7 @@ def open_table(rows: Rows, header: list[str], table_format: TableFormat, options
         for number, cells in body():
             row = Row(positions, cells, in_force)
             raw = table_format.read(row)
-            raw.added = row[table_format.date_column] or None
+            raw.added = row[table_format.date_column] or raw.added
             raw.problems = list(dict.fromkeys(row.problems))
             if extra := text.one_line(" ".join(cells[len(header) :])):
                 raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")

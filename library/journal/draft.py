@@ -113,16 +113,25 @@ class Draft:
             books.delete()
 
     def restore(self, deleted: dict[int, dict[str, Any]]) -> None:
-        """Brings books back under their ids, without their tags. A source id may have gone to another book since."""
+        """Brings books back under their ids, without their tags."""
         for batch in sql.batches(deleted, BOOKS_PER_QUERY):
             books = [Book(id=book) for book in batch]
-            source_ids = {name: book for book in batch for name in deleted[book]["source_ids"]}
             for book in books:
                 book.assign({name: value for name, value in deleted[book.id].items() if name != "source_ids"})
                 self.tags_before[book.id] = []
             self.create(books)
-            taken = set(SourceId.objects.filter(name__in=sql.listed(source_ids)).values_list("name", flat=True))
-            sql.insert(SourceId, [SourceId(name=n, book_id=book) for n, book in source_ids.items() if n not in taken])
+            self.identify({book: deleted[book]["source_ids"] for book in batch})
+
+    def identify(self, gain: dict[int, list[str]], lose: dict[int, list[str]] | None = None) -> None:
+        """Gives books source ids, except those that another book has by now, and takes some away."""
+        owners = {name: book for book, names in gain.items() for name in names}
+        taken = set(SourceId.objects.filter(name__in=sql.listed(owners)).values_list("name", flat=True))
+        sql.insert(SourceId, [SourceId(name=name, book_id=book) for name, book in owners.items() if name not in taken])
+        for book in {*owners.values(), *(lose or ())} - self.created:
+            lost = lose.get(book, []) if lose else []
+            if lost:
+                SourceId.objects.filter(book_id=book, name__in=lost).delete()
+            self.edited.setdefault(book, {})["source_ids"] = [lost, gain.get(book, [])]
 
     def relink(self, add: Collection[Pair] = (), remove: Collection[Pair] = ()) -> None:
         """Checks nothing: library.operations.links has the rules."""

@@ -72,7 +72,7 @@ class Book(models.Model):
 class SourceId(models.Model):
     """What another app calls a book, such as gutenberg:84. A book has at most one from each source."""
 
-    # Our own sources. Nothing else is ever taken for the same book as one of theirs.
+    # Our own sources: see library.operations.demo and library.importing.twins.
     DEMO = "demo"
     TWIN = "booktags"
 

@@ -1,17 +1,14 @@
 """Adding, editing, tagging and deleting books. `values` are fields that have passed library.book_fields."""
 
-import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Q
-
-from library import sql, text
+from library import text
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
 from library.journal.writing import Outcome, write
-from library.models import Account, Book, SourceId
+from library.models import Account, Book
 from library.query.tree import Query
 from library.search.matching import matching
 from library.search.results import get_book
@@ -26,7 +23,6 @@ def add_book(account: Account | None, values: dict[str, Any], typed_tags: Sequen
         book.assign(values)
         draft.create([book])
         draft.retag(book.id, add=draft.name(typed_tags))
-        _tell_twins_apart(book)
         draft.summary = f"Added {text.quoted(book.title)}"
         return book
 
@@ -46,8 +42,6 @@ def edit_book(
         book = get_book(book_id)
         draft.edit(book, values)
         draft.retag(book.id, draft.name(add), map(draft.vocabulary.resolve, remove))
-        if draft.edited:
-            _tell_twins_apart(book)
         draft.summary = (
             f"Edited {text.quoted(book.title)}" if draft.edited else retagging(add, remove, text.quoted(book.title))
         )
@@ -102,13 +96,3 @@ def retagging(add: Sequence[str], remove: Sequence[str], target: str) -> str:
     if added and removed:
         return f"Added {added} and removed {removed} on {target}"
     return f"Removed {removed} from {target}" if removed else f"Added {added} to {target}"
-
-
-def _tell_twins_apart(book: Book) -> None:
-    """Gives ids to books that an import would take for one, so that an export comes back whole."""
-    alike = Q(name_key=book.name_key) | Q(isbn=book.isbn) if book.isbn else Q(name_key=book.name_key)
-    twins = list(Book.objects.filter(alike).values_list("id", flat=True))
-    if len(twins) > 1:
-        nameless = Book.objects.filter(id__in=sql.listed(twins), source_ids=None).order_by("-id").first()
-        if nameless:
-            SourceId.objects.create(book=nameless, name=f"{SourceId.TWIN}:{secrets.token_hex(8)}")

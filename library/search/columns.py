@@ -78,7 +78,7 @@ def numbers(snapshot: Snapshot, name: str) -> Numbers:
 def _current(snapshot: Snapshot, name: str, refresh: Callable[[T | None, int], T]) -> T:
     with _refreshing:
         known = _copied_at.get(name)
-        if known != snapshot:
+        if not known or known.stamp != snapshot.stamp:
             if not known or not head.is_on_this_history(known.revision, known.stamp, snapshot):
                 _copies[name] = refresh(None, 0)
             elif known.revision < snapshot.revision:

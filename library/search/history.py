@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from library import book_fields
 from library.errors import NotFound
 from library.journal.effects import Effects
 from library.models import Change, Entry
@@ -42,6 +43,15 @@ def get_change(change_id: int) -> Change:
     return change
 
 
+def undone_changes() -> set[int]:
+    """Those that have been undone and not redone."""
+    undone: set[int] = set()
+    for number, undoes in Change.objects.exclude(undoes=None).order_by("-id").values_list("id", "undoes"):
+        if undoes and number not in undone:
+            undone.add(undoes)
+    return undone
+
+
 def details(change: Change, book: int | None = None) -> Details:
     """What the change did, to one book or to all."""
     entries = (_entries_of_book(book) if book else Entry.objects).filter(change=change).order_by("revision")
@@ -50,7 +60,10 @@ def details(change: Change, book: int | None = None) -> Details:
         Counter(tag for tags in by_book.values() for tag in tags) for by_book in (effects.added, effects.removed)
     )
     fields = [
-        (name, old, new) for edits in effects.edited.values() for name, (old, new) in edits.items() if name != "status"
+        (name, old, new)
+        for edits in effects.edited.values()
+        for name, (old, new) in edits.items()
+        if name in book_fields.NAMES
     ]
     is_partial = max(len(added), len(removed), len(fields)) > LINES_DETAILED
     return Details(

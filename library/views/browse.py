@@ -31,7 +31,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     except QueryError as error:
         return malformed(request, typed, error)
 
-    query = _under_current_names(snapshot, query)
+    query = vocabulary_at(snapshot).respelled(query)  # So that an old link shows the tag that it leads to.
     facets = results.FACETS + len(refining.required(query))
     found = results.search(snapshot, query, sort, (page - 1) * results.PAGE_SIZE, facets=facets)
     pager = Pager(page, found.count, results.PAGE_SIZE, lambda number: links.browse(typed, sort, number))
@@ -81,12 +81,6 @@ def random_pick(request: HttpRequest) -> HttpResponse:
         return redirect(links.with_parameters(f"/books/{book}/", pick=typed or " ", only=again))
     near_tags = read(lambda snapshot: _near_tags(snapshot, query))
     return TemplateResponse(request, "browse/nothing_to_pick.html", {"q": typed, "near_tags": near_tags})
-
-
-def _under_current_names(snapshot: Snapshot, query: tree.Query) -> tree.Query:
-    """So that an old link shows the tag that it now leads to."""
-    spelling = vocabulary_at(snapshot).spelling
-    return tree.rewritten(query, lambda term: tree.Tag(spelling(term.name)) if isinstance(term, tree.Tag) else term)
 
 
 def malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpResponse:

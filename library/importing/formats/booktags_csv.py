@@ -28,6 +28,7 @@ def _read(row: Row) -> Raw:
         year=book["year"],
         rating=book["rating"],
         notes=book["notes"],
+        added="" if book["id"] else None,  # An exported book with no date has none; a row added by hand gets today's.
         source_id=book["source_id"],
         tags=cells.split(book["tags"], ","),
     )

@@ -15,7 +15,7 @@ def _read(row: Row) -> Raw:
         notes=cells.without_markup(row["My Review"]),
         source_id=row.numbered_id("goodreads", "Book Id"),
         tags=row["Bookshelves"].split(","),
-        status=row["Exclusive Shelf"],
+        status=row["Exclusive Shelf"] or None,
     )
 
 

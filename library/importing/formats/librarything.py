@@ -13,7 +13,7 @@ def shelved(raw: Raw, collections: Sequence[str]) -> Raw:
     """Collections become tags, but for the one that every book is in."""
     names = [name.strip() for name in collections if name.strip().lower() != "your library"]
     raw.tags = [*raw.tags, *names]
-    raw.status = next((name for name in names if name.lower() in STATUS_COLLECTIONS), "")
+    raw.status = next((name for name in names if name.lower() in STATUS_COLLECTIONS), "" if any(collections) else None)
     return raw
 
 

@@ -57,5 +57,5 @@ def _read(row: Row) -> Raw:
         rating=book["rating"],
         notes=book["notes"],
         tags=cells.split(book["tags"], row.options.tag_separator),
-        status=book["status"],
+        status=book["status"] or None,
     )

@@ -18,7 +18,7 @@ def _read(row: Row) -> Raw:
         rating=row["Star Rating"],
         notes=cells.without_markup(row["Review"]),
         tags=[*row["Tags"].split(","), *row["Moods"].split(",")],
-        status=row["Read Status"],
+        status=row["Read Status"] or None,
     )
 
 

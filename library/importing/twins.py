@@ -1,0 +1,44 @@
+"""Books that an import would take for an older one, such as a second copy added by hand.
+
+An export gives each an id of our own, so that it comes back as a book of its own.
+"""
+
+from collections import defaultdict
+
+from django.db.models import Exists, OuterRef, Q
+
+from library import sql
+from library.importing.same_book import Identity, twin_id
+from library.models import Book, SourceId
+
+
+def first_source_ids(books: list[int]) -> dict[int, str]:
+    return dict(SourceId.objects.filter(book_id__in=sql.listed(books)).order_by("-id").values_list("book_id", "name"))
+
+
+def twin_ids(catalogue: str, books: list[int]) -> dict[int, str]:
+    older = Book.objects.filter(id__lt=OuterRef("id"))
+    same_name, same_isbn = older.filter(name_key=OuterRef("name_key")), older.filter(isbn=OuterRef("isbn"))
+    suspects = _identities(Q(id__in=sql.listed(books)) & (Exists(same_name) | ~Q(isbn="") & Exists(same_isbn)))
+    names, isbns = (
+        sql.listed(each.name_key for each in suspects),
+        sql.listed(each.isbn for each in suspects if each.isbn),
+    )
+    # Of namesakes that would be judged alike, the oldest speaks for all.
+    oldest: dict[object, dict[tuple[object, ...], Identity]] = defaultdict(dict)
+    for other in _identities(Q(name_key__in=names) | Q(isbn__in=isbns)) if suspects else ():
+        for key in filter(None, (other.name_key, other.isbn)):
+            oldest[key].setdefault((other.isbn, *other.sources), other)
+    return {
+        book.book: twin_id(catalogue, book.book)
+        for book in suspects
+        if any(
+            o.book < book.book and o.may_be(book) for key in (book.name_key, book.isbn) for o in oldest[key].values()
+        )
+    }
+
+
+def _identities(which: Q) -> list[Identity]:
+    rows = list(Book.objects.filter(which).order_by("id").values_list("id", "isbn", "name_key"))
+    source_ids = first_source_ids([book for book, _, _ in rows])
+    return [Identity(isbn, key, [source_ids[book]] if book in source_ids else [], book) for book, isbn, key in rows]
