@@ -9,7 +9,7 @@ import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command, execute_from_command_line, get_commands
-from django.db import OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from booktags import data_folder, private_redis
@@ -28,7 +28,9 @@ def main() -> None:
         _run(sys.argv)
     except (ImproperlyConfigured, BooktagsError) as error:
         sys.exit(str(error))
-    except OperationalError as error:
+    except DatabaseError as error:
+        if type(error) not in (DatabaseError, OperationalError):  # The other kinds are faults in Booktags.
+            raise
         reason = str(error).partition("\n")[0]
         sys.exit(f"The database cannot be used ({reason}): check DATABASE_URL and the free disk space.")
     except KeyboardInterrupt:

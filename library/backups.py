@@ -19,6 +19,7 @@ from django.db.models import Model
 
 from library import book_fields, sql, text
 from library.errors import InvalidInput
+from library.importing.files import open_bytes
 from library.journal.head import write_lock
 from library.models import Account, ApiToken, Book, Catalogue, Change, Entry, Link, SourceId, Upload, UploadPiece
 from library.models.journal import new_token
@@ -44,6 +45,8 @@ def back_up(path: Path) -> Counter[str]:
     """Returns the rows written, by table. The file appears only once it is whole, and only its owner can read it."""
     counts = Counter[str]()
     try:
+        if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or _is_a_backup(path))):
+            raise InvalidInput(f"{path} exists and is not a backup, so it was left alone: choose another name.")
         with tempfile.TemporaryDirectory(dir=path.parent) as folder, _one_moment():
             unfinished = Path(folder) / path.name
             unfinished.touch(mode=0o600)
@@ -83,6 +86,11 @@ def restore(path: Path, *, overwrite: bool) -> Counter[str]:
 
 def described(counts: Counter[str]) -> str:
     return ", ".join(text.counted(counts[f"{noun}s"], noun) for noun in ("book", "change", "account"))
+
+
+def _is_a_backup(path: Path) -> bool:
+    with open_bytes(path) as file:
+        return file.read(100).startswith(f'{{"format": "{FORMAT}"'.encode())
 
 
 def _checked_head(first_line: dict[str, Any]) -> dict[str, Any]:

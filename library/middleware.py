@@ -31,7 +31,8 @@ class AvailabilityMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         token = patience.set(SECONDS_OF_PATIENCE)
         try:
-            return self.get_response(request)
+            response = self.get_response(request)
+            return problems.wrong_method(request, response) if response.status_code == 405 else response
         finally:
             patience.reset(token)
 

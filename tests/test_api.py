@@ -57,6 +57,7 @@ def test_a_book_is_created_read_updated_and_deleted(call):
     assert call("PATCH", "/books/1", edit) == book | {"year": 1965, "isbn": None, "tags": ["b", "c"]}
     assert call("DELETE", "/books/1")["books"] == 1
     call("GET", "/books/1", status=404)
+    assert "PATCH" in call("PUT", "/books/1", status=405)["error"]
 
 
 def test_searching_and_the_other_reads(call):

@@ -111,3 +111,11 @@ def test_pages_carry_on_after_restoring_the_present_state(backup):
     before = titles()
     backups.restore(backup, overwrite=True)
     assert titles() == before
+
+
+def test_a_backup_replaces_an_older_one_but_no_other_file(backup):
+    assert backups.back_up(backup)["books"] == 448
+    backup.write_text("Title\nDune\n")
+    with pytest.raises(InvalidInput, match="left alone"):
+        backups.back_up(backup)
+    assert backup.read_text() == "Title\nDune\n"

@@ -112,3 +112,17 @@ def test_the_demo_comes_and_goes_without_touching_other_books(editor):
     assert Book.objects.count() == 101
     editor.post(link(editor.get("/"), "Remove them"))
     assert titles() == titles("tag:mine") == ["Dune"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offer", "expected"),
+    [
+        ("dune or emma", "dune OR emma", ["Dune", "Emma"]),
+        ("tags:ocean", "tag:ocean", ["Solaris"]),
+        ("tag:deep space", 'tag:"deep space"', ["Ubik"]),
+        ("tag:romanse", "romance", ["Emma"]),
+    ],
+)
+def test_a_common_slip_is_offered_its_correction(reader, shelf, typed, offer, expected):
+    add("Ubik", "deep space")
+    assert listed_titles(reader.get(link(reader.get("/", {"q": typed}), f">{offer}<"))) == expected

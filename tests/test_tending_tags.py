@@ -175,7 +175,7 @@ def test_different_tags_are_not_paired():
         "🌙",
     )
     add("Book", "..", "--", "1.5", "15", "new", "news", "net", ".net", "cooking", "booking")
-    add("Book", "Iceland", "Ireland")
+    add("Book", "Iceland", "Ireland", "India", "Indians", "France", "Fiancés")
     assert duplicates() == []
 
 

@@ -38,6 +38,16 @@ class BookForm(forms.ModelForm):  # type: ignore[type-arg]
         if self.instance.pk and not self.is_bound:
             self.initial["tags"] = read(lambda snapshot: snapshot.tags_on([self.instance.pk]))[self.instance.pk]
 
+    def clean(self) -> None:
+        """Stops once at a field that someone else has changed too. Saving again replaces theirs."""
+        for name in set(book_fields.NAMES).intersection(self.changed_data, self.cleaned_data):
+            field, first = self.fields[name], self[name].html_initial_name
+            theirs = getattr(self.instance, name)
+            if first in self.data and theirs != self.cleaned_data[name] and field.has_changed(theirs, self.data[first]):
+                shown = str(field.prepare_value(theirs) or "")
+                self.data = {**dict(self.data.items()), first: shown}
+                self.add_error(name, f"Someone has just changed this to “{shown}”. Save again to replace that.")
+
     def submit(self, account: Account | None) -> Outcome[Book]:
         data = self.cleaned_data
         if not self.instance.pk:

@@ -56,7 +56,9 @@ def open_file(path: Path, options: Options | None = None) -> BookFile:
         encoding = options.encoding or "one encoding"
         raise InvalidInput(f"The text is not all in {encoding}: choose another, or save it again as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
-        raise InvalidInput(f"The file cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+        raise InvalidInput(
+            f"The file {path.name} cannot be read: {getattr(error, 'strerror', None) or error}."
+        ) from error
     if not book_file.rows:
         raise InvalidInput("The file has no books in it.")
     return book_file

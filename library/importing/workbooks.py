@@ -29,7 +29,7 @@ class Sheet:
     def __init__(self, path: Path, name: str) -> None:
         try:
             with path.open("rb") as file:
-                self._sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_name(name)
+                self._sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_name(name, load_merged_cells=False)
         except CalamineError as error:
             raise InvalidInput(f"The sheet “{name}” is damaged: save the workbook again.") from error
 

@@ -102,5 +102,7 @@ def _near_spellings(phrases: dict[tuple[str, ...], int]) -> Iterator[tuple[int, 
 
 def _is_a_slip(one: str, other: str) -> bool:
     """A letter dropped or two swapped, or one put for another that sounds like it. Not Iceland and Ireland."""
+    if one.startswith(other) or other.startswith(one):  # An ending makes another word: India and Indian.
+        return False
     differing = [{a, b} for a, b in zip(one, other, strict=False) if a != b]
     return len(one) != len(other) or len(differing) == 2 or any(differing[0] <= set(group) for group in _SOUND_ALIKE)

@@ -16,6 +16,7 @@ from library.search import results
 from library.search.matching import understand
 from library.search.ordering import DEFAULT_SORT, SORTS
 from library.search.shelves import shelves
+from library.search.slips import what_was_meant
 from library.views.paging import Pager, page_number, whole_number
 from library.views.sidebar import sidebar
 from library.vocabulary import vocabulary_at
@@ -54,7 +55,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "sidebar": sidebar(query, sort, found.facets),
         "random_url": links.with_parameters("/random/", q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
-        "near_tags": [] if found.count else _near_tags(snapshot, query),
+        "meant": None if found.count else what_was_meant(snapshot, typed, query),
     }
     return TemplateResponse(request, "browse/results.html", context)
 
@@ -79,8 +80,8 @@ def random_pick(request: HttpRequest) -> HttpResponse:
         # A space stands for "everything", so that the book's page still offers another pick.
         again = 1 if book == last else None
         return redirect(links.with_parameters(f"/books/{book}/", pick=typed or " ", only=again))
-    near_tags = read(lambda snapshot: _near_tags(snapshot, query))
-    return TemplateResponse(request, "browse/nothing_to_pick.html", {"q": typed, "near_tags": near_tags})
+    meant = read(lambda snapshot: what_was_meant(snapshot, typed, query))
+    return TemplateResponse(request, "browse/nothing_to_pick.html", {"q": typed, "meant": meant})
 
 
 def malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpResponse:
@@ -88,13 +89,3 @@ def malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpRespon
     place = (shown[: error.position], shown[error.position : error.end], shown[error.end :])
     context = {"q": typed, "error": error, "place": place}
     return TemplateResponse(request, "browse/malformed.html", context, status=400)
-
-
-def _near_tags(snapshot: Snapshot, query: tree.Query) -> list[str]:
-    """What the person may have meant, when the search names a tag that does not exist."""
-    for term in tree.terms(query):
-        if isinstance(term, tree.Tag | tree.Words):
-            name = term.name if isinstance(term, tree.Tag) else term.text
-            near = [found.tag for found in results.complete_tag(snapshot, name, limit=8)]
-            return [] if near and text.caseless(near[0]) == text.caseless(name) else near
-    return []

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.views.decorators.cache import never_cache
+from django.views.decorators.cache import cache_control
 
 from library import links
 from library.access import account_of, requires
@@ -25,7 +25,7 @@ BOOKS_SHOWN = 5
 
 
 @requires(Role.EDITOR)
-@never_cache
+@cache_control(private=True, no_cache=True)  # With no-store, the Back button could not return to a preview.
 def bulk_edit(request: HttpRequest) -> HttpResponse:
     selection, action = _selection(request), request.POST.get("action")
     back = next_url(request, links.browse(request.GET.get("q", "")))

@@ -48,6 +48,12 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return _page(request, 404, "Not found", "There is no page at this address.")
 
 
+def wrong_method(request: HttpRequest, refusal: HttpResponse) -> HttpResponse:
+    response = _page(request, 405, "That cannot be done", f"This address takes only {refusal['Allow']} requests.")
+    response["Allow"] = refusal["Allow"]
+    return response
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     """Also gets what a middleware or a template raises, such as a session that cannot be saved."""
     if isinstance(sys.exception(), OperationalError):

@@ -6,7 +6,6 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.views.decorators.http import require_POST
 
 from library import links
 from library.access import account_of, requires
@@ -45,8 +44,9 @@ def show_tag(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
 
 
 @requires(Role.EDITOR)
-@require_POST
 def change_tag(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return redirect("tags")
     name, action, other = (request.POST.get(field, "") for field in ("name", "action", "other"))
     if action not in ACTIONS:
         raise InvalidInput("The form did not say what to do.")

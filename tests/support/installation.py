@@ -80,7 +80,7 @@ class Installation:
         eventually(lambda: "Booktags is at" in self.output.read_text() or self.server.poll() is not None, 300)
         assert self.server.poll() is None, self.output.read_text()
         self.url = f"http://127.0.0.1:{port}" if port else re.search(r"at (http\S+)/", self.output.read_text())[1]
-        eventually(self.is_ready)
+        eventually(self.is_ready, 300)
         return self.url
 
     def is_ready(self):

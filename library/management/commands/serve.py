@@ -1,4 +1,5 @@
 import sys
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -7,7 +8,8 @@ from django.db import connection
 from django.urls import reverse
 
 from booktags import server
-from library.management.progress import catch_up_visibly
+from library.errors import Rebuilding
+from library.journal.catch_up import catch_up, patience
 from library.operations.accounts import setup_token
 
 
@@ -19,7 +21,10 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, bind: str, **options: Any) -> None:
         with server.listen(bind) as listener:
-            catch_up_visibly()
+            # A Redis that cannot be used stops the start, but a long rebuild goes on while pages show its progress.
+            patience.set(1.0)
+            with suppress(Rebuilding):
+                catch_up()
             address = settings.PUBLIC_URL or server.address(listener)
             self.stdout.write(f"Booktags is at {address}/ (Ctrl-C stops it).")
             if token := setup_token():

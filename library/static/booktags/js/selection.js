@@ -33,7 +33,7 @@ form?.addEventListener("reset", () => {
   picked.clear();
   showSelection();
 });
-// A selection that has been used must not linger into the next one.
-form?.addEventListener("submit", () => sessionStorage.removeItem("picked"));
+// A selection that has been edited must not linger into the next edit.
+document.querySelector("[data-ends-selection]")?.form.addEventListener("submit", () => sessionStorage.removeItem("picked"));
 document.addEventListener("refreshed", showSelection);
 showSelection();

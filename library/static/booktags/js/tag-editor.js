@@ -25,7 +25,8 @@ function enhance(editor) {
       refresh();
     } catch (error) {
       const tag = body.get("add");
-      outcome.textContent = `“${tag ?? body.get("remove")}” is not confirmed. ${error.message}`;
+      const about = error.status === 400 ? "" : `“${tag ?? body.get("remove")}” is not confirmed. `;
+      outcome.replaceChildren(about + error.message, ...outcome.querySelectorAll(".undo"));
       outcome.classList.add("failed");
       input.value ||= tag ?? "";
     }

@@ -1,0 +1,43 @@
+"""What someone may have meant by a search that found nothing."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from library.index.snapshot import Snapshot
+from library.query import tree
+from library.query.parser import QueryError, parse
+from library.search.matching import matching
+from library.search.results import complete_tag
+from library.tags import identity
+
+
+class Meant(NamedTuple):
+    query: str | None
+    tags: list[str]
+
+
+def what_was_meant(snapshot: Snapshot, typed: str, query: tree.Query) -> Meant:
+    corrected = _corrected_query(snapshot, typed)
+    return Meant(corrected, [] if corrected else _near_tags(snapshot, query))
+
+
+def _corrected_query(snapshot: Snapshot, typed: str) -> str | None:
+    singular = re.sub(r"\b(tag|author|title)s: ?", r"\1:", typed)
+    capitals = re.sub(r"(?<= )(or|and|not)(?= )", lambda word: word[0].upper(), singular)
+    quoted = re.sub(r'\btag:([^":()]+ [^":()]+)$', r'tag:"\1"', singular)
+    for guess in dict.fromkeys([singular, capitals, quoted]):
+        with suppress(QueryError):
+            if guess != typed and matching(snapshot, parse(guess)):
+                return guess
+    return None
+
+
+def _near_tags(snapshot: Snapshot, query: tree.Query) -> list[str]:
+    """For the first term, unless it is a tag: those that contain it, or else most of its start."""
+    for term in tree.terms(query):
+        if isinstance(term, tree.Tag | tree.Words):
+            name = term.name if isinstance(term, tree.Tag) else term.text
+            found = complete_tag(snapshot, name, 8) or complete_tag(snapshot, name[: max(4, 2 * len(name) // 3)], 8)
+            return [] if found and identity(found[0].tag) == identity(name) else [each.tag for each in found]
+    return []
