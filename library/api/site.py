@@ -1,5 +1,7 @@
 """Joins the routes, and gives every error the same JSON shape."""
 
+import logging
+
 from csp.decorators import csp_update
 from django.core.exceptions import PermissionDenied
 from django.db import OperationalError
@@ -12,6 +14,7 @@ from library.errors import BooktagsError, DatabaseUnavailable, InvalidInput, Not
 from library.operations.tags import TagExists
 from library.query.parser import QueryError
 
+logger = logging.getLogger(__name__)
 api = NinjaAPI(
     title="Booktags",
     version="1",
@@ -37,6 +40,7 @@ def _answer(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
         case HttpError():
             status, body = error.status_code, {"error": "The body must be JSON, of at most 20 MB."}
         case OperationalError():
+            logger.error("The database failed: %s", error)
             status, body = 503, {"error": str(DatabaseUnavailable())}
         case _:
             status = next(status for kind, status in STATUSES if isinstance(error, kind))

@@ -98,7 +98,7 @@ def candidates(wanted: list[Identity], edits: OwnEdits) -> list[Identity]:
     namesakes = Book.objects.filter(name_key__in=sql.listed(identity.name_key for identity in unknown))
     # Thousands of "Poems" are each a different book: leave out those that `may_be` would turn down.
     if all(identity.isbn for identity in unknown):
-        namesakes = namesakes.filter(isbn="")
+        namesakes = namesakes.exclude(isbn__gt="")  # As isbn="", SQLite would walk every book that has none.
     for source in set.intersection(*(identity.sources for identity in unknown)) if unknown else ():
         same_source = SourceId.objects.filter(book=OuterRef("pk"), name__startswith=f"{source}:")
         namesakes = namesakes.exclude(Exists(same_source))

@@ -28,7 +28,7 @@ def entries_of(draft: Draft) -> Iterator[Entry]:
         differences = list(_differences(draft, book))
         if differences or book in draft.created or book in draft.edited or book in draft.deleted:
             books.append(book)
-            size += 1 + len(differences)
+            size += 1 + len(differences) + _weight_of_records(draft, book)
         for action, identity in differences:
             pairs[action][identity].append(book)
         if size >= ENTRY_SIZE:
@@ -50,6 +50,12 @@ def _differences(draft: Draft, book: int) -> Iterator[tuple[str, str]]:
         had, has = draft.vocabulary_before.inherited(before), draft.vocabulary.inherited(after)
         yield from (("inherit", identity) for identity in sorted(has - had))
         yield from (("disinherit", identity) for identity in sorted(had - has))
+
+
+def _weight_of_records(draft: Draft, book: int) -> int:
+    """Notes can be 1 MB each, and an entry is read whole."""
+    records = draft.deleted.get(book) or draft.edited.get(book)
+    return len(str(records)) // 2000 if records else 0
 
 
 def _spellings(draft: Draft) -> dict[str, str]:
