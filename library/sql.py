@@ -6,7 +6,7 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Model
 from django.db.models.expressions import RawSQL
 
@@ -15,9 +15,13 @@ ROWS_PER_INSERT = 1000
 
 
 def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, parameters)
-        return list(cursor.fetchall())
+    """On the driver's own cursor: Django's wrapper around it costs more than a small query does."""
+    database = connections[DEFAULT_DB_ALIAS]
+    database.close_if_health_check_failed()
+    database.ensure_connection()
+    with database.wrap_database_errors:
+        found: list[tuple[Any, ...]] = database.create_cursor().execute(statement, parameters).fetchall()
+    return found
 
 
 def values(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:

@@ -55,5 +55,12 @@ class BookSet:
         places = np.unpackbits(words[used].view(np.uint8)).nonzero()[0][:limit]
         return np.asarray(used[places >> 6] * 64 + (places & 63))
 
+    def nth(self, place: int) -> int:
+        """The id at that place in ascending order, without unpacking the rest."""
+        totals = np.bitwise_count(self.bits.view(np.uint64)).cumsum(dtype=np.int64)
+        word = int(totals.searchsorted(place, side="right"))
+        inside = np.unpackbits(self.bits[word * 8 : word * 8 + 8]).nonzero()[0]
+        return word * 64 + int(inside[place - totals[word]])
+
     def contains(self, ids: NDArray[np.integer]) -> NDArray[np.bool_]:
         return np.asarray(self.bits.take(ids >> 3, mode="clip") & _MASKS[ids & 7], np.bool_)

@@ -108,10 +108,9 @@ def random_book(snapshot: Snapshot, query: Query, avoid: int | None = None) -> i
     # A parent's set lacks the books of the tags under it.
     if isinstance(query, Tag) and (tag := vocabulary.resolve(query.name)) not in vocabulary.children:
         return snapshot.random_book_with(tag, avoid)
-    ids = matching(snapshot, query).ids
-    if len(ids) > 1:
-        ids = ids[ids != avoid]
-    return int(random.choice(ids)) if len(ids) else None
+    books = matching(snapshot, query)
+    picks = [books.nth(place) for place in random.sample(range(len(books)), min(2, len(books)))]
+    return next((book for book in picks if book != avoid), picks[0] if picks else None)
 
 
 def complete_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCount]:
