@@ -23,7 +23,8 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
     # Leaving by an exception lets the private Redis be stopped on the way out.
     for stop in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+        if signal.getsignal(stop) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         _run(sys.argv)
     except (ImproperlyConfigured, BooktagsError) as error:

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ from django.core.exceptions import ImproperlyConfigured
 def prepare(folder: Path) -> Path:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & stat.S_ISVTX:
+            raise ImproperlyConfigured(f"{folder} is shared by all users: set BOOKTAGS_DATA_DIR to a folder inside it.")
         if folder.stat().st_uid == os.getuid():
             folder.chmod(0o700)
         (folder / "setup.lock").touch()

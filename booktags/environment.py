@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 from redis.backoff import NoBackoff
-from redis.connection import parse_url
+from redis.connection import ConnectionPool, parse_url
 from redis.retry import Retry
 
 from booktags import private_redis
@@ -84,7 +84,8 @@ def redis_cache(data_folder: Path) -> dict[str, Any]:
     )
     try:
         parsed = parse_url(address)
-    except ValueError as error:
+        ConnectionPool.from_url(address).make_connection()  # Checks the options, without connecting.
+    except (ValueError, TypeError) as error:
         raise ImproperlyConfigured(f"Correct REDIS_URL: {error}") from error
     options: dict[str, Any] = {
         "SOCKET_CONNECT_TIMEOUT": 2,

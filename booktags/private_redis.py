@@ -22,6 +22,7 @@ import redis
 from django.core.exceptions import ImproperlyConfigured
 
 LONGEST_SOCKET_PATH = 100
+SECONDS_TO_WAIT_FOR_AN_ANSWER = 45  # Another process's Redis may be loading or saving a large snapshot.
 SECONDS_TO_WAIT_FOR_STOPPING = 1
 OPTIONS = {
     "port": "0",
@@ -72,9 +73,7 @@ def running(folder: Path) -> Iterator[None]:
     with (folder / "redis.users").open("a") as users:
         fcntl.flock(users, fcntl.LOCK_SH)
         try:
-            while not _answers(folder):
-                _start_if_stopped(folder)
-                time.sleep(0.01)
+            _wait_until_it_answers(folder)
             watcher.start()
             yield
         finally:
@@ -84,6 +83,16 @@ def running(folder: Path) -> Iterator[None]:
             fcntl.flock(users, fcntl.LOCK_UN)
             if _try_lock(users):
                 _stop(folder)
+
+
+def _wait_until_it_answers(folder: Path) -> None:
+    deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_AN_ANSWER
+    while not _answers(folder):
+        if time.monotonic() > deadline:
+            pid = (folder / "redis.lock").read_text().strip()
+            raise ImproperlyConfigured(f"The private Redis is running but does not answer: run 'kill -9 {pid}'.")
+        _start_if_stopped(folder)
+        time.sleep(0.01)
 
 
 def _start_if_stopped(folder: Path) -> None:

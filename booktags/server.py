@@ -19,7 +19,7 @@ SECONDS_FOR_A_PORT = 3
 
 def listen(bind: str) -> socket.socket:
     host, _, port = bind.rpartition(":")
-    if not host or not port.isdecimal() or int(port) > 65535:
+    if not host or not host.isascii() or not port.isdecimal() or int(port) > 65535:
         raise ImproperlyConfigured(f"Give --bind as HOST:PORT, such as 127.0.0.1:8000, not {bind!r}.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     deadline = time.monotonic() + SECONDS_FOR_A_PORT

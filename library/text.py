@@ -67,7 +67,8 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def shortened(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+    """Fit to quote in a message, whatever it holds."""
+    return storable(text if len(text) <= length else text[: length - 1].rstrip() + "…")
 
 
 def quoted(text: str) -> str:

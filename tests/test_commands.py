@@ -103,6 +103,7 @@ for step in range(30):
     [
         ("REDIS_URL", "localhost:6379"),
         ("REDIS_URL", "redis://localhost:port"),
+        ("REDIS_URL", "redis://localhost/0?colour=red"),
         ("DATABASE_URL", "oracle://db"),
         ("BOOKTAGS_PUBLIC", "maybe"),
         ("BOOKTAGS_WORKERS", "0"),

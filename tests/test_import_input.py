@@ -13,7 +13,7 @@ from library.importing.preview import preview
 from library.importing.recognition import open_file
 from library.models import Book, Entry
 from library.operations.books import edit_book
-from tests.support.catalogue import all_books, import_file, tags_of
+from tests.support.catalogue import add, all_books, import_file, tags_of
 
 GOODREADS = "Book Id,Title,Bookshelves,Exclusive Shelf\n"
 
@@ -38,7 +38,7 @@ def test_a_date_is_read_however_it_is_spelled(typed):
     ("read", "typed", "value"),
     [
         *((values.year, typed, 1965) for typed in ("1965", "1965.0", "1,965", "c1965", "8/1/1965", "1965-08-01")),
-        *((values.year, typed, -700) for typed in ("-700", "−700", "700 BC")),
+        *((values.year, typed, -700) for typed in ("-700", "−700", "700 BC", "700 B.C.", "c. 700 B.C.E.")),
         *((values.rating, typed, 4.5) for typed in ("4,5", "4.50", "9/10", "★★★★½", "4.5 stars", "４．５", "4.5E+00")),
         *((book_fields.isbn, typed, "9780140268867") for typed in ("140,268,863", "ISBN 0-14-026886-3", "140268863.0")),
         (values.rating, "0", None),
@@ -93,6 +93,8 @@ def test_a_damaged_source_id_never_joins_two_books(load):
         (b"PK\3\4 cut short", "not an Excel workbook"),
         (b"SQLite format 3\0 cut short", "cannot be read"),
         (b'// books\n{"title": "Dune"}\n', "text above it"),
+        (b"Name,Type\nDune,Book\nUbik,Ebook\n", "no title column"),
+        (b'[{"title": "a", "year": 1e9999999999999999999999}]', "not valid JSON"),
         (b'{"name": "Acme"}\n', "title"),
         (b'{"1": {"title": "Dune"}, "2": {"ti', "cut short"),
         (gzip.compress(b"Title\n" + b"Dune\n" * 9999)[:-9], "cannot be read"),
@@ -179,3 +181,26 @@ def test_a_book_that_left_a_librarything_status_loses_it(load):
     for collections in ("Your library, Currently reading", "Your library"):
         load(f"Book Id\tTitle\tPrimary Author\tCollections\n1\tDune\t\t{collections}\n")
     assert tags_of(1) == []
+
+
+def test_a_data_row_is_never_taken_for_the_header_and_what_is_passed_over_is_named(load, tmp_path):
+    assert load("My list\nTitle,,Type,Where\nDune,lost,Ebook,Kindle\nUbik,,Book,Shelf\n").new == 2
+    left_out = open_file(tmp_path / "books").left_out
+    assert left_out == ["Type", "Where", "row 1, above the header", "column 2, which has no name"]
+
+
+def test_columns_that_differ_by_a_symbol_are_told_apart(load):
+    load("Title,Rating,Rating ⭐\nDune,1,5\n", columns={"rating": "Rating ⭐"})
+    assert Book.objects.get().rating == 5
+
+
+def test_a_message_never_quotes_what_cannot_be_stored(load, tmp_path):
+    report = load('{"title": "A", "year": "x\\ud800\\u0000", "k\\ud800": 1}')
+    assert (report.problems[0][1][:3], open_file(tmp_path / "books").left_out) == ("“x”", ["k"])
+
+
+def test_a_status_that_is_just_a_tag_in_the_file_does_not_undo_a_change_made_here(load):
+    add("Dune", "to-read")
+    load('{"title": "Dune", "tags": ["to-read"]}')
+    edit_book(None, 1, {}, add=["read"], remove=["to-read"])
+    assert (load(None).unchanged, tags_of(1)) == (1, ["read"])

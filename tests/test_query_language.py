@@ -57,6 +57,7 @@ def test_text_parses_to_its_meaning(typed, query):
         ("year:soon", 0, "number or a range"),
         ("year:2000..1990", 0, "lower number"),
         ("added:2024-13", 0, "a month, a day"),
+        ("\ud800", 0, "control character"),
         ("a is:blue", 2, "untagged"),
         ("isbn:9780441172710", 0, "not a valid ISBN"),
         ("(" * 13 + "a" + ")" * 13, 12, "nest at most"),

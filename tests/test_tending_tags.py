@@ -123,8 +123,9 @@ def test_a_bulk_delete_asks_again_when_the_result_has_grown(editor):
     add("Other")
     confirmed = form_values(editor.post("/bulk/?q=tag:x", {"action": "delete"})) | {"action": "delete"}
     add("Two", "x")
-    assert "2 books will be deleted" in editor.post("/bulk/?q=tag:x", confirmed).text
-    editor.post("/bulk/?q=tag:x", confirmed | {"shown": "2"})
+    page = editor.post("/bulk/?q=tag:x", confirmed)
+    assert "2 books will be deleted" in page.text
+    editor.post("/bulk/?q=tag:x", form_values(page) | {"action": "delete"})
     assert titles() == ["Other"]
 
 

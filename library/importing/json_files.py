@@ -8,6 +8,7 @@ from typing import Any
 
 import ijson
 
+from library import text
 from library.errors import InvalidInput
 from library.importing import files, values
 from library.importing.records import BookFile, Options, Raw, Record, checked
@@ -60,7 +61,7 @@ def members(path: Path, options: Options, *, is_array: bool) -> Objects:
         try:
             found = ijson.items(utf8, "item") if is_array else (book for _, book in ijson.kvitems(utf8, ""))
             yield from enumerate(found, 1)
-        except ijson.JSONError as error:
+        except (ijson.JSONError, ArithmeticError) as error:
             raise InvalidInput(
                 "The file is not valid JSON: it was cut short, or has a stray comma or comment."
             ) from error
@@ -77,7 +78,7 @@ def open_objects(
         if isinstance(book, dict):
             fields = Fields(book).values
             has_titles = has_titles or "title" in fields
-            dates.add(str(fields.get(date_key))[:12])
+            dates.add(Fields(book).one(date_key)[:12])
             if len(keys) < MOST_KEYS_LISTED:
                 keys |= dict.fromkeys(fields)
     if rows and not has_titles:
@@ -94,7 +95,7 @@ def open_objects(
             else:
                 yield Record(number, problems=["This is not a JSON object. The row was skipped."])
 
-    return BookFile(name, rows, records, [key for key in keys if key not in known])
+    return BookFile(name, rows, records, [text.shortened(key) for key in keys if key not in known])
 
 
 def _encoding(path: Path, options: Options) -> str:

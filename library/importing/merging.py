@@ -33,8 +33,9 @@ def update_for(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may
     last_status = draft.vocabulary.resolve(book.status)
     # A status that the source gave last time too is no news, and may have been changed here since.
     is_news = record.status is not None and status != last_status and may_set_status
-    # One that is only a tag in its file, and on the book already, is most likely from our own export.
-    if is_news and not (record.status_is_guessed and status in held):
+    # Nor is one that is only a tag in its file, such as our own export, if the book has it or has had it.
+    is_known = record.status_is_guessed and (status in held or book.id in edits.untagged.get(status, ()))
+    if is_news and not is_known:
         values["status"] = status
         others = map(draft.vocabulary.resolve, READING_STATUSES) if status else ()
         add += {status} - held - {""}

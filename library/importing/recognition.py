@@ -126,8 +126,12 @@ def _open_workbook(path: Path, options: Options) -> BookFile:
 
 def _find_header(rows: list[list[str]], options: Options) -> Header | None:
     """The row that names the most known columns, so that a heading above it is passed over."""
-    headers = []
+    headers, widest = [], 0
     for cells in rows:
+        # A row that is no wider than one above it is data, even if it says "Book" and "Shelf".
+        if (width := _width(cells)) <= widest and widest > 1:
+            continue
+        widest = width
         formats = [spreadsheet.format_for(cells, options.columns)]
         for table_format in formats if options.columns else [*TABLE_FORMATS, *formats]:
             if table_format.recognises(cells):
@@ -137,5 +141,9 @@ def _find_header(rows: list[list[str]], options: Options) -> Header | None:
 
 
 def _no_title(rows: Iterable[list[str]]) -> InvalidInput:
-    widest = max(rows, key=lambda cells: sum(1 for cell in cells if cell.strip()), default=[])
+    widest = max(rows, key=_width, default=[])
     return NoTitleColumn(widest) if "".join(widest).strip(" ,;|\t") else InvalidInput("The file is empty.")
+
+
+def _width(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())

@@ -21,7 +21,7 @@ Rows = Callable[[], Iterator[list[str]]]
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """Equal for "Date Added", "date_added" and "DATEADDED"."""
-    return re.sub(r"[^\w#]|_", "", text.plain(name[:200]))
+    return re.sub(r"""[\s_\-‐-―.,:;/()\[\]*?!'"\ufeff\u200b]""", "", text.plain(text.storable(name[:200])))
 
 
 class Row:
@@ -78,12 +78,16 @@ class NoTitleColumn(InvalidInput):
 def open_table(rows: Rows, header: list[str], table_format: TableFormat, options: Options) -> BookFile:
     keys = [column_key(name) for name in header]
     positions = {key: position for position, key in reversed(list(enumerate(keys))) if key}
+    unnamed = [position for position, key in enumerate(keys) if not key]
+    passed_over: dict[str, None] = {}
 
     def body() -> Iterator[tuple[int, list[str]]]:
         numbered = enumerate(rows(), 1)
-        for _, cells in islice(numbered, ROWS_BEFORE_THE_HEADER):
+        for number, cells in islice(numbered, ROWS_BEFORE_THE_HEADER):
             if _is_header(cells, keys):
                 break
+            if "".join(cells).strip():
+                passed_over[f"row {number}, above the header"] = None
         else:
             raise InvalidInput("The header row cannot be told from the text above it: delete that text.")
         # A header may come again, where two files were joined.
@@ -93,6 +97,9 @@ def open_table(rows: Rows, header: list[str], table_format: TableFormat, options
     for _, cells in body():
         row = Row(positions, cells, options)
         count += 1
+        passed_over |= {
+            f"column {i + 1}, which has no name": None for i in unnamed if "".join(cells[i : i + 1]).strip()
+        }
         dates.add(row[table_format.date_column][:12])
         separators.update(set(row[table_format.tags_column]).intersection(TAG_SEPARATORS))
     in_force = replace(
@@ -115,7 +122,7 @@ def open_table(rows: Rows, header: list[str], table_format: TableFormat, options
     used = {positions.get(column_key(name)) for name in table_format.columns}
     names = [text.one_line(name) for name in header]
     left_out = [name for position, name in enumerate(names) if name and position not in used]
-    return BookFile(table_format.name, count, records, left_out, list(filter(None, names)), in_force)
+    return BookFile(table_format.name, count, records, [*left_out, *passed_over], list(filter(None, names)), in_force)
 
 
 def _is_header(cells: list[str], keys: list[str]) -> bool:

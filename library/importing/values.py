@@ -22,7 +22,7 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
 def year(typed: str) -> int | None:
-    value = text.plain(typed).strip(" []").replace("−", "-")
+    value = re.sub(r"b\. ?c\.?( ?e\.?)?", "bc", text.plain(typed).strip(" []").replace("−", "-"))
     if value in NOTHING:
         return None
     if match := re.fullmatch(

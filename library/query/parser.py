@@ -40,7 +40,9 @@ class QueryError(InvalidInput):
 def parse(typed: str) -> Query:
     if len(typed) > LONGEST_QUERY:
         raise QueryError(f"A search can have at most {LONGEST_QUERY:,} characters", LONGEST_QUERY)
-    typed = text.storable(typed)
+    if typed != text.storable(typed):
+        position = next(i for i, character in enumerate(typed) if not text.storable(character))
+        raise QueryError("There is an invisible control character here: delete it", position)
     if not typed.strip():
         return tree.EVERYTHING
     parser = _grammar().parse_interactive(typed)

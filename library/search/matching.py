@@ -20,7 +20,7 @@ def understand(typed: str) -> Query:
     try:
         return parse(typed)
     except QueryError:
-        if _titled(typed):
+        if text.storable(typed) == typed and _titled(typed):
             return Words(text.one_line(typed), "title")
         raise
 

@@ -1,5 +1,6 @@
 """Changing many books at once. Nothing changes until the person has seen how many will."""
 
+import hashlib
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +12,7 @@ from library import links
 from library.access import account_of, requires
 from library.errors import InvalidInput
 from library.forms.bulk import BulkTagsForm
+from library.index.bookset import BookSet
 from library.index.facets import top_tags
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
@@ -31,16 +33,16 @@ def bulk_edit(request: HttpRequest) -> HttpResponse:
     back = next_url(request, links.browse(request.GET.get("q", "")))
     form = BulkTagsForm(request.POST if action == "retag" else None)
     context = read(lambda snapshot: _describe(snapshot, selection)) | {"form": form, "back": back}
-    # What is confirmed is what was shown: other tags, or another number of books, are shown again.
+    # What is confirmed is what was shown: other tags, or other books, are shown again.
     if action == "delete":
-        context["to_delete"] = context["shown"] = context["count"]
-        if request.POST.get("shown") == str(context["shown"]):
+        context["to_delete"], context["shown"] = context["count"], context["fingerprint"]
+        if request.POST.get("shown") == context["shown"]:
             confirm(request, delete_books(account_of(request), selection))
             return redirect(back)
     elif form.is_valid():
         add, remove = form.cleaned_data["add"], form.cleaned_data["remove"]
-        context["to_change"] = read(lambda snapshot: len(to_retag(snapshot, selection, add, remove)))
-        context["shown"] = repr((context["to_change"], add, remove))
+        changing = read(lambda snapshot: to_retag(snapshot, selection, add, remove))
+        context["to_change"], context["shown"] = len(changing), repr((_fingerprint(changing), add, remove))
         if request.POST.get("shown") == context["shown"]:
             try:
                 confirm(request, retag_books(account_of(request), selection, add, remove))
@@ -62,7 +64,12 @@ def _describe(snapshot: Snapshot, selection: Selection) -> dict[str, Any]:
     books = selected(snapshot, selection)
     return {
         "count": len(books),
+        "fingerprint": _fingerprint(books),
         "books": listed(books.first(BOOKS_SHOWN).tolist()),
         "more": max(0, len(books) - BOOKS_SHOWN),
         "common_tags": [facet.tag for facet in top_tags(snapshot, books, 10)],
     }
+
+
+def _fingerprint(books: BookSet) -> str:
+    return hashlib.sha256(books.ids.tobytes()).hexdigest()[:16]
