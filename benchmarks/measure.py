@@ -74,9 +74,9 @@ def _time_loading(path: Path) -> dict[str, Any]:
 
 def _time_queries(data: Dataset, shapes: dict[str, Query], folder: Path) -> dict[str, Any]:
     answers = {name: _answer(str(query)) for name, query in shapes.items()}
+    ours = timing.medians({name: partial(_answer, str(query)) for name, query in shapes.items()})
     rows: dict[str, dict[str, float]] = {
-        name: {"matches": answers[name].matches, "Booktags": timing.median(partial(_answer, str(query)))}
-        for name, query in shapes.items()
+        name: {"matches": answers[name].matches, "Booktags": ours[name]} for name in ours
     }
 
     def record(peer: str, name: str, answer: Answer, milliseconds: float) -> None:

@@ -92,11 +92,7 @@ def time_pages(visitor: Visitor, shapes: dict[str, Query], matches: int, books: 
     }
     if not read(lambda snapshot: snapshot.describe([LAST_SORTING_TAG])):
         del works["matches that sort last"]  # Only a generated library has them.
-    times = {"first page after a start": timing.once(works["broad first page"])}
-    for name, work in works.items():
-        work()
-        times[name] = timing.median(work, seconds=1.5)
-    return times
+    return {"first page after a start": timing.once(works["broad first page"]), **timing.medians(works)}
 
 
 def time_with_open_tabs(visitor: Visitor, shapes: dict[str, Query]) -> dict[str, float]:

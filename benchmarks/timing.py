@@ -1,6 +1,6 @@
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 
 def once(work: Callable[[], object]) -> float:
@@ -16,3 +16,11 @@ def median(work: Callable[[], object], seconds: float = 0.5) -> float:
     while len(times) < 3 or sum(times) < seconds * 1000:
         times.append(once(work))
     return statistics.median(times)
+
+
+def medians(works: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    """Takes turns among short pieces of work, so that a noisy second on the machine does not fall on just one."""
+    for work in works.values():
+        work()
+    times = [{name: median(work, seconds=0.3) for name, work in works.items()} for _ in range(rounds)]
+    return {name: statistics.median(each[name] for each in times) for name in works}
