@@ -45,6 +45,8 @@ def address(listener: socket.socket) -> str:
 
 def serve(listener: socket.socket) -> int:
     """Returns gunicorn's exit status."""
+    # A script's `./run &` hands SIGINT down ignored. Like gunicorn itself, stop on it all the same.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     hosts = ",".join([*settings.ALLOWED_HOSTS, *_host_names(listener)])
     gunicorn = subprocess.Popen(
         [

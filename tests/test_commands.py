@@ -27,6 +27,8 @@ def assert_one_sentence(result, words):
 
 
 def test_the_first_start_is_private_and_stopping_leaves_nothing_running(installation):
+    # As a script's background job, which starts with SIGINT ignored.
+    installation.program = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *installation.program]
     url = installation.serve()
     link = re.search(r"http://\S+/setup/\S+", installation.output.read_text())[0]
     assert "Create the owner" in urlopen(link).read().decode()
