@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import shutil
 import tempfile
 from contextlib import ExitStack
 
@@ -13,9 +12,8 @@ for name in list(os.environ):
         del os.environ[name]
 
 _cleanup = ExitStack()
-atexit.register(_cleanup.close)
-_folder = os.environ["BOOKTAGS_DATA_DIR"] = tempfile.mkdtemp(prefix="booktags-test-")
-_cleanup.callback(shutil.rmtree, _folder)
+_folder = _cleanup.enter_context(tempfile.TemporaryDirectory(prefix="booktags-test-"))
+os.environ["BOOKTAGS_DATA_DIR"] = _folder
 # Playwright keeps an event loop in the test's thread, which Django mistakes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 
@@ -23,6 +21,8 @@ POSTGRES = None
 if os.environ.get("TEST_DATABASE") == "postgresql":
     POSTGRES = _cleanup.enter_context(running_postgres("fsync=off"))
     os.environ["DATABASE_URL"] = POSTGRES.url("postgres")
+# Registered last so that it runs first: tempfile's own hook would delete the folder under a running server.
+atexit.register(_cleanup.close)
 
 from booktags.settings import *  # noqa: E402, F403
 from booktags.settings import DATABASES  # noqa: E402
