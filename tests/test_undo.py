@@ -43,6 +43,17 @@ def test_a_deleted_book_comes_back_whole_under_its_id(tmp_path):
     assert (all_books(), titles("dune")) == (before, ["Dune"])
 
 
+def test_undoing_a_deletion_says_when_the_book_has_been_imported_again(tmp_path):
+    add("Emma")
+    second_copy = add("Emma")
+    import_file(tmp_path / "books", json_lines({"title": "Dune", "source_id": "a:1", "tags": ["sand"]}))
+    edit_book(None, 3, {}, add=["loved"])
+    change = delete_books(None, [second_copy, 3]).change.pk
+    import_file(tmp_path / "books")
+    assert undo(None, change).result == "Left alone: 1 newer copy of a restored book."
+    assert [book["tags"] for book in all_books("dune")] == [["loved", "sand"], ["sand"]]
+
+
 def test_undoing_an_import_keeps_books_worked_on_since_and_it_can_be_imported_again(tmp_path, monkeypatch):
     monkeypatch.setattr("library.importing.importer.BOOKS_PER_BATCH", 1)
     add("Old", "mine")

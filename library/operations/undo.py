@@ -1,13 +1,13 @@
 """Undo reverts just what one change did, keeps later edits, and is itself a change."""
 
-from django.db.models import Min
+from django.db.models import Max, Min
 
 from library import sql, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.effects import Effects
 from library.journal.writing import Outcome, write
-from library.models import Account, Change, Entry
+from library.models import Account, Book, Change, Entry
 from library.operations.reversal import Reversal
 from library.search.history import get_change
 
@@ -17,6 +17,7 @@ LEFT_ALONE = {
     "field": ("field edited since", "fields edited since"),
     "link": ("alias, nesting or shelf that cannot be put back", "aliases, nestings or shelves that cannot be put back"),
 }
+ADDED_AGAIN = ("newer copy of a restored book", "newer copies of restored books")
 
 
 def undo(account: Account | None, change_id: int) -> Outcome[str]:
@@ -26,10 +27,13 @@ def undo(account: Account | None, change_id: int) -> Outcome[str]:
         change = get_change(change_id)
         draft.undoes = _last_redo(change)
         done = Effects.of(change.entries.order_by("revision"))
-        left = Reversal(draft, done, *_later_edits_and_merges(change, done.books())).run()
+        start = change.entries.aggregate(first=Min("revision"))["first"]
+        left = Reversal(draft, done, *_later_edits_and_merges(change, start, done.books())).run()
         verb, _, rest = change.summary.partition(": ")
         draft.summary = f"{'Redid' if verb == 'Undid' else 'Undid'}: {rest if change.undoes_id else change.summary}"
         parts = [text.counted(count, *LEFT_ALONE[what]) for what, count in left.items()]
+        if copies := _added_again(draft.created, start):
+            parts.append(text.counted(copies, *ADDED_AGAIN))
         return f"Left alone: {', '.join(parts)}." if parts else ""
 
     return write(account, plan, kind=Change.Kind.UNDO)
@@ -45,9 +49,17 @@ def _last_redo(change: Change) -> Change:
     return change
 
 
-def _later_edits_and_merges(change: Change, books: set[int]) -> tuple[Effects, Effects]:
+def _added_again(restored: set[int], since: int) -> int:
+    """Both copies stay, as either may have tags or notes that the other lacks."""
+    if not restored:
+        return 0
+    highest_then = Entry.objects.filter(revision__lt=since).aggregate(book=Max("last_book"))["book"]
+    names = Book.objects.filter(id__in=sql.listed(restored)).values("name_key")
+    return Book.objects.filter(id__gt=highest_then, name_key__in=names).count()
+
+
+def _later_edits_and_merges(change: Change, start: int, books: set[int]) -> tuple[Effects, Effects]:
     """Leaves out changes that have been undone, with their undos: together they did nothing."""
-    start = change.entries.aggregate(first=Min("revision"))["first"]
     later = Entry.objects.filter(revision__gt=start).exclude(change=change)
     first_of_chain: dict[int | None, int] = {}
     standing: set[int] = set()
