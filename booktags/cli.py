@@ -8,13 +8,17 @@ from contextlib import ExitStack
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import call_command, execute_from_command_line, get_commands
+from django.core.management import call_command, execute_from_command_line, get_commands, load_command_class
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from booktags import data_folder, private_redis
 from library.errors import BooktagsError
 
+FOR_USERS = (
+    *("serve", "import_books", "export_books", "backup", "restore", "verify_index", "rebuild_index"),
+    *("create_token", "createsuperuser", "changepassword"),
+)
 NEED_NO_DATABASE = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshell"}
 
@@ -44,6 +48,9 @@ def main() -> None:
 def _run(arguments: list[str]) -> None:
     django.setup()
     command = arguments[1] if len(arguments) > 1 else "help"
+    if command in ("help", "-h", "--help") and len(arguments) <= 2:
+        print(_overview())
+        return
     will_run = command in get_commands() and not {"-h", "--help"} & set(arguments)
     with ExitStack() as stack:
         if will_run and command not in NEED_NO_DATABASE:
@@ -51,6 +58,12 @@ def _run(arguments: list[str]) -> None:
         if will_run and command not in NEED_NO_REDIS and settings.PRIVATE_REDIS:
             stack.enter_context(private_redis.running(settings.DATA_DIR))
         execute_from_command_line(["booktags", *arguments[1:]])
+
+
+def _overview() -> str:
+    """Django's own would bury these among thirty commands for developers."""
+    lines = [f"  {name:<16} {load_command_class(get_commands()[name], name).help}" for name in FOR_USERS]
+    return "\n".join(["Usage: booktags COMMAND ...", "", *lines, "", "'booktags COMMAND --help' lists its options."])
 
 
 def _migrate() -> None:

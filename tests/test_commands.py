@@ -43,6 +43,14 @@ def test_the_first_start_is_private_and_stopping_leaves_nothing_running(installa
         urlopen(url)
 
 
+def test_help_lists_the_commands_of_the_manual_and_no_others(installation):
+    manual = (ROOT / "docs/configuration.md").read_text().split("## Commands")[1].split("##")[0]
+    documented = {
+        name for row in re.findall(r"^\| (`.*?) \|", manual, re.MULTILINE) for name in re.findall(r"`(\w+)", row)
+    }
+    assert set(re.findall(r"^  (\w+) ", installation.run("--help"), re.MULTILINE)) == documented
+
+
 def test_commands_share_the_servers_redis_and_it_comes_back_when_killed(installation):
     installation.serve()
     pid = installation.redis_pid()
