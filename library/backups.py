@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import tempfile
 import zlib
 from collections import Counter
@@ -58,6 +59,9 @@ def back_up(path: Path) -> Counter[str]:
                         print(json.dumps({"table": table, "columns": columns, "rows": rows}, default=str), file=file)
                         counts[table] += len(rows)
                 print(json.dumps({"end": counts}), file=file)
+            # Or a power cut could leave an empty file in place of the last good backup.
+            with unfinished.open("rb") as written:
+                os.fsync(written.fileno())
             unfinished.replace(path)
     except OSError as error:
         raise InvalidInput(f"The backup cannot be written to {path}: {error.strerror}.") from error
