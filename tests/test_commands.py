@@ -45,9 +45,7 @@ def test_the_first_start_is_private_and_stopping_leaves_nothing_running(installa
 
 def test_help_lists_the_commands_of_the_manual_and_no_others(installation):
     manual = (ROOT / "docs/configuration.md").read_text().split("## Commands")[1].split("##")[0]
-    documented = {
-        name for row in re.findall(r"^\| (`.*?) \|", manual, re.MULTILINE) for name in re.findall(r"`(\w+)", row)
-    }
+    documented = set(re.findall(r"(?:^\| |`, )`(\w+)", manual, re.MULTILINE))
     assert set(re.findall(r"^  (\w+) ", installation.run("--help"), re.MULTILINE)) == documented
 
 

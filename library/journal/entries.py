@@ -8,7 +8,7 @@ from library.journal.draft import Draft
 from library.models import Entry
 
 # In books plus (book, tag) pairs. One book is never split, so an entry can run over by that book's tags.
-ENTRY_SIZE = 1500
+ENTRY_SIZE = 500
 
 Pairs = dict[str, dict[str, list[int]]]  # action -> identity -> books
 

@@ -13,7 +13,7 @@ from library.journal.effects import Effects
 from library.models import Change, Entry
 from library.vocabulary import Pair
 
-ENTRIES_DETAILED = 20
+ENTRIES_DETAILED = 60
 LINES_DETAILED = 50
 
 
