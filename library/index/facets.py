@@ -1,5 +1,7 @@
 """The exact most common tags among some books, by whichever of two ways is cheaper."""
 
+import heapq
+
 import numpy as np
 
 from library import text
@@ -10,10 +12,10 @@ from library.index.snapshot import Snapshot
 from library.tags import TagCount
 
 # Costs in microseconds. They choose the way, never the result.
-COST_PER_PACKED_BOOK = 0.35
+COST_PER_PACKED_BOOK = 0.8
 COST_PER_BITMAP = 3.0
 COST_PER_BITMAP_KILOBYTE = 0.45
-LONGEST_CALL = 20_000
+LONGEST_CALL = 5000
 
 
 def top_tags(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile = None) -> list[TagCount]:
@@ -30,14 +32,23 @@ def top_tags(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhil
 
 def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile) -> tuple[Ids, Ids] | None:
     cost_per_tag = COST_PER_BITMAP + COST_PER_BITMAP_KILOBYTE * len(books.bits) / 1000
-    affordable_tags = int(min(len(books) * COST_PER_PACKED_BOOK, LONGEST_CALL) / cost_per_tag)
-    if affordable_tags < 2 * limit:
+    affordable_tags = int(len(books) * COST_PER_PACKED_BOOK / cost_per_tag)
+    if affordable_tags < 4 * limit:
         return None
-    share = len(books) / snapshot.highest_book
-    found = snapshot.run(
-        "top_by_bitmaps", books.bits.tobytes(), limit, affordable_tags, str(share), meanwhile=meanwhile
-    )
-    return None if found is None else (np.array(found[::2], np.int64), np.array(found[1::2], np.int64))
+    search = (books.bits.tobytes(), limit, affordable_tags, str(len(books) / snapshot.highest_book))
+    rank, found = 0, list[int]()
+    while reply := snapshot.run(
+        "top_by_bitmaps",
+        *search,
+        *(rank, rank + int(LONGEST_CALL / cost_per_tag)),
+        *heapq.nlargest(limit, found[1::2]),
+        meanwhile=meanwhile,
+    ):
+        rank, contenders = reply
+        found += contenders
+        if not rank:
+            return np.array(found[::2], np.int64), np.array(found[1::2], np.int64)
+    return None
 
 
 def _count_packed(snapshot: Snapshot, books: BookSet, meanwhile: Meanwhile) -> tuple[Ids, Ids]:

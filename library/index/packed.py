@@ -8,7 +8,7 @@ from library.index.bookset import Ids
 from library.index.connection import Meanwhile, Moved, encoded, exchange, plain_errors
 from library.index.snapshot import Snapshot
 
-BOOKS_PER_CALL = 10_000
+BOOKS_PER_CALL = 5000
 
 # The hash's fields are ids as 4 bytes, so NumPy can write a whole HMGET in Redis's protocol at once.
 _ARGUMENT = np.dtype([("length", "S4"), ("book", "<u4"), ("end", "S2")])

@@ -16,7 +16,8 @@ def low_thresholds(monkeypatch):
     monkeypatch.setattr(writes, "BITMAP_FROM_BOOKS", 8)
     monkeypatch.setattr(writes, "BITMAP_FROM_SHARE", 0.05)
     monkeypatch.setattr(entries, "ENTRY_SIZE", 25)
-    monkeypatch.setattr(facets, "COST_PER_PACKED_BOOK", 3)
+    monkeypatch.setattr(facets, "COST_PER_PACKED_BOOK", 6)
+    monkeypatch.setattr(facets, "LONGEST_CALL", 15)
     monkeypatch.setattr(packed, "BOOKS_PER_CALL", 9)
     taken = set()
 

@@ -1,12 +1,14 @@
 #!lua flags=allow-oom
--- The tags most common among some books, counted on bitmaps from the most used tag down.
--- ARGV: stamp, the books as a bitmap, how many tags are wanted, the most tags worth visiting,
---       the books' share of the catalogue
--- Returns {number, count, ...} of tags that include the winners, or nil if bitmaps cannot settle it cheaply.
+-- One stretch of the search for the tags most common among some books, on bitmaps from the most used tag down.
+-- ARGV: stamp, the books as a bitmap, how many tags are wanted, the most tags worth visiting in all,
+--       the books' share of the catalogue, the rank to start at, the rank to pause at, the best counts so far...
+-- Returns {0 once settled or else the rank to go on from, {number, count, ...} of this stretch's contenders},
+-- or nil if bitmaps cannot settle it cheaply.
 expect_stamp(ARGV[1])
-local wanted, budget = tonumber(ARGV[3]), tonumber(ARGV[4])
+local wanted, budget, start = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[6])
 local books, overlap = scratch('books'), scratch('overlap')
 local found, best = {}, {}
+for i = 8, #ARGV do best[i - 7] = tonumber(ARGV[i]) end
 
 local function visit(identity)
   local bitmap = key.bitmap:format(identity)
@@ -23,30 +25,32 @@ local function visit(identity)
   return true
 end
 
--- Every tag with at least as many books as the last place must be visited. That count can still rise: hence slack.
-local function is_hopeless(last_place, slack)
-  return redis.call('ZCOUNT', key.counts, last_place, '+inf') > slack * budget
+-- Every tag with at least as many books as the last place must be visited.
+local function is_hopeless(last_place, limit)
+  return redis.call('ZCOUNT', key.counts, last_place, '+inf') > limit
 end
 
 local function search()
-  for first = 0, budget, wanted do
+  local first = start
+  repeat
     local tags = redis.call('ZRANGE', key.counts, first, first + wanted - 1, 'REV', 'WITHSCORES')
     for i = 1, #tags, 2 do
       -- No tag from here on has enough books in all to reach the last place.
-      if tonumber(tags[i + 1]) < (best[wanted] or 1) then return true end
+      if tonumber(tags[i + 1]) < (best[wanted] or 1) then return 0 end
       if not visit(tags[i]) then return false end
     end
-    if #tags < 2 * wanted then return true end
-    if first > 0 and is_hopeless(best[wanted] or 1, 2) then return false end
-  end
-  return false
+    if #tags < 2 * wanted then return 0 end
+    if first > 0 and is_hopeless(best[wanted] or 1, budget) then return false end
+    first = first + wanted
+  until first >= tonumber(ARGV[7])
+  return first
 end
 
--- Were tags independent, the last place would be that tag's total times the books' share.
+-- Were tags independent, the last place would be that tag's total times the books' share. As they are not, allow more.
 local last = redis.call('ZRANGE', key.counts, wanted - 1, wanted - 1, 'REV', 'WITHSCORES')
-if is_hopeless((last[2] or 0) * ARGV[5], 4) then return false end
+if is_hopeless((last[2] or 0) * ARGV[5], 2 * budget) then return false end
 
 redis.call('SET', books, ARGV[2])
-local settled = search()
+local next_rank = search()
 redis.call('DEL', books, overlap)
-return settled and found
+return next_rank and {next_rank, found}
