@@ -7,6 +7,7 @@ from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.effects import Effects
 from library.models import Book
+from library.operations.books import selected
 from library.operations.links import add_link
 from library.query.parser import parse
 from library.tags import identity
@@ -58,7 +59,7 @@ class Reversal:
     def _restore_and_delete_books(self) -> set[int]:
         """Returns the books whose fields and tags are still to be reverted."""
         done = self.done
-        existing = set(self.draft.snapshot.all_books().ids.tolist()) & done.books()
+        existing = set(selected(self.draft.snapshot, list(done.books())).ids.tolist())
         kept = done.created & existing & self.later.books()
         self.left["book"] += len(kept) + len(done.books() - existing - done.created - done.deleted.keys())
         self.draft.delete(sorted(done.created & existing - kept))
