@@ -120,9 +120,22 @@ def test_the_demo_comes_and_goes_without_touching_other_books(editor):
         ("dune or emma", "dune OR emma", ["Dune", "Emma"]),
         ("tags:ocean", "tag:ocean", ["Solaris"]),
         ("tag:deep space", 'tag:"deep space"', ["Ubik"]),
+        ("deep space", 'tag:"deep space"', ["Ubik"]),
+        ("ubik (Ubik, #1)", "ubik", ["Ubik"]),
+        ("ubik by dick", "ubik dick", ["Ubik"]),
         ("tag:romanse", "romance", ["Emma"]),
     ],
 )
 def test_a_common_slip_is_offered_its_correction(reader, shelf, typed, offer, expected):
-    add("Ubik", "deep space")
+    add("Ubik", "deep space", authors=["Philip K. Dick"])
     assert listed_titles(reader.get(link(reader.get("/", {"q": typed}), f">{offer}<"))) == expected
+
+
+def test_words_that_name_a_tag_offer_it_even_when_a_title_has_them(reader):
+    add("Coming of Age in Samoa", "old")
+    add("Emma", "coming of age", "old")
+    add("Normal People", "coming of age")
+    page = reader.get("/", {"q": "tag:old coming of age"})
+    assert listed_titles(page) == ["Coming of Age in Samoa"]
+    assert listed_titles(reader.get(link(page, '>tag:old tag:"coming of age"<'))) == ["Emma"]
+    assert "Did you mean" not in reader.get("/", {"q": "normal people"}).text

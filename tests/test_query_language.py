@@ -55,6 +55,7 @@ def test_text_parses_to_its_meaning(typed, query):
         ("a tag: b", 2, "needs a value"),
         ('a ""', 2, "nothing between"),
         ("year:soon", 0, "number or a range"),
+        ("rating:4+", 0, r"rating:4\.\. "),
         ("year:2000..1990", 0, "lower number"),
         ("added:2024-13", 0, "a month, a day"),
         ("\ud800", 0, "control character"),

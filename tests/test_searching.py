@@ -34,6 +34,13 @@ def test_a_pasted_title_finds_its_book(title):
     assert titles(title) == [title]
 
 
+@pytest.mark.parametrize("typed", ["9780441172719", "978-0-441-17271-9", "0441172717"])
+def test_a_pasted_isbn_finds_its_book(typed):
+    add("Dune", isbn="9780441172719")
+    add("Without an ISBN")
+    assert (titles(typed), titles("9780441172710")) == (["Dune"], [])
+
+
 def test_a_malformed_query_is_not_excused_by_a_similar_title():
     add("Dune")
     with pytest.raises(QueryError):

@@ -23,7 +23,7 @@ _EXAMPLES = {
     "author": 'author:"le guin"',
     "isbn": "isbn:9780441172719",
     "year": "year:1965 or year:1960..1979",
-    "rating": "rating:5 or rating:4..",
+    "rating": "rating:4.. or rating:5",
     "added": "added:2024 or added:2024-03..2024-06-15",
     "is": "is:untagged",
     "change": "change:12",

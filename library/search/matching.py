@@ -1,11 +1,15 @@
 """From a query to the set of books that it means."""
 
 import operator
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 
 import numpy as np
 
-from library import text
+from library import book_fields, text
+from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.models import Book, Entry
@@ -13,6 +17,8 @@ from library.query.parser import QueryError, parse
 from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
 from library.search import columns, words
 from library.vocabulary import vocabulary_at
+
+_LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
 
 
 def understand(typed: str) -> Query:
@@ -32,7 +38,9 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
         case Words():
             ids = words.books_matching(query) if text.words(query.text) else _titled(query.text)
             found = BookSet.from_ids(ids, snapshot.highest_book)
-            return found if query.field else found | matching(snapshot, Tag(query.text))
+            if query.field:
+                return found
+            return reduce(operator.or_, (matching(snapshot, term) for term in _other_readings(query.text)), found)
         case Isbn():
             books = Book.objects.filter(isbn=query.digits)
             return BookSet.from_ids(list(books.values_list("id", flat=True)), snapshot.highest_book)
@@ -52,6 +60,13 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
             return reduce(operator.or_, _operands(snapshot, query))
         case And():
             return _all_of(snapshot, query)
+
+
+def _other_readings(word: str) -> Iterator[Query]:
+    yield Tag(word)
+    if _LIKE_AN_ISBN.fullmatch(word):
+        with suppress(InvalidInput):
+            yield Isbn(book_fields.isbn(word))
 
 
 def _all_of(snapshot: Snapshot, query: And) -> BookSet:

@@ -1,4 +1,4 @@
-"""What someone may have meant by a search that found nothing."""
+"""What someone may have meant by a search."""
 
 import re
 from contextlib import suppress
@@ -17,16 +17,29 @@ class Meant(NamedTuple):
     tags: list[str]
 
 
-def what_was_meant(snapshot: Snapshot, typed: str, query: tree.Query) -> Meant:
-    corrected = _corrected_query(snapshot, typed)
-    return Meant(corrected, [] if corrected else _near_tags(snapshot, query))
+def what_was_meant(snapshot: Snapshot, typed: str, query: tree.Query, found: int = 0) -> Meant:
+    """`found` is the number of books that the search gave."""
+    corrected = _with_words_as_a_tag(snapshot, query) or (None if found else _corrected_query(snapshot, typed))
+    return Meant(corrected, [] if corrected or found else _near_tags(snapshot, query))
+
+
+def _with_words_as_a_tag(snapshot: Snapshot, query: tree.Query) -> str | None:
+    """Without quotation marks, "science fiction" is two words, which may well be in some title too."""
+    parts = query.parts if isinstance(query, tree.And) else ()
+    words = [part for part in parts if isinstance(part, tree.Words) and not part.field]
+    if len(words) < 2:
+        return None
+    others = [part for part in parts if part not in words]
+    guess = tree.joined(tree.And, [*others, tree.Tag(" ".join(word.text for word in words))])
+    return str(guess) if matching(snapshot, guess) else None
 
 
 def _corrected_query(snapshot: Snapshot, typed: str) -> str | None:
     singular = re.sub(r"\b(tag|author|title)s: ?", r"\1:", typed)
     capitals = re.sub(r"(?<= )(or|and|not)(?= )", lambda word: word[0].upper(), singular)
     quoted = re.sub(r'\btag:([^":()]+ [^":()]+)$', r'tag:"\1"', singular)
-    for guess in dict.fromkeys([singular, capitals, quoted]):
+    bare_title = re.sub(r" \([^()]*\)$", "", typed.strip())  # Goodreads puts the series in brackets.
+    for guess in dict.fromkeys([singular, capitals, quoted, bare_title, typed.replace(" by ", " ")]):
         with suppress(QueryError):
             if guess != typed and matching(snapshot, parse(guess)):
                 return guess

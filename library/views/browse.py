@@ -55,7 +55,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "sidebar": sidebar(query, sort, found.facets),
         "random_url": links.with_parameters("/random/", q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
-        "meant": None if found.count else what_was_meant(snapshot, typed, query),
+        "meant": what_was_meant(snapshot, typed, query, found.count),
     }
     return TemplateResponse(request, "browse/results.html", context)
 
