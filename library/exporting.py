@@ -46,7 +46,7 @@ def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
 
 
 def _kept_apart(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
-    twins = twin_ids(snapshot.catalogue, ids)
+    twins = twin_ids(ids)
     return [book | {"source_id": twins.get(book["id"], book["source_id"])} for book in exported(snapshot, ids)]
 
 

@@ -15,7 +15,7 @@ from library.models import Account, Catalogue, Change
 from library.operations.books import delete_books, edit_book
 from library.operations.undo import undo
 from library.search.shelves import shelves
-from tests.support.catalogue import add, add_numbered, all_books, tags_of, titles
+from tests.support.catalogue import add, add_numbered, all_books, import_file, json_lines, tags_of, titles
 from tests.support.installation import PASSWORD
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -50,6 +50,16 @@ def test_a_restore_gives_everything_back(backup):
     assert (titles("emile"), verify(), backup.stat().st_mode & 0o077) == (["Émile"], [], 0)
     assert add("New", "tag 1") == 451
     assert Account.objects.create_user("new").pk > Account.objects.get(username="editor").pk
+
+
+def test_an_export_from_before_a_move_adds_no_second_copy_afterwards(tmp_path):
+    add("Twin")
+    add("Twin")
+    exported = json_lines(*all_books())
+    backups.back_up(tmp_path / "backup")
+    call_command("flush", interactive=False)
+    backups.restore(tmp_path / "backup", overwrite=False)
+    assert import_file(tmp_path / "export", exported).unchanged == 2
 
 
 def test_an_installation_in_use_is_overwritten_only_when_told(backup, editor):

@@ -10,8 +10,7 @@ from django.db.models import Exists, OuterRef
 from library import sql
 from library.importing.own_edits import OwnEdits
 from library.importing.records import Record
-from library.journal import head
-from library.models import Book, SourceId
+from library.models import Book, Entry, SourceId
 from library.models.books import name_key
 
 
@@ -42,8 +41,10 @@ class Identity:
         return not self.isbn or not record.isbn or self.isbn == record.isbn
 
 
-def twin_id(catalogue: str, book: int) -> str:
-    return f"{SourceId.TWIN}:{catalogue[:8]}-{book}"
+def twin_prefix() -> str:
+    """Goes before a book's id. The journal's first stamp names the catalogue, since a restore keeps it."""
+    first_stamp = Entry.objects.filter(revision=1).values_list("stamp", flat=True).first() or ""
+    return f"{SourceId.TWIN}:{first_stamp[:8]}-"
 
 
 class Matcher:
@@ -122,5 +123,5 @@ def _own_twins(wanted: list[Identity]) -> dict[str, int]:
     """The ids that an export of this very catalogue made up, which name their books."""
     names = [name for identity in wanted if SourceId.TWIN in identity.sources for name in identity.source_ids]
     books = {name: int(number[0]) for name in names if (number := re.search("[0-9]{1,15}$", name))}
-    catalogue = head.latest().catalogue if books else ""
-    return {name: book for name, book in books.items() if name == twin_id(catalogue, book)}
+    prefix = twin_prefix() if books else ""
+    return {name: book for name, book in books.items() if name == f"{prefix}{book}"}

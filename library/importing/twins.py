@@ -8,7 +8,7 @@ from collections import defaultdict
 from django.db.models import Exists, OuterRef, Q
 
 from library import sql
-from library.importing.same_book import Identity, twin_id
+from library.importing.same_book import Identity, twin_prefix
 from library.models import Book, SourceId
 
 
@@ -16,7 +16,7 @@ def first_source_ids(books: list[int]) -> dict[int, str]:
     return dict(SourceId.objects.filter(book_id__in=sql.listed(books)).order_by("-id").values_list("book_id", "name"))
 
 
-def twin_ids(catalogue: str, books: list[int]) -> dict[int, str]:
+def twin_ids(books: list[int]) -> dict[int, str]:
     older = Book.objects.filter(id__lt=OuterRef("id"))
     same_name, same_isbn = older.filter(name_key=OuterRef("name_key")), older.filter(isbn=OuterRef("isbn"))
     suspects = _identities(Q(id__in=sql.listed(books)) & (Exists(same_name) | ~Q(isbn="") & Exists(same_isbn)))
@@ -29,8 +29,9 @@ def twin_ids(catalogue: str, books: list[int]) -> dict[int, str]:
     for other in _identities(Q(name_key__in=names) | Q(isbn__in=isbns)) if suspects else ():
         for key in filter(None, (other.name_key, other.isbn)):
             oldest[key].setdefault((other.isbn, *other.sources), other)
+    prefix = twin_prefix()
     return {
-        book.book: twin_id(catalogue, book.book)
+        book.book: f"{prefix}{book.book}"
         for book in suspects
         if any(
             o.book < book.book and o.may_be(book) for key in (book.name_key, book.isbn) for o in oldest[key].values()
