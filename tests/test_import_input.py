@@ -189,6 +189,31 @@ def test_a_data_row_is_never_taken_for_the_header_and_what_is_passed_over_is_nam
     assert left_out == ["Type", "Where", "row 1, above the header", "column 2, which has no name"]
 
 
+@pytest.mark.parametrize(
+    ("columns", "cells", "authors"),
+    [
+        ("Author", "Stephen King and Peter Straub", ["Stephen King", "Peter Straub"]),
+        ("Author", "Simone de Beauvoir and J.-P. Sartre", ["Simone de Beauvoir", "J.-P. Sartre"]),
+        ("Author", "Arkady and Boris Strugatsky", ["Arkady and Boris Strugatsky"]),
+        ("Author", "Department of Health and Human Services", ["Department of Health and Human Services"]),
+        ("Author first name,Author last name", "Ursula K.,Le Guin", ["Ursula K. Le Guin"]),
+        ("Surname,First Name", "King; Straub,Stephen; Peter", ["Stephen King", "Peter Straub"]),
+        ("Surname,First Name", "Grimm,Jacob & Wilhelm", ["Jacob & Wilhelm Grimm"]),
+        ("Surname,First Name", "Homer,", ["Homer"]),
+        ("Author,First Name", "Frank Herbert,Frank", ["Frank Herbert"]),
+    ],
+)
+def test_a_spreadsheets_authors_are_read_as_people_write_them(load, columns, cells, authors):
+    load(f"Title,{columns}\nA book,{cells}\n")
+    assert Book.objects.get().authors == authors
+
+
+@pytest.mark.parametrize("footer", ["Total", "Total: 1", "TOTAL 1 book", "Total books = 1,200"])
+def test_a_footer_is_reported_and_is_not_a_book(load, footer):
+    report = load(f'Title,Author\nTotal Recall,\n"{footer}",\n')
+    assert ([book["title"] for book in all_books()], report.problems[0][0]) == (["Total Recall"], 3)
+
+
 def test_columns_that_differ_by_a_symbol_are_told_apart(load):
     load("Title,Rating,Rating ⭐\nDune,1,5\n", columns={"rating": "Rating ⭐"})
     assert Book.objects.get().rating == 5

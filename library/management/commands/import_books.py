@@ -53,7 +53,7 @@ class Command(BaseCommand):
             raise InvalidInput("No row has a title, so nothing was imported.")
         self.stdout.write(f"{book_file.format}: {report}.{' Nothing was saved.' * dry_run}")
         if book_file.left_out:
-            self.stdout.write(f"Left out: {', '.join(book_file.left_out)}.")
+            self.stdout.write(f"Left out: {'; '.join(book_file.left_out)}.")
 
 
 def _column(argument: str) -> tuple[str, str]:
