@@ -137,6 +137,35 @@ def test_undoing_a_rename_keeps_what_was_removed_under_the_new_name():
     assert (list(map(tags_of, books)), Link.objects.count()) == ([[], ["scifi"]], 0)
 
 
+def rename_then_link():
+    add("Ubik", "scifi")
+    rename = tags.rename_tag(None, "scifi", "SF").change.pk
+    tags.add_alias(None, "sci-fi", "SF")
+    tags.nest_tag(None, "SF", "fiction")
+    save_shelf(None, "Stars", parse("tag:sf"))
+    return rename
+
+
+def links():
+    return set(Link.objects.values_list("source", "target"))
+
+
+def test_undoing_a_rename_takes_along_the_links_made_under_the_new_name():
+    rename = rename_then_link()
+    renamed, undone = links(), undo(None, rename)
+    assert (undone.result, links()) == ("", {("sci-fi", "scifi"), ("scifi", "fiction"), ("Stars", "tag:scifi")})
+    assert titles("tag:sci-fi tag:fiction") == ["Ubik"]
+    undo(None, undone.change.pk)
+    assert (links(), titles("tag:sf tag:fiction")) == (renamed, ["Ubik"])
+
+
+def test_undoing_a_rename_says_which_links_stay_with_a_name_that_has_other_books():
+    rename = rename_then_link()
+    add("Solaris", "SF")
+    assert undo(None, rename).result == "Left alone: 3 aliases, nestings or shelves of the new name."
+    assert (titles("tag:fiction"), titles("tag:scifi")) == (["Solaris"], ["Ubik"])
+
+
 def test_undo_follows_a_tag_through_later_merges():
     plain, had_target, had_other = add("Plain"), add("Target", "SF"), add("Other", "space")
     nesting = tags.nest_tag(None, "scifi", "fiction").change.pk

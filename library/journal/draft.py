@@ -48,7 +48,11 @@ class Draft:
 
     def is_a_tag(self, tag: str) -> bool:
         """Whether it has books, is nested or has an alias, as the draft stands."""
-        if tag in self.vocabulary.spellings or any(tag in held for held in self.tags_after.values()):
+        return tag in self.vocabulary.spellings or self.has_books(tag)
+
+    def has_books(self, tag: str) -> bool:
+        """Of its own, as the draft stands."""
+        if any(tag in held for held in self.tags_after.values()):
             return True
         return any(book not in self.tags_after for book in self.snapshot.books_tagged([tag]).ids.tolist())
 

@@ -1,6 +1,7 @@
 """Takes one change's effects back out of a draft, following tags that have been renamed or merged since."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import suppress
 
 from library import sql
 from library.errors import InvalidInput
@@ -8,7 +9,8 @@ from library.journal.draft import Draft
 from library.journal.effects import Effects
 from library.models import Book
 from library.operations.books import selected
-from library.operations.links import add_link
+from library.operations.links import add_link, move_links
+from library.query import tree
 from library.query.parser import parse
 from library.tags import identity
 from library.vocabulary import Kind, Pair
@@ -39,7 +41,28 @@ class Reversal:
                     add_link(self.draft, pair)
             except InvalidInput:
                 self.left["link"] += 1
+        self._take_back_later_links([pair for pair in linked if pair.kind == Kind.ALIAS])
         return +self.left
+
+    def _take_back_later_links(self, aliases: list[Pair]) -> None:
+        """Links made since under a new name go back with its books, if the name then has nothing else."""
+        merged = {identity(spelling) for spellings in self.done.removed.values() for spelling in spellings}
+        old_names = defaultdict(list)
+        for alias in aliases:
+            if identity(alias.source) in merged:
+                old_names[identity(alias.target)].append(alias.source)
+        made_since = {self._as_it_is_now(pair).key for pair in self.merges.linked} if old_names else set()
+        for tag, (old_name, *other_names) in old_names.items():
+            before = self.draft.vocabulary
+            links = {pair.key for pair in before.pairs.values() if pair.mentions(tag) or _searches_for(pair, tag)}
+            if not links & made_since:
+                continue
+            with suppress(InvalidInput):
+                if links <= made_since and not other_names and not self.draft.has_books(tag):
+                    move_links(self.draft, {tag}, old_name)
+                    continue
+            self.draft.vocabulary = before
+            self.left["later link"] += len(links & made_since)
 
     def _as_it_is_now(self, pair: Pair) -> Pair:
         if pair.kind == Kind.SHELF:
@@ -96,3 +119,8 @@ class Reversal:
         origins = Counter(map(identity, [tag, *self.merges.removed[book]]))
         origins -= Counter(map(identity, [*self.merges.added.get(book, ()), *self.done.added[book]]))
         return any(self.now.resolve(origin) == tag for origin in origins)
+
+
+def _searches_for(pair: Pair, tag: str) -> bool:
+    terms = tree.terms(parse(pair.target)) if pair.kind == Kind.SHELF else ()
+    return any(isinstance(term, tree.Tag) and identity(term.name) == tag for term in terms)

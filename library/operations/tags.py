@@ -7,9 +7,7 @@ from library.errors import InvalidInput, NotFound
 from library.journal.draft import Draft
 from library.journal.writing import Outcome, write
 from library.models import Account, Change
-from library.operations.links import add_link
-from library.query import tree
-from library.query.parser import parse
+from library.operations.links import add_link, move_links
 from library.vocabulary import Kind, Pair
 
 ORGANISING = Change.Kind.ORGANISING
@@ -111,27 +109,8 @@ def _existing(draft: Draft, name: str) -> str:
 
 
 def _merge(draft: Draft, sources: list[str], target: str) -> None:
-    old, new = set(map(tags.identity, sources)), tags.identity(target)
-
-    def renamed(name: str) -> str:
-        return target if tags.identity(name) in old else name
-
-    affected = [pair for pair in draft.vocabulary.pairs.values() if any(map(pair.mentions, old))]
-    draft.relink(remove=affected)
-    added = draft.name([target])
+    old, added = set(map(tags.identity, sources)), draft.name([target])
     for book in draft.books_tagged(old):
         draft.retag(book, added, old)
+    move_links(draft, old, target)
     draft.relink(add=[Pair(Kind.ALIAS, source, target) for source in sources])
-    for pair in affected:
-        moved = Pair(pair.kind, renamed(pair.source), renamed(pair.target))
-        if moved.key[1:] != (new, new):
-            add_link(draft, moved)
-    # Aliases would keep shelves working too, but only until someone removed one.
-    for shelf in list(draft.vocabulary.shelves.values()):
-        before = parse(shelf.target)
-        after = tree.rewritten(
-            before, lambda term: tree.Tag(renamed(term.name)) if isinstance(term, tree.Tag) else term
-        )
-        if after != before:
-            parse(str(after))  # A longer name must not take it past the limits.
-            draft.relink(remove=[shelf], add=[shelf._replace(target=str(after))])

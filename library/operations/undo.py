@@ -1,6 +1,6 @@
 """Undo reverts just what one change did, keeps later edits, and is itself a change."""
 
-from django.db.models import Max, Min
+from django.db.models import Max, Min, Q
 
 from library import sql, text
 from library.errors import InvalidInput
@@ -16,6 +16,7 @@ LEFT_ALONE = {
     "tag": ("tag that changed since", "tags that changed since"),
     "field": ("field edited since", "fields edited since"),
     "link": ("alias, nesting or shelf that cannot be put back", "aliases, nestings or shelves that cannot be put back"),
+    "later link": ("alias, nesting or shelf of the new name", "aliases, nestings or shelves of the new name"),
 }
 ADDED_AGAIN = ("newer copy of a restored book", "newer copies of restored books")
 
@@ -68,8 +69,7 @@ def _later_edits_and_merges(change: Change, start: int, books: set[int]) -> tupl
     ):
         first_of_chain[number] = first_of_chain.get(undoes, number)
         standing ^= {first_of_chain[number]}
-    entries = later.filter(
-        change__in=sql.listed(standing), first_book__lte=max(books, default=0), last_book__gte=min(books, default=0)
-    )
+    near_the_books = Q(first_book__lte=max(books, default=0), last_book__gte=min(books, default=0))
+    entries = later.filter(near_the_books | Q(first_book=None), change__in=sql.listed(standing))
     merges = {"change__kind": Change.Kind.ORGANISING}
     return Effects.of(entries.exclude(**merges), only=books), Effects.of(entries.filter(**merges), only=books)

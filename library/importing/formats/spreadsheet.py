@@ -13,8 +13,8 @@ _FIRST_NAME = "author first name, author forename, first name, forename, given n
 # The headers that are taken for each field, best first.
 HEADERS = {
     "title": "title, book title, titles, titel, titre, titulo, titolo, название, 书名, タイトル, book, book name",
-    "authors": "authors, author, author(s), author name, writer, by, creator, autor, auteur, autore, автор, 作者, 著者, "
-    + _SURNAME,
+    "authors": "authors, author, author(s), author name, writer, by, creator, autor, auteur, autore, автор, 作者, "
+    f"著者, {_SURNAME}",
     "tags": "tags, tag, keywords, labels, shelves, bookshelves, genres, genre, categories, category, subjects, "
     "subject, schlagworte, mots-clés, etiquetas, теги, 标签, タグ",
     "status": "reading status, read status, status, shelf",
@@ -82,8 +82,10 @@ def _authors(cell: str, first_names_cell: str) -> list[str]:
 
 def _split_at_and(names: str) -> list[str]:
     """Only between full names: not in "Simon and Schuster" or "Department of Health and Human Services"."""
-    parts = [part.split() for part in names.split(" and ")]
-    are_people = all(
-        len(words) > 1 and all(word[0].isupper() or word in _PARTICLES for word in words) for words in parts
-    )
-    return names.split(" and ") if are_people else [names]
+    parts = names.split(" and ")
+    return parts if all(map(_is_a_full_name, parts)) else [names]
+
+
+def _is_a_full_name(name: str) -> bool:
+    words = name.split()
+    return len(words) > 1 and all(word[0].isupper() or word in _PARTICLES for word in words)
