@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.support.installation import eventually
+
 
 def test_merging_nesting_and_bulk_tagging_then_undoing_each(site, open_page):
     site.add_books([{"title": "Ubik", "tags": ["sci-fi"]}, {"title": "Hyperion", "tags": ["scifi"]}])
@@ -58,3 +60,15 @@ def test_searching_moving_selecting_tagging_undoing_and_picking_by_keyboard(site
     tag = suggestion.get_attribute("value")
     suggestion.click()
     expect(page.get_by_label(f"Remove {tag}")).to_be_visible()
+
+
+def test_keys_pressed_while_the_editor_loads_are_kept_and_are_not_shortcuts(site, open_page):
+    page, held = open_page(site), []
+    page.goto("/?q=author:austen")
+    page.route("**/books/*/tags/", lambda route: held.append(route), times=1)
+    page.keyboard.type("jtregency fun\nhalf")
+    eventually(lambda: page.wait_for_timeout(10) or held)  # Playwright calls back only while it is being used.
+    held.pop().continue_()
+    expect(page.get_by_label("Remove regency fun")).to_be_visible()
+    expect(page.get_by_label("Add a tag")).to_have_value("half")
+    expect(page.get_by_label("Add a tag")).to_be_focused()

@@ -1,6 +1,6 @@
 // Saves a book's tags as they are added and removed, on its page and in the list.
 import { completeTags } from "./completion.js";
-import { fetchHtml } from "./dom.js";
+import { element, fetchHtml } from "./dom.js";
 import { refresh } from "./refresh.js";
 
 // One after another, so that fast typing is saved in order.
@@ -47,10 +47,33 @@ function enhance(editor) {
   });
 }
 
+// Takes the keys that are pressed while the editor loads, which would otherwise run as shortcuts.
+function standIn(chips) {
+  const input = element("input", { "aria-label": "Add a tag", placeholder: "Add a tag", autocapitalize: "off" });
+  const box = element("div", { class: "stand-in" }, input);
+  const entered = [];
+  input.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    entered.push(input.value);
+    input.value = "";
+  });
+  chips.parentElement.querySelector(".stand-in")?.remove();
+  chips.after(box);
+  input.focus();
+  return { box, typed: () => [...entered, input.value] };
+}
+
 async function openInList(link) {
   const chips = link.closest(".chips");
-  const editor = (await fetchHtml(link.href)).querySelector(".tag-editor");
-  if (!editor) throw new Error("Signed out");
+  const early = standIn(chips);
+  const editor = await fetchHtml(link.href).then((page) => page.querySelector(".tag-editor"), () => null);
+  if (!early.box.isConnected) return;
+  if (!editor) {
+    // The page behind the link says what is wrong, but going there would lose what was typed.
+    const typed = early.typed().filter(Boolean).join(", ");
+    if (!typed) return location.assign(link.href);
+    return early.box.replaceChildren(element("p", { role: "alert" }, `The editor did not open, so this was not saved: ${typed}`));
+  }
   const input = editor.querySelector("[data-tag-input]");
   const done = Object.assign(document.createElement("button"), { type: "button", textContent: "Done", className: "quiet" });
 
@@ -73,7 +96,15 @@ async function openInList(link) {
     saving.then(() => input.value.trim() || close());
   });
   editor.addEventListener("keydown", (event) => event.key === "Escape" && close());
+  const typed = early.typed();
+  const unfinished = typed.pop();
+  for (const tag of typed.filter((each) => each.trim())) {
+    input.value = tag;
+    input.form.requestSubmit();
+  }
+  input.value = unfinished;
   input.focus();
+  early.box.remove();
 }
 
 document.querySelectorAll(".tag-editor").forEach(enhance);
@@ -81,7 +112,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest(".edit-tags");
   if (!link || event.metaKey || event.ctrlKey) return;
   event.preventDefault();
-  openInList(link).catch(() => location.assign(link.href));
+  openInList(link);
 });
 
 for (const input of document.querySelectorAll("[data-one-tag]")) {
