@@ -2,7 +2,7 @@ import pytest
 
 from library.journal.verifying import verify
 from library.models import Book, Role
-from tests.support.catalogue import add, add_numbered, all_books, form_values, tags_of, titles
+from tests.support.catalogue import add, add_numbered, all_books, form_values, link, tags_of, titles
 
 EDIT_PAGES = ["/books/1/edit/", "/admin/library/book/1/change/"]
 
@@ -118,3 +118,10 @@ def test_a_field_that_two_people_changed_is_not_overwritten_unseen(editor, addre
     assert ("changed this to “theirs”" in page.text, Book.objects.get().notes) == (True, "theirs")
     editor.post(address, form_values(page))
     assert Book.objects.get().notes == "mine"
+
+
+def test_the_admins_history_button_leads_to_the_books_history(editor):
+    add("Dune")
+    add("Emma")
+    page = editor.get(link(editor.get("/admin/library/book/1/change/"), "historylink"), follow=True)
+    assert ("Added “Dune”" in page.text, "Emma" in page.text) == (True, False)

@@ -54,6 +54,10 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         box = '<input type="checkbox" name="{}" value="{}" class="action-select" aria-label="Select {}">'
         return format_html(box, ACTION_CHECKBOX_NAME, obj.pk, self.short_title(obj))
 
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        """Django's own log knows only what was done in the admin's form."""
+        return redirect(f"{reverse('history')}?{urlencode({'book': object_id})}")
+
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[BookList]:
         return BookList
 
