@@ -72,9 +72,9 @@ def _read(first_names: str, row: Row) -> Raw:
 
 
 def _authors(cell: str, first_names_cell: str) -> list[str]:
-    names, first_names = (_BETWEEN_AUTHORS.split(each) for each in (cell, first_names_cell))
     if not first_names_cell:
-        return [name for part in names for name in _split_at_and(part)]
+        return [name for part in _BETWEEN_AUTHORS.split(cell) for name in _split_at_and(part)]
+    names, first_names = (_BETWEEN_AUTHORS.split(each.replace(" and ", ";")) for each in (cell, first_names_cell))
     if len(first_names) != len(names):  # "Jacob & Wilhelm" and "Grimm"
         return [f"{first_names_cell} {cell}"]
     return [f"{first} {surname}" for first, surname in zip(first_names, names, strict=True)]
@@ -88,4 +88,4 @@ def _split_at_and(names: str) -> list[str]:
 
 def _is_a_full_name(name: str) -> bool:
     words = name.split()
-    return len(words) > 1 and all(word[0].isupper() or word in _PARTICLES for word in words)
+    return len(words) > 1 and "," not in name and all(word[0].isupper() or word in _PARTICLES for word in words)
