@@ -9,6 +9,9 @@ let saving = Promise.resolve();
 function enhance(editor) {
   const input = editor.querySelector("[data-tag-input]");
   const outcome = editor.querySelector(".outcome");
+  // Failures stay on show while further tags that were typed ahead are being saved.
+  let failures = [];
+  let waiting = 0;
 
   async function save(url, body) {
     try {
@@ -21,15 +24,16 @@ function enhance(editor) {
         part.replaceChildren(...answer.querySelector(selector).childNodes);
       }
       outcome.querySelector('[name="next"]')?.setAttribute("value", location.pathname + location.search);
-      outcome.classList.remove("failed");
       refresh();
     } catch (error) {
       const tag = body.get("add");
-      const about = error.status === 400 ? "" : `“${tag ?? body.get("remove")}” is not confirmed. `;
-      outcome.replaceChildren(about + error.message, ...outcome.querySelectorAll(".undo"));
-      outcome.classList.add("failed");
+      const about = error.status === 400 && !input.value ? "" : `“${tag ?? body.get("remove")}” is not confirmed. `;
+      failures.push(about + error.message);
       input.value ||= tag ?? "";
     }
+    if (failures.length) outcome.replaceChildren(failures.join(" "), ...outcome.querySelectorAll(".undo"));
+    outcome.classList.toggle("failed", failures.length > 0);
+    waiting -= 1;
   }
 
   editor.addEventListener("submit", (event) => {
@@ -38,6 +42,8 @@ function enhance(editor) {
     event.preventDefault();
     const body = new FormData(form, event.submitter);
     form.reset();
+    if (!waiting) failures = [];
+    waiting += 1;
     saving = saving.then(() => save(form.action, body));
   });
 
@@ -53,6 +59,10 @@ function standIn(chips) {
   const box = element("div", { class: "stand-in" }, input);
   const entered = [];
   input.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !entered.length) {
+      chips.querySelector(".edit-tags").focus();
+      box.remove();
+    }
     if (event.key !== "Enter" || event.isComposing) return;
     entered.push(input.value);
     input.value = "";
@@ -103,7 +113,7 @@ async function openInList(link) {
     input.form.requestSubmit();
   }
   input.value = unfinished;
-  input.focus();
+  if (early.box.contains(document.activeElement)) input.focus();
   early.box.remove();
 }
 
