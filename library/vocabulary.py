@@ -8,6 +8,7 @@ from typing import NamedTuple
 from library.index.snapshot import Snapshot
 from library.models import Link
 from library.query import tree
+from library.query.parser import parse
 from library.tags import identity
 
 Kind = Link.Kind
@@ -72,6 +73,13 @@ class Vocabulary:
         return tree.rewritten(
             query, lambda term: tree.Tag(self.spelling(term.name)) if isinstance(term, tree.Tag) else term
         )
+
+    def followed(self, pair: Pair) -> Pair:
+        """The same for a link."""
+        if pair.kind == Kind.SHELF:
+            return pair._replace(target=str(self.respelled(parse(pair.target))))
+        source = pair.source if pair.kind == Kind.ALIAS else self.spelling(pair.source)
+        return Pair(pair.kind, source, self.spelling(pair.target))
 
     def ancestors(self, tag: str) -> set[str]:
         if tag not in self._ancestors:

@@ -166,6 +166,25 @@ def test_undoing_a_rename_says_which_links_stay_with_a_name_that_has_other_books
     assert (titles("tag:fiction"), titles("tag:scifi")) == (["Solaris"], ["Ubik"])
 
 
+def test_what_was_done_under_a_new_name_can_be_undone_after_the_rename_is():
+    solaris = add("Solaris", "scifi")
+    rename = rename_then_link()
+    edit_book(None, solaris, {}, remove=["SF"])
+    later = list(Change.objects.filter(pk__gt=rename).order_by("pk"))
+    undo(None, rename)
+    assert [undo(None, change.pk).result for change in later] == [""] * 4
+    assert (links(), tags_of(solaris)) == (set(), ["scifi"])
+
+
+def test_undoing_a_rename_keeps_a_later_deletion_of_the_tag():
+    book = add("Ubik", "scifi")
+    rename = tags.rename_tag(None, "scifi", "SF").change.pk
+    deletion = tags.delete_tag(None, "SF").change.pk
+    assert (undo(None, rename).change, tags_of(book)) == (None, [])
+    undo(None, deletion)
+    assert tags_of(book) == ["SF"]
+
+
 def test_undo_follows_a_tag_through_later_merges():
     plain, had_target, had_other = add("Plain"), add("Target", "SF"), add("Other", "space")
     nesting = tags.nest_tag(None, "scifi", "fiction").change.pk
