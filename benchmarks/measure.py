@@ -2,6 +2,7 @@
 
 import gc
 import os
+import statistics
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -74,10 +75,8 @@ def _time_loading(path: Path) -> dict[str, Any]:
 
 def _time_queries(data: Dataset, shapes: dict[str, Query], folder: Path) -> dict[str, Any]:
     answers = {name: _answer(str(query)) for name, query in shapes.items()}
-    ours = timing.medians({name: partial(_answer, str(query)) for name, query in shapes.items()})
-    rows: dict[str, dict[str, float]] = {
-        name: {"matches": answers[name].matches, "Booktags": ours[name]} for name in ours
-    }
+    rows: dict[str, dict[str, float]] = {name: {"matches": answers[name].matches} for name in shapes}
+    ours: dict[str, list[float]] = {name: [] for name in shapes}
 
     def record(peer: str, name: str, answer: Answer, milliseconds: float) -> None:
         assert answer.agrees_with(answers[name]), f"{peer} disagrees on {name}:\n{answer}\n{answers[name]}"
@@ -94,6 +93,11 @@ def _time_queries(data: Dataset, shapes: dict[str, Query], folder: Path) -> dict
             for name, query in shapes.items():
                 answer, milliseconds, rows[name][f"{label} facets"] = peer.time(query)
                 record(label, name, answer, milliseconds)
+                # A round of ours after each of theirs, so that a slow minute on the machine falls on both sides.
+                for shape, times in ours.items():
+                    times.append(timing.median(partial(_answer, str(shapes[shape])), seconds=0.1))
+    for name, times in ours.items():
+        rows[name]["Booktags"] = statistics.median(times)
     if len(data.books) > MOST_BOOKS_FOR_TAGGIT:
         return {"shapes": rows}
     _say("timing django-taggit")
