@@ -49,7 +49,7 @@ class LinkReversal:
                 continue
             with suppress(InvalidInput):
                 if links <= made_since and len(old_names) == 1 and not self.draft.has_books(tag):
-                    move_links(self.draft, {tag}, old_names[0])
+                    move_links(self.draft, [tag], old_names[0])
                     continue
             self.draft.vocabulary = before
             self.left["later link"] += len(links & made_since)

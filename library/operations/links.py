@@ -3,9 +3,8 @@
 from library import tags, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
-from library.query import tree
 from library.query.parser import parse
-from library.vocabulary import Kind, Pair
+from library.vocabulary import Kind, Pair, Vocabulary
 
 DEEPEST_NESTING = 20
 MOST_SHELVES = 50
@@ -24,24 +23,19 @@ def add_link(draft: Draft, pair: Pair) -> None:
     draft.relink(add=[pair])
 
 
-def move_links(draft: Draft, old: set[str], target: str) -> None:
-    """Gives the aliases, nesting and shelves of some tags, by identity, to another."""
-
-    def renamed(name: str) -> str:
-        return target if tags.identity(name) in old else name
-
-    affected = [pair for pair in draft.vocabulary.pairs.values() if any(map(pair.mentions, old))]
+def move_links(draft: Draft, sources: list[str], target: str) -> None:
+    """Gives the aliases, nesting and shelves of some tags to another."""
+    renames = Vocabulary(Pair(Kind.ALIAS, source, target) for source in sources)
+    affected = [pair for pair in draft.vocabulary.pairs.values() if any(map(pair.mentions, renames.aliases))]
     draft.relink(remove=affected)
     for pair in affected:
-        moved = Pair(pair.kind, renamed(pair.source), renamed(pair.target))
+        moved = renames.followed(pair)
         if moved.key[1] != moved.key[2]:
             add_link(draft, moved)
     # Aliases would keep shelves working too, but only until someone removed one.
     for shelf in list(draft.vocabulary.shelves.values()):
         before = parse(shelf.target)
-        after = tree.rewritten(
-            before, lambda term: tree.Tag(renamed(term.name)) if isinstance(term, tree.Tag) else term
-        )
+        after = renames.respelled(before)
         if after != before:
             parse(str(after))  # A longer name must not take it past the limits.
             draft.relink(remove=[shelf], add=[shelf._replace(target=str(after))])

@@ -112,5 +112,5 @@ def _merge(draft: Draft, sources: list[str], target: str) -> None:
     old, added = set(map(tags.identity, sources)), draft.name([target])
     for book in draft.books_tagged(old):
         draft.retag(book, added, old)
-    move_links(draft, old, target)
+    move_links(draft, sources, target)
     draft.relink(add=[Pair(Kind.ALIAS, source, target) for source in sources])
