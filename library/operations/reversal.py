@@ -43,10 +43,10 @@ class Reversal:
 
     def _restore_and_delete_books(self) -> set[int]:
         """Returns the books whose fields and tags are still to be reverted."""
-        done = self.done
-        existing = set(selected(self.draft.snapshot, list(done.books())).ids.tolist())
+        done, touched = self.done, self.done.books()
+        existing = set(selected(self.draft.snapshot, list(touched)).ids.tolist())
         kept = done.created & existing & self.later.books()
-        self.left["book"] += len(kept) + len(done.books() - existing - done.created - done.deleted.keys())
+        self.left["book"] += len(kept) + len(touched - existing - done.created - done.deleted.keys())
         self.draft.delete(sorted(done.created & existing - kept))
         restored = {book: values for book, values in done.deleted.items() if book not in existing}
         self.draft.restore(restored)
