@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from library import text
+from library import links, text
 from library.access import account_of
 from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, listed_query
 from library.forms.books import BookForm
@@ -56,7 +56,7 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         """Django's own log knows only what was done in the admin's form."""
-        return redirect(f"{reverse('history')}?{urlencode({'book': object_id})}")
+        return redirect(links.with_parameters(reverse("history"), book=object_id))
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[BookList]:
         return BookList
