@@ -11,6 +11,11 @@ class AdminSite(admin.AdminSite):
     index_title = "Books and accounts"
     enable_nav_sidebar = False
 
+    def has_permission(self, request: HttpRequest) -> bool:
+        if request.method == "POST" and not request.user.is_authenticated:
+            raise PermissionDenied  # A redirect would lose what was typed.
+        return super().has_permission(request)
+
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         """There is one sign-in page."""
         if request.user.is_authenticated and not self.has_permission(request):

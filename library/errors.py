@@ -13,6 +13,13 @@ class InvalidInput(BooktagsError):
         self.field = field
 
 
+class Stale(InvalidInput):
+    """What a page showed has changed since."""
+
+    def __init__(self, difference: str) -> None:
+        super().__init__(f"{difference} Nothing was changed: look again first.")
+
+
 class NotFound(BooktagsError):
     pass
 

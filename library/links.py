@@ -20,6 +20,11 @@ def tag(spelling: str) -> str:
     return browse(Tag(spelling))
 
 
+def shelf(name: str, query: Query | str) -> str:
+    """The name tells apart shelves that hold the same search."""
+    return with_parameters("/", q=query, shelf=name)
+
+
 def author(name: str) -> str:
     return browse(Words(name, "author"))
 

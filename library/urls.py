@@ -38,7 +38,7 @@ urlpatterns = [
     path("demo/load/", demo.load, name="load-demo"),
     path("demo/remove/", demo.remove, name="remove-demo"),
     path("setup/<str:token>/", accounts.setup, name="setup"),
-    path("accounts/login/", auth_views.LoginView.as_view(template_name="accounts/login.html"), name="login"),
+    path("accounts/login/", accounts.SignIn.as_view(), name="login"),
     path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
     path("accounts/", accounts.show_account, name="account"),
     path("healthz", health.healthz, name="healthz"),

@@ -1,10 +1,11 @@
 """Aliases, nesting, shelves and dismissed duplicates, in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from library import text
 from library.index.snapshot import Snapshot
 from library.models import Link
 from library.query import tree
@@ -12,6 +13,12 @@ from library.query.parser import parse
 from library.tags import identity
 
 Kind = Link.Kind
+_DESCRIPTIONS: dict[str, str] = {
+    Kind.ALIAS: "the alias {} of {}",
+    Kind.PARENT: "the nesting of {} under {}",
+    Kind.SHELF: "the shelf {}",
+    Kind.DISTINCT: "the mark that {} and {} differ",
+}
 
 
 class Pair(NamedTuple):
@@ -24,7 +31,24 @@ class Pair(NamedTuple):
         return self.kind, identity(self.source), identity(self.target)
 
     def mentions(self, tag: str) -> bool:
+        """Whether the tag is one of this link's two ends."""
         return self.kind != Kind.SHELF and tag in self.key[1:]
+
+    def depends_on(self, tag: str) -> bool:
+        """Whether renaming the tag would change this link."""
+        if self.kind == Kind.SHELF:
+            return tag in _tags_in(self.target)
+        return tag == identity(self.target) or (self.kind != Kind.ALIAS and tag == identity(self.source))
+
+    def renamed(self, new_name: Callable[[str], str]) -> "Pair":
+        """The link with each tag under its new name. An alias and a shelf keep their own."""
+        if self.kind == Kind.SHELF:
+            return self._replace(target=str(_renamed(parse(self.target), new_name)))
+        return Pair(self.kind, self.source if self.kind == Kind.ALIAS else new_name(self.source), new_name(self.target))
+
+    @property
+    def described(self) -> str:
+        return _DESCRIPTIONS[self.kind].format(text.quoted(self.source), text.quoted(self.target))
 
 
 class Vocabulary:
@@ -70,16 +94,7 @@ class Vocabulary:
 
     def respelled(self, query: tree.Query) -> tree.Query:
         """With each alias replaced by its tag."""
-        return tree.rewritten(
-            query, lambda term: tree.Tag(self.spelling(term.name)) if isinstance(term, tree.Tag) else term
-        )
-
-    def followed(self, pair: Pair) -> Pair:
-        """The same for a link."""
-        if pair.kind == Kind.SHELF:
-            return pair._replace(target=str(self.respelled(parse(pair.target))))
-        source = pair.source if pair.kind == Kind.ALIAS else self.spelling(pair.source)
-        return Pair(pair.kind, source, self.spelling(pair.target))
+        return _renamed(query, self.spelling)
 
     def ancestors(self, tag: str) -> set[str]:
         if tag not in self._ancestors:
@@ -98,6 +113,15 @@ def vocabulary_at(snapshot: Snapshot) -> Vocabulary:
 @lru_cache(maxsize=1)
 def _load(links_stamp: str) -> Vocabulary:
     return Vocabulary(map(Pair._make, Link.objects.order_by("id").values_list("kind", "source", "target")))
+
+
+def _renamed(query: tree.Query, new_name: Callable[[str], str]) -> tree.Query:
+    return tree.rewritten(query, lambda term: tree.Tag(new_name(term.name)) if isinstance(term, tree.Tag) else term)
+
+
+@lru_cache(maxsize=256)
+def _tags_in(query: str) -> set[str]:
+    return {identity(term.name) for term in tree.terms(parse(query)) if isinstance(term, tree.Tag)}
 
 
 def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

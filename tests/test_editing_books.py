@@ -104,8 +104,9 @@ def test_the_admin_deletes_ticked_books_or_a_whole_result(editor, across, left):
     add_numbered(120, lambda number: ["odd"] if number % 2 else [])
     address = "/admin/library/book/?tag=odd"
     form = {"action": "delete_selected", "_selected_action": [1, 3], "select_across": across, "index": 0}
-    assert f"Delete {120 - left} books?" in editor.post(address, form).text
-    editor.post(address, form | {"post": "yes"})
+    page = editor.post(address, form)
+    assert f"Delete {120 - left} books?" in page.text
+    editor.post(address, form | {"shown": form_values(page)["shown"]})
     assert (Book.objects.count(), verify()) == (left, [])
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -8,21 +9,30 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from library import links, text
 from library.access import account_of
 from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, listed_query
+from library.errors import Stale
 from library.forms.books import BookForm
+from library.journal.conditions import only_if
 from library.journal.reading import read
 from library.models import Book
+from library.operations.as_shown import same_books
 from library.operations.books import Selection, delete_books, selected
 from library.templatetags.booktags import author_names
-from library.views.confirming import confirm
+from library.views.confirming import acts_once, confirm
+
+_once = acts_once(lambda request, change: reverse("admin:library_book_changelist"))
 
 
 @admin.register(Book)
+@method_decorator(_once, "changeform_view")
+@method_decorator(_once, "delete_view")
+@method_decorator(acts_once(lambda request, change: request.get_full_path()), "changelist_view")
 class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = BookForm
     list_display = ["short_title", "author_names", "tag_names", "year", "rating", "added"]
@@ -90,13 +100,20 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def delete_selected(self, request: HttpRequest, queryset: QuerySet[Book]) -> HttpResponse | None:
         """Django's own lists and logs every book, which cannot work for 100,000."""
         selection = _selection(request, queryset)
-        if request.POST.get("post"):
-            confirm(request, delete_books(account_of(request), selection))
-            return None
+        find = partial(selected, selection=selection)
+        if "shown" in request.POST:
+            try:
+                with only_if(same_books(find, request.POST["shown"])):
+                    confirm(request, delete_books(account_of(request), selection))
+                return None
+            except Stale as error:
+                messages.error(request, str(error))
+        books = read(find)
         context = {
             **self.admin_site.each_context(request),
-            "title": f"Delete {text.counted(read(lambda snapshot: len(selected(snapshot, selection))), 'book')}?",
+            "title": f"Delete {text.counted(len(books), 'book')}?",
             "ticked": request.POST.getlist(ACTION_CHECKBOX_NAME),
+            "shown": books.fingerprint,
         }
         return TemplateResponse(request, "admin/library/book/confirm_action.html", context)
 

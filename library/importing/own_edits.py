@@ -5,9 +5,9 @@ from typing import Any
 
 from library import sql, tags
 from library.index.snapshot import Snapshot
+from library.journal.undos import Undos
 from library.models import Book, Change, Entry
 from library.models.books import name_key
-from library.search.history import undone_changes
 from library.vocabulary import vocabulary_at
 
 
@@ -22,7 +22,7 @@ class OwnEdits:
     def catch_up(self, snapshot: Snapshot) -> None:
         entries = Entry.objects.filter(
             revision__gt=self._revision, revision__lte=snapshot.revision, change__kind=Change.Kind.EDIT
-        ).exclude(change__in=sql.listed(undone_changes() or {0}))
+        ).exclude(change__in=sql.listed(Undos().undone() or {0}))
         renames = []
         for tagging, edited in entries.order_by("revision").values_list("tagging", "records__edited").iterator(100):
             deleted = set(tagging.get("deleted", ()))

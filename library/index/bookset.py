@@ -1,5 +1,6 @@
 """A set of book ids, held as a bitmap in Redis's own layout."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -47,6 +48,11 @@ class BookSet:
     @cached_property
     def ids(self) -> Ids:
         return np.unpackbits(self.bits).view(np.bool_).nonzero()[0]
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for the same books."""
+        return hashlib.sha256(self.ids.tobytes()).hexdigest()[:16]
 
     def first(self, limit: int) -> Ids:
         """The lowest ids, without unpacking the rest."""

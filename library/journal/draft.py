@@ -6,7 +6,7 @@ from typing import Any
 from library import sql, tags, text
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
-from library.models import Book, Change, SourceId
+from library.models import Book, SourceId
 from library.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
 
 BOOKS_PER_QUERY = 2000
@@ -29,7 +29,11 @@ class Draft:
         self.vocabulary = self.vocabulary_before = vocabulary_at(snapshot)
         self.renested: set[int] = set()  # books whose inherited tags may change with the nesting
         self.respelled: list[tuple[str, str]] = []
-        self.undoes: Change | None = None
+        # What was meant, where the differences do not show it.
+        self.renamed: list[tuple[str, str]] = []
+        self.deleted_tags: list[str] = []
+        self.undoes: int | None = None
+        self.note = ""
 
     def name(self, typed: Iterable[str]) -> list[str]:
         """The identities of tags about to be added, following aliases. A new tag keeps its first spelling."""
@@ -147,19 +151,16 @@ class Draft:
             self.load_tags(books)
             self.renested.update(books)
 
-    def respell(self, old: str, new: str, *, with_links: bool = True) -> None:
+    def respell(self, old: str, new: str) -> None:
         """Changes only how a tag is shown."""
         if old == new:
             return
         self.respelled.append((old, new))
-        if with_links:
-            tag = tags.identity(old)
-            self.vocabulary = Vocabulary(
-                Pair(pair.kind, *(new if tags.identity(name) == tag else name for name in pair[1:]))
-                if pair.mentions(tag)
-                else pair
-                for pair in self.vocabulary.pairs.values()
-            )
+        tag = tags.identity(old)
+        self.vocabulary = Vocabulary(
+            pair.renamed(lambda name: new if tags.identity(name) == tag else name) if pair.mentions(tag) else pair
+            for pair in self.vocabulary.pairs.values()
+        )
 
     def new_spellings(self) -> dict[str, str]:
         return {tags.identity(new): new for _, new in self.respelled}

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from library.models import Entry
-from library.vocabulary import Pair, Vocabulary
+from library.vocabulary import Pair
 
 
 @dataclass
@@ -44,14 +44,3 @@ class Effects:
             effects.unlinked += map(Pair._make, records.get("unlinked", ()))
             effects.respelled += records.get("respelled", ())
         return effects
-
-    def follow(self, aliases: Vocabulary) -> None:
-        """Renames the tags that these lead away from."""
-        if aliases.pairs:
-            for spellings in (*self.added.values(), *self.removed.values()):
-                spellings[:] = map(aliases.spelling, spellings)
-            for pairs in (self.linked, self.unlinked):
-                pairs[:] = map(aliases.followed, pairs)
-
-    def books(self) -> set[int]:
-        return {*self.added, *self.removed, *self.created, *self.edited, *self.deleted}

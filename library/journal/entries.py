@@ -15,11 +15,17 @@ Pairs = dict[str, dict[str, list[int]]]  # action -> identity -> books
 
 def entries_of(draft: Draft) -> Iterator[Entry]:
     linked, unlinked = draft.link_differences()
-    if linked or unlinked or draft.respelled:
-        yield Entry(
-            tagging=_present(respell=[new for _, new in draft.respelled]),
-            records=_present(linked=linked, unlinked=unlinked, respelled=draft.respelled),
-        )
+    records = _present(
+        linked=linked,
+        unlinked=unlinked,
+        respelled=draft.respelled,
+        renamed=draft.renamed,
+        deleted_tags=draft.deleted_tags,
+        note=draft.note,
+    )
+    # An undo is recorded even if other changes hide all its effect, as undoing those will bring it out.
+    if records or draft.undoes:
+        yield Entry(tagging=_present(respell=[new for _, new in draft.respelled]), records=records)
     books: list[int] = []
     pairs: Pairs = defaultdict(lambda: defaultdict(list))
     size = 0
@@ -90,5 +96,5 @@ def _entry(draft: Draft, books: list[int], pairs: Pairs, spellings: dict[str, st
     )
 
 
-def _present(**lists: list[Any]) -> dict[str, list[Any]]:
-    return {name: items for name, items in lists.items() if items}
+def _present(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}

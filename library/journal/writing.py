@@ -10,6 +10,7 @@ from django.db.models import F
 from library.errors import Unavailable
 from library.index.snapshot import Snapshot
 from library.journal.catch_up import catch_up
+from library.journal.conditions import check_conditions, form_key
 from library.journal.draft import Draft
 from library.journal.entries import entries_of
 from library.journal.reading import exclusively
@@ -39,6 +40,8 @@ def write(
     """
 
     def save(snapshot: Snapshot) -> Outcome[T]:
+        if not continuing:
+            check_conditions(snapshot)
         draft = Draft(snapshot)
         result = plan(draft)
         entries = entries_of(draft)
@@ -47,7 +50,9 @@ def write(
         change = continuing
         if not change or Change.objects.filter(undoes=change).exists():
             username = account.username if account else ""
-            change = Change.objects.create(account=account, username=username, kind=kind, undoes=draft.undoes)
+            change = Change.objects.create(
+                account=account, username=username, kind=kind, undoes_id=draft.undoes, form_key=form_key.get()
+            )
         change.summary = draft.summary
         books = _append(change, chain([first], entries), draft)
         transaction.on_commit(_update_index)

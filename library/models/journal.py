@@ -41,7 +41,9 @@ class Change(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     summary = models.TextField()
     books = models.BigIntegerField(default=0)
-    undoes = models.OneToOneField("self", null=True, on_delete=models.DO_NOTHING, related_name="undone_by")
+    undoes = models.OneToOneField("self", null=True, on_delete=models.DO_NOTHING, related_name="+")
+    # Tells when the form that made this change is sent again.
+    form_key = models.CharField(max_length=64, blank=True, db_index=True)
 
     def __str__(self) -> str:
         return self.summary

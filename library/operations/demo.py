@@ -4,6 +4,7 @@ from pathlib import Path
 
 from library.importing.importer import import_books
 from library.importing.recognition import open_file
+from library.importing.report import Report
 from library.journal.writing import Outcome
 from library.models import Account, SourceId
 from library.operations.books import delete_books
@@ -12,8 +13,8 @@ FILE = Path(__file__).with_name("demo.jsonl")
 MOST_BOOKS = 120
 
 
-def load_demo(account: Account | None) -> int:
-    return import_books(account, open_file(FILE), "the demo").new
+def load_demo(account: Account | None) -> Report:
+    return import_books(account, open_file(FILE), "the demo")
 
 
 def demo_books() -> list[int]:

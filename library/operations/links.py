@@ -29,7 +29,7 @@ def move_links(draft: Draft, sources: list[str], target: str) -> None:
     affected = [pair for pair in draft.vocabulary.pairs.values() if any(map(pair.mentions, renames.aliases))]
     draft.relink(remove=affected)
     for pair in affected:
-        moved = renames.followed(pair)
+        moved = pair.renamed(renames.spelling)
         if moved.key[1] != moved.key[2]:
             add_link(draft, moved)
     # Aliases would keep shelves working too, but only until someone removed one.

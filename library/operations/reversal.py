@@ -1,83 +1,120 @@
-"""Takes one change's effects back out of a draft, following tags that have been renamed or merged since."""
+"""Makes a draft go from how things are to how they would be with one change undone, or redone."""
 
-from collections import Counter
+from collections import defaultdict
 
 from library import sql
+from library.errors import InvalidInput
 from library.journal.draft import Draft
-from library.journal.effects import Effects
+from library.journal.replay.lives import Lives
+from library.journal.replay.playing import Replay
+from library.journal.replay.stretch import Stretch
+from library.journal.replay.world import World
 from library.models import Book
 from library.operations.books import selected
-from library.operations.link_reversal import LinkReversal, undone_renames
+from library.operations.links import add_link
 from library.tags import identity
-from library.vocabulary import Kind
+from library.vocabulary import Kind, Pair
 
 
 class Reversal:
-    def __init__(self, draft: Draft, done: Effects, later_edits: Effects, later_merges: Effects) -> None:
-        done.follow(undone_renames(draft, later_edits))
-        self.draft, self.done, self.later, self.merges = draft, done, later_edits, later_merges
-        self.now = draft.vocabulary_before
-        # The change's own aliases may be gone by now, as when the new name has been deleted.
-        self.new_names = {identity(pair.source): pair.target for pair in done.linked if pair.kind == Kind.ALIAS}
-        self.left = Counter[str]()
+    """Only what differs between the two replays is changed."""
 
-    def run(self) -> Counter[str]:
-        """Returns how many books, tags, fields and links had to be left as they are."""
-        links = LinkReversal(self.draft, self.done, self.merges, self.left)
-        links.take_out()
+    def __init__(self, draft: Draft, stretch: Stretch, change: int) -> None:
+        self.draft, self.stretch, self.change = draft, stretch, change
+        self.is_redo = not stretch.stood(change)
+        self.own_books = stretch.books_of(change)
+        books = self.own_books | stretch.books_within_reach(change)
+        self.lives = Lives(stretch, books)
+
+        present = set(selected(draft.snapshot, list(books)).ids.tolist())
+        wanted = {book for book in books if self.lives.exists(book, self._will_stand)}
+        self.to_restore = wanted - present
+        self.to_delete = {book for book in present - wanted if self.lives.exists(book, stretch.stood)}
+        self.staying = present - self.to_delete
+
+        draft.load_tags(self.staying)
+        self.steps = list(stretch.steps(self.staying | self.to_restore))
+        start = World.before(self.steps, {book: draft.tags_of(book) for book in self.staying}, draft.vocabulary)
+        self._before = Replay(stretch, self.lives, start, stretch.stood).play(self.steps).world
+        self.replay = Replay(stretch, self.lives, start, self._will_stand).play(self.steps)
+        self._after = self.replay.world
+        self.refused_links: list[Pair] = []
+
+    def run(self) -> None:
+        self.draft.delete(sorted(self.to_delete))
+        self._restore_books()
+        self._set_fields()
+        # Aliases go before the tags change and come back after, so that tags return under their own names.
+        self._take_out_links()
+        self._set_tags()
+        self._put_in_links()
         self._respell()
-        existing = self._restore_and_delete_books()
-        self._revert_fields(existing)
-        self.draft.load_tags(existing)
-        for book in sorted(existing):
-            self._revert_tags(book)
-        links.put_back()
-        return +self.left
+
+    def _will_stand(self, change: int) -> bool:
+        return self.stretch.stood(change) != (change == self.change)
+
+    def _restore_books(self) -> None:
+        records = {book: self.lives.last_record[book] for book in sorted(self.to_restore)}
+        for (book, name), value in self._after.fields.items():
+            if book in records:
+                records[book][name] = value
+        for (book, name), has_it in self._after.has_source_id.items():
+            if book in records and has_it != (name in (names := records[book]["source_ids"])):
+                (names.append if has_it else names.remove)(name)
+        self.draft.restore(records)
+
+    def _set_fields(self) -> None:
+        values: dict[int, dict[str, object]] = defaultdict(dict)
+        for (book, name), value in self._after.fields.items():
+            if book in self.staying and value != self._before.fields[book, name]:
+                values[book][name] = value
+        for batch in sql.batches(values, 1000):
+            for row in Book.objects.filter(id__in=sql.listed(batch)):
+                self.draft.edit(row, values[row.id])
+        gained: dict[int, list[str]] = defaultdict(list)
+        lost: dict[int, list[str]] = defaultdict(list)
+        for (book, name), has_it in self._after.has_source_id.items():
+            if book in self.staying and has_it != self._before.has_source_id[book, name]:
+                (gained if has_it else lost)[book].append(name)
+        self.draft.identify(gained, lost)
+
+    def _take_out_links(self) -> None:
+        """Takes out those that are no longer wanted, and aliases whose name is needed for a tag again."""
+        after = self._after
+        wanted = {pair.key for pair in after.links.values()}
+        unwanted = {pair.key for pair in self._before.links.values()} - wanted
+        needed = {tag for tag, books in after.holders.items() if books}
+        needed.update(tag for kind, *ends in wanted if kind == Kind.PARENT for tag in ends)
+        needed.update(target for kind, _, target in wanted if kind == Kind.ALIAS)
+        pairs = self.draft.vocabulary.pairs
+        if going := [p for key, p in pairs.items() if key in unwanted or (p.kind == Kind.ALIAS and key[1] in needed)]:
+            self.draft.relink(remove=going)
+
+    def _set_tags(self) -> None:
+        added: dict[int, list[str]] = defaultdict(list)
+        removed: dict[int, list[str]] = defaultdict(list)
+        for tag in sorted({*self._before.holders, *self._after.holders}):
+            before, after = self._before.holders[tag] - self.to_restore, self._after.holders[tag]
+            if after - before:
+                self.draft.name([self._after.spelling(tag)])
+            for book in after - before:
+                added[book].append(tag)
+            for book in before - after:
+                removed[book].append(tag)
+        for book in {*added, *removed}:
+            self.draft.retag(book, added[book], removed[book])
+
+    def _put_in_links(self) -> None:
+        # One that was refused before is tried again, as what stood in its way may be gone.
+        refused_before = {pair.key for pair in self._before.links.values()} - self.draft.vocabulary_before.pairs.keys()
+        for pair in sorted(self._after.links.values(), key=lambda pair: pair.kind == Kind.ALIAS):
+            try:
+                if pair.key not in self.draft.vocabulary.pairs:
+                    add_link(self.draft, pair)
+            except InvalidInput:
+                self.refused_links += [pair] * (pair.key not in refused_before)
 
     def _respell(self) -> None:
-        for old, new in self.done.respelled:
-            if self.draft.spelling(new) == new:
-                self.draft.respell(new, old, with_links=False)
-            else:
-                self.left["tag"] += 1
-
-    def _restore_and_delete_books(self) -> set[int]:
-        """Returns the books whose fields and tags are still to be reverted."""
-        done, touched = self.done, self.done.books()
-        existing = set(selected(self.draft.snapshot, list(touched)).ids.tolist())
-        kept = done.created & existing & self.later.books()
-        self.left["book"] += len(kept) + len(touched - existing - done.created - done.deleted.keys())
-        self.draft.delete(sorted(done.created & existing - kept))
-        restored = {book: values for book, values in done.deleted.items() if book not in existing}
-        self.draft.restore(restored)
-        return existing - done.created | restored.keys()
-
-    def _revert_fields(self, books: set[int]) -> None:
-        for batch in sql.batches(books & self.done.edited.keys(), 1000):
-            for book in Book.objects.filter(id__in=sql.listed(batch)):
-                now, changes, since = book.values(), self.done.edited[book.id], self.later.edited.get(book.id, {})
-                if "source_ids" in changes:
-                    lost, gained = changes.pop("source_ids")
-                    self.draft.identify({book.id: lost}, {book.id: gained})
-                old = {name: was for name, (was, new) in changes.items() if now[name] == new and name not in since}
-                self.left["field"] += sum(name not in old and now[name] != was for name, (was, _) in changes.items())
-                self.draft.edit(book, old)
-
-    def _revert_tags(self, book: int) -> None:
-        resolve, held = self.now.resolve, self.draft.tags_of(book)
-        added, removed = self.done.added.get(book, []), self.done.removed.get(book, [])
-        since = set(map(resolve, [*self.later.added.get(book, ()), *self.later.removed.get(book, ())]))
-        off = {tag for tag in map(resolve, added) if tag not in since and not self._has_other_origin(book, tag)}
-        on = [old for old in removed if not since & {resolve(old), resolve(self.new_names.get(identity(old), old))}]
-        still_on = set(map(resolve, added)).intersection(held) - off
-        still_off = since.intersection(map(resolve, removed)).difference(held, map(resolve, added))
-        self.left["tag"] += len(still_on) + len(still_off)
-        self.draft.retag(book, self.draft.name(on), off)
-
-    def _has_other_origin(self, book: int, tag: str) -> bool:
-        """Whether a later merge made this tag out of one that the book has for another reason."""
-        if book not in self.merges.removed:
-            return False
-        origins = Counter(map(identity, [tag, *self.merges.removed[book]]))
-        origins -= Counter(map(identity, [*self.merges.added.get(book, ()), *self.done.added[book]]))
-        return any(self.now.resolve(origin) == tag for origin in origins)
+        for tag, spelling in self._after.respelled.items():
+            if spelling != self._before.respelled[tag] and identity(shown := self.draft.spelling(spelling)) == tag:
+                self.draft.respell(shown, spelling)

@@ -61,6 +61,7 @@ def delete_tag(account: Account | None, name: str) -> Outcome[None]:
         for book in draft.books_tagged([tag]):
             draft.retag(book, remove=[tag])
         draft.relink(remove=[pair for pair in draft.vocabulary.pairs.values() if pair.mentions(tag)])
+        draft.deleted_tags.append(spelling)
         draft.summary = f"Deleted the tag {text.quoted(spelling)}"
 
     return write(account, plan)
@@ -110,6 +111,8 @@ def _existing(draft: Draft, name: str) -> str:
 
 def _merge(draft: Draft, sources: list[str], target: str) -> None:
     old, added = set(map(tags.identity, sources)), draft.name([target])
+    if len(sources) == 1 and not draft.is_a_tag(added[0]):
+        draft.renamed.append((sources[0], target))
     for book in draft.books_tagged(old):
         draft.retag(book, added, old)
     move_links(draft, sources, target)

@@ -3,21 +3,30 @@
 import hashlib
 import secrets
 
+from django.utils.crypto import salted_hmac
+
 from library import text
 from library.errors import InvalidInput
+from library.journal.head import write_lock
 from library.models import Account, ApiToken
 
 MOST_TOKENS = 50
 LONGEST_NAME = 60
 
 
-def create_token(account: Account, name: str) -> str:
-    """The only time that the token itself is seen."""
-    if account.tokens.count() >= MOST_TOKENS:
-        raise InvalidInput(f"An account can have at most {MOST_TOKENS} tokens: revoke one first.")
-    token = f"bt_{secrets.token_urlsafe(32)}"
-    account.tokens.create(name=text.shortened(text.one_line(name), LONGEST_NAME) or "Unnamed", digest=_digest(token))
-    return token
+def create_token(account: Account, name: str, sending: str = "") -> str:
+    """Makes a token, of which only a hash is kept. The same sending of a form gets the same one again."""
+    seed = sending or secrets.token_urlsafe(32)
+    with write_lock():
+        rows = list(account.tokens.all())
+        if made := next((row for row in rows if row.digest == _digest(_token(seed, row))), None):
+            return _token(seed, made)
+        if len(rows) >= MOST_TOKENS:
+            raise InvalidInput(f"An account can have at most {MOST_TOKENS} tokens: revoke one first.")
+        row = account.tokens.create(name=text.shortened(text.one_line(name), LONGEST_NAME) or "Unnamed")
+        row.digest = _digest(_token(seed, row))
+        row.save()
+        return _token(seed, row)
 
 
 def revoke_token(account: Account, token_id: int) -> None:
@@ -27,6 +36,11 @@ def revoke_token(account: Account, token_id: int) -> None:
 def account_with(token: str) -> Account | None:
     found = ApiToken.objects.select_related("account").filter(digest=_digest(token), account__is_active=True).first()
     return found.account if found else None
+
+
+def _token(seed: str, row: ApiToken) -> str:
+    """The row's own time goes in, so that a revoked token never comes back."""
+    return "bt_" + salted_hmac("api token", repr((seed, row.created.timestamp())), algorithm="sha256").hexdigest()
 
 
 def _digest(token: str) -> str:

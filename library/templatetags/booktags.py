@@ -19,6 +19,7 @@ register.filter("counted", text.counted)
 register.filter("tag_url", links.tag)
 register.filter("author_url", links.author)
 register.filter("search_url", links.browse)
+register.filter("shelf_url", links.shelf)
 register.filter("tag_page_url", links.tag_page)
 
 

@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from library import links
@@ -9,13 +10,14 @@ from library.errors import InvalidInput
 from library.forms.books import BookForm
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
-from library.models import Book, Role
+from library.models import Book, Change, Role
 from library.operations.books import delete_books, edit_book
 from library.page_cache import cached_page
+from library.search.history import books_changed_by
 from library.search.results import get_book
 from library.search.similar import similar_books
 from library.search.suggestions import suggest_tags
-from library.views.confirming import confirm
+from library.views.confirming import acts_once, confirm
 
 
 @requires(Role.READER)
@@ -33,17 +35,24 @@ def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse
     return TemplateResponse(request, "books/show.html", context)
 
 
+def _page_of_its_book(request: HttpRequest, change: Change) -> str:
+    return reverse("book", args=books_changed_by(change))
+
+
 @requires(Role.EDITOR)
+@acts_once(_page_of_its_book)
 def add(request: HttpRequest) -> HttpResponse:
     return _form_page(request, None)
 
 
 @requires(Role.EDITOR)
+@acts_once(_page_of_its_book)
 def edit(request: HttpRequest, book_id: int) -> HttpResponse:
     return _form_page(request, get_book(book_id))
 
 
 @requires(Role.EDITOR)
+@acts_once(lambda request, change: reverse("browse"))
 def delete(request: HttpRequest, book_id: int) -> HttpResponse:
     book = get_book(book_id)
     if request.method != "POST":
@@ -53,6 +62,7 @@ def delete(request: HttpRequest, book_id: int) -> HttpResponse:
 
 
 @requires(Role.EDITOR)
+@acts_once(_page_of_its_book)
 @never_cache
 def retag(request: HttpRequest, book_id: int) -> HttpResponse:
     """A plain form comes back to the book's page; the script gets just the editor."""

@@ -15,7 +15,7 @@ from library.query.parser import QueryError
 from library.search import results
 from library.search.matching import understand
 from library.search.ordering import DEFAULT_SORT, SORTS
-from library.search.shelves import shelves
+from library.search.shelves import shelves_of
 from library.search.slips import what_was_meant
 from library.views.paging import Pager, page_number, whole_number
 from library.views.sidebar import sidebar
@@ -43,9 +43,11 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         return TemplateResponse(request, "browse/welcome.html")
 
     tags = snapshot.tags_on(book.id for book in found.books)
+    same_shelves = shelves_of(snapshot, query, request.GET.get("shelf", ""))
     context = {
         "q": typed,
-        "current_shelf": next((shelf for shelf in shelves(snapshot) if shelf.query == str(query)), None),
+        "current_shelf": same_shelves[0] if len(same_shelves) == 1 else None,
+        "same_shelves": same_shelves,
         "only_tag": query.name if isinstance(query, tree.Tag) else None,
         "sort": sort,
         "sorts": SORTS,

@@ -1,21 +1,80 @@
+"""Answering a form that changes something."""
+
+import hashlib
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest
+from django.http.response import HttpResponseBase, HttpResponseRedirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from library.access import View, is_scripted
+from library.errors import BooktagsError
+from library.journal.conditions import change_made_by, only_once
 from library.journal.writing import Outcome
+from library.models import Change
+from library.search.history import note_of
 
 
-def confirm(request: HttpRequest, outcome: Outcome[Any], note: str = "") -> None:
-    """Says on the next page what was done. The message's extra tag is the change that its Undo button undoes."""
+def confirm(request: HttpRequest, outcome: Outcome[Any]) -> None:
+    """Says on the next page what was done."""
     if outcome.change:
-        messages.success(request, f"{outcome.change.summary}. {note}".strip(), extra_tags=str(outcome.change.pk))
+        _announce(request, outcome.change)
     else:
-        messages.info(request, f"Nothing needed changing. {note}".strip())
+        messages.info(request, "Nothing needed changing.")
 
 
 def next_url(request: HttpRequest, default: str) -> str:
     """Where the form came from, if that is on this site."""
     url = request.POST.get("next") or request.GET.get("next", "")
     return url if url.startswith("/") and url_has_allowed_host_and_scheme(url, None) else default
+
+
+def sending_of(request: HttpRequest) -> str:
+    """Text that is the same only when one form is sent again, or nothing if this is no form.
+
+    Django masks the CSRF token anew for each page, so the same words typed into a fresh page are another sending.
+    """
+    if request.method != "POST" or is_scripted(request) or "csrfmiddlewaretoken" not in request.POST:
+        return ""
+    return repr((request.user.pk, request.get_full_path(), sorted(request.POST.lists())))
+
+
+def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View], View]:
+    """Answers a form that is sent again with its first result, on the page that `landing` gives."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def once(request: HttpRequest, *arguments: Any, **named: Any) -> HttpResponseBase:
+            if not (sending := sending_of(request)):
+                return view(request, *arguments, **named)
+            key = hashlib.sha256(sending.encode()).hexdigest()
+
+            def first_result() -> HttpResponseBase | None:
+                if not (change := change_made_by(key)):
+                    return None
+                _announce(request, change)
+                return HttpResponseRedirect(landing(request, change))
+
+            if response := first_result():
+                return response
+            # The first sending may be saved while this one runs, which then finds its book gone or its name taken.
+            try:
+                with only_once(key):
+                    response = view(request, *arguments, **named)
+            except BooktagsError:
+                if response := first_result():
+                    return response
+                raise
+            return response if isinstance(response, HttpResponseRedirect) else first_result() or response
+
+        return once
+
+    return decorate
+
+
+def _announce(request: HttpRequest, change: Change) -> None:
+    """The message's extra tag is the change that its Undo button undoes."""
+    messages.success(request, f"{change.summary}. {note_of(change)}".strip(), extra_tags=str(change.pk))

@@ -8,17 +8,20 @@ from library import text
 from library.access import account_of, requires
 from library.models import Role
 from library.operations.demo import demo_books, load_demo, remove_demo
-from library.views.confirming import confirm
+from library.views.confirming import acts_once, confirm
 
 
 @requires(Role.EDITOR)
 @require_POST
+@acts_once(lambda request, change: "/")
 def load(request: HttpRequest) -> HttpResponse:
-    messages.success(request, f"Added {text.counted(load_demo(account_of(request)), 'demo book')}.")
+    report = load_demo(account_of(request))
+    messages.success(request, f"Added {text.counted(report.new, 'demo book')}.", extra_tags=str(report.change or ""))
     return redirect("browse")
 
 
 @requires(Role.EDITOR)
+@acts_once(lambda request, change: "/")
 def remove(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return TemplateResponse(request, "books/remove_demo.html", {"count": len(demo_books())})

@@ -12,12 +12,15 @@ from django.views.decorators.http import require_POST
 
 from library import text
 from library.access import account_of, requires
-from library.errors import InvalidInput
+from library.errors import InvalidInput, Stale
+from library.journal.conditions import only_if
+from library.journal.undos import Undos
 from library.models import Book, Role
 from library.operations import undo as undoing
+from library.operations.as_shown import no_larger
 from library.search import history
-from library.views.confirming import confirm, next_url
-from library.views.paging import whole_number
+from library.views.confirming import acts_once, confirm, next_url
+from library.views.paging import Pager, page_number, whole_number
 
 PAGE_SIZE = 40
 
@@ -33,11 +36,15 @@ def list_changes(request: HttpRequest) -> HttpResponse:
     found = history.changes(book=book, username=username, day=day)
     if before := whole_number(request.GET.get("before")):
         found = found.filter(id__lt=before)
-    changes = list(found[: PAGE_SIZE + 1])
+    changes, undos = list(found[: PAGE_SIZE + 1]), Undos()
     context = {
-        "rows": [(change, history.details(change, book) if book else None) for change in changes[:PAGE_SIZE]],
+        "rows": [
+            (change, undos.undone_by(change.pk), history.details(change, book) if book else None)
+            for change in changes[:PAGE_SIZE]
+        ],
         "older": changes[PAGE_SIZE - 1].pk if len(changes) > PAGE_SIZE else None,
         "book": Book.objects.filter(pk=book).first() if book else None,
+        "shows_one_book": bool(book),
         "username": username,
         "day": day,
     }
@@ -48,17 +55,37 @@ def list_changes(request: HttpRequest) -> HttpResponse:
 @never_cache
 def show_change(request: HttpRequest, change_id: int) -> HttpResponse:
     change = history.get_change(change_id)
-    return TemplateResponse(request, "history/show.html", {"change": change, "details": history.details(change)})
+    books = history.books_changed_by(change)
+    pager = Pager(page_number(request), len(books), PAGE_SIZE, lambda number: f"{request.path}?page={number}")
+    if pager.number > pager.last:
+        return redirect(pager.url_of(pager.last))
+    context = {
+        "change": change,
+        "undone_by": Undos().undone_by(change_id),
+        "note": history.note_of(change),
+        "details": history.details(change),
+        "changed_books": history.changed_books(change, books[(pager.number - 1) * PAGE_SIZE :][:PAGE_SIZE]),
+        "pager": pager,
+    }
+    return TemplateResponse(request, "history/show.html", context)
+
+
+def _back(request: HttpRequest, *_: object) -> str:
+    url = next_url(request, "/history/")
+    book_page = re.match(r"/books/(\d{1,15})/", url)
+    return "/" if book_page and not Book.objects.filter(pk=book_page[1]).exists() else url
 
 
 @requires(Role.EDITOR)
 @require_POST
+@acts_once(_back)
 def undo(request: HttpRequest, change_id: int) -> HttpResponse:
     try:
-        outcome = undoing.undo(account_of(request), change_id)
-        confirm(request, outcome, outcome.result)
+        with only_if(no_larger(change_id, whole_number(request.POST.get("books")))):
+            confirm(request, undoing.undo(account_of(request), change_id))
+    except Stale:
+        context = {"change": history.get_change(change_id), "back": _back(request)}
+        return TemplateResponse(request, "history/confirm_undo.html", context)
     except InvalidInput as error:
         messages.error(request, str(error))
-    url = next_url(request, "/history/")
-    book_page = re.match(r"/books/(\d{1,15})/", url)
-    return redirect("/" if book_page and not Book.objects.filter(pk=book_page[1]).exists() else url)
+    return redirect(_back(request))

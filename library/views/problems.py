@@ -1,19 +1,20 @@
 """The pages for what goes wrong. Each gives back the text of a form that was being sent."""
 
 import sys
-from contextlib import suppress
 from typing import Any
 
-from django.core.exceptions import DisallowedHost, RequestDataTooBig, SuspiciousOperation
+from django.contrib.auth.forms import AuthenticationForm
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import Error as DatabaseError
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.cache import add_never_cache_headers
 
-from library.access import is_scripted
+from library.access import account_of, is_scripted
 from library.errors import BooktagsError, DatabaseUnavailable, NotFound, Rebuilding, Unavailable
+from library.views.unsent import fields_of, unsent_form
 
 SECONDS_BETWEEN_TRIES = 3
 
@@ -41,6 +42,11 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not is_scripted(request) and not account_of(request) and (form := unsent_form(request)):
+        context = {"form": AuthenticationForm(), "unsent": form.urlencode(), "sent": fields_of(form)}
+        response = render(request, "accounts/login.html", {**context, "next": request.get_full_path()}, status=403)
+        add_never_cache_headers(response)
+        return response
     return _page(request, 403, "Not allowed", str(exception) or "Your account may not do this.")
 
 
@@ -58,12 +64,19 @@ def server_error(request: HttpRequest) -> HttpResponse:
     """Also gets what a middleware or a template raises, such as a session that cannot be saved."""
     if isinstance(sys.exception(), OperationalError):
         return explain(request, DatabaseUnavailable())
-    return _page(request, 500, "Something went wrong", "This is a fault in Booktags. The server's log has the details.")
+    advice = "This is a fault in Booktags. The server's log has the details."
+    return _page(request, 500, "Something went wrong", advice, may_be_saved=True)
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    advice = "The form was too old, or came from another site. Nothing was saved: open the page again."
-    return _page(request, 403, "Not sent", advice)
+    """Signing in again outdates the forms that were open. Only those from this site may be sent again with a click."""
+    if request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}":
+        return _page(request, 403, "Not sent", "You have signed in or out since this form opened.", can_resend=True)
+    return _page(request, 403, "Not sent", "The form was too old, or came from another site: open the page again.")
+
+
+def offer_again(request: HttpRequest, address: str) -> HttpResponse:
+    return _page(request, 200, "Not sent yet", "You are signed in again.", can_resend=True, address=address)
 
 
 def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
@@ -75,22 +88,10 @@ def _page(request: HttpRequest, status: int, title: str, message: str, **extra: 
         return JsonResponse({"error": message}, status=status)
     if is_scripted(request):
         return HttpResponse(message, "text/plain; charset=utf-8", status=status)
-    context = {"title": title, "message": message, "sent": _sent_fields(request), **extra}
+    context = {"title": title, "message": message, "sent": fields_of(unsent_form(request)), **extra}
     try:
         response = render(request, "problem.html", context, status=status)
     except DatabaseError:  # Even the account's name is out of reach.
         response = HttpResponse(render_to_string("problem.html", context), status=status)
     response["Cache-Control"] = "no-store"
     return response
-
-
-def _sent_fields(request: HttpRequest) -> list[dict[str, object]]:
-    with suppress(SuspiciousOperation, MultiPartParserError):
-        if not any("password" in name for name in request.POST):
-            return [
-                {"name": name, "value": value, "was_typed": value and not name.startswith(("initial-", "_"))}
-                for name, values in request.POST.lists()
-                for value in values
-                if name != "csrfmiddlewaretoken"
-            ]
-    return []

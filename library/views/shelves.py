@@ -6,13 +6,16 @@ from django.views.decorators.http import require_POST
 from library import links
 from library.access import account_of, requires
 from library.errors import InvalidInput
+from library.journal.conditions import only_if
 from library.models import Role
+from library.operations.as_shown import same_shelf
 from library.operations.shelves import remove_shelf, save_shelf
 from library.search.matching import understand
-from library.views.confirming import confirm, next_url
+from library.views.confirming import acts_once, confirm, next_url
 
 
 @requires(Role.EDITOR)
+@acts_once(lambda request, change: links.shelf(request.POST["name"], request.POST.get("q", "")))
 def save(request: HttpRequest) -> HttpResponse:
     typed = request.POST or request.GET
     context: dict[str, object] = {"name": typed.get("name", ""), "q": typed.get("q", "")}
@@ -20,7 +23,7 @@ def save(request: HttpRequest) -> HttpResponse:
         try:
             query = understand(typed.get("q", ""))
             confirm(request, save_shelf(account_of(request), typed.get("name", ""), query))
-            return redirect(links.browse(query))
+            return redirect(links.shelf(typed["name"], query))
         except InvalidInput as error:
             context["error"] = error
     return TemplateResponse(request, "browse/save_shelf.html", context)
@@ -28,6 +31,9 @@ def save(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.EDITOR)
 @require_POST
+@acts_once(lambda request, change: next_url(request, "/"))
 def remove(request: HttpRequest) -> HttpResponse:
-    confirm(request, remove_shelf(account_of(request), request.POST.get("name", "")))
+    name = request.POST.get("name", "")
+    with only_if(same_shelf(name, request.POST.get("shown", ""))):
+        confirm(request, remove_shelf(account_of(request), name))
     return redirect(next_url(request, "/"))

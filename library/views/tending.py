@@ -1,6 +1,7 @@
 """A tag's own page, and the page for tidying up."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -11,15 +12,17 @@ from library import links
 from library.access import account_of, requires
 from library.errors import InvalidInput, NotFound
 from library.index.snapshot import Snapshot
+from library.journal.conditions import only_if
 from library.journal.reading import read
 from library.journal.writing import Outcome
 from library.models import Account, Role
 from library.operations import tags
+from library.operations.as_shown import same_tag
 from library.page_cache import cached_page
 from library.search.duplicates import likely_duplicates
 from library.search.tag_details import tag_details
-from library.views.confirming import confirm, next_url
-from library.views.paging import Pager, page_number
+from library.views.confirming import acts_once, confirm, next_url
+from library.views.paging import Pager, page_number, whole_number
 
 DUPLICATES_PER_PAGE = 40
 # Each takes the page's tag and the text of the form's one field.
@@ -43,7 +46,14 @@ def show_tag(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     return TemplateResponse(request, "tags/show.html", {"tag": tag_details(snapshot, request.GET.get("name", ""))})
 
 
+def _page_after(request: HttpRequest, *_: object) -> str:
+    """A tag's page is found under its old name too."""
+    is_gone = request.POST["action"] == "delete"
+    return next_url(request, "/tags/" if is_gone else links.tag_page(request.POST.get("name", "")))
+
+
 @requires(Role.EDITOR)
+@acts_once(_page_after)
 def change_tag(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return redirect("tags")
@@ -51,7 +61,11 @@ def change_tag(request: HttpRequest) -> HttpResponse:
     if action not in ACTIONS:
         raise InvalidInput("The form did not say what to do.")
     try:
-        outcome = ACTIONS[action](account_of(request), name, other)
+        with ExitStack() as conditions:
+            conditions.enter_context(only_if(same_tag(name, whole_number(request.POST.get("books")))))
+            if action == "merge":
+                conditions.enter_context(only_if(same_tag(other)))
+            outcome = ACTIONS[action](account_of(request), name, other)
     except (InvalidInput, NotFound) as error:
         context: dict[str, Any] = {"tag": read(lambda snapshot: tag_details(snapshot, name))}
         if isinstance(error, tags.TagExists):
@@ -61,7 +75,7 @@ def change_tag(request: HttpRequest) -> HttpResponse:
         context |= {"error": error, "failed_action": action, "typed": other}
         return TemplateResponse(request, "tags/show.html", context, status=400)
     confirm(request, outcome)
-    return redirect(next_url(request, "/tags/" if action == "delete" else links.tag_page(outcome.result or name)))
+    return redirect(next_url(request, links.tag_page(outcome.result)) if outcome.result else _page_after(request))
 
 
 @requires(Role.EDITOR)

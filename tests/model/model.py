@@ -10,36 +10,39 @@ from library import text
 from library.errors import InvalidInput
 from library.importing.records import Raw
 from library.journal.reading import read
+from library.journal.undos import Undos
 from library.models import Change
 from library.operations import shelves, tags
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.undo import undo
 from library.query import tree
+from library.query.parser import parse
 from library.query.tree import And, Not, Or, Range, Tag, Untagged, Words, joined
 from library.search.results import search
 from library.search.shelves import shelves as counted_shelves
 from library.vocabulary import Kind, vocabulary_at
-from tests.support.catalogue import add, add_many
+from tests.support.catalogue import add, add_many, all_books
 
-TAGS = [f"t{number}" for number in range(16)]
 WORDS = ["red", "green", "blue", "t1"]
 
 
 class Model:
-    def __init__(self, seed):
+    def __init__(self, seed, tags=16):
+        self.tags = [f"t{number}" for number in range(tags)]
         self.random = random.Random(seed)
         self.books, self.aliases, self.nesting, self.shelves = {}, {}, set(), {}
         self.highest = 0
         self.undoable = []  # (change, the state before it), latest last
+        self.used_after_an_undo = set()  # books that were there when something had just been undone
 
     # Choosing
 
     def some_tags(self, most=4, fewest=0):
-        weights = [1 / rank for rank in range(1, len(TAGS) + 1)]
-        return sorted(set(self.random.choices(TAGS, weights, k=self.random.randint(fewest, most))))
+        weights = [1 / rank for rank in range(1, len(self.tags) + 1)]
+        return sorted(set(self.random.choices(self.tags, weights, k=self.random.randint(fewest, most))))
 
     def some_tag(self):
-        return self.random.choice(TAGS)
+        return self.random.choice(self.tags)
 
     def some_values(self):
         return {"title": " ".join(self.random.sample(WORDS, 2)), "year": self.random.choice([None, 1, 2, 3])}
@@ -107,8 +110,20 @@ class Model:
 
     def undo_any_and_redo(self):
         """Whatever an undo does in the middle of history, undoing it must put all back."""
-        if self.undoable and (change := undo(None, self.random.choice(self.undoable)[0]).change):
-            assert undo(None, change.pk).result == ""
+        if self.undoable:
+            undo(None, undo(None, self.random.choice(self.undoable)[0]).change.pk)
+
+    def undo_or_redo_any(self):
+        """There is no simple model of what this gives, so the model takes the catalogue's word for it."""
+        change = self.random.choice(self.undoable[1:] or self.undoable)[0]
+        undos = Undos()
+        undo(None, undos.undone_by(change) or change)
+        self.books = {book["id"]: book | {"tags": {tag.lower() for tag in book["tags"]}} for book in all_books()}
+        self.used_after_an_undo |= {book for book in self.books if book not in self.undoable[0][1][0]}
+        vocabulary = read(vocabulary_at)
+        self.aliases = {name: vocabulary.resolve(name) for name in vocabulary.aliases}
+        self.nesting = {key[1:] for key in vocabulary.pairs if key[0] == Kind.PARENT}
+        self.shelves = {name: parse(pair.target) for name, pair in vocabulary.shelves.items()}
 
     def remember(self, values, names):
         self.highest += 1
@@ -152,8 +167,12 @@ class Model:
         for number in doomed:
             del self.books[number]
 
-    def merge(self):
-        [old], [new] = self.resolved([self.some_tag()]), self.resolved([self.some_tag()])
+    def rename(self):
+        self.tags.append(f"t{len(self.tags)}")
+        self.merge(into=self.tags[-1])
+
+    def merge(self, into=None):
+        [old], [new] = self.resolved([self.some_tag()]), self.resolved([into or self.some_tag()])
         if old == new or not self.is_a_tag(old):
             return
         nesting = {tuple(new if tag == old else tag for tag in pair) for pair in self.nesting} - {(new, new)}

@@ -4,13 +4,9 @@ import pytest
 
 from library.index import facets, packed, writes
 from library.journal import entries
-from library.journal.reading import read
 from library.journal.verifying import verify
-from library.operations.undo import undo
 from library.query.tree import EVERYTHING
 from library.search import columns, ordering
-from library.tags import identity
-from library.vocabulary import vocabulary_at
 from tests.model.model import Model
 
 
@@ -63,20 +59,3 @@ def test_the_catalogue_behaves_like_sets(seed, redis, low_thresholds):
         model.undo_latest()
     model.check_query(EVERYTHING)
     assert (model.books, verify()) == ({}, [])
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_undos_in_any_order_leave_the_catalogue_sound(seed, catalogue):
-    """There is no simple model of what each gives, but none may fail, or leave a tag that no search reaches."""
-    model = Model(seed)
-    operations = [model.add, model.edit, model.retag, model.delete, model.merge, model.merge, model.delete_tag]
-    operations += [model.nest, model.unnest, model.alias, model.shelve]
-    for _ in range(60):
-        model.step(model.random.choice(operations))
-    for change, _ in model.random.sample(model.undoable, len(model.undoable)):
-        undo(None, change)
-        vocabulary = read(vocabulary_at)
-        in_use = {identity(tag) for tag, _ in read(lambda snapshot: snapshot.all_tags())}
-        assert not vocabulary.aliases.keys() & {*in_use, *vocabulary.spellings}
-        assert not [tag for tag in vocabulary.parents if tag in vocabulary.ancestors(tag)]
-    assert verify() == []

@@ -1,0 +1,40 @@
+"""Which books would exist."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from library.journal.replay.stretch import Stretch
+
+
+class Lives:
+    """Who added, worked on and deleted some books during a stretch."""
+
+    def __init__(self, stretch: Stretch, books: set[int]) -> None:
+        self.added_by: dict[int, int] = {}
+        self.deleted_by: dict[int, list[int]] = defaultdict(list)
+        self.last_record: dict[int, dict[str, Any]] = {}  # as each was when it was last deleted
+        self._worked_on_by: dict[int, set[int]] = defaultdict(set)
+        self._adopted: set[int] = set()  # still in use after their adding was undone
+        for step in stretch.steps(books):
+            self.last_record.update(pair for pair in step.records.get("deleted", ()) if pair[0] in books)
+            if step.is_undo or stretch.is_by_name(step.change):
+                continue
+            self.added_by |= dict.fromkeys(step.books.intersection(step.tagging.get("created", ())), step.change)
+            deleted = step.books.intersection(step.tagging.get("deleted", ()))
+            for book in step.books:
+                adding = self.added_by.get(book, step.change)
+                if book in deleted:
+                    self.deleted_by[book].append(step.change)
+                elif adding != step.change:
+                    self._worked_on_by[book].add(step.change)
+                if adding != step.change and not stretch.stood(adding, step.revision):
+                    self._adopted.add(book)
+
+    def exists(self, book: int, stands: Callable[[int], bool]) -> bool:
+        """A book that has been worked on outlives the undoing of its adding."""
+        if any(map(stands, self.deleted_by.get(book, ()))):
+            return False
+        if book not in self.added_by or book in self._adopted:
+            return True
+        return stands(self.added_by[book]) or any(map(stands, self._worked_on_by.get(book, ())))

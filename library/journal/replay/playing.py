@@ -1,0 +1,75 @@
+"""Plays a stretch's original changes again, leaving out those that do not stand."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+
+from library.journal.replay.lives import Lives
+from library.journal.replay.naming import Move, Naming
+from library.journal.replay.stretch import Step, Stretch
+from library.journal.replay.world import World
+from library.tags import identity
+from library.vocabulary import Kind, Pair
+
+
+class Replay:
+    def __init__(self, stretch: Stretch, lives: Lives, start: World, stands: Callable[[int], bool]) -> None:
+        self._stretch, self._lives, self._stands = stretch, lives, stands
+        self.world, self.naming = start.copy(), Naming(stretch)
+        self._moves_before: dict[int, int] = {}  # by revision
+
+    def play(self, steps: list[Step]) -> "Replay":
+        for step in steps:
+            self._moves_before[step.revision] = len(self.naming.moves)
+            if step.is_undo:
+                continue
+            if step.change not in self._stretch.moves:
+                self._play_books(step)
+                self._play_links(step)
+            elif not step.books:
+                self._play_moves(step)
+        return self
+
+    def final_name(self, name: str, step: Step) -> str:
+        """What a tag that a step names is called once all has been played."""
+        earlier = self.naming.first(self._moves_before[step.revision])
+        return self.naming.at_the_end(earlier.now(name, step.revision), len(earlier.moves))
+
+    def _play_books(self, step: Step) -> None:
+        if self._stands(step.change):
+            books = step.books.difference(step.tagging.get("deleted", ()))
+        else:  # A book that outlives its adding stays as it was added.
+            books = {book for book in step.books if self._lives.added_by.get(book) == step.change}
+        for spelling, losing in step.tags("remove"):
+            for name in self.naming.with_parts(spelling, step.revision):
+                self.world.untag(name, losing & books)
+        for spelling, gaining in step.tags("add"):
+            if gaining & books:
+                self.world.tag(self.naming.now(spelling, step.revision), gaining & books)
+        self.world.edit(step, books, is_forwards=True)
+
+    def _play_links(self, step: Step) -> None:
+        if not self._stands(step.change):
+            return
+        if "respelled" in step.records:
+            self.world.respelled |= {identity(new): new for _, new in step.records["respelled"]}
+            return
+        parts = partial(self.naming.with_parts, revision=step.revision)
+        for kind, source, target in step.links("unlinked"):
+            ends = [(source, target)] if kind in (Kind.ALIAS, Kind.SHELF) else product(parts(source), parts(target))
+            self.world.unlink(Pair(kind, *pair) for pair in ends)
+        for spelling in step.records.get("deleted_tags", ()):
+            for name in parts(spelling):
+                self.world.delete_tag(name)
+        self.world.link(pair.renamed(partial(self.naming.now, revision=step.revision)) for pair in step.links("linked"))
+
+    def _play_moves(self, step: Step) -> None:
+        # Unlike a new alias, a merge had books or links to move.
+        is_merge = "unlinked" in step.records or step.change in self._stretch.moves_with_books
+        is_rename, is_played = "renamed" in step.records, self._stands(step.change)
+        for _, source, target in self._stretch.moves[step.change]:
+            old = self.naming.now(source, step.revision) if is_merge else source
+            new = target if is_rename else self.naming.now(target, step.revision)
+            self.naming.add(Move(step.change, old, new, source, is_rename, is_played))
+            if is_played and identity(old) != identity(new):
+                self.world.move(old, new, is_merge=is_merge)

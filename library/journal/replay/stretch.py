@@ -1,0 +1,101 @@
+"""The part of the journal that one undo has to look at."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import Min, Q
+
+from library import sql
+from library.journal.undos import Undos
+from library.models import Change, Entry
+from library.tags import identity
+from library.vocabulary import Kind, Pair
+
+
+class Step(NamedTuple):
+    """A journal entry, cut down to the books in question."""
+
+    revision: int
+    change: int
+    is_undo: bool
+    books: set[int]
+    tagging: dict[str, Any]
+    records: dict[str, Any]
+
+    def tags(self, action: str) -> Iterator[tuple[str, set[int]]]:
+        """Each spelling that was added or removed, with its books."""
+        for spelling, books in self.tagging.get(action, ()):
+            if wanted := self.books.intersection(books):
+                yield spelling, wanted
+
+    def links(self, action: str) -> list[Pair]:
+        return list(map(Pair._make, self.records.get(action, ())))
+
+
+class Stretch:
+    """Starts at a change, or earlier if an undo since has reached further back."""
+
+    def __init__(self, change: int, undos: Undos) -> None:
+        self._undos = undos
+        entries = Entry.objects.filter(change__in=sql.listed({change, *undos.targets, *undos.targets.values()}))
+        first = dict(entries.values_list("change").annotate(Min("revision")))
+        self.change_start = start = first[change]
+        self._turns: dict[int, list[int]] = defaultdict(list)  # change -> when it was undone, redone and so on
+        for undo in reversed(undos.targets):
+            if first[undo] > start:
+                start = min(start, first[undos.original(undo)])
+                self._turns[undos.original(undo)].insert(0, first[undo])
+        self._entries = Entry.objects.filter(revision__gte=start).order_by("revision")
+
+        # Changes whose effect follows from tags' names, whichever books had them at the time.
+        self.moves: dict[int, list[Pair]] = {}  # renames, merges and new aliases, as the aliases that they made
+        self.deleted_tags: dict[int, list[str]] = {}
+        for step in self.steps(set()):
+            if not step.is_undo:
+                old = {identity(pair.source) for pair in step.links("unlinked") if pair.kind == Kind.ALIAS}
+                if new := [p for p in step.links("linked") if p.kind == Kind.ALIAS and identity(p.source) not in old]:
+                    self.moves[step.change] = new
+                if "deleted_tags" in step.records:
+                    self.deleted_tags[step.change] = step.records["deleted_tags"]
+        with_books = Change.objects.filter(id__in=sql.listed(self.moves), books__gt=0)
+        self.moves_with_books = set(with_books.values_list("id", flat=True))
+
+    def stood(self, change: int, revision: float = float("inf")) -> bool:
+        """Whether the change was in force at that revision, or is now."""
+        return bisect(self._turns.get(change, ()), revision) % 2 == 0
+
+    def was_ever_undone(self, change: int) -> bool:
+        return change in self._turns
+
+    def is_by_name(self, change: int) -> bool:
+        return change in self.moves or change in self.deleted_tags
+
+    def steps(self, books: set[int]) -> Iterator[Step]:
+        """The entries that touch these books, and those that are about no book."""
+        near = Q(first_book__lte=max(books, default=0), last_book__gte=min(books, default=0))
+        rows = self._entries.filter(near | Q(first_book=None)).values_list(
+            "revision", "change", "books", "tagging", "records"
+        )
+        for revision, change, touched, tagging, records in rows.iterator(chunk_size=50):
+            if (wanted := books.intersection(map(int, touched.split()))) or not touched:
+                yield Step(revision, change, change in self._undos.targets, wanted, tagging, records)
+
+    def books_of(self, change: int) -> set[int]:
+        lists = self._entries.filter(change=change).values_list("books", flat=True)
+        return {int(book) for books in lists for book in books.split()}
+
+    def books_within_reach(self, change: int) -> set[int]:
+        """The books that a change by name can bear on: all that gained or lost its tags, under any of their names."""
+        names = {tag for pair in self.moves.get(change, ()) for tag in pair.key[1:]}
+        names.update(map(identity, self.deleted_tags.get(change, ())))
+        ends = [set(pair.key[1:]) for pairs in self.moves.values() for pair in pairs]
+        while more := {tag for pair in ends if pair & names for tag in pair} - names:
+            names |= more
+        found = set[int]()
+        for tagging in self._entries.values_list("tagging", flat=True).iterator(chunk_size=50) if names else ():
+            for spelling, books in [*tagging.get("add", ()), *tagging.get("remove", ())]:
+                if identity(spelling) in names:
+                    found.update(books)
+        return found

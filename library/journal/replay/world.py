@@ -1,0 +1,95 @@
+"""The tags, fields and links of the books in question, as plain values that a replay can change."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from library.journal.replay.stretch import Step
+from library.tags import identity
+from library.vocabulary import Kind, Pair, Vocabulary
+
+
+def slot(pair: Pair) -> tuple[str, ...]:
+    """Equal for links that replace each other: an alias or a shelf has one target."""
+    return pair.key[:2] if pair.kind in (Kind.ALIAS, Kind.SHELF) else pair.key
+
+
+@dataclass
+class World:
+    """Deleted books keep their tags here, so that they come back with what was undone or merged meanwhile."""
+
+    holders: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # identity -> books
+    spellings: dict[str, str] = field(default_factory=dict)
+    respelled: dict[str, str] = field(default_factory=dict)  # the spellings that someone chose
+    links: dict[tuple[str, ...], Pair] = field(default_factory=dict)
+    # Only those that change during the stretch.
+    fields: dict[tuple[int, str], object] = field(default_factory=dict)
+    has_source_id: dict[tuple[int, str], bool] = field(default_factory=dict)
+
+    @classmethod
+    def before(cls, steps: list[Step], tags: dict[int, list[str]], vocabulary: Vocabulary) -> "World":
+        """Winds these steps back, from the books' tags and the vocabulary of today."""
+        world = cls(links={slot(pair): pair for pair in vocabulary.pairs.values()})
+        for book, held in tags.items():
+            for tag in held:
+                world.holders[tag].add(book)
+        for step in reversed(steps):
+            for spelling, books in step.tags("add"):
+                world.untag(spelling, books)
+            for spelling, books in step.tags("remove"):
+                world.tag(spelling, books)
+            world.unlink(step.links("linked"))
+            world.link(step.links("unlinked"))
+            world.respelled |= {identity(old): old for old, _ in step.records.get("respelled", ())}
+            world.edit(step, step.books, is_forwards=False)
+        return world
+
+    def copy(self) -> "World":
+        holders = defaultdict(set, {tag: set(books) for tag, books in self.holders.items()})
+        return World(
+            holders,
+            *(dict(self.spellings), dict(self.respelled), dict(self.links)),
+            *(dict(self.fields), dict(self.has_source_id)),
+        )
+
+    def spelling(self, tag: str) -> str:
+        return self.respelled.get(tag) or self.spellings.get(tag, tag)
+
+    def tag(self, spelling: str, books: set[int]) -> None:
+        self.holders[identity(spelling)] |= books
+        self.spellings[identity(spelling)] = spelling
+
+    def untag(self, spelling: str, books: set[int]) -> None:
+        self.holders[identity(spelling)] -= books
+
+    def edit(self, step: Step, books: set[int], *, is_forwards: bool) -> None:
+        for book, changes in step.records.get("edited", ()):
+            for name, (old, new) in changes.items() if book in books else ():
+                if name == "source_ids":
+                    self.has_source_id |= {(book, lost): not is_forwards for lost in old}
+                    self.has_source_id |= {(book, gained): is_forwards for gained in new}
+                else:
+                    self.fields[book, name] = new if is_forwards else old
+
+    def link(self, pairs: Iterable[Pair]) -> None:
+        for pair in pairs:
+            if pair.kind == Kind.SHELF or pair.key[1] != pair.key[2]:
+                self.links[slot(pair)] = pair
+
+    def unlink(self, pairs: Iterable[Pair]) -> None:
+        for pair in pairs:
+            self.links.pop(slot(pair), None)
+
+    def move(self, old: str, new: str, *, is_merge: bool) -> None:
+        """Gives one tag's books and links to another. A mere alias leaves shelves and dismissals as they are."""
+        tag = identity(old)
+        self.tag(new, self.holders.pop(tag, set()))
+        kinds = Kind.values if is_merge else (Kind.ALIAS, Kind.PARENT)
+        moving = [pair for pair in self.links.values() if pair.kind in kinds and pair.depends_on(tag)]
+        self.unlink(moving)
+        self.link(pair.renamed(lambda name: new if identity(name) == tag else name) for pair in moving)
+        self.link([Pair(Kind.ALIAS, old, new)])
+
+    def delete_tag(self, spelling: str) -> None:
+        self.holders.pop(identity(spelling), None)
+        self.unlink([pair for pair in self.links.values() if pair.mentions(identity(spelling))])

@@ -1,0 +1,54 @@
+"""Checks that what a form is about to change is still what its page showed. Each goes with `only_if`."""
+
+from collections.abc import Callable
+
+from library import text
+from library.errors import Stale
+from library.index.bookset import BookSet
+from library.index.snapshot import Snapshot
+from library.journal.conditions import Check
+from library.query.parser import parse
+from library.search.history import get_change
+from library.tags import identity
+from library.vocabulary import vocabulary_at
+
+
+def same_books(find: Callable[[Snapshot], BookSet], fingerprint: str) -> Check:
+    def check(snapshot: Snapshot) -> None:
+        if find(snapshot).fingerprint != fingerprint:
+            raise Stale("These are no longer the books that you saw.")
+
+    return check
+
+
+def same_tag(name: str, books: int | None = None) -> Check:
+    """The name must still be the tag's own, and not lead to another as an alias."""
+
+    def check(snapshot: Snapshot) -> None:
+        if alias := vocabulary_at(snapshot).aliases.get(identity(name)):
+            raise Stale(f"{text.quoted(name)} has been renamed to {text.quoted(alias.target)}, or merged into it.")
+        known = snapshot.describe([identity(name)]).get(identity(name))
+        if books is not None and books != (now := known.books if known else 0):
+            raise Stale(f"{text.quoted(name)} has {text.counted(now, 'book')} now, not {books:,}.")
+
+    return check
+
+
+def same_shelf(name: str, query: str) -> Check:
+    def check(snapshot: Snapshot) -> None:
+        vocabulary = vocabulary_at(snapshot)
+        shelf = vocabulary.shelves.get(identity(name))
+        if shelf and vocabulary.respelled(parse(shelf.target)) != vocabulary.respelled(parse(query)):
+            raise Stale(f"The shelf {text.quoted(name)} stands for another search now.")
+
+    return check
+
+
+def no_larger(change_id: int, books: int | None) -> Check:
+    """A book's history shows one of a change's books, and an import that is still running grows."""
+
+    def check(_: Snapshot) -> None:
+        if books is not None and get_change(change_id).books > books:
+            raise Stale("The change has more books than the page showed.")
+
+    return check
