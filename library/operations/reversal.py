@@ -107,7 +107,8 @@ class Reversal:
     def _put_in_links(self) -> None:
         # One that was refused before is tried again, as what stood in its way may be gone.
         refused_before = {pair.key for pair in self._before.links.values()} - self.draft.vocabulary_before.pairs.keys()
-        for pair in sorted(self._after.links.values(), key=lambda pair: pair.kind == Kind.ALIAS):
+        # Of two that exclude each other, the newer gets in.
+        for pair in sorted(reversed(self._after.links.values()), key=lambda pair: pair.kind == Kind.ALIAS):
             try:
                 if pair.key not in self.draft.vocabulary.pairs:
                     add_link(self.draft, pair)
