@@ -2,7 +2,7 @@ import logging
 import re
 
 # The owner's one-time link, API tokens, and the password of a URL.
-_SECRET = re.compile(r"(?<=/setup/)\w+|(?<=\bbt_)[\w-]{20,}|(?<=://)[^/\s]*:[^/\s]*(?=@)")
+_SECRET = re.compile(r"(?<=/setup/)\w+|(?<=\bbt_)[\w-]{20,}|(?<=://)[^/\s:]*:[^/\s]*(?=@)")
 
 
 class SecretFreeFormatter(logging.Formatter):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from stdnum import isbn as isbn_standard
 from stdnum.exceptions import ValidationError
@@ -18,16 +19,16 @@ YEARS = range(-9999, 10_000)
 
 
 def title(typed: str) -> str:
-    if not (cleaned := text.one_line(typed)):
+    if not (cleaned := _line(LONGEST_TITLE, typed, "title")):
         raise InvalidInput("A book needs a title.")
-    return _within(LONGEST_TITLE, cleaned, "title")
+    return cleaned
 
 
 def authors(typed: Iterable[str]) -> list[str]:
-    names = dict.fromkeys(filter(None, map(text.one_line, typed)))
+    names = list(islice(filter(str.strip, typed), MOST_AUTHORS + 1))
     if len(names) > MOST_AUTHORS:
         raise InvalidInput(f"A book can have at most {MOST_AUTHORS:,} authors.")
-    return [_within(LONGEST_AUTHOR, name, "author's name") for name in names]
+    return list(dict.fromkeys(filter(None, (_line(LONGEST_AUTHOR, name, "author's name") for name in names))))
 
 
 def isbn(typed: str) -> str:
@@ -57,7 +58,13 @@ def rating(value: float) -> float | None:
 
 
 def notes(typed: str) -> str:
-    return _within(LONGEST_NOTES, re.sub(r"\r\n?", "\n", text.storable(typed)).strip(), "note")
+    if len(typed) <= 2 * LONGEST_NOTES:  # A form sends each line break as two characters.
+        typed = text.storable(typed).replace("\r\n", "\n").replace("\r", "\n").strip()
+    return _within(LONGEST_NOTES, typed, "note")
+
+
+def _line(limit: int, typed: str, what: str) -> str:
+    return _within(limit, text.one_line(typed) if len(typed) <= text.LONGEST_LINE else typed, what)
 
 
 def _within(limit: int, value: str, what: str) -> str:

@@ -1,6 +1,8 @@
 """What a tag is. Its *spelling* is shown; its *identity* decides whether two spellings are one tag."""
 
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from library import text
@@ -24,7 +26,7 @@ _cached_identity = lru_cache(maxsize=65_536)(text.caseless)
 
 
 def clean(typed: str) -> str:
-    spelling = text.one_line(typed)
+    spelling = text.one_line(typed) if len(typed) <= text.LONGEST_LINE else typed
     if not spelling:
         raise InvalidInput("A tag cannot be empty.")
     if len(spelling) > LONGEST_TAG:
@@ -32,3 +34,11 @@ def clean(typed: str) -> str:
             f"The tag “{text.shortened(spelling, 30)}” has {len(spelling):,} characters; the most is {LONGEST_TAG}."
         )
     return spelling
+
+
+def clean_all(typed: Iterable[str]) -> list[str]:
+    """Cleans the tags for one book, after counting them."""
+    given = list(islice(typed, MOST_TAGS_ON_A_BOOK + 1))
+    if len(given) > MOST_TAGS_ON_A_BOOK:
+        raise InvalidInput(f"A book can have at most {MOST_TAGS_ON_A_BOOK:,} tags.")
+    return list(map(clean, given))

@@ -2,11 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal
+
+from library.errors import InvalidInput
 
 # PostgreSQL limits the size of an index entry.
 SORT_KEY_BYTES = 120
 LONGEST_WORD = 100
+# Longer text is refused unread. No title, name or query comes near it, however it is spelled or spaced.
+LONGEST_LINE = 50_000
 
 # Letters that readers treat as accented, though Unicode does not decompose them.
 _PLAIN_LETTERS = str.maketrans(
@@ -19,6 +25,9 @@ _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not \w.
 _WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[{_INDIC}]){{1,{LONGEST_WORD}}}")
 _NUMBER = re.compile("[0-9]+")
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")
+# Every combining mark is \W, but for two that become marks in NFKD.
+_MAYBE_MANY_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
+_LINE = re.compile(r"\S[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*")
 _NAME_SUFFIXES = {"jr", "sr", "ii", "iii", "iv", "phd"}
 
 
@@ -27,20 +36,45 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("", text)
 
 
+def bounded(text: str) -> str:
+    """Refuses text that is too long to be worth cleaning or comparing."""
+    if len(text) > LONGEST_LINE:
+        raise InvalidInput(f"“{shortened(text, 30)}” is far too long, at {len(text):,} characters.")
+    return text
+
+
+def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """Gives what `unicodedata.normalize` does, which takes quadratic time to put a run of marks in order."""
+    if text.isascii():
+        return text
+
+    def in_order(run: re.Match[str]) -> str:
+        parts = {ord(each): unicodedata.normalize("NFD" if form == "NFC" else form, each) for each in set(run[0])}
+        groups = groupby(run[0].translate(parts), key=lambda each: unicodedata.combining(each) > 0)
+        return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
+
+    return unicodedata.normalize(form, _MAYBE_MANY_MARKS.sub(in_order, text))
+
+
 def one_line(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text if text.isprintable() else storable(text)).split())
+    return " ".join(normalized("NFC", text if bounded(text).isprintable() else storable(text)).split())
+
+
+def lines(text: str) -> Iterator[str]:
+    """The lines that are not blank, one at a time, so that a caller can stop at its limit."""
+    return (line[0] for line in _LINE.finditer(text))
 
 
 def caseless(text: str) -> str:
-    return unicodedata.normalize("NFC", one_line(text).casefold())
+    return normalized("NFC", one_line(text).casefold())
 
 
 def plain(text: str) -> str:
     """Lower case, without accents."""
-    if text.isascii():
+    if bounded(text).isascii():
         return text.lower()
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+    bare = _ACCENTS.sub("", normalized("NFKD", text).casefold())
+    return normalized("NFC", bare).translate(_PLAIN_LETTERS)
 
 
 def words(text: str) -> list[str]:
@@ -72,7 +106,7 @@ def shortened(text: str, length: int = 60) -> str:
 
 
 def quoted(text: str) -> str:
-    return f"“{shortened(one_line(text))}”"
+    return f"“{shortened(one_line(text[:LONGEST_LINE]))}”"
 
 
 def listed(names: Sequence[str], noun: str) -> str:

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 from ninja import Schema
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from library import book_fields, tags
 from library.errors import InvalidInput
@@ -28,7 +28,7 @@ def _by(rule: Callable[[Any], Any]) -> AfterValidator:
 
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 TagName = Annotated[str, _by(tags.clean)]
-TagNames = Annotated[list[TagName], Field(max_length=tags.MOST_TAGS_ON_A_BOOK)]
+TagNames = Annotated[list[TagName], Field(max_length=tags.MOST_TAGS_ON_A_BOOK, fail_fast=True)]
 Title = Annotated[str, _by(book_fields.title)]
 Sort = Literal[*SORTS]  # type: ignore[valid-type]
 
@@ -41,9 +41,20 @@ class Paging(Schema):
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")  # A misspelt field must not pass for "change nothing".
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_one_unknown_field_at_most(cls, given: Any) -> Any:
+        """Only the first error is reported, and each one costs memory. Lists have `fail_fast` for the same reason."""
+        if not isinstance(given, dict):
+            return given
+        unknown = next((name for name in given if name not in cls.model_fields), None)
+        return {name: value for name, value in given.items() if name in cls.model_fields or name == unknown}
+
 
 class BookFields(Body):
-    authors: Annotated[list[str], _by(book_fields.authors)] = []
+    authors: Annotated[
+        list[str], Field(max_length=book_fields.MOST_AUTHORS, fail_fast=True), _by(book_fields.authors)
+    ] = []
     isbn: Annotated[str | None, _by(lambda typed: book_fields.isbn(typed or ""))] = None
     year: Annotated[int, _by(book_fields.year)] | None = None
     rating: Annotated[float, _by(book_fields.rating)] | None = None
@@ -67,7 +78,7 @@ class BookEdit(BookFields):
 
 class Retagging(Body):
     q: str | None = Field(None, description="An empty query means every book.")
-    ids: Annotated[list[Id], Field(max_length=MOST_IDS)] | None = None
+    ids: Annotated[list[Id], Field(max_length=MOST_IDS, fail_fast=True)] | None = None
     add: TagNames = []
     remove: TagNames = []
 

@@ -1,24 +1,37 @@
 """Joins the routes, and gives every error the same JSON shape."""
 
+import json
 import logging
+from typing import Any
 
 from csp.decorators import csp_update
-from django.core.exceptions import PermissionDenied
+from django.conf import settings
+from django.core.exceptions import PermissionDenied, TooManyFieldsSent
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
 
+from library import json_text, text
 from library.api import books, changes, tags
 from library.errors import BooktagsError, DatabaseUnavailable, InvalidInput, NotFound, Unavailable
 from library.operations.tags import TagExists
 from library.query.parser import QueryError
 
 logger = logging.getLogger(__name__)
+
+
+class _Parser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        return json_text.parse(request.body.decode(json.detect_encoding(request.body), "surrogatepass"))
+
+
 api = NinjaAPI(
     title="Booktags",
     version="1",
     description="Make a token on your account page, and send it as `Authorization: Bearer TOKEN`.",
+    parser=_Parser(),
     docs=Swagger(settings={"validatorUrl": None}),
     # Swagger UI draws its icons from data: URLs.
     docs_decorator=csp_update({"img-src": ["'self'", "data:"]}),
@@ -33,12 +46,15 @@ def _answer(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
     body: dict[str, object]
     match error:
         case ValidationError(errors=[first, *_]):
-            place = [str(part) for part in first["loc"][2 if first["loc"][0] == "body" else 1 :]]
+            place = [text.shortened(str(part)) for part in first["loc"][2 if first["loc"][0] == "body" else 1 :]]
             status, body = 400, {"error": first["msg"].removeprefix("Value error, "), "field": ".".join(place) or None}
         case AuthenticationError():
             status, body = 401, {"error": "Send a valid token in the header Authorization: Bearer TOKEN."}
         case HttpError():
-            status, body = error.status_code, {"error": "The body must be JSON, of at most 20 MB."}
+            status = error.status_code
+            body = {"error": f"The body must be JSON, of at most 20 MB and {json_text.MOST_VALUES:,} values."}
+        case TooManyFieldsSent():
+            status, body = 400, {"error": f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} parameters."}
         case OperationalError():
             logger.error("The database failed: %s", error)
             status, body = 503, {"error": str(DatabaseUnavailable())}
@@ -51,5 +67,5 @@ def _answer(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
     return JsonResponse(body, status=status, headers=headers)
 
 
-for kind in (BooktagsError, PermissionDenied, ValidationError, HttpError, OperationalError):
+for kind in (BooktagsError, PermissionDenied, ValidationError, HttpError, TooManyFieldsSent, OperationalError):
     api.add_exception_handler(kind, _answer)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from library import book_fields, tags
+from library import book_fields, tags, text
 from library.forms.fields import CheckedField, LinesField, TagsField
 from library.importing import values
 from library.journal.reading import read
@@ -54,7 +54,7 @@ class BookForm(forms.ModelForm):  # type: ignore[type-arg]
             given = {name: data[name] for name in book_fields.NAMES if data[name] is not None}
             return add_book(account, given, data["tags"])
         changed = {name: data[name] for name in book_fields.NAMES if self._was_changed(name)}
-        first_tags = self.data.get(self["tags"].html_initial_name, "").splitlines()
+        first_tags = tags.clean_all(text.lines(self.data.get(self["tags"].html_initial_name, "")))
         add, remove = _only_in(data["tags"], first_tags), _only_in(first_tags, data["tags"])
         return edit_book(account, self.instance.pk, changed, add, remove)
 

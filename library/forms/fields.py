@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.urls import reverse_lazy
 
-from library import tags
+from library import tags, text
 from library.errors import InvalidInput
 
 
@@ -40,8 +40,8 @@ class LinesField(CheckedField):
 
     widget = forms.Textarea(attrs={"rows": 2})
 
-    def __init__(self, check: Callable[[list[str]], list[str]], **options: Any) -> None:
-        super().__init__(lambda typed: check([line for line in typed.splitlines() if line.strip()]), **options)
+    def __init__(self, check: Callable[[Iterator[str]], list[str]], **options: Any) -> None:
+        super().__init__(lambda typed: check(text.lines(typed)), **options)
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(value) if isinstance(value, list) else value
@@ -52,10 +52,4 @@ class TagsField(LinesField):
 
     def __init__(self, **options: Any) -> None:
         options = {"required": False, "help_text": "Press Enter after each tag.", **options}
-        super().__init__(_clean_tags, **options)
-
-
-def _clean_tags(typed: list[str]) -> list[str]:
-    if len(typed) > tags.MOST_TAGS_ON_A_BOOK:
-        raise InvalidInput(f"A book can have at most {tags.MOST_TAGS_ON_A_BOOK:,} tags.")
-    return [tags.clean(line) for line in typed]
+        super().__init__(tags.clean_all, **options)

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
 _NAME_SUFFIX = re.compile(r",(?! *(?:Jr|Sr|II|III|IV|Ph\.?D|M\.?D)\b)")
@@ -19,7 +19,7 @@ _TAG = re.compile(
 
 def split(cell: str, separator: str) -> list[str]:
     """An item in quotation marks may hold the separator."""
-    return [quoted.replace('""', '"') or bare for quoted, bare in _item(separator).findall(cell)]
+    return [item[2] or item[1].replace('""', '"') for item in _item(separator).finditer(cell) if item.lastindex]
 
 
 def join(items: Iterable[str], separator: str) -> str:
@@ -42,10 +42,16 @@ def unguarded(cell: str) -> str:
 
 
 def without_markup(cell: str) -> str:
-    return html.unescape(_TAG.sub("", _LINE_BREAK.sub("\n", _PARAGRAPH_END.sub("\n\n", cell))))
+    return unescaped(_TAG.sub("", _LINE_BREAK.sub("\n", _PARAGRAPH_END.sub("\n\n", cell))))
 
 
-@cache
+def unescaped(cell: str) -> str:
+    """Decodes HTML's character references. One with more digits than `int` will read stays as it is."""
+    return html.unescape(re.sub("&#(?=[0-9]{100})", "&amp;#", cell))
+
+
+@lru_cache
 def _item(separator: str) -> re.Pattern[str]:
     end = re.escape(separator)
-    return re.compile(rf' *+(?:"((?:[^"]|"")++)" *(?={end}|\n|$)|((?:(?!{end}).)+))(?:{end})?')
+    # The last choice passes over the spaces of an empty item, which would otherwise be read again from each of them.
+    return re.compile(rf' *+(?:"((?:[^"]|"")++)" *(?={end}|\n|$)|(?!{end})(.+?)(?={end}|\n|$))(?:{end})?| +')

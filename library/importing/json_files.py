@@ -8,7 +8,7 @@ from typing import Any
 
 import ijson
 
-from library import text
+from library import json_text, text
 from library.errors import InvalidInput
 from library.importing import files, values
 from library.importing.records import BookFile, Options, Raw, Record, checked
@@ -35,7 +35,8 @@ class Fields:
 
     def _text(self, key: str, value: object) -> str:
         if isinstance(value, dict | list | bool):
-            self.problems.append(f"“{key}” must hold text or numbers. The value was left out.")
+            if (problem := f"“{key}” must hold text or numbers. The value was left out.") not in self.problems:
+                self.problems.append(problem)
             return ""
         return "" if value is None else str(value)
 
@@ -45,7 +46,9 @@ def lines(path: Path, options: Options) -> Objects:
         for number, line in enumerate(files.lines(path, _encoding(path, options)), 1):
             try:
                 if line.strip():
-                    yield number, json.loads(line)
+                    yield number, json_text.parse(line)
+            except InvalidInput as error:
+                yield number, error
             except (ValueError, RecursionError):
                 yield number, None
 
@@ -57,10 +60,22 @@ def members(path: Path, options: Options, *, is_array: bool) -> Objects:
 
     def objects() -> Iterator[tuple[int, object]]:
         pieces = files.pieces(path, _encoding(path, options))
-        utf8 = SimpleNamespace(read=lambda size: next(pieces, "").encode() if size else b"")
+        read_of_this_book = 0
+
+        def read(size: int) -> bytes:
+            nonlocal read_of_this_book
+            piece = next(pieces, "") if size else ""
+            read_of_this_book += len(piece)
+            if read_of_this_book > files.LONGEST_LINE:
+                raise InvalidInput(f"A book in the file is longer than the limit of {files.LONGEST_LINE >> 20} MB.")
+            return piece.encode()
+
+        utf8 = SimpleNamespace(read=read)
         try:
             found = ijson.items(utf8, "item") if is_array else (book for _, book in ijson.kvitems(utf8, ""))
-            yield from enumerate(found, 1)
+            for numbered in enumerate(found, 1):
+                read_of_this_book = 0
+                yield numbered
         except (ijson.JSONError, ArithmeticError) as error:
             raise InvalidInput(
                 "The file is not valid JSON: it was cut short, or has a stray comma or comment."
@@ -93,7 +108,8 @@ def open_objects(
                 raw.problems = fields.problems
                 yield checked(number, raw, order)
             else:
-                yield Record(number, problems=["This is not a JSON object. The row was skipped."])
+                problem = book if isinstance(book, InvalidInput) else "This is not a JSON object."
+                yield Record(number, problems=[f"{problem} The row was skipped."])
 
     return BookFile(name, rows, records, [text.shortened(key) for key in keys if key not in known])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, TypeVar
 
 from library import book_fields, tags, text
@@ -12,6 +13,8 @@ from library.importing.values import DateOrder
 T = TypeVar("T")
 R = TypeVar("R")
 LONGEST_SOURCE_ID = 255
+# Of one row's tags or ISBNs. More than a book can have, since some may be repeats or invalid.
+MOST_ITEMS_READ = 2 * tags.MOST_TAGS_ON_A_BOOK
 # A book has one of these at a time. A custom status is known from the import that brought it.
 READING_STATUSES = {
     *("to-read", "currently-reading", "read", "did-not-finish", "paused"),
@@ -100,7 +103,10 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
         record.values["added"] = keep(lambda typed: values.day(typed, date_order), raw.added)
     record.source_id = keep(_source_id, raw.source_id) or ""
     record.status = raw.status and keep(tags.clean, raw.status)
-    cleaned = (keep(tags.clean, tag) for tag in raw.tags if tag.strip())
+    given = filter(str.strip, raw.tags)
+    cleaned = [keep(tags.clean, tag) for tag in islice(given, MOST_ITEMS_READ)]
+    if any(given):
+        record.problems.append(f"The row has more than {MOST_ITEMS_READ:,} tags. Those after that were left out.")
     unique: dict[str, str] = {}
     for spelling in filter(None, [*cleaned, record.status]):
         unique.setdefault(tags.identity(spelling), spelling)
@@ -112,7 +118,7 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
 
 def _first_valid_isbn(candidates: Sequence[str]) -> str:
     problem = None
-    for candidate in candidates:
+    for candidate in islice(candidates, MOST_ITEMS_READ):
         try:
             if candidate.strip().lower() not in values.NOTHING and (digits := book_fields.isbn(candidate)):
                 return digits

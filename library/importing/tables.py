@@ -1,6 +1,7 @@
 """What all tabular formats share: finding the header, and looking the rows over before any is imported."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -70,7 +71,7 @@ class TableFormat:
 
 class NoTitleColumn(InvalidInput):
     def __init__(self, header: list[str]) -> None:
-        self.header = [name for cell in header if (name := text.one_line(cell))]
+        self.header = [name for cell in header if (name := _shown(cell))]
         found = text.shortened(", ".join(self.header), 200)
         super().__init__(f"The file has no title column. Its columns are: {found}.")
 
@@ -97,9 +98,8 @@ def open_table(rows: Rows, header: list[str], table_format: TableFormat, options
     for _, cells in body():
         row = Row(positions, cells, options)
         count += 1
-        passed_over |= {
-            f"column {i + 1}, which has no name": None for i in unnamed if "".join(cells[i : i + 1]).strip()
-        }
+        within_the_row = unnamed[: bisect_left(unnamed, len(cells))]
+        passed_over |= {f"column {i + 1}, which has no name": None for i in within_the_row if cells[i].strip()}
         dates.add(row[table_format.date_column][:12])
         separators.update(set(row[table_format.tags_column]).intersection(TAG_SEPARATORS))
     in_force = replace(
@@ -115,14 +115,19 @@ def open_table(rows: Rows, header: list[str], table_format: TableFormat, options
             raw = table_format.read(row)
             raw.added = row[table_format.date_column] or raw.added
             raw.problems = list(dict.fromkeys(row.problems))
-            if extra := text.one_line(" ".join(cells[len(header) :])):
+            if extra := _shown(" ".join(cells[len(header) :])):
                 raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")
             yield checked(number, raw, in_force.date_order)
 
     used = {positions.get(column_key(name)) for name in table_format.columns}
-    names = [text.one_line(name) for name in header]
+    names = [_shown(name) for name in header]
     left_out = [name for position, name in enumerate(names) if name and position not in used]
     return BookFile(table_format.name, count, records, [*left_out, *passed_over], list(filter(None, names)), in_force)
+
+
+def _shown(cell: str) -> str:
+    """Puts a cell on one line to be quoted. One that is too long is cut, rather than failing the file."""
+    return text.one_line(cell.strip()[: text.LONGEST_LINE])
 
 
 def _is_header(cells: list[str], keys: list[str]) -> bool:

@@ -37,7 +37,7 @@ def year(typed: str) -> int | None:
 
 
 def rating(typed: str) -> float | None:
-    value = "½".join(map(text.plain, typed.split("½"))).strip().replace("\ufe0f", "")
+    value = "½".join(map(text.plain, text.bounded(typed).split("½"))).strip().replace("\ufe0f", "")
     if value in NOTHING:
         return None
     if re.fullmatch("[★⭐*]*½?☆*", value):

@@ -57,7 +57,7 @@ class Book(models.Model):
         self.author_key = text.sort_key(text.surname_first(self.authors[0])) if self.authors else LAST
         self.name_key = name_key(self.title, self.authors)
         self.title_words = " ".join(text.words(self.title))
-        self.author_words = " ".join(text.words(" ".join(self.authors)))
+        self.author_words = " ".join(filter(None, (" ".join(text.words(name)) for name in self.authors)))
 
     def values(self) -> dict[str, Any]:
         """The fields that are not derived, as JSON values."""

@@ -1,7 +1,6 @@
 """Tags that are likely to be spellings of one another."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -57,7 +56,7 @@ def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
 @lru_cache(maxsize=100_000)
 def _words(spelling: str) -> tuple[str, ...]:
     """Without case, accents, plurals or separators. Symbols stay, and so does what stands between two digits."""
-    plain = text.plain(unicodedata.normalize("NFC", spelling)).replace("'", "").replace("&", " and ")
+    plain = text.plain(text.normalized("NFC", spelling)).replace("'", "").replace("&", " and ")
     plain = re.sub(r"(?<=\d)[\s\-‐-―/]+(?=\d)", "~", re.sub(r"(?<=\d)[.,](?=\d)|^\.(?=\w)", "·", plain))
     return tuple(_singular(word) for word in _SEPARATOR.split(plain) if word)
 

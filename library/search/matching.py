@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
 
@@ -14,11 +14,13 @@ from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.models import Book, Entry
 from library.query.parser import QueryError, parse
-from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
+from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words, terms
 from library.search import columns, words
 from library.vocabulary import vocabulary_at
 
 _LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
+
+Known = dict[Query, BookSet]  # the terms that have been worked out
 
 
 def understand(typed: str) -> Query:
@@ -26,60 +28,80 @@ def understand(typed: str) -> Query:
     try:
         return parse(typed)
     except QueryError:
-        if text.storable(typed) == typed and _titled(typed):
+        if len(typed) <= text.LONGEST_LINE and text.storable(typed) == typed and _titled(typed):
             return Words(text.one_line(typed), "title")
         raise
 
 
 def matching(snapshot: Snapshot, query: Query) -> BookSet:
+    return next(matching_each(snapshot, [query]))
+
+
+def matching_each(snapshot: Snapshot, queries: Sequence[Query]) -> Iterator[BookSet]:
+    """Answers several queries, working out each term once however often they repeat it."""
+    word_terms = dict.fromkeys(term for query in queries for term in terms(query) if isinstance(term, Words))
+    by_words = words.books_matching_each(word_terms, snapshot.highest_book) if word_terms else {}
+    known: Known = {term: _with_other_readings(snapshot, term, by_words.get(term)) for term in word_terms}
+    return (_books(snapshot, query, known) for query in queries)
+
+
+def _books(snapshot: Snapshot, query: Query, known: Known) -> BookSet:
     match query:
+        case Not():
+            return snapshot.all_books() - _books(snapshot, query.part, known)
+        case Or():
+            return reduce(operator.or_, _operands(snapshot, query, known))
+        case And():
+            return _all_of(snapshot, query, known)
+        case _:
+            if query not in known:
+                assert not isinstance(query, Words)
+                known[query] = _of_a_term(snapshot, query)
+            return known[query]
+
+
+def _of_a_term(snapshot: Snapshot, term: Tag | Isbn | Range | Added | Untagged | ChangedBy) -> BookSet:
+    match term:
         case Tag():
-            return snapshot.books_with([vocabulary_at(snapshot).resolve(query.name)])
-        case Words():
-            ids = words.books_matching(query) if text.words(query.text) else _titled(query.text)
-            found = BookSet.from_ids(ids, snapshot.highest_book)
-            if query.field:
-                return found
-            return reduce(operator.or_, (matching(snapshot, term) for term in _other_readings(query.text)), found)
+            return snapshot.books_with([vocabulary_at(snapshot).resolve(term.name)])
         case Isbn():
-            books = Book.objects.filter(isbn=query.digits)
+            books = Book.objects.filter(isbn=term.digits)
             return BookSet.from_ids(list(books.values_list("id", flat=True)), snapshot.highest_book)
         case Range():
-            return _in_range(snapshot, query.field, query.low, query.high)
+            return _in_range(snapshot, term.field, term.low, term.high)
         case Added():
-            return _in_range(snapshot, "added", *query.bounds)
+            return _in_range(snapshot, "added", *term.bounds)
         case Untagged():
             return snapshot.untagged_books()
         case ChangedBy():
-            lists = Entry.objects.filter(change_id=query.change).exclude(books="").values_list("books", flat=True)
+            lists = Entry.objects.filter(change_id=term.change).exclude(books="").values_list("books", flat=True)
             touched = np.fromstring(" ".join(lists), np.int64, sep=" ")
             return BookSet.from_ids(touched, snapshot.highest_book) & snapshot.all_books()
-        case Not():
-            return snapshot.all_books() - matching(snapshot, query.part)
-        case Or():
-            return reduce(operator.or_, _operands(snapshot, query))
-        case And():
-            return _all_of(snapshot, query)
 
 
-def _other_readings(word: str) -> Iterator[Query]:
-    yield Tag(word)
-    if _LIKE_AN_ISBN.fullmatch(word):
+def _with_other_readings(snapshot: Snapshot, term: Words, found: BookSet | None) -> BookSet:
+    """Adds what the text means as a tag or an ISBN to the books found by its words. With no words, it is a title."""
+    if found is None:
+        found = BookSet.from_ids(_titled(term.text), snapshot.highest_book)
+    if term.field:
+        return found
+    if _LIKE_AN_ISBN.fullmatch(term.text):
         with suppress(InvalidInput):
-            yield Isbn(book_fields.isbn(word))
+            found |= _of_a_term(snapshot, Isbn(book_fields.isbn(term.text)))
+    return found | _of_a_term(snapshot, Tag(term.text))
 
 
-def _all_of(snapshot: Snapshot, query: And) -> BookSet:
+def _all_of(snapshot: Snapshot, query: And, known: Known) -> BookSet:
     parts = [part for part in query.parts if not _is_punctuation(snapshot, part)] or query.parts
     wanted = And(tuple(part for part in parts if not isinstance(part, Not)))
     unwanted = Or(tuple(part.part for part in parts if isinstance(part, Not)))
-    books = reduce(operator.and_, _operands(snapshot, wanted) or [snapshot.all_books()])
-    return reduce(operator.sub, _operands(snapshot, unwanted), books)
+    books = reduce(operator.and_, _operands(snapshot, wanted, known) or [snapshot.all_books()])
+    return reduce(operator.sub, _operands(snapshot, unwanted, known), books)
 
 
-def _operands(snapshot: Snapshot, group: And | Or) -> list[BookSet]:
+def _operands(snapshot: Snapshot, group: And | Or, known: Known) -> list[BookSet]:
     """Redis combines the group's plain tags in one call."""
-    operands = [matching(snapshot, part) for part in group.parts if not isinstance(part, Tag)]
+    operands = [_books(snapshot, part, known) for part in group.parts if not isinstance(part, Tag)]
     resolve = vocabulary_at(snapshot).resolve
     if identities := [resolve(part.name) for part in group.parts if isinstance(part, Tag)]:
         operands.append(snapshot.books_with(identities, "AND" if isinstance(group, And) else "OR"))

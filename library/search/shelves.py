@@ -3,8 +3,12 @@ from typing import NamedTuple
 
 from library.index.snapshot import Snapshot
 from library.query.parser import parse
-from library.search.matching import matching
+from library.search.matching import matching_each
+from library.sql import batches
 from library.vocabulary import vocabulary_at
+
+# Shelves that are counted together share their terms' books, which are held in memory meanwhile.
+COUNTED_TOGETHER = 16
 
 
 class Shelf(NamedTuple):
@@ -17,4 +21,6 @@ class Shelf(NamedTuple):
 @lru_cache(maxsize=1)
 def shelves(snapshot: Snapshot) -> list[Shelf]:
     saved = vocabulary_at(snapshot).shelves.values()
-    return [Shelf(name, query, len(matching(snapshot, parse(query)))) for _, name, query in saved]
+    groups = batches((parse(shelf.target) for shelf in saved), COUNTED_TOGETHER)
+    counts = (len(books) for group in groups for books in matching_each(snapshot, group))
+    return [Shelf(name, query, count) for (_, name, query), count in zip(saved, counts, strict=True)]

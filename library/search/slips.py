@@ -7,7 +7,7 @@ from typing import NamedTuple
 from library.index.snapshot import Snapshot
 from library.query import tree
 from library.query.parser import QueryError, parse
-from library.search.matching import matching
+from library.search.matching import matching, matching_each
 from library.search.results import complete_tag
 from library.tags import identity
 
@@ -30,20 +30,24 @@ def _with_words_as_a_tag(snapshot: Snapshot, query: tree.Query) -> str | None:
     if len(words) < 2:
         return None
     others = [part for part in parts if part not in words]
-    guess = tree.joined(tree.And, [*others, tree.Tag(" ".join(word.text for word in words))])
-    return str(guess) if matching(snapshot, guess) else None
+    tag = tree.Tag(" ".join(word.text for word in words))
+    guess = tree.joined(tree.And, [*others, tag])
+    # The tag alone is cheap, and seldom exists.
+    return str(guess) if matching(snapshot, tag) and (not others or matching(snapshot, guess)) else None
 
 
 def _corrected_query(snapshot: Snapshot, typed: str) -> str | None:
     singular = re.sub(r"\b(tag|author|title)s: ?", r"\1:", typed)
     capitals = re.sub(r"(?<= )(or|and|not)(?= )", lambda word: word[0].upper(), singular)
-    quoted = re.sub(r'\btag:([^":()]+ [^":()]+)$', r'tag:"\1"', singular)
+    quoted = re.sub(r'\btag:([^":()][^":() ]* [^":()]+)$', r'tag:"\1"', singular)
     bare_title = re.sub(r" \([^()]*\)$", "", typed.strip())  # Goodreads puts the series in brackets.
+    guesses = {}
     for guess in dict.fromkeys([singular, capitals, quoted, bare_title, typed.replace(" by ", " ")]):
         with suppress(QueryError):
-            if guess != typed and matching(snapshot, parse(guess)):
-                return guess
-    return None
+            if guess != typed:
+                guesses[guess] = parse(guess)
+    answers = matching_each(snapshot, list(guesses.values()))
+    return next((guess for guess, books in zip(guesses, answers, strict=True) if books), None)
 
 
 def _near_tags(snapshot: Snapshot, query: tree.Query) -> list[str]:

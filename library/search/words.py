@@ -1,18 +1,89 @@
 """Word search. Words are split and folded in Python, so that both databases find the same books."""
 
+from collections.abc import Collection, Iterable
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
 from django.db import connection
 
 from library import sql, text
-from library.index.bookset import Ids
+from library.index.bookset import BookSet, Ids
 from library.query.tree import Words
+
+# The index reads a word's books again for each place that the word has in a phrase, so it gets only this many.
+MOST_WORDS_IN_PHRASES = 8
+# Checking this many books costs less than looking up another word.
+FEW_BOOKS = 200
+BOOKS_PER_CHECK = 10_000
+
+
+class _Lookup(NamedTuple):
+    """Equal for terms that differ only in case, accents or punctuation."""
+
+    words: tuple[str, ...]
+    fields: tuple[str, ...]
+
+    @classmethod
+    def of(cls, term: Words) -> "_Lookup":
+        return cls(tuple(text.words(term.text)), (term.field,) if term.field else ("title", "author"))
+
+
+def books_matching_each(terms: Iterable[Words], highest_book: int) -> dict[Words, BookSet]:
+    """Answers the terms that have words, at a cost that repeating a word does not raise."""
+    lookups = {term: lookup for term in terms if (lookup := _Lookup.of(term)).words}
+    phrases = {lookup for lookup in lookups.values() if len(lookup.words) > 1}
+    found = {}
+    if sum(len(phrase.words) for phrase in phrases) > MOST_WORDS_IN_PHRASES:
+        titles, authors = (_narrowed_and_checked(phrases, field, highest_book) for field in ("title", "author"))
+        found = {phrase: titles[phrase] | authors[phrase] for phrase in phrases}
+    for lookup in set(lookups.values()) - found.keys():
+        found[lookup] = BookSet.from_ids(_from_the_index(lookup), highest_book)
+    return {term: found[lookup] for term, lookup in lookups.items()}
 
 
 def books_matching(term: Words, limit: int = 2**31) -> Ids:
     """In a title the words must be in a row. In authors they need not be: "Herbert, Frank" is Frank Herbert."""
-    words = text.words(term.text)
-    fields: list[str] = [term.field] if term.field else ["title", "author"]
-    [(ids,)] = (_in_sqlite if connection.vendor == "sqlite" else _in_postgresql)(words, fields, limit)
+    return _from_the_index(_Lookup.of(term), limit)
+
+
+def _narrowed_and_checked(phrases: Collection[_Lookup], field: str, highest_book: int) -> dict[_Lookup, BookSet]:
+    """Finds phrases in one field. However many they are, no word is looked up twice and no book read twice."""
+
+    @cache
+    def books_with(word: str) -> BookSet:
+        return BookSet.from_ids(_from_the_index(_Lookup((word,), (field,))), highest_book)
+
+    to_read = nothing = BookSet.from_ids([], highest_book)
+    candidates = {}
+    for phrase in phrases:
+        if field in phrase.fields:
+            longest, *others = sorted(dict.fromkeys(phrase.words), key=len, reverse=True)  # Long words are rare.
+            books = books_with(longest)
+            while others and len(books) > FEW_BOOKS:
+                books &= books_with(others.pop(0))
+            candidates[phrase] = books
+            to_read |= books
+
+    found = dict.fromkeys(phrases, nothing)
+    for batch in sql.batches(to_read.ids.tolist(), BOOKS_PER_CHECK):
+        subquery, parameters = sql.values(batch)
+        rows = sql.rows(
+            f"SELECT id, ' ' || {field}_words || ' ' FROM library_book WHERE id IN ({subquery})", parameters
+        )
+        ids = np.array([book for book, _ in rows], np.int64)
+        for phrase, books in candidates.items():
+            places = books.contains(ids).nonzero()[0].tolist()
+            for part in [" ".join(phrase.words)] if field == "title" else set(phrase.words):
+                whole = f" {part} "
+                places = [place for place in places if whole in rows[place][1]]
+            found[phrase] |= BookSet.from_ids(ids[places], highest_book)
+    return found
+
+
+def _from_the_index(lookup: _Lookup, limit: int = 2**31) -> Ids:
+    ask = _in_sqlite if connection.vendor == "sqlite" else _in_postgresql
+    [(ids,)] = ask(list(lookup.words), list(lookup.fields), limit)
     return np.fromstring(ids or "", np.int64, sep=",")
 
 

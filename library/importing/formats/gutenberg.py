@@ -6,7 +6,7 @@ from library.importing.records import Raw
 from library.importing.tables import Row, TableFormat
 
 # As in "Dante Alighieri, 1265-1321 [Translator]" and "Homer, 751? BCE-651? BCE".
-_LIFE_AND_ROLE = re.compile(r"(, (active |approximately |-)?\d[^,\[]*)? ?(\[[^\]]*\])?$")
+_LIFE_AND_ROLE = re.compile(r"(, (active |approximately |-)?\d[^,\[]*)? ?(\[[^\[\]]*\])?$")
 
 
 def _read(row: Row) -> Raw:

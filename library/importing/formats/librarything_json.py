@@ -1,6 +1,5 @@
 """LibraryThing's JSON export: one object, with a book under each id."""
 
-import html
 from pathlib import Path
 
 from library.importing import cells, json_files
@@ -22,8 +21,8 @@ def open_file(path: Path, options: Options) -> BookFile:
 def _read(book: Fields) -> Raw:
     authors = [Fields(author).one("fl") for author in book.items("authors") if isinstance(author, dict)]
     raw = Raw(
-        title=html.unescape(book.one("title")),
-        authors=[html.unescape(name) for name in authors or [first_name_first(book.one("primaryauthor"))]],
+        title=cells.unescaped(book.one("title")),
+        authors=[cells.unescaped(name) for name in authors or [first_name_first(book.one("primaryauthor"))]],
         isbns=[*book.many("isbn"), book.one("originalisbn")],
         year=book.one("date"),
         rating=book.one("rating"),
