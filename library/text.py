@@ -45,12 +45,16 @@ def bounded(text: str) -> str:
 
 def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
     """Gives what `unicodedata.normalize` does, which takes quadratic time to put a run of marks in order."""
-    if text.isascii():
+    if unicodedata.is_normalized(form, text):  # Says no at the first mark that is out of order.
         return text
 
     def in_order(run: re.Match[str]) -> str:
         parts = {ord(each): unicodedata.normalize("NFD" if form == "NFC" else form, each) for each in set(run[0])}
-        groups = groupby(run[0].translate(parts), key=lambda each: unicodedata.combining(each) > 0)
+        decomposed = run[0].translate(parts)
+        if unicodedata.is_normalized("NFD", decomposed):
+            return decomposed
+        marks = set(filter(unicodedata.combining, set(decomposed)))
+        groups = groupby(decomposed, key=marks.__contains__)
         return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
 
     return unicodedata.normalize(form, _MAYBE_MANY_MARKS.sub(in_order, text))

@@ -1,5 +1,6 @@
 """Word search. Words are split and folded in Python, so that both databases find the same books."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cache
 from typing import NamedTuple
@@ -11,8 +12,8 @@ from library import sql, text
 from library.index.bookset import BookSet, Ids
 from library.query.tree import Words
 
-# The index reads a word's books again for each place that the word has in a phrase, so it gets only this many.
-MOST_WORDS_IN_PHRASES = 8
+# The index reads a word's books again each time that it comes in a phrase. Past this, phrases are checked here.
+MOST_REPEATS = 5
 # Checking this many books costs less than looking up another word.
 FEW_BOOKS = 200
 BOOKS_PER_CHECK = 10_000
@@ -34,7 +35,7 @@ def books_matching_each(terms: Iterable[Words], highest_book: int) -> dict[Words
     lookups = {term: lookup for term in terms if (lookup := _Lookup.of(term)).words}
     phrases = {lookup for lookup in lookups.values() if len(lookup.words) > 1}
     found = {}
-    if sum(len(phrase.words) for phrase in phrases) > MOST_WORDS_IN_PHRASES:
+    if phrases and max(Counter(word for phrase in phrases for word in phrase.words).values()) > MOST_REPEATS:
         titles, authors = (_narrowed_and_checked(phrases, field, highest_book) for field in ("title", "author"))
         found = {phrase: titles[phrase] | authors[phrase] for phrase in phrases}
     for lookup in set(lookups.values()) - found.keys():
