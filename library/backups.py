@@ -21,12 +21,15 @@ from django.db.models import Model
 from library import book_fields, sql, text
 from library.errors import InvalidInput
 from library.importing.files import open_bytes
-from library.journal.head import write_lock
+from library.journal.head import is_on_this_history, latest, write_lock
 from library.models import Account, ApiToken, Book, Catalogue, Change, Entry, Link, SourceId, Upload, UploadPiece
 from library.models.journal import new_token
 
 FORMAT, VERSION = "booktags-backup", 1
 ROWS_PER_LINE = 200
+LONGEST_FIRST_LINE = 1000
+# What reading a damaged or foreign file raises.
+DAMAGE = (EOFError, zlib.error, StopIteration, ValueError, LookupError, TypeError)
 # Spelled out, so that a change to a model cannot change the format unnoticed.
 TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
     "accounts": (Account, ("id", "username", "password", "email", "role", "is_active", "last_login")),
@@ -46,13 +49,12 @@ def back_up(path: Path) -> Counter[str]:
     """Returns the rows written, by table. The file appears only once it is whole, and only its owner can read it."""
     counts = Counter[str]()
     try:
-        if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or _is_a_backup(path))):
-            raise InvalidInput(f"{path} exists and is not a backup, so it was left alone: choose another name.")
         with tempfile.TemporaryDirectory(dir=path.parent) as folder, _one_moment():
+            _check_replaceable(path)
             unfinished = Path(folder) / path.name
             unfinished.touch(mode=0o600)
             with gzip.open(unfinished, "wt", compresslevel=3, encoding="utf-8") as file:
-                head = Catalogue.objects.values(*HEAD).get()
+                head = Catalogue.objects.values("token", *HEAD).get()
                 print(json.dumps({"format": FORMAT, "version": VERSION, **head}), file=file)
                 for table, (model, columns) in TABLES.items():
                     for rows in _pages(model, columns):
@@ -81,10 +83,7 @@ def restore(path: Path, *, overwrite: bool) -> Counter[str]:
             return counts
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InvalidInput(f"The backup cannot be read: {error.strerror}.") from error
-    except (
-        *(OSError, EOFError, zlib.error, StopIteration),
-        *(ValueError, LookupError, TypeError, ValidationError, IntegrityError, DataError),
-    ) as error:
+    except (OSError, *DAMAGE, ValidationError, IntegrityError, DataError) as error:
         raise InvalidInput("The file is not a Booktags backup, or is damaged. Nothing was changed.") from error
 
 
@@ -92,9 +91,34 @@ def described(counts: Counter[str]) -> str:
     return ", ".join(text.counted(counts[f"{noun}s"], noun) for noun in ("book", "change", "account"))
 
 
-def _is_a_backup(path: Path) -> bool:
-    with open_bytes(path) as file:
-        return file.read(100).startswith(f'{{"format": "{FORMAT}"'.encode())
+def _check_replaceable(path: Path) -> None:
+    """Refuses to replace anything but an earlier backup of this catalogue."""
+    if not path.exists() or (path.is_file() and path.stat().st_size == 0):
+        return
+    try:
+        if not path.is_file():
+            raise ValueError
+        with open_bytes(path) as file:
+            first_line = json.loads(file.readline(LONGEST_FIRST_LINE))
+            head = _checked_head(first_line)
+            if head["revision"]:
+                # A restore keeps the stamps, and neither another catalogue nor an older copy of this one has the last.
+                is_ours = is_on_this_history(head["revision"], head["stamp"], latest())
+            else:
+                is_ours = first_line.get("token") == latest().catalogue or _has_our_accounts(json.loads(next(file)))
+    except (gzip.BadGzipFile, *DAMAGE) as error:
+        raise InvalidInput(f"{path} exists and is not a backup, so it was left alone: choose another name.") from error
+    if not is_ours:
+        raise InvalidInput(
+            f"{path} is a backup of another catalogue, or has changes that this one lacks, so it was left alone: "
+            "check BOOKTAGS_DATA_DIR and DATABASE_URL, or choose another name."
+        )
+
+
+def _has_our_accounts(second_line: dict[str, Any]) -> bool:
+    """Whether a backup with no history is empty or shares an account with us, known by its password's salted hash."""
+    hashes = [row[second_line["columns"].index("password")] for row in second_line.get("rows", ())]
+    return not hashes or Account.objects.filter(password__in=hashes).exists()
 
 
 def _checked_head(first_line: dict[str, Any]) -> dict[str, Any]:

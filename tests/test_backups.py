@@ -129,3 +129,57 @@ def test_a_backup_replaces_an_older_one_but_no_other_file(backup):
     with pytest.raises(InvalidInput, match="left alone"):
         backups.back_up(backup)
     assert backup.read_text() == "Title\nDune\n"
+
+
+def assert_left_alone(path, words="another catalogue, or has changes"):
+    before = path.read_bytes()
+    with pytest.raises(InvalidInput, match=words):
+        backups.back_up(path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("books", [0, 1, 9])
+def test_an_unused_or_different_catalogue_replaces_no_backup(backup, books):
+    call_command("flush", interactive=False)
+    for number in range(books):
+        add(f"Other {number}")
+    assert_left_alone(backup)
+
+
+def test_an_older_copy_of_the_catalogue_replaces_no_newer_backup(backup, tmp_path):
+    add("Only in the newer one")
+    backups.back_up(tmp_path / "newer")
+    backups.restore(backup, overwrite=True)
+    assert_left_alone(tmp_path / "newer")
+    add("Another way")
+    add("And further")
+    assert_left_alone(tmp_path / "newer")
+
+
+def test_a_backup_of_format_1_is_replaced_only_by_its_own_catalogue_even_after_a_move(tmp_path):
+    (path := tmp_path / "backup").write_bytes(gzip.compress(Path(__file__).with_name("backup-1.jsonl").read_bytes()))
+    assert_left_alone(path)
+    backups.restore(path, overwrite=False)
+    add("Later")
+    assert backups.back_up(path)["books"] == 2
+
+
+def test_a_backup_of_accounts_alone_is_replaced_only_by_its_own_catalogue(tmp_path):
+    backups.back_up(path := tmp_path / "backup")
+    call_command("flush", interactive=False)
+    account = Account.objects.create_user("ada", password=PASSWORD)
+    backups.back_up(path)
+    account.set_password("another one")
+    account.save()
+    backups.back_up(path)
+    call_command("flush", interactive=False)
+    Account.objects.create_user("ada", password="another one")
+    assert_left_alone(path)
+    backups.restore(path, overwrite=True)
+    assert backups.back_up(path)["accounts"] == 1
+
+
+@pytest.mark.parametrize("content", [b"\x1f\x8b", b"\x1f\x8b but no gzip", b"[1]", b"\xff" * 5000])
+def test_a_file_that_cannot_be_read_as_a_backup_is_left_alone(tmp_path, content):
+    (tmp_path / "file").write_bytes(content)
+    assert_left_alone(tmp_path / "file", "not a backup")

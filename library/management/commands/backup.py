@@ -13,4 +13,7 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        self.stdout.write(f"Saved {described(back_up(file))} to {file}.")
+        counts = back_up(file)
+        self.stdout.write(f"Saved {described(counts)} to {file}.")
+        if not counts.total():
+            self.stderr.write("This installation has never been used: check BOOKTAGS_DATA_DIR and DATABASE_URL.")
