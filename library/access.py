@@ -30,7 +30,8 @@ def address_behind_the_proxy(request: HttpRequest) -> str:
     """The last address in X-Forwarded-For is the one that the proxy saw. A visitor can make up the others."""
     peer: str = request.META["REMOTE_ADDR"]
     with suppress(ValueError):
-        if ip_address(peer).is_private:
+        # Wider than is_private, which leaves out the 100.64.0.0/10 of Tailscale and of some container networks.
+        if not ip_address(peer).is_global:
             return str(ip_address(request.META.get("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2].strip()))
     return peer
 

@@ -1,5 +1,6 @@
 from typing import Any, ClassVar
 
+from axes.models import AccessAttempt
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
@@ -39,6 +40,13 @@ class Account(AbstractBaseUser):
 
     USERNAME_FIELD = "username"
     REQUIRED_FIELDS = ["email"]
+
+    def save(self, **options: Any) -> None:
+        """Saves the account. A new password, however it was set, lifts the lockouts of its name."""
+        has_new_password = self._password is not None
+        super().save(**options)
+        if has_new_password:
+            AccessAttempt.objects.filter(username=self.username).delete()
 
     @property
     def is_editor(self) -> bool:
