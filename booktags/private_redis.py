@@ -7,6 +7,7 @@ there is never a second one. Every process that needs the server shares redis.us
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -102,17 +103,22 @@ def _start_if_stopped(folder: Path) -> None:
         # A damaged snapshot, or one from another Redis version. The journal holds all that it did.
         (folder / OPTIONS["dbfilename"]).unlink(missing_ok=True)
         if not _start(folder, lock):
-            raise ImproperlyConfigured(
-                f"Redis would not start: check that it is version 7.0 or newer, and see {folder / 'redis.log'}."
-            )
+            raise ImproperlyConfigured(f"Redis would not start: see {folder / 'redis.log'}.")
+
+
+def _program() -> str:
+    """The installed Redis or Valkey that is new enough."""
+    problem = "Redis is not installed: run 'sudo apt-get install redis-server' or 'brew install redis'"
+    for program in filter(None, map(shutil.which, ("redis-server", "valkey-server"))):
+        banner = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+        if not (too_old := re.search(r" v=([0-6]\.\S+)", banner)):
+            return program
+        problem = f"Redis {too_old[1]} is too old: install 7.0 or newer (packages.redis.io has it for Ubuntu 22.04)"
+    raise ImproperlyConfigured(f"{problem}, or set REDIS_URL.")
 
 
 def _start(folder: Path, lock: IO[str]) -> bool:
-    program = shutil.which("redis-server") or shutil.which("valkey-server")
-    if not program:
-        raise ImproperlyConfigured(
-            "Redis is not installed: run 'sudo apt-get install redis-server' or 'brew install redis', or set REDIS_URL."
-        )
+    program = _program()
     with (folder / OPTIONS["logfile"]).open("a") as log:
         server = subprocess.Popen(
             [program, *(word for name, value in OPTIONS.items() for word in (f"--{name}", value))],

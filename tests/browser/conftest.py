@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -7,6 +6,10 @@ from playwright.sync_api import expect, sync_playwright
 from library.operations import demo
 from tests.support.installation import PASSWORD
 
+BROWSERS = [
+    *("chromium", "chromium-browser", "/Applications/Chromium.app/Contents/MacOS/Chromium"),
+    *("google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"),
+]
 # Keep Chromium from calling home.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 expect.set_options(timeout=20_000)
@@ -14,8 +17,7 @@ expect.set_options(timeout=20_000)
 
 @pytest.fixture(scope="session")
 def chromium():
-    path = os.pathsep.join([os.environ["PATH"], "/Applications/Chromium.app/Contents/MacOS"])
-    program = next(filter(None, (shutil.which(n, path=path) for n in ("chromium", "chromium-browser", "Chromium"))))
+    program = next(filter(None, map(shutil.which, BROWSERS)))
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
