@@ -2,7 +2,10 @@ from typing import Any
 
 from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
+from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate
+
+from booktags import checkpoints
 
 
 class LibraryConfig(AppConfig):
@@ -11,6 +14,7 @@ class LibraryConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(_create_catalogue, sender=self)
+        connection_created.connect(checkpoints.take_over)
 
 
 class AdminSiteConfig(admin_apps.AdminConfig):
