@@ -3,7 +3,8 @@
 import os
 import signal
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 import django
 from django.conf import settings
@@ -70,8 +71,21 @@ def _migrate() -> None:
     with data_folder.setup_lock(settings.DATA_DIR):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            # Servers on other machines may be starting too. Closing the connection frees the lock.
-            if connection.vendor == "postgresql":
-                connection.cursor().execute("SET lock_timeout = 0; SELECT pg_advisory_lock(hashtext('booktags'))")
-            call_command("migrate", verbosity=0, interactive=False)
+            with _migration_lock():
+                call_command("migrate", verbosity=0, interactive=False)
             connection.close()
+
+
+@contextmanager
+def _migration_lock() -> Iterator[None]:
+    """Keeps out servers on other machines, which may be starting too.
+
+    The lock belongs to a transaction on a connection of its own: PgBouncer would keep a session's lock for ever.
+    """
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with closing(connection.copy()) as holder, holder.cursor() as cursor:
+        cursor.execute("BEGIN; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('booktags'))")
+        yield
+        cursor.execute("COMMIT")

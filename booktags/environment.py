@@ -1,11 +1,15 @@
 """Reads settings from the environment, refusing a bad value with one sentence that says what to do."""
 
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import environ
+import tzlocal
 from django.core.exceptions import ImproperlyConfigured
 from redis.backoff import NoBackoff
 from redis.connection import ConnectionPool, parse_url
@@ -32,17 +36,55 @@ def number(name: str, default: int) -> int:
     return int(value)
 
 
-def url(name: str, schemes: tuple[str, ...], example: str) -> str:
-    """The message leaves the value out, since it may hold a password."""
+def time_zone() -> str:
+    """The setting, or else the machine's zone, or UTC where the machine names none."""
+    try:
+        return ZoneInfo(text("BOOKTAGS_TIME_ZONE") or tzlocal.get_localzone_name() or "UTC").key
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise ImproperlyConfigured("Set BOOKTAGS_TIME_ZONE to a zone's name, such as America/Chicago.") from error
+
+
+def url(name: str, schemes: tuple[str, ...], example: str, is_clear: Callable[[SplitResult], bool] = bool) -> str:
+    """An address, if all of it will be used: the libraries that read one skip what they do not understand.
+
+    The message leaves the value out, since it may hold a password.
+    """
     value = text(name)
     try:
         parts = urlsplit(value)
         valid = parts.scheme in schemes and parts.port != 0 and bool(parts.hostname or parts.path)
+        valid = valid and "#" not in value and _says_each_thing_once(parts) and is_clear(parts)
     except ValueError:
         valid = False
     if value and not valid:
-        raise ImproperlyConfigured(f"Set {name} to an address like {example}, or unset it.")
+        advice = " In a password, write / ? # as %2F %3F %23." if "@" in value else ""
+        raise ImproperlyConfigured(f"Set {name} to an address like {example}, or unset it.{advice}")
     return value
+
+
+def _says_each_thing_once(parts: SplitResult) -> bool:
+    """Whether every option after the ? has a value, and repeats neither another nor the address itself."""
+    options = parse_qsl(parts.query, keep_blank_values=True)
+    path = parts.path.strip("/")
+    given = {"host": parts.hostname, "port": parts.port, "password": parts.password, "dbname": path}
+    given |= {"user": parts.username, "username": parts.username, "path" if parts.scheme == "unix" else "db": path}
+    return len(dict(options)) == len(options) and all(value and not given.get(option) for option, value in options)
+
+
+def _names_one_database(parts: SplitResult) -> bool:
+    if "+" in parts.path:  # It would be read as a space.
+        return False
+    if parts.scheme == "sqlite":
+        # With fewer than four slashes it would be memory, or another file in each working folder.
+        return parts.path.startswith("//") and not parts.netloc and not parts.query
+    # An @ in the path is the end of a password with a slash in it. With no host, a socket's folder may come first.
+    return bool(re.fullmatch(r"/[^/@]+" if parts.hostname else r"(//[^@]+)?/[^/@]+", parts.path))
+
+
+def _names_one_redis(parts: SplitResult) -> bool:
+    if parts.scheme == "unix":
+        return parts.path.startswith("/") and not parts.hostname and not parts.port
+    return bool(parts.hostname and re.fullmatch(r"(/[0-9]+)?/?", parts.path))
 
 
 def public_url() -> str:
@@ -55,7 +97,8 @@ def public_url() -> str:
 
 
 def database(data_folder: Path) -> dict[str, Any]:
-    address = url("DATABASE_URL", ("postgres", "postgresql", "sqlite"), "postgres://user:password@host/name")
+    example = "postgres://user:password@host/name or sqlite:////full/path/books.db"
+    address = url("DATABASE_URL", ("postgres", "postgresql", "sqlite"), example, _names_one_database)
     config: dict[str, Any] = (
         environ.Env.db_url_config(address)
         if address
@@ -63,25 +106,36 @@ def database(data_folder: Path) -> dict[str, Any]:
     )
     config["CONN_MAX_AGE"] = None
     if config["ENGINE"].endswith("sqlite3"):
+        config["NAME"] = os.path.realpath(config["NAME"])  # SQLite keeps its log beside the file, not beside a link.
         config["OPTIONS"] = {
             # A transaction takes the write lock as it begins: this is the catalogue's write lock.
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
-            # FULL makes a commit survive a power cut.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-            # An import touches pages all over the indexes; these keep it from writing each one again and again.
-            "PRAGMA cache_size=-48000; PRAGMA wal_autocheckpoint=30000; PRAGMA journal_size_limit=128000000",
+            # FULL makes a commit survive a power cut, on macOS only with fullfsync. See checkpoints.py for the log.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; "
+            # An import touches pages all over the indexes; this keeps it from writing each one again and again.
+            "PRAGMA cache_size=-48000",
         }
     else:
         config["CONN_HEALTH_CHECKS"] = True
-        config["OPTIONS"] = {"connect_timeout": 5, "options": "-c lock_timeout=30s", **config.get("OPTIONS", {})}
+        # Nothing may outlive a transaction, since behind PgBouncer the next one can be on another connection.
+        config["DISABLE_SERVER_SIDE_CURSORS"] = True
+        config["OPTIONS"] = {"connect_timeout": 5, **config.get("OPTIONS", {})}
+        _check_postgres_options(config["OPTIONS"])
     return config
 
 
+def _check_postgres_options(options: dict[str, Any]) -> None:
+    from psycopg.pq import Conninfo  # Slow to import, and SQLite has no need of it.
+
+    known = {"assume_role", *(option.keyword.decode() for option in Conninfo.get_defaults())}
+    if options.keys() - known:
+        raise ImproperlyConfigured("Correct DATABASE_URL: PostgreSQL does not know one of the options after the ?.")
+
+
 def redis_cache(data_folder: Path) -> dict[str, Any]:
-    address = url("REDIS_URL", ("redis", "rediss", "unix"), "redis://localhost:6379/0") or private_redis.url(
-        data_folder
-    )
+    example = "redis://:password@host:6379/0 or unix:///full/path/redis.sock?db=0"
+    address = url("REDIS_URL", ("redis", "rediss", "unix"), example, _names_one_redis) or private_redis.url(data_folder)
     try:
         parsed = parse_url(address)
         ConnectionPool.from_url(address).make_connection()  # Checks the options, without connecting.
@@ -97,7 +151,7 @@ def redis_cache(data_folder: Path) -> dict[str, Any]:
         options |= _sentinel_options(parsed)
     return {
         "BACKEND": "django_redis.cache.RedisCache",
-        "LOCATION": address,
+        "LOCATION": [address],  # A plain string would be split into servers at each comma.
         "KEY_PREFIX": "booktags-cache",
         "OPTIONS": options,
     }

@@ -128,7 +128,8 @@ CONTENT_SECURITY_POLICY = {
 }
 
 USE_I18N = False
-TIME_ZONE = "UTC"
+# Django makes this the process's zone too, so date.today() follows it.
+TIME_ZONE = environment.time_zone()
 
 LOGGING = {
     "version": 1,

@@ -2,13 +2,16 @@
 
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import zipfile
+from datetime import datetime
 from urllib.error import HTTPError
 from urllib.request import urlopen
+from zoneinfo import ZoneInfo
 
 import pytest
 import redis
@@ -115,6 +118,7 @@ for step in range(30):
         ("DATABASE_URL", "oracle://db"),
         ("BOOKTAGS_PUBLIC", "maybe"),
         ("BOOKTAGS_WORKERS", "0"),
+        ("BOOKTAGS_TIME_ZONE", "America"),
         ("BOOKTAGS_DATA_DIR", "/dev/null/data"),
     ],
 )
@@ -129,6 +133,51 @@ def test_a_port_in_use_is_one_sentence(installation):
 
 def test_no_redis_to_be_had_is_one_sentence(install):
     assert_one_sentence(install(PATH="/nonexistent").attempt("verify_index"), "Redis is not installed")
+
+
+def test_an_installed_redis_that_is_too_old_is_named_or_passed_over_for_valkey(install, tmp_path):
+    (tmp_path / "redis-server").write_text("#!/bin/sh\necho Redis server v=6.0.16 sha=00000000:0\n")
+    (tmp_path / "redis-server").chmod(0o700)
+    installation = install(PATH=str(tmp_path))
+    assert_one_sentence(installation.attempt("verify_index"), "Redis 6.0.16 is too old: install 7.0 or newer")
+    real = shutil.which("redis-server") or shutil.which("valkey-server")
+    (tmp_path / "valkey-server").write_text(f'#!/bin/sh\nexec {real} "$@"\n')
+    (tmp_path / "valkey-server").chmod(0o700)
+    assert "agrees" in installation.run("verify_index")
+
+
+# These zones are 25 hours apart, so at any time one of them has another date than UTC.
+@pytest.mark.parametrize(
+    ("settings", "zone"),
+    [
+        ({"TZ": "Pacific/Kiritimati"}, "Pacific/Kiritimati"),
+        ({"TZ": "Pacific/Pago_Pago"}, "Pacific/Pago_Pago"),
+        ({"TZ": "Pacific/Kiritimati", "BOOKTAGS_TIME_ZONE": "Pacific/Pago_Pago"}, "Pacific/Pago_Pago"),
+    ],
+)
+def test_today_is_that_of_the_machines_zone_or_the_setting(install, settings, zone):
+    script = """
+from django.utils import timezone
+from library.operations.books import add_book
+from library.search import history, insights
+added = add_book(None, {"title": "Dune"}).result.added
+print(added, timezone.localdate(), *(day for day, edits in insights.edits_by_day() if edits))
+assert history.changes(day=added).count() == 1
+"""
+    before = datetime.now(ZoneInfo(zone))
+    days = install(**settings).run("shell", "-v0", "-c", script).split()
+    assert len(days) == 3
+    assert set(days) <= {str(before.date()), str(datetime.now(ZoneInfo(zone)).date())}
+
+
+def test_a_backup_from_a_mistyped_data_folder_fails_and_keeps_the_good_one(install, tmp_path):
+    installation, mistyped = install(), install("dtaa")
+    installation.add_books([DUNE])
+    installation.run("backup", path := tmp_path / "backup")
+    good = path.read_bytes()
+    assert_one_sentence(mistyped.attempt("backup", path), "BOOKTAGS_DATA_DIR")
+    assert path.read_bytes() == good
+    assert "never been used" in mistyped.attempt("backup", tmp_path / "new name").stderr
 
 
 def test_a_redis_that_would_evict_the_index_is_refused(install, tmp_path):

@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from library import sql
 from library.index.snapshot import Snapshot
 
+LONGEST_WAIT = "30s"
 _HEAD = "SELECT token, revision, stamp, highest_book, links_stamp FROM library_catalogue"
 
 
@@ -21,6 +22,8 @@ def write_lock() -> Iterator[None]:
     with transaction.atomic():
         # SQLite's transactions take its one write lock as they begin.
         if connection.features.has_select_for_update:
+            # Set in each transaction, since PgBouncer neither takes nor keeps a setting for a whole connection.
+            sql.rows("SELECT set_config('lock_timeout', %s, true)", [LONGEST_WAIT])
             sql.rows(f"{_HEAD} FOR UPDATE")
         yield
 
