@@ -1,12 +1,13 @@
 import logging
 import re
+from configparser import ConfigParser
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
 from booktags.logs import SecretFreeFormatter
 from library.journal import catch_up
 from tests.support.catalogue import add, tags_of
-from tests.support.installation import PASSWORD, eventually, free_port
+from tests.support.installation import PASSWORD, ROOT, eventually, free_port
 
 
 def test_behind_a_proxy_one_setting_gives_hosts_origins_secure_cookies_and_throttling(install):
@@ -30,6 +31,15 @@ def test_behind_a_proxy_one_setting_gives_hosts_origins_secure_cookies_and_throt
     assert sign_in(X_Forwarded_Proto="http").headers["Location"] == "https://books.example.org/accounts/login/"
     guesses = [sign_in("a guess", X_Forwarded_For=f"192.0.2.{made_up}, 192.0.2.99").status for made_up in range(5)]
     assert (guesses[-1], sign_in(X_Forwarded_For="192.0.2.7").status) == (429, 302)
+
+
+def test_the_unit_waits_for_its_stores_and_commands_get_its_user_and_settings():
+    unit = ConfigParser()
+    unit.read(ROOT / "docs/booktags.service")
+    assert {"network-online.target", "postgresql.service", "redis-server.service"} <= set(unit["Unit"]["After"].split())
+    assert unit["Service"].getint("RestartSec") > 0
+    given = dict(re.findall(r"--property=(\w+)=(\S+)", (ROOT / "docs/booktags.sh").read_text()))
+    assert given == {name: unit["Service"][name] for name in ("User", "Environment", "EnvironmentFile")}
 
 
 def test_logs_hold_no_secrets():
