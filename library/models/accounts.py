@@ -43,7 +43,7 @@ class Account(AbstractBaseUser):
 
     def save(self, **options: Any) -> None:
         """Saves the account. A new password, however it was set, lifts the lockouts of its name."""
-        has_new_password = self._password is not None
+        has_new_password = self._password is not None  # type: ignore[attr-defined]
         super().save(**options)
         if has_new_password:
             AccessAttempt.objects.filter(username=self.username).delete()
