@@ -1,29 +1,34 @@
-"""Event streams wait in the event loop, where they cost no thread. All else is Django on a fixed pool of threads.
-
-Django's own ASGI handler would start a thread, and so a database connection, for every request.
-"""
+"""What gunicorn serves: event streams, which cost no thread, and Django for all else."""
 
 import os
 from typing import Any
 
-from a2wsgi import WSGIMiddleware
-from django.core.wsgi import get_wsgi_application
+import django
+import django.http.response
+import django.utils.http
+from django.urls import get_resolver
 
-THREADS = 8
+from booktags.connections import LONGEST_ADDRESS
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
-pages = WSGIMiddleware(get_wsgi_application(), workers=THREADS)  # type: ignore[arg-type]
-
-from django.urls import get_resolver  # noqa: E402
+django.setup()
 
 from library import live  # noqa: E402
+from library.serving.handler import Handler  # noqa: E402
 
+# Django has no settings for these. It would refuse to redirect to a long search, and forget one at signing in.
+django.http.response.MAX_URL_REDIRECT_LENGTH = 2 * LONGEST_ADDRESS  # type: ignore[attr-defined]
+django.utils.http.MAX_URL_LENGTH = LONGEST_ADDRESS  # type: ignore[attr-defined]
+
+pages = Handler()
 # Loads the views once, before gunicorn forks, rather than during each worker's first request.
 get_resolver().resolve("/")
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:
-    if scope["type"] == "http" and scope["path"] == live.PATH:
-        await live.stream(scope, receive, send, pages.executor)
+    if scope["type"] == "websocket":
+        await send({"type": "websocket.close"})
+    elif scope["path"] == live.PATH:
+        await live.stream(scope, receive, send)
     else:
         await pages(scope, receive, send)

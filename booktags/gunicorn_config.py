@@ -1,9 +1,16 @@
 """Gunicorn's settings and hooks."""
 
 import os
+import resource
 import signal
 import threading
 import time
+
+from gunicorn.workers import gasgi
+
+from booktags.connections import LONGEST_ADDRESS, Connection
+
+OPEN_FILES = 4096
 
 worker_class = "asgi"
 asgi_lifespan = "off"
@@ -12,8 +19,15 @@ preload_app = True
 graceful_timeout = 1
 loglevel = "warning"
 control_socket_disable = True
-# The largest that gunicorn allows: every search lives in its URL.
-limit_request_line = 8190
+# Every search lives in its address, which comes back as the Referer.
+limit_request_line = limit_request_field_size = LONGEST_ADDRESS
+
+
+def post_fork(_arbiter: object, _worker: object) -> None:
+    """Gives the worker our kind of connection, for which gunicorn has no setting, and room for all that it may hold."""
+    gasgi.ASGIProtocol = Connection
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(OPEN_FILES, most)), most))
 
 
 def when_ready(_arbiter: object) -> None:

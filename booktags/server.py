@@ -28,6 +28,8 @@ def listen(bind: str) -> socket.socket:
             listener = socket.create_server((host.strip("[]"), int(port)), family=family, backlog=1024)
             # Gunicorn sets this only on sockets that it opens. Without it a small page waits 40 ms for an ACK.
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            # Else the system takes megabytes of an unread export, and a slow reader seems silent until they are gone.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 2**17)
             return listener
         except OSError as error:
             in_use = error.errno == errno.EADDRINUSE

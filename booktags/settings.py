@@ -67,7 +67,6 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "library.middleware.UploadLimitMiddleware",
     "library.middleware.UsageMiddleware",
     "library.middleware.AvailabilityMiddleware",
     "axes.middleware.AxesMiddleware",

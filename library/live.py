@@ -4,25 +4,22 @@ import asyncio
 import logging
 import threading
 import time
-from concurrent.futures import Executor
 from contextlib import suppress
 from typing import Any
 
-from django.conf import settings
-from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseError
-from django.db import close_old_connections, connection
-from django.http import HttpRequest
+from django.db import connection
 from django.http.cookie import parse_cookie
 
-from library.access import account_of, allows
+from library.access import allows
 from library.index.announcements import announcements
 from library.journal import head
 from library.models import Role
+from library.serving import threads
+from library.serving.senders import signed_in
 
 PATH = "/events/"
-MOST_STREAMS = 900  # a worker, to stay within the usual limit of 1,024 open files
+MOST_STREAMS = 900  # a worker
 # A stream then ends and the browser opens another, which checks its right to read again and outlasts no proxy.
 SECONDS_A_STREAM_LASTS = 50
 SECONDS_BETWEEN_EVENTS = 0.2
@@ -32,7 +29,7 @@ _streams: set[asyncio.Queue[str | None]] = set()
 _watching = threading.Lock()
 
 
-async def stream(scope: Any, receive: Any, send: Any, threads: Executor) -> None:
+async def stream(scope: Any, receive: Any, send: Any) -> None:
     loop = asyncio.get_running_loop()
     if _watching.acquire(blocking=False):
         threading.Thread(target=_watch, args=[loop], daemon=True).start()
@@ -42,7 +39,7 @@ async def stream(scope: Any, receive: Any, send: Any, threads: Executor) -> None
     ending = asyncio.create_task(_end_with_the_connection(receive, events))
     try:
         cookies = b"; ".join(value for name, value in scope["headers"] if name == b"cookie").decode("latin-1")
-        status, version = await loop.run_in_executor(threads, _admit, cookies)
+        status, version = await threads.run(threads.READING, lambda: _admit(cookies))
         headers = [
             (b"content-type", b"text/event-stream"),
             (b"cache-control", b"no-store"),
@@ -70,15 +67,10 @@ async def _end_with_the_connection(receive: Any, events: asyncio.Queue[str | Non
 def _admit(cookies: str) -> tuple[int, str | None]:
     if len(_streams) > MOST_STREAMS:
         return 503, None
-    request = HttpRequest()
-    request.session = SessionStore(parse_cookie(cookies).get(settings.SESSION_COOKIE_NAME))
     try:
-        request.user = get_user(request)
-        return (200, head.latest().version) if allows(account_of(request), Role.READER) else (403, None)
+        return (200, head.latest().version) if allows(signed_in(parse_cookie(cookies)), Role.READER) else (403, None)
     except DatabaseError:
         return 503, None
-    finally:
-        close_old_connections()
 
 
 def _watch(loop: asyncio.AbstractEventLoop) -> None:

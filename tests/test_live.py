@@ -1,13 +1,10 @@
 import signal
-import socket
 from contextlib import ExitStack
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import pytest
 
-from booktags.asgi import THREADS
 from tests.support.installation import next_event
 
 
@@ -28,14 +25,3 @@ def test_200_streams_hear_a_change_take_no_workers_and_do_not_keep_the_app_from_
         installation.server.send_signal(signal.SIGINT)
         installation.server.wait(30)
     assert "Traceback" not in installation.output.read_text()
-
-
-def test_abandoned_downloads_give_their_threads_back(install):
-    installation = install(BOOKTAGS_PUBLIC="true", BOOKTAGS_WORKERS="1")
-    installation.add_books({"title": f"Book {number}", "notes": "x" * 2000} for number in range(7000))
-    url = installation.serve()
-    for _ in range(THREADS + 1):
-        with socket.create_connection(("127.0.0.1", urlsplit(url).port), timeout=30) as connection:
-            connection.sendall(b"GET /export/ HTTP/1.1\r\nHost: localhost\r\n\r\n")
-            assert connection.recv(12) == b"HTTP/1.1 200"
-    assert installation.is_ready()

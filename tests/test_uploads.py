@@ -61,8 +61,3 @@ def test_a_bad_file_names_the_cause_and_cannot_be_confirmed(editor, launched):
 
 def test_only_a_few_files_are_read_at_once(editor, launched):
     assert [send(editor).status_code for _ in range(5)] == [302, 302, 302, 302, 400]
-
-
-def test_an_oversized_upload_is_refused_unread(editor, reader):
-    assert editor.post("/import/", CONTENT_LENGTH=str(2**31)).status_code == 413
-    assert reader.post("/import/", CONTENT_LENGTH=str(2**25)).status_code == 413

@@ -1,0 +1,36 @@
+"""The threads that run Django. Each keeps its database connection, and each kind of work waits only for its own kind."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from django.db import close_old_connections
+
+T = TypeVar("T")
+
+READING = ThreadPoolExecutor(6, "reading")
+WRITING = ThreadPoolExecutor(3, "writing")
+EXPORTING = ThreadPoolExecutor(1, "exporting")
+PROBING = ThreadPoolExecutor(1, "probing")
+
+
+async def run(pool: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+    """Calls `work` on one of the pool's threads.
+
+    Cancelling drops work that is still queued, but waits for work that has begun: it may be using the caller's files.
+    """
+
+    def tidily() -> T:
+        try:
+            return work()
+        finally:
+            close_old_connections()
+
+    job = pool.submit(tidily)
+    try:
+        return await asyncio.wrap_future(job)
+    except asyncio.CancelledError:
+        if not job.cancel():
+            await asyncio.gather(asyncio.wrap_future(job), return_exceptions=True)
+        raise
