@@ -18,7 +18,7 @@ from library.serving.handler import Handler  # noqa: E402
 
 # Django has no settings for these. It would refuse to redirect to a long search, and forget one at signing in.
 django.http.response.MAX_URL_REDIRECT_LENGTH = 2 * LONGEST_ADDRESS  # type: ignore[attr-defined]
-django.utils.http.MAX_URL_LENGTH = LONGEST_ADDRESS  # type: ignore[attr-defined]
+django.utils.http.MAX_URL_LENGTH = LONGEST_ADDRESS
 
 pages = Handler()
 # Loads the views once, before gunicorn forks, rather than during each worker's first request.

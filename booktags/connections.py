@@ -51,6 +51,7 @@ class Connection(ASGIProtocol):  # type: ignore[misc]
 
     def connection_lost(self, error: Exception | None) -> None:
         super().connection_lost(error)
+        super().resume_writing()  # Wakes a response that waits to be read, so that it ends at once.
         self._stop_waiting()
 
     def _send_error_response(self, status: int, message: str, *headers: Any) -> None:

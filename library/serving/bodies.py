@@ -41,8 +41,8 @@ async def received(request: HttpRequest, receive: Any, file: IO[bytes]) -> Async
     """Stores the body in `file` and closes that afterwards. Raises Refused unless all of the body arrives."""
     with file, ExitStack() as held:
         # A chunked body states no size, so it is judged as it grows.
-        size, limit, more = int(request.META.get("CONTENT_LENGTH", 0)), LARGEST_SMALL_BODY, True
-        part = b""
+        size, limit = int(request.META.get("CONTENT_LENGTH", 0)), LARGEST_SMALL_BODY
+        part, more = b"", True
         while True:
             size = max(size, file.tell() + len(part))
             if size > limit == LARGEST_SMALL_BODY:

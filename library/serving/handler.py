@@ -1,7 +1,7 @@
 """Gives each complete request to Django on a pool's thread, and sends the response from the event loop."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -16,6 +16,7 @@ from library.serving import bodies, threads
 
 HEALTH_PATH = "/healthz"
 SECONDS_TO_HEAR_A_REFUSAL = 5
+MOST_EXPORTS = 32  # a worker; each holds its list of books and one batch of them
 
 
 class Handler(ASGIHandler):
@@ -23,35 +24,49 @@ class Handler(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
+        self.exports = 0
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        body = bodies.empty_file()
         try:
+            body = bodies.empty_file()
             request = _request(scope, body)
             async with bodies.received(request, receive, body):
                 response = await threads.run(_pool_for(request), partial(self._respond, request))
+            if isinstance(response, FileResponse):
+                response.block_size = self.chunk_size
+                await self._stream(response, threads.READING, receive, send)
+            elif isinstance(response, StreamingHttpResponse):
+                await self._export(response, receive, send)
+            else:
+                await self.send_response(response, send)
         except bodies.Refused as refusal:
             await self.send_response(_explain(refusal, scope["path"]), send)
             await _discard_the_rest(receive)
-            return
-        if isinstance(response, StreamingHttpResponse):
-            await self._stream(response, request, receive, send)
-        else:
-            await self.send_response(response, send)
 
     def _respond(self, request: ASGIRequest) -> HttpResponseBase:
         signals.request_started.send(sender=type(self), scope=request.scope)
         response = self.get_response(request)
-        if not response.streaming:
+        if not isinstance(response, StreamingHttpResponse):
             response.close()
+        elif request.method == "HEAD":
+            response.streaming_content = ()
         return response
 
-    async def _stream(self, response: StreamingHttpResponse, request: ASGIRequest, receive: Any, send: Any) -> None:
+    async def _export(self, response: StreamingHttpResponse, receive: Any, send: Any) -> None:
+        if self.exports >= MOST_EXPORTS:
+            await threads.run(threads.READING, response.close)
+            busy = HttpResponse("Booktags is busy with other exports. Try again in a minute.", "text/plain", status=503)
+            await self.send_response(busy, send)
+            return
+        self.exports += 1
+        try:
+            await self._stream(response, threads.EXPORTING, receive, send)
+        finally:
+            self.exports -= 1
+
+    async def _stream(self, response: StreamingHttpResponse, pool: ThreadPoolExecutor, receive: Any, send: Any) -> None:
         """Makes each part only once the client has taken the one before. A failure is raised, to break the transfer."""
-        pool = threads.EXPORTING
-        if isinstance(response, FileResponse):
-            pool, response.block_size = threads.READING, self.chunk_size
-        parts: Iterator[bytes] = iter(() if request.method == "HEAD" else response)
+        parts = iter(response)
         disconnect = asyncio.create_task(receive())
 
         async def pulled() -> AsyncIterator[bytes]:

@@ -1,4 +1,4 @@
-"""The threads that run Django. Each keeps its database connection, and each kind of work waits only for its own kind."""
+"""The threads that run Django. Each keeps its database connection, and each kind of work waits only for its like."""
 
 import asyncio
 from collections.abc import Callable

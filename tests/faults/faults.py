@@ -6,16 +6,19 @@ import signal
 import sqlite3
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from tests.faults.interception import intercepting
 from tests.faults.traffic import check
 from tests.support.catalogue import json_lines
+from tests.support.connections import head, signed_in, stalled
 from tests.support.installation import eventually
 
 NEED_SQLITE = {"fill_the_disk", "put_back_an_older_database"}
 IMPORTED_BOOKS = 2500
+CONNECTIONS = 24  # more than both workers have threads
 
 
 def children(pid):
@@ -153,6 +156,46 @@ class Faults:
             copy.replace(database)
             self.traffic.tagged, self.traffic.changes = remembered
             self._serve_again()
+
+    def cut_off_posts(self):
+        """What arrives is valid by itself, so only the missing rest says that it must not be saved."""
+        body = b'{"title": "Cut off"}'
+        for framing, sent in (({"Content-Length": 99}, body), ({"Transfer-Encoding": "chunked"}, b"14\r\n" + body)):
+            with self._connections(head("POST", "/api/books", self._token() | framing) + sent):
+                self.traffic.wait_for_writes(2)
+        self.traffic.wait_for_writes(5)
+        check(not self.installation.books('title:"Cut off"'), "Part of a request was saved")
+
+    def stall_posts(self):
+        self._hold(head("POST", "/accounts/login/", {"Content-Length": 99, "Cookie": f"csrftoken={'a' * 32}"}) + b"u")
+
+    def stall_headers(self):
+        self._hold(b"GET / HTTP/1.1\r\nHost: local")
+
+    def leave_exports_unread(self):
+        self._hold(head("GET", "/export/", self._session))
+
+    def cancel_exports(self):
+        with self._connections(head("GET", "/export/", self._session)) as connections:
+            for connection in connections:
+                connection.recv(12)
+
+    def _token(self):
+        return {"Authorization": f"Bearer {self.traffic.token}"}
+
+    @cached_property
+    def _session(self):
+        return signed_in(self.installation)
+
+    @contextmanager
+    def _connections(self, sent):
+        with ExitStack() as stack:
+            yield [stack.enter_context(stalled(self.installation, sent)) for _ in range(CONNECTIONS)]
+
+    def _hold(self, sent):
+        with self._connections(sent):
+            self.traffic.wait_for_writes(10, seconds=20)
+            eventually(self.installation.is_ready, 20)
 
     def _gunicorn(self):
         pids = children(self.installation.server.pid)
