@@ -25,6 +25,10 @@ def children(pid):
     return [int(child) for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()]
 
 
+def is_gunicorn(pid):
+    return b"gunicorn" in Path(f"/proc/{pid}/cmdline").read_bytes()
+
+
 class Faults:
     def __init__(self, installation, port, traffic, choose):
         self.installation, self.port, self.traffic, self.choose = installation, port, traffic, choose
@@ -177,8 +181,7 @@ class Faults:
 
     def cancel_exports(self):
         with self._connections(head("GET", "/export/", self._session)) as connections:
-            for connection in connections:
-                connection.recv(12)
+            check(b"HTTP/1.1 200" in [connection.recv(12) for connection in connections], "No export began")
 
     def _token(self):
         return {"Authorization": f"Bearer {self.traffic.token}"}
@@ -198,8 +201,7 @@ class Faults:
             eventually(self.installation.is_ready, 20)
 
     def _gunicorn(self):
-        pids = children(self.installation.server.pid)
-        return next(pid for pid in pids if b"gunicorn" in Path(f"/proc/{pid}/cmdline").read_bytes())
+        return next(filter(is_gunicorn, children(self.installation.server.pid)))
 
     def _kill_the_server(self):
         gunicorn = self._gunicorn()

@@ -1,10 +1,13 @@
 import json
+import resource
 import socket
+import sys
 from urllib.parse import urlencode
 
 import pytest
 
 from library.serving.bodies import LARGEST_SMALL_BODY, MOST_LARGE_BODIES_FROM_NON_EDITORS
+from tests.faults.faults import children, is_gunicorn
 from tests.support.connections import FORM, answer, get, head, post, sign_in, signed_in, stalled
 from tests.support.installation import PASSWORD, eventually
 
@@ -69,6 +72,17 @@ def test_visitors_can_have_only_a_few_large_bodies_stored_and_editors_are_not_he
     assert [post(server, "/books/add/", form, sender).status for sender in (FORM, server.session)] == [503, 302]
     connections[0].close()
     eventually(lambda: b"Roomy" in post(server, "/books/add/", form, FORM).read())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It uses /proc and prlimit")
+def test_a_body_that_the_disk_has_no_room_for_is_refused(server):
+    [worker] = [pid for child in children(server.server.pid) for pid in children(child) if is_gunicorn(pid)]
+    resource.prlimit(worker, resource.RLIMIT_FSIZE, (2**18, resource.RLIM_INFINITY))
+    try:
+        refusal = post(server, "/api/books", b" " * 2**20, server.token)
+    finally:
+        resource.prlimit(worker, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert (refusal.status, "could not store" in json.load(refusal)["error"]) == (503, True)
 
 
 def test_a_content_type_that_cannot_be_read_is_a_bad_request(server):
