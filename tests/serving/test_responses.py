@@ -27,7 +27,7 @@ def is_reset(connection):
 
 def test_cancelled_exports_give_back_all_that_they_held(server):
     for _ in range(MOST_EXPORTS):
-        with stalled(server, head("GET", EXPORT, server.session)) as connection:
+        with stalled(server, head("GET", f"{EXPORT}&endless", server.session)) as connection:
             assert connection.recv(12) == b"HTTP/1.1 200"
     assert server.is_ready()
     eventually(lambda: len(get(server, EXPORT, server.session).readlines()) == BOOKS)
