@@ -29,9 +29,9 @@ def export(query: Query, file_format: str) -> Iterator[str]:
 
 def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
     """Books in the public JSON shape, in the order given."""
+    tags = snapshot.tags_on(ids)  # First, since a write can spoil a read only until its last Redis call.
     books = {book.id: book.values() for book in Book.objects.filter(id__in=sql.listed(ids))}
     source_ids = first_source_ids(ids)
-    tags = snapshot.tags_on(books)
     return [
         {
             "id": book,
@@ -46,8 +46,8 @@ def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
 
 
 def _kept_apart(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
-    twins = twin_ids(ids)
-    return [book | {"source_id": twins.get(book["id"], book["source_id"])} for book in exported(snapshot, ids)]
+    books, twins = exported(snapshot, ids), twin_ids(ids)
+    return [book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books]
 
 
 def _json_lines(batches: Iterable[list[Exported]]) -> Iterator[str]:

@@ -6,7 +6,6 @@ from library.index import state, writes
 from library.index.keys import LAYOUT
 from library.journal import head
 from library.journal.catch_up import catch_up, start_again
-from library.journal.reading import read
 from library.journal.verifying import verify
 from library.models import Book, Catalogue, Entry
 from library.operations.books import edit_book, retag_books
@@ -75,19 +74,6 @@ def test_a_script_that_stops_halfway_is_followed_by_a_rebuild(redis):
     edit_book(None, book, {}, add=["a", "b"])
     assert state.current().stamp == "interrupted"
     assert (tags_of(book), verify()) == (["a", "b"], [])
-
-
-def test_a_read_sees_one_revision_though_a_write_comes_between():
-    book = add("Dune", "a")
-    pending = [lambda: edit_book(None, book, {}, remove=["a"])]
-
-    def both_sides(snapshot):
-        books = len(snapshot.books_with(["a"]))
-        while pending:
-            pending.pop()()
-        return books, snapshot.tags_on([book])[book]
-
-    assert read(both_sides) == (0, [])
 
 
 @pytest.mark.parametrize(

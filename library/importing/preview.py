@@ -25,13 +25,20 @@ def preview(book_file: BookFile, progress: Progress = lambda report, outcomes: N
     with closing(sqlite3.connect("")) as database:
         planned = PlannedBooks(database)
 
-        def plan(records: list[Record], snapshot: Snapshot) -> Batch:
+        def plan(records: list[Record], met: set[int], snapshot: Snapshot) -> Batch:
+            def find(wanted: list[Identity], edits: OwnEdits) -> list[Identity]:
+                known = planned.candidates(wanted, edits)
+                met.update(identity.book for identity in known if identity.book < FIRST_PLANNED_ID)
+                return known
+
             draft = Draft(snapshot)
+            # Finding the books is slow. A second try asks Redis for them at once, before the next write can come.
+            draft.load_tags(met)
             draft.highest_book = FIRST_PLANNED_ID + report.new
-            return importer.plan_batch(draft, records, edits, seen, planned.candidates)
+            return importer.plan_batch(draft, records, edits, seen, find)
 
         for records in importer.batches(book_file.records()):
-            batch = read(partial(plan, records))
+            batch = read(partial(plan, records, set()))
             planned.remember(batch)
             importer.finish_batch(batch, report, seen, progress)
     return report

@@ -24,6 +24,6 @@ def announcements() -> Iterator[None]:
                     while subscription.get_message():
                         pass
                     yield
-        except redis.RedisError:
+        except redis.RedisError:  # Also for an ACL user without the channel, whose listeners thus poll.
             time.sleep(LONGEST_SILENCE / 4)
             yield

@@ -1,125 +1,159 @@
-"""Compares every structure in Redis with what it should hold. Reads the keys directly, not through Lua."""
+"""Compares every structure in Redis with what it should hold. Reads the keys directly, not through Lua.
 
-from collections.abc import Iterator
+Writes may go on. Each batch of keys is read in one transaction with the revision, and what is expected is then
+brought to that revision.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from library.index import keys, writes
-from library.index.bookset import BookSet, Ids
+from library.index.bookset import Ids
 from library.index.connection import client, plain_errors
+from library.index.expected import Expected
 from library.sql import batches
 
 KEY = keys.LAYOUT
-BATCH = 1000
+BATCH = 500
+TAGS_PER_BATCH = 25
 
 
 @dataclass
-class Expected:
-    highest_book: int
-    books: Ids
-    members: dict[str, Ids]  # identity -> its books, sorted, for every tag in use
-    inherited: dict[str, Ids]  # the same for books that have a tag only through nesting
-    spellings: dict[str, str]
+class Audit:
+    expected: Expected
+    advance: Callable[[int, str], None]  # brings `expected` to a revision and its stamp
 
-    def all_books_of(self, identity: str) -> Ids:
-        return np.concatenate([self.members[identity], self.inherited.get(identity, np.empty(0, np.int64))])
+    def differences(self) -> Iterator[str]:
+        with plain_errors():
+            yield from self._totals()
+            for identities in batches(list(self.expected.spellings), TAGS_PER_BATCH):
+                yield from self._tag_lists(identities)
+                yield from self._tag_bitmaps(identities)
+                yield from self._tag_sets(identities)
+            pending = deque(sorted(self.expected.books))
+            while pending:
+                yield from self._book_sets([pending.popleft() for _ in range(min(BATCH, len(pending)))], pending)
+            yield from self._other_keys()
 
+    def _ask(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
+        """The replies to these commands, with `expected` brought to the revision that gave them."""
+        pipeline = client().pipeline()
+        pipeline.hmget(keys.STATE, ["revision", "stamp"])
+        for command in commands:
+            pipeline.execute_command(*command)
+        (revision, stamp), *replies = pipeline.execute()
+        self.advance(int(revision or 0), (stamp or b"").decode())
+        return replies
 
-def differences(expected: Expected) -> Iterator[str]:
-    with plain_errors():
-        numbers = {identity: int(number) for identity, number in _hash("numbers").items()}
-        yield from _tag_lists(expected, numbers)
-        yield from _tag_sets(expected)
-        yield from _book_sets(expected, numbers)
-        yield from _other_keys(expected)
+    def _totals(self) -> Iterator[str]:
+        lists = dict.fromkeys(["counts", "by_use", "by_name"], "ZCARD")
+        lists |= dict.fromkeys(["spellings", "numbers", "numbered", "packed"], "HLEN")
+        books, untagged, *lengths = self._ask(
+            [("GET", KEY["books"]), ("GET", KEY["untagged"]), *((size, KEY[name]) for name, size in lists.items())]
+        )
+        expected = self.expected
+        tagged = len(expected.own.by_book.keys() | expected.inherited.by_book.keys())
+        for name, length in zip(lists, lengths, strict=True):
+            if length != (wanted := tagged if name == "packed" else len(expected.spellings)):
+                yield f"{KEY[name]} has {length:,} items, not {wanted:,}"
+        yield from _bitmap(KEY["books"], books, np.fromiter(expected.books, np.int64))
+        yield from _bitmap(
+            KEY["untagged"], untagged, np.fromiter(expected.books - expected.own.by_book.keys(), np.int64)
+        )
 
+    def _tag_lists(self, identities: list[str]) -> Iterator[str]:
+        labels = list(map(writes.label, identities))
+        questions = {
+            "counts": ("ZMSCORE", identities),
+            "by_use": ("ZMSCORE", labels),
+            "by_name": ("ZMSCORE", labels),
+            "spellings": ("HMGET", identities),
+        }
+        replies = self._ask([(command, KEY[name], *items) for name, (command, items) in questions.items()])
+        for identity, *scores, spelling in zip(identities, *replies, strict=True):
+            count = self.expected.counts[identity]
+            wanted = [count, -count, 0, self.expected.spellings[identity]] if count else [None] * 4
+            found = [*(None if score is None else float(score) for score in scores), spelling and spelling.decode()]
+            for name, right, value in zip(questions, wanted, found, strict=True):
+                if value != right:
+                    yield f"{KEY[name]} has {value!r} for {identity!r}, not {right!r}"
+        # A number is never given to another tag, so it may be looked up a moment later.
+        [numbers] = self._ask([("HMGET", KEY["numbers"], *identities)])
+        [owners, later] = self._ask(
+            [("HMGET", KEY["numbered"], *(number or 0 for number in numbers)), ("HMGET", KEY["numbers"], *identities)]
+        )
+        for identity, number, owner, now in zip(identities, numbers, owners, later, strict=True):
+            if bool(now) != bool(self.expected.counts[identity]):
+                yield f"{KEY['numbers']} has {now!r} for {identity!r}"
+            elif number and number == now and owner != identity.encode():
+                yield f"{KEY['numbered']} has {owner!r} for {int(number)}, not {identity!r}"
 
-def _tag_lists(expected: Expected, numbers: dict[str, int]) -> Iterator[str]:
-    counts = {identity: len(expected.all_books_of(identity)) for identity in expected.members}
-    wanted_and_found: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
-        "counts": (counts, _sorted_set("counts")),
-        "by_use": ({writes.label(tag): -count for tag, count in counts.items()}, _sorted_set("by_use")),
-        "by_name": ({writes.label(tag): 0 for tag in counts}, _sorted_set("by_name")),
-        "spellings": (expected.spellings, _hash("spellings")),
-        "numbers": (dict.fromkeys(counts, True), dict.fromkeys(numbers, True)),
-        "numbered": ({str(number): tag for tag, number in numbers.items()}, _hash("numbered")),
-    }
-    for name, (wanted, found) in wanted_and_found.items():
-        for item in sorted(wanted.keys() | found.keys()):
-            if wanted.get(item) != found.get(item):
-                yield f"{KEY[name]} has {found.get(item)!r} for {item!r}, not {wanted.get(item)!r}"
+    def _tag_bitmaps(self, identities: list[str]) -> Iterator[str]:
+        replies = self._ask([("GET", KEY[kind] % tag) for tag in identities for kind in ("bitmap", "inherited")])
+        for identity, bitmap, of_heirs in zip(identities, replies[::2], replies[1::2], strict=True):
+            heirs = self.expected.inherited.books_of(identity)
+            yield from _bitmap(KEY["inherited"] % identity, of_heirs, heirs)
+            if bitmap is not None or len(heirs):
+                books = np.concatenate([self.expected.own.books_of(identity), heirs])
+                yield from _bitmap(KEY["bitmap"] % identity, bitmap, books)
 
-
-def _tag_sets(expected: Expected) -> Iterator[str]:
-    for batch in batches(expected.members, BATCH // 10):
-        pipeline = client().pipeline(transaction=False)
-        for identity in batch:
-            pipeline.sscan(KEY["tag"] % identity, count=BATCH)
-        for identity, (cursor, members) in zip(batch, pipeline.execute(), strict=True):
-            name = KEY["tag"] % identity
-            found = set(client().sscan_iter(name, count=BATCH) if cursor else members)
-            if found != {b"%d" % book for book in expected.members[identity].tolist()}:
+    def _tag_sets(self, identities: list[str]) -> Iterator[str]:
+        own = self.expected.own
+        replies = self._ask([("SSCAN", KEY["tag"] % identity, 0, "COUNT", BATCH) for identity in identities])
+        changes_before = [len(own.changes[identity]) for identity in identities]
+        for identity, (cursor, members), start in zip(identities, replies, changes_before, strict=True):
+            name, found = KEY["tag"] % identity, set(members)
+            while cursor:
+                [(cursor, members)] = self._ask([("SSCAN", name, cursor, "COUNT", 4 * BATCH)])
+                found.update(members)
+            # A scan of several steps may or may not meet the books that came or went during it.
+            unsure = {b"%d" % book for book in own.changes[identity][start:]}
+            if (found ^ {b"%d" % book for book in own.books_of(identity).tolist()}) - unsure:
                 yield f"{name} holds the wrong books"
 
-
-def _book_sets(expected: Expected, numbers: dict[str, int]) -> Iterator[str]:
-    identities = [*expected.members, *expected.inherited]
-    lists = [*expected.members.values(), *expected.inherited.values()]
-    books = np.concatenate([np.empty(0, np.int64), *lists])
-    tags = np.repeat(np.arange(len(identities)), [len(members) for members in lists])
-    order = np.argsort(books, kind="stable")
-    books, tags = books[order], tags[order]
-    for batch in batches(expected.books.tolist(), BATCH):
-        pipeline = client().pipeline(transaction=False)
-        pipeline.hmget(KEY["packed"], [book.to_bytes(4, "little") for book in batch])
-        for book in batch:
-            pipeline.smembers(KEY["book"] % book)
-        packed, *sets = pipeline.execute()
-        starts, ends = np.searchsorted(books, batch), np.searchsorted(books, batch, side="right")
-        for book, start, end, found, found_packed in zip(batch, starts, ends, sets, packed, strict=True):
-            wanted = tags[start:end].tolist()
-            if set(found) != {identities[tag].encode() for tag in wanted if tag < len(expected.members)}:
+    def _book_sets(self, books: list[int], again: deque[int]) -> Iterator[str]:
+        own, inherited = self.expected.own, self.expected.inherited
+        identities = ["", *set().union(*(own.tags_of(book) | inherited.tags_of(book) for book in books))]
+        numbers, packed, *sets = self._ask(
+            [
+                ("HMGET", KEY["numbers"], *identities),
+                ("HMGET", KEY["packed"], *(book.to_bytes(4, "little") for book in books)),
+                *(("SMEMBERS", KEY["book"] % book) for book in books),
+            ]
+        )
+        number_of = {identity: int(number or 0) for identity, number in zip(identities, numbers, strict=True)}
+        for book, found, found_packed in zip(books, sets, packed, strict=True):
+            held = own.tags_of(book) | inherited.tags_of(book)
+            if not held <= number_of.keys():
+                again.append(book)  # It has just gained a tag whose number was not asked for.
+                continue
+            if set(found) != set(map(str.encode, own.tags_of(book))):
                 yield f"{KEY['book'] % book} holds the wrong tags"
-            wanted_numbers = sorted(numbers.get(identities[tag], 0) for tag in wanted)
-            if sorted(np.frombuffer(found_packed or b"", "<u4").tolist()) != wanted_numbers:
+            if sorted(np.frombuffer(found_packed or b"", "<u4").tolist()) != sorted(number_of[tag] for tag in held):
                 yield f"{KEY['packed']} holds the wrong tags for book {book}"
-    tagged = np.unique(books)
-    if client().hlen(KEY["packed"]) != len(tagged):
-        yield f"{KEY['packed']} holds the wrong number of books"
-    yield from _bitmap(KEY["books"], expected.books, expected)
-    yield from _bitmap(KEY["untagged"], np.setdiff1d(expected.books, tagged), expected)
+
+    def _other_keys(self) -> Iterator[str]:
+        for pattern in keys.PATTERNS:
+            suspects = (name for name in client().scan_iter(match=pattern, count=2 * BATCH) if not self._is_known(name))
+            while names := list(islice(suspects, BATCH)):
+                for name, exists in zip(names, self._ask([("EXISTS", name) for name in names]), strict=True):
+                    if exists and not self._is_known(name):
+                        yield f"{name.decode(errors='replace')} should not exist"
+
+    def _is_known(self, raw_name: bytes) -> bool:
+        name = raw_name.decode(errors="replace")
+        for kind in ("tag", "bitmap", "inherited"):
+            if name.startswith(prefix := KEY[kind] % ""):
+                return name.removeprefix(prefix) in self.expected.spellings
+        book = name.split(":")[1]
+        return int(book) in self.expected.books if book.isdecimal() else name in KEY.values()
 
 
-def _other_keys(expected: Expected) -> Iterator[str]:
-    """Finds keys that should not be there, and checks the tags' bitmaps as it meets them."""
-    known = {*KEY.values(), *(KEY["tag"] % identity for identity in expected.members)}
-    known.update(KEY["book"] % book for book in expected.books.tolist())
-    bitmaps = {KEY["bitmap"] % identity: identity for identity in expected.members}
-    for identity, books in expected.inherited.items():
-        known.add(KEY["inherited"] % identity)
-        yield from _bitmap(KEY["inherited"] % identity, books, expected)
-        if not client().exists(KEY["bitmap"] % identity):
-            yield f"{KEY['bitmap'] % identity} is missing"
-    for pattern in keys.PATTERNS:
-        for raw_name in client().scan_iter(match=pattern, count=BATCH):
-            name = raw_name.decode(errors="replace")
-            if name in bitmaps:
-                yield from _bitmap(name, expected.all_books_of(bitmaps[name]), expected)
-            elif name not in known:
-                yield f"{name} should not exist"
-
-
-def _bitmap(name: str, books: Ids, expected: Expected) -> Iterator[str]:
-    found: Any = client().get(name) or b""
-    if found.rstrip(b"\0") != BookSet.from_ids(books, expected.highest_book).bits.tobytes().rstrip(b"\0"):
+def _bitmap(name: str, found: bytes | None, books: Ids) -> Iterator[str]:
+    if not np.array_equal(np.unpackbits(np.frombuffer(found or b"", np.uint8)).nonzero()[0], np.sort(books)):
         yield f"{name} holds the wrong books"
-
-
-def _hash(name: str) -> dict[str, str]:
-    return {field.decode(): value.decode() for field, value in client().hscan_iter(KEY[name], count=BATCH)}
-
-
-def _sorted_set(name: str) -> dict[str, int]:
-    return {member.decode(): int(score) for member, score in client().zscan_iter(KEY[name], count=BATCH)}

@@ -17,12 +17,22 @@ from library.errors import Unavailable
 from library.index import keys
 
 LUA = Path(__file__).with_name("lua")
+# All that Booktags asks of Redis. These rules only add to what a user may do.
+ACL = (
+    "~book:* ~tag:* ~booktags:* ~booktags-cache:* &booktags:changes +@set +@sortedset +@hash +@string +@bitmap "
+    "+@scripting +@transaction +@pubsub +del +unlink +exists +expire +scan +select +ping +info"
+)
+_DENIED_IN_A_SCRIPT = ("The user executing the script", "ACL failure in script")  # Redis 7.0, and later ones
 # Other work, to do while Redis is busy with a request.
 Meanwhile = Callable[[], object] | None
 
 
 class Moved(Exception):
     """The index is no longer at the revision that was being read."""
+
+
+class Damaged(Moved):
+    """A script found that a key has been lost."""
 
 
 @cache
@@ -42,6 +52,11 @@ def plain_errors() -> Iterator[None]:
     except redis.ResponseError as error:
         if str(error).startswith("STALE"):
             raise Moved from error
+        if str(error).startswith("DAMAGED"):
+            raise Damaged(str(error).removeprefix("DAMAGED ").partition(" script: ")[0]) from error
+        if isinstance(error, redis.exceptions.NoPermissionError) or str(error).startswith(_DENIED_IN_A_SCRIPT):
+            user = client().connection_pool.connection_kwargs.get("username") or "default"
+            raise Unavailable(f"The Redis user lacks a permission. In Redis, run: ACL SETUSER {user} {ACL}") from error
         raise Unavailable(f"Redis refused a command ({error}): check the Redis server.") from error
     except redis.RedisError as error:
         advice = "it restarts by itself" if settings.PRIVATE_REDIS else "start it, or correct REDIS_URL"

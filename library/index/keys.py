@@ -7,6 +7,7 @@ LAYOUT = {
     "counts": "booktags:index:counts",  # sorted set: identity -> number of books
     "spellings": "booktags:index:spellings",  # hash: identity -> spelling
     "state": "booktags:index:state",  # hash: catalogue, revision, stamp and counters
+    "owner": "booktags:index:owner",  # the catalogue again, so that the keys are known as ours if the state is lost
     # Tag lists. Members are labels, "name without accents\0identity".
     "by_name": "booktags:index:by-name",  # sorted set, every score 0
     "by_use": "booktags:index:by-use",  # sorted set, scored by minus the count so that ties run A to Z

@@ -14,6 +14,7 @@ BOOKS_PER_CALL = 5000
 _ARGUMENT = np.dtype([("length", "S4"), ("book", "<u4"), ("end", "S2")])
 _HMGET = encoded("HMGET", keys.LAYOUT["packed"]).removeprefix(b"*2")
 _MULTI, _STAMP, _EXEC = encoded("MULTI"), encoded("HGET", keys.STATE, "stamp"), encoded("EXEC")
+_EXISTS = encoded("EXISTS", keys.LAYOUT["packed"])
 
 
 def packed_tags(snapshot: Snapshot, books: Ids, meanwhile: Meanwhile = None) -> list[bytes | None]:
@@ -25,8 +26,9 @@ def packed_tags(snapshot: Snapshot, books: Ids, meanwhile: Meanwhile = None) -> 
         arguments["length"], arguments["book"], arguments["end"] = b"$4\r\n", batch, b"\r\n"
         hmget = b"*%d%b%b" % (len(batch) + 2, _HMGET, arguments.tobytes())
         with plain_errors():
-            stamp, values = exchange([_MULTI, _STAMP, hmget, _EXEC], meanwhile)
-        if stamp != snapshot.stamp.encode():
+            stamp, exists, values = exchange([_MULTI, _STAMP, _EXISTS, hmget, _EXEC], meanwhile)
+        # Only a catalogue without tags has no such hash. Counting them starts the rebuild if it was lost.
+        if stamp != snapshot.stamp.encode() or (not exists and snapshot.count_tags()[0]):
             raise Moved
         found += values
     return found

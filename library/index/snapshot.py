@@ -10,8 +10,9 @@ from typing import Any, Literal
 import numpy as np
 
 from library import text
+from library.index import state
 from library.index.bookset import BookSet
-from library.index.connection import Meanwhile, run
+from library.index.connection import Damaged, Meanwhile, run
 from library.sql import batches
 from library.tags import TagCount
 
@@ -35,7 +36,11 @@ class Snapshot:
         return f"{self.revision}-{self.stamp}"
 
     def run(self, script: str, *arguments: str | bytes | int, meanwhile: Meanwhile = None) -> Any:
-        return run(script, self.stamp, *arguments, meanwhile=meanwhile)
+        try:
+            return run(script, self.stamp, *arguments, meanwhile=meanwhile)
+        except Damaged as damage:
+            state.give_up(self.stamp, self.catalogue, damage)
+            raise
 
     def all_books(self) -> BookSet:
         return BookSet.from_bitmap(self.run("bitmap", "books"), self.highest_book)

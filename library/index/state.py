@@ -1,12 +1,17 @@
 """Where the index stands, and starting it again from nothing."""
 
+import logging
 from typing import Any, NamedTuple
+
+from redis.exceptions import NoPermissionError
 
 from library.errors import Unavailable
 from library.index import keys
-from library.index.connection import client, plain_errors, run
+from library.index.connection import Damaged, client, plain_errors, run
 
 CLEARING = "clearing"
+
+logger = logging.getLogger(__name__)
 
 
 class HasEvicted(Unavailable):
@@ -24,13 +29,19 @@ class State(NamedTuple):
 def current() -> State:
     with plain_errors():
         values: Any = client().hmget(keys.STATE, ["catalogue", "revision", "stamp"])
+        values[0] = values[0] or client().get(keys.LAYOUT["owner"])
     catalogue, revision, stamp = (value.decode() if value else "" for value in values)
     return State(catalogue, int(revision or 0), stamp)
 
 
 def check_server() -> None:
     with plain_errors():
-        info: Any = client().info()
+        try:
+            info: Any = client().info()
+        except NoPermissionError:
+            # INFO counts as @dangerous. Without it the policy is unknown, but the scripts notice what is evicted.
+            told: Any = client().eval("return redis.REDIS_VERSION or '6'", 0)
+            info = {"redis_version": told.decode(), "maxmemory_policy": ""}
     version = str(info["redis_version"])
     if int(version.split(".")[0]) < 7:
         raise Unavailable(f"Redis {version} is too old: upgrade it to 7.0 or newer.")
@@ -51,6 +62,12 @@ def any_index_key() -> str | None:
 
 def restart(seen: State, catalogue: str) -> None:
     run("restart", seen.stamp, catalogue)
+
+
+def give_up(stamp: str, catalogue: str, damage: Damaged) -> None:
+    """Marks a damaged index for rebuilding, unless it has left that stamp already."""
+    logger.warning("The tag index has lost a key (%s), and will be rebuilt.", damage)
+    run("restart", stamp, catalogue)
 
 
 def clear_some() -> None:

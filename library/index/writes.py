@@ -18,29 +18,26 @@ def label(identity: str) -> str:
 
 
 def apply(previous_stamp: str, stamp: str, revision: int, tagging: dict[str, Any], highest_book: int) -> bool:
-    """False means that the index stood elsewhere, and nothing was changed."""
-    by_tag: dict[str, dict[str, Any]] = {}
-    by_book: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    """Applies one entry. False means that the index stood elsewhere, and nothing was changed."""
+    named: list[dict[str, str]] = []
+    places: dict[str, int] = {}  # in `named`, from 1 as in Lua
+    by_book: dict[int, dict[str, Any]] = defaultdict(lambda: defaultdict(list))
     for action in ACTIONS:
         for spelling, books in tagging.get(action, ()):
             identity = tags.identity(spelling)
-            if identity not in by_tag:
-                by_tag[identity] = {"identity": identity, "spelling": spelling, "label": label(identity)}
-            by_tag[identity][action] = _strings(books)
+            if identity not in places:
+                named.append({"identity": identity, "spelling": spelling, "label": label(identity)})
+                places[identity] = len(named)
             for book in books:
-                by_book[book][action].append(identity)
-    untagged_new_books = set(tagging.get("created", ())) - by_book.keys()
+                by_book[book][action].append(places[identity])
+    for event in ("created", "deleted"):
+        for book in tagging.get(event, ()):
+            by_book[book][event] = True
     entry = {
-        "tags": list(by_tag.values()),
-        "books": [{"id": str(book), **by_book[book]} for book in [*by_book, *untagged_new_books]],
-        "created": _strings(tagging.get("created", [])),
-        "deleted": _strings(tagging.get("deleted", [])),
+        "tags": named,
+        # Ids go as text: Lua's numbers are floats, which Redis is slow to turn back.
+        "books": [{"id": str(book), **by_book[book]} for book in sorted(by_book)],
         "respell": [[tags.identity(spelling), spelling] for spelling in tagging.get("respell", ())],
         "bitmap_from": max(BITMAP_FROM_BOOKS, int(highest_book * BITMAP_FROM_SHARE)),
     }
     return bool(run("apply", previous_stamp, stamp, revision, json.dumps(entry, ensure_ascii=False)))
-
-
-def _strings(books: list[int]) -> list[str]:
-    """Lua's numbers are floats, which Redis is slow to turn back into text."""
-    return list(map(str, books))

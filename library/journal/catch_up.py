@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from library.errors import Rebuilding, Unavailable
 from library.index import state, writes
+from library.index.connection import Damaged
 from library.index.snapshot import Snapshot
 from library.journal import head
 from library.models import Change, Entry
@@ -88,7 +89,12 @@ def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:
     started, previous = time.monotonic(), index.stamp
     entries = Entry.objects.filter(revision__gt=index.revision).order_by("revision")
     for revision, stamp, tagging in entries.values_list("revision", "stamp", "tagging")[:count]:
-        if not writes.apply(previous, stamp, revision, tagging, latest.highest_book):
+        try:
+            is_applied = writes.apply(previous, stamp, revision, tagging, latest.highest_book)
+        except Damaged as damage:
+            state.give_up(previous, latest.catalogue, damage)
+            return FEWEST_ENTRIES_PER_STEP
+        if not is_applied:
             # Someone else is at it too, and racing them through a long stretch would only slow both.
             time.sleep(0.05 if latest.revision > revision + FEWEST_ENTRIES_PER_STEP else 0)
             return FEWEST_ENTRIES_PER_STEP

@@ -1,16 +1,17 @@
-"""Works out from the journal alone what Redis should hold, and compares."""
+"""Works out from the journal alone what Redis should hold, and compares. Writes go on meanwhile."""
 
-from array import array
-from collections import Counter, defaultdict
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from library import tags
-from library.index import audit, state
+from library.index.audit import Audit
 from library.index.bookset import Ids
 from library.index.connection import Moved
+from library.index.expected import Expected
 from library.index.snapshot import Snapshot
+from library.journal import head
 from library.journal.catch_up import catch_up
 from library.journal.reading import read
 from library.models import Book, Entry
@@ -20,50 +21,30 @@ MOST_REPORTED = 50
 
 def verify() -> list[str]:
     """The differences, as sentences. Being behind the journal is not one: Redis catches up first."""
+    while True:
+        with suppress(Moved):
+            return _differences()
+
+
+def _differences() -> list[str]:
+    snapshot, stored = read(lambda snapshot: (snapshot, _stored_books()))
+    expected = Expected()
+    advance = partial(_advance, expected, snapshot)
+    advance(snapshot.revision, snapshot.stamp)
+    found = [] if sorted(expected.books) == stored.tolist() else ["The database's books are not those of the journal"]
     catch_up()
-    return read(_differences)
+    return found + list(islice(Audit(expected, advance).differences(), MOST_REPORTED))
 
 
-def _differences(snapshot: Snapshot) -> list[str]:
-    expected = _replay(snapshot)
-    found = list(islice(audit.differences(expected), MOST_REPORTED))
-    if state.current().stamp != snapshot.stamp:
+def _stored_books() -> Ids:
+    return np.fromiter(Book.objects.order_by("id").values_list("id", flat=True).iterator(), np.int64)
+
+
+def _advance(expected: Expected, start: Snapshot, revision: int, stamp: str) -> None:
+    """Replays the entries up to where Redis stands. Raises Moved if it has gone back, as in a rebuild."""
+    if revision < expected.revision or not head.is_on_this_history(revision, stamp, start):
         raise Moved
-    stored = np.fromiter(Book.objects.order_by("id").values_list("id", flat=True).iterator(), np.int64)
-    if not np.array_equal(stored, expected.books):
-        found.append("The database's books are not those of the journal")
-    return found
-
-
-def _replay(snapshot: Snapshot) -> audit.Expected:
-    # Entries hold exact differences, so a pair exists if it was mentioned an odd number of times.
-    own: dict[str, array[int]] = defaultdict(lambda: array("q"))
-    inherited: dict[str, array[int]] = defaultdict(lambda: array("q"))
-    actions = {"add": (1, own), "inherit": (1, inherited), "remove": (-1, own), "disinherit": (-1, inherited)}
-    book_mentions = array("q")
-    counts: Counter[str] = Counter()
-    spellings: dict[str, str] = {}
-    entries = Entry.objects.filter(revision__lte=snapshot.revision).order_by("revision")
-    for tagging in entries.values_list("tagging", flat=True).iterator(chunk_size=50):
-        book_mentions.extend([*tagging.get("created", ()), *tagging.get("deleted", ())])
-        for action, (sign, pairs) in actions.items():
-            for spelling, books in tagging.get(action, ()):
-                identity = tags.identity(spelling)
-                if not counts[identity]:
-                    spellings[identity] = spelling
-                counts[identity] += sign * len(books)
-                pairs[identity].extend(books)
-        spellings |= {tags.identity(spelling): spelling for spelling in tagging.get("respell", ())}
-    in_use = +counts
-    return audit.Expected(
-        highest_book=snapshot.highest_book,
-        books=_odd_ones(book_mentions),
-        members={identity: _odd_ones(own[identity]) for identity in in_use},
-        inherited={identity: books for identity, seen in inherited.items() if len(books := _odd_ones(seen))},
-        spellings={identity: spellings[identity] for identity in in_use},
-    )
-
-
-def _odd_ones(mentions: "array[int]") -> Ids:
-    ids, times = np.unique(np.array(mentions, np.int64), return_counts=True)
-    return np.compress(times % 2 == 1, ids)
+    if revision > expected.revision:
+        entries = Entry.objects.filter(revision__gt=expected.revision, revision__lte=revision).order_by("revision")
+        for tagging in entries.values_list("tagging", flat=True).iterator(chunk_size=50):
+            expected.apply(tagging)

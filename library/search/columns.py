@@ -6,6 +6,7 @@ books, which no result contains.
 """
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
@@ -18,6 +19,7 @@ from library import sql
 from library.index.connection import Moved
 from library.index.snapshot import Snapshot
 from library.journal import head
+from library.journal.reading import attempt
 
 T = TypeVar("T")
 Numbers = NDArray[np.float64]
@@ -33,6 +35,7 @@ _NUMBERS = {
 
 _copies: dict[str, Any] = {}
 _copied_at: dict[str, Snapshot] = {}
+_copied_when: dict[str, float] = {}
 _refreshing = threading.Lock()
 
 
@@ -79,13 +82,15 @@ def _current(snapshot: Snapshot, name: str, refresh: Callable[[T | None, int], T
     with _refreshing:
         known = _copied_at.get(name)
         if not known or known.stamp != snapshot.stamp:
-            if not known or not head.is_on_this_history(known.revision, known.stamp, snapshot):
-                _copies[name] = refresh(None, 0)
-            elif known.revision < snapshot.revision:
+            # A read cannot see the entries behind a later read's copy, and must not take that for another history.
+            mine = attempt.get()
+            if known and known.revision > snapshot.revision and mine and mine.began < _copied_when[name]:
+                raise Moved
+            if known and head.is_on_this_history(known.revision, known.stamp, snapshot):
                 _copies[name] = refresh(_copies[name], known.revision)
             else:
-                raise Moved
-            _copied_at[name] = snapshot
+                _copies[name] = refresh(None, 0)
+            _copied_at[name], _copied_when[name] = snapshot, time.monotonic()
         return cast(T, _copies[name])
 
 

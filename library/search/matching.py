@@ -10,8 +10,9 @@ import numpy as np
 
 from library import book_fields, text
 from library.errors import InvalidInput
-from library.index.bookset import BookSet
+from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
+from library.journal.reading import kept_between_tries
 from library.models import Book, Entry
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
@@ -36,7 +37,7 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
         case Tag():
             return snapshot.books_with([vocabulary_at(snapshot).resolve(query.name)])
         case Words():
-            ids = words.books_matching(query) if text.words(query.text) else _titled(query.text)
+            ids = kept_between_tries(query, lambda: _with_words(query))
             found = BookSet.from_ids(ids, snapshot.highest_book)
             if query.field:
                 return found
@@ -60,6 +61,10 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
             return reduce(operator.or_, _operands(snapshot, query))
         case And():
             return _all_of(snapshot, query)
+
+
+def _with_words(query: Words) -> Ids | list[int]:
+    return words.books_matching(query) if text.words(query.text) else _titled(query.text)
 
 
 def _other_readings(word: str) -> Iterator[Query]:

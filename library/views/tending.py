@@ -67,6 +67,7 @@ def change_tag(request: HttpRequest) -> HttpResponse:
 @requires(Role.EDITOR)
 @cached_page
 def tidy(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
+    untagged, used_once = len(snapshot.untagged_books()), snapshot.count_tags()[1]  # Redis before the slow part
     duplicates, page = likely_duplicates(snapshot), page_number(request)
     pager = Pager(page, len(duplicates), DUPLICATES_PER_PAGE, lambda number: f"{request.path}?page={number}")
     if page > pager.last:
@@ -74,7 +75,7 @@ def tidy(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     context = {
         "duplicates": duplicates[(page - 1) * DUPLICATES_PER_PAGE : page * DUPLICATES_PER_PAGE],
         "pager": pager,
-        "untagged": len(snapshot.untagged_books()),
-        "used_once": snapshot.count_tags()[1],
+        "untagged": untagged,
+        "used_once": used_once,
     }
     return TemplateResponse(request, "tags/tidy.html", context)

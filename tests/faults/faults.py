@@ -95,6 +95,20 @@ class Faults:
     def flush_all(self):
         self.installation.redis().flushall()
 
+    def lose_one_key(self):
+        """Takes the kind of key first, or it would nearly always be a book's set."""
+        redis = self.installation.redis()
+        pattern = self.choose.choice(["book:*", "tag:*", "booktags:index:*"])
+        name = self.choose.choice(sorted(eventually(lambda: redis.keys(pattern))))
+        redis.delete(name)
+        self.traffic.wait_for_writes(20)
+        # A loss is mended when the key is next needed, which the traffic alone may never bring about.
+        self.installation.books()
+        if name.startswith((b"tag:", b"booktags:index:inherited:")):
+            tag = name.decode().rpartition(":")[2]
+            script = f"from library.journal.reading import read; read(lambda index: index.books_tagged([{tag!r}]))"
+            self.installation.run("shell", "-c", script)
+
     def flush_scripts(self):
         self.installation.redis().script_flush()
 

@@ -8,7 +8,7 @@ if state[1] ~= 'clearing' then return end
 local page, found = redis.call('SCAN', state[2], 'COUNT', 1000), state[3]
 for _, name in ipairs(page[2]) do
   for _, pattern in ipairs(ARGV) do
-    if name ~= key.state and name:match(pattern) then
+    if name ~= key.state and name ~= key.owner and name:match(pattern) then
       redis.call('UNLINK', name)
       found = true
     end
@@ -22,6 +22,6 @@ elseif found then
   redis.call('HSET', key.state, 'cursor', 0)
   redis.call('HDEL', key.state, 'found')
 else
-  redis.call('HSET', key.state, 'stamp', state[4])
+  redis.call('HSET', key.state, 'stamp', state[4], 'fixed_keys', fixed_keys())
   redis.call('HDEL', key.state, 'cursor')
 end

@@ -10,6 +10,7 @@ for i = 3, #ARGV do
   if redis.call('EXISTS', bitmap) == 1 then
     bitmaps[#bitmaps + 1] = bitmap
   else
+    expect_count(ARGV[i], 0)
     sets[#sets + 1] = key.tag:format(ARGV[i])
   end
 end

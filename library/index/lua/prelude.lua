@@ -1,10 +1,42 @@
 -- Put before every script, after the `key` table of keys.py.
 
+-- A lost key looks like an empty one, so each is checked against a key beside it. The caller then starts a rebuild.
+local function expect_whole(is_whole, name)
+  if not is_whole then error(redis.error_reply('DAMAGED ' .. name)) end
+end
+
+-- How many of the keys with fixed names exist. The state keeps how many should.
+local function fixed_keys()
+  return redis.call('EXISTS', key.owner, key.books, key.untagged, key.counts, key.spellings, key.by_name, key.by_use,
+    key.packed, key.numbers, key.numbered)
+end
+
+local function stands_at(stamp)
+  local state = redis.call('HMGET', key.state, 'stamp', 'fixed_keys')
+  if state[1] ~= stamp then return false end
+  expect_whole(tonumber(state[2]) == fixed_keys(), 'one of its lists')
+  return true
+end
+
 -- Reads name the stamp that they expect, so that all the reads behind one page see one revision.
 local function expect_stamp(stamp)
-  if redis.call('HGET', key.state, 'stamp') ~= stamp then
-    error(redis.error_reply('STALE the index has moved'))
-  end
+  if not stands_at(stamp) then error(redis.error_reply('STALE the index has moved')) end
+end
+
+-- For a book that has no set. An id from a request may lie outside any bitmap.
+local function expect_no_tags(book)
+  if tonumber(book) < 0 or tonumber(book) >= 2 ^ 32 then return end
+  expect_whole(redis.call('GETBIT', key.books, book) == redis.call('GETBIT', key.untagged, book), key.book:format(book))
+end
+
+-- The tag's set and that many inherited books must add up to its count.
+local function expect_count(identity, inherited)
+  local set, count = key.tag:format(identity), redis.call('ZSCORE', key.counts, identity) or 0
+  expect_whole(redis.call('SCARD', set) + inherited == tonumber(count), set)
+end
+
+local function count_inherited(identity)
+  return redis.call('BITCOUNT', key.inherited:format(identity))
 end
 
 -- Lets a read use scratch keys without sending them to replicas.

@@ -4,4 +4,5 @@
 -- Does nothing if someone else has got there first.
 if (redis.call('HGET', key.state, 'stamp') or '') ~= ARGV[1] then return end
 redis.call('DEL', key.state)
+redis.call('SET', key.owner, ARGV[2])
 redis.call('HSET', key.state, 'catalogue', ARGV[2], 'stamp', 'clearing', 'revision', 0, 'cursor', 0)
