@@ -99,7 +99,8 @@ local function update_book(book)
   for _, packed in ipairs(numbers) do
     if has[packed] then new[#new + 1], has[packed] = packed, false end
   end
-  if #new == 0 then redis.call('HDEL', key.packed, field) else redis.call('HSET', key.packed, field, table.concat(new)) end
+  new = table.concat(new)
+  if new == '' then redis.call('HDEL', key.packed, field) else redis.call('HSET', key.packed, field, new) end
   local is_untagged = not book.deleted and #added == 0 and redis.call('EXISTS', set) == 0
   redis.call('SETBIT', key.untagged, book.id, is_untagged and '1' or '0')
   if book.created or book.deleted then redis.call('SETBIT', key.books, book.id, book.deleted and '0' or '1') end
