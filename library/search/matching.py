@@ -12,6 +12,7 @@ from library import book_fields, text
 from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
+from library.journal.reading import kept_between_tries
 from library.models import Book, Entry
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words, terms
@@ -39,8 +40,8 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
 
 def matching_each(snapshot: Snapshot, queries: Sequence[Query]) -> Iterator[BookSet]:
     """Answers several queries, working out each term once however often they repeat it."""
-    word_terms = dict.fromkeys(term for query in queries for term in terms(query) if isinstance(term, Words))
-    by_words = words.books_matching_each(word_terms, snapshot.highest_book) if word_terms else {}
+    word_terms = frozenset(term for query in queries for term in terms(query) if isinstance(term, Words))
+    by_words = kept_between_tries(word_terms, lambda: words.books_matching_each(word_terms, snapshot.highest_book))
     known: Known = {term: _with_other_readings(snapshot, term, by_words.get(term)) for term in word_terms}
     return (_books(snapshot, query, known) for query in queries)
 

@@ -8,11 +8,14 @@ from http.client import IncompleteRead
 from types import SimpleNamespace
 
 import pytest
+from django.conf import settings
 
 from tests.serving.conftest import BOOKS
 from tests.serving.test_long_addresses import check_the_longest_search
 from tests.support.connections import get
 from tests.support.installation import ROOT, eventually, free_port
+
+pytestmark = pytest.mark.skipif(not settings.POSTGRES, reason="Runs with TEST_DATABASE=postgresql")
 
 
 @pytest.fixture
