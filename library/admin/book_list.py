@@ -70,7 +70,7 @@ class BookList(ChangeList):
 
 
 class TagFilter(admin.SimpleListFilter):
-    """Offers the tags most common among the books listed; the search box reaches any other."""
+    """Narrows the books listed by one of their most common tags; the search box reaches any other."""
 
     title = "tag"
     parameter_name = "tag"
@@ -85,7 +85,7 @@ class TagFilter(admin.SimpleListFilter):
         return queryset
 
     def choices(self, changelist: Any) -> Iterator[Any]:
-        chosen = identity(self.value() or "")
+        chosen = {identity(tag): tag for tag in self.request.GET.getlist("tag") if tag.strip()}
         yield {
             "selected": not chosen,
             "query_string": changelist.get_query_string(remove=["tag"]),
@@ -93,7 +93,8 @@ class TagFilter(admin.SimpleListFilter):
         }
         for tag, count in changelist.facets:
             yield {
-                "selected": identity(tag) == chosen,
-                "query_string": changelist.get_query_string({"tag": tag}),
+                "selected": identity(tag) in chosen,
+                # The count is within the tags already chosen, so the link keeps them.
+                "query_string": changelist.get_query_string({"tag": [*(chosen | {identity(tag): tag}).values()]}),
                 "display": f"{tag} ({count:,})",
             }
