@@ -32,6 +32,10 @@ class OptionsForm(forms.Form):
             for field in HEADERS:
                 label = f"{LABELS.get(field, field.title())} column"
                 self.fields[field] = forms.ChoiceField(choices=choices, label=label, required=field == "title")
+        for name, choice in self.fields.items():
+            # A menu cannot show what it does not offer, and would then count as changed.
+            if isinstance(choice, forms.ChoiceField) and not choice.valid_value(self.initial.get(name)):
+                self.initial[name] = ""
 
     def options(self) -> Options:
         data = self.cleaned_data

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from django.db import transaction
+
 from library import sql, text
 from library.importing import merging
 from library.importing.own_edits import OwnEdits
 from library.importing.records import BookFile, Record
 from library.importing.report import Report
 from library.importing.same_book import Identity, Matcher, candidates
+from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
 from library.journal.writing import write
 from library.models import Account, Book, Change
@@ -33,10 +36,19 @@ class Batch:
 
 
 def import_books(
-    account: Account | None, book_file: BookFile, name: str, progress: Progress = lambda report, outcomes: None
+    account: Account | None,
+    book_file: BookFile,
+    name: str,
+    progress: Progress = lambda report, outcomes: None,
+    *,
+    change: Change | None = None,
+    before_commit: Callable[[Change | None], None] = lambda change: None,
 ) -> Report:
+    """Imports the file as one change, or as more of `change`.
+
+    `before_commit` runs in each batch's transaction, and takes the batch back by raising.
+    """
     report, edits, seen = Report(), OwnEdits(), set[int]()
-    change = None
 
     def save(records: list[Record], draft: Draft) -> Batch:
         batch = plan_batch(draft, records, edits, seen)
@@ -48,8 +60,11 @@ def import_books(
         return batch
 
     for records in batches(book_file.records()):
-        outcome = write(account, partial(save, records), kind=Change.Kind.IMPORT, continuing=change)
-        change = outcome.change
+        catch_up()  # On SQLite the transaction holds the write lock from its start, so any long wait comes first.
+        with transaction.atomic():
+            outcome = write(account, partial(save, records), kind=Change.Kind.IMPORT, continuing=change)
+            change = outcome.change
+            before_commit(change)
         report.change = change.pk if change else None
         finish_batch(outcome.result, report, seen, progress)
     return report

@@ -18,7 +18,7 @@ from library.importing.recognition import open_file
 from library.importing.records import Options, Record
 from library.importing.report import Report
 from library.importing.tables import NoTitleColumn
-from library.models import Upload
+from library.models import Change, Upload
 
 SAMPLE_ROWS = 8
 
@@ -34,7 +34,11 @@ def work_on(upload: Upload) -> None:
             upload.pieces.all().delete()
     except InvalidInput as error:
         # Keeps what the form for trying again needs.
-        findings = {"header": error.header} if isinstance(error, NoTitleColumn) else upload.findings
+        findings = (
+            upload.findings_of("change") | {"header": error.header}
+            if isinstance(error, NoTitleColumn)
+            else upload.findings
+        )
         result = {"step": Upload.Step.REFUSED, "error": str(error), "findings": findings}
     except BooktagsError as error:
         result["error"] = str(error)
@@ -51,15 +55,28 @@ def _read(upload: Upload, path: Path) -> dict[str, Any]:
             if record.values and len(sample) < SAMPLE_ROWS:
                 shown = {name: record.values[name] for name in ("title", "authors", "year", "rating")}
                 sample.append({**shown, "tags": record.tags[:20], "outcome": outcome})
-        if not _record(upload, rows_done=report.rows, rows=book_file.rows):
-            raise NotFound("The upload was discarded.")
+        _record_or_stop(upload, rows_done=report.rows, rows=book_file.rows)
+
+    def note(change: Change | None) -> None:
+        """Commits with the batch, so that however the import stops, the upload knows all that it saved."""
+        findings = upload.findings | {"change": change and change.pk}
+        _record_or_stop(upload, findings=findings)
+        upload.findings = findings
 
     if upload.step == Upload.Step.IMPORTING:
-        report = import_books(upload.account, book_file, upload.name, progress)
+        report = import_books(
+            upload.account, book_file, upload.name, progress, change=upload.change, before_commit=note
+        )
     else:
         report = preview(book_file, progress)
     described = {"format": book_file.format, "header": book_file.header, "left_out": book_file.left_out}
+    described |= upload.findings_of("change")
     return {**described, "options": asdict(book_file.options), "sample": sample, "report": asdict(report)}
+
+
+def _record_or_stop(upload: Upload, **values: Any) -> None:
+    if not _record(upload, **values):
+        raise NotFound("The upload was discarded.")
 
 
 def _record(upload: Upload, **values: Any) -> bool:

@@ -1,8 +1,12 @@
+import json
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+
+from library.models.journal import Change
 
 # A working process touches its upload every second, unless it is waiting for the write lock.
 GIVEN_UP_AFTER = timedelta(seconds=40)
@@ -40,6 +44,20 @@ class Upload(models.Model):
     @property
     def is_working(self) -> bool:
         return self.step in self.WORKING and timezone.now() - self.touched < GIVEN_UP_AFTER
+
+    @property
+    def previewed_with(self) -> str:
+        """The options of the finished preview as text, or nothing if there is none to import."""
+        has_preview = "format" in self.findings and self.step != self.Step.REFUSED
+        return json.dumps(self.options, sort_keys=True) if has_preview else ""
+
+    @property
+    def change(self) -> Change | None:
+        """The change that holds what has been imported so far."""
+        return Change.objects.filter(pk=self.findings.get("change") or 0).first()
+
+    def findings_of(self, *names: str) -> dict[str, Any]:
+        return {name: self.findings[name] for name in names if name in self.findings}
 
 
 class UploadPiece(models.Model):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
 
@@ -13,7 +14,7 @@ from library import text
 from library.errors import InvalidInput
 from library.importing.records import Options
 from library.journal.head import write_lock
-from library.models import Account, Upload
+from library.models import Account, Change, Upload
 
 PIECE_BYTES = 2**22
 MOST_AT_WORK = 4
@@ -31,25 +32,40 @@ def receive(account: Account, file: UploadedFile) -> Upload:
 
 
 def start_preview(upload: Upload, options: Options) -> None:
-    _start(upload, Upload.Step.PREVIEWING, asdict(options))
+    def prepare() -> None:
+        # The last preview goes now, or it would pass for one of these options if this one never finished.
+        upload.options, upload.findings = asdict(options), upload.findings_of("header", "options", "change")
+
+    _start(upload, Upload.Step.PREVIEWING, prepare)
 
 
-def start_import(upload: Upload) -> None:
-    _start(upload, Upload.Step.IMPORTING, upload.options)
+def start_import(upload: Upload, shown: str | None) -> None:
+    """Imports the file, provided that `shown`, the options that the person saw, are those of its preview."""
+
+    def check() -> None:
+        if not shown or shown != upload.previewed_with:
+            raise InvalidInput("Nothing was imported, as the settings differ from the preview's. Update the preview.")
+
+    _start(upload, Upload.Step.IMPORTING, check)
 
 
-def discard(upload: Upload) -> None:
-    """A process that is at work on it stops after its batch."""
-    upload.delete()
+def discard(upload: Upload) -> Change | None:
+    """Deletes the upload, and returns the change that holds all it imported. No batch is saved after this."""
+    with write_lock():
+        current = Upload.objects.filter(pk=upload.pk).first() or upload
+        change = current.change
+        current.delete()
+    return change
 
 
-def _start(upload: Upload, step: Upload.Step, options: dict[str, object]) -> None:
+def _start(upload: Upload, step: Upload.Step, prepare: Callable[[], None]) -> None:
     with write_lock():
         upload.refresh_from_db()
         if upload.is_working or upload.step == Upload.Step.IMPORTED:  # A second click.
             return
         _check_room()
-        upload.step, upload.options, upload.touched = step, options, timezone.now()
+        prepare()
+        upload.step, upload.touched = step, timezone.now()
         upload.rows_done, upload.error = 0, ""
         upload.save()
     _launch(upload.pk)

@@ -6,13 +6,13 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
-from library import exporting, links
+from library import exporting, links, text
 from library.access import account_of, requires
 from library.errors import InvalidInput, NotFound
 from library.forms.importing import OptionsForm
 from library.importing.files import LARGEST_FILE
 from library.importing.report import Report
-from library.models import Role, Upload
+from library.models import Change, Role, Upload
 from library.operations import uploads
 from library.query.tree import ChangedBy
 from library.search.matching import understand
@@ -37,12 +37,14 @@ def upload(request: HttpRequest, upload_id: int) -> HttpResponse:
     if not (upload := Upload.objects.filter(pk=upload_id, account=account_of(request)).first()):
         raise NotFound("There is no such upload. Uploads are kept for a day.")
     action = request.POST.get("action")
-    form = OptionsForm(upload, request.POST if action == "preview" else None)
+    form = OptionsForm(upload, request.POST if action in ("preview", "import") else None)
     if action == "discard":
-        uploads.discard(upload)
-        return redirect("import")
+        return _discard(request, upload)
     if action == "import":
-        uploads.start_import(upload)
+        try:
+            uploads.start_import(upload, None if form.has_changed() else request.POST.get("shown"))
+        except InvalidInput as error:
+            return _show(request, upload, form, refusal=str(error))
     elif form.is_valid():
         uploads.start_preview(upload, form.options())
     else:
@@ -63,7 +65,25 @@ def export(request: HttpRequest) -> StreamingHttpResponse:
     )
 
 
-def _show(request: HttpRequest, upload: Upload, form: OptionsForm) -> HttpResponse:
+def _discard(request: HttpRequest, upload: Upload) -> HttpResponse:
+    if change := uploads.discard(upload):
+        how = "had already finished," if upload.step == Upload.Step.IMPORTED else "stopped"
+        saved = (
+            f"The import of {upload.name} {how} with {text.counted(_books_saved(change), 'book')} saved, listed below."
+        )
+        messages.info(request, saved, extra_tags=str(change.pk))
+        return redirect(links.browse(ChangedBy(change.pk)))
+    if upload.step == Upload.Step.IMPORTING:
+        messages.info(request, f"The import of {upload.name} stopped with no book saved.")
+    return redirect("import")
+
+
+def _books_saved(change: Change) -> int:
+    """Counts a book once, though several batches may have changed it."""
+    return len({book for books in change.entries.values_list("books", flat=True) for book in books.split()})
+
+
+def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str = "") -> HttpResponse:
     if upload.is_working:
         return TemplateResponse(request, "moving/working.html", {"upload": upload})
     report = Report(**upload.findings.get("report", {}))
@@ -73,4 +93,6 @@ def _show(request: HttpRequest, upload: Upload, form: OptionsForm) -> HttpRespon
         messages.success(request, f"Imported {upload.name}: {report}.{problems}", extra_tags=str(report.change or ""))
         return redirect(books_url)
     context = {**upload.findings, "upload": upload, "form": form, "report": report, "books_url": books_url}
-    return TemplateResponse(request, "moving/upload.html", context)
+    if upload.step != Upload.Step.IMPORTED and (change := upload.change):
+        context |= {"books_saved": _books_saved(change), "books_url": links.browse(ChangedBy(change.pk))}
+    return TemplateResponse(request, "moving/upload.html", {**context, "refusal": refusal})

@@ -51,3 +51,51 @@ def test_an_import_carries_on_without_its_tab_while_others_tag(site, open_page, 
     other.keyboard.press("Enter")
     expect(other.get_by_label("Remove meanwhile")).to_be_visible()
     eventually(lambda: site.redis().scard("tag:many") == 15_000, 120)
+
+
+def test_only_the_previewed_mapping_is_imported_without_javascript_or_from_a_stale_tab(site, open_page):
+    page = open_page(site, java_script_enabled=False)
+
+    def wait_for(selector):
+        eventually(lambda: page.goto(address) and page.locator(selector).count())
+
+    page.goto("/import/")
+    content = b"Title,Tags,Other\nMomo,time,grey\n"
+    page.locator("#file").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content})
+    page.get_by_role("button", name="Preview").click()
+    address = page.url
+    wait_for(".sample")
+    stale = page.context.new_page()
+    stale.goto(address)
+
+    page.get_by_label("Tags column").select_option("Other")
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was imported")
+    page.get_by_role("button", name="Update the preview").click()
+    wait_for(".sample")
+    stale.get_by_label("Tags column").select_option("Other")  # The right settings, under the wrong preview.
+    stale.get_by_role("button", name="Import").click()
+    expect(stale.get_by_role("alert")).to_contain_text("Nothing was imported")
+
+    page.get_by_role("button", name="Import").click()
+    wait_for("text=See the books")
+    assert [book["tags"] for book in site.books("momo")] == [["grey"]]
+
+
+def test_stopping_an_import_shows_what_it_saved_with_an_undo(site, open_page, tmp_path):
+    (path := tmp_path / "many.jsonl").write_text(json_lines(*({"title": f"B{n}"} for n in range(15_000))))
+    page = open_page(site)
+    page.goto("/import/")
+    page.locator("#file").set_input_files(path)
+    import_button = page.get_by_role("button", name="Import")
+    expect(import_button).to_be_visible(timeout=120_000)
+    page.route(page.url.partition("?")[0], lambda r: r.abort() if r.request.resource_type == "fetch" else r.continue_())
+    import_button.click()
+    eventually(lambda: page.request.get("/books/101/").ok)
+    page.get_by_role("button", name="Stop").click()
+    saved = f"{len(site.books()) - 100:,} books"
+    expect(page.locator("#messages")).to_contain_text(f"with {saved} saved")
+    expect(page.locator("h1")).to_have_text(saved)
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#messages")).to_contain_text("Undid: Imported many.jsonl")
+    assert len(site.books()) == 100
