@@ -2,28 +2,43 @@
 import { completeTags } from "./completion.js";
 import { element } from "./dom.js";
 
+const lines = (field) => field.value.split(/\r?\n/).filter((line) => line.trim());
+
+// The server saves how the tags differ from the form's first ones, which are out of date after Save and Back.
+// So a tag that this form has ever sent as changed is always sent as changed: first [a], sent [a, b], now [a] removes b.
+function restateChanges(initial, tags) {
+  const first = lines(initial);
+  const differing = [...first, ...tags].filter((tag) => first.includes(tag) !== tags.includes(tag));
+  const changed = [...new Set([...(history.state?.changedTags ?? []), ...differing])];
+  history.replaceState({ changedTags: changed }, "");
+  initial.value = [...first.filter((tag) => !changed.includes(tag)), ...changed.filter((tag) => !tags.includes(tag))].join("\n");
+}
+
 function enhance(textarea) {
-  let tags = textarea.value.split("\n").filter((line) => line.trim());
+  const tags = () => lines(textarea);
   const chips = element("ul", { class: "chips" });
   const input = element("input", { type: "text", id: textarea.id, autocomplete: "off", autocapitalize: "off" });
 
   function update(wanted) {
-    tags = [...new Set(wanted)];
-    textarea.value = tags.join("\n");
-    chips.replaceChildren(...tags.map(chip));
+    textarea.value = [...new Set(wanted)].join("\n");
+    showChips();
+  }
+
+  function showChips() {
+    chips.replaceChildren(...tags().map(chip));
   }
 
   function chip(tag) {
     const remove = element("button", { type: "button", "aria-label": `Remove ${tag}` }, "×");
     remove.addEventListener("click", () => {
-      update(tags.filter((other) => other !== tag));
+      update(tags().filter((other) => other !== tag));
       input.focus();
     });
     return element("li", { class: "chip" }, element("span", {}, tag), remove);
   }
 
   function add(tag) {
-    if (tag.trim()) update([...tags, tag.trim()]);
+    if (tag.trim()) update([...tags(), tag.trim()]);
     input.value = "";
   }
 
@@ -44,13 +59,19 @@ function enhance(textarea) {
     suggestions.hidden = false;
     suggestions.addEventListener("click", ({ target }) => {
       if (!target.value) return;
-      update([...tags, target.value]);
+      update([...tags(), target.value]);
       target.remove();
       input.focus();
     });
   }
-  textarea.form.addEventListener("submit", () => add(input.value));
-  update(tags);
+  textarea.form.addEventListener("submit", () => {
+    add(input.value);
+    const initial = textarea.form.elements[`initial-${textarea.name}`];
+    if (initial) restateChanges(initial, tags());
+  });
+  // After Back, the browser refills the textarea only once this script has run.
+  addEventListener("pageshow", showChips);
+  showChips();
 }
 
 document.querySelectorAll("[data-tag-field]").forEach(enhance);
