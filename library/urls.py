@@ -3,6 +3,7 @@ from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
 from library.views import accounts, books, browse, bulk, demo, health, history, insights, moving, shelves, tags, tending
+from library.views.deleted import deleted_books
 
 
 class IdConverter(IntConverter):
@@ -16,6 +17,7 @@ urlpatterns = [
     path("compare/", browse.compare, name="compare"),
     path("random/", browse.random_pick, name="random"),
     path("books/add/", books.add, name="add-book"),
+    path("books/deleted/", deleted_books, name="deleted-books"),
     path("books/<id:book_id>/", books.show, name="book"),
     path("books/<id:book_id>/edit/", books.edit, name="edit-book"),
     path("books/<id:book_id>/delete/", books.delete, name="delete-book"),

@@ -19,6 +19,7 @@ ROUTES = {
     "add-book": (Role.EDITOR, "/books/add/"),
     "edit-book": (Role.EDITOR, "/books/1/edit/"),
     "delete-book": (Role.EDITOR, "/books/2/delete/"),
+    "deleted-books": (Role.READER, "/books/deleted/?among=1+x+99999999999999999999"),
     "retag-book": (Role.EDITOR, "/books/1/tags/"),
     "import": (Role.EDITOR, "/import/"),
     "upload": (Role.EDITOR, "/import/1/"),

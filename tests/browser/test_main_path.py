@@ -33,7 +33,9 @@ def test_from_first_start_to_tagging_comparing_and_the_admin(installation, open_
     dune.get_by_label("Remove politics").press("Enter")
     expect(dune.get_by_label("Remove politics")).to_have_count(0)
     page.keyboard.press("Escape")
-    expect(dune.locator(".chip")).to_have_text(["adventure", "philosophy", "Sand, worms", "science fiction", "space"])
+    expect(dune.locator(".chip:visible")).to_have_text(
+        ["adventure", "philosophy", "Sand, worms", "science fiction", "space"]
+    )
     expect(page.locator(".facets")).to_contain_text("Sand, worms")
 
     page.get_by_label("Select Dune").check()
@@ -98,5 +100,5 @@ def test_what_was_typed_survives_redis_being_down(install, open_page, tmp_path):
         redis.kill()
         page.get_by_label("Add a tag").fill("sand")
         page.keyboard.press("Enter")
-        expect(page.locator(".outcome")).to_contain_text("Redis is not answering")
+        expect(page.get_by_role("alert")).to_contain_text("Redis is not answering")
         expect(page.get_by_label("Add a tag")).to_have_value("sand")

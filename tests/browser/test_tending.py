@@ -1,7 +1,5 @@
 from playwright.sync_api import expect
 
-from tests.support.installation import eventually
-
 
 def test_merging_nesting_and_bulk_tagging_then_undoing_each(site, open_page):
     site.add_books([{"title": "Ubik", "tags": ["sci-fi"]}, {"title": "Hyperion", "tags": ["scifi"]}])
@@ -50,7 +48,7 @@ def test_searching_moving_selecting_tagging_undoing_and_picking_by_keyboard(site
     page.keyboard.type("jurk\n")
     expect(page.get_by_label("Remove jurk")).to_be_visible()
     page.keyboard.press("Escape")
-    expect(page.get_by_label("Add a tag")).to_have_count(0)
+    expect(page.get_by_label("Add a tag")).to_be_hidden()
     with page.expect_navigation():
         page.keyboard.press("u")
     expect(page.locator("#messages")).to_contain_text("Undid: Added “jurk” to “Emma”")
@@ -60,26 +58,3 @@ def test_searching_moving_selecting_tagging_undoing_and_picking_by_keyboard(site
     tag = suggestion.get_attribute("value")
     suggestion.click()
     expect(page.get_by_label(f"Remove {tag}")).to_be_visible()
-
-
-def type_while_the_editor_loads(page, keys, then=lambda: None):
-    held = []
-    page.goto("/?q=author:austen")
-    page.route("**/books/*/tags/", lambda route: held.append(route), times=1)
-    page.keyboard.type(f"jt{keys}")
-    then()
-    eventually(lambda: page.wait_for_timeout(10) or held)  # Playwright calls back only while it is being used.
-    held.pop().continue_()
-
-
-def test_keys_pressed_while_the_editor_loads_are_kept_and_are_not_shortcuts(site, open_page):
-    page, too_long = open_page(site), "x" * 256
-    type_while_the_editor_loads(page, f"{too_long}\nregency fun\nhalf")
-    expect(page.get_by_label("Remove regency fun")).to_be_visible()
-    expect(page.locator(".outcome")).to_contain_text(too_long)
-    expect(page.get_by_label("Add a tag")).to_have_value("half")
-    expect(page.get_by_label("Add a tag")).to_be_focused()
-
-    type_while_the_editor_loads(page, "", then=page.get_by_role("combobox", name="Search").focus)
-    expect(page.get_by_role("button", name="Done")).to_be_visible()
-    expect(page.get_by_label("Add a tag")).not_to_be_focused()

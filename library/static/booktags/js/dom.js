@@ -10,6 +10,9 @@ export async function fetchHtml(url, options = {}) {
   const response = await fetch(url, { headers: { "X-Requested-With": "fetch" }, ...options }).catch(() => {
     throw new Error("Booktags cannot be reached.");
   });
+  if (response.redirected && new URL(response.url).pathname === "/accounts/login/") {
+    throw Object.assign(new Error("You are signed out."), { status: 403 });
+  }
   const text = await response.text();
   if (!response.ok) {
     const plain = response.headers.get("Content-Type")?.startsWith("text/plain");

@@ -1,4 +1,6 @@
 // Single-key shortcuts. Each one presses a control that is on the page anyway.
+import { afterSaving } from "./tag-editor.js";
+
 const find = (selector) => document.querySelector(selector);
 const currentRow = () => document.activeElement.closest(".books > li");
 
@@ -29,7 +31,7 @@ const SHORTCUTS = {
   t: tag,
   b: () => find("#picked:not([hidden]) [formaction]")?.click(),
   r: () => (find("main [data-random]") ?? find("[data-random]"))?.click(),
-  u: () => (find(".outcome .undo button") ?? find("#messages .undo button"))?.click(),
+  u: () => afterSaving(() => (find(".outcome .undo button") ?? find("#messages .undo button"))?.click()),
   "?": () => find("#keys").togglePopover(),
 };
 

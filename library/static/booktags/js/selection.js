@@ -1,10 +1,12 @@
 // Remembers ticked books across pages and searches, for as long as the tab is open.
 import { element } from "./dom.js";
+import { dropDeletedBooks } from "./refresh.js";
 
 // They travel in a URL, which has room for about this many.
 const MOST = 400;
 const form = document.getElementById("picked");
-const picked = new Set(JSON.parse(sessionStorage.getItem("picked") ?? "[]"));
+const remembered = () => new Set(JSON.parse(sessionStorage.getItem("picked") ?? "[]"));
+let picked = remembered();
 const boxes = () => [...document.querySelectorAll('.books [name="book"]')];
 
 function showSelection() {
@@ -36,4 +38,14 @@ form?.addEventListener("reset", () => {
 // A selection that has been edited must not linger into the next edit.
 document.querySelector("[data-ends-selection]")?.form.addEventListener("submit", () => sessionStorage.removeItem("picked"));
 document.addEventListener("refreshed", showSelection);
+document.addEventListener("deleted", ({ detail }) => {
+  detail.forEach((id) => picked.delete(id));
+  showSelection();
+});
+// Back can bring the page as it was left, while other pages have changed the selection.
+addEventListener("pageshow", () => {
+  picked = remembered();
+  showSelection();
+  dropDeletedBooks().catch(() => {}); // The next refresh asks again.
+});
 showSelection();

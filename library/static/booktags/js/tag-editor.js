@@ -1,50 +1,76 @@
 // Saves a book's tags as they are added and removed, on its page and in the list.
+// An editor opens and closes without asking the server, so where a key goes never depends on when an answer arrives.
 import { completeTags } from "./completion.js";
 import { element, fetchHtml } from "./dom.js";
-import { refresh } from "./refresh.js";
+import { refresh, updateChips } from "./refresh.js";
 
-// One after another, so that fast typing is saved in order.
-let saving = Promise.resolve();
+// Requests go one after another, so that fast typing is saved in order.
+let queue = Promise.resolve();
+let unsaved = 0;
 
-function enhance(editor) {
+export const afterSaving = (work) => queue.then(work);
+
+function show(editor, answer, selectors) {
+  for (const selector of selectors) {
+    const part = editor.querySelector(selector);
+    const focused = part.contains(document.activeElement) && document.activeElement;
+    part.replaceChildren(...answer.querySelector(selector).cloneNode(true).childNodes);
+    const successor = focused && [...part.querySelectorAll("a, button")].find((each) => each.isEqualNode(focused));
+    if (focused) (successor ?? editor.querySelector("[data-tag-input]")).focus();
+  }
+  answer.querySelectorAll(".chip button").forEach((button) => button.remove());
+  updateChips(editor.parentElement.querySelector(":scope > .chips"), answer);
+}
+
+// Stays until it is dismissed or the same edit is sent again, even if the editor is closed.
+function failure(action, tag, reason) {
+  return element("form", { class: "failure", role: "alert" },
+    element("span", {}, `${action === "add" ? "Adding" : "Removing"} “${tag}” is not confirmed. ${reason}`),
+    element("button", { name: action, value: tag }, "Try again"),
+    element("button", { type: "reset", class: "quiet" }, "Dismiss"));
+}
+
+function enhance(editor, url) {
   const input = editor.querySelector("[data-tag-input]");
   const outcome = editor.querySelector(".outcome");
-  // Failures stay on show while further tags that were typed ahead are being saved.
-  let failures = [];
-  let waiting = 0;
 
-  async function save(url, body) {
+  async function save(action, tag) {
+    // The Undo button of an earlier message no longer stands for what was done last.
+    document.querySelectorAll(".outcome .undo, #messages > *").forEach((old) => old.remove());
+    const body = new URLSearchParams({ [action]: tag, csrfmiddlewaretoken: input.form.csrfmiddlewaretoken.value });
     try {
-      const answer = await fetchHtml(url, { method: "POST", body });
-      // The Undo button of an earlier message no longer stands for what was done last.
-      document.querySelectorAll(".outcome .undo, #messages > *").forEach((old) => old.remove());
-      for (const selector of [".chips", ".suggestions", ".outcome"]) {
-        const part = editor.querySelector(selector);
-        if (part.contains(document.activeElement)) input.focus();
-        part.replaceChildren(...answer.querySelector(selector).childNodes);
-      }
+      show(editor, await fetchHtml(url, { method: "POST", body }), [".chips", ".suggestions", ".outcome"]);
       outcome.querySelector('[name="next"]')?.setAttribute("value", location.pathname + location.search);
       refresh();
     } catch (error) {
-      const tag = body.get("add");
-      const about = error.status === 400 && !input.value ? "" : `“${tag ?? body.get("remove")}” is not confirmed. `;
-      failures.push(about + error.message);
-      input.value ||= tag ?? "";
+      outcome.replaceChildren();
+      editor.append(failure(action, tag, error.message));
+      if (action === "add" && input.matches(":focus") && !input.value) {
+        input.value = tag;
+        input.select(); // So that the next tag replaces it.
+      }
     }
-    if (failures.length) outcome.replaceChildren(failures.join(" "), ...outcome.querySelectorAll(".undo"));
-    outcome.classList.toggle("failed", failures.length > 0);
-    waiting -= 1;
+    unsaved -= 1;
   }
 
   editor.addEventListener("submit", (event) => {
-    const form = event.target;
-    if (outcome.contains(form)) return;
+    if (outcome.contains(event.target)) return;
     event.preventDefault();
-    const body = new FormData(form, event.submitter);
-    form.reset();
-    if (!waiting) failures = [];
-    waiting += 1;
-    saving = saving.then(() => save(form.action, body));
+    const fields = new FormData(event.target, event.submitter);
+    const action = fields.has("add") ? "add" : "remove";
+    const tag = fields.get(action);
+    event.target.reset();
+    for (const retry of editor.querySelectorAll(".failure [name]")) if (retry.value === tag) retry.form.reset();
+    if (editor.contains(document.activeElement)) input.focus();
+    outcome.replaceChildren("Saving…");
+    unsaved += 1;
+    queue = queue.then(() => save(action, tag));
+  });
+
+  editor.addEventListener("reset", ({ target }) => {
+    if (!target.matches(".failure")) return;
+    if (target.contains(document.activeElement)) (input.offsetParent ? input : editor.parentElement.querySelector(".edit-tags")).focus();
+    target.remove();
   });
 
   completeTags(input, document.body.dataset.completeUrl, () => [input.value.trim()], (match) => {
@@ -53,77 +79,51 @@ function enhance(editor) {
   });
 }
 
-// Takes the keys that are pressed while the editor loads, which would otherwise run as shortcuts.
-function standIn(chips) {
-  const input = element("input", { "aria-label": "Add a tag", placeholder: "Add a tag", autocapitalize: "off" });
-  const box = element("div", { class: "stand-in" }, input);
-  const entered = [];
-  input.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !entered.length) {
-      chips.querySelector(".edit-tags").focus();
-      box.remove();
-    }
-    if (event.key !== "Enter" || event.isComposing) return;
-    entered.push(input.value);
-    input.value = "";
-  });
-  chips.parentElement.querySelector(".stand-in")?.remove();
-  chips.after(box);
-  input.focus();
-  return { box, typed: () => [...entered, input.value] };
-}
-
-async function openInList(link) {
-  const chips = link.closest(".chips");
-  const early = standIn(chips);
-  const editor = await fetchHtml(link.href).then((page) => page.querySelector(".tag-editor"), () => null);
-  if (!early.box.isConnected) return;
-  if (!editor) {
-    // The page behind the link says what is wrong, but going there would lose what was typed.
-    const typed = early.typed().filter(Boolean).join(", ");
-    if (!typed) return location.assign(link.href);
-    return early.box.replaceChildren(element("p", { role: "alert" }, `The editor did not open, so this was not saved: ${typed}`));
-  }
+// Once closed, it stays in its row to show how its saves turn out.
+function addEditor(row, link) {
+  const editor = document.getElementById("blank-editor").content.firstElementChild.cloneNode(true);
   const input = editor.querySelector("[data-tag-input]");
-  const done = Object.assign(document.createElement("button"), { type: "button", textContent: "Done", className: "quiet" });
 
-  async function close() {
-    await saving;
-    const current = [...editor.querySelector(".chips").children];
-    current.forEach((chip) => chip.querySelector("button").remove());
-    chips.replaceChildren(...current, link.parentElement);
-    const outcome = editor.querySelector(".outcome");
-    editor.replaceWith(chips, ...(outcome.querySelector(".undo") ? [outcome] : []));
+  function close() {
+    input.value = "";
+    row.classList.remove("editing");
     link.focus();
   }
 
-  chips.parentElement.querySelector(".outcome")?.remove();
-  chips.replaceWith(editor);
-  enhance(editor);
-  input.form.append(done);
-  done.addEventListener("click", () => {
+  editor.querySelector(".chips").id = row.id.replace("book", "tags");
+  editor.querySelector("[data-done]").addEventListener("click", () => {
     if (input.value.trim()) input.form.requestSubmit();
-    saving.then(() => input.value.trim() || close());
+    close();
   });
-  editor.addEventListener("keydown", (event) => event.key === "Escape" && close());
-  const typed = early.typed();
-  const unfinished = typed.pop();
-  for (const tag of typed.filter((each) => each.trim())) {
-    input.value = tag;
-    input.form.requestSubmit();
-  }
-  input.value = unfinished;
-  if (early.box.contains(document.activeElement)) input.focus();
-  early.box.remove();
+  // Ahead of the completions, which may or may not have arrived, unless one of them has been chosen.
+  editor.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !event.isComposing && !input.hasAttribute("aria-activedescendant")) close();
+  }, { capture: true });
+  link.closest(".chips").after(editor);
+  enhance(editor, link.href);
+  return editor;
 }
 
-document.querySelectorAll(".tag-editor").forEach(enhance);
+function openInList(link) {
+  const row = link.closest(".books > li");
+  const editor = row.querySelector(".tag-editor") ?? addEditor(row, link);
+  editor.querySelector(".chips").replaceChildren(...link.closest(".chips").cloneNode(true).querySelectorAll(".chip"));
+  row.classList.add("editing");
+  editor.querySelector("[data-tag-input]").focus();
+  // Tags can be added while the × buttons and the suggestions load.
+  queue = queue
+    .then(async () => row.matches(".editing") && show(editor, await fetchHtml(link.href), [".chips", ".suggestions"]))
+    .catch((error) => editor.querySelector(".suggestions").replaceChildren(element("span", { class: "hint" }, error.message)));
+}
+
+for (const editor of document.querySelectorAll(".tag-editor")) enhance(editor, editor.querySelector("form").action);
 document.addEventListener("click", (event) => {
   const link = event.target.closest(".edit-tags");
   if (!link || event.metaKey || event.ctrlKey) return;
   event.preventDefault();
   openInList(link);
 });
+addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 for (const input of document.querySelectorAll("[data-one-tag]")) {
   completeTags(input, document.body.dataset.completeUrl, () => [input.value.trim()], (match) => (input.value = match.tag));
