@@ -8,9 +8,14 @@ from tests.support.installation import eventually
 
 
 @pytest.fixture(params=["loaded again", "kept in memory"])
-def chromium(chromium, request):
+def is_cached(request):
+    return request.param == "kept in memory"
+
+
+@pytest.fixture
+def chromium(chromium, is_cached):
     """Also a browser with the back/forward cache, which Playwright turns off."""
-    if request.param == "loaded again":
+    if not is_cached:
         yield chromium
         return
     program = chromium.new_browser_cdp_session().send("SystemInfo.getInfo")["commandLine"].split(" --")[0]
@@ -33,7 +38,7 @@ def press(page, name):
         page.get_by_role("button", name=name, exact=True).click()
 
 
-def test_chips_and_column_mappings_are_what_gets_saved(site, open_page):
+def test_chips_and_column_mappings_are_what_gets_saved(site, open_page, is_cached):
     page = open_page(site)
     chips = page.locator(".tag-field .chip span")
 
@@ -47,8 +52,10 @@ def test_chips_and_column_mappings_are_what_gets_saved(site, open_page):
         page.keyboard.press("Enter")
         page.locator(".tag-field .chip button").first.click()
         shown = chips.all_inner_texts()
+        page.evaluate("window.kept = true")
         press(page, "Save")
         go_back(page, address)
+        assert page.evaluate("'kept' in window") == (is_cached and "admin" not in address)  # That forbids caching.
         expect(chips).to_have_text(shown)
         page.get_by_label("Remove second thoughts").click()
         press(page, "Save")

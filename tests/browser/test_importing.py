@@ -83,12 +83,13 @@ def test_only_the_previewed_mapping_is_imported_without_javascript_or_from_a_sta
 
 
 def test_stopping_an_import_shows_what_it_saved_with_an_undo(site, open_page, tmp_path):
-    (path := tmp_path / "many.jsonl").write_text(json_lines(*({"title": f"B{n}"} for n in range(15_000))))
+    (path := tmp_path / "many.jsonl").write_text(json_lines(*({"title": f"B{n}"} for n in range(5000))))
     page = open_page(site)
     page.goto("/import/")
     page.locator("#file").set_input_files(path)
     import_button = page.get_by_role("button", name="Import")
     expect(import_button).to_be_visible(timeout=120_000)
+    # The page cannot follow the import, so Stop stays however soon that ends.
     page.route(page.url.partition("?")[0], lambda r: r.abort() if r.request.resource_type == "fetch" else r.continue_())
     import_button.click()
     eventually(lambda: page.request.get("/books/101/").ok)

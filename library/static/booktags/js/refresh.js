@@ -100,7 +100,7 @@ export async function refresh() {
       await dropDeletedBooks();
       for (const link of document.querySelectorAll(".editing:not(.deleted) .edit-tags")) apply(await fetchHtml(link.href));
     } catch (error) {
-      wanted = !error.status || error.status >= 500;
+      wanted ||= !error.status || error.status >= 500;
       await new Promise((resume) => setTimeout(resume, 2000));
     }
     // A busy server is asked less often.

@@ -26,7 +26,7 @@ function showSelection() {
 
 document.addEventListener("change", ({ target }) => {
   if (target.form !== form || target.name !== "book") return;
-  if (target.checked && picked.size < MOST) picked.add(target.value);
+  if (target.checked && picked.size < MOST && !target.closest(".deleted")) picked.add(target.value);
   else picked.delete(target.value);
   showSelection();
 });
