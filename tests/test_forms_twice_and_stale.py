@@ -90,6 +90,17 @@ def test_the_same_words_on_a_fresh_page_or_after_an_undo_act_again(editor):
     assert titles() == ["Twin", "Twin"]
 
 
+@pytest.mark.parametrize("address", ["/books/1/edit/", f"{ADMIN_LIST}1/change/"])
+def test_a_form_that_was_saved_and_gone_back_to_saves_what_it_shows(editor, address):
+    add("Dune", "old", year=1965)
+    opened = form_values(editor.get(address))
+    edited = opened | {"title": "Dune I", "year": "", "tags": "new"}
+    for form in (edited, opened, edited):
+        assert editor.post(address, form).status_code == 302
+        book = Book.objects.get()
+        assert (book.title, str(book.year or ""), tags_of(1)) == (form["title"], form["year"], [form["tags"]])
+
+
 def test_a_second_click_on_undo_still_says_what_was_left(editor):
     edit_book(None, add("Dune"), {}, add=["x"])
     address = f"/history/{Change.objects.earliest('id').pk}/undo/"

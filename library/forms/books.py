@@ -5,10 +5,12 @@ from django import forms
 from library import book_fields, tags, text
 from library.forms.fields import CheckedField, LinesField, TagsField
 from library.importing import values
+from library.journal.conditions import changes_from_this_page
 from library.journal.reading import read
 from library.journal.writing import Outcome
 from library.models import Account, Book
 from library.operations.books import add_book, edit_book
+from library.search.history import Details, details
 
 
 class BookForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -37,6 +39,20 @@ class BookForm(forms.ModelForm):  # type: ignore[type-arg]
             self.initial["rating"] = f"{self.instance.rating:g}"
         if self.instance.pk and not self.is_bound:
             self.initial["tags"] = read(lambda snapshot: snapshot.tags_on([self.instance.pk]))[self.instance.pk]
+        if self.instance.pk and self.is_bound:
+            for change in changes_from_this_page():
+                self._start_from(details(change, self.instance.pk))
+
+    def _start_from(self, saved: Details) -> None:
+        """After Save and Back, the form's first values are what it saved: typing the old title again is a change."""
+        first = {name: self.fields[name].prepare_value(new) for name, _, new in saved.fields}
+        first_tags = _only_in(self._first_tags(), [tag for tag, _ in saved.removed])
+        first["tags"] = "\n".join([*first_tags, *(tag for tag, _ in saved.added)])
+        restated = {self[name].html_initial_name: "" if value is None else str(value) for name, value in first.items()}
+        self.data = dict(self.data.items()) | restated
+
+    def _first_tags(self) -> list[str]:
+        return tags.clean_all(text.lines(self.data.get(self["tags"].html_initial_name, "")))
 
     def clean(self) -> None:
         """Stops once at a field that someone else has changed too. Saving again replaces theirs."""
@@ -54,7 +70,7 @@ class BookForm(forms.ModelForm):  # type: ignore[type-arg]
             given = {name: data[name] for name in book_fields.NAMES if data[name] is not None}
             return add_book(account, given, data["tags"])
         changed = {name: data[name] for name in book_fields.NAMES if self._was_changed(name)}
-        first_tags = tags.clean_all(text.lines(self.data.get(self["tags"].html_initial_name, "")))
+        first_tags = self._first_tags()
         add, remove = _only_in(data["tags"], first_tags), _only_in(first_tags, data["tags"])
         return edit_book(account, self.instance.pk, changed, add, remove)
 

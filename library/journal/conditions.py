@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from library.errors import BooktagsError
 from library.index.snapshot import Snapshot
@@ -14,7 +14,17 @@ T = TypeVar("T")
 Check = Callable[[Snapshot], None]
 
 _checks: ContextVar[tuple[Check, ...]] = ContextVar("checks", default=())
-form_key: ContextVar[str] = ContextVar("form_key", default="")
+
+
+class Sending(NamedTuple):
+    """One sending of a form, as two hashes."""
+
+    form_page: str = ""  # the same for all that is sent from one loaded page
+    form_content: str = ""
+
+
+NO_FORM = Sending()
+sending: ContextVar[Sending] = ContextVar("sending", default=NO_FORM)
 
 
 class SentAlready(BooktagsError):
@@ -29,20 +39,28 @@ def only_if(check: Check) -> Iterator[None]:
 
 
 @contextmanager
-def only_once(key: str) -> Iterator[None]:
-    """Marks the block's change with the key, and raises SentAlready rather than make a second one."""
-    with _set(form_key, key):
+def only_once(this: Sending) -> Iterator[None]:
+    """Marks the block's change as made by this sending, and raises SentAlready rather than make a second one."""
+    with _set(sending, this):
         yield
 
 
-def change_made_by(key: str) -> Change | None:
-    """The change that this form made, unless it has been undone: sending it again is then meant."""
-    change = Change.objects.filter(form_key=key).order_by("id").last() if key else None
-    return change if change and not Undos().undone_by(change.pk) else None
+def changes_from_this_page() -> list[Change]:
+    """What the page of the form that is being sent has saved before, oldest first, unless it was undone."""
+    page = sending.get().form_page
+    changes = list(Change.objects.filter(form_page=page).order_by("id")) if page else []
+    undone = Undos().undone() if changes else set()
+    return [change for change in changes if change.pk not in undone]
+
+
+def first_result() -> Change | None:
+    """The change that this very form made, if it is the last that its page sent."""
+    last = changes_from_this_page()[-1:]
+    return last[0] if last and last[0].form_content == sending.get().form_content else None
 
 
 def check_conditions(snapshot: Snapshot) -> None:
-    if change_made_by(form_key.get()):
+    if first_result():
         raise SentAlready
     for check in _checks.get():
         check(snapshot)

@@ -10,7 +10,7 @@ from django.db.models import F
 from library.errors import Unavailable
 from library.index.snapshot import Snapshot
 from library.journal.catch_up import catch_up
-from library.journal.conditions import check_conditions, form_key
+from library.journal.conditions import check_conditions, sending
 from library.journal.draft import Draft
 from library.journal.entries import entries_of
 from library.journal.reading import exclusively
@@ -51,7 +51,7 @@ def write(
         if not change or Change.objects.filter(undoes=change).exists():
             username = account.username if account else ""
             change = Change.objects.create(
-                account=account, username=username, kind=kind, undoes_id=draft.undoes, form_key=form_key.get()
+                account=account, username=username, kind=kind, undoes_id=draft.undoes, **sending.get()._asdict()
             )
         change.summary = draft.summary
         books = _append(change, chain([first], entries), draft)

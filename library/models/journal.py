@@ -42,8 +42,9 @@ class Change(models.Model):
     summary = models.TextField()
     books = models.BigIntegerField(default=0)
     undoes = models.OneToOneField("self", null=True, on_delete=models.DO_NOTHING, related_name="+")
-    # Tells when the form that made this change is sent again.
-    form_key = models.CharField(max_length=64, blank=True, db_index=True)
+    # These tell when the form that made this change is sent again.
+    form_page = models.CharField(max_length=64, blank=True, db_index=True)
+    form_content = models.CharField(max_length=64, blank=True)
 
     def __str__(self) -> str:
         return self.summary

@@ -12,7 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from library.access import View, is_scripted
 from library.errors import BooktagsError
-from library.journal.conditions import change_made_by, only_once
+from library.journal.conditions import Sending, first_result, only_once
 from library.journal.writing import Outcome
 from library.models import Change
 from library.search.history import note_of
@@ -50,25 +50,23 @@ def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View],
         def once(request: HttpRequest, *arguments: Any, **named: Any) -> HttpResponseBase:
             if not (sending := sending_of(request)):
                 return view(request, *arguments, **named)
-            key = hashlib.sha256(sending.encode()).hexdigest()
+            page = repr((request.user.pk, request.path, request.POST["csrfmiddlewaretoken"]))
 
-            def first_result() -> HttpResponseBase | None:
-                if not (change := change_made_by(key)):
+            def repeated() -> HttpResponseBase | None:
+                if not (change := first_result()):
                     return None
                 _announce(request, change)
                 return HttpResponseRedirect(landing(request, change))
 
-            if response := first_result():
-                return response
-            # The first sending may be saved while this one runs, which then finds its book gone or its name taken.
-            try:
-                with only_once(key):
-                    response = view(request, *arguments, **named)
-            except BooktagsError:
-                if response := first_result():
-                    return response
-                raise
-            return response if isinstance(response, HttpResponseRedirect) else first_result() or response
+            with only_once(Sending(*(hashlib.sha256(part.encode()).hexdigest() for part in (page, sending)))):
+                # The first sending may be saved while this one runs, which then finds its book gone or its name taken.
+                try:
+                    response = repeated() or view(request, *arguments, **named)
+                except BooktagsError:
+                    if not (first := repeated()):
+                        raise
+                    return first
+                return response if isinstance(response, HttpResponseRedirect) else repeated() or response
 
         return once
 

@@ -15,6 +15,7 @@ from library.importing.report import Report
 from library.models import Change, Role, Upload
 from library.operations import uploads
 from library.query.tree import ChangedBy
+from library.search.history import books_changed_by
 from library.search.matching import understand
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
@@ -80,7 +81,7 @@ def _discard(request: HttpRequest, upload: Upload) -> HttpResponse:
 
 def _books_saved(change: Change) -> int:
     """Counts a book once, though several batches may have changed it."""
-    return len({book for books in change.entries.values_list("books", flat=True) for book in books.split()})
+    return len(books_changed_by(change))
 
 
 def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str = "") -> HttpResponse:

@@ -4,16 +4,6 @@ import { element } from "./dom.js";
 
 const lines = (field) => field.value.split(/\r?\n/).filter((line) => line.trim());
 
-// The server saves how the tags differ from the form's first ones, which are out of date after Save and Back.
-// So a tag that this form has ever sent as changed is always sent as changed: first [a], sent [a, b], now [a] removes b.
-function restateChanges(initial, tags) {
-  const first = lines(initial);
-  const differing = [...first, ...tags].filter((tag) => first.includes(tag) !== tags.includes(tag));
-  const changed = [...new Set([...(history.state?.changedTags ?? []), ...differing])];
-  history.replaceState({ changedTags: changed }, "");
-  initial.value = [...first.filter((tag) => !changed.includes(tag)), ...changed.filter((tag) => !tags.includes(tag))].join("\n");
-}
-
 function enhance(textarea) {
   const tags = () => lines(textarea);
   const chips = element("ul", { class: "chips" });
@@ -64,11 +54,7 @@ function enhance(textarea) {
       input.focus();
     });
   }
-  textarea.form.addEventListener("submit", () => {
-    add(input.value);
-    const initial = textarea.form.elements[`initial-${textarea.name}`];
-    if (initial) restateChanges(initial, tags());
-  });
+  textarea.form.addEventListener("submit", () => add(input.value));
   // After Back, the browser refills the textarea only once this script has run.
   addEventListener("pageshow", showChips);
   showChips();

@@ -1,0 +1,11 @@
+// A double click sends a form once. The server makes sure of that for changes to books, but not for passwords or uploads.
+const DOUBLE_CLICK_MS = 1500;
+let last;
+
+addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  const isRepeat = last?.submitter === event.submitter && event.timeStamp - last.timeStamp < DOUBLE_CLICK_MS;
+  if (isRepeat && last.target === event.target) event.preventDefault();
+  else last = event;
+});
+addEventListener("pageshow", () => (last = undefined));
