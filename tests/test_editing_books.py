@@ -114,7 +114,7 @@ def test_the_admin_deletes_ticked_books_or_a_whole_result(editor, across, left):
 def test_a_field_that_two_people_changed_is_not_overwritten_unseen(editor, address):
     add("Dune", notes="first")
     opened = form_values(editor.get(address))
-    editor.post(address, opened | {"notes": "theirs"})
+    editor.post(address, form_values(editor.get(address)) | {"notes": "theirs"})
     page = editor.post(address, opened | {"notes": "mine"})
     assert ("changed this to “theirs”" in page.text, Book.objects.get().notes) == (True, "theirs")
     editor.post(address, form_values(page))

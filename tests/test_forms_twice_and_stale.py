@@ -59,8 +59,9 @@ def confirmed(browser, address, form):
 
 @pytest.mark.parametrize(
     ("address", "form", "asks_first", "at_once"),
-    # The admin's own forms hold the write lock from start to end, so there two cannot overlap.
-    [(*case, False) for case in FORMS] + [(*case, True) for case in FORMS if not re.match(f"{ADMIN_LIST}.", case[0])],
+    # The admin's own forms and imports hold the write lock from start to end, so there two cannot overlap.
+    [(*case, False) for case in FORMS]
+    + [(*case, True) for case in FORMS if not re.match(f"{ADMIN_LIST}.|/demo", case[0])],
 )
 def test_a_form_sent_twice_acts_once_and_shows_the_first_result(
     editor, address, form, asks_first, at_once, monkeypatch, in_another_thread

@@ -70,14 +70,14 @@ def test_a_request_that_writes_always_interrupt_gets_a_503(reader, interrupt, af
 
 def test_a_slow_word_search_finishes_though_tags_change_during_it(interrupt, after_each):
     add("Dune")
-    after_each(words, "books_matching", interrupt)
+    after_each(words, "books_matching_each", interrupt)
     assert found("dune").facets == [("new 0", 1)]
 
 
 def test_a_word_search_is_made_again_when_a_book_has_changed(in_another_thread, after_each):
     add_numbered(3)
     pending = [lambda: delete_books(None, [1]), lambda: edit_book(None, 2, {"title": "Dune"}), lambda: add("Book 4")]
-    after_each(words, "books_matching", lambda: pending and in_another_thread(pending.pop()))
+    after_each(words, "books_matching_each", lambda: pending and in_another_thread(pending.pop()))
     results = found("book")
     assert (results.count, [book.title for book in results.books]) == (2, ["Book 3", "Book 4"])
 
