@@ -66,7 +66,7 @@ def restart(seen: State, catalogue: str) -> None:
 
 def give_up(stamp: str, catalogue: str, damage: Damaged) -> None:
     """Marks a damaged index for rebuilding, unless it has left that stamp already."""
-    logger.warning("The tag index has lost a key (%s), and will be rebuilt.", damage)
+    logger.warning("The tag index lacks a key (%s), and will be rebuilt.", damage)
     run("restart", stamp, catalogue)
 
 

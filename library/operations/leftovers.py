@@ -19,7 +19,7 @@ MOST_NAMED = 8
 
 def leftovers(done: Reversal) -> str:
     """One sentence, or nothing if the change was simply taken back."""
-    steps = [step for step in done.steps if step.change == done.change]
+    steps = list(done.stretch.steps(done.alive, change=done.change))
     if done.change in done.stretch.moves:
         found = [*_later_names(done, steps[0])]
     else:

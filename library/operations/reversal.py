@@ -33,10 +33,12 @@ class Reversal:
         self.staying = present - self.to_delete
 
         draft.load_tags(self.staying)
-        self.steps = list(stretch.steps(self.staying | self.to_restore))
-        start = World.before(self.steps, {book: draft.tags_of(book) for book in self.staying}, draft.vocabulary)
-        self._before = Replay(stretch, self.lives, start, stretch.stood).play(self.steps).world
-        self.replay = Replay(stretch, self.lives, start, self._will_stand).play(self.steps)
+        self.alive = self.staying | self.to_restore
+        held = {book: draft.tags_of(book) for book in self.staying}
+        start = World.before(stretch.steps(self.alive, backwards=True), held, draft.vocabulary)
+        as_it_is = Replay(stretch, self.lives, start.copy(self.staying), stretch.stood)
+        self._before = as_it_is.play(stretch.steps(self.staying)).world
+        self.replay = Replay(stretch, self.lives, start, self._will_stand).play(stretch.steps(self.alive))
         self._after = self.replay.world
         self.refused_links: list[Pair] = []
 
@@ -94,7 +96,7 @@ class Reversal:
         added: dict[int, list[str]] = defaultdict(list)
         removed: dict[int, list[str]] = defaultdict(list)
         for tag in sorted({*self._before.holders, *self._after.holders}):
-            before, after = self._before.holders[tag] - self.to_restore, self._after.holders[tag]
+            before, after = self._before.holders[tag], self._after.holders[tag]
             if after - before:
                 self.draft.name([self._after.spelling(tag)])
             for book in after - before:

@@ -1,6 +1,6 @@
 """Plays a stretch's original changes again, leaving out those that do not stand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import product
 
@@ -13,12 +13,12 @@ from library.vocabulary import Kind, Pair
 
 
 class Replay:
-    def __init__(self, stretch: Stretch, lives: Lives, start: World, stands: Callable[[int], bool]) -> None:
+    def __init__(self, stretch: Stretch, lives: Lives, world: World, stands: Callable[[int], bool]) -> None:
         self._stretch, self._lives, self._stands = stretch, lives, stands
-        self.world, self.naming = start.copy(), Naming(stretch)
+        self.world, self.naming = world, Naming(stretch)
         self._moves_before: dict[int, int] = {}  # by revision
 
-    def play(self, steps: list[Step]) -> "Replay":
+    def play(self, steps: Iterable[Step]) -> "Replay":
         for step in steps:
             self._moves_before[step.revision] = len(self.naming.moves)
             if step.is_undo:

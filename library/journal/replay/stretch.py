@@ -72,10 +72,11 @@ class Stretch:
     def is_by_name(self, change: int) -> bool:
         return change in self.moves or change in self.deleted_tags
 
-    def steps(self, books: set[int]) -> Iterator[Step]:
+    def steps(self, books: set[int], *, change: int | None = None, backwards: bool = False) -> Iterator[Step]:
         """The entries that touch these books, and those that are about no book."""
         near = Q(first_book__lte=max(books, default=0), last_book__gte=min(books, default=0))
-        rows = self._entries.filter(near | Q(first_book=None)).values_list(
+        entries = self._entries.filter(near | Q(first_book=None), Q(change=change) if change else Q())
+        rows = (entries.reverse() if backwards else entries).values_list(
             "revision", "change", "books", "tagging", "records"
         )
         for revision, change, touched, tagging, records in rows.iterator(chunk_size=50):

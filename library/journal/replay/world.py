@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field
 
 from library.journal.replay.stretch import Step
@@ -27,13 +28,13 @@ class World:
     has_source_id: dict[tuple[int, str], bool] = field(default_factory=dict)
 
     @classmethod
-    def before(cls, steps: list[Step], tags: dict[int, list[str]], vocabulary: Vocabulary) -> "World":
-        """Winds these steps back, from the books' tags and the vocabulary of today."""
+    def before(cls, steps: Iterable[Step], tags: dict[int, list[str]], vocabulary: Vocabulary) -> "World":
+        """Winds these steps back, the last one first, from the books' tags and the vocabulary of today."""
         world = cls(links={slot(pair): pair for pair in vocabulary.pairs.values()})
         for book, held in tags.items():
             for tag in held:
                 world.holders[tag].add(book)
-        for step in reversed(steps):
+        for step in steps:
             for spelling, books in step.tags("add"):
                 world.untag(spelling, books)
             for spelling, books in step.tags("remove"):
@@ -44,13 +45,11 @@ class World:
             world.edit(step, step.books, is_forwards=False)
         return world
 
-    def copy(self) -> "World":
-        holders = defaultdict(set, {tag: set(books) for tag, books in self.holders.items()})
-        return World(
-            holders,
-            *(dict(self.spellings), dict(self.respelled), dict(self.links)),
-            *(dict(self.fields), dict(self.has_source_id)),
-        )
+    def copy(self, books: set[int]) -> "World":
+        """A world of its own, with the tags of just these books."""
+        holders = defaultdict(set, {tag: held & books for tag, held in self.holders.items()})
+        others = (self.spellings, self.respelled, self.links, self.fields, self.has_source_id)
+        return World(holders, *map(copy, others))  # type: ignore[arg-type]
 
     def spelling(self, tag: str) -> str:
         return self.respelled.get(tag) or self.spellings.get(tag, tag)
