@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from library import tags, text
-from library.importing.files import lines
+from library.formats.files import lines
 from library.query.tree import And, Not, Or, Query, Tag, Words
 
 

@@ -20,11 +20,11 @@ from django.test import Client
 
 from benchmarks import timing
 from benchmarks.generate import LAST_SORTING_TAG
-from library import links
 from library.journal.reading import read
 from library.models import Account
 from library.operations.books import retag_books
 from library.query.tree import Query, Tag
+from library.web import addresses
 
 CLIENTS = 4
 OPEN_TABS = 200
@@ -76,18 +76,18 @@ def time_pages(visitor: Visitor, shapes: dict[str, Query], matches: int, books: 
     broad, large = shapes["large OR large"], shapes["one large tag"]
     last_page = -(-matches // 50)
     works: dict[str, Callable[[], object]] = {
-        "broad first page": partial(visitor.uncached, links.browse(broad)),
-        "middle page": partial(visitor.uncached, links.browse(broad, page=last_page // 2)),
-        "last page": partial(visitor.uncached, links.browse(broad, page=last_page)),
-        "sorted by year": partial(visitor.uncached, links.browse(broad, "-year")),
-        "matches that sort last": partial(visitor.uncached, links.browse(Tag(LAST_SORTING_TAG))),
+        "broad first page": partial(visitor.uncached, addresses.browse(broad)),
+        "middle page": partial(visitor.uncached, addresses.browse(broad, page=last_page // 2)),
+        "last page": partial(visitor.uncached, addresses.browse(broad, page=last_page)),
+        "sorted by year": partial(visitor.uncached, addresses.browse(broad, "-year")),
+        "matches that sort last": partial(visitor.uncached, addresses.browse(Tag(LAST_SORTING_TAG))),
         "/tags/": partial(visitor.uncached, "/tags/"),
         "admin list": partial(visitor.request, "/admin/library/book/"),
-        "cached page": partial(visitor.request, links.browse(broad)),
+        "cached page": partial(visitor.request, addresses.browse(broad)),
         "trivial view": partial(visitor.request, "/trivial/"),
         "a book's page": lambda: visitor.uncached(f"/books/{random.randint(1, books)}/"),
         "tag completion": lambda: visitor.request(f"/tags/complete/?q={random.choice(['his', 'ern+po', 'q'])}"),
-        "random pick": partial(visitor.request, links.with_parameters("/random/", q=large)),
+        "random pick": partial(visitor.request, addresses.with_parameters("/random/", q=large)),
         "saving one tag": partial(visitor.toggle_tag, books // 2, "benchmark"),
     }
     if not read(lambda snapshot: snapshot.describe([LAST_SORTING_TAG])):
@@ -96,7 +96,7 @@ def time_pages(visitor: Visitor, shapes: dict[str, Query], matches: int, books: 
 
 
 def time_with_open_tabs(visitor: Visitor, shapes: dict[str, Query]) -> dict[str, float]:
-    page = partial(visitor.uncached, links.browse(shapes["large OR large"]))
+    page = partial(visitor.uncached, addresses.browse(shapes["large OR large"]))
     request = Request(f"http://127.0.0.1:{visitor.port}/events/", headers={"Cookie": f"sessionid={visitor.session}"})
     with ExitStack() as stack:
         streams = [stack.enter_context(urlopen(request, timeout=10)) for _ in range(OPEN_TABS)]
@@ -130,7 +130,7 @@ def time_bulk_edit(visitor: Visitor) -> dict[str, float]:
 
 def mixed_load(first: Visitor, shapes: dict[str, Query], books: int) -> dict[str, float]:
     """95% reads, half of them searches and half book pages, and 5% writes."""
-    searches = [links.browse(query) for query in shapes.values()]
+    searches = [addresses.browse(query) for query in shapes.values()]
     deadline = time.monotonic() + SECONDS_OF_LOAD
 
     def visit(seed: int) -> list[float]:

@@ -27,11 +27,11 @@ def _measure(path: Path, seed: int) -> None:
     # These need Django set up.
     from django.test import Client
 
-    from library.importing.importer import import_books
-    from library.importing.recognition import open_file
+    from library.analysis.suggestions import suggest_tags
+    from library.formats.recognition import open_file
     from library.journal.reading import read
     from library.models import Account, Book
-    from library.search.suggestions import suggest_tags
+    from library.transfer.importing.importer import import_books
 
     import_books(None, open_file(path), path.name)
     hidden = hide_tags(seed)

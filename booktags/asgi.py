@@ -13,8 +13,8 @@ from booktags.connections import LONGEST_ADDRESS
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
 django.setup()
 
-from library import live  # noqa: E402
-from library.serving.handler import Handler  # noqa: E402
+from library.web import live  # noqa: E402
+from library.web.serving.handler import Handler  # noqa: E402
 
 # Django has no settings for these. It would refuse to redirect to a long search, and forget one at signing in.
 django.http.response.MAX_URL_REDIRECT_LENGTH = 2 * LONGEST_ADDRESS  # type: ignore[attr-defined]

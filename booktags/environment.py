@@ -145,7 +145,7 @@ def redis_cache(data_folder: Path) -> dict[str, Any]:
         "SOCKET_CONNECT_TIMEOUT": 2,
         "SOCKET_TIMEOUT": 3,
         # Whoever can write to a shared Redis must not be able to run code here, as pickle would allow.
-        "SERIALIZER": "library.page_cache.BytesSerializer",
+        "SERIALIZER": "library.web.page_cache.BytesSerializer",
     }
     if text("BOOKTAGS_SENTINELS"):
         options |= _sentinel_options(parsed)

@@ -35,7 +35,7 @@ CACHES = {"default": environment.redis_cache(DATA_DIR)}
 
 if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-    AXES_CLIENT_IP_CALLABLE = "library.access.address_behind_the_proxy"
+    AXES_CLIENT_IP_CALLABLE = "library.web.access.address_behind_the_proxy"
 if PUBLIC_URL.startswith("https:"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -46,6 +46,7 @@ if PUBLIC_URL.startswith("https:"):
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
+    "booktags",
     "library",
     "library.apps.AdminSiteConfig",
     "django.contrib.auth",
@@ -67,8 +68,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "library.middleware.UsageMiddleware",
-    "library.middleware.AvailabilityMiddleware",
+    "library.web.middleware.UsageMiddleware",
+    "library.web.middleware.AvailabilityMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "booktags.urls"
@@ -103,7 +104,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "browse"
-CSRF_FAILURE_VIEW = "library.views.problems.stale_form"
+CSRF_FAILURE_VIEW = "library.web.problems.stale_form"
 # The edit form sends notes of up to 1 MB twice, percent-encoded.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
 
@@ -114,7 +115,7 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
-AXES_LOCKOUT_CALLABLE = "library.views.problems.locked_out"
+AXES_LOCKOUT_CALLABLE = "library.web.problems.locked_out"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -9,7 +9,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = "library.views.problems.bad_request"
-handler403 = "library.views.problems.forbidden"
-handler500 = "library.views.problems.server_error"
-handler404 = "library.views.problems.not_found"
+handler400 = "library.web.problems.bad_request"
+handler403 = "library.web.problems.forbidden"
+handler500 = "library.web.problems.server_error"
+handler404 = "library.web.problems.not_found"

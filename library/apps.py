@@ -5,7 +5,7 @@ from django.contrib.admin import apps as admin_apps
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate
 
-from booktags import checkpoints
+from library.journal import checkpoints
 
 
 class LibraryConfig(AppConfig):
@@ -19,7 +19,7 @@ class LibraryConfig(AppConfig):
 
 class AdminSiteConfig(admin_apps.AdminConfig):
     default = False
-    default_site = "library.admin_site.AdminSite"
+    default_site = "library.admin.site.AdminSite"
 
 
 def _create_catalogue(**_: Any) -> None:

@@ -24,7 +24,7 @@ def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]
     return found
 
 
-def values(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
+def subquery(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
     """The right side of an IN, with one parameter however many items there are."""
     every = list(items)
     if connection.vendor == "sqlite":
@@ -34,9 +34,9 @@ def values(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
     return f"SELECT unnest(%s::{'text' if isinstance(every[0], str) else 'bigint'}[])", [every]
 
 
-def listed(items: Iterable[int] | Iterable[str]) -> RawSQL:
+def any_of(items: Iterable[int] | Iterable[str]) -> RawSQL:
     """The same for the ORM's `__in`."""
-    return RawSQL(*values(items))
+    return RawSQL(*subquery(items))
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -100,6 +100,11 @@ def surname_first(name: str) -> str:
     return " ".join(parts[-1:] + parts[:-1])
 
 
+def author_names(authors: list[str]) -> str:
+    """Joins names with commas, or with semicolons where they have commas themselves."""
+    return ("; " if any("," in name for name in authors) else ", ").join(authors)
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
@@ -113,5 +118,5 @@ def quoted(text: str) -> str:
     return f"“{shortened(one_line(text[:LONGEST_LINE]))}”"
 
 
-def listed(names: Sequence[str], noun: str) -> str:
+def quoted_names(names: Sequence[str], noun: str) -> str:
     return counted(len(names), noun) if len(names) > 3 else ", ".join(map(quoted, names))

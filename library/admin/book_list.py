@@ -27,7 +27,7 @@ SORT_BY_COLUMN = {
 }
 
 
-def listed_query(request: HttpRequest) -> tree.Query:
+def searched_query(request: HttpRequest) -> tree.Query:
     """The search box and the tag filter together."""
     tags = [tree.Tag(tag) for tag in request.GET.getlist(TagFilter.parameter_name) if tag.strip()]
     return tree.joined(tree.And, [understand(request.GET.get(SEARCH_VAR, "")), *tags])
@@ -38,7 +38,7 @@ class BookList(ChangeList):
 
     def get_results(self, request: HttpRequest) -> None:
         try:
-            query = listed_query(request)
+            query = searched_query(request)
         except QueryError as error:
             messages.error(request, str(error))
             query = tree.Not(tree.EVERYTHING)

@@ -13,9 +13,8 @@ from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from library import links, text
-from library.access import account_of
-from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, listed_query
+from library import text
+from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, searched_query
 from library.errors import Stale
 from library.forms.books import BookForm
 from library.journal.conditions import only_if
@@ -23,8 +22,9 @@ from library.journal.reading import read
 from library.models import Book
 from library.operations.as_shown import same_books
 from library.operations.books import Selection, delete_books, selected
-from library.templatetags.booktags import author_names
-from library.views.confirming import acts_once, confirm
+from library.web import addresses
+from library.web.access import account_of
+from library.web.confirming import acts_once, confirm
 
 _once = acts_once(lambda request, change: reverse("admin:library_book_changelist"))
 
@@ -53,7 +53,7 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     @admin.display(description="authors", ordering="author_key")
     def author_names(self, book: Book) -> str:
-        return text.shortened(author_names(book.authors), 80)
+        return text.shortened(text.author_names(book.authors), 80)
 
     @admin.display(description="tags")
     def tag_names(self, book: Any) -> str:
@@ -66,7 +66,7 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         """Django's own log knows only what was done in the admin's form."""
-        return redirect(links.with_parameters(reverse("history"), book=object_id))
+        return redirect(addresses.with_parameters(reverse("history"), book=object_id))
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[BookList]:
         return BookList
@@ -122,4 +122,4 @@ def _selection(request: HttpRequest, ticked: QuerySet[Book]) -> Selection:
     # Django narrows the queryset to the ticked rows only when "select all" is off.
     if ticked.query.has_filters():
         return list(ticked.values_list("id", flat=True))
-    return listed_query(request)
+    return searched_query(request)

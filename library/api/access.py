@@ -2,9 +2,9 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from library.access import allows
 from library.models import Account, Role
 from library.operations.tokens import account_with
+from library.web.access import allows
 
 
 class Token(HttpBearer):

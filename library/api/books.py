@@ -3,18 +3,20 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Path, Query, Router, Status
 
+from library.analysis import comparing
+from library.analysis.similar import similar_books
+from library.analysis.suggestions import suggest_tags
 from library.api import schemas
 from library.api.access import EDITING, READING, caller
 from library.api.schemas import Id, answers
 from library.errors import InvalidInput, NotFound, Unavailable
-from library.exporting import Exported, exported
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
+from library.models.books import get_book
 from library.operations import books
 from library.search import results
 from library.search.matching import understand
-from library.search.similar import similar_books
-from library.search.suggestions import suggest_tags
+from library.transfer.exporting import Exported, exported
 
 router = Router(tags=["books"], auth=READING)
 
@@ -58,13 +60,13 @@ def update_book(request: HttpRequest, id: Path[Id], edit: schemas.BookEdit) -> A
 
 @router.delete("/books/{int:id}", response=answers(schemas.Changed), auth=EDITING)
 def delete_book(request: HttpRequest, id: Path[Id]) -> Any:
-    return schemas.changed(books.delete_books(caller(request), [results.get_book(id).id]))
+    return schemas.changed(books.delete_books(caller(request), [get_book(id).id]))
 
 
 @router.get("/books/{int:id}/similar", response=answers(list[schemas.SimilarBook]))
 def find_similar_books(request: HttpRequest, id: Path[Id]) -> Any:
     def look(snapshot: Snapshot) -> list[dict[str, Any]]:
-        shared = {book.id: tags for book, tags in similar_books(snapshot, results.get_book(id).id)}
+        shared = {book.id: tags for book, tags in similar_books(snapshot, get_book(id).id)}
         return [{"book": book, "shared": shared[book["id"]]} for book in exported(snapshot, list(shared))]
 
     return read(look)
@@ -72,13 +74,13 @@ def find_similar_books(request: HttpRequest, id: Path[Id]) -> Any:
 
 @router.get("/books/{int:id}/suggestions", response=answers(list[str]))
 def suggest_book_tags(request: HttpRequest, id: Path[Id]) -> Any:
-    return read(lambda snapshot: suggest_tags(snapshot, results.get_book(id)))
+    return read(lambda snapshot: suggest_tags(snapshot, get_book(id)))
 
 
 @router.get("/compare", response=answers(schemas.Comparison))
 def compare_books(request: HttpRequest, book: Query[list[Id]]) -> Any:
     def look(snapshot: Snapshot) -> dict[str, Any]:
-        found = results.compare(snapshot, book)
+        found = comparing.compare(snapshot, book)
         compared = exported(snapshot, [each.id for each in found.books])
         return {"books": compared, "shared": found.shared, "all": [tag for tag, _ in found.grid]}
 

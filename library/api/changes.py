@@ -7,8 +7,8 @@ from library import text
 from library.api import schemas
 from library.api.access import EDITING, SIGNED_IN, caller
 from library.api.schemas import Id, answers
+from library.journal import history
 from library.operations.undo import undo
-from library.search import history
 
 router = Router(tags=["history"], auth=SIGNED_IN)
 

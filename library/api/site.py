@@ -13,9 +13,10 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 
-from library import json_text, text
+from library import text
 from library.api import books, changes, tags
 from library.errors import BooktagsError, DatabaseUnavailable, InvalidInput, NotFound, Unavailable
+from library.formats import json_text
 from library.operations.tags import TagExists
 from library.query.parser import QueryError
 

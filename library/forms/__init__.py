@@ -1,0 +1,1 @@
+"""Checks what was posted, and hands it to an operation."""

@@ -3,14 +3,14 @@ from typing import Any
 from django import forms
 
 from library import book_fields, tags, text
+from library.formats import values
 from library.forms.fields import CheckedField, LinesField, TagsField
-from library.importing import values
 from library.journal.conditions import changes_from_this_page
+from library.journal.history import Details, details
 from library.journal.reading import read
 from library.journal.writing import Outcome
 from library.models import Account, Book
 from library.operations.books import add_book, edit_book
-from library.search.history import Details, details
 
 
 class BookForm(forms.ModelForm):  # type: ignore[type-arg]

@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
-from library.importing.delimited import ENCODINGS
-from library.importing.formats.spreadsheet import HEADERS
-from library.importing.records import Options
+from library.formats.delimited import ENCODINGS
+from library.formats.records import Options
+from library.formats.sources.spreadsheet import HEADERS
 from library.models import Upload
 
 OTHER_ENCODINGS = {

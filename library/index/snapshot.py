@@ -48,7 +48,7 @@ class Snapshot:
     def untagged_books(self) -> BookSet:
         return BookSet.from_bitmap(self.run("bitmap", "untagged"), self.highest_book)
 
-    def books_with(self, identities: Collection[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
+    def books_including_nested(self, identities: Collection[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
         """Includes the books of tags nested under these."""
         ids, bitmap = self.run("match", operator, *identities)
         if ids is None:
@@ -59,10 +59,11 @@ class Snapshot:
         large = BookSet.from_bitmap(bitmap, self.highest_book)
         return small & large if operator == "AND" else small | large
 
-    def books_tagged(self, identities: Iterable[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
+    def books_tagged_directly(self, identities: Iterable[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
         """Only the books that carry these very tags. There must be at least one."""
         each = (
-            self.books_with([tag]) - BookSet.from_bitmap(self.run("bitmap", "inherited", tag), self.highest_book)
+            self.books_including_nested([tag])
+            - BookSet.from_bitmap(self.run("bitmap", "inherited", tag), self.highest_book)
             for tag in identities
         )
         return reduce(and_ if operator == "AND" else or_, each)

@@ -6,8 +6,8 @@ from typing import Any
 from library import sql, tags, text
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
+from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
 from library.models import Book, SourceId
-from library.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
 
 BOOKS_PER_QUERY = 2000
 
@@ -35,7 +35,7 @@ class Draft:
         self.undoes: int | None = None
         self.note = ""
 
-    def name(self, typed: Iterable[str]) -> list[str]:
+    def register_tags(self, typed: Iterable[str]) -> list[str]:
         """The identities of tags about to be added, following aliases. A new tag keeps its first spelling."""
         identities = []
         for spelling in map(self.vocabulary.spelling, map(tags.clean, typed)):
@@ -45,7 +45,7 @@ class Draft:
 
     def spelling(self, typed: str) -> str:
         """How the tag that a name leads to is shown."""
-        [tag] = self.name([typed])
+        [tag] = self.register_tags([typed])
         known = self.snapshot.describe([tag]).get(tag)
         as_linked = self.vocabulary.spellings.get(tag, self.spellings[tag])
         return self.new_spellings().get(tag, known.tag if known else as_linked)
@@ -58,11 +58,11 @@ class Draft:
         """Of its own, as the draft stands."""
         if any(tag in held for held in self.tags_after.values()):
             return True
-        return any(book not in self.tags_after for book in self.snapshot.books_tagged([tag]).ids.tolist())
+        return any(book not in self.tags_after for book in self.snapshot.books_tagged_directly([tag]).ids.tolist())
 
-    def books_tagged(self, identities: Collection[str]) -> list[int]:
+    def load_books_tagged(self, identities: Collection[str]) -> list[int]:
         """As they were before the draft, with their tags loaded."""
-        books: list[int] = self.snapshot.books_tagged(identities).ids.tolist() if identities else []
+        books: list[int] = self.snapshot.books_tagged_directly(identities).ids.tolist() if identities else []
         self.load_tags(books)
         return books
 
@@ -110,11 +110,11 @@ class Draft:
     def delete(self, ids: Iterable[int]) -> None:
         for batch in sql.batches(ids, BOOKS_PER_QUERY):
             self.load_tags(batch)
-            books = Book.objects.filter(id__in=sql.listed(batch))
+            books = Book.objects.filter(id__in=sql.any_of(batch))
             for book in books:
                 self.deleted[book.id] = book.values() | {"source_ids": []}
                 self.retag(book.id, remove=self.tags_of(book.id))
-            source_ids = SourceId.objects.filter(book_id__in=sql.listed(batch))
+            source_ids = SourceId.objects.filter(book_id__in=sql.any_of(batch))
             for book_id, name in source_ids.order_by("id").values_list("book_id", "name"):
                 self.deleted[book_id]["source_ids"].append(name)
             source_ids.delete()
@@ -128,12 +128,12 @@ class Draft:
                 book.assign({name: value for name, value in deleted[book.id].items() if name != "source_ids"})
                 self.tags_before[book.id] = []
             self.create(books)
-            self.identify({book: deleted[book]["source_ids"] for book in batch})
+            self.change_source_ids({book: deleted[book]["source_ids"] for book in batch})
 
-    def identify(self, gain: dict[int, list[str]], lose: dict[int, list[str]] | None = None) -> None:
+    def change_source_ids(self, gain: dict[int, list[str]], lose: dict[int, list[str]] | None = None) -> None:
         """Gives books source ids, except those that another book has by now, and takes some away."""
         owners = {name: book for book, names in gain.items() for name in names}
-        taken = set(SourceId.objects.filter(name__in=sql.listed(owners)).values_list("name", flat=True))
+        taken = set(SourceId.objects.filter(name__in=sql.any_of(owners)).values_list("name", flat=True))
         sql.insert(SourceId, [SourceId(name=name, book_id=book) for name, book in owners.items() if name not in taken])
         for book in {*owners.values(), *(lose or ())} - self.created:
             lost = lose.get(book, []) if lose else []
@@ -147,7 +147,7 @@ class Draft:
         kept = [pair for key, pair in self.vocabulary.pairs.items() if key not in dropped]
         self.vocabulary = Vocabulary([*kept, *add])
         for child in {pair.key[1] for pair in (*add, *remove) if pair.kind == Kind.PARENT}:
-            books = self.snapshot.books_with([child]).ids.tolist()
+            books = self.snapshot.books_including_nested([child]).ids.tolist()
             self.load_tags(books)
             self.renested.update(books)
 

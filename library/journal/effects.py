@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from library.journal.vocabulary import Pair
 from library.models import Entry
-from library.vocabulary import Pair
 
 
 @dataclass

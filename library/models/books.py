@@ -6,6 +6,7 @@ from typing import Any
 from django.db import models
 
 from library import book_fields, text
+from library.errors import NotFound
 
 LAST = b"\xff"  # Sorts after any UTF-8.
 
@@ -72,7 +73,7 @@ class Book(models.Model):
 class SourceId(models.Model):
     """What another app calls a book, such as gutenberg:84. A book has at most one from each source."""
 
-    # Our own sources: see library.operations.demo and library.importing.twins.
+    # Our own sources: see library.transfer.demo and library.transfer.importing.twins.
     DEMO = "demo"
     TWIN = "booktags"
 
@@ -81,3 +82,10 @@ class SourceId(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+def get_book(book_id: int) -> Book:
+    try:
+        return Book.objects.get(pk=book_id)
+    except Book.DoesNotExist:
+        raise NotFound("There is no such book. It may have been deleted.") from None

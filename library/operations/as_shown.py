@@ -7,10 +7,10 @@ from library.errors import Stale
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.conditions import Check
+from library.journal.history import get_change
+from library.journal.vocabulary import vocabulary_at
 from library.query.parser import parse
-from library.search.history import get_change
 from library.tags import identity
-from library.vocabulary import vocabulary_at
 
 
 def same_books(find: Callable[[Snapshot], BookSet], fingerprint: str) -> Check:

@@ -7,12 +7,12 @@ from library import text
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
+from library.journal.vocabulary import vocabulary_at
 from library.journal.writing import Outcome, write
 from library.models import Account, Book
+from library.models.books import get_book
 from library.query.tree import Query
 from library.search.matching import matching
-from library.search.results import get_book
-from library.vocabulary import vocabulary_at
 
 Selection = Query | Sequence[int]
 
@@ -22,7 +22,7 @@ def add_book(account: Account | None, values: dict[str, Any], typed_tags: Sequen
         book = Book(id=draft.next_book_id())
         book.assign(values)
         draft.create([book])
-        draft.retag(book.id, add=draft.name(typed_tags))
+        draft.retag(book.id, add=draft.register_tags(typed_tags))
         draft.summary = f"Added {text.quoted(book.title)}"
         return book
 
@@ -41,7 +41,7 @@ def edit_book(
     def plan(draft: Draft) -> Book:
         book = get_book(book_id)
         draft.edit(book, values)
-        draft.retag(book.id, draft.name(add), map(draft.vocabulary.resolve, remove))
+        draft.retag(book.id, draft.register_tags(add), map(draft.vocabulary.resolve, remove))
         draft.summary = (
             f"Edited {text.quoted(book.title)}" if draft.edited else retagging(add, remove, text.quoted(book.title))
         )
@@ -54,7 +54,7 @@ def retag_books(
     account: Account | None, selection: Selection, add: Sequence[str] = (), remove: Sequence[str] = ()
 ) -> Outcome[None]:
     def plan(draft: Draft) -> None:
-        added, removed = draft.name(add), list(map(draft.vocabulary.resolve, remove))
+        added, removed = draft.register_tags(add), list(map(draft.vocabulary.resolve, remove))
         books = to_retag(draft.snapshot, selection, add, remove).ids.tolist()
         draft.load_tags(books)
         for book in books:
@@ -85,14 +85,14 @@ def to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str], remov
     """The selected books that adding and removing these tags would change."""
     added, removed = (set(map(vocabulary_at(snapshot).resolve, names)) for names in (add, remove))
     books = selected(snapshot, selection)
-    untouched = books & snapshot.books_tagged(added, "AND") if added else books
+    untouched = books & snapshot.books_tagged_directly(added, "AND") if added else books
     if removed - added:
-        untouched -= snapshot.books_tagged(removed - added)
+        untouched -= snapshot.books_tagged_directly(removed - added)
     return books - untouched
 
 
 def retagging(add: Sequence[str], remove: Sequence[str], target: str) -> str:
-    added, removed = (text.listed(spellings, "tag") for spellings in (add, remove))
+    added, removed = (text.quoted_names(spellings, "tag") for spellings in (add, remove))
     if added and removed:
         return f"Added {added} and removed {removed} on {target}"
     return f"Removed {removed} from {target}" if removed else f"Added {added} to {target}"

@@ -9,10 +9,10 @@ from django.db.models import Max
 from library import sql, text
 from library.journal.replay.stretch import Step
 from library.journal.replay.world import slot
+from library.journal.vocabulary import Kind
 from library.models import Book, Entry
 from library.operations.reversal import Reversal
 from library.tags import identity
-from library.vocabulary import Kind
 
 MOST_NAMED = 8
 
@@ -51,7 +51,7 @@ def _newer_copies(done: Reversal) -> set[int]:
     if not done.to_restore:
         return set()
     highest = Entry.objects.filter(revision__lt=done.stretch.change_start).aggregate(book=Max("last_book"))["book"]
-    names = Book.objects.filter(id__in=sql.listed(done.to_restore)).values("name_key")
+    names = Book.objects.filter(id__in=sql.any_of(done.to_restore)).values("name_key")
     copies = Book.objects.filter(id__gt=highest or 0, name_key__in=names).values_list("id", flat=True)
     return set(copies) - done.to_restore - done.own_books
 
@@ -68,7 +68,7 @@ def _tags(done: Reversal, steps: list[Step]) -> Iterator[str]:
                 side[identity(done.replay.final_name(spelling, step))] |= books - whole
         for spelling in step.records.get("deleted_tags", ()) if done.is_redo else ():
             name = done.draft.spelling(done.replay.final_name(spelling, step))
-            wanted["off"][identity(name)].update(done.draft.books_tagged([identity(name)]))
+            wanted["off"][identity(name)].update(done.draft.load_books_tagged([identity(name)]))
     for tag, books in wanted["off"].items():
         if still_on := {book for book in books - wanted["on"][tag] if tag in done.draft.tags_of(book)}:
             yield f"{text.quoted(done.draft.spelling(world.spelling(tag)))} stays on {_named(done, still_on)}"
@@ -109,7 +109,7 @@ def _later_names(done: Reversal, step: Step) -> Iterator[str]:
         if identity(name := done.replay.final_name(old, step)) != identity(expected):
             yield f"{text.quoted(expected)} is called {text.quoted(name)}"
         target = done.draft.vocabulary.resolve(new)
-        had_books = not done.is_redo and done.draft.snapshot.books_tagged([target])
+        had_books = not done.is_redo and done.draft.snapshot.books_tagged_directly([target])
         if had_books and not done.draft.has_books(target) and target not in done.draft.vocabulary.children:
             for pair in done.draft.vocabulary.pairs.values():
                 if pair.kind != Kind.DISTINCT and pair.depends_on(target):
@@ -122,4 +122,4 @@ def _named(done: Reversal, books: Collection[int]) -> str:
     titles = {book: record["title"] for book in books if (record := done.lives.last_record.get(book))}
     titles |= {book: done.draft.deleted[book]["title"] for book in books if book in done.draft.deleted}
     titles |= dict(Book.objects.filter(id__in=books).values_list("id", "title"))
-    return text.listed([titles[book] for book in sorted(titles)], "book")
+    return text.quoted_names([titles[book] for book in sorted(titles)], "book")

@@ -3,8 +3,8 @@
 from library import tags, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
+from library.journal.vocabulary import Kind, Pair, Vocabulary
 from library.query.parser import parse
-from library.vocabulary import Kind, Pair, Vocabulary
 
 DEEPEST_NESTING = 20
 MOST_SHELVES = 50

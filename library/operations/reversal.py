@@ -9,11 +9,11 @@ from library.journal.replay.lives import Lives
 from library.journal.replay.playing import Replay
 from library.journal.replay.stretch import Stretch
 from library.journal.replay.world import World
+from library.journal.vocabulary import Kind, Pair
 from library.models import Book
 from library.operations.books import selected
 from library.operations.links import add_link
 from library.tags import identity
-from library.vocabulary import Kind, Pair
 
 
 class Reversal:
@@ -71,14 +71,14 @@ class Reversal:
             if book in self.staying and value != self._before.fields[book, name]:
                 values[book][name] = value
         for batch in sql.batches(values, 1000):
-            for row in Book.objects.filter(id__in=sql.listed(batch)):
+            for row in Book.objects.filter(id__in=sql.any_of(batch)):
                 self.draft.edit(row, values[row.id])
         gained: dict[int, list[str]] = defaultdict(list)
         lost: dict[int, list[str]] = defaultdict(list)
         for (book, name), has_it in self._after.has_source_id.items():
             if book in self.staying and has_it != self._before.has_source_id[book, name]:
                 (gained if has_it else lost)[book].append(name)
-        self.draft.identify(gained, lost)
+        self.draft.change_source_ids(gained, lost)
 
     def _take_out_links(self) -> None:
         """Takes out those that are no longer wanted, and aliases whose name is needed for a tag again."""
@@ -98,7 +98,7 @@ class Reversal:
         for tag in sorted({*self._before.holders, *self._after.holders}):
             before, after = self._before.holders[tag], self._after.holders[tag]
             if after - before:
-                self.draft.name([self._after.spelling(tag)])
+                self.draft.register_tags([self._after.spelling(tag)])
             for book in after - before:
                 added[book].append(tag)
             for book in before - after:

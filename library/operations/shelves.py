@@ -3,12 +3,12 @@
 from library import tags, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
+from library.journal.vocabulary import Kind, Pair
 from library.journal.writing import Outcome, write
 from library.models import Account, Change
 from library.operations.links import add_link
 from library.query.parser import parse
 from library.query.tree import Query
-from library.vocabulary import Kind, Pair
 
 LONGEST_NAME = 60
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from library import tags, text
 from library.errors import InvalidInput, NotFound
 from library.journal.draft import Draft
+from library.journal.vocabulary import Kind, Pair
 from library.journal.writing import Outcome, write
 from library.models import Account, Change
 from library.operations.links import add_link, move_links
-from library.vocabulary import Kind, Pair
 
 ORGANISING = Change.Kind.ORGANISING
 
@@ -46,7 +46,7 @@ def merge_tags(account: Account | None, names: Sequence[str], into: str) -> Outc
         target = draft.spelling(into)
         sources = [old for old in dict.fromkeys(_existing(draft, name) for name in names) if old != target]
         _merge(draft, sources, target)
-        draft.summary = f"Merged {text.listed(sources, 'tag')} into {text.quoted(target)}"
+        draft.summary = f"Merged {text.quoted_names(sources, 'tag')} into {text.quoted(target)}"
         return target
 
     return write(account, plan, kind=ORGANISING)
@@ -58,7 +58,7 @@ def delete_tag(account: Account | None, name: str) -> Outcome[None]:
     def plan(draft: Draft) -> None:
         spelling = _existing(draft, name)
         tag = tags.identity(spelling)
-        for book in draft.books_tagged([tag]):
+        for book in draft.load_books_tagged([tag]):
             draft.retag(book, remove=[tag])
         draft.relink(remove=[pair for pair in draft.vocabulary.pairs.values() if pair.mentions(tag)])
         draft.deleted_tags.append(spelling)
@@ -110,10 +110,10 @@ def _existing(draft: Draft, name: str) -> str:
 
 
 def _merge(draft: Draft, sources: list[str], target: str) -> None:
-    old, added = set(map(tags.identity, sources)), draft.name([target])
+    old, added = set(map(tags.identity, sources)), draft.register_tags([target])
     if len(sources) == 1 and not draft.is_a_tag(added[0]):
         draft.renamed.append((sources[0], target))
-    for book in draft.books_tagged(old):
+    for book in draft.load_books_tagged(old):
         draft.retag(book, added, old)
     move_links(draft, sources, target)
     draft.relink(add=[Pair(Kind.ALIAS, source, target) for source in sources])

@@ -2,13 +2,13 @@
 
 from library.errors import InvalidInput
 from library.journal.draft import Draft
+from library.journal.history import get_change
 from library.journal.replay.stretch import Stretch
 from library.journal.undos import Undos
 from library.journal.writing import Outcome, write
 from library.models import Account, Change
 from library.operations.leftovers import leftovers
 from library.operations.reversal import Reversal
-from library.search.history import get_change
 
 
 def undo(account: Account | None, change_id: int) -> Outcome[str]:

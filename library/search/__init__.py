@@ -1,1 +1,1 @@
-"""Answering queries: which books match, in what order, and with which tags."""
+"""Answering queries: matching, ordering and facets."""

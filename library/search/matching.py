@@ -13,11 +13,11 @@ from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.reading import kept_between_tries
+from library.journal.vocabulary import vocabulary_at
 from library.models import Book, Entry
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words, terms
 from library.search import columns, words
-from library.vocabulary import vocabulary_at
 
 _LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
 
@@ -64,7 +64,7 @@ def _books(snapshot: Snapshot, query: Query, known: Known) -> BookSet:
 def _of_a_term(snapshot: Snapshot, term: Tag | Isbn | Range | Added | Untagged | ChangedBy) -> BookSet:
     match term:
         case Tag():
-            return snapshot.books_with([vocabulary_at(snapshot).resolve(term.name)])
+            return snapshot.books_including_nested([vocabulary_at(snapshot).resolve(term.name)])
         case Isbn():
             books = Book.objects.filter(isbn=term.digits)
             return BookSet.from_ids(list(books.values_list("id", flat=True)), snapshot.highest_book)
@@ -105,7 +105,7 @@ def _operands(snapshot: Snapshot, group: And | Or, known: Known) -> list[BookSet
     operands = [_books(snapshot, part, known) for part in group.parts if not isinstance(part, Tag)]
     resolve = vocabulary_at(snapshot).resolve
     if identities := [resolve(part.name) for part in group.parts if isinstance(part, Tag)]:
-        operands.append(snapshot.books_with(identities, "AND" if isinstance(group, And) else "OR"))
+        operands.append(snapshot.books_including_nested(identities, "AND" if isinstance(group, And) else "OR"))
     return operands
 
 

@@ -2,12 +2,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from library.index.snapshot import Snapshot
+from library.journal.vocabulary import vocabulary_at
 from library.query.parser import parse
 from library.query.tree import Query
 from library.search.matching import matching_each
 from library.sql import batches
 from library.tags import identity
-from library.vocabulary import vocabulary_at
 
 # Shelves that are counted together share their terms' books, which are held in memory meanwhile.
 COUNTED_TOGETHER = 16

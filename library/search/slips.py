@@ -7,8 +7,8 @@ from typing import NamedTuple
 from library.index.snapshot import Snapshot
 from library.query import tree
 from library.query.parser import QueryError, parse
+from library.search.completion import complete_tag
 from library.search.matching import matching, matching_each
-from library.search.results import complete_tag
 from library.tags import identity
 
 

@@ -68,7 +68,7 @@ def _narrowed_and_checked(phrases: Collection[_Lookup], field: str, highest_book
 
     found = dict.fromkeys(phrases, nothing)
     for batch in sql.batches(to_read.ids.tolist(), BOOKS_PER_CHECK):
-        subquery, parameters = sql.values(batch)
+        subquery, parameters = sql.subquery(batch)
         rows = sql.rows(
             f"SELECT id, ' ' || {field}_words || ' ' FROM library_book WHERE id IN ({subquery})", parameters
         )

@@ -5,22 +5,24 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from library import links, text
-from library.access import account_of, allows
+from library import text
 from library.errors import Unavailable
 from library.journal.reading import read
 from library.models import Role
 from library.search.shelves import Shelf, shelves
 from library.tags import TagCount
+from library.web import addresses
+from library.web.access import account_of, allows
 
 register = template.Library()
 
+register.filter("author_names", text.author_names)
 register.filter("counted", text.counted)
-register.filter("tag_url", links.tag)
-register.filter("author_url", links.author)
-register.filter("search_url", links.browse)
-register.filter("shelf_url", links.shelf)
-register.filter("tag_page_url", links.tag_page)
+register.filter("tag_url", addresses.tag)
+register.filter("author_url", addresses.author)
+register.filter("search_url", addresses.browse)
+register.filter("shelf_url", addresses.shelf)
+register.filter("tag_page_url", addresses.tag_page)
 
 
 @register.simple_tag(takes_context=True)
@@ -49,12 +51,6 @@ def rating_text(rating: float) -> str:
 
 
 @register.filter
-def author_names(authors: list[str]) -> str:
-    """Semicolons where the names themselves have commas."""
-    return ("; " if any("," in name for name in authors) else ", ").join(authors)
-
-
-@register.filter
 def chips(spellings: Iterable[str]) -> SafeString:
     """A page has hundreds of these, and a template loop would be most of its cost."""
     return SafeString("".join(map(_chip, spellings)))
@@ -62,7 +58,7 @@ def chips(spellings: Iterable[str]) -> SafeString:
 
 @lru_cache(maxsize=8192)
 def _chip(spelling: str) -> str:
-    return format_html('<li class="chip"><a href="{}">{}</a></li>', links.tag(spelling), spelling)
+    return format_html('<li class="chip"><a href="{}">{}</a></li>', addresses.tag(spelling), spelling)
 
 
 @register.filter
@@ -70,7 +66,7 @@ def tag_row(tag: TagCount) -> SafeString:
     return format_html(
         '<a class="include" href="{0}"><span>{1}</span> <span class="count">{2}</span></a>'
         '<a class="manage" href="{3}" aria-label="About {1}" title="Rename, merge or nest">⋯</a>',
-        *(links.tag(tag.tag), tag.tag, thousands(tag.books), links.tag_page(tag.tag)),
+        *(addresses.tag(tag.tag), tag.tag, thousands(tag.books), addresses.tag_page(tag.tag)),
     )
 
 

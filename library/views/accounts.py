@@ -10,15 +10,15 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
-from library.access import account_of
 from library.errors import NotFound
 from library.forms.accounts import OwnerForm
 from library.operations.accounts import check_setup_token, create_owner
 from library.operations.tokens import create_token, revoke_token
-from library.views import problems
-from library.views.confirming import sending_of
-from library.views.paging import whole_number
-from library.views.unsent import fields_of, unsent_form
+from library.web import problems
+from library.web.access import account_of
+from library.web.confirming import sending_of
+from library.web.paging import whole_number
+from library.web.unsent import fields_of, unsent_form
 
 
 @never_cache

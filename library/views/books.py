@@ -4,20 +4,20 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from library import links
-from library.access import account_of, allows, is_scripted, requires
+from library.analysis.similar import similar_books
+from library.analysis.suggestions import suggest_tags
 from library.errors import InvalidInput
 from library.forms.books import BookForm
 from library.index.snapshot import Snapshot
+from library.journal.history import books_changed_by
 from library.journal.reading import read
 from library.models import Book, Change, Role
+from library.models.books import get_book
 from library.operations.books import delete_books, edit_book
-from library.page_cache import cached_page
-from library.search.history import books_changed_by
-from library.search.results import get_book
-from library.search.similar import similar_books
-from library.search.suggestions import suggest_tags
-from library.views.confirming import acts_once, confirm
+from library.web import addresses
+from library.web.access import account_of, allows, is_scripted, requires
+from library.web.confirming import acts_once, confirm
+from library.web.page_cache import cached_page
 
 
 @requires(Role.READER)
@@ -26,11 +26,11 @@ def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse
     context = _with_tags(request, snapshot, book_id) | {"similar": similar_books(snapshot, book_id)}
     if "pick" in request.GET:
         picked_from = request.GET["pick"].strip()
-        another_url = links.with_parameters("/random/", q=picked_from, **{"not": book_id})
+        another_url = addresses.with_parameters("/random/", q=picked_from, **{"not": book_id})
         context |= {
             "picked_from": picked_from,
             "another_url": another_url,
-            "source_url": links.browse(picked_from),
+            "source_url": addresses.browse(picked_from),
         }
     return TemplateResponse(request, "books/show.html", context)
 

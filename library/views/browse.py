@@ -3,13 +3,12 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
-from library import links, text
-from library.access import requires
+from library import text
+from library.analysis import comparing
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
+from library.journal.vocabulary import vocabulary_at
 from library.models import Role
-from library.operations.demo import demo_books
-from library.page_cache import cached_page
 from library.query import refining, tree
 from library.query.parser import QueryError
 from library.search import results
@@ -17,9 +16,12 @@ from library.search.matching import understand
 from library.search.ordering import DEFAULT_SORT, SORTS
 from library.search.shelves import shelves_of
 from library.search.slips import what_was_meant
-from library.views.paging import Pager, page_number, whole_number
+from library.transfer.demo import demo_books
 from library.views.sidebar import sidebar
-from library.vocabulary import vocabulary_at
+from library.web import addresses
+from library.web.access import requires
+from library.web.page_cache import cached_page
+from library.web.paging import Pager, page_number, whole_number
 
 
 @requires(Role.READER)
@@ -35,7 +37,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     query = vocabulary_at(snapshot).respelled(query)  # So that an old link shows the tag that it leads to.
     facets = results.FACETS + len(refining.required(query))
     found = results.search(snapshot, query, sort, (page - 1) * results.PAGE_SIZE, facets=facets)
-    pager = Pager(page, found.count, results.PAGE_SIZE, lambda number: links.browse(typed, sort, number))
+    pager = Pager(page, found.count, results.PAGE_SIZE, lambda number: addresses.browse(typed, sort, number))
     if page > pager.last:
         return redirect(pager.url_of(pager.last))
     everything = query == tree.EVERYTHING
@@ -55,7 +57,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "rows": [(book, tags[book.id]) for book in found.books],
         "pager": pager,
         "sidebar": sidebar(query, sort, found.facets),
-        "random_url": links.with_parameters("/random/", q=typed),
+        "random_url": addresses.with_parameters("/random/", q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
         "meant": what_was_meant(snapshot, typed, query, found.count),
     }
@@ -66,7 +68,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
 @cached_page
 def compare(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     ids = [whole_number(book) or 0 for book in request.GET.getlist("book")]
-    return TemplateResponse(request, "browse/compare.html", {"comparison": results.compare(snapshot, ids)})
+    return TemplateResponse(request, "browse/compare.html", {"comparison": comparing.compare(snapshot, ids)})
 
 
 @requires(Role.READER)
@@ -81,7 +83,7 @@ def random_pick(request: HttpRequest) -> HttpResponse:
     if book := read(lambda snapshot: results.random_book(snapshot, query, last)):
         # A space stands for "everything", so that the book's page still offers another pick.
         again = 1 if book == last else None
-        return redirect(links.with_parameters(f"/books/{book}/", pick=typed or " ", only=again))
+        return redirect(addresses.with_parameters(f"/books/{book}/", pick=typed or " ", only=again))
     meant = read(lambda snapshot: what_was_meant(snapshot, typed, query))
     return TemplateResponse(request, "browse/nothing_to_pick.html", {"q": typed, "meant": meant})
 

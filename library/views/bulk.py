@@ -8,27 +8,27 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import cache_control
 
-from library import links
-from library.access import account_of, requires
 from library.errors import InvalidInput, Stale
 from library.forms.bulk import BulkTagsForm
-from library.index.facets import top_tags
 from library.index.snapshot import Snapshot
 from library.journal.conditions import only_if
 from library.journal.reading import read
 from library.models import Role
 from library.operations.as_shown import same_books
 from library.operations.books import Selection, delete_books, retag_books, selected, to_retag
+from library.search.facets import top_tags
 from library.search.matching import understand
-from library.search.results import listed
-from library.views.confirming import acts_once, confirm, next_url
-from library.views.paging import whole_number
+from library.search.results import book_rows
+from library.web import addresses
+from library.web.access import account_of, requires
+from library.web.confirming import acts_once, confirm, next_url
+from library.web.paging import whole_number
 
 BOOKS_SHOWN = 5
 
 
 def _back(request: HttpRequest, *_: object) -> str:
-    return next_url(request, links.browse(request.GET.get("q", "")))
+    return next_url(request, addresses.browse(request.GET.get("q", "")))
 
 
 @requires(Role.EDITOR)
@@ -74,7 +74,7 @@ def _describe(selection: Selection, snapshot: Snapshot) -> dict[str, Any]:
     books = selected(snapshot, selection)
     return {
         "count": len(books),
-        "books": listed(books.first(BOOKS_SHOWN).tolist()),
+        "books": book_rows(books.first(BOOKS_SHOWN).tolist()),
         "more": max(0, len(books) - BOOKS_SHOWN),
         "common_tags": [facet.tag for facet in top_tags(snapshot, books, 10)],
     }

@@ -5,10 +5,10 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from library import text
-from library.access import account_of, requires
 from library.models import Role
-from library.operations.demo import demo_books, load_demo, remove_demo
-from library.views.confirming import acts_once, confirm
+from library.transfer.demo import demo_books, load_demo, remove_demo
+from library.web.access import account_of, requires
+from library.web.confirming import acts_once, confirm
 
 
 @requires(Role.EDITOR)

@@ -11,16 +11,16 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from library import text
-from library.access import account_of, requires
 from library.errors import InvalidInput, Stale
+from library.journal import history
 from library.journal.conditions import only_if
 from library.journal.undos import Undos
 from library.models import Book, Role
 from library.operations import undo as undoing
 from library.operations.as_shown import no_larger
-from library.search import history
-from library.views.confirming import acts_once, confirm, next_url
-from library.views.paging import Pager, page_number, whole_number
+from library.web.access import account_of, requires
+from library.web.confirming import acts_once, confirm, next_url
+from library.web.paging import Pager, page_number, whole_number
 
 PAGE_SIZE = 40
 

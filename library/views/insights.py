@@ -9,16 +9,16 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from library import links
-from library.access import account_of, allows, requires
+from library.analysis import insights
 from library.index.usage import usage
 from library.journal.reading import read
 from library.models import Role
 from library.query.parser import QueryError
 from library.query.tree import Added, And, Query, Tag, Untagged, joined
-from library.search import insights
 from library.search.matching import understand
 from library.views.browse import malformed
+from library.web import addresses
+from library.web.access import account_of, allows, requires
 
 SHADES = 5
 WEEKS = 12
@@ -50,7 +50,7 @@ def show_insights(request: HttpRequest) -> HttpResponse:
 
 def _about_books(query: Query, found: insights.BookInsights) -> dict[str, Any]:
     def narrowed(*parts: Query) -> str:
-        return links.browse(joined(And, [query, *parts]))
+        return addresses.browse(joined(And, [query, *parts]))
 
     tags = [Tag(tag) for tag, _ in found.top_tags[: len(found.together)]]
     most = max((n for i, row in enumerate(found.together) for j, n in enumerate(row) if i != j), default=0) or 1

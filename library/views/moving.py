@@ -6,17 +6,19 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
-from library import exporting, links, text
-from library.access import account_of, requires
+from library import text
 from library.errors import InvalidInput, NotFound
+from library.formats.files import LARGEST_FILE
 from library.forms.importing import OptionsForm
-from library.importing.files import LARGEST_FILE
-from library.importing.report import Report
+from library.jobs import uploads
+from library.journal.history import books_changed_by
 from library.models import Change, Role, Upload
-from library.operations import uploads
 from library.query.tree import ChangedBy
-from library.search.history import books_changed_by
 from library.search.matching import understand
+from library.transfer import exporting
+from library.transfer.importing.report import Report
+from library.web import addresses
+from library.web.access import account_of, requires
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
 
@@ -73,7 +75,7 @@ def _discard(request: HttpRequest, upload: Upload) -> HttpResponse:
             f"The import of {upload.name} {how} with {text.counted(_books_saved(change), 'book')} saved, listed below."
         )
         messages.info(request, saved, extra_tags=str(change.pk))
-        return redirect(links.browse(ChangedBy(change.pk)))
+        return redirect(addresses.browse(ChangedBy(change.pk)))
     if upload.step == Upload.Step.IMPORTING:
         messages.info(request, f"The import of {upload.name} stopped with no book saved.")
     return redirect("import")
@@ -88,12 +90,12 @@ def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str 
     if upload.is_working:
         return TemplateResponse(request, "moving/working.html", {"upload": upload})
     report = Report(**upload.findings.get("report", {}))
-    books_url = links.browse(ChangedBy(report.change) if report.change else "")
+    books_url = addresses.browse(ChangedBy(report.change) if report.change else "")
     if upload.step == Upload.Step.IMPORTED and "watching" in request.GET:
         problems = " Its problems are listed under Import books." if report.problem_count else ""
         messages.success(request, f"Imported {upload.name}: {report}.{problems}", extra_tags=str(report.change or ""))
         return redirect(books_url)
     context = {**upload.findings, "upload": upload, "form": form, "report": report, "books_url": books_url}
     if upload.step != Upload.Step.IMPORTED and (change := upload.change):
-        context |= {"books_saved": _books_saved(change), "books_url": links.browse(ChangedBy(change.pk))}
+        context |= {"books_saved": _books_saved(change), "books_url": addresses.browse(ChangedBy(change.pk))}
     return TemplateResponse(request, "moving/upload.html", {**context, "refusal": refusal})

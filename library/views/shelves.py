@@ -3,19 +3,19 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
-from library import links
-from library.access import account_of, requires
 from library.errors import InvalidInput
 from library.journal.conditions import only_if
 from library.models import Role
 from library.operations.as_shown import same_shelf
 from library.operations.shelves import remove_shelf, save_shelf
 from library.search.matching import understand
-from library.views.confirming import acts_once, confirm, next_url
+from library.web import addresses
+from library.web.access import account_of, requires
+from library.web.confirming import acts_once, confirm, next_url
 
 
 @requires(Role.EDITOR)
-@acts_once(lambda request, change: links.shelf(request.POST["name"], request.POST.get("q", "")))
+@acts_once(lambda request, change: addresses.shelf(request.POST["name"], request.POST.get("q", "")))
 def save(request: HttpRequest) -> HttpResponse:
     typed = request.POST or request.GET
     context: dict[str, object] = {"name": typed.get("name", ""), "q": typed.get("q", "")}
@@ -23,7 +23,7 @@ def save(request: HttpRequest) -> HttpResponse:
         try:
             query = understand(typed.get("q", ""))
             confirm(request, save_shelf(account_of(request), typed.get("name", ""), query))
-            return redirect(links.shelf(typed["name"], query))
+            return redirect(addresses.shelf(typed["name"], query))
         except InvalidInput as error:
             context["error"] = error
     return TemplateResponse(request, "browse/save_shelf.html", context)

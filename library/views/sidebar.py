@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from library import links
 from library.query import refining
 from library.query.tree import And, Or, Query
 from library.tags import TagCount, identity
+from library.web import addresses
 
 
 class Chosen(NamedTuple):
@@ -37,7 +37,7 @@ class Sidebar:
 
 def sidebar(query: Query, sort: str, top_tags: list[TagCount]) -> Sidebar:
     def url(changed: Query) -> str:
-        return links.browse(changed, sort)
+        return addresses.browse(changed, sort)
 
     included, excluded = refining.included(query), refining.excluded(query)
     required = {identity(tag.name) for tag in refining.required(query)}

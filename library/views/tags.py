@@ -2,17 +2,17 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from library import links
-from library.access import requires
+from library.analysis.tag_details import tag_tree
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
+from library.journal.vocabulary import vocabulary_at
 from library.models import Role
-from library.page_cache import cached_page
 from library.query.tree import Tag
-from library.search.results import complete_tag
-from library.search.tag_details import tag_tree
-from library.views.paging import Pager, page_number
-from library.vocabulary import vocabulary_at
+from library.search.completion import complete_tag
+from library.web import addresses
+from library.web.access import requires
+from library.web.page_cache import cached_page
+from library.web.paging import Pager, page_number
 
 PAGE_SIZE = 120
 
@@ -35,7 +35,7 @@ def list_tags(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     else:
         count, context["tags"] = snapshot.list_tags(sort, typed, offset, PAGE_SIZE)
     pager = Pager(
-        page, count, PAGE_SIZE, lambda n: links.with_parameters("/tags/", q=typed, sort=sort, view=view, page=n)
+        page, count, PAGE_SIZE, lambda n: addresses.with_parameters("/tags/", q=typed, sort=sort, view=view, page=n)
     )
     if page > pager.last:
         return redirect(pager.url_of(pager.last))

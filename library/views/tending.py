@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from library import links
-from library.access import account_of, requires
+from library.analysis.duplicates import likely_duplicates
+from library.analysis.tag_details import tag_details
 from library.errors import InvalidInput, NotFound
 from library.index.snapshot import Snapshot
 from library.journal.conditions import only_if
@@ -18,11 +18,11 @@ from library.journal.writing import Outcome
 from library.models import Account, Role
 from library.operations import tags
 from library.operations.as_shown import same_tag
-from library.page_cache import cached_page
-from library.search.duplicates import likely_duplicates
-from library.search.tag_details import tag_details
-from library.views.confirming import acts_once, confirm, next_url
-from library.views.paging import Pager, page_number, whole_number
+from library.web import addresses
+from library.web.access import account_of, requires
+from library.web.confirming import acts_once, confirm, next_url
+from library.web.page_cache import cached_page
+from library.web.paging import Pager, page_number, whole_number
 
 DUPLICATES_PER_PAGE = 40
 # Each takes the page's tag and the text of the form's one field.
@@ -49,7 +49,7 @@ def show_tag(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
 def _page_after(request: HttpRequest, *_: object) -> str:
     """A tag's page is found under its old name too."""
     is_gone = request.POST["action"] == "delete"
-    return next_url(request, "/tags/" if is_gone else links.tag_page(request.POST.get("name", "")))
+    return next_url(request, "/tags/" if is_gone else addresses.tag_page(request.POST.get("name", "")))
 
 
 @requires(Role.EDITOR)
@@ -75,7 +75,7 @@ def change_tag(request: HttpRequest) -> HttpResponse:
         context |= {"error": error, "failed_action": action, "typed": other}
         return TemplateResponse(request, "tags/show.html", context, status=400)
     confirm(request, outcome)
-    return redirect(next_url(request, links.tag_page(outcome.result)) if outcome.result else _page_after(request))
+    return redirect(next_url(request, addresses.tag_page(outcome.result)) if outcome.result else _page_after(request))
 
 
 @requires(Role.EDITOR)

@@ -8,9 +8,10 @@ import pytest
 
 from library import text
 from library.errors import InvalidInput
-from library.importing.records import Raw
+from library.formats.records import Raw
 from library.journal.reading import read
 from library.journal.undos import Undos
+from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Change
 from library.operations import shelves, tags
 from library.operations.books import delete_books, edit_book, retag_books
@@ -20,7 +21,6 @@ from library.query.parser import parse
 from library.query.tree import And, Not, Or, Range, Tag, Untagged, Words, joined
 from library.search.results import search
 from library.search.shelves import shelves as counted_shelves
-from library.vocabulary import Kind, vocabulary_at
 from tests.support.catalogue import add, add_many, all_books
 
 WORDS = ["red", "green", "blue", "t1"]

@@ -2,11 +2,11 @@
 
 import pytest
 
-from library.index import facets, packed, writes
+from library.index import packed, writes
 from library.journal import entries
 from library.journal.verifying import verify
 from library.query.tree import EVERYTHING
-from library.search import columns, ordering
+from library.search import columns, facets, ordering
 from tests.model.model import Model
 
 

@@ -4,13 +4,13 @@ import os
 
 import pytest
 
-from library import backups
 from library.journal.reading import read
 from library.journal.undos import Undos
 from library.journal.verifying import verify
+from library.journal.vocabulary import Pair, vocabulary_at
 from library.operations.undo import undo
 from library.tags import identity
-from library.vocabulary import Pair, vocabulary_at
+from library.transfer import backups
 from tests.model.model import Model
 from tests.support.catalogue import all_books
 

@@ -8,8 +8,8 @@ from library.journal.replay.lives import Lives
 from library.journal.replay.naming import Move, Naming
 from library.journal.replay.stretch import Step, Stretch
 from library.journal.replay.world import World
+from library.journal.vocabulary import Kind, Pair
 from library.tags import identity
-from library.vocabulary import Kind, Pair
 
 
 class Replay:

@@ -9,9 +9,9 @@ from django.db.models import Min, Q
 
 from library import sql
 from library.journal.undos import Undos
+from library.journal.vocabulary import Kind, Pair
 from library.models import Change, Entry
 from library.tags import identity
-from library.vocabulary import Kind, Pair
 
 
 class Step(NamedTuple):
@@ -39,7 +39,7 @@ class Stretch:
 
     def __init__(self, change: int, undos: Undos) -> None:
         self._undos = undos
-        entries = Entry.objects.filter(change__in=sql.listed({change, *undos.targets, *undos.targets.values()}))
+        entries = Entry.objects.filter(change__in=sql.any_of({change, *undos.targets, *undos.targets.values()}))
         first = dict(entries.values_list("change").annotate(Min("revision")))
         self.change_start = start = first[change]
         self._turns: dict[int, list[int]] = defaultdict(list)  # change -> when it was undone, redone and so on
@@ -59,7 +59,7 @@ class Stretch:
                     self.moves[step.change] = new
                 if "deleted_tags" in step.records:
                     self.deleted_tags[step.change] = step.records["deleted_tags"]
-        with_books = Change.objects.filter(id__in=sql.listed(self.moves), books__gt=0)
+        with_books = Change.objects.filter(id__in=sql.any_of(self.moves), books__gt=0)
         self.moves_with_books = set(with_books.values_list("id", flat=True))
 
     def stood(self, change: int, revision: float = float("inf")) -> bool:

@@ -6,8 +6,8 @@ from copy import copy
 from dataclasses import dataclass, field
 
 from library.journal.replay.stretch import Step
+from library.journal.vocabulary import Kind, Pair, Vocabulary
 from library.tags import identity
-from library.vocabulary import Kind, Pair, Vocabulary
 
 
 def slot(pair: Pair) -> tuple[str, ...]:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from library.backups import back_up, described
+from library.transfer.backups import back_up, described
 
 
 class Command(BaseCommand):

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from library import exporting
 from library.management.progress import catch_up_visibly
 from library.search.matching import understand
+from library.transfer import exporting
 
 
 class Command(BaseCommand):

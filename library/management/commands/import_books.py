@@ -4,14 +4,14 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 
 from library.errors import InvalidInput
-from library.importing.formats.spreadsheet import HEADERS
-from library.importing.importer import import_books
-from library.importing.preview import preview
-from library.importing.recognition import open_file
-from library.importing.records import Options, Record
-from library.importing.report import Report
-from library.importing.tables import NoTitleColumn
+from library.formats.recognition import open_file
+from library.formats.records import Options, Record
+from library.formats.sources.spreadsheet import HEADERS
+from library.formats.tables import NoTitleColumn
 from library.management.progress import catch_up_visibly, progress_bar
+from library.transfer.importing.importer import import_books
+from library.transfer.importing.preview import preview
+from library.transfer.importing.report import Report
 
 
 class Command(BaseCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from library.importing.upload_job import work_on
+from library.jobs.upload_job import work_on
 from library.models import Upload
 
 

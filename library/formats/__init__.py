@@ -1,0 +1,1 @@
+"""Turns files into records. Nothing here knows the database."""

@@ -1,0 +1,135 @@
+"""The one shape that every format is read into."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, TypeVar
+
+from library import book_fields, tags, text
+from library.errors import InvalidInput
+from library.formats import values
+from library.formats.values import DateOrder
+
+T = TypeVar("T")
+R = TypeVar("R")
+LONGEST_SOURCE_ID = 255
+# Of one row's tags or ISBNs. More than a book can have, since some may be repeats or invalid.
+MOST_ITEMS_READ = 2 * tags.MOST_TAGS_ON_A_BOOK
+# A book has one of these at a time. A custom status is known from the import that brought it.
+READING_STATUSES = {
+    *("to-read", "currently-reading", "read", "did-not-finish", "paused"),
+    *("to read", "currently reading", "read but unowned"),
+}
+
+
+@dataclass
+class Raw:
+    """A book as its file spells it."""
+
+    title: str = ""
+    authors: Sequence[str] = ()
+    isbns: Sequence[str] = ()  # The first valid one is kept.
+    year: str = ""
+    rating: str = ""
+    notes: str = ""
+    added: str | None = None  # None when the file gives no date: the book is added today.
+    source_id: str = ""
+    tags: Sequence[str] = ()
+    status: str | None = None  # Empty says that the book has no status now; None says nothing.
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Record:
+    """A checked book. One with no title is skipped, and its problems say why."""
+
+    row: int
+    values: dict[str, Any] = field(default_factory=dict)
+    source_id: str = ""
+    tags: list[str] = field(default_factory=list)
+    status: str | None = None
+    status_is_guessed: bool = False
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What people can override about a file."""
+
+    encoding: str = ""
+    tag_separator: str = ""
+    date_order: DateOrder | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # field -> header, or "" for none
+
+
+@dataclass
+class BookFile:
+    """A file that has been recognised and looked over from end to end."""
+
+    format: str
+    rows: int
+    records: Callable[[], Iterator[Record]]
+    left_out: list[str] = field(default_factory=list)
+    # For tables: the header, and the options in force.
+    header: list[str] = field(default_factory=list)
+    options: Options = field(default_factory=Options)
+
+
+def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
+    """A bad value becomes a problem, and the rest of the book is kept."""
+    record = Record(row, problems=raw.problems)
+
+    def keep(check: Callable[[T], R], value: T) -> R | None:
+        try:
+            return check(value)
+        except InvalidInput as error:
+            record.problems.append(f"{error} It was left out.")
+            return None
+
+    try:
+        title = book_fields.title(raw.title)
+    except InvalidInput as error:
+        record.problems.append(f"{error} The row was skipped.")
+        return record
+    record.values = {
+        "title": title,
+        "authors": keep(book_fields.authors, raw.authors) or [],
+        "isbn": keep(_first_valid_isbn, raw.isbns) or "",
+        "year": keep(values.year, raw.year),
+        "rating": keep(values.rating, raw.rating),
+        "notes": keep(book_fields.notes, raw.notes) or "",
+    }
+    if raw.added is not None:
+        record.values["added"] = keep(lambda typed: values.day(typed, date_order), raw.added)
+    record.source_id = keep(_source_id, raw.source_id) or ""
+    record.status = raw.status and keep(tags.clean, raw.status)
+    given = filter(str.strip, raw.tags)
+    cleaned = [keep(tags.clean, tag) for tag in islice(given, MOST_ITEMS_READ)]
+    if any(given):
+        record.problems.append(f"The row has more than {MOST_ITEMS_READ:,} tags. Those after that were left out.")
+    unique: dict[str, str] = {}
+    for spelling in filter(None, [*cleaned, record.status]):
+        unique.setdefault(tags.identity(spelling), spelling)
+    record.tags = list(unique.values())
+    if record.status is None and len(statuses := unique.keys() & READING_STATUSES) == 1:
+        record.status, record.status_is_guessed = unique[statuses.pop()], True
+    return record
+
+
+def _first_valid_isbn(candidates: Sequence[str]) -> str:
+    problem = None
+    for candidate in islice(candidates, MOST_ITEMS_READ):
+        try:
+            if candidate.strip().lower() not in values.NOTHING and (digits := book_fields.isbn(candidate)):
+                return digits
+        except InvalidInput as error:
+            problem = problem or error
+    if problem:
+        raise problem
+    return ""
+
+
+def _source_id(typed: str) -> str:
+    if len(typed) > LONGEST_SOURCE_ID:
+        raise InvalidInput(f"The source id has more than {LONGEST_SOURCE_ID} characters.")
+    return text.one_line(typed)

@@ -1,0 +1,1 @@
+"""One small module a format. library.formats.recognition chooses among them."""

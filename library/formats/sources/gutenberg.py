@@ -1,0 +1,26 @@
+"""Project Gutenberg's pg_catalog.csv. `Issued` is the day of upload, not the year of publication."""
+
+import re
+
+from library.formats.records import Raw
+from library.formats.tables import Row, TableFormat
+
+# As in "Dante Alighieri, 1265-1321 [Translator]" and "Homer, 751? BCE-651? BCE".
+_LIFE_AND_ROLE = re.compile(r"(, (active |approximately |-)?\d[^,\[]*)? ?(\[[^\[\]]*\])?$")
+
+
+def _read(row: Row) -> Raw:
+    return Raw(
+        title=row["title"],
+        authors=[_LIFE_AND_ROLE.sub("", name.strip(), count=1) for name in row["authors"].split(";")],
+        source_id=row.numbered_id("gutenberg", "text#"),
+        tags=[*row["subjects"].split(";"), *row["bookshelves"].split(";")],
+    )
+
+
+FORMAT = TableFormat(
+    name="Project Gutenberg catalogue",
+    recognised_by=[{"text#", "title"}],
+    columns={"text#", "title", "authors", "subjects", "bookshelves"},
+    read=_read,
+)

@@ -1,0 +1,91 @@
+"""Anyone's own table with a title column."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from library.formats import cells
+from library.formats.records import Raw
+from library.formats.tables import Row, TableFormat, column_key
+
+_SURNAME = "author last name, author surname, last name, surname, nachname"
+_FIRST_NAME = "author first name, author forename, first name, forename, given name, vorname"
+# The headers that are taken for each field, best first.
+HEADERS = {
+    "title": "title, book title, titles, titel, titre, titulo, titolo, название, 书名, タイトル, book, book name",
+    "authors": "authors, author, author(s), author name, writer, by, creator, autor, auteur, autore, автор, 作者, "
+    f"著者, {_SURNAME}",
+    "tags": "tags, tag, keywords, labels, shelves, bookshelves, genres, genre, categories, category, subjects, "
+    "subject, schlagworte, mots-clés, etiquetas, теги, 标签, タグ",
+    "status": "reading status, read status, status, shelf",
+    "isbn": "isbn13, isbn, isbn10, ean",
+    "year": "year, year published, publication year, published, publication date, date published, jahr, année, año",
+    "rating": "rating, my rating, stars, star rating, score, bewertung",
+    "notes": "notes, note, review, my review, comments, comment, description, notizen",
+    "added": "date added, added, added on, entry date",
+}
+# Not commas: "Le Guin, Ursula" is one person.
+_BETWEEN_AUTHORS = re.compile(r"[;|\n]|\s&\s")
+_PARTICLES = {"da", "de", "del", "der", "di", "du", "la", "le", "van", "von"}
+_NOT_A_TITLE = re.compile(r"(grand |sub)?totals?( books)?[:= ]*([\d,.]+( books?)?)?|[-=_`*]{3,}", re.IGNORECASE)
+
+
+def format_for(header: Sequence[str], chosen: dict[str, str]) -> TableFormat:
+    """`chosen` maps fields to headers, or to "" to leave a field out."""
+    present = {column_key(name): " ".join(name.split()) for name in header}
+
+    def find(names: str) -> str:
+        return next((present[key] for name in names.split(", ") if (key := column_key(name)) in present), "")
+
+    mapping = {field: find(names) for field, names in HEADERS.items()}
+    taken = set(map(column_key, chosen.values()))
+    mapping = {field: "" if column_key(name) in taken else name for field, name in mapping.items()} | chosen
+    first_names = ""
+    if column_key(mapping["authors"]) in map(column_key, _SURNAME.split(", ")):
+        first_names = find(_FIRST_NAME)
+    return TableFormat(
+        name="Spreadsheet",
+        recognised_by=[{mapping["title"], *filter(None, chosen.values())}] if mapping["title"] else [],
+        columns=set(filter(None, [*mapping.values(), first_names])),
+        read=partial(_read, first_names),
+        date_column=mapping["added"],
+        tags_column=mapping["tags"],
+        mapping=mapping,
+    )
+
+
+def _read(first_names: str, row: Row) -> Raw:
+    book = {field: row[column] for field, column in row.options.columns.items()}
+    if _NOT_A_TITLE.fullmatch(book["title"]) and not book["authors"]:
+        row.problems.append(f"“{book['title']}” was taken for a footer.")
+        return Raw()
+    return Raw(
+        title=book["title"],
+        authors=_authors(book["authors"], row[first_names]),
+        isbns=[book["isbn"]],
+        year=book["year"],
+        rating=book["rating"],
+        notes=book["notes"],
+        tags=cells.split(book["tags"], row.options.tag_separator),
+        status=book["status"] or None,
+    )
+
+
+def _authors(cell: str, first_names_cell: str) -> list[str]:
+    if not first_names_cell:
+        return [name for part in _BETWEEN_AUTHORS.split(cell) for name in _split_at_and(part)]
+    names, first_names = (_BETWEEN_AUTHORS.split(each.replace(" and ", ";")) for each in (cell, first_names_cell))
+    if len(first_names) != len(names):  # "Jacob & Wilhelm" and "Grimm"
+        return [f"{first_names_cell} {cell}"]
+    return [f"{first} {surname}" for first, surname in zip(first_names, names, strict=True)]
+
+
+def _split_at_and(names: str) -> list[str]:
+    """Only between full names: not in "Simon and Schuster" or "Department of Health and Human Services"."""
+    parts = names.split(" and ")
+    return parts if all(map(_is_a_full_name, parts)) else [names]
+
+
+def _is_a_full_name(name: str) -> bool:
+    words = name.split()
+    return len(words) > 1 and "," not in name and all(word[0].isupper() or word in _PARTICLES for word in words)

@@ -1,0 +1,139 @@
+"""What all tabular formats share: finding the header, and looking the rows over before any is imported."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import islice
+
+from library import text
+from library.errors import InvalidInput
+from library.formats import values
+from library.formats.records import BookFile, Options, Raw, Record, checked
+
+ROWS_BEFORE_THE_HEADER = 50
+TAG_SEPARATORS = ",;|"
+
+Rows = Callable[[], Iterator[list[str]]]
+
+
+@lru_cache(maxsize=1024)
+def column_key(name: str) -> str:
+    """Equal for "Date Added", "date_added" and "DATEADDED"."""
+    return re.sub(r"""[\s_\-‐-―.,:;/()\[\]*?!'"\ufeff\u200b]""", "", text.plain(text.storable(name[:200])))
+
+
+class Row:
+    def __init__(self, positions: dict[str, int], cells: Sequence[str], options: Options) -> None:
+        self._positions = positions
+        self._cells = cells
+        self.options = options
+        self.problems: list[str] = []
+
+    def __getitem__(self, column: str) -> str:
+        """Empty for a column that the file does not have."""
+        position = self._positions.get(column_key(column), len(self._cells))
+        cell = self._cells[position].strip() if position < len(self._cells) else ""
+        if "\ufffd" in cell:
+            self.problems.append(f"“{column}” has a damaged character, kept as “\ufffd”.")
+        # Goodreads' way to keep a spreadsheet from taking an ISBN for a number.
+        return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+
+    def numbered_id(self, source: str, column: str) -> str:
+        number = re.sub(r"[.,]00?$|[,.' \xa0\u202f](?=\d{3})", "", self[column])
+        if re.fullmatch(r"[\d.,]+E\+?\d+", number, re.IGNORECASE):
+            self.problems.append(f"A spreadsheet has damaged the id “{self[column]}”. It was left out.")
+            return ""
+        return f"{source}:{number.lstrip('0') or 0}" if number else ""
+
+
+@dataclass(frozen=True)
+class TableFormat:
+    name: str
+    recognised_by: list[set[str]]  # any one of these sets of columns
+    columns: set[str]
+    read: Callable[[Row], Raw]
+    date_column: str = ""
+    # Set only where the format does not fix them: the column whose separator is guessed, and the mapping.
+    tags_column: str = ""
+    mapping: dict[str, str] = field(default_factory=dict)
+    raw_tabs: bool = False  # Its TSV is UTF-8 with stray bytes, and has no quoting.
+
+    def recognises(self, header: Sequence[str]) -> bool:
+        keys = set(map(column_key, header))
+        return any(keys.issuperset(map(column_key, columns)) for columns in self.recognised_by)
+
+    def known_columns(self, header: Sequence[str]) -> int:
+        return len(set(map(column_key, header)) & set(map(column_key, self.columns)))
+
+
+class NoTitleColumn(InvalidInput):
+    def __init__(self, header: list[str]) -> None:
+        self.header = [name for cell in header if (name := _shown(cell))]
+        found = text.shortened(", ".join(self.header), 200)
+        super().__init__(f"The file has no title column. Its columns are: {found}.")
+
+
+def open_table(rows: Rows, header: list[str], table_format: TableFormat, options: Options) -> BookFile:
+    keys = [column_key(name) for name in header]
+    positions = {key: position for position, key in reversed(list(enumerate(keys))) if key}
+    unnamed = [position for position, key in enumerate(keys) if not key]
+    passed_over: dict[str, None] = {}
+
+    def body() -> Iterator[tuple[int, list[str]]]:
+        numbered = enumerate(rows(), 1)
+        for number, cells in islice(numbered, ROWS_BEFORE_THE_HEADER):
+            if _is_header(cells, keys):
+                break
+            if "".join(cells).strip():
+                passed_over[f"row {number}, above the header"] = None
+        else:
+            raise InvalidInput("The header row cannot be told from the text above it: delete that text.")
+        # A header may come again, where two files were joined.
+        yield from ((n, cells) for n, cells in numbered if "".join(cells).strip() and not _is_header(cells, keys))
+
+    count, dates, separators = 0, set(), Counter[str]()
+    for _, cells in body():
+        row = Row(positions, cells, options)
+        count += 1
+        within_the_row = unnamed[: bisect_left(unnamed, len(cells))]
+        passed_over |= {f"column {i + 1}, which has no name": None for i in within_the_row if cells[i].strip()}
+        dates.add(row[table_format.date_column][:12])
+        separators.update(set(row[table_format.tags_column]).intersection(TAG_SEPARATORS))
+    in_force = replace(
+        options,
+        date_order=options.date_order or values.date_order(dates),
+        tag_separator=options.tag_separator or _likeliest(separators),
+        columns=table_format.mapping,
+    )
+
+    def records() -> Iterator[Record]:
+        for number, cells in body():
+            row = Row(positions, cells, in_force)
+            raw = table_format.read(row)
+            raw.added = row[table_format.date_column] or raw.added
+            raw.problems = list(dict.fromkeys(row.problems))
+            if extra := _shown(" ".join(cells[len(header) :])):
+                raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")
+            yield checked(number, raw, in_force.date_order)
+
+    used = {positions.get(column_key(name)) for name in table_format.columns}
+    names = [_shown(name) for name in header]
+    left_out = [name for position, name in enumerate(names) if name and position not in used]
+    return BookFile(table_format.name, count, records, [*left_out, *passed_over], list(filter(None, names)), in_force)
+
+
+def _shown(cell: str) -> str:
+    """Puts a cell on one line to be quoted. One that is too long is cut, rather than failing the file."""
+    return text.one_line(cell.strip()[: text.LONGEST_LINE])
+
+
+def _is_header(cells: list[str], keys: list[str]) -> bool:
+    return len(cells) >= len(keys) and all(column_key(cell) == key for cell, key in zip(cells, keys, strict=False))
+
+
+def _likeliest(separators: Counter[str]) -> str:
+    """Commas also turn up inside tags, so another separator wins if it is as common."""
+    return max(TAG_SEPARATORS[1:] + ",", key=separators.__getitem__) if separators else ","

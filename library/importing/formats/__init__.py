@@ -1,1 +1,0 @@
-"""One small module a format. library.importing.recognition chooses among them."""

@@ -1,0 +1,122 @@
+"""Who changed what, and when."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from library import book_fields
+from library.errors import NotFound
+from library.journal.effects import Effects
+from library.journal.vocabulary import Pair
+from library.models import Book, Change, Entry
+
+ENTRIES_DETAILED = 60
+LINES_DETAILED = 50
+
+
+@dataclass(frozen=True)
+class Details:
+    added: list[tuple[str, int]]  # spelling, books
+    removed: list[tuple[str, int]]
+    fields: Sequence[tuple[str, Any, Any]] = ()  # name, old, new
+    linked: Sequence[Pair] = ()
+    unlinked: Sequence[Pair] = ()
+    is_partial: bool = False
+
+
+class ChangedBook(NamedTuple):
+    id: int
+    title: str
+    authors: list[str]
+    exists: bool
+    fate: str
+    details: Details
+
+
+def changes(*, book: int | None = None, username: str | None = None, day: date | None = None) -> QuerySet[Change]:
+    """Newest first. The username is empty for the command line."""
+    found = Change.objects.order_by("-id")
+    if book is not None:
+        found = found.filter(id__in=_entries_of_book(book).values("change"))
+    if username is not None:
+        found = found.filter(username=username)
+    return found.filter(at__date=day) if day else found
+
+
+def get_change(change_id: int) -> Change:
+    if not (change := changes().filter(pk=change_id).first()):
+        raise NotFound("There is no such change.")
+    return change
+
+
+def note_of(change: Change) -> str:
+    """Where an undo ended otherwise than its summary suggests."""
+    first = change.entries.order_by("revision").values_list("records", flat=True)
+    return str(first[0].get("note", "")) if change.undoes_id else ""
+
+
+def details(change: Change, book: int | None = None) -> Details:
+    """What the change did to one book, or to tags and links in all."""
+    entries = (_entries_of_book(book) if book else Entry.objects).filter(change=change).order_by("revision")
+    effects = Effects.of(entries[:ENTRIES_DETAILED], {book} if book else None)
+    if book:
+        return _done_to(book, effects)
+    added, removed = (Counter(chain.from_iterable(tags.values())) for tags in (effects.added, effects.removed))
+    return Details(
+        added.most_common(LINES_DETAILED),
+        removed.most_common(LINES_DETAILED),
+        linked=effects.linked,
+        unlinked=effects.unlinked,
+        is_partial=max(len(added), len(removed)) > LINES_DETAILED or entries[ENTRIES_DETAILED:].exists(),
+    )
+
+
+def books_changed_by(change: Change) -> list[int]:
+    lists = change.entries.values_list("books", flat=True)
+    return sorted({int(book) for books in lists for book in books.split()})
+
+
+def changed_books(change: Change, books: list[int]) -> list[ChangedBook]:
+    """What the change did to each of these books, which may have been deleted by it or since."""
+    entries = _entries_near(books).order_by("revision")
+    effects = Effects.of(entries.filter(change=change), set(books))
+    rows: dict[int, Any] = {
+        row["id"]: row for row in Book.objects.filter(id__in=books).values("id", "title", "authors")
+    }
+    gone = set(books) - rows.keys()
+    deletions = _entries_near(gone).filter(tagging__has_key="deleted").order_by("revision")
+    records = rows | Effects.of(deletions, gone).deleted
+
+    def fate(book: int) -> str:
+        if book in effects.deleted:
+            return "deleted"
+        return "deleted since" if book in gone else "added" if book in effects.created else ""
+
+    return [
+        ChangedBook(
+            book, records[book]["title"], records[book]["authors"], book in rows, fate(book), _done_to(book, effects)
+        )
+        for book in books
+    ]
+
+
+def _done_to(book: int, effects: Effects) -> Details:
+    edits = effects.edited.get(book, {})
+    return Details(
+        added=[(tag, 1) for tag in effects.added.get(book, ())],
+        removed=[(tag, 1) for tag in effects.removed.get(book, ())],
+        fields=[(name, old, new) for name, (old, new) in edits.items() if name in book_fields.NAMES],
+    )
+
+
+def _entries_near(books: Collection[int]) -> QuerySet[Entry]:
+    return Entry.objects.filter(first_book__lte=max(books, default=0), last_book__gte=min(books, default=0))
+
+
+def _entries_of_book(book: int) -> QuerySet[Entry]:
+    return _entries_near([book]).filter(books__contains=f" {book} ")

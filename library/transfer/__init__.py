@@ -1,0 +1,1 @@
+"""Moving books in and out: importing, exporting, backups and the demo."""

@@ -1,0 +1,178 @@
+"""Everything that Booktags stores, in one file that either database can read. docs/moving.md gives the format."""
+
+import gzip
+import json
+import os
+import tempfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.contrib.admin.models import LogEntry
+from django.contrib.sessions.models import Session
+from django.core.exceptions import ValidationError
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection
+from django.db.models import Model
+
+from library import book_fields, sql, text
+from library.errors import InvalidInput
+from library.formats.files import open_bytes
+from library.journal.head import is_on_this_history, latest, write_lock
+from library.models import Account, ApiToken, Book, Catalogue, Change, Entry, Link, SourceId, Upload, UploadPiece
+from library.models.journal import new_token
+
+FORMAT, VERSION = "booktags-backup", 1
+ROWS_PER_LINE = 200
+LONGEST_FIRST_LINE = 1000
+# What reading a damaged or foreign file raises.
+DAMAGE = (EOFError, zlib.error, StopIteration, ValueError, LookupError, TypeError)
+# Spelled out, so that a change to a model cannot change the format unnoticed.
+TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
+    "accounts": (Account, ("id", "username", "password", "email", "role", "is_active", "last_login")),
+    "tokens": (ApiToken, ("id", "account_id", "name", "digest", "created")),
+    "books": (Book, ("id", *book_fields.NAMES, "status")),
+    "source_ids": (SourceId, ("id", "name", "book_id")),
+    "changes": (Change, ("id", "at", "account_id", "username", "kind", "summary", "books", "undoes_id")),
+    "entries": (Entry, ("revision", "stamp", "change_id", "first_book", "last_book", "books", "tagging", "records")),
+    "links": (Link, ("id", "kind", "source", "target")),
+}
+HEAD = ("revision", "stamp", "highest_book")
+# These refer to accounts, and mean nothing after a restore.
+DROPPED: tuple[type[Model], ...] = (Session, LogEntry, UploadPiece, Upload)
+
+
+def back_up(path: Path) -> Counter[str]:
+    """Returns the rows written, by table. The file appears only once it is whole, and only its owner can read it."""
+    counts = Counter[str]()
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder, _one_moment():
+            _check_replaceable(path)
+            unfinished = Path(folder) / path.name
+            unfinished.touch(mode=0o600)
+            with gzip.open(unfinished, "wt", compresslevel=3, encoding="utf-8") as file:
+                head = Catalogue.objects.values("token", *HEAD).get()
+                print(json.dumps({"format": FORMAT, "version": VERSION, **head}), file=file)
+                for table, (model, columns) in TABLES.items():
+                    for rows in _pages(model, columns):
+                        print(json.dumps({"table": table, "columns": columns, "rows": rows}, default=str), file=file)
+                        counts[table] += len(rows)
+                print(json.dumps({"end": counts}), file=file)
+            # Or a power cut could leave an empty file in place of the last good backup.
+            with unfinished.open("rb") as written:
+                os.fsync(written.fileno())
+            unfinished.replace(path)
+    except OSError as error:
+        raise InvalidInput(f"The backup cannot be written to {path}: {error.strerror}.") from error
+    return counts
+
+
+def restore(path: Path, *, overwrite: bool) -> Counter[str]:
+    """All or nothing. Redis is left to the next read, which finds that it is on another history."""
+    try:
+        with gzip.open(path, "rt", encoding="utf-8") as file, write_lock():
+            lines = map(json.loads, file)
+            head = _checked_head(next(lines))
+            if not overwrite and (Account.objects.exists() or Change.objects.exists()):
+                raise InvalidInput("This installation is in use: add --overwrite to replace all that it holds.")
+            counts = _replace_all(head, lines)
+            connection.check_constraints()
+            return counts
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InvalidInput(f"The backup cannot be read: {error.strerror}.") from error
+    except (OSError, *DAMAGE, ValidationError, IntegrityError, DataError) as error:
+        raise InvalidInput("The file is not a Booktags backup, or is damaged. Nothing was changed.") from error
+
+
+def described(counts: Counter[str]) -> str:
+    return ", ".join(text.counted(counts[f"{noun}s"], noun) for noun in ("book", "change", "account"))
+
+
+def _check_replaceable(path: Path) -> None:
+    """Refuses to replace anything but an earlier backup of this catalogue."""
+    if not path.exists() or (path.is_file() and path.stat().st_size == 0):
+        return
+    try:
+        if not path.is_file():
+            raise ValueError
+        with open_bytes(path) as file:
+            first_line = json.loads(file.readline(LONGEST_FIRST_LINE))
+            head = _checked_head(first_line)
+            if head["revision"]:
+                # A restore keeps the stamps, and neither another catalogue nor an older copy of this one has the last.
+                is_ours = is_on_this_history(head["revision"], head["stamp"], latest())
+            else:
+                is_ours = first_line.get("token") == latest().catalogue or _has_our_accounts(json.loads(next(file)))
+    except (gzip.BadGzipFile, *DAMAGE) as error:
+        raise InvalidInput(f"{path} exists and is not a backup, so it was left alone: choose another name.") from error
+    if not is_ours:
+        raise InvalidInput(
+            f"{path} is a backup of another catalogue, or has changes that this one lacks, so it was left alone: "
+            "check BOOKTAGS_DATA_DIR and DATABASE_URL, or choose another name."
+        )
+
+
+def _has_our_accounts(second_line: dict[str, Any]) -> bool:
+    """Whether a backup with no history is empty or shares an account with us, known by its password's salted hash."""
+    hashes = [row[second_line["columns"].index("password")] for row in second_line.get("rows", ())]
+    return not hashes or Account.objects.filter(password__in=hashes).exists()
+
+
+def _checked_head(first_line: dict[str, Any]) -> dict[str, Any]:
+    if first_line["format"] != FORMAT:
+        raise ValueError
+    if first_line["version"] > VERSION:
+        raise InvalidInput("The backup is from a newer Booktags: upgrade this one first.")
+    return {name: first_line[name] for name in HEAD}
+
+
+def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]]) -> Counter[str]:
+    models = [model for model, _ in TABLES.values()]
+    with connection.cursor() as cursor:
+        for model in [*DROPPED, *reversed(models)]:
+            cursor.execute(f"DELETE FROM {model._meta.db_table}")
+        counts = Counter[str]()
+        while "end" not in (line := next(lines)):
+            model, _ = TABLES[line["table"]]
+            _insert(model, [dict(zip(line["columns"], row, strict=True)) for row in line["rows"]], head["revision"])
+            counts[line["table"]] += len(line["rows"])
+        # Reading to the end is what makes gzip check its sum.
+        if counts != line["end"] or list(lines):
+            raise ValueError
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+    Catalogue.objects.update(**head, links_stamp=new_token())
+    return counts
+
+
+def _insert(model: type[Model], rows: list[dict[str, Any]], revision: int) -> None:
+    if model is not Book:
+        model._default_manager.bulk_create(model(**row) for row in rows)
+        return
+    books = [Book(revision=revision) for _ in rows]
+    for book, row in zip(books, rows, strict=True):
+        book.assign(row)
+        book.derive_keys()
+    sql.insert(Book, books)
+
+
+def _pages(model: type[Model], columns: tuple[str, ...]) -> Iterator[list[tuple[Any, ...]]]:
+    rows = model._default_manager.order_by("pk").values_list(*columns)
+    last = -1
+    while page := list(rows.filter(pk__gt=last)[:ROWS_PER_LINE]):
+        yield page
+        last = page[-1][0]
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A transaction that only reads. Django's would take SQLite's write lock, and hold up everyone's tagging."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")

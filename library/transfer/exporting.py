@@ -1,0 +1,69 @@
+"""Getting books out, a batch at a time, so that memory does not grow with the catalogue."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from library import book_fields, sql
+from library.formats.sources import booktags_csv
+from library.index.snapshot import Snapshot
+from library.journal.reading import read
+from library.models import Book
+from library.query.tree import Query
+from library.search.matching import matching
+from library.transfer.importing.twins import first_source_ids, twin_ids
+
+BOOKS_PER_BATCH = 500
+Exported = dict[str, Any]
+
+
+def export(query: Query, file_format: str) -> Iterator[str]:
+    """The query is answered at once, so that a failure comes before the first byte is sent."""
+    ids = read(lambda snapshot: matching(snapshot, query)).ids
+    batches = (ids[i : i + BOOKS_PER_BATCH].tolist() for i in range(0, len(ids), BOOKS_PER_BATCH))
+    return FORMATS[file_format](read(partial(_kept_apart, ids=batch)) for batch in batches)
+
+
+def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
+    """Books in the public JSON shape, in the order given."""
+    tags = snapshot.tags_on(ids)  # First, since a write can spoil a read only until its last Redis call.
+    books = {book.id: book.values() for book in Book.objects.filter(id__in=sql.any_of(ids))}
+    source_ids = first_source_ids(ids)
+    return [
+        {
+            "id": book,
+            **{name: books[book][name] for name in book_fields.NAMES},
+            "isbn": books[book]["isbn"] or None,
+            "source_id": source_ids.get(book),
+            "tags": tags[book],
+        }
+        for book in ids
+        if book in books
+    ]
+
+
+def _kept_apart(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
+    books, twins = exported(snapshot, ids), twin_ids(ids)
+    return [book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books]
+
+
+def _json_lines(batches: Iterable[list[Exported]]) -> Iterator[str]:
+    for books in batches:
+        lines = "".join(json.dumps(book, ensure_ascii=False) + "\n" for book in books)
+        # Legal in JSON, but many readers take them for the end of a line.
+        yield lines.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085")
+
+
+def _csv(batches: Iterable[list[Exported]]) -> Iterator[str]:
+    # Without the byte order mark, Excel reads UTF-8 as the local code page.
+    yield "\ufeff" + ",".join(booktags_csv.COLUMNS) + "\r\n"
+    for books in batches:
+        written = io.StringIO()
+        csv.writer(written).writerows(map(booktags_csv.row_of, books))
+        yield written.getvalue()
+
+
+FORMATS: dict[str, Callable[[Iterable[list[Exported]]], Iterator[str]]] = {"jsonl": _json_lines, "csv": _csv}

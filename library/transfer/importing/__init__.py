@@ -1,0 +1,1 @@
+"""Matches a file's records with the catalogue's books, and saves them."""

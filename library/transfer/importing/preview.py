@@ -1,0 +1,75 @@
+"""What an import would do. It plans each batch as the importer does, and saves nothing."""
+
+import json
+import sqlite3
+from contextlib import closing
+from functools import partial
+
+from library.formats.records import BookFile, Record
+from library.index.snapshot import Snapshot
+from library.journal.draft import Draft
+from library.journal.reading import read
+from library.transfer.importing import importer
+from library.transfer.importing.importer import Batch, Progress
+from library.transfer.importing.own_edits import OwnEdits
+from library.transfer.importing.report import Report
+from library.transfer.importing.same_book import Signature, candidates
+
+# Far above any real id, for the books that would be new.
+FIRST_PLANNED_ID = 2**40
+
+
+def preview(book_file: BookFile, progress: Progress = lambda report, outcomes: None) -> Report:
+    report, edits, seen = Report(), OwnEdits(), set[int]()
+    # An unnamed database is a temporary file, which keeps a million planned books out of memory.
+    with closing(sqlite3.connect("")) as database:
+        planned = PlannedBooks(database)
+
+        def plan(records: list[Record], met: set[int], snapshot: Snapshot) -> Batch:
+            def find(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
+                known = planned.candidates(wanted, edits)
+                met.update(signature.book for signature in known if signature.book < FIRST_PLANNED_ID)
+                return known
+
+            draft = Draft(snapshot)
+            # Finding the books is slow. A second try asks Redis for them at once, before the next write can come.
+            draft.load_tags(met)
+            draft.highest_book = FIRST_PLANNED_ID + report.new
+            return importer.plan_batch(draft, records, edits, seen, find)
+
+        for records in importer.batches(book_file.records()):
+            batch = read(partial(plan, records, set()))
+            planned.remember(batch)
+            importer.finish_batch(batch, report, seen, progress)
+    return report
+
+
+class PlannedBooks:
+    """What earlier batches would have saved, as far as it decides which rows are one book."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
+        database.executescript("""
+            CREATE TABLE book (id INTEGER PRIMARY KEY, isbn, name_key, source_ids);
+            CREATE TABLE known_by (key, book, PRIMARY KEY (key, book)) WITHOUT ROWID""")
+
+    def remember(self, batch: Batch) -> None:
+        books = batch.signatures.values()
+        rows = [(book.book, book.isbn, book.name_key, json.dumps(book.source_ids)) for book in books]
+        self.database.executemany("REPLACE INTO book VALUES (?, ?, ?, ?)", rows)
+        self.database.executemany("REPLACE INTO known_by VALUES (?, ?)", [(k, b.book) for b in books for k in _keys(b)])
+
+    def candidates(self, wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
+        found = {signature.book: signature for signature in candidates(wanted, edits)}
+        rows = self.database.execute(
+            "SELECT * FROM book WHERE id IN (SELECT book FROM known_by WHERE key IN (SELECT value FROM json_each(?)))",
+            [json.dumps([key for signature in wanted for key in _keys(signature)])],
+        )
+        for book, isbn, name_key, source_ids in rows:
+            signature = found.setdefault(book, Signature(isbn, name_key, book=book))
+            signature.isbn, signature.source_ids = isbn, json.loads(source_ids)
+        return list(found.values())
+
+
+def _keys(signature: Signature) -> list[str | int]:
+    return [signature.name_key, *filter(None, [signature.isbn, *signature.source_ids])]

@@ -1,0 +1,45 @@
+"""Books that an import would take for an older one, such as a second copy added by hand.
+
+An export gives each an id of our own, so that it comes back as a book of its own.
+"""
+
+from collections import defaultdict
+
+from django.db.models import Exists, OuterRef, Q
+
+from library import sql
+from library.models import Book, SourceId
+from library.transfer.importing.same_book import Signature, twin_prefix
+
+
+def first_source_ids(books: list[int]) -> dict[int, str]:
+    return dict(SourceId.objects.filter(book_id__in=sql.any_of(books)).order_by("-id").values_list("book_id", "name"))
+
+
+def twin_ids(books: list[int]) -> dict[int, str]:
+    older = Book.objects.filter(id__lt=OuterRef("id"))
+    same_name, same_isbn = older.filter(name_key=OuterRef("name_key")), older.filter(isbn=OuterRef("isbn"))
+    suspects = _signatures(Q(id__in=sql.any_of(books)) & (Exists(same_name) | ~Q(isbn="") & Exists(same_isbn)))
+    names, isbns = (
+        sql.any_of(each.name_key for each in suspects),
+        sql.any_of(each.isbn for each in suspects if each.isbn),
+    )
+    # Of namesakes that would be judged alike, the oldest speaks for all.
+    oldest: dict[object, dict[tuple[object, ...], Signature]] = defaultdict(dict)
+    for other in _signatures(Q(name_key__in=names) | Q(isbn__in=isbns)) if suspects else ():
+        for key in filter(None, (other.name_key, other.isbn)):
+            oldest[key].setdefault((other.isbn, *other.sources), other)
+    prefix = twin_prefix()
+    return {
+        book.book: f"{prefix}{book.book}"
+        for book in suspects
+        if any(
+            o.book < book.book and o.may_be(book) for key in (book.name_key, book.isbn) for o in oldest[key].values()
+        )
+    }
+
+
+def _signatures(which: Q) -> list[Signature]:
+    rows = list(Book.objects.filter(which).order_by("id").values_list("id", "isbn", "name_key"))
+    source_ids = first_source_ids([book for book, _, _ in rows])
+    return [Signature(isbn, key, [source_ids[book]] if book in source_ids else [], book) for book, isbn, key in rows]

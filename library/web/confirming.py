@@ -1,0 +1,78 @@
+"""Answering a form that changes something."""
+
+import hashlib
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase, HttpResponseRedirect
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from library.errors import BooktagsError
+from library.journal.conditions import Sending, first_result, only_once
+from library.journal.history import note_of
+from library.journal.writing import Outcome
+from library.models import Change
+from library.web.access import View, is_scripted
+
+
+def confirm(request: HttpRequest, outcome: Outcome[Any]) -> None:
+    """Says on the next page what was done."""
+    if outcome.change:
+        _announce(request, outcome.change)
+    else:
+        messages.info(request, "Nothing needed changing.")
+
+
+def next_url(request: HttpRequest, default: str) -> str:
+    """Where the form came from, if that is on this site."""
+    url = request.POST.get("next") or request.GET.get("next", "")
+    return url if url.startswith("/") and url_has_allowed_host_and_scheme(url, None) else default
+
+
+def sending_of(request: HttpRequest) -> str:
+    """Text that is the same only when one form is sent again, or nothing if this is no form.
+
+    Django masks the CSRF token anew for each page, so the same words typed into a fresh page are another sending.
+    """
+    if request.method != "POST" or is_scripted(request) or "csrfmiddlewaretoken" not in request.POST:
+        return ""
+    return repr((request.user.pk, request.get_full_path(), sorted(request.POST.lists())))
+
+
+def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View], View]:
+    """Answers a form that is sent again with its first result, on the page that `landing` gives."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def once(request: HttpRequest, *arguments: Any, **named: Any) -> HttpResponseBase:
+            if not (sending := sending_of(request)):
+                return view(request, *arguments, **named)
+            page = repr((request.user.pk, request.path, request.POST["csrfmiddlewaretoken"]))
+
+            def repeated() -> HttpResponseBase | None:
+                if not (change := first_result()):
+                    return None
+                _announce(request, change)
+                return HttpResponseRedirect(landing(request, change))
+
+            with only_once(Sending(*(hashlib.sha256(part.encode()).hexdigest() for part in (page, sending)))):
+                # The first sending may be saved while this one runs, which then finds its book gone or its name taken.
+                try:
+                    response = repeated() or view(request, *arguments, **named)
+                except BooktagsError:
+                    if not (first := repeated()):
+                        raise
+                    return first
+                return response if isinstance(response, HttpResponseRedirect) else repeated() or response
+
+        return once
+
+    return decorate
+
+
+def _announce(request: HttpRequest, change: Change) -> None:
+    """The message's extra tag is the change that its Undo button undoes."""
+    messages.success(request, f"{change.summary}. {note_of(change)}".strip(), extra_tags=str(change.pk))

@@ -1,0 +1,54 @@
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils import timezone
+
+from library.errors import BooktagsError, DatabaseUnavailable, Unavailable
+from library.index.usage import count_view
+from library.journal.catch_up import patience
+from library.web import problems
+from library.web.access import is_scripted
+
+SECONDS_OF_PATIENCE = 2.0
+
+logger = logging.getLogger(__name__)
+
+
+class AvailabilityMiddleware:
+    """Keeps a request from waiting out a long rebuild, and turns Booktags' own errors into pages."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        token = patience.set(SECONDS_OF_PATIENCE)
+        try:
+            response = self.get_response(request)
+            return problems.wrong_method(request, response) if response.status_code == 405 else response
+        finally:
+            patience.reset(token)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OperationalError):
+            logger.error("The database failed: %s", error)
+            error = DatabaseUnavailable()
+        return problems.explain(request, error) if isinstance(error, BooktagsError) else None
+
+
+class UsageMiddleware:
+    """Counts the pages that people open, cached ones too."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        response = self.get_response(request)
+        is_page = "X-Cache" in response or isinstance(response, TemplateResponse)
+        if is_page and request.method == "GET" and response.status_code in (200, 304) and not is_scripted(request):
+            with suppress(Unavailable):
+                count_view(timezone.localdate(), response.get("X-Cache"), request.user.pk)
+        return response

@@ -1,0 +1,110 @@
+"""Rendered pages, kept in Redis through django-redis.
+
+A page is stored with a fingerprint of all that it depends on, the revision included, so nothing ever needs
+invalidating. It goes into one of a fixed number of slots, so no crawl can grow the cache.
+"""
+
+import hashlib
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache as once
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.messages import get_messages
+from django.core.cache import cache
+from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
+from django.middleware.csrf import get_token
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_safe
+
+from library.errors import Unavailable
+from library.index.connection import plain_errors
+from library.index.snapshot import Snapshot
+from library.journal import head
+from library.journal.reading import read
+from library.web.access import View, account_of, is_scripted
+
+SLOTS = 1024
+LARGEST_PAGE = 64 * 1024  # compressed
+TTL = 600
+
+
+class BytesSerializer:
+    def __init__(self, options: dict[str, Any]) -> None:
+        pass
+
+    def dumps(self, value: bytes) -> bytes:
+        return value
+
+    loads = dumps
+
+
+def cached_page(view: Callable[..., HttpResponse]) -> View:
+    """The view takes the request and a snapshot, and leaves rendering for later with a TemplateResponse."""
+
+    @wraps(view)
+    @require_safe
+    def cached(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        # A message is shown once, so a page with one is neither served from the cache nor stored.
+        cacheable = not settings.DEBUG and (is_scripted(request) or not len(get_messages(request)))
+        variant = _variant(request)
+        slot = f"page:{int(variant[:8], 16) % SLOTS}"
+        if cacheable and (response := _stored(request, slot, _etag(variant, head.latest()))):
+            return response
+
+        snapshot, response = read(lambda snapshot: (snapshot, view(request, snapshot, **arguments)))
+        if isinstance(response, TemplateResponse):
+            response.context_data = {**(response.context_data or {}), "version": snapshot.version}
+            response.render()
+        etag = _etag(variant, snapshot) if cacheable and response.status_code == 200 else None
+        if etag and len(page := etag.encode() + zlib.compress(response.content, 1)) <= LARGEST_PAGE:
+            with suppress(Unavailable), plain_errors():
+                cache.set(slot, page, TTL)
+        return _finished(request, response, etag, "miss")
+
+    return cached
+
+
+def _stored(request: HttpRequest, slot: str, etag: str) -> HttpResponse | None:
+    with plain_errors():
+        page = cache.get(slot)
+    if not page or not page.startswith(etag.encode()):
+        return None
+    return _finished(request, HttpResponse(zlib.decompress(page[len(etag) :])), etag, "hit")
+
+
+def _finished(request: HttpRequest, response: HttpResponse, etag: str | None, result: str) -> HttpResponse:
+    if etag:
+        if etag in request.META.get("HTTP_IF_NONE_MATCH", ""):
+            response = HttpResponseNotModified()
+        response["ETag"] = etag
+    response["Cache-Control"] = "private, no-cache"
+    response["X-Cache"] = result
+    return response
+
+
+def _variant(request: HttpRequest) -> str:
+    """All that a page depends on besides the revision."""
+    viewer = None
+    if account := account_of(request):
+        if "CSRF_COOKIE" not in request.META:
+            get_token(request)
+        viewer = (account.pk, account.username, account.role, request.META["CSRF_COOKIE"])
+    parts = (_release(), settings.PUBLIC_READING, request.get_full_path(), viewer)
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _etag(variant: str, snapshot: Snapshot) -> str:
+    return f'"{variant}-{snapshot.stamp}"'
+
+
+@once
+def _release() -> str:
+    """Changes with the code and the templates, so that an upgrade shows no old page."""
+    templates: list[Any] = settings.TEMPLATES
+    files = [*Path(__file__).parents[1].rglob("*.py"), *templates[0]["DIRS"][0].rglob("*.html")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()

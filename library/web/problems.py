@@ -1,0 +1,97 @@
+"""The pages for what goes wrong. Each gives back the text of a form that was being sent."""
+
+import sys
+from typing import Any
+
+from django.contrib.auth.forms import AuthenticationForm
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.db import Error as DatabaseError
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.cache import add_never_cache_headers
+
+from library.errors import BooktagsError, DatabaseUnavailable, NotFound, Rebuilding, Unavailable
+from library.web.access import account_of, is_scripted
+from library.web.unsent import fields_of, unsent_form
+
+SECONDS_BETWEEN_TRIES = 3
+
+
+def explain(request: HttpRequest, error: BooktagsError) -> HttpResponse:
+    if not isinstance(error, Unavailable):
+        title, status = ("Not found", 404) if isinstance(error, NotFound) else ("That cannot be done", 400)
+        return _page(request, status, title, str(error))
+    rebuilding = error if isinstance(error, Rebuilding) else None
+    title = "Back in a moment" if rebuilding else "Booktags is unavailable"
+    response = _page(request, 503, title, str(error), rebuilding=rebuilding, can_resend=True)
+    response["Retry-After"] = SECONDS_BETWEEN_TRIES
+    if request.method == "GET":
+        response["Refresh"] = SECONDS_BETWEEN_TRIES
+    return response
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        advice = "Booktags does not answer to this host name: add it to BOOKTAGS_ALLOWED_HOSTS."
+        return HttpResponse(advice, "text/plain", status=400)
+    too_big = isinstance(exception, RequestDataTooBig)
+    reason = "The form was too large. Go back, and shorten it." if too_big else "The request was not understood."
+    return _page(request, 400, "That cannot be done", reason)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not is_scripted(request) and not account_of(request) and (form := unsent_form(request)):
+        context = {"form": AuthenticationForm(), "unsent": form.urlencode(), "sent": fields_of(form)}
+        response = render(request, "accounts/login.html", {**context, "next": request.get_full_path()}, status=403)
+        add_never_cache_headers(response)
+        return response
+    return _page(request, 403, "Not allowed", str(exception) or "Your account may not do this.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _page(request, 404, "Not found", "There is no page at this address.")
+
+
+def wrong_method(request: HttpRequest, refusal: HttpResponse) -> HttpResponse:
+    response = _page(request, 405, "That cannot be done", f"This address takes only {refusal['Allow']} requests.")
+    response["Allow"] = refusal["Allow"]
+    return response
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Also gets what a middleware or a template raises, such as a session that cannot be saved."""
+    if isinstance(sys.exception(), OperationalError):
+        return explain(request, DatabaseUnavailable())
+    advice = "This is a fault in Booktags. The server's log has the details."
+    return _page(request, 500, "Something went wrong", advice, may_be_saved=True)
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Signing in again outdates the forms that were open. Only those from this site may be sent again with a click."""
+    if request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}":
+        return _page(request, 403, "Not sent", "You have signed in or out since this form opened.", can_resend=True)
+    return _page(request, 403, "Not sent", "The form was too old, or came from another site: open the page again.")
+
+
+def offer_again(request: HttpRequest, address: str) -> HttpResponse:
+    return _page(request, 200, "Not sent yet", "You are signed in again.", can_resend=True, address=address)
+
+
+def locked_out(request: HttpRequest, *_: object) -> HttpResponse:
+    return _page(request, 429, "Too many attempts", "Wait 15 minutes, then sign in again.")
+
+
+def _page(request: HttpRequest, status: int, title: str, message: str, **extra: Any) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"error": message}, status=status)
+    if is_scripted(request):
+        return HttpResponse(message, "text/plain; charset=utf-8", status=status)
+    context = {"title": title, "message": message, "sent": fields_of(unsent_form(request)), **extra}
+    try:
+        response = render(request, "problem.html", context, status=status)
+    except DatabaseError:  # Even the account's name is out of reach.
+        response = HttpResponse(render_to_string("problem.html", context), status=status)
+    response["Cache-Control"] = "no-store"
+    return response

@@ -1,0 +1,141 @@
+"""The import pages, with the background work done in this process."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from library.errors import Unavailable
+from library.jobs import uploads
+from library.jobs.upload_job import work_on
+from library.models import Book, Change, Role, Upload, UploadPiece
+from library.transfer.importing import importer
+from tests.support.catalogue import listed_titles, titles
+
+
+@pytest.fixture
+def launched(monkeypatch):
+    ids = []
+    monkeypatch.setattr(uploads, "_launch", ids.append)
+    return ids
+
+
+def send(browser, content=b"Title\nDune\n"):
+    return browser.post("/import/", {"file": SimpleUploadedFile("books.csv", content)})
+
+
+def finish(launched):
+    work_on(Upload.objects.get(pk=launched.pop()))
+
+
+def import_form(browser, address):
+    """What the Import button sends."""
+    page = browser.get(address).context
+    shown = {field.name: field.value() or "" for field in page["form"]}
+    return {**shown, "shown": page["upload"].previewed_with, "action": "import"}
+
+
+def interrupt_import(editor, launched, monkeypatch, interruption):
+    """Imports five rows in batches of two. The interruption comes as the third is about to be saved."""
+    address = send(editor, b"Title,Tags\nA,x\nB,x\nA,y\nC,x\nD,x\n")["Location"]
+    finish(launched)
+    editor.post(address, import_form(editor, address))
+
+    def batches(records):
+        rows = list(records)
+        yield from (rows[:2], rows[2:4])
+        interruption(address)
+        yield rows[4:]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(importer, "batches", batches)
+        finish(launched)
+    return address
+
+
+def test_a_stopped_import_saves_no_more_than_it_says(editor, launched, monkeypatch):
+    pages = []
+
+    def stop(address):
+        pages.append(editor.post(address, {"action": "discard"}, follow=True))
+
+    interrupt_import(editor, launched, monkeypatch, stop)
+    assert "stopped with 3 books saved" in pages[0].text
+    assert f"/history/{Change.objects.get().pk}/undo/" in pages[0].text
+    assert listed_titles(pages[0]) == titles() == ["A", "B", "C"]
+
+
+def test_an_import_that_stopped_by_itself_says_what_it_saved_and_resumes_as_one_change(editor, launched, monkeypatch):
+    def fail(address):
+        raise Unavailable("Redis is not answering.")
+
+    address = interrupt_import(editor, launched, monkeypatch, fail)
+    change, page = Change.objects.get().pk, editor.get(address).text
+    assert f'<a href="/?q=change:{change}">3 books</a>' in page
+    assert f"/history/{change}/undo/" in page
+    editor.post(address, import_form(editor, address) | {"action": "preview"})
+    finish(launched)
+    assert "Nothing more has been saved" in editor.get(address).text
+    editor.post(address, import_form(editor, address))
+    finish(launched)
+    assert titles(f"change:{change}") == ["A", "B", "C", "D"]
+
+
+def test_options_whose_preview_never_finished_cannot_be_imported(editor, launched):
+    address = send(editor)["Location"]
+    finish(launched)
+    importing = import_form(editor, address)
+    editor.post(address, importing | {"action": "preview", "encoding": "cp1250"})
+    launched.clear()
+    Upload.objects.update(touched=timezone.now() - timedelta(minutes=1))
+    assert 'value="import"' not in editor.get(address).text
+    assert "Nothing was imported" in editor.post(address, importing).text
+    assert launched == []
+
+
+@pytest.mark.parametrize("name", ["goodreads.csv", "librarything.json", "spreadsheet-utf16.txt", "awkward-tags.csv"])
+def test_untouched_settings_count_as_previewed(editor, launched, name):
+    address = send(editor, (Path(__file__).parents[1] / "formats/imports" / name).read_bytes())["Location"]
+    finish(launched)
+    editor.post(address, import_form(editor, address))
+    assert len(launched) == 1
+
+
+def test_a_second_click_starts_no_second_import_and_the_file_is_then_deleted(editor, launched):
+    address = send(editor)["Location"]
+    finish(launched)
+    assert not Book.objects.exists()
+    importing = import_form(editor, address)
+    editor.post(address, importing)
+    editor.post(address, importing)
+    finish(launched)
+    assert (launched, titles(), UploadPiece.objects.count()) == ([], ["Dune"], 0)
+
+
+def test_an_upload_is_its_senders_alone(editor, sign_in, launched):
+    assert sign_in(Role.ADMINISTRATOR).get(send(editor)["Location"]).status_code == 404
+
+
+def test_an_import_whose_process_died_can_be_run_again(editor, launched):
+    address = send(editor)["Location"]
+    finish(launched)
+    importing = import_form(editor, address)
+    editor.post(address, importing)
+    Upload.objects.update(touched=timezone.now() - timedelta(minutes=1))
+    assert "importing again finishes" in editor.get(address).text
+    editor.post(address, importing)
+    finish(launched)
+    assert titles() == ["Dune"]
+
+
+def test_a_bad_file_names_the_cause_and_cannot_be_confirmed(editor, launched):
+    address = send(editor, b"%PDF")["Location"]
+    finish(launched)
+    page = editor.get(address).text
+    assert ("is a PDF" in page, 'value="import"' in page) == (True, False)
+
+
+def test_only_a_few_files_are_read_at_once(editor, launched):
+    assert [send(editor).status_code for _ in range(5)] == [302, 302, 302, 302, 400]
