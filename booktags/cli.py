@@ -62,7 +62,7 @@ def _run(arguments: list[str]) -> None:
 
 
 def _overview() -> str:
-    """Django's own would bury these among thirty commands for developers."""
+    """Lists the commands for users. Django's own help would bury these among thirty commands for developers."""
     lines = [f"  {name:<16} {load_command_class(get_commands()[name], name).help}" for name in FOR_USERS]
     return "\n".join(["Usage: booktags COMMAND ...", "", *lines, "", "'booktags COMMAND --help' lists its options."])
 

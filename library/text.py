@@ -74,7 +74,7 @@ def caseless(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Lower case, without accents."""
+    """The text in lower case, without accents."""
     if bounded(text).isascii():
         return text.lower()
     bare = _ACCENTS.sub("", normalized("NFKD", text).casefold())
@@ -86,7 +86,7 @@ def words(text: str) -> list[str]:
 
 
 def sort_key(text: str) -> bytes:
-    """Ignores case, accents and punctuation, and puts "Part 2" before "Part 10"."""
+    """Bytes to sort by. It ignores case, accents and punctuation, and puts "Part 2" before "Part 10"."""
     key = " ".join(words(text.replace("'", "").replace("’", ""))) or text
     return _NUMBER.sub(lambda number: number[0].zfill(6), key).encode()[:SORT_KEY_BYTES]
 
@@ -110,7 +110,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def shortened(text: str, length: int = 60) -> str:
-    """Fit to quote in a message, whatever it holds."""
+    """The start of the text, fit to quote in a message whatever it holds."""
     return storable(text if len(text) <= length else text[: length - 1].rstrip() + "…")
 
 

@@ -2,8 +2,7 @@ from django.contrib.auth import views as auth_views
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from library.views import accounts, books, browse, bulk, demo, health, history, insights, moving, shelves, tags, tending
-from library.views.deleted import deleted_books
+from library.views import accounts, books, browse, bulk, demo, health, history, insights, moving, shelves, tags, tidy
 
 
 class IdConverter(IntConverter):
@@ -17,16 +16,16 @@ urlpatterns = [
     path("compare/", browse.compare, name="compare"),
     path("random/", browse.random_pick, name="random"),
     path("books/add/", books.add, name="add-book"),
-    path("books/deleted/", deleted_books, name="deleted-books"),
+    path("books/deleted/", books.deleted_books, name="deleted-books"),
     path("books/<id:book_id>/", books.show, name="book"),
     path("books/<id:book_id>/edit/", books.edit, name="edit-book"),
     path("books/<id:book_id>/delete/", books.delete, name="delete-book"),
     path("books/<id:book_id>/tags/", books.retag, name="retag-book"),
     path("tags/", tags.list_tags, name="tags"),
     path("tags/complete/", tags.complete, name="complete-tag"),
-    path("tags/tidy/", tending.tidy, name="tidy"),
-    path("tag/", tending.show_tag, name="tag"),
-    path("tag/change/", tending.change_tag, name="change-tag"),
+    path("tags/tidy/", tidy.tidy, name="tidy"),
+    path("tag/", tags.show_tag, name="tag"),
+    path("tag/change/", tags.change_tag, name="change-tag"),
     path("bulk/", bulk.bulk_edit, name="bulk-edit"),
     path("shelves/save/", shelves.save, name="save-shelf"),
     path("shelves/remove/", shelves.remove, name="remove-shelf"),

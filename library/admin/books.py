@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -17,11 +16,10 @@ from library import text
 from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, searched_query
 from library.errors import Stale
 from library.forms.books import BookForm
-from library.journal.conditions import only_if
+from library.forms.bulk import BulkDeleteForm
 from library.journal.reading import read
 from library.models import Book
-from library.operations.as_shown import same_books
-from library.operations.books import Selection, delete_books, selected
+from library.operations.books import Selection, delete_books
 from library.web import addresses
 from library.web.access import account_of
 from library.web.confirming import acts_once, confirm
@@ -60,12 +58,12 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return " · ".join(book.tags)
 
     def action_checkbox(self, obj: Book) -> SafeString:
-        """Django renders a widget's templates for each row, which is a quarter of the page's cost."""
+        """A row's tick box. Django renders a widget's templates for each, which is a quarter of the page's cost."""
         box = '<input type="checkbox" name="{}" value="{}" class="action-select" aria-label="Select {}">'
         return format_html(box, ACTION_CHECKBOX_NAME, obj.pk, self.short_title(obj))
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        """Django's own log knows only what was done in the admin's form."""
+        """Leads to the book's history. Django's own log knows only what was done in the admin's form."""
         return redirect(addresses.with_parameters(reverse("history"), book=object_id))
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[BookList]:
@@ -98,22 +96,20 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     @admin.action(description="Delete selected books", permissions=["delete"])
     def delete_selected(self, request: HttpRequest, queryset: QuerySet[Book]) -> HttpResponse | None:
-        """Django's own lists and logs every book, which cannot work for 100,000."""
-        selection = _selection(request, queryset)
-        find = partial(selected, selection=selection)
-        if "shown" in request.POST:
+        """Deletes the books as one change. Django's own action lists and logs each, which cannot work for 100,000."""
+        form = BulkDeleteForm(_selection(request, queryset), request.POST)
+        if form.was_previewed():
             try:
-                with only_if(same_books(find, request.POST["shown"])):
-                    confirm(request, delete_books(account_of(request), selection))
+                confirm(request, form.submit(account_of(request)))
                 return None
             except Stale as error:
                 messages.error(request, str(error))
-        books = read(find)
+        books = read(form.books)
         context = {
             **self.admin_site.each_context(request),
             "title": f"Delete {text.counted(len(books), 'book')}?",
             "ticked": request.POST.getlist(ACTION_CHECKBOX_NAME),
-            "shown": books.fingerprint,
+            "shown": form.shown(books),
         }
         return TemplateResponse(request, "admin/library/book/confirm_action.html", context)
 

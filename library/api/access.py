@@ -8,7 +8,7 @@ from library.web.access import allows
 
 
 class Token(HttpBearer):
-    """Cookies are never accepted, so another site cannot make a browser call the API."""
+    """Admits a token's account if it has the role. No cookie counts, so no other site can make a browser call."""
 
     def __init__(self, role: Role, *, open_to_the_public: bool = False) -> None:
         super().__init__()

@@ -53,7 +53,7 @@ def read_book(request: HttpRequest, id: Path[Id]) -> Any:
 
 @router.patch("/books/{int:id}", response=answers(schemas.Book), auth=EDITING)
 def update_book(request: HttpRequest, id: Path[Id], edit: schemas.BookEdit) -> Any:
-    """Changes only the fields that are given."""
+    """Changes a book: only the fields that are given."""
     books.edit_book(caller(request), id, edit.given(), edit.add, edit.remove)
     return _saved(id)
 

@@ -15,7 +15,7 @@ router = Router(tags=["history"], auth=SIGNED_IN)
 
 @router.get("/changes", response=answers(schemas.Changes))
 def list_changes(request: HttpRequest, page: Query[schemas.Paging], book: int = 0, account: str = "") -> Any:
-    """Newest first."""
+    """Lists the changes, newest first."""
     found = history.changes(book=book or None, username=text.one_line(account) or None)
     return {"count": found.count(), "items": list(found[page.offset : page.offset + page.limit])}
 

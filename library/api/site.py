@@ -1,7 +1,6 @@
 """Joins the routes, and gives every error the same JSON shape."""
 
 import json
-import logging
 from typing import Any
 
 from csp.decorators import csp_update
@@ -15,12 +14,10 @@ from ninja.parser import Parser
 
 from library import text
 from library.api import books, changes, tags
-from library.errors import BooktagsError, DatabaseUnavailable, InvalidInput, NotFound, Unavailable
+from library.errors import BooktagsError
 from library.formats import json_text
-from library.operations.tags import TagExists
 from library.query.parser import QueryError
-
-logger = logging.getLogger(__name__)
+from library.web.statuses import SECONDS_BETWEEN_TRIES, fit_to_show, status_of
 
 
 class _Parser(Parser):
@@ -40,10 +37,9 @@ api = NinjaAPI(
 for module in (books, tags, changes):
     api.add_router("", module.router)
 
-STATUSES = ((TagExists, 409), (InvalidInput, 400), (NotFound, 404), (PermissionDenied, 403), (Unavailable, 503))
 
-
-def _answer(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
+def _answer(request: HttpRequest, raised: Any) -> HttpResponse:
+    error = fit_to_show(raised)
     body: dict[str, object]
     match error:
         case ValidationError(errors=[first, *_]):
@@ -56,15 +52,12 @@ def _answer(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
             body = {"error": f"The body must be JSON, of at most 20 MB and {json_text.MOST_VALUES:,} values."}
         case TooManyFieldsSent():
             status, body = 400, {"error": f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} parameters."}
-        case OperationalError():
-            logger.error("The database failed: %s", error)
-            status, body = 503, {"error": str(DatabaseUnavailable())}
         case _:
-            status = next(status for kind, status in STATUSES if isinstance(error, kind))
+            status = status_of(error)
             body = {"error": str(error), "field": getattr(error, "field", None)}
             if isinstance(error, QueryError):
                 body |= {"field": "q", "position": error.position}
-    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "3"}}.get(status)
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": str(SECONDS_BETWEEN_TRIES)}}.get(status)
     return JsonResponse(body, status=status, headers=headers)
 
 

@@ -16,14 +16,14 @@ router = Router(tags=["tags"], auth=READING)
 def list_tags(
     request: HttpRequest, page: Query[schemas.Paging], q: str = "", sort: Literal["count", "name"] = "count"
 ) -> Any:
-    """`q` is any part of a name."""
+    """Lists the tags. `q` is any part of a name."""
     count, found = read(lambda snapshot: snapshot.list_tags(sort, q, page.offset, page.limit))
     return {"count": count, "items": schemas.counted(found)}
 
 
 @router.post("/tags/rename", response=answers(schemas.Changed), auth=EDITING)
 def rename_tag(request: HttpRequest, body: schemas.Renaming) -> Any:
-    """Answers 409 if the new name is another tag's."""
+    """Renames a tag. Answers 409 if the new name is another tag's."""
     return schemas.changed(tags.rename_tag(caller(request), body.tag, body.to))
 
 

@@ -85,7 +85,7 @@ def _waited_long_enough(seconds: float, index: state.State, latest: Snapshot) ->
 
 
 def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:
-    """Returns how many to take next time: more while they prove small."""
+    """Applies the next entries, and returns how many to take next time: more while they prove small."""
     started, previous = time.monotonic(), index.stamp
     entries = Entry.objects.filter(revision__gt=index.revision).order_by("revision")
     for revision, stamp, tagging in entries.values_list("revision", "stamp", "tagging")[:count]:

@@ -13,7 +13,7 @@ BOOKS_PER_QUERY = 2000
 
 
 class Draft:
-    """Book rows are saved at once, inside the write's transaction. Tags change once it has committed."""
+    """A change in the making. Book rows are saved at once, in the write's transaction; tags once that has committed."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -36,7 +36,7 @@ class Draft:
         self.note = ""
 
     def register_tags(self, typed: Iterable[str]) -> list[str]:
-        """The identities of tags about to be added, following aliases. A new tag keeps its first spelling."""
+        """Notes how tags that are about to be added are spelled, and returns their identities, following aliases."""
         identities = []
         for spelling in map(self.vocabulary.spelling, map(tags.clean, typed)):
             identities.append(tags.identity(spelling))
@@ -51,23 +51,23 @@ class Draft:
         return self.new_spellings().get(tag, known.tag if known else as_linked)
 
     def is_a_tag(self, tag: str) -> bool:
-        """Whether it has books, is nested or has an alias, as the draft stands."""
+        """Whether the tag has books, is nested or has an alias, counting the draft's changes."""
         return tag in self.vocabulary.spellings or self.has_books(tag)
 
     def has_books(self, tag: str) -> bool:
-        """Of its own, as the draft stands."""
+        """Whether any book has this tag itself, counting the draft's changes."""
         if any(tag in held for held in self.tags_after.values()):
             return True
         return any(book not in self.tags_after for book in self.snapshot.books_tagged_directly([tag]).ids.tolist())
 
     def load_books_tagged(self, identities: Collection[str]) -> list[int]:
-        """As they were before the draft, with their tags loaded."""
+        """Finds the books that had any of these very tags before the draft, and loads their tags."""
         books: list[int] = self.snapshot.books_tagged_directly(identities).ids.tolist() if identities else []
         self.load_tags(books)
         return books
 
     def load_tags(self, books: Iterable[int]) -> None:
-        """Saves a Redis call a book in `tags_of` and `retag`."""
+        """Reads these books' tags in one call, so that `retag` need not ask for each."""
         self.tags_before |= self.snapshot.identities_on(b for b in books if b not in self.tags_before)
 
     def tags_of(self, book: int) -> list[str]:
@@ -76,7 +76,7 @@ class Draft:
         return self.tags_after.get(book, self.tags_before[book])
 
     def retag(self, book: int, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
-        """Takes identities. A tag that is in both lists ends up on the book."""
+        """Adds and removes a book's tags, given as identities. A tag that is in both lists ends up on the book."""
         dropped = set(remove)
         wanted = list(dict.fromkeys([*(tag for tag in self.tags_of(book) if tag not in dropped), *add]))
         if len(wanted) > tags.MOST_TAGS_ON_A_BOOK:
@@ -142,7 +142,7 @@ class Draft:
             self.edited.setdefault(book, {})["source_ids"] = [lost, gain.get(book, [])]
 
     def relink(self, add: Collection[Pair] = (), remove: Collection[Pair] = ()) -> None:
-        """Checks nothing: library.operations.links has the rules."""
+        """Adds and removes links, unchecked: library.operations.links has the rules."""
         dropped = {pair.key for pair in remove}
         kept = [pair for key, pair in self.vocabulary.pairs.items() if key not in dropped]
         self.vocabulary = Vocabulary([*kept, *add])
@@ -166,7 +166,7 @@ class Draft:
         return {tags.identity(new): new for _, new in self.respelled}
 
     def link_differences(self) -> tuple[list[Pair], list[Pair]]:
-        """Those that the draft adds, and those that it removes."""
+        """The links that the draft adds, and those that it removes."""
         if self.vocabulary is self.vocabulary_before:
             return [], []
         before, after = set(self.vocabulary_before.pairs.values()), set(self.vocabulary.pairs.values())

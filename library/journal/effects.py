@@ -12,7 +12,7 @@ from library.models import Entry
 
 @dataclass
 class Effects:
-    """Leaves out inherited tags, which follow from the rest."""
+    """The tags, fields and links that some entries changed, without inherited tags, which follow from the rest."""
 
     added: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))  # spellings
     removed: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))

@@ -59,13 +59,13 @@ def _differences(draft: Draft, book: int) -> Iterator[tuple[str, str]]:
 
 
 def _weight_of_records(draft: Draft, book: int) -> int:
-    """Notes can be 1 MB each, and an entry is read whole."""
+    """How much a book's records count towards an entry's size. Notes can be 1 MB each, and an entry is read whole."""
     records = draft.deleted.get(book) or draft.edited.get(book)
     return len(str(records)) // 2000 if records else 0
 
 
 def _spellings(draft: Draft) -> dict[str, str]:
-    """A tag that exists keeps its spelling, however it was typed this time."""
+    """The spelling of each tag involved. A tag that exists keeps its own, however it was typed this time."""
     before, after = draft.vocabulary_before, draft.vocabulary
     held = {identity for book in draft.tags_after for identity in draft.tags_before[book]}
     involved = {*held, *draft.spellings, *before.children, *after.children}

@@ -4,7 +4,7 @@ from library.models import Change
 
 
 class Undos:
-    """An original change, its undo, the undo of that and so on form a chain. Every second one puts it back."""
+    """Every undo so far. An original change, its undo, the undo of that and so on form a chain."""
 
     def __init__(self) -> None:
         undos = Change.objects.exclude(undoes=None).order_by("id").values_list("id", "undoes")

@@ -52,7 +52,7 @@ class Pair(NamedTuple):
 
 
 class Vocabulary:
-    """Never changed once made. The operations keep an alias from being a tag, a parent or another alias's target."""
+    """A fixed set of links. The operations keep an alias from being a tag, a parent or another alias's target."""
 
     def __init__(self, pairs: Iterable[Pair]) -> None:
         self.pairs = {pair.key: pair for pair in pairs}
@@ -79,7 +79,7 @@ class Vocabulary:
 
     @cached_property
     def spellings(self) -> dict[str, str]:
-        """Of the tags that are nested or have an alias, which may have no books."""
+        """The spellings of the tags that are nested or have an alias, which may have no books."""
         names = [name for pair in self.of_kind(Kind.PARENT) for name in pair[1:]]
         return {identity(name): name for name in [*(pair.target for pair in self.aliases.values()), *names]}
 
@@ -93,7 +93,7 @@ class Vocabulary:
         return identity(self.spelling(name))
 
     def respelled(self, query: tree.Query) -> tree.Query:
-        """With each alias replaced by its tag."""
+        """The query with each alias replaced by its tag."""
         return _renamed(query, self.spelling)
 
     def ancestors(self, tag: str) -> set[str]:

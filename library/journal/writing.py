@@ -62,7 +62,7 @@ def write(
 
 
 def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:
-    """Returns the number of books changed."""
+    """Saves the entries and the links, moves the journal's end, and returns the number of books changed."""
     head: dict[str, object] = {"highest_book": draft.highest_book}
     books = 0
     for revision, entry in enumerate(entries, draft.snapshot.revision + 1):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 
 class Role(models.IntegerChoices):
-    """Each role may do all that the ones before it may."""
+    """What an account may do. Each role may do all that the ones before it may."""
 
     READER = 1
     EDITOR = 2
@@ -68,7 +68,7 @@ class Account(AbstractBaseUser):
 
 
 class ApiToken(models.Model):
-    """Only a hash is stored. A token is random and long, so a fast hash is enough."""
+    """An API token, of which only a hash is stored. A token is random and long, so a fast hash is enough."""
 
     account = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=60)

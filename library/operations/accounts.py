@@ -9,7 +9,7 @@ from library.models.journal import new_token
 
 
 def setup_token() -> str | None:
-    """None once there is an administrator."""
+    """The token of the one-time link, or None once there is an administrator."""
     if _has_owner():
         return None
     Catalogue.objects.filter(setup_token="").update(setup_token=new_token())

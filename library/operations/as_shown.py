@@ -22,7 +22,7 @@ def same_books(find: Callable[[Snapshot], BookSet], fingerprint: str) -> Check:
 
 
 def same_tag(name: str, books: int | None = None) -> Check:
-    """The name must still be the tag's own, and not lead to another as an alias."""
+    """Checks that the name is still the tag's own, and no alias of another, and that it has that many books."""
 
     def check(snapshot: Snapshot) -> None:
         if alias := vocabulary_at(snapshot).aliases.get(identity(name)):
@@ -45,7 +45,7 @@ def same_shelf(name: str, query: str) -> Check:
 
 
 def no_larger(change_id: int, books: int | None) -> Check:
-    """A book's history shows one of a change's books, and an import that is still running grows."""
+    """Checks that a change has no more books than were shown. A book's history shows one, and imports grow."""
 
     def check(_: Snapshot) -> None:
         if books is not None and get_change(change_id).books > books:

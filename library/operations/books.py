@@ -36,7 +36,7 @@ def edit_book(
     add: Sequence[str] = (),
     remove: Sequence[str] = (),
 ) -> Outcome[Book]:
-    """Takes only what was changed, so that two people editing one book keep each other's work."""
+    """Changes a book's fields and tags. It takes only what was changed, so that two editors keep each other's work."""
 
     def plan(draft: Draft) -> Book:
         book = get_book(book_id)

@@ -18,7 +18,7 @@ MOST_NAMED = 8
 
 
 def leftovers(done: Reversal) -> str:
-    """One sentence, or nothing if the change was simply taken back."""
+    """Names in one sentence what other changes decided, or gives nothing if the change was simply taken back."""
     steps = list(done.stretch.steps(done.alive, change=done.change))
     if done.change in done.stretch.moves:
         found = [*_later_names(done, steps[0])]
@@ -47,7 +47,7 @@ def _books(done: Reversal) -> Iterator[str]:
 
 
 def _newer_copies(done: Reversal) -> set[int]:
-    """Of restored books. Both copies stay, as either may have tags or notes that the other lacks."""
+    """Finds copies of restored books that were added since. Both stay, as either may have what the other lacks."""
     if not done.to_restore:
         return set()
     highest = Entry.objects.filter(revision__lt=done.stretch.change_start).aggregate(book=Max("last_book"))["book"]

@@ -17,7 +17,7 @@ from library.tags import identity
 
 
 class Reversal:
-    """Only what differs between the two replays is changed."""
+    """Replays the journal with and without one change, and puts just the difference into the draft."""
 
     def __init__(self, draft: Draft, stretch: Stretch, change: int) -> None:
         self.draft, self.stretch, self.change = draft, stretch, change

@@ -20,7 +20,7 @@ class TagExists(InvalidInput):
 
 
 def rename_tag(account: Account | None, name: str, new_name: str) -> Outcome[str]:
-    """Raises TagExists rather than merge unasked. The result is the tag's spelling now."""
+    """Renames a tag, and gives its new spelling as the result. Raises TagExists rather than merge unasked."""
 
     def plan(draft: Draft) -> str:
         old, new = _existing(draft, name), tags.clean(new_name)
@@ -40,7 +40,7 @@ def rename_tag(account: Account | None, name: str, new_name: str) -> Outcome[str
 
 
 def merge_tags(account: Account | None, names: Sequence[str], into: str) -> Outcome[str]:
-    """`into` may be a new name, or one of `names`. The result is its spelling."""
+    """Merges tags into one, which may be new or among them, and gives its spelling as the result."""
 
     def plan(draft: Draft) -> str:
         target = draft.spelling(into)
@@ -53,7 +53,7 @@ def merge_tags(account: Account | None, names: Sequence[str], into: str) -> Outc
 
 
 def delete_tag(account: Account | None, name: str) -> Outcome[None]:
-    """Its aliases go with it. Tags nested under it stay on their books."""
+    """Takes a tag off every book, with its aliases and nesting. Tags nested under it stay on their books."""
 
     def plan(draft: Draft) -> None:
         spelling = _existing(draft, name)

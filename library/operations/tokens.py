@@ -39,7 +39,7 @@ def account_with(token: str) -> Account | None:
 
 
 def _token(seed: str, row: ApiToken) -> str:
-    """The row's own time goes in, so that a revoked token never comes back."""
+    """Derives the token. The row's own time goes in, so that a revoked token never comes back."""
     return "bt_" + salted_hmac("api token", repr((seed, row.created.timestamp())), algorithm="sha256").hexdigest()
 
 

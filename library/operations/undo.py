@@ -12,7 +12,7 @@ from library.operations.reversal import Reversal
 
 
 def undo(account: Account | None, change_id: int) -> Outcome[str]:
-    """The result says where other changes decided otherwise, and is empty if nowhere."""
+    """Undoes a change, or redoes one by undoing its undo. The result says where other changes decided otherwise."""
 
     def plan(draft: Draft) -> str:
         undos = Undos()

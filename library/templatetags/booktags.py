@@ -1,7 +1,9 @@
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 from django import template
+from django.core.paginator import Page
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -13,6 +15,7 @@ from library.search.shelves import Shelf, shelves
 from library.tags import TagCount
 from library.web import addresses
 from library.web.access import account_of, allows
+from library.web.paging import page_address
 
 register = template.Library()
 
@@ -21,6 +24,7 @@ register.filter("counted", text.counted)
 register.filter("tag_url", addresses.tag)
 register.filter("author_url", addresses.author)
 register.filter("search_url", addresses.browse)
+register.filter("page_url", page_address)
 register.filter("shelf_url", addresses.shelf)
 register.filter("tag_page_url", addresses.tag_page)
 
@@ -33,6 +37,11 @@ def visible_shelves(context: template.RequestContext) -> list[Shelf]:
         return read(shelves)
     except Unavailable:  # A form that needs no tags still opens.
         return []
+
+
+@register.filter
+def nearby_pages(page: "Page[Any]") -> Iterable[int | str]:
+    return page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
 
 
 @register.filter
@@ -52,7 +61,7 @@ def rating_text(rating: float) -> str:
 
 @register.filter
 def chips(spellings: Iterable[str]) -> SafeString:
-    """A page has hundreds of these, and a template loop would be most of its cost."""
+    """Tags as links. A page has hundreds of these, and a template loop would be most of its cost."""
     return SafeString("".join(map(_chip, spellings)))
 
 
@@ -78,7 +87,7 @@ def field_text(value: object) -> str:
 
 @register.filter
 def compact(number: int) -> str:
-    """At most four characters, for a narrow column."""
+    """The number in at most four characters, for a narrow column."""
     if number < 1000:
         return str(number)
     scaled, unit = (number / 1000, "k") if number < 999_500 else (number / 1e6, "M")

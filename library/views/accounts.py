@@ -11,13 +11,12 @@ from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
 from library.errors import NotFound
-from library.forms.accounts import OwnerForm
+from library.forms.accounts import OwnerForm, TokenForm
 from library.operations.accounts import check_setup_token, create_owner
 from library.operations.tokens import create_token, revoke_token
 from library.web import problems
 from library.web.access import account_of
 from library.web.confirming import sending_of
-from library.web.paging import whole_number
 from library.web.unsent import fields_of, unsent_form
 
 
@@ -65,12 +64,12 @@ def show_account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password was changed.")
         return redirect("account")
-    if token_id := whole_number(request.POST.get("revoke")):
-        revoke_token(account, token_id)
+    tokens = TokenForm(request.POST)
+    if tokens.is_valid() and tokens.cleaned_data["revoke"]:
+        revoke_token(account, tokens.cleaned_data["revoke"])
         messages.success(request, "The token was revoked.")
         return redirect("account")
-    new_token = (
-        create_token(account, request.POST["token_name"], sending_of(request)) if "token_name" in request.POST else None
-    )
+    name = tokens.cleaned_data["token_name"]
+    new_token = create_token(account, name, sending_of(request)) if name else None
     context = {"form": form, "new_token": new_token, "tokens": account.tokens.order_by("id")}
     return TemplateResponse(request, "accounts/account.html", context)

@@ -1,4 +1,6 @@
-from django.http import HttpRequest, HttpResponse
+"""A book's page, and adding, editing, tagging and deleting one."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -8,16 +10,19 @@ from library.analysis.similar import similar_books
 from library.analysis.suggestions import suggest_tags
 from library.errors import InvalidInput
 from library.forms.books import BookForm
+from library.forms.bulk import RetagForm
 from library.index.snapshot import Snapshot
 from library.journal.history import books_changed_by
 from library.journal.reading import read
 from library.models import Book, Change, Role
 from library.models.books import get_book
-from library.operations.books import delete_books, edit_book
+from library.operations.books import delete_books
+from library.search.results import HIGHEST_ID, book_rows
 from library.web import addresses
 from library.web.access import account_of, allows, is_scripted, requires
 from library.web.confirming import acts_once, confirm
 from library.web.page_cache import cached_page
+from library.web.paging import whole_number
 
 
 @requires(Role.READER)
@@ -26,7 +31,7 @@ def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse
     context = _with_tags(request, snapshot, book_id) | {"similar": similar_books(snapshot, book_id)}
     if "pick" in request.GET:
         picked_from = request.GET["pick"].strip()
-        another_url = addresses.with_parameters("/random/", q=picked_from, **{"not": book_id})
+        another_url = addresses.with_parameters(reverse("random"), q=picked_from, **{"not": book_id})
         context |= {
             "picked_from": picked_from,
             "another_url": another_url,
@@ -65,15 +70,12 @@ def delete(request: HttpRequest, book_id: int) -> HttpResponse:
 @acts_once(_page_of_its_book)
 @never_cache
 def retag(request: HttpRequest, book_id: int) -> HttpResponse:
-    """A plain form comes back to the book's page; the script gets just the editor."""
-    outcome = None
-    if request.method == "POST":
-        add = [tag for tag in request.POST.getlist("add") if tag.strip()]
-        outcome = edit_book(account_of(request), book_id, {}, add, request.POST.getlist("remove"))
+    """Adds and removes a book's tags. A plain form comes back to the book's page; the script gets just the editor."""
+    outcome = RetagForm(book_id, request.POST).submit(account_of(request)) if request.method == "POST" else None
     if not is_scripted(request):
         if outcome:
             confirm(request, outcome)
-        return redirect(f"/books/{book_id}/#tags")
+        return redirect(reverse("book", args=[book_id], fragment="tags"))
     context = read(lambda snapshot: _with_tags(request, snapshot, book_id))
     return TemplateResponse(request, "books/tag_editor.html", {**context, "change": outcome and outcome.change})
 
@@ -98,3 +100,12 @@ def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
     suggested = read(lambda snapshot: suggest_tags(snapshot, book)) if book else []
     context = {"form": form, "book": book, "title": title, "suggested": suggested}
     return TemplateResponse(request, "books/form.html", context)
+
+
+@requires(Role.READER)
+@never_cache
+def deleted_books(request: HttpRequest) -> HttpResponse:
+    """Says which of these books no longer exist, for an open list that holds on to some outside its result."""
+    numbers = map(whole_number, request.GET.get("among", "").split())
+    ids = {book for book in numbers if book and 0 < book < HIGHEST_ID}
+    return JsonResponse({"deleted": sorted(ids - {book.id for book in book_rows(list(ids))})})

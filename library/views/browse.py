@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from library import text
@@ -21,7 +22,7 @@ from library.views.sidebar import sidebar
 from library.web import addresses
 from library.web.access import requires
 from library.web.page_cache import cached_page
-from library.web.paging import Pager, page_number, whole_number
+from library.web.paging import page_number, page_of, whole_number
 
 
 @requires(Role.READER)
@@ -37,9 +38,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     query = vocabulary_at(snapshot).respelled(query)  # So that an old link shows the tag that it leads to.
     facets = results.FACETS + len(refining.required(query))
     found = results.search(snapshot, query, sort, (page - 1) * results.PAGE_SIZE, facets=facets)
-    pager = Pager(page, found.count, results.PAGE_SIZE, lambda number: addresses.browse(typed, sort, number))
-    if page > pager.last:
-        return redirect(pager.url_of(pager.last))
+    this_page = page_of(request, range(found.count), results.PAGE_SIZE)
     everything = query == tree.EVERYTHING
     if everything and not found.count:
         return TemplateResponse(request, "browse/welcome.html")
@@ -55,9 +54,9 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "sorts": SORTS,
         "count": found.count,
         "rows": [(book, tags[book.id]) for book in found.books],
-        "pager": pager,
+        "page": this_page,
         "sidebar": sidebar(query, sort, found.facets),
-        "random_url": addresses.with_parameters("/random/", q=typed),
+        "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
         "meant": what_was_meant(snapshot, typed, query, found.count),
     }
@@ -83,7 +82,7 @@ def random_pick(request: HttpRequest) -> HttpResponse:
     if book := read(lambda snapshot: results.random_book(snapshot, query, last)):
         # A space stands for "everything", so that the book's page still offers another pick.
         again = 1 if book == last else None
-        return redirect(addresses.with_parameters(f"/books/{book}/", pick=typed or " ", only=again))
+        return redirect(addresses.with_parameters(reverse("book", args=[book]), pick=typed or " ", only=again))
     meant = read(lambda snapshot: what_was_meant(snapshot, typed, query))
     return TemplateResponse(request, "browse/nothing_to_pick.html", {"q": typed, "meant": meant})
 

@@ -2,6 +2,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from library import text
@@ -13,7 +14,7 @@ from library.web.confirming import acts_once, confirm
 
 @requires(Role.EDITOR)
 @require_POST
-@acts_once(lambda request, change: "/")
+@acts_once(lambda request, change: reverse("browse"))
 def load(request: HttpRequest) -> HttpResponse:
     report = load_demo(account_of(request))
     messages.success(request, f"Added {text.counted(report.new, 'demo book')}.", extra_tags=str(report.change or ""))
@@ -21,7 +22,7 @@ def load(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Role.EDITOR)
-@acts_once(lambda request, change: "/")
+@acts_once(lambda request, change: reverse("browse"))
 def remove(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return TemplateResponse(request, "books/remove_demo.html", {"count": len(demo_books())})

@@ -8,7 +8,7 @@ from library.journal.catch_up import catch_up
 
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
-    """Any answer means alive; 200 means ready. `?alive` asks only the first."""
+    """Tells a probe how the app is. Any answer means alive; 200 means ready. `?alive` asks only the first."""
     if "alive" in request.GET:
         return JsonResponse({"alive": True})
     try:

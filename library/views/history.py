@@ -1,26 +1,25 @@
-import re
 from contextlib import suppress
 from datetime import date
+from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import Resolver404, resolve, reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from library import text
 from library.errors import InvalidInput, Stale
+from library.forms.history import UndoForm
 from library.journal import history
-from library.journal.conditions import only_if
 from library.journal.undos import Undos
 from library.models import Book, Role
-from library.operations import undo as undoing
-from library.operations.as_shown import no_larger
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm, next_url
-from library.web.paging import Pager, page_number, whole_number
+from library.web.paging import page_of, whole_number
 
 PAGE_SIZE = 40
 
@@ -55,25 +54,25 @@ def list_changes(request: HttpRequest) -> HttpResponse:
 @never_cache
 def show_change(request: HttpRequest, change_id: int) -> HttpResponse:
     change = history.get_change(change_id)
-    books = history.books_changed_by(change)
-    pager = Pager(page_number(request), len(books), PAGE_SIZE, lambda number: f"{request.path}?page={number}")
-    if pager.number > pager.last:
-        return redirect(pager.url_of(pager.last))
+    page = page_of(request, history.books_changed_by(change), PAGE_SIZE)
     context = {
         "change": change,
         "undone_by": Undos().undone_by(change_id),
         "note": history.note_of(change),
         "details": history.details(change),
-        "changed_books": history.changed_books(change, books[(pager.number - 1) * PAGE_SIZE :][:PAGE_SIZE]),
-        "pager": pager,
+        "changed_books": history.changed_books(change, list(page)),
+        "page": page,
     }
     return TemplateResponse(request, "history/show.html", context)
 
 
 def _back(request: HttpRequest, *_: object) -> str:
-    url = next_url(request, "/history/")
-    book_page = re.match(r"/books/(\d{1,15})/", url)
-    return "/" if book_page and not Book.objects.filter(pk=book_page[1]).exists() else url
+    """Where the Undo button was, unless that is the page of a book that has gone with the undo."""
+    url = next_url(request, reverse("history"))
+    with suppress(Resolver404):
+        if (book := resolve(urlsplit(url).path).kwargs.get("book_id")) and not Book.objects.filter(pk=book).exists():
+            return reverse("browse")
+    return url
 
 
 @requires(Role.EDITOR)
@@ -81,8 +80,7 @@ def _back(request: HttpRequest, *_: object) -> str:
 @acts_once(_back)
 def undo(request: HttpRequest, change_id: int) -> HttpResponse:
     try:
-        with only_if(no_larger(change_id, whole_number(request.POST.get("books")))):
-            confirm(request, undoing.undo(account_of(request), change_id))
+        confirm(request, UndoForm(request.POST.dict() | {"change": change_id}).submit(account_of(request)))
     except Stale:
         context = {"change": history.get_change(change_id), "back": _back(request)}
         return TemplateResponse(request, "history/confirm_undo.html", context)

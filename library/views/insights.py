@@ -2,10 +2,10 @@ import math
 from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
@@ -77,12 +77,13 @@ def _about_books(query: Query, found: insights.BookInsights) -> dict[str, Any]:
 def _about_edits() -> dict[str, Any]:
     days, accounts = insights.edits_by_day(), insights.edits_by_account()
     bars = _scaled(
-        Bar(name or "Command line", "", edits, f"/history/?{urlencode({'account': name})}")
+        Bar(name or "Command line", "", edits, reverse("history", query={"account": name}))
         for name, edits, _ in accounts
     )
     return {
         "edits": _scaled(
-            Bar(f"{day:%B} {day.day}", str(day.day), count, f"/history/?day={day}") for day, count in days
+            Bar(f"{day:%B} {day.day}", str(day.day), count, reverse("history", query={"day": day}))
+            for day, count in days
         ),
         "accounts": [(bar, activity.recent) for bar, activity in zip(bars, accounts, strict=True)],
     }
@@ -124,5 +125,5 @@ def _scaled(bars: Iterable[Bar]) -> list[Bar]:
 
 
 def _percent(part: int, whole: int) -> str:
-    """Never 0% for a part that is more than nothing."""
+    """The share as text, and never 0% for a part that is more than nothing."""
     return f"{max(round(100 * part / (whole or 1), 1), 0.1 if part else 0):g}%"

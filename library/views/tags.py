@@ -1,20 +1,33 @@
+"""The list of tags, a tag's own page, and changing a tag."""
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
-from library.analysis.tag_details import tag_tree
+from library.analysis.tag_details import TagDetails, tag_details, tag_tree
+from library.errors import InvalidInput, NotFound
+from library.forms.tags import DeleteForm, LinkForm, MergeForm, RenameForm, TagForm
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Role
+from library.operations.tags import TagExists
 from library.query.tree import Tag
 from library.search.completion import complete_tag
 from library.web import addresses
-from library.web.access import requires
+from library.web.access import account_of, requires
+from library.web.confirming import acts_once, confirm, next_url
 from library.web.page_cache import cached_page
-from library.web.paging import Pager, page_number
+from library.web.paging import page_number, page_of
 
 PAGE_SIZE = 120
+FORMS: dict[str, type[TagForm]] = {
+    "merge": MergeForm,
+    "rename": RenameForm,
+    "delete": DeleteForm,
+    **dict.fromkeys(LinkForm.ACTIONS, LinkForm),
+}
 
 
 @requires(Role.READER)
@@ -34,12 +47,8 @@ def list_tags(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         _, context["tags"] = snapshot.list_tags("count", "", every - count + offset, PAGE_SIZE)
     else:
         count, context["tags"] = snapshot.list_tags(sort, typed, offset, PAGE_SIZE)
-    pager = Pager(
-        page, count, PAGE_SIZE, lambda n: addresses.with_parameters("/tags/", q=typed, sort=sort, view=view, page=n)
-    )
-    if page > pager.last:
-        return redirect(pager.url_of(pager.last))
-    return TemplateResponse(request, "tags/list.html", {**context, "count": count, "pager": pager})
+    context |= {"count": count, "page": page_of(request, range(count), PAGE_SIZE)}
+    return TemplateResponse(request, "tags/list.html", context)
 
 
 @requires(Role.READER)
@@ -48,3 +57,42 @@ def complete(request: HttpRequest) -> HttpResponse:
     texts = request.GET.getlist("q")[:3]
     found = read(lambda snapshot: next(filter(None, (complete_tag(snapshot, typed) for typed in texts)), []))
     return JsonResponse({"tags": [{"tag": tag, "count": count, "query": str(Tag(tag))} for tag, count in found]})
+
+
+@requires(Role.READER)
+@cached_page
+def show_tag(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
+    return TemplateResponse(request, "tags/show.html", {"tag": tag_details(snapshot, request.GET.get("name", ""))})
+
+
+def _page_after(request: HttpRequest, *_: object, name: str | None = None) -> str:
+    """Where a tag's form leads: to the tag's page, which its old name finds too, or to the list once it is gone."""
+    is_gone = request.POST["action"] == "delete"
+    return next_url(request, reverse("tags") if is_gone else addresses.tag_page(name or request.POST.get("name", "")))
+
+
+@requires(Role.EDITOR)
+@acts_once(_page_after)
+def change_tag(request: HttpRequest) -> HttpResponse:
+    """Merges, renames, deletes or links a tag."""
+    if request.method != "POST":
+        return redirect("tags")
+    if (action := request.POST.get("action")) not in FORMS:
+        raise InvalidInput("The form did not say what to do.")
+    form = FORMS[action](request.POST)
+    try:
+        outcome = form.submit(account_of(request))
+    except TagExists as error:
+        context = {"tag": _details(form.cleaned_data["name"]), "into": _details(error.name)}
+        return TemplateResponse(request, "tags/merge.html", context)
+    except (InvalidInput, NotFound) as error:
+        failure = {"error": error, "failed_action": action, "typed": form.cleaned_data["other"]}
+        return TemplateResponse(
+            request, "tags/show.html", {"tag": _details(form.cleaned_data["name"]), **failure}, status=400
+        )
+    confirm(request, outcome)
+    return redirect(_page_after(request, name=outcome.result))
+
+
+def _details(name: str) -> TagDetails:
+    return read(lambda snapshot: tag_details(snapshot, name))

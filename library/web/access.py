@@ -27,7 +27,7 @@ def is_scripted(request: HttpRequest) -> bool:
 
 
 def address_behind_the_proxy(request: HttpRequest) -> str:
-    """The last address in X-Forwarded-For is the one that the proxy saw. A visitor can make up the others."""
+    """The visitor's address: the last in X-Forwarded-For, which the proxy saw. A visitor can make up the others."""
     peer: str = request.META["REMOTE_ADDR"]
     with suppress(ValueError):
         # Wider than is_private, which leaves out the 100.64.0.0/10 of Tailscale and of some container networks.

@@ -1,4 +1,4 @@
-"""Addresses of searches."""
+"""Addresses of searches and tags. A page has hundreds, so they are spelled out rather than reversed."""
 
 from urllib.parse import urlencode
 
@@ -6,8 +6,8 @@ from library.query.tree import Query, Tag, Words
 from library.search.ordering import DEFAULT_SORT
 
 
-def with_parameters(path: str, **parameters: object) -> str:
-    """Leaves out those that are None or empty."""
+def with_parameters(path: str, /, **parameters: object) -> str:
+    """The path with a query string, leaving out the parameters that are None or empty."""
     given = {name: text for name, value in parameters.items() if value is not None and (text := str(value))}
     return f"{path}?{urlencode(given, safe=':')}" if given else path
 
@@ -21,7 +21,7 @@ def tag(spelling: str) -> str:
 
 
 def shelf(name: str, query: Query | str) -> str:
-    """The name tells apart shelves that hold the same search."""
+    """A shelf's search. The name tells apart shelves that hold the same search."""
     return with_parameters("/", q=query, shelf=name)
 
 

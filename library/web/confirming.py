@@ -74,5 +74,5 @@ def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View],
 
 
 def _announce(request: HttpRequest, change: Change) -> None:
-    """The message's extra tag is the change that its Undo button undoes."""
+    """Adds the change's message. Its extra tag is the change that its Undo button undoes."""
     messages.success(request, f"{change.summary}. {note_of(change)}".strip(), extra_tags=str(change.pk))

@@ -74,7 +74,7 @@ def _admit(cookies: str) -> tuple[int, str | None]:
 
 
 def _watch(loop: asyncio.AbstractEventLoop) -> None:
-    """Redis says when to look, and the journal says what is so. A lost message therefore only delays an event."""
+    """Tells the streams of each new revision. The journal says what is so, and Redis only when to look."""
     last = None
     for _ in announcements():
         try:

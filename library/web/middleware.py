@@ -1,21 +1,20 @@
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from library.errors import BooktagsError, DatabaseUnavailable, Unavailable
+from library.errors import BooktagsError, Unavailable
 from library.index.usage import count_view
 from library.journal.catch_up import patience
 from library.web import problems
 from library.web.access import is_scripted
+from library.web.paging import PastTheEnd
+from library.web.statuses import fit_to_show
 
 SECONDS_OF_PATIENCE = 2.0
-
-logger = logging.getLogger(__name__)
 
 
 class AvailabilityMiddleware:
@@ -33,10 +32,10 @@ class AvailabilityMiddleware:
             patience.reset(token)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, OperationalError):
-            logger.error("The database failed: %s", error)
-            error = DatabaseUnavailable()
-        return problems.explain(request, error) if isinstance(error, BooktagsError) else None
+        if isinstance(error, PastTheEnd):
+            return redirect(error.address)
+        shown = fit_to_show(error)
+        return problems.explain(request, shown) if isinstance(shown, BooktagsError) else None
 
 
 class UsageMiddleware:

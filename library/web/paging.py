@@ -1,7 +1,18 @@
-from collections.abc import Callable
-from dataclasses import dataclass
+"""Numbers in addresses, and the pages of a long list."""
 
+from typing import Any
+
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest
+
+from library.web import addresses
+
+
+class PastTheEnd(Exception):
+    """The list has fewer pages by now. The middleware leads to its last."""
+
+    def __init__(self, address: str) -> None:
+        self.address = address
 
 
 def whole_number(typed: str | None) -> int | None:
@@ -12,32 +23,13 @@ def page_number(request: HttpRequest) -> int:
     return whole_number(request.GET.get("page")) or 1
 
 
-@dataclass(frozen=True)
-class Pager:
-    number: int
-    items: int
-    size: int
-    url_of: Callable[[int], str]
+def page_of(request: HttpRequest, items: Any, size: int) -> "Page[Any]":
+    """The page that the request asks for. Where only that page's items were read, `items` is a range of them all."""
+    page = Paginator(items, size).get_page(page_number(request))
+    if page.number < page_number(request):
+        raise PastTheEnd(page_address(request, page.number))
+    return page
 
-    @property
-    def last(self) -> int:
-        return max(1, -(-self.items // self.size))
 
-    @property
-    def previous_url(self) -> str | None:
-        return self.url_of(self.number - 1) if self.number > 1 else None
-
-    @property
-    def next_url(self) -> str | None:
-        return self.url_of(self.number + 1) if self.number < self.last else None
-
-    @property
-    def links(self) -> list[tuple[int | None, str]]:
-        """The first, the last and the neighbouring pages, with None for a gap."""
-        shown = sorted({1, self.last, *range(max(1, self.number - 1), min(self.last, self.number + 1) + 1)})
-        links: list[tuple[int | None, str]] = []
-        for previous, number in zip([0, *shown], shown, strict=False):
-            if number > previous + 1:
-                links.append((None, ""))
-            links.append((number, self.url_of(number)))
-        return links
+def page_address(request: HttpRequest, number: int) -> str:
+    return addresses.with_parameters(request.path, **request.GET.dict() | {"page": None if number == 1 else number})

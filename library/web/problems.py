@@ -14,18 +14,17 @@ from django.utils.cache import add_never_cache_headers
 
 from library.errors import BooktagsError, DatabaseUnavailable, NotFound, Rebuilding, Unavailable
 from library.web.access import account_of, is_scripted
+from library.web.statuses import SECONDS_BETWEEN_TRIES, status_of
 from library.web.unsent import fields_of, unsent_form
-
-SECONDS_BETWEEN_TRIES = 3
 
 
 def explain(request: HttpRequest, error: BooktagsError) -> HttpResponse:
     if not isinstance(error, Unavailable):
-        title, status = ("Not found", 404) if isinstance(error, NotFound) else ("That cannot be done", 400)
-        return _page(request, status, title, str(error))
+        title = "Not found" if isinstance(error, NotFound) else "That cannot be done"
+        return _page(request, status_of(error), title, str(error))
     rebuilding = error if isinstance(error, Rebuilding) else None
     title = "Back in a moment" if rebuilding else "Booktags is unavailable"
-    response = _page(request, 503, title, str(error), rebuilding=rebuilding, can_resend=True)
+    response = _page(request, status_of(error), title, str(error), rebuilding=rebuilding, can_resend=True)
     response["Retry-After"] = SECONDS_BETWEEN_TRIES
     if request.method == "GET":
         response["Refresh"] = SECONDS_BETWEEN_TRIES
@@ -61,7 +60,7 @@ def wrong_method(request: HttpRequest, refusal: HttpResponse) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Also gets what a middleware or a template raises, such as a session that cannot be saved."""
+    """The page for an error that no one caught, also in a middleware or a template."""
     if isinstance(sys.exception(), OperationalError):
         return explain(request, DatabaseUnavailable())
     advice = "This is a fault in Booktags. The server's log has the details."
@@ -69,7 +68,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Signing in again outdates the forms that were open. Only those from this site may be sent again with a click."""
+    """The page for a form with a wrong CSRF token, as after signing in again. Only our own may be sent again."""
     if request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}":
         return _page(request, 403, "Not sent", "You have signed in or out since this form opened.", can_resend=True)
     return _page(request, 403, "Not sent", "The form was too old, or came from another site: open the page again.")

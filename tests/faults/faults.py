@@ -113,7 +113,9 @@ class Faults:
         self.installation.books()
         if name.startswith((b"tag:", b"booktags:index:inherited:")):
             tag = name.decode().rpartition(":")[2]
-            script = f"from library.journal.reading import read; read(lambda index: index.books_tagged([{tag!r}]))"
+            script = (
+                f"from library.journal.reading import read; read(lambda index: index.books_tagged_directly([{tag!r}]))"
+            )
             self.installation.run("shell", "-c", script)
 
     def flush_scripts(self):

@@ -42,13 +42,13 @@ class Signature:
 
 
 def twin_prefix() -> str:
-    """Goes before a book's id. The journal's first stamp names the catalogue, since a restore keeps it."""
+    """The start of the source ids that we make up. It has the journal's first stamp, which a restore keeps."""
     first_stamp = Entry.objects.filter(revision=1).values_list("stamp", flat=True).first() or ""
     return f"{SourceId.TWIN}:{first_stamp[:8]}-"
 
 
 class Matcher:
-    """Where several books fit, the oldest wins, so that importing a file again picks the same one."""
+    """Finds a record's book. Where several fit, the oldest wins, so that importing again picks the same one."""
 
     def __init__(self, known: Iterable[Signature]) -> None:
         self._by_source_id: dict[str, Signature] = {}

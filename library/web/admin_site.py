@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 
 
 class AdminSite(admin.AdminSite):
@@ -17,7 +18,7 @@ class AdminSite(admin.AdminSite):
         return super().has_permission(request)
 
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        """There is one sign-in page."""
+        """Leads to the one sign-in page."""
         if request.user.is_authenticated and not self.has_permission(request):
             raise PermissionDenied("Only editors and administrators can use the admin.")
-        return redirect_to_login(request.GET.get("next", "/admin/"))
+        return redirect_to_login(request.GET.get("next", reverse("admin:index")))
