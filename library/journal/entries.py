@@ -45,6 +45,11 @@ def entries_of(draft: Draft) -> Iterator[Entry]:
         yield _entry(draft, books, pairs, spellings)
 
 
+def count_changed_books(draft: Draft) -> int:
+    changed = {*draft.tags_after, *draft.created, *draft.edited, *draft.deleted}
+    return len(changed) + sum(any(_differences(draft, book)) for book in draft.renested - changed)
+
+
 def _differences(draft: Draft, book: int) -> Iterator[tuple[str, str]]:
     if book not in draft.tags_before:
         return

@@ -7,7 +7,6 @@ from library.errors import Stale
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.conditions import Check
-from library.journal.history import get_change
 from library.journal.vocabulary import vocabulary_at
 from library.query.parser import parse
 from library.tags import identity
@@ -40,15 +39,5 @@ def same_shelf(name: str, query: str) -> Check:
         shelf = vocabulary.shelves.get(identity(name))
         if shelf and vocabulary.respelled(parse(shelf.target)) != vocabulary.respelled(parse(query)):
             raise Stale(f"The shelf {text.quoted(name)} stands for another search now.")
-
-    return check
-
-
-def no_larger(change_id: int, books: int | None) -> Check:
-    """Checks that a change has no more books than were shown. A book's history shows one, and imports grow."""
-
-    def check(_: Snapshot) -> None:
-        if books is not None and get_change(change_id).books > books:
-            raise Stale("The change has more books than the page showed.")
 
     return check

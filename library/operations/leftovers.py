@@ -32,9 +32,7 @@ def leftovers(done: Reversal) -> str:
 
 
 def _books(done: Reversal) -> Iterator[str]:
-    added = {book for book, change in done.lives.added_by.items() if change == done.change}
-    deleted = {book for book, changes in done.lives.deleted_by.items() if done.change in changes}
-    coming, going = (added, deleted) if done.is_redo else (deleted, added)
+    coming, going = done.coming, done.going
     for books, singular, plural in (
         (going & done.staying, "is kept", "are kept"),
         (done.own_books - going - done.staying - done.to_restore - done.to_delete, "stays deleted", "stay deleted"),

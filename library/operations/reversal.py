@@ -25,6 +25,10 @@ class Reversal:
         self.own_books = stretch.books_of(change)
         books = self.own_books | stretch.books_within_reach(change)
         self.lives = Lives(stretch, books)
+        added = {book for book, adding in self.lives.added_by.items() if adding == change}
+        deleted = {book for book, deletions in self.lives.deleted_by.items() if change in deletions}
+        # The books that it is meant to bring and to take away.
+        self.coming, self.going = (added, deleted) if self.is_redo else (deleted, added)
 
         present = set(selected(draft.snapshot, list(books)).ids.tolist())
         wanted = {book for book in books if self.lives.exists(book, self._will_stand)}

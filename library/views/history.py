@@ -12,11 +12,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from library import text
-from library.errors import InvalidInput, Stale
+from library.errors import InvalidInput
 from library.forms.history import UndoForm
 from library.journal import history
 from library.journal.undos import Undos
 from library.models import Book, Role
+from library.operations.undo import ReachesFurther
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm, next_url
 from library.web.paging import page_of, whole_number
@@ -81,8 +82,8 @@ def _back(request: HttpRequest, *_: object) -> str:
 def undo(request: HttpRequest, change_id: int) -> HttpResponse:
     try:
         confirm(request, UndoForm(request.POST.dict() | {"change": change_id}).submit(account_of(request)))
-    except Stale:
-        context = {"change": history.get_change(change_id), "back": _back(request)}
+    except ReachesFurther as reach:
+        context = {"change": history.get_change(change_id), "reach": reach, "back": _back(request)}
         return TemplateResponse(request, "history/confirm_undo.html", context)
     except InvalidInput as error:
         messages.error(request, str(error))

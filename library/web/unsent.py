@@ -7,13 +7,17 @@ from django.core.exceptions import SuspiciousOperation
 from django.http import HttpRequest, QueryDict
 from django.http.multipartparser import MultiPartParserError
 
-_NOT_TYPED = ("initial-", "_", "next", "action", "shown", "books", "post", "index", "select_across")
+_NOT_TYPED = ("initial-", "_", "next", "shown", "books", "sure", "post", "index", "select_across")
 
 
 class SentField(NamedTuple):
     name: str
     value: str
     was_typed: bool
+
+    @property
+    def rows(self) -> int:
+        return min(10, sum(1 + len(line) // 60 for line in self.value.splitlines()))
 
 
 def unsent_form(request: HttpRequest) -> QueryDict:

@@ -33,7 +33,6 @@ class Model:
         self.books, self.aliases, self.nesting, self.shelves = {}, {}, set(), {}
         self.highest = 0
         self.undoable = []  # (change, the state before it), latest last
-        self.used_after_an_undo = set()  # books that were there when something had just been undone
 
     # Choosing
 
@@ -119,7 +118,6 @@ class Model:
         undos = Undos()
         undo(None, undos.undone_by(change) or change)
         self.books = {book["id"]: book | {"tags": {tag.lower() for tag in book["tags"]}} for book in all_books()}
-        self.used_after_an_undo |= {book for book in self.books if book not in self.undoable[0][1][0]}
         vocabulary = read(vocabulary_at)
         self.aliases = {name: vocabulary.resolve(name) for name in vocabulary.aliases}
         self.nesting = {key[1:] for key in vocabulary.pairs if key[0] == Kind.PARENT}

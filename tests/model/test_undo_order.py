@@ -67,8 +67,7 @@ def test_undoing_everything_in_any_order_leaves_nothing_and_redoing_it_brings_al
     model, standing = history(seed)
     books, links = state()
     undo_all(model.random.sample(standing, len(standing)))
-    assert state()[1] == set()
-    assert {book["id"] for book in all_books()} <= model.used_after_an_undo
+    assert state() == ([], set())
     undos = Undos()
     said = undo_all(undos.undone_by(change) for change in model.random.sample(standing, len(standing)))
     assert state()[0] == books

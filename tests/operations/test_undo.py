@@ -225,13 +225,15 @@ def test_redoing_a_tags_deletion_reaches_restored_books_and_names_those_tagged_s
     assert titles("tag:x") == ["Later"]
 
 
-def test_a_kept_book_that_is_worked_on_again_stays_for_good():
-    book = add("Dune")
+def test_a_kept_book_goes_once_all_work_on_it_is_undone_and_a_nesting_is_no_such_work():
+    book = add("Dune", "sf")
     edit = edit_book(None, book, {}, add=["x"]).change.pk
+    tags.nest_tag(None, "sf", "fiction")
     undo(None, edit - 1)
     undo(None, delete_books(None, [book]).change.pk)
-    undo(None, edit)
     assert titles() == ["Dune"]
+    assert "“Dune” goes too" in undo(None, edit).result
+    assert titles() == []
 
 
 def test_what_was_done_under_a_new_name_can_be_undone_after_the_rename_is():

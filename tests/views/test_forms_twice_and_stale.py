@@ -9,7 +9,7 @@ from library.journal import writing
 from library.models import Account, ApiToken, Book, Change, Link
 from library.operations import tags
 from library.operations.accounts import setup_token
-from library.operations.books import delete_books, edit_book
+from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.shelves import remove_shelf, save_shelf
 from library.operations.tokens import account_with
 from library.operations.undo import undo
@@ -192,6 +192,18 @@ def test_undo_in_a_books_history_asks_before_it_reaches_other_books(editor):
     page = editor.post(address, form_values(editor.get("/history/?book=3")))
     assert ("Undo this for 70 books?" in page.text, Book.objects.count()) == (True, 70)
     editor.post(address, {"books": 70})
+    assert Book.objects.count() == 0
+
+
+def test_undo_asks_by_what_it_would_change_now(editor):
+    add_numbered(5, lambda number: ["solo"] * (number == 1))
+    rename = tags.rename_tag(None, "solo", "duo").change.pk
+    tagging = retag_books(None, parse(""), add=["duo"]).change.pk
+    assert "Undo this for 5 books?" in editor.post(f"/history/{rename}/undo/", {"books": 1}).text
+    undo(None, rename - 1)
+    page = editor.post(f"/history/{tagging}/undo/", {"books": 4})
+    assert ("4 books go too" in page.text, Book.objects.count()) == (True, 4)
+    editor.post(f"/history/{tagging}/undo/", form_values(page) | {"books": 4})
     assert Book.objects.count() == 0
 
 

@@ -14,7 +14,7 @@ end
 local function stands_at(stamp)
   local state = redis.call('HMGET', key.state, 'stamp', 'fixed_keys')
   if state[1] ~= stamp then return false end
-  expect_whole(tonumber(state[2]) == fixed_keys(), 'one of its lists')
+  expect_whole(tonumber(state[2]) == fixed_keys(), state[2] and 'one of its lists' or 'an older release made it')
   return true
 end
 

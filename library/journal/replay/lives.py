@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from library.journal.replay.stretch import Stretch
@@ -15,24 +16,25 @@ class Lives:
         self.deleted_by: dict[int, list[int]] = defaultdict(list)
         self.last_record: dict[int, dict[str, Any]] = {}  # as each was when it was last deleted
         self._worked_on_by: dict[int, set[int]] = defaultdict(set)
-        self._adopted: set[int] = set()  # still in use after their adding was undone
+        # In use although no standing change accounts for them, as the first release's undo could leave them.
+        self._adopted: set[int] = set()
         for step in stretch.steps(books):
             self.last_record.update(pair for pair in step.records.get("deleted", ()) if pair[0] in books)
             if step.is_undo or stretch.is_by_name(step.change):
                 continue
-            self.added_by |= dict.fromkeys(step.books.intersection(step.tagging.get("created", ())), step.change)
-            deleted = step.books.intersection(step.tagging.get("deleted", ()))
-            for book in step.books:
-                adding = self.added_by.get(book, step.change)
+            created, deleted = (step.books.intersection(step.tagging.get(what, ())) for what in ("created", "deleted"))
+            self.added_by |= dict.fromkeys(created, step.change)
+            for book in (step.worked_on() | deleted) - created:
+                if self.added_by.get(book, step.change) != step.change:
+                    if not self.exists(book, partial(stretch.stood, revision=step.revision)):
+                        self._adopted.add(book)
+                    if book not in deleted:
+                        self._worked_on_by[book].add(step.change)
                 if book in deleted:
                     self.deleted_by[book].append(step.change)
-                elif adding != step.change:
-                    self._worked_on_by[book].add(step.change)
-                if adding != step.change and not stretch.stood(adding, step.revision):
-                    self._adopted.add(book)
 
     def exists(self, book: int, stands: Callable[[int], bool]) -> bool:
-        """A book that has been worked on outlives the undoing of its adding."""
+        """Whether the book exists if just those changes stand. Work on a book outlives the undoing of its adding."""
         if any(map(stands, self.deleted_by.get(book, ()))):
             return False
         if book not in self.added_by or book in self._adopted:

@@ -30,6 +30,11 @@ class Step(NamedTuple):
             if wanted := self.books.intersection(books):
                 yield spelling, wanted
 
+    def worked_on(self) -> set[int]:
+        """The books whose own tags or fields changed. A nesting changes only what they inherit."""
+        retagged = (books for action in ("add", "remove") for _, books in self.tags(action))
+        return self.books.intersection(book for book, _ in self.records.get("edited", ())).union(*retagged)
+
     def links(self, action: str) -> list[Pair]:
         return list(map(Pair._make, self.records.get(action, ())))
 
