@@ -34,6 +34,8 @@ def undo(
         if undos.undone_by(change_id):
             raise InvalidInput("That change has been undone already.")
         original = get_change(undos.original(change_id))
+        if books_shown is not None and original.books > books_shown:  # Spares planning a large undo only to ask.
+            raise ReachesFurther(original.books, "")
         reversal = Reversal(draft, Stretch(original.pk, undos), original.pk)
         reversal.run()
         draft.undoes = undos.chain(change_id)[-1]
