@@ -15,12 +15,17 @@ ROWS_PER_INSERT = 1000
 
 
 def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    """On the driver's own cursor: Django's wrapper around it costs more than a small query does."""
+    """Runs a statement and returns all its rows.
+
+    It skips Django's wrapper around the cursor, which costs more than a small query, unless queries are being logged.
+    """
     database = connections[DEFAULT_DB_ALIAS]
     database.close_if_health_check_failed()
     database.ensure_connection()
     with database.wrap_database_errors:
-        found: list[tuple[Any, ...]] = database.create_cursor().execute(statement, parameters).fetchall()
+        cursor = database.cursor() if database.queries_logged else database.create_cursor()
+        cursor.execute(statement, parameters)
+        found: list[tuple[Any, ...]] = cursor.fetchall()
     return found
 
 

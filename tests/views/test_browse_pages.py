@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from library import sql
 from library.models import Book
 from tests.support.catalogue import add, add_numbered, link, listed_titles, titles
 
@@ -102,6 +103,12 @@ def test_queries_and_redis_calls_do_not_grow_with_the_rows(editor, redis, addres
         return len(queries), redis.info("commandstats")["cmdstat_evalsha"]["calls"] - calls
 
     assert cost(3) == cost(20)
+
+
+def test_plain_sql_counts_as_a_query(catalogue):
+    with CaptureQueriesContext(connection) as queries:
+        assert sql.rows("SELECT 1 + %s", [1]) == [(2,)]
+    assert [query["sql"] for query in queries] == ["SELECT 1 + 1"]
 
 
 def test_the_demo_comes_and_goes_without_touching_other_books(editor):
