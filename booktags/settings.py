@@ -30,8 +30,12 @@ DATABASES = {"default": environment.database(DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 PRIVATE_REDIS = not environment.text("REDIS_URL")
-# The index uses this connection pool too.
-CACHES = {"default": environment.redis_cache(DATA_DIR)}
+CACHES = {
+    # For other libraries, which expect any value to be pickled. That is safe only in the process's own memory.
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    # Takes only bytes. The index uses its connection pool too.
+    "pages": environment.redis_cache(DATA_DIR),
+}
 
 if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]

@@ -37,7 +37,7 @@ class Damaged(Moved):
 
 @cache
 def client() -> redis.Redis:
-    connection: redis.Redis = get_redis_connection()
+    connection: redis.Redis = get_redis_connection("pages")
     return connection
 
 

@@ -8,14 +8,13 @@ import hashlib
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache as once
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.contrib.messages import get_messages
-from django.core.cache import cache
+from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.middleware.csrf import get_token
 from django.template.response import TemplateResponse
@@ -63,7 +62,7 @@ def cached_page(view: Callable[..., HttpResponse]) -> View:
         etag = _etag(variant, snapshot) if cacheable and response.status_code == 200 else None
         if etag and len(page := etag.encode() + zlib.compress(response.content, 1)) <= LARGEST_PAGE:
             with suppress(Unavailable), plain_errors():
-                cache.set(slot, page, TTL)
+                caches["pages"].set(slot, page, TTL)
         return _finished(request, response, etag, "miss")
 
     return cached
@@ -71,7 +70,7 @@ def cached_page(view: Callable[..., HttpResponse]) -> View:
 
 def _stored(request: HttpRequest, slot: str, etag: str) -> HttpResponse | None:
     with plain_errors():
-        page = cache.get(slot)
+        page = caches["pages"].get(slot)
     if not page or not page.startswith(etag.encode()):
         return None
     return _finished(request, HttpResponse(zlib.decompress(page[len(etag) :])), etag, "hit")
@@ -102,7 +101,7 @@ def _etag(variant: str, snapshot: Snapshot) -> str:
     return f'"{variant}-{snapshot.stamp}"'
 
 
-@once
+@cache
 def _release() -> str:
     """Changes with the code and the templates, so that an upgrade shows no old page."""
     templates: list[Any] = settings.TEMPLATES

@@ -1,8 +1,13 @@
+import pickle
 import re
+from datetime import date
 
 import pytest
+from django.core.cache import cache, caches
+from django_redis import get_redis_connection
 from django.test import Client
 
+from library.index.connection import client
 from library.models import Account, Role
 from library.operations.books import edit_book
 from library.web import page_cache
@@ -74,3 +79,22 @@ def test_a_crawl_cannot_grow_the_cache_past_its_slots(reader, redis, monkeypatch
     pages = redis.keys("booktags-cache:*")
     assert 1 < len(pages) <= 8
     assert all(0 < redis.ttl(page) <= page_cache.TTL for page in pages)
+
+
+def test_the_default_cache_takes_any_value_and_keeps_it_out_of_redis(redis):
+    value = {"days": {date(2001, 2, 3)}}
+    cache.set("anything", value)
+    assert cache.get("anything") == value
+    assert redis.keys("*anything*") == []
+
+
+def test_what_someone_else_wrote_to_redis_is_never_unpickled(reader, redis):
+    reader.get("/")
+    [slot] = redis.keys("booktags-cache:*")
+    redis.set(slot, planted := pickle.dumps(["planted"]))
+    assert caches["pages"].get(slot.decode().split(":", 2)[2]) == planted
+    assert reader.get("/")["X-Cache"] == "miss"
+
+
+def test_pages_and_the_index_share_one_connection_pool():
+    assert get_redis_connection("pages").connection_pool is client().connection_pool
