@@ -33,6 +33,37 @@ def test_an_edit_appears_in_another_browser_without_disturbing_it(site, open_pag
     expect(watcher.get_by_label("Select Persuasion")).to_be_checked()
 
 
+def test_a_row_follows_the_server_whatever_its_markup_and_spares_what_is_in_use(site, open_page):
+    page, editor = open_page(site), open_page(site)
+    page.goto("/?q=persuasion")
+    row = page.locator("#book-3")
+    page.keyboard.type("jxthalf")
+
+    def with_a_cover(route):
+        response = route.fetch()
+        html = response.text().replace('<li id="book-3">', '<li id="book-3"><figure>A cover</figure>')
+        route.fulfill(response=response, body=html.replace("Select Persuasion", "Select it"))
+
+    page.route("**/?q=persuasion", with_a_cover)
+    add_tag(editor, 3, "navy")
+    expect(row.locator("> figure:first-child")).to_have_text("A cover")
+    expect(row.get_by_label("Select it")).to_be_checked()
+    expect(row.locator(":focus")).to_have_value("half")
+
+    page.keyboard.press("Escape")
+    chips = row.locator("> div > .chips .chip")
+    others = [tag for tag in chips.all_inner_texts() if tag != "navy"]
+    chips.get_by_text("navy").focus()
+    add_tag(editor, 3, "aaa")
+    expect(chips).to_have_text(sorted(["aaa", "navy", *others], key=str.casefold))
+    editor.get_by_label("Remove navy").click()
+    add_tag(editor, 3, "zzz")
+    expect(page.locator("#facets")).to_contain_text("zzz")
+    expect(row.locator(":focus")).to_have_text("navy")
+    row.locator(".title").focus()
+    expect(chips).to_have_text(["aaa", *others, "zzz"])
+
+
 def test_a_page_that_lost_its_connection_catches_up(site, open_page):
     page = open_page(site)
     page.goto("/tags/?q=meanwhile")

@@ -14,39 +14,39 @@ function isInUse(part) {
 }
 
 function update(part, fresh) {
-  if (!part || !fresh || part.innerHTML === fresh.innerHTML) return;
+  if (!part || part.innerHTML === fresh.innerHTML) return;
   // A link keeps the focus after Back, which is no reason to go on showing a book that has gone.
   const lostABook = [...part.querySelectorAll("a.title")].some((link) => !fresh.querySelector(`[href="${link.pathname}"]`));
   if (lostABook || !isInUse(part)) part.replaceChildren(...fresh.childNodes);
 }
 
-function updateRows(list, fresh) {
-  const freshIds = new Set([...fresh.children].map((row) => row.id));
-  for (const row of [...list.children]) {
-    row.classList.toggle("unmatched", !freshIds.has(row.id));
-    if (freshIds.has(row.id)) row.classList.remove("deleted");
-    else if (!row.matches(".editing, :has(:checked, .outcome:not(:empty), .failure)") && !isInUse(row)) row.remove();
-  }
-  let previous = null;
-  for (const freshRow of [...fresh.children]) {
-    const row = document.getElementById(freshRow.id);
-    if (!row) {
-      previous ? previous.after(freshRow) : list.prepend(freshRow);
-    } else {
-      for (const part of [".title", ".byline"]) update(row.querySelector(part), freshRow.querySelector(part));
-      updateChips(row.querySelector("div > .chips"), freshRow.querySelector(".chips"));
-    }
-    previous = row ?? freshRow;
-  }
+// Gives an element the contents of its fresh copy, whatever their markup. A child with the same id, or else the same tag
+// and attributes, stays in place with its focus and state. So does one marked data-kept, which the server did not send.
+export function morph(part, fresh) {
+  if (part.isEqualNode(fresh)) return;
+  const sent = [...fresh.childNodes];
+  const changed = [...part.children].filter((child) => !sent.some((node) => node.isEqualNode(child)));
+  let later = [...part.children];
+  const kept = sent.map((node) => {
+    if (node.id) return part.children.namedItem(node.id);
+    const isAlike = (child) => changed.includes(child) && child.cloneNode().isEqualNode(node.cloneNode());
+    const match = later.find((child) => child.isEqualNode(node)) ?? later.find(isAlike);
+    later = later.slice(later.indexOf(match) + 1);
+    return match;
+  });
+  const stale = [...part.childNodes].filter((node) => !kept.includes(node) && !node.matches?.("[data-kept]"));
+  if (stale.some((node) => node.data?.trim() !== "" && isInUse(node))) return;
+  stale.forEach((node) => node.remove());
+  sent.forEach((node, i) => (kept[i] ? morph(kept[i], node) : part.insertBefore(node, kept.slice(i).find(Boolean) ?? null)));
 }
 
-// Chip by chip, since the focus often rests on the "Edit tags" link among them.
-export function updateChips(list, fresh) {
-  const [chips, freshChips] = [list, fresh].map((each) => [...(each?.querySelectorAll(".chip") ?? [])]);
-  const text = (each) => each.map((chip) => chip.textContent).join("\n");
-  if (!list || text(chips) === text(freshChips) || chips.some(isInUse)) return;
-  chips.forEach((chip) => chip.remove());
-  list.prepend(...freshChips);
+function updateRows(list, fresh) {
+  for (const row of list.children) {
+    const isUnmatched = row.classList.toggle("unmatched", !fresh.children.namedItem(row.id));
+    if (!isUnmatched) row.classList.remove("deleted");
+    row.toggleAttribute("data-kept", isUnmatched && (row.matches(".editing, :has(:checked, .outcome:not(:empty), .failure)") || isInUse(row)));
+  }
+  morph(list, fresh);
 }
 
 // Rows that were kept although they no longer match, and books ticked on other pages, may have been deleted.

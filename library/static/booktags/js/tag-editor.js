@@ -2,7 +2,7 @@
 // An editor opens and closes without asking the server, so where a key goes never depends on when an answer arrives.
 import { completeTags } from "./completion.js";
 import { element, fetchHtml } from "./dom.js";
-import { refresh, updateChips } from "./refresh.js";
+import { morph, refresh } from "./refresh.js";
 
 // Requests go one after another, so that fast typing is saved in order.
 let queue = Promise.resolve();
@@ -18,8 +18,10 @@ function show(editor, answer, selectors) {
     const successor = focused && [...part.querySelectorAll("a, button")].find((each) => each.isEqualNode(focused));
     if (focused) (successor ?? editor.querySelector("[data-tag-input]")).focus();
   }
+  const inRow = editor.parentElement.querySelector(":scope > .chips");
+  if (!inRow) return;
   answer.querySelectorAll(".chip button").forEach((button) => button.remove());
-  updateChips(editor.parentElement.querySelector(":scope > .chips"), answer);
+  morph(inRow, element("ul", {}, ...answer.querySelectorAll(".chip"), ...inRow.cloneNode(true).querySelectorAll("li:not(.chip)")));
 }
 
 // Stays until it is dismissed or the same edit is sent again, even if the editor is closed.
@@ -90,6 +92,7 @@ function addEditor(row, link) {
     link.focus();
   }
 
+  editor.toggleAttribute("data-kept");
   editor.querySelector(".chips").id = row.id.replace("book", "tags");
   editor.querySelector("[data-done]").addEventListener("click", () => {
     if (input.value.trim()) input.form.requestSubmit();
