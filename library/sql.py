@@ -30,7 +30,7 @@ def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]
 
 
 def subquery(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
-    """The right side of an IN, with one parameter however many items there are."""
+    """SQL and parameters for the right side of an IN, with one parameter however many items there are."""
     every = list(items)
     if connection.vendor == "sqlite":
         return "SELECT value FROM json_each(%s)", [json.dumps(every)]
@@ -40,7 +40,7 @@ def subquery(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
 
 
 def any_of(items: Iterable[int] | Iterable[str]) -> RawSQL:
-    """The same for the ORM's `__in`."""
+    """These items as a value for the ORM's `__in`, with one parameter however many there are."""
     return RawSQL(*subquery(items))
 
 
@@ -51,7 +51,7 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def insert(model: type[Model], objects: Sequence[Model]) -> None:
-    """Like bulk_create at a fifth of the cost, for models of plain, date and JSON fields."""
+    """Inserts the objects at a fifth of bulk_create's cost. Only for models of plain, date and JSON fields."""
     if not objects:
         return
     fields = [field for field in model._meta.fields if not field.primary_key or objects[0].pk is not None]

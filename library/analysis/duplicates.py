@@ -30,7 +30,10 @@ class Duplicate(NamedTuple):
 
 
 def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
-    """The surest kind first, then the most used. Tags are compared only within small groups, never all with all."""
+    """Pairs of tags that may be one, the surest kind first and then the most used.
+
+    Tags are compared only within small groups, never all with all.
+    """
     tags = snapshot.all_tags()
     vocabulary = vocabulary_at(snapshot)
     decided = {frozenset(p.key[1:]) for kind in (Kind.DISTINCT, Kind.PARENT) for p in vocabulary.of_kind(kind)}
@@ -55,7 +58,10 @@ def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
 
 @lru_cache(maxsize=100_000)
 def _words(spelling: str) -> tuple[str, ...]:
-    """Without case, accents, plurals or separators. Symbols stay, and so does what stands between two digits."""
+    """Splits a tag into words without case, accents or plurals.
+
+    Separators go. Symbols stay, and so does what stands between two digits.
+    """
     plain = text.plain(text.normalized("NFC", spelling)).replace("'", "").replace("&", " and ")
     plain = re.sub(r"(?<=\d)[\s\-‐-―/]+(?=\d)", "~", re.sub(r"(?<=\d)[.,](?=\d)|^\.(?=\w)", "·", plain))
     return tuple(_singular(word) for word in _SEPARATOR.split(plain) if word)
@@ -71,7 +77,7 @@ def _singular(word: str) -> str:
 
 
 def _abbreviations(phrases: dict[tuple[str, ...], int]) -> Iterator[tuple[int, int]]:
-    """Two words that are both cut short, as in sci-fi."""
+    """Pairs of two-word tags in which one cuts both words short, as sci-fi does science fiction."""
     by_start = defaultdict(list)
     for phrase in phrases:
         if len(phrase) == 2 and all(word.isalpha() and len(word) > 1 for word in phrase):
@@ -84,7 +90,7 @@ def _abbreviations(phrases: dict[tuple[str, ...], int]) -> Iterator[tuple[int, i
 
 
 def _near_spellings(phrases: dict[tuple[str, ...], int]) -> Iterator[tuple[int, int]]:
-    """The same words but for one letter in one of them, which is not the first letter and not part of a number."""
+    """Pairs of tags that differ by one letter in one word, which is not its first letter or part of a number."""
     groups: dict[tuple[object, ...], dict[str, int]] = defaultdict(dict)
     for phrase, place in phrases.items():
         for i, word in enumerate(phrase):
@@ -100,7 +106,10 @@ def _near_spellings(phrases: dict[tuple[str, ...], int]) -> Iterator[tuple[int, 
 
 
 def _is_a_slip(one: str, other: str) -> bool:
-    """A letter dropped or two swapped, or one put for another that sounds like it. Not Iceland and Ireland."""
+    """Whether two words, one edit apart, look like a typing mistake. Iceland and Ireland do not.
+
+    A slip is a letter dropped, two swapped, or one put for another that sounds like it.
+    """
     if one.startswith(other) or other.startswith(one):  # An ending makes another word: India and Indian.
         return False
     differing = [{a, b} for a, b in zip(one, other, strict=False) if a != b]

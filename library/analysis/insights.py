@@ -72,7 +72,10 @@ def edits_by_account() -> list[Activity]:
 
 
 def _by_period(months: np.ndarray) -> list[tuple[Added, int]]:
-    """Months are YYYYMM. Gives the last twelve if all fit in them; else years, the oldest ones together."""
+    """Counts books by when they were added, given each one's month as YYYYMM.
+
+    Gives the last twelve months if all fit in them; else years, the oldest ones together.
+    """
     if not len(months):
         return []
     found, counts = np.unique(months, return_counts=True)

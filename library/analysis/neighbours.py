@@ -21,7 +21,10 @@ def tag_sets(snapshot: Snapshot, identities: list[str]) -> list[tuple[BookSet, f
 
 
 def best_books(weighted: list[tuple[BookSet, float]], limit: int, without: int) -> Ids:
-    """Weights are rounded to small whole numbers, so callers rank the result again by the exact ones."""
+    """The books with the highest total weight over the sets that they are in.
+
+    Weights are rounded to small whole numbers, so callers rank the result again by the exact ones.
+    """
     if not weighted:
         return np.empty(0, np.int64)
     planes = _sums([(books.bits.view(np.uint64), max(1, round(weight))) for books, weight in weighted])

@@ -1,3 +1,5 @@
+"""The books most like a given one."""
+
 from typing import NamedTuple
 
 from library import text
@@ -14,7 +16,7 @@ class Similar(NamedTuple):
 
 
 def similar_books(snapshot: Snapshot, book: int, limit: int = 6) -> list[Similar]:
-    """Ranked by shared tags, the rarer counting more; then by having fewer other tags."""
+    """The books that share the most tags with this one, rarer tags counting more. Fewer other tags break a tie."""
     own = snapshot.identities_on([book])[book]
     known = snapshot.describe(sorted(own, key=text.plain))
     candidates = neighbours.best_books(neighbours.tag_sets(snapshot, own), CANDIDATES, without=book)

@@ -49,7 +49,10 @@ def tag_details(snapshot: Snapshot, name: str) -> TagDetails:
 
 
 def tag_tree(snapshot: Snapshot) -> Tree:
-    """A tag with several parents shows under each, so the rows are capped, and the top levels filled first."""
+    """The nested tags as a tree.
+
+    A tag with several parents shows under each, so the rows are capped, and the top levels filled first.
+    """
     vocabulary = vocabulary_at(snapshot)
     counted = _counted(snapshot, [*vocabulary.children, *vocabulary.parents])
     place = {tag: number for number, tag in enumerate(counted)}

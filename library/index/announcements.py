@@ -12,7 +12,7 @@ LONGEST_SILENCE = 2
 
 
 def announcements() -> Iterator[None]:
-    """Yields after each burst of entries, and after every silence or failure too. It never ends."""
+    """Yields whenever the index may have changed: after a burst of entries, a silence or a failure. It never ends."""
     while True:
         try:
             with client().pubsub() as subscription:

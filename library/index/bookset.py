@@ -22,7 +22,7 @@ class BookSet:
 
     @classmethod
     def from_ids(cls, ids: Ids | Sequence[int], highest: int) -> "BookSet":
-        """Leaves out ids above `highest`, such as books newer than the revision being read."""
+        """The set of these ids, less any above `highest`, such as books newer than the revision being read."""
         known = np.asarray(ids, np.int64)
         known = known[known <= highest]
         bits = np.zeros((highest // 64 + 1) * 8, np.uint8)
@@ -51,7 +51,7 @@ class BookSet:
 
     @property
     def fingerprint(self) -> str:
-        """Equal for the same books."""
+        """A short hash of the ids, equal for sets of the same books."""
         return hashlib.sha256(self.ids.tobytes()).hexdigest()[:16]
 
     def first(self, limit: int) -> Ids:

@@ -64,7 +64,7 @@ def plain_errors() -> Iterator[None]:
 
 
 def run(name: str, *arguments: str | bytes | int, meanwhile: Meanwhile = None) -> Any:
-    """Runs lua/<name>.lua."""
+    """Runs lua/<name>.lua and returns its reply, calling `meanwhile` while Redis works."""
     source, digest = _script(name)
     with plain_errors():
         try:

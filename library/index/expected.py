@@ -44,7 +44,7 @@ class Expected:
         self.spellings: dict[str, str] = {}  # of the tags in use
 
     def apply(self, tagging: dict[str, Any]) -> None:
-        """Takes the next entry, with these rules for one whose writer saw a damaged index.
+        """Applies the next entry, with these rules for one whose writer saw a damaged index.
 
         Adding a pair that exists, or removing one that does not, changes nothing. A book's own tag is not also
         inherited. A deleted book loses every tag, and gains none until it is created again.

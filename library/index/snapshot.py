@@ -49,7 +49,7 @@ class Snapshot:
         return BookSet.from_bitmap(self.run("bitmap", "untagged"), self.highest_book)
 
     def books_including_nested(self, identities: Collection[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
-        """Includes the books of tags nested under these."""
+        """The books that have any or all of these tags, counting the tags nested under each."""
         ids, bitmap = self.run("match", operator, *identities)
         if ids is None:
             return BookSet.from_bitmap(bitmap, self.highest_book)
@@ -60,7 +60,7 @@ class Snapshot:
         return small & large if operator == "AND" else small | large
 
     def books_tagged_directly(self, identities: Iterable[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
-        """Only the books that carry these very tags. There must be at least one."""
+        """The books that carry any or all of these very tags, not counting nested ones. Give at least one tag."""
         each = (
             self.books_including_nested([tag])
             - BookSet.from_bitmap(self.run("bitmap", "inherited", tag), self.highest_book)
@@ -80,7 +80,7 @@ class Snapshot:
         return found
 
     def tags_on(self, books: Iterable[int]) -> dict[int, list[str]]:
-        """Spellings, in alphabetical order."""
+        """Each book's tags as they are spelled, in alphabetical order."""
         identities = self.identities_on(books)
         known = self.describe({identity for held in identities.values() for identity in held})
         place = {identity: (text.plain(identity), identity) for identity in known}
@@ -90,7 +90,7 @@ class Snapshot:
         }
 
     def describe(self, identities: Iterable[str]) -> dict[str, TagCount]:
-        """Leaves out the tags that no book has."""
+        """Each tag's spelling and number of books, by identity. Leaves out the tags that no book has."""
         found = {}
         for batch in batches(identities, ITEMS_PER_CALL):
             for identity, spelling, count in zip(batch, *self.run("describe", *batch), strict=True):
@@ -107,7 +107,7 @@ class Snapshot:
         return every, used_once
 
     def all_tags(self) -> list[TagCount]:
-        """The most used first."""
+        """Every tag with its number of books, the most used first."""
         offsets = range(0, self.count_tags()[0], LABELS_PER_CALL)
         return [tag for offset in offsets for tag in self.list_tags("count", "", offset, LABELS_PER_CALL)[1]]
 

@@ -15,11 +15,14 @@ logger = logging.getLogger(__name__)
 
 
 class HasEvicted(Unavailable):
-    """Any key of the index may be gone."""
+    """Redis has evicted keys to free memory, so any key of the index may be gone."""
 
 
 class State(NamedTuple):
-    """All empty when Redis holds no index. At revision 0 the stamp is the catalogue's token."""
+    """Which catalogue the index belongs to, and the revision that it stands at.
+
+    All is empty when Redis holds no index. At revision 0 the stamp is the catalogue's token.
+    """
 
     catalogue: str
     revision: int

@@ -19,7 +19,10 @@ LONGEST_CALL = 5000
 
 
 def top_tags(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile = None) -> list[TagCount]:
-    """`meanwhile` may be called any number of times, or not at all."""
+    """The most common tags among these books, with their counts.
+
+    `meanwhile` is other work to do while Redis counts. It may be called any number of times, or not at all.
+    """
     if not books or not limit:
         return []
     numbers, counts = _count_on_bitmaps(snapshot, books, limit, meanwhile) or _count_packed(snapshot, books, meanwhile)

@@ -57,7 +57,7 @@ def search(
 
 
 def book_rows(ids: list[int]) -> list[BookRow]:
-    """In the order given, leaving out books that do not exist."""
+    """Loads what a list shows of these books, in the order given, leaving out those that do not exist."""
     subquery, parameters = sql.subquery(ids)
     statement = f"SELECT id, title, CAST(authors AS TEXT), year, rating FROM library_book WHERE id IN ({subquery})"
     rows = sql.rows(statement, parameters)
@@ -71,7 +71,7 @@ def book_rows(ids: list[int]) -> list[BookRow]:
 
 
 def random_book(snapshot: Snapshot, query: Query, avoid: int | None = None) -> int | None:
-    """Uniform among the matches. Gives `avoid` only when it is the one match."""
+    """Picks one of the matches, each as likely as another. Gives `avoid` only when it is the one match."""
     vocabulary = vocabulary_at(snapshot)
     # A parent's set lacks the books of the tags under it.
     if isinstance(query, Tag) and (tag := vocabulary.resolve(query.name)) not in vocabulary.children:

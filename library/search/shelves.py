@@ -1,3 +1,5 @@
+"""Saved searches, with their numbers of books."""
+
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,6 +24,7 @@ class Shelf(NamedTuple):
 # Every page's navigation asks, so the counts are worked out once a revision.
 @lru_cache(maxsize=1)
 def shelves(snapshot: Snapshot) -> list[Shelf]:
+    """Every shelf with its number of books."""
     saved = vocabulary_at(snapshot).shelves.values()
     groups = batches((_parsed(shelf.target) for shelf in saved), COUNTED_TOGETHER)
     counts = (len(books) for group in groups for books in matching_each(snapshot, group))

@@ -33,6 +33,8 @@ TTL = 600
 
 
 class BytesSerializer:
+    """Stores bytes as they are, in place of pickle."""
+
     def __init__(self, options: dict[str, Any]) -> None:
         pass
 
@@ -43,7 +45,10 @@ class BytesSerializer:
 
 
 def cached_page(view: Callable[..., HttpResponse]) -> View:
-    """The view takes the request and a snapshot, and leaves rendering for later with a TemplateResponse."""
+    """Serves a view's page from the cache, or renders and stores it.
+
+    The view takes the request and a snapshot, and leaves rendering for later with a TemplateResponse.
+    """
 
     @wraps(view)
     @require_safe
@@ -87,7 +92,7 @@ def _finished(request: HttpRequest, response: HttpResponse, etag: str | None, re
 
 
 def _variant(request: HttpRequest) -> str:
-    """All that a page depends on besides the revision."""
+    """A hash of all that a page depends on besides the revision."""
     viewer = None
     if account := account_of(request):
         if "CSRF_COOKIE" not in request.META:
@@ -103,7 +108,7 @@ def _etag(variant: str, snapshot: Snapshot) -> str:
 
 @cache
 def _release() -> str:
-    """Changes with the code and the templates, so that an upgrade shows no old page."""
+    """A hash of the code and the templates, so that an upgrade shows no old page."""
     templates: list[Any] = settings.TEMPLATES
     files = [*Path(__file__).parents[1].rglob("*.py"), *templates[0]["DIRS"][0].rglob("*.html")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()

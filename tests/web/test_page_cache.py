@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 from django.core.cache import cache, caches
-from django_redis import get_redis_connection
 from django.test import Client
+from django_redis import get_redis_connection
 
 from library.index.connection import client
 from library.models import Account, Role

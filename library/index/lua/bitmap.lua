@@ -1,4 +1,5 @@
 #!lua flags=no-writes
+-- Reads one of the bitmaps of books.
 -- ARGV: stamp, 'books', 'untagged', or 'inherited' with an identity
 -- Returns that bitmap.
 expect_stamp(ARGV[1])

@@ -1,4 +1,5 @@
 #!lua flags=no-writes
+-- Reads the tags of some books.
 -- ARGV: stamp, book ids...
 -- Returns one line a book, with its tags' identities joined by tabs. A book holds at most 1,000 tags.
 expect_stamp(ARGV[1])

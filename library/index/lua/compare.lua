@@ -1,4 +1,5 @@
 #!lua flags=no-writes
+-- Compares the tags of some books, with SINTER and SUNION.
 -- ARGV: stamp, book ids...
 -- Returns {the identities that all the books have, those that any has}.
 expect_stamp(ARGV[1])

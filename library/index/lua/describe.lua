@@ -1,4 +1,5 @@
 #!lua flags=no-writes
+-- Looks up how some tags are spelled and how many books each has.
 -- ARGV: stamp, identities...
 -- Returns {spellings, counts}, with nil for a tag that no book has.
 expect_stamp(ARGV[1])

@@ -1,4 +1,5 @@
 #!lua flags=no-writes
+-- Turns tag numbers back into tags.
 -- ARGV: stamp, tag numbers...
 -- Returns their spellings, one a line.
 expect_stamp(ARGV[1])

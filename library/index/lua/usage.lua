@@ -1,4 +1,5 @@
 #!lua flags=allow-oom
+-- Adds up the page views and readers of some days.
 -- ARGV: days...
 -- Returns for those days together {cache hits, cache misses, other views, distinct signed-in readers}.
 local totals, bitmaps, everyone = {0, 0, 0}, {}, scratch('readers')

@@ -1,4 +1,5 @@
 #!lua flags=no-writes
+-- Counts the tags.
 -- ARGV: stamp
 -- Returns {the number of tags, how many of them have one book}.
 expect_stamp(ARGV[1])
