@@ -15,17 +15,22 @@ ROWS_PER_INSERT = 1000
 
 
 def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    """On the driver's own cursor: Django's wrapper around it costs more than a small query does."""
+    """Runs a statement and returns all its rows.
+
+    It skips Django's wrapper around the cursor, which costs more than a small query, unless queries are being logged.
+    """
     database = connections[DEFAULT_DB_ALIAS]
     database.close_if_health_check_failed()
     database.ensure_connection()
     with database.wrap_database_errors:
-        found: list[tuple[Any, ...]] = database.create_cursor().execute(statement, parameters).fetchall()
+        cursor = database.cursor() if database.queries_logged else database.create_cursor()
+        cursor.execute(statement, parameters)
+        found: list[tuple[Any, ...]] = cursor.fetchall()
     return found
 
 
 def subquery(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
-    """The right side of an IN, with one parameter however many items there are."""
+    """SQL and parameters for the right side of an IN, with one parameter however many items there are."""
     every = list(items)
     if connection.vendor == "sqlite":
         return "SELECT value FROM json_each(%s)", [json.dumps(every)]
@@ -35,7 +40,7 @@ def subquery(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
 
 
 def any_of(items: Iterable[int] | Iterable[str]) -> RawSQL:
-    """The same for the ORM's `__in`."""
+    """These items as a value for the ORM's `__in`, with one parameter however many there are."""
     return RawSQL(*subquery(items))
 
 
@@ -46,7 +51,7 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def insert(model: type[Model], objects: Sequence[Model]) -> None:
-    """Like bulk_create at a fifth of the cost, for models of plain, date and JSON fields."""
+    """Inserts the objects at a fifth of bulk_create's cost. Only for models of plain, date and JSON fields."""
     if not objects:
         return
     fields = [field for field in model._meta.fields if not field.primary_key or objects[0].pk is not None]
