@@ -19,7 +19,7 @@ class LibraryConfig(AppConfig):
 
 class AdminSiteConfig(admin_apps.AdminConfig):
     default = False
-    default_site = "library.admin.site.AdminSite"
+    default_site = "library.web.admin_site.AdminSite"
 
 
 def _create_catalogue(**_: Any) -> None:
