@@ -1,4 +1,4 @@
-"""Runs gunicorn as a child process, on a socket that is opened here so that failures get a plain message."""
+"""Runs gunicorn and the job worker as child processes. The socket is opened here, so failures get a plain message."""
 
 import errno
 import os
@@ -6,8 +6,10 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -15,6 +17,8 @@ from django.core.exceptions import ImproperlyConfigured
 EVERY_INTERFACE = ("0.0.0.0", "::")
 # How long the gunicorn of a killed `serve` may need to let go of it.
 SECONDS_FOR_A_PORT = 3
+# So that a job worker that cannot start does not take a whole core.
+SECONDS_BETWEEN_WORKERS = 3
 
 
 def listen(bind: str) -> socket.socket:
@@ -63,12 +67,37 @@ def serve(listener: socket.socket) -> int:
         start_new_session=True,
     )
     try:
-        return gunicorn.wait()
+        with _job_worker():
+            return gunicorn.wait()
     finally:
-        # The whole group, which includes imports that were started from the browser.
         with suppress(ProcessLookupError):
             os.killpg(gunicorn.pid, signal.SIGTERM)
         gunicorn.wait()
+
+
+@contextmanager
+def _job_worker() -> Iterator[None]:
+    """Has the worker running, and starts another whenever it ends, until the block does."""
+    done = threading.Event()
+
+    def keep_running() -> None:
+        while not done.is_set():
+            next_start = time.monotonic() + SECONDS_BETWEEN_WORKERS
+            command = [sys.executable, "-P", "-m", "booktags.job_worker"]
+            # The worker ends when its stdin does, which covers this process being killed outright.
+            with suppress(OSError), subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
+                while worker.poll() is None and not done.wait(0.1):
+                    pass
+                worker.kill()
+            done.wait(next_start - time.monotonic())
+
+    keeper = threading.Thread(target=keep_running, daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        done.set()
+        keeper.join()
 
 
 def _host_names(listener: socket.socket) -> list[str]:

@@ -32,6 +32,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 PRIVATE_REDIS = not environment.text("REDIS_URL")
 # The index uses this connection pool too.
 CACHES = {"default": environment.redis_cache(DATA_DIR)}
+# No list of queues allows any name, and each job worker has a queue of its own.
+TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}
 
 if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -55,6 +57,8 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django.forms",
+    "django_tasks",
+    "django_tasks_db",
     "axes",
     "ninja",  # Serves the API's reference from its own static files.
 ]

@@ -16,6 +16,17 @@ OTHER_ENCODINGS = {
 LABELS = {"isbn": "ISBN", "status": "Reading status", "added": "Date added"}
 
 
+class FileForm(forms.Form):
+    file = forms.FileField(allow_empty_file=True)  # The preview says what is wrong with a file.
+
+
+class DecisionForm(forms.Form):
+    """The button that was pressed on an upload's page, and the options of the preview that it showed."""
+
+    action = forms.ChoiceField(choices=[(action, action) for action in ("preview", "import", "discard")])
+    shown = forms.CharField(required=False, strip=False)
+
+
 class OptionsForm(forms.Form):
     """How to read an upload. It starts from what was detected, with only the fields that apply to the file."""
 

@@ -1,8 +1,5 @@
-"""Starts the preview and the import of an uploaded file, each in a process of its own."""
+"""Receives a file from a browser, and starts and stops its preview and its import."""
 
-import subprocess
-import sys
-import threading
 from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
@@ -13,8 +10,10 @@ from django.utils import timezone
 from library import text
 from library.errors import InvalidInput
 from library.formats.records import Options
+from library.jobs import queue
+from library.jobs.upload_job import read_upload
 from library.journal.head import write_lock
-from library.models import Account, Change, Upload
+from library.models import Account, Job, Upload
 
 PIECE_BYTES = 2**22
 MOST_AT_WORK = 4
@@ -22,7 +21,7 @@ KEPT_FOR = timedelta(days=1)
 
 
 def receive(account: Account, file: UploadedFile) -> Upload:
-    Upload.objects.filter(touched__lt=timezone.now() - KEPT_FOR).delete()
+    Upload.objects.filter(touched__lt=timezone.now() - KEPT_FOR).exclude(job__state=Job.State.WORKING).delete()
     _check_room()
     upload = Upload.objects.create(account=account, name=text.one_line(file.name or "a file"))
     for content in file.chunks(PIECE_BYTES):
@@ -49,34 +48,30 @@ def start_import(upload: Upload, shown: str | None) -> None:
     _start(upload, Upload.Step.IMPORTING, check)
 
 
-def discard(upload: Upload) -> Change | None:
-    """Deletes the upload, and returns the change that holds all it imported. No batch is saved after this."""
+def discard(upload: Upload) -> None:
+    """Stops any work and deletes the file. No batch is saved after this, so `upload.change` holds all there is."""
     with write_lock():
-        current = Upload.objects.filter(pk=upload.pk).first() or upload
-        change = current.change
-        current.delete()
-    return change
+        upload.refresh_from_db()
+        if upload.job:
+            queue.stop(upload.job)
+        upload.drop_file()
+        upload.discarded = True
+        upload.save()
 
 
 def _start(upload: Upload, step: Upload.Step, prepare: Callable[[], None]) -> None:
     with write_lock():
         upload.refresh_from_db()
-        if upload.is_working or upload.step == Upload.Step.IMPORTED:  # A second click.
+        if upload.is_working or upload.discarded or upload.step == Upload.Step.IMPORTED:  # A second click.
             return
         _check_room()
         prepare()
-        upload.step, upload.touched = step, timezone.now()
-        upload.rows_done, upload.error = 0, ""
+        upload.step, upload.touched, upload.error = step, timezone.now(), ""
+        upload.batches.all().delete()
+        upload.job = queue.start(read_upload, upload.account, upload_id=upload.pk)
         upload.save()
-    _launch(upload.pk)
 
 
 def _check_room() -> None:
-    if sum(other.is_working for other in Upload.objects.filter(step__in=Upload.WORKING)) >= MOST_AT_WORK:
+    if Upload.objects.filter(step__in=Upload.WORKING, job__state=Job.State.WORKING).count() >= MOST_AT_WORK:
         raise InvalidInput(f"{MOST_AT_WORK} files are being read already: try again when one is done.")
-
-
-def _launch(upload_id: int) -> None:
-    command = [sys.executable, "-P", "-m", "booktags", "work_on_upload", str(upload_id)]
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
-    threading.Thread(target=process.wait, daemon=True).start()

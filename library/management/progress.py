@@ -1,6 +1,6 @@
 """Progress bars for commands. They go to stderr, and only to a terminal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -20,6 +20,13 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     ) as progress:
         task = progress.add_task(description, visible=False)
         yield lambda done, total: progress.update(task, completed=done, total=total, visible=True)
+
+
+def run_visibly(description: str, steps: Iterable[tuple[int, int]]) -> None:
+    """Does a job's work in the foreground, as in `run_visibly("Looking up", look_up(Run()))`."""
+    with progress_bar(description) as show:
+        for done, total in steps:
+            show(done, total)
 
 
 def catch_up_visibly() -> Snapshot:

@@ -1,8 +1,9 @@
 from library.models.accounts import Account, ApiToken, Role
 from library.models.books import Book, SourceId
+from library.models.jobs import Job
 from library.models.journal import Catalogue, Change, Entry
 from library.models.links import Link
-from library.models.uploads import Upload, UploadPiece
+from library.models.uploads import Upload, UploadBatch, UploadPiece
 
 __all__ = [
     "Account",
@@ -11,9 +12,11 @@ __all__ = [
     "Catalogue",
     "Change",
     "Entry",
+    "Job",
     "Link",
     "Role",
     "SourceId",
     "Upload",
+    "UploadBatch",
     "UploadPiece",
 ]

@@ -1,15 +1,13 @@
 import json
-from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
+from library.models.jobs import Job
 from library.models.journal import Change
-
-# A working process touches its upload every second, unless it is waiting for the write lock.
-GIVEN_UP_AFTER = timedelta(seconds=40)
 
 
 class Upload(models.Model):
@@ -30,20 +28,26 @@ class Upload(models.Model):
     step = models.CharField(max_length=12, choices=Step, default=Step.STOPPED)
     touched = models.DateTimeField(default=timezone.now)
     options = models.JSONField(default=dict)
-    rows_done = models.BigIntegerField(default=0)
-    rows = models.BigIntegerField(default=0)
     findings = models.JSONField(default=dict)
-    error = models.TextField(blank=True)
+    error = models.TextField(blank=True)  # why the file was refused
+    job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")  # the latest
+    # The row outlives its file, so that a second press of Stop gets the same answer.
+    discarded = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/import/{self.pk}/"
+        return reverse("upload", args=[self.pk])
 
     @property
     def is_working(self) -> bool:
-        return self.step in self.WORKING and timezone.now() - self.touched < GIVEN_UP_AFTER
+        return self.step in self.WORKING and self.job is not None and self.job.is_working
+
+    @property
+    def status(self) -> str:
+        """The step, unless its job ended without finishing it."""
+        return self.Step.STOPPED if self.step in self.WORKING and not self.is_working else self.step
 
     @property
     def previewed_with(self) -> str:
@@ -59,6 +63,10 @@ class Upload(models.Model):
     def findings_of(self, *names: str) -> dict[str, Any]:
         return {name: self.findings[name] for name in names if name in self.findings}
 
+    def drop_file(self) -> None:
+        self.pieces.all().delete()
+        self.batches.all().delete()
+
 
 class UploadPiece(models.Model):
     upload = models.ForeignKey(Upload, on_delete=models.CASCADE, related_name="pieces")
@@ -66,3 +74,13 @@ class UploadPiece(models.Model):
 
     def __str__(self) -> str:
         return f"a piece of upload {self.upload_id}"
+
+
+class UploadBatch(models.Model):
+    """The books that a saved batch of rows came to. With these, an import that resumes still knows a repeated row."""
+
+    upload = models.ForeignKey(Upload, on_delete=models.CASCADE, related_name="batches")
+    books = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"a batch of upload {self.upload_id}"

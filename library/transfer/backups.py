@@ -17,12 +17,26 @@ from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection
 from django.db.models import Model
+from django_tasks_db.models import DBTaskResult
 
 from library import book_fields, sql, text
 from library.errors import InvalidInput
 from library.formats.files import open_bytes
 from library.journal.head import is_on_this_history, latest, write_lock
-from library.models import Account, ApiToken, Book, Catalogue, Change, Entry, Link, SourceId, Upload, UploadPiece
+from library.models import (
+    Account,
+    ApiToken,
+    Book,
+    Catalogue,
+    Change,
+    Entry,
+    Job,
+    Link,
+    SourceId,
+    Upload,
+    UploadBatch,
+    UploadPiece,
+)
 from library.models.journal import new_token
 
 FORMAT, VERSION = "booktags-backup", 1
@@ -42,7 +56,7 @@ TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
 }
 HEAD = ("revision", "stamp", "highest_book")
 # These refer to accounts, and mean nothing after a restore.
-DROPPED: tuple[type[Model], ...] = (Session, LogEntry, UploadPiece, Upload)
+DROPPED: tuple[type[Model], ...] = (Session, LogEntry, UploadPiece, UploadBatch, Upload, Job, DBTaskResult)
 
 
 def back_up(path: Path) -> Counter[str]:

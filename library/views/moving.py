@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from library import text
 from library.errors import InvalidInput, NotFound
 from library.formats.files import LARGEST_FILE
-from library.forms.importing import OptionsForm
+from library.forms.importing import DecisionForm, FileForm, OptionsForm
 from library.jobs import uploads
 from library.journal.history import books_changed_by
 from library.models import Change, Role, Upload
@@ -28,24 +28,29 @@ CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; 
 def choose_file(request: HttpRequest) -> HttpResponse:
     account = account_of(request)
     assert account
-    if file := request.FILES.get("file"):
-        return redirect(uploads.receive(account, file))
-    context = {"largest": LARGEST_FILE, "uploads": Upload.objects.filter(account=account).order_by("-id")[:10]}
+    form = FileForm(request.POST, request.FILES)
+    if form.is_valid():
+        return redirect(uploads.receive(account, form.cleaned_data["file"]))
+    recent = Upload.objects.filter(account=account, discarded=False).select_related("job").order_by("-id")[:10]
+    context = {"largest": LARGEST_FILE, "uploads": recent}
     return TemplateResponse(request, "moving/choose.html", context)
 
 
 @requires(Role.EDITOR)
 @never_cache
 def upload(request: HttpRequest, upload_id: int) -> HttpResponse:
-    if not (upload := Upload.objects.filter(pk=upload_id, account=account_of(request)).first()):
+    decision = DecisionForm(request.POST)
+    action = decision.cleaned_data["action"] if decision.is_valid() else None
+    # In one query, or a job that ends between two would seem to have left its step unfinished.
+    upload = Upload.objects.filter(pk=upload_id, account=account_of(request)).select_related("job").first()
+    if not upload or (upload.discarded and action != "discard"):
         raise NotFound("There is no such upload. Uploads are kept for a day.")
-    action = request.POST.get("action")
     form = OptionsForm(upload, request.POST if action in ("preview", "import") else None)
     if action == "discard":
         return _discard(request, upload)
     if action == "import":
         try:
-            uploads.start_import(upload, None if form.has_changed() else request.POST.get("shown"))
+            uploads.start_import(upload, None if form.has_changed() else decision.cleaned_data["shown"])
         except InvalidInput as error:
             return _show(request, upload, form, refusal=str(error))
     elif form.is_valid():
@@ -69,7 +74,8 @@ def export(request: HttpRequest) -> StreamingHttpResponse:
 
 
 def _discard(request: HttpRequest, upload: Upload) -> HttpResponse:
-    if change := uploads.discard(upload):
+    uploads.discard(upload)
+    if change := upload.change:
         how = "had already finished," if upload.step == Upload.Step.IMPORTED else "stopped"
         saved = (
             f"The import of {upload.name} {how} with {text.counted(_books_saved(change), 'book')} saved, listed below."
@@ -88,7 +94,7 @@ def _books_saved(change: Change) -> int:
 
 def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str = "") -> HttpResponse:
     if upload.is_working:
-        return TemplateResponse(request, "moving/working.html", {"upload": upload})
+        return TemplateResponse(request, "moving/working.html", {"upload": upload, "job": upload.job})
     report = Report(**upload.findings.get("report", {}))
     books_url = addresses.browse(ChangedBy(report.change) if report.change else "")
     if upload.step == Upload.Step.IMPORTED and "watching" in request.GET:

@@ -15,6 +15,7 @@ from tests.faults.traffic import check
 from tests.support.catalogue import json_lines
 from tests.support.connections import head, signed_in, stalled
 from tests.support.installation import eventually
+from tests.support.uploading import finished, start_import
 
 NEED_SQLITE = {"fill_the_disk", "put_back_an_older_database"}
 IMPORTED_BOOKS = 2500
@@ -27,6 +28,14 @@ def children(pid):
 
 def is_gunicorn(pid):
     return b"gunicorn" in Path(f"/proc/{pid}/cmdline").read_bytes()
+
+
+def job_worker(installation):
+    def find():
+        pids = children(installation.server.pid)
+        return next((pid for pid in pids if b"job_worker" in Path(f"/proc/{pid}/cmdline").read_bytes()), None)
+
+    return eventually(find)
 
 
 class Faults:
@@ -79,6 +88,17 @@ class Faults:
         self.installation.run("import_books", path)
         books = self.installation.books(f'title:"{tag}"')
         check([book["tags"] for book in books] == [[tag, "imported"]] * IMPORTED_BOOKS, "The import is not whole")
+
+    def kill_the_job_worker_during_a_browser_import(self):
+        self.imports += 1
+        tag = f"import {self.imports}"
+        books = [{"title": f"{tag} #{n}", "tags": [tag]} for n in range(IMPORTED_BOOKS)]
+        address = start_import(self.installation, self._session, json_lines(*books, books[0]))
+        eventually(lambda: self.installation.redis().exists(f"tag:{tag}"), 120)
+        os.kill(job_worker(self.installation), signal.SIGKILL)
+        figures, change = finished(self.installation, self._session, address)
+        check(figures == [IMPORTED_BOOKS, 0, 0, 1], f"The import's counts are wrong: {figures}")
+        check(len(self.installation.books(f"change:{change}")) == IMPORTED_BOOKS, "The import is not one change")
 
     def kill_during_a_merge(self):
         self.generation += 1

@@ -1,25 +1,29 @@
 """The import pages, with the background work done in this process."""
 
-from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.utils import timezone
 
 from library.errors import Unavailable
-from library.jobs import uploads
-from library.jobs.upload_job import work_on
-from library.models import Book, Change, Role, Upload, UploadPiece
+from library.jobs import queue, recovery, slices
+from library.models import Book, Change, Job, Role, Upload, UploadPiece
 from library.transfer.importing import importer
+from tests.jobs.workers import Killed, die, run_all
 from tests.support.catalogue import listed_titles, titles
 
 
 @pytest.fixture
 def launched(monkeypatch):
-    ids = []
-    monkeypatch.setattr(uploads, "_launch", ids.append)
-    return ids
+    """The jobs that were started, and that `finish` has not run yet."""
+    jobs, start = [], queue.start
+
+    def noting(*arguments, **named):
+        jobs.append(start(*arguments, **named))
+        return jobs[-1]
+
+    monkeypatch.setattr(queue, "start", noting)
+    return jobs
 
 
 def send(browser, content=b"Title\nDune\n"):
@@ -27,7 +31,8 @@ def send(browser, content=b"Title\nDune\n"):
 
 
 def finish(launched):
-    work_on(Upload.objects.get(pk=launched.pop()))
+    launched.pop()
+    run_all()
 
 
 def import_form(browser, address):
@@ -37,9 +42,9 @@ def import_form(browser, address):
     return {**shown, "shown": page["upload"].previewed_with, "action": "import"}
 
 
-def interrupt_import(editor, launched, monkeypatch, interruption):
+def interrupt_import(editor, launched, monkeypatch, interruption, last_rows=b"D,x\n"):
     """Imports five rows in batches of two. The interruption comes as the third is about to be saved."""
-    address = send(editor, b"Title,Tags\nA,x\nB,x\nA,y\nC,x\nD,x\n")["Location"]
+    address = send(editor, b"Title,Tags\nA,x\nB,x\nA,y\nC,x\n" + last_rows)["Location"]
     finish(launched)
     editor.post(address, import_form(editor, address))
 
@@ -83,13 +88,49 @@ def test_an_import_that_stopped_by_itself_says_what_it_saved_and_resumes_as_one_
     assert titles(f"change:{change}") == ["A", "B", "C", "D"]
 
 
+def test_stop_pressed_twice_gives_the_same_answer(editor, launched, monkeypatch):
+    pages = []
+
+    def stop_twice(address):
+        pages.extend(editor.post(address, {"action": "discard"}, follow=True) for _ in range(2))
+
+    interrupt_import(editor, launched, monkeypatch, stop_twice)
+    assert ["stopped with 3 books saved" in page.text for page in pages] == [True, True]
+    assert ("books.csv</a>" in editor.get("/import/").text, UploadPiece.objects.count()) == (False, 0)
+
+
+def test_an_import_goes_on_after_its_worker_is_killed_as_one_change_with_exact_counts(editor, launched, monkeypatch):
+    with pytest.raises(Killed):
+        interrupt_import(editor, launched, monkeypatch, die(monkeypatch), last_rows=b"B,z\nD,x\n")
+    upload = Upload.objects.get()
+    assert (upload.is_working, titles()) == (True, ["A", "B", "C"])
+    recovery.take_over_from("one")
+    run_all("two")
+    upload.refresh_from_db()
+    page = editor.get(upload.get_absolute_url()).context
+    assert str(page["report"]) == "4 new, 0 updated, 0 unchanged, 2 repeated in the file"
+    assert [row for row, _ in page["report"].problems] == [4, 6]
+    assert [book["title"] for book in page["sample"]] == ["A", "B", "A", "C", "B", "D"]
+    assert titles(f"change:{Change.objects.get().pk}") == ["A", "B", "C", "D"]
+
+
+def test_files_that_take_turns_are_each_read_once(editor, launched, monkeypatch):
+    readings, batches = [], importer.batches
+    monkeypatch.setattr(importer, "batches", lambda records: readings.append(1) or batches(records))
+    monkeypatch.setattr(importer, "BOOKS_PER_BATCH", 1)
+    monkeypatch.setattr(slices, "SECONDS_PER_SLICE", 0)
+    addresses = [send(editor, b"Title\nA\nB\nC\n")["Location"] for _ in range(2)]
+    assert run_all() > 6
+    assert ([editor.get(address).context["report"].new for address in addresses], len(readings)) == ([3, 3], 2)
+
+
 def test_options_whose_preview_never_finished_cannot_be_imported(editor, launched):
     address = send(editor)["Location"]
     finish(launched)
     importing = import_form(editor, address)
     editor.post(address, importing | {"action": "preview", "encoding": "cp1250"})
     launched.clear()
-    Upload.objects.update(touched=timezone.now() - timedelta(minutes=1))
+    Job.objects.working().update(state=Job.State.FAILED)
     assert 'value="import"' not in editor.get(address).text
     assert "Nothing was imported" in editor.post(address, importing).text
     assert launched == []
@@ -118,12 +159,12 @@ def test_an_upload_is_its_senders_alone(editor, sign_in, launched):
     assert sign_in(Role.ADMINISTRATOR).get(send(editor)["Location"]).status_code == 404
 
 
-def test_an_import_whose_process_died_can_be_run_again(editor, launched):
+def test_an_import_whose_job_failed_can_be_run_again(editor, launched):
     address = send(editor)["Location"]
     finish(launched)
     importing = import_form(editor, address)
     editor.post(address, importing)
-    Upload.objects.update(touched=timezone.now() - timedelta(minutes=1))
+    Job.objects.working().update(state=Job.State.FAILED)
     assert "importing again finishes" in editor.get(address).text
     editor.post(address, importing)
     finish(launched)

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -5,12 +6,13 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from library.errors import InvalidInput
 from library.formats.recognition import open_file
-from library.formats.records import Options, Record
+from library.formats.records import Options
 from library.formats.sources.spreadsheet import HEADERS
 from library.formats.tables import NoTitleColumn
-from library.management.progress import catch_up_visibly, progress_bar
-from library.transfer.importing.importer import import_books
-from library.transfer.importing.preview import preview
+from library.jobs.runs import Progress
+from library.management.progress import catch_up_visibly, run_visibly
+from library.transfer.importing.importer import import_batches
+from library.transfer.importing.preview import preview_batches
 from library.transfer.importing.report import Report
 
 
@@ -40,15 +42,19 @@ class Command(BaseCommand):
         except NoTitleColumn as error:
             raise InvalidInput(f"{error} Name one with --column title=HEADER.") from None
         catch_up_visibly()
-        with progress_bar("Checking" if dry_run else "Importing") as show:
+        report = Report()
+        batches = (
+            preview_batches(book_file, report) if dry_run else import_batches(None, book_file, file.name, report, set())
+        )
 
-            def progress(report: Report, outcomes: list[tuple[Record, str]]) -> None:
-                for record, _ in outcomes:
+        def steps() -> Iterator[Progress]:
+            for batch in batches:
+                for record, _ in batch.outcomes:
                     for problem in record.problems:
                         self.stderr.write(f"Row {record.row}: {problem}", style_func=str)
-                show(report.rows, book_file.rows)
+                yield Progress(report.rows, book_file.rows)
 
-            report = preview(book_file, progress) if dry_run else import_books(None, book_file, file.name, progress)
+        run_visibly("Checking" if dry_run else "Importing", steps())
         if report.skipped == report.rows:
             raise InvalidInput("No row has a title, so nothing was imported.")
         self.stdout.write(f"{book_file.format}: {report}.{' Nothing was saved.' * dry_run}")

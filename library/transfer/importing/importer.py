@@ -1,6 +1,7 @@
 """Saves a file's records in batches. Each is one transaction, so a killed import leaves every book whole."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -20,9 +21,6 @@ from library.transfer.importing.same_book import Matcher, Signature, candidates
 BOOKS_PER_BATCH = 1000
 CHARACTERS_PER_BATCH = 8_000_000
 
-# Called after each batch with the totals so far, and what became of each of its records.
-Progress = Callable[[Report, list[tuple[Record, str]]], None]
-
 
 @dataclass
 class Batch:
@@ -35,20 +33,30 @@ class Batch:
     source_ids: dict[int, list[str]] = field(default_factory=dict)
 
 
-def import_books(
+def import_books(account: Account | None, book_file: BookFile, name: str) -> Report:
+    """Imports the whole file as one change."""
+    report = Report()
+    for _ in import_batches(account, book_file, name, report, set()):
+        pass
+    return report
+
+
+def import_batches(
     account: Account | None,
     book_file: BookFile,
     name: str,
-    progress: Progress = lambda report, outcomes: None,
-    *,
-    change: Change | None = None,
-    before_commit: Callable[[Change | None], None] = lambda change: None,
-) -> Report:
-    """Imports the file as one change, or as more of `change`.
+    report: Report,
+    seen: set[int],
+    saving: Callable[[], AbstractContextManager[None]] = transaction.atomic,
+    before_commit: Callable[[Batch], None] = lambda batch: None,
+) -> Iterator[Batch]:
+    """Imports the rows that `report` has not counted yet, as more of its change, and yields each batch once saved.
 
-    `before_commit` runs in each batch's transaction, and takes the batch back by raising.
+    It keeps `report` and `seen`, the books of the rows so far, up to date. `saving` makes each batch's transaction,
+    and `before_commit` runs inside that.
     """
-    report, edits, seen = Report(), OwnEdits(), set[int]()
+    edits, to_skip = OwnEdits(), report.rows
+    change = Change.objects.filter(pk=report.change or 0).first()
 
     def save(records: list[Record], draft: Draft) -> Batch:
         batch = plan_batch(draft, records, edits, seen)
@@ -60,14 +68,18 @@ def import_books(
         return batch
 
     for records in batches(book_file.records()):
-        catch_up()  # On SQLite the transaction holds the write lock from its start, so any long wait comes first.
-        with transaction.atomic():
-            outcome = write(account, partial(save, records), kind=Change.Kind.IMPORT, continuing=change)
+        rest, to_skip = records[to_skip:], max(0, to_skip - len(records))
+        if not rest:
+            yield Batch()  # Skipping a million rows takes a while too.
+            continue
+        catch_up()  # The transaction may hold the write lock from its start, so any long wait comes first.
+        with saving():
+            outcome = write(account, partial(save, rest), kind=Change.Kind.IMPORT, continuing=change)
             change = outcome.change
-            before_commit(change)
-        report.change = change.pk if change else None
-        finish_batch(outcome.result, report, seen, progress)
-    return report
+            report.change = change.pk if change else None
+            count_batch(outcome.result, report, seen)
+            before_commit(outcome.result)
+        yield outcome.result
 
 
 def plan_batch(
@@ -108,11 +120,10 @@ def plan_batch(
     return batch
 
 
-def finish_batch(batch: Batch, report: Report, seen: set[int], progress: Progress) -> None:
+def count_batch(batch: Batch, report: Report, seen: set[int]) -> None:
     seen.update(batch.signatures)
     for record, outcome in batch.outcomes:
         report.count(record, outcome)
-    progress(report, batch.outcomes)
 
 
 def batches(records: Iterable[Record]) -> Iterator[list[Record]]:

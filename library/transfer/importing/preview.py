@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 
@@ -10,7 +11,7 @@ from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
 from library.journal.reading import read
 from library.transfer.importing import importer
-from library.transfer.importing.importer import Batch, Progress
+from library.transfer.importing.importer import Batch
 from library.transfer.importing.own_edits import OwnEdits
 from library.transfer.importing.report import Report
 from library.transfer.importing.same_book import Signature, candidates
@@ -19,8 +20,16 @@ from library.transfer.importing.same_book import Signature, candidates
 FIRST_PLANNED_ID = 2**40
 
 
-def preview(book_file: BookFile, progress: Progress = lambda report, outcomes: None) -> Report:
-    report, edits, seen = Report(), OwnEdits(), set[int]()
+def preview(book_file: BookFile) -> Report:
+    report = Report()
+    for _ in preview_batches(book_file, report):
+        pass
+    return report
+
+
+def preview_batches(book_file: BookFile, report: Report) -> Iterator[Batch]:
+    """Yields each batch once it is planned and counted in `report`."""
+    edits, seen = OwnEdits(), set[int]()
     # An unnamed database is a temporary file, which keeps a million planned books out of memory.
     with closing(sqlite3.connect("")) as database:
         planned = PlannedBooks(database)
@@ -40,8 +49,8 @@ def preview(book_file: BookFile, progress: Progress = lambda report, outcomes: N
         for records in importer.batches(book_file.records()):
             batch = read(partial(plan, records, set()))
             planned.remember(batch)
-            importer.finish_batch(batch, report, seen, progress)
-    return report
+            importer.count_batch(batch, report, seen)
+            yield batch
 
 
 class PlannedBooks:

@@ -1,0 +1,47 @@
+"""The process that `serve` keeps running for background jobs. It may be killed at any moment."""
+
+import fcntl
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+import threading
+
+import django
+from django.conf import settings
+
+
+def main() -> None:
+    threading.Thread(target=_die_with_serve, daemon=True).start()
+    django.setup()
+    from library.jobs.worker import work
+
+    # A data folder has one worker at a time, so whoever had this lock before is certainly dead.
+    with (settings.DATA_DIR / "jobs.lock").open("a+") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        lock.seek(0)
+        name, predecessor = secrets.token_hex(8), lock.read()
+        lock.truncate(0)
+        print(name, end="", file=lock, flush=True)
+        _start_with_no_temporary_files()
+        os.nice(5)  # Pages come first.
+        work(name, predecessor)
+
+
+def _die_with_serve() -> None:
+    """Waits for the end of a pipe that only `serve` holds open."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def _start_with_no_temporary_files() -> None:
+    """Gives them a folder of their own, since a killed worker leaves its copy of an upload behind."""
+    folder = settings.DATA_DIR / "jobs.tmp"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(exist_ok=True)
+    tempfile.tempdir = str(folder)
+
+
+if __name__ == "__main__":
+    main()
