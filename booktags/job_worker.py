@@ -14,6 +14,7 @@ from django.conf import settings
 
 def main() -> None:
     threading.Thread(target=_die_with_serve, daemon=True).start()
+    settings.INSTALLED_APPS.remove("ninja")  # Only the API needs it, and it takes 11 MB.
     django.setup()
     from library.jobs.worker import work
 

@@ -1,10 +1,12 @@
+from typing import Any
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
 
-def end_unfinished_work(apps, schema_editor):
+def end_unfinished_work(apps: Any, schema_editor: Any) -> None:
     """Gives each upload whose process is gone a failed job, so that its page offers to try again.
 
     Such an import cannot go on by itself, as nothing recorded its counts.

@@ -1,4 +1,5 @@
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.skipif(not settings.POSTGRES, reason="needs TEST_DATABA
 @pytest.fixture(params=["session", "transaction"])
 def pooled_url(request):
     """An empty database behind a PgBouncer that, in transaction mode, changes connection whenever it can."""
-    folder, port, name = settings.POSTGRES.folder, free_port(), f"pooled_{request.param}"
+    folder, port, name = settings.POSTGRES.folder, free_port(), f"pooled_{secrets.token_hex(6)}"
     settings.POSTGRES.create_database(name)
     (folder / "pgbouncer.ini").write_text(
         f"[databases]\nbooks = host={folder} dbname={name} user=postgres\n"

@@ -222,3 +222,11 @@ def test_a_restore_drops_jobs_and_their_tasks(tmp_path):
 
 def test_the_admin_does_not_show_the_queue(owner):
     assert "Task" not in owner.get("/admin/").text
+
+
+def test_a_worker_retires_only_once_its_work_is_done(monkeypatch):
+    monkeypatch.setattr(worker, "SECONDS_BEFORE_RETIRING", 0)
+    monkeypatch.setattr(worker, "_keep_watch", lambda: None)
+    start("a", 2), start("b", 2)
+    worker.work("one", predecessor="")
+    assert saved() == "a0 b0 a1 b1"

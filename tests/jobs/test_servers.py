@@ -1,11 +1,15 @@
 """Real servers, each with its job worker."""
 
+import os
+import signal
 import sys
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 
 from tests.faults.faults import job_worker
+from tests.installation.test_pgbouncer import pooled_url  # noqa: F401
 from tests.support.catalogue import json_lines
 from tests.support.connections import signed_in
 from tests.support.installation import eventually
@@ -54,3 +58,14 @@ def test_another_server_on_the_database_finishes_the_import_of_one_that_is_lost(
     other.serve()
     figures, change = finished(other, session, address)
     assert (figures, len(other.books(f"change:{change}"))) == ([BOOKS, 0, 0, 1], BOOKS)
+
+
+@pytest.mark.skipif(not settings.POSTGRES, reason="needs TEST_DATABASE=postgresql")
+@pytest.mark.parametrize("pooled_url", ["transaction"], indirect=True)
+def test_an_import_outlives_its_worker_behind_pgbouncer(pooled_url, install):  # noqa: F811
+    server = install(DATABASE_URL=pooled_url)
+    server.add_owner()
+    server.serve()
+    session, address = importing(server)
+    os.kill(job_worker(server), signal.SIGKILL)
+    assert finished(server, session, address)[0] == [BOOKS, 0, 0, 1]
