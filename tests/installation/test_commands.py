@@ -159,7 +159,7 @@ def test_today_is_that_of_the_machines_zone_or_the_setting(install, settings, zo
     script = """
 from django.utils import timezone
 from library.operations.books import add_book
-from library.search import history, insights
+from library.analysis import insights; from library.journal import history
 added = add_book(None, {"title": "Dune"}).result.added
 print(added, timezone.localdate(), *(day for day, edits in insights.edits_by_day() if edits))
 assert history.changes(day=added).count() == 1
