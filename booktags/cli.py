@@ -68,9 +68,12 @@ def _overview() -> str:
 
 
 def _migrate() -> None:
+    from library.search import word_index  # Models cannot be imported until Django is set up.
+
     with data_folder.setup_lock(settings.DATA_DIR):
         executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        # Migrating ends by mending the word index, and may have been killed before that.
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()) or not word_index.is_current():
             with _migration_lock():
                 call_command("migrate", verbosity=0, interactive=False)
             connection.close()

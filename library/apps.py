@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.contrib.admin import apps as admin_apps
 from django.db.backends.signals import connection_created
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 
 from library.journal import checkpoints
 
@@ -13,7 +13,9 @@ class LibraryConfig(AppConfig):
     default = True
 
     def ready(self) -> None:
+        pre_migrate.connect(_drop_outdated_word_index, sender=self)
         post_migrate.connect(_create_catalogue, sender=self)
+        post_migrate.connect(_mend_word_index, sender=self)
         connection_created.connect(checkpoints.take_over)
 
 
@@ -26,3 +28,15 @@ def _create_catalogue(**_: Any) -> None:
     from library.models import Catalogue
 
     Catalogue.objects.get_or_create(pk=1)
+
+
+def _drop_outdated_word_index(**_: Any) -> None:
+    from library.search import word_index
+
+    word_index.make_way()
+
+
+def _mend_word_index(**_: Any) -> None:
+    from library.search import word_index
+
+    word_index.bring_in_line()

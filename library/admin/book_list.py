@@ -9,9 +9,12 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from library import book_fields
+from library.book_fields.field import Kind
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.models import Book
+from library.models.books import ADDED_COLUMNS
 from library.query import tree
 from library.query.parser import QueryError
 from library.search import ordering, results
@@ -21,14 +24,13 @@ from library.tags import TagCount, identity
 SORT_BY_COLUMN = {
     "short_title": "title",
     "author_names": "author",
-    "year": "year",
-    "rating": "rating",
-    "added": "added",
+    **{field.name: term for term, field in book_fields.SORTED.items()},
 }
+_LONG_TEXT = [field.name for field in book_fields.FIELDS if field.kind is Kind.TEXT]
 
 
 def searched_query(request: HttpRequest) -> tree.Query:
-    """The search box and the tag filter together."""
+    """Joins the search box and the tag filter into one query."""
     tags = [tree.Tag(tag) for tag in request.GET.getlist(TagFilter.parameter_name) if tag.strip()]
     return tree.joined(tree.And, [understand(request.GET.get(SEARCH_VAR, "")), *tags])
 
@@ -54,7 +56,7 @@ class BookList(ChangeList):
     def _load_page(self, snapshot: Snapshot, query: tree.Query) -> int:
         offset = (self.page_num - 1) * self.list_per_page
         found = results.search(snapshot, query, self._sort(), offset, self.list_per_page)
-        books = Book.objects.defer("notes").in_bulk([book.id for book in found.books])
+        books = Book.objects.defer(*_LONG_TEXT, *ADDED_COLUMNS).in_bulk([book.id for book in found.books])
         for book_id, tags in snapshot.tags_on(books).items():
             books[book_id].tags = tags  # type: ignore[attr-defined]
         self.result_list = [books[book.id] for book in found.books if book.id in books]

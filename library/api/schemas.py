@@ -5,15 +5,27 @@ from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
 from ninja import Schema
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model, model_validator
 
 from library import book_fields, tags
+from library.book_fields import rules
+from library.book_fields.field import Field as BookField
+from library.book_fields.field import Kind
 from library.errors import InvalidInput
 from library.journal.writing import Outcome
 from library.search.ordering import SORTS
 
 LARGEST_PAGE = 500
 MOST_IDS = 100_000
+_TYPES: dict[Kind, Any] = {
+    Kind.INTEGER: int | None,
+    Kind.DECIMAL: float | None,
+    Kind.ISBN: str | None,
+    Kind.LINE: str,
+    Kind.LIST: list[str],
+    Kind.DATE: date | None,
+    Kind.TEXT: str,
+}
 
 
 def _by(rule: Callable[[Any], Any]) -> AfterValidator:
@@ -26,10 +38,17 @@ def _by(rule: Callable[[Any], Any]) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _taken(field: BookField, *, is_new: bool) -> tuple[Any, Any]:
+    """Gives the type and the default with which a request takes one of a book's fields. Null empties it."""
+    limits = [Field(max_length=rules.MOST_ITEMS, fail_fast=True)] if field.kind is Kind.LIST else []
+    rule = _by(lambda value: field.empty() if value is None else field.rule(value))
+    default = ... if is_new and field.is_required else None if field.kind is Kind.ISBN else field.empty()
+    return Annotated[_TYPES[field.kind], *limits, rule], default
+
+
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 TagName = Annotated[str, _by(tags.clean)]
 TagNames = Annotated[list[TagName], Field(max_length=tags.MOST_TAGS_ON_A_BOOK, fail_fast=True)]
-Title = Annotated[str, _by(book_fields.title)]
 Sort = Literal[*SORTS]  # type: ignore[valid-type]
 
 
@@ -44,34 +63,29 @@ class Body(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _with_one_unknown_field_at_most(cls, given: Any) -> Any:
-        """Only the first error is reported, and each one costs memory. Lists have `fail_fast` for the same reason."""
+        """Drops all unknown fields but one: only the first error is reported, and each costs memory."""
         if not isinstance(given, dict):
             return given
         unknown = next((name for name in given if name not in cls.model_fields), None)
         return {name: value for name, value in given.items() if name in cls.model_fields or name == unknown}
 
 
-class BookFields(Body):
-    authors: Annotated[
-        list[str], Field(max_length=book_fields.MOST_AUTHORS, fail_fast=True), _by(book_fields.authors)
-    ] = []
-    isbn: Annotated[str | None, _by(lambda typed: book_fields.isbn(typed or ""))] = None
-    year: Annotated[int, _by(book_fields.year)] | None = None
-    rating: Annotated[float, _by(book_fields.rating)] | None = None
-    notes: Annotated[str, _by(book_fields.notes)] = ""
-    added: date | None = None
-
+class BookBody(Body):
     def given(self) -> dict[str, Any]:
         return self.model_dump(include=set(book_fields.NAMES), exclude_unset=True)
 
 
-class NewBook(BookFields):
-    title: Title
+def _with_book_fields(*, is_new: bool) -> Any:
+    in_order = sorted(book_fields.FIELDS, key=lambda field: field.is_required)
+    fields: dict[str, Any] = {field.name: _taken(field, is_new=is_new) for field in in_order}
+    return create_model("BookFields", __base__=BookBody, **fields)
+
+
+class NewBook(_with_book_fields(is_new=True)):  # type: ignore[misc]
     tags: TagNames = []
 
 
-class BookEdit(BookFields):
-    title: Title = ""
+class BookEdit(_with_book_fields(is_new=False)):  # type: ignore[misc]
     add: TagNames = []
     remove: TagNames = []
 
@@ -93,15 +107,10 @@ class Merging(Body):
     into: TagName
 
 
-class Book(Schema):
-    id: int
-    title: str
-    authors: list[str]
-    isbn: str | None
-    year: int | None
-    rating: float | None
-    notes: str
-    added: date | None
+_shown: dict[str, Any] = {field.name: (_TYPES[field.kind], ...) for field in book_fields.FIELDS}
+
+
+class Book(create_model("BookFields", __base__=Schema, id=(int, ...), **_shown)):  # type: ignore[misc]
     source_id: str | None
     tags: list[str]
 

@@ -18,7 +18,7 @@ _TAG = re.compile(
 
 
 def split(cell: str, separator: str) -> list[str]:
-    """An item in quotation marks may hold the separator."""
+    """Splits a cell into its items. One in quotation marks may hold the separator."""
     return [item[2] or item[1].replace('""', '"') for item in _item(separator).finditer(cell) if item.lastindex]
 
 

@@ -35,7 +35,7 @@ def detect_encoding(path: Path) -> str | None:
 
 
 def first_rows(path: Path, encoding: str, separator: str, count: int) -> list[list[str]]:
-    """Each line by itself and whatever its bytes, which is enough to find a header."""
+    """Reads the first lines as rows, each by itself and whatever its bytes, which is enough to find a header."""
     lines = islice(files.lines(path, encoding, "replace"), count)
     return [next(csv.reader([line[:SAMPLE_BYTES]], delimiter=separator, skipinitialspace=True), []) for line in lines]
 
@@ -68,7 +68,7 @@ def rows(path: Path, encoding: str, separator: str) -> Iterator[list[str]]:
 
 
 def unquoted_rows(path: Path, encoding: str) -> Iterator[list[str]]:
-    """For tab-separated files whose quotation marks are just text, and whose bytes are not all valid."""
+    """Reads a tab-separated file whose quotation marks are just text, and whose bytes are not all valid."""
     for line in files.lines(path, encoding, "replace"):
         cells = line.rstrip("\r\n").split("\t")
         # Saved again by a spreadsheet, it has quotes around every cell, or around those with punctuation.
@@ -80,7 +80,7 @@ def unquoted_rows(path: Path, encoding: str) -> Iterator[list[str]]:
 
 
 def _sample(path: Path) -> bytes:
-    """The lines that tell encodings apart, however late in the file they come."""
+    """Collects the lines that tell encodings apart, however late in the file they come."""
     with files.open_bytes(path) as file:
         sample = file.read(SAMPLE_BYTES)
         if b"\0" in sample or len(sample) < SAMPLE_BYTES:

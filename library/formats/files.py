@@ -20,7 +20,7 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 
 def lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
-    """With their endings, and without a byte order mark."""
+    """Reads the file's lines, with their endings and without a byte order mark."""
     with io.TextIOWrapper(open_bytes(path), encoding, errors, newline="") as file:
         size = number = 0
         while line := file.readline(LONGEST_LINE):
@@ -32,7 +32,7 @@ def lines(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
 
 
 def pieces(path: Path, encoding: str) -> Iterator[str]:
-    """For text that may be all on one line."""
+    """Reads the file in small pieces, for text that may be all on one line."""
     with io.TextIOWrapper(open_bytes(path), encoding) as file:
         while piece := file.read(2**14):
             check_size(file.buffer.tell())

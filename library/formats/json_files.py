@@ -17,18 +17,18 @@ MOST_KEYS_LISTED = 100
 Objects = Callable[[], Iterator[tuple[int, object]]]
 
 
-class Fields:
+class JsonObject:
     def __init__(self, book: dict[str, Any]) -> None:
-        self.values = {key.strip().lower(): value for key, value in book.items()}
+        self.members = {key.strip().lower(): value for key, value in book.items()}
         self.problems: list[str] = []
 
     def items(self, key: str) -> list[Any]:
-        """PHP writes a list with gaps as an object."""
-        value = self.values.get(key)
+        """Gives a member as a list. PHP writes a list with gaps as an object."""
+        value = self.members.get(key)
         return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
 
     def one(self, key: str) -> str:
-        return self._text(key, self.values.get(key))
+        return self._text(key, self.members.get(key))
 
     def many(self, key: str) -> list[str]:
         return [self._text(key, item) for item in self.items(key)]
@@ -56,7 +56,7 @@ def lines(path: Path, options: Options) -> Objects:
 
 
 def members(path: Path, options: Options, *, is_array: bool) -> Objects:
-    """Those of the file's one array or object, which is never in memory whole."""
+    """Streams the members of the file's one array or object, which is never in memory whole."""
 
     def objects() -> Iterator[tuple[int, object]]:
         pieces = files.pieces(path, _encoding(path, options))
@@ -85,15 +85,15 @@ def members(path: Path, options: Options, *, is_array: bool) -> Objects:
 
 
 def open_objects(
-    name: str, objects: Objects, read: Callable[[Fields], Raw], known: set[str], date_key: str, options: Options
+    name: str, objects: Objects, read: Callable[[JsonObject], Raw], known: set[str], date_key: str, options: Options
 ) -> BookFile:
     rows, keys, dates, has_titles = 0, dict[str, None](), set(), False
     for _, book in objects():
         rows += 1
         if isinstance(book, dict):
-            fields = Fields(book).values
+            fields = JsonObject(book).members
             has_titles = has_titles or "title" in fields
-            dates.add(Fields(book).one(date_key)[:12])
+            dates.add(JsonObject(book).one(date_key)[:12])
             if len(keys) < MOST_KEYS_LISTED:
                 keys |= dict.fromkeys(fields)
     if rows and not has_titles:
@@ -103,7 +103,7 @@ def open_objects(
     def records() -> Iterator[Record]:
         for number, book in objects():
             if isinstance(book, dict):
-                fields = Fields(book)
+                fields = JsonObject(book)
                 raw = read(fields)
                 raw.problems = fields.problems
                 yield checked(number, raw, order)

@@ -6,8 +6,10 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from library import book_fields, tags, text
+from library.book_fields import rules, spellings
+from library.book_fields.field import Field, Kind
 from library.errors import InvalidInput
-from library.formats import values
+from library.formats import cells, values
 from library.formats.values import DateOrder
 
 T = TypeVar("T")
@@ -22,21 +24,29 @@ READING_STATUSES = {
 }
 
 
-@dataclass
 class Raw:
-    """A book as its file spells it."""
+    """A book as its file spells it. Each field is given by its name: as text, or as several for a list or an ISBN.
 
-    title: str = ""
-    authors: Sequence[str] = ()
-    isbns: Sequence[str] = ()  # The first valid one is kept.
-    year: str = ""
-    rating: str = ""
-    notes: str = ""
-    added: str | None = None  # None when the file gives no date: the book is added today.
-    source_id: str = ""
-    tags: Sequence[str] = ()
-    status: str | None = None  # Empty says that the book has no status now; None says nothing.
-    problems: list[str] = field(default_factory=list)
+    A date that is None or not given takes its default, so the book is added today. An empty one is unknown.
+    """
+
+    def __init__(
+        self,
+        title: str = "",
+        *,
+        source_id: str = "",
+        tags: Sequence[str] = (),
+        status: str | None = None,
+        **fields: Sequence[str] | None,
+    ) -> None:
+        if not fields.keys() <= book_fields.BY_NAME.keys():
+            raise TypeError(f"Not fields of a book: {fields.keys() - book_fields.BY_NAME.keys()}")
+        self.title = title
+        self.fields = fields
+        self.source_id = source_id
+        self.tags = tags
+        self.status = status  # Empty says that the book has no status now; None says nothing.
+        self.problems: list[str] = []
 
 
 @dataclass
@@ -76,7 +86,7 @@ class BookFile:
 
 
 def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
-    """A bad value becomes a problem, and the rest of the book is kept."""
+    """Puts a raw book through the rules. A bad value becomes a problem, and the rest of the book is kept."""
     record = Record(row, problems=raw.problems)
 
     def keep(check: Callable[[T], R], value: T) -> R | None:
@@ -87,20 +97,19 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
             return None
 
     try:
-        title = book_fields.title(raw.title)
+        title = book_fields.BY_NAME["title"].rule(raw.title)
     except InvalidInput as error:
         record.problems.append(f"{error} The row was skipped.")
         return record
-    record.values = {
-        "title": title,
-        "authors": keep(book_fields.authors, raw.authors) or [],
-        "isbn": keep(_first_valid_isbn, raw.isbns) or "",
-        "year": keep(values.year, raw.year),
-        "rating": keep(values.rating, raw.rating),
-        "notes": keep(book_fields.notes, raw.notes) or "",
-    }
-    if raw.added is not None:
-        record.values["added"] = keep(lambda typed: values.day(typed, date_order), raw.added)
+    record.values = {"title": title}
+    for name, check, empty in _CHECKS:
+        typed = raw.fields.get(name)
+        value = keep(check, typed) if typed else None
+        record.values[name] = empty() if value is None else value
+    for name in _DATES:
+        if (typed := raw.fields.get(name)) is not None:
+            day = keep(lambda spelled: values.day(str(spelled), date_order), typed)
+            record.values[name] = day and keep(book_fields.BY_NAME[name].rule, day)
     record.source_id = keep(_source_id, raw.source_id) or ""
     record.status = raw.status and keep(tags.clean, raw.status)
     given = filter(str.strip, raw.tags)
@@ -116,11 +125,18 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     return record
 
 
+def from_cell(book_field: Field, cell: str) -> Sequence[str]:
+    """Gives one cell of a table as `Raw` takes it for this field."""
+    if book_field.kind is Kind.LIST:
+        return cells.split(cell, ";")
+    return [cell] if book_field.kind is Kind.ISBN else cell
+
+
 def _first_valid_isbn(candidates: Sequence[str]) -> str:
     problem = None
     for candidate in islice(candidates, MOST_ITEMS_READ):
         try:
-            if candidate.strip().lower() not in values.NOTHING and (digits := book_fields.isbn(candidate)):
+            if candidate.strip().lower() not in spellings.NOTHING and (digits := rules.isbn(candidate)):
                 return digits
         except InvalidInput as error:
             problem = problem or error
@@ -133,3 +149,12 @@ def _source_id(typed: str) -> str:
     if len(typed) > LONGEST_SOURCE_ID:
         raise InvalidInput(f"The source id has more than {LONGEST_SOURCE_ID} characters.")
     return text.one_line(typed)
+
+
+# Worked out once, since `checked` runs for every row of a file.
+_DATES = [each.name for each in book_fields.FIELDS if each.kind is Kind.DATE]
+_CHECKS: list[tuple[str, Callable[[Any], Any], Callable[[], Any]]] = [
+    (each.name, _first_valid_isbn if each.kind is Kind.ISBN else each.from_text, each.empty)
+    for each in book_fields.FIELDS
+    if each.name not in ("title", *_DATES)
+]

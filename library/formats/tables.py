@@ -21,7 +21,7 @@ Rows = Callable[[], Iterator[list[str]]]
 
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
-    """Equal for "Date Added", "date_added" and "DATEADDED"."""
+    """Reduces a header to what it is compared by: the same for "Date Added", "date_added" and "DATEADDED"."""
     return re.sub(r"""[\s_\-‐-―.,:;/()\[\]*?!'"\ufeff\u200b]""", "", text.plain(text.storable(name[:200])))
 
 
@@ -33,7 +33,7 @@ class Row:
         self.problems: list[str] = []
 
     def __getitem__(self, column: str) -> str:
-        """Empty for a column that the file does not have."""
+        """Gives the row's cell in a column, or nothing if the file has no such column."""
         position = self._positions.get(column_key(column), len(self._cells))
         cell = self._cells[position].strip() if position < len(self._cells) else ""
         if "\ufffd" in cell:
@@ -113,7 +113,8 @@ def open_table(rows: Rows, header: list[str], table_format: TableFormat, options
         for number, cells in body():
             row = Row(positions, cells, in_force)
             raw = table_format.read(row)
-            raw.added = row[table_format.date_column] or raw.added
+            if added := row[table_format.date_column]:
+                raw.fields["added"] = added
             raw.problems = list(dict.fromkeys(row.problems))
             if extra := _shown(" ".join(cells[len(header) :])):
                 raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")
@@ -135,5 +136,5 @@ def _is_header(cells: list[str], keys: list[str]) -> bool:
 
 
 def _likeliest(separators: Counter[str]) -> str:
-    """Commas also turn up inside tags, so another separator wins if it is as common."""
+    """Picks the tag separator. Commas also turn up inside tags, so another wins if it is as common."""
     return max(TAG_SEPARATORS[1:] + ",", key=separators.__getitem__) if separators else ","

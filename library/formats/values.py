@@ -1,4 +1,4 @@
-"""Numbers and dates as files spell them."""
+"""Dates as files spell them."""
 
 import re
 from collections.abc import Iterable
@@ -6,12 +6,12 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Literal
 
-from library import book_fields, text
+from library import text
+from library.book_fields.spellings import NOTHING
 from library.errors import InvalidInput
 
 DateOrder = Literal["dmy", "mdy"]
 
-NOTHING = {"", "?", "-", "–", "—", "n/a", "#n/a", "na", "n.d.", "none", "null", "nan", "unknown"}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = r"(?:[T ,].*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})([-/.]?)(\d\d?)\2(\d\d?){_TIME}")
@@ -19,32 +19,6 @@ _YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
 _DAY_THEN_MONTH = re.compile(rf"(?P<d>\d\d?)(?:st|nd|rd|th)?[-. ]+(?P<m>[a-z]+)[-., ]+(?P<y>\d{{4}}|\d\d){_TIME}")
 _MONTH_THEN_DAY = re.compile(rf"(?P<m>[a-z]+)[-. ]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-, ]+(?P<y>\d{{4}}){_TIME}")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
-
-
-def year(typed: str) -> int | None:
-    value = re.sub(r"b\. ?c\.?( ?e\.?)?", "bc", text.plain(typed).strip(" []").replace("−", "-"))
-    if value in NOTHING:
-        return None
-    if match := re.fullmatch(
-        r"(?:c\.?|ca\.?|©)? ?(-?\d[,. '\xa0\u202f]?\d{3}|-?\d{1,3})(?:[.,]0+)? ?(bce?)?\??", value
-    ):
-        number = int(re.sub(r"[^-\d]", "", match[1]))
-        return book_fields.year(-number if match[2] else number)
-    # A whole date, in any order.
-    if len(years := re.findall(r"(?<![\d:+])\d{4}(?!\d)", value)) == 1:
-        return int(years[0])
-    raise InvalidInput(f"“{text.shortened(typed, 30)}” is not a year.")
-
-
-def rating(typed: str) -> float | None:
-    value = "½".join(map(text.plain, text.bounded(typed).split("½"))).strip().replace("\ufe0f", "")
-    if value in NOTHING:
-        return None
-    if re.fullmatch("[★⭐*]*½?☆*", value):
-        return book_fields.rating(len(value.strip("½☆")) + 0.5 * ("½" in value))
-    if match := re.fullmatch(r"(-?\d{1,9}(?:[.,]\d+)?(?:e[-+]\d\d?)?) ?(?:stars?|(?:/|out of) ?(5|10|100))?", value):
-        return book_fields.rating(float(match[1].replace(",", ".")) * 5 / int(match[2] or 5))
-    raise InvalidInput(f"“{text.shortened(typed, 30)}” is not a rating.")
 
 
 def day(typed: str, order: DateOrder | None) -> date | None:
@@ -82,7 +56,7 @@ def _order_shown_by(value: str) -> DateOrder | None:
 
 
 def _full_year(digits: str) -> int:
-    """A book cannot have been added in the future."""
+    """Gives a two-digit year its century. A book cannot have been added in the future."""
     if len(digits) == 4:
         return int(digits)
     return 2000 + int(digits) - (100 if 2000 + int(digits) > date.today().year + 1 else 0)

@@ -45,7 +45,7 @@ def _text(cell: object) -> str:
 
 
 def _check_size(path: Path) -> None:
-    """A sheet is read whole, as a rectangle out to its farthest cell, so both must be bounded beforehand."""
+    """Refuses a workbook that is too large: a sheet is read whole, as a rectangle out to its farthest cell."""
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
             raise InvalidInput(

@@ -3,8 +3,9 @@ from typing import Any
 from django import forms
 
 from library import book_fields, tags, text
-from library.formats import values
-from library.forms.fields import CheckedField, LinesField, TagsField
+from library.book_fields.field import Kind
+from library.book_fields.spellings import plain_text
+from library.forms.fields import TagsField, form_field
 from library.journal.conditions import changes_from_this_page
 from library.journal.history import Details, details
 from library.journal.reading import read
@@ -13,30 +14,30 @@ from library.models import Account, Book
 from library.operations.books import add_book, edit_book
 
 
-class BookForm(forms.ModelForm):  # type: ignore[type-arg]
-    """Used by the pages and the admin. Each field carries its first value, so that only changes are saved."""
+def _form_fields() -> dict[str, forms.Field]:
+    """Makes the form's fields: the title, authors and tags first, and long text last."""
+    in_order = sorted(book_fields.FIELDS, key=lambda field: field.kind is Kind.TEXT)
+    made = {field.name: form_field(field) for field in in_order}
+    return {"title": made.pop("title"), "authors": made.pop("authors"), "tags": TagsField(), **made}
 
-    title = CheckedField(book_fields.title)
-    authors = LinesField(book_fields.authors, required=False, help_text="One on each line.")
-    tags = TagsField()
-    isbn = CheckedField(book_fields.isbn, label="ISBN", required=False)
-    year = CheckedField(values.year, required=False)
-    rating = CheckedField(values.rating, label="Rating out of 5", required=False)
-    added = forms.DateField(
-        label="Date added", required=False, widget=forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
-    )
-    notes = CheckedField(book_fields.notes, required=False, widget=forms.Textarea(attrs={"rows": 6}))
+
+_WithEveryField: Any = type("WithEveryField", (forms.ModelForm,), _form_fields())
+
+
+class BookForm(_WithEveryField):  # type: ignore[misc]
+    """Adds or edits a book, here and in the admin. Each field carries its first value, so only changes are saved."""
+
+    data: Any
 
     class Meta:
         model = Book
-        fields = ["title", "authors", "tags", "isbn", "year", "rating", "added", "notes"]
+        fields = list(_WithEveryField.declared_fields)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for field in self.fields.values():
             field.show_hidden_initial = bool(self.instance.pk)
-        if self.instance.rating:
-            self.initial["rating"] = f"{self.instance.rating:g}"
+        self.initial |= {name: plain_text(value) for name, value in self.initial.items() if isinstance(value, float)}
         if self.instance.pk and not self.is_bound:
             self.initial["tags"] = read(lambda snapshot: snapshot.tags_on([self.instance.pk]))[self.instance.pk]
         if self.instance.pk and self.is_bound:
@@ -44,8 +45,8 @@ class BookForm(forms.ModelForm):  # type: ignore[type-arg]
                 self._start_from(details(change, self.instance.pk))
 
     def _start_from(self, saved: Details) -> None:
-        """After Save and Back, the form's first values are what it saved: typing the old title again is a change."""
-        first = {name: self.fields[name].prepare_value(new) for name, _, new in saved.fields}
+        """Takes what the form saved as its first values, so that after Save and Back the old title is a change."""
+        first = {field.name: self.fields[field.name].prepare_value(new) for field, _, new in saved.fields}
         first_tags = _only_in(self._first_tags(), [tag for tag, _ in saved.removed])
         first["tags"] = "\n".join([*first_tags, *(tag for tag, _ in saved.added)])
         restated = {self[name].html_initial_name: "" if value is None else str(value) for name, value in first.items()}
@@ -60,7 +61,7 @@ class BookForm(forms.ModelForm):  # type: ignore[type-arg]
             field, first = self.fields[name], self[name].html_initial_name
             theirs = getattr(self.instance, name)
             if first in self.data and theirs != self.cleaned_data[name] and field.has_changed(theirs, self.data[first]):
-                shown = str(field.prepare_value(theirs) or "")
+                shown = "" if theirs is None else str(field.prepare_value(theirs))
                 self.data = {**dict(self.data.items()), first: shown}
                 self.add_error(name, f"Someone has just changed this to “{shown}”. Save again to replace that.")
 

@@ -6,6 +6,7 @@ from django import forms
 from django.urls import reverse_lazy
 
 from library import tags, text
+from library.book_fields.field import Field, Kind
 from library.errors import InvalidInput
 
 
@@ -36,7 +37,7 @@ class CheckedField(forms.CharField):
 
 
 class LinesField(CheckedField):
-    """One item a line, since names and tags may hold commas."""
+    """A list, typed one item a line since names and tags may hold commas."""
 
     widget = forms.Textarea(attrs={"rows": 2})
 
@@ -47,9 +48,37 @@ class LinesField(CheckedField):
         return "\n".join(value) if isinstance(value, list) else value
 
 
+class _DayField(forms.DateField):
+    """A date from the browser's own picker, put through a rule."""
+
+    widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
+
+    def __init__(self, check: Callable[[Any], Any], **options: Any) -> None:
+        super().__init__(**options)
+        self.check = check
+
+    def clean(self, value: Any) -> Any:
+        with as_validation_error():
+            return (day := super().clean(value)) and self.check(day)
+
+
 class TagsField(LinesField):
     widget = forms.Textarea(attrs={"rows": 4, "data-tag-field": reverse_lazy("complete-tag")})
 
     def __init__(self, **options: Any) -> None:
         options = {"required": False, "help_text": "Press Enter after each tag.", **options}
         super().__init__(tags.clean_all, **options)
+
+
+def form_field(field: Field) -> forms.Field:
+    """Makes the form's field for one of a book's."""
+    options: dict[str, Any] = {"label": field.form_label or field.label, "required": field.is_required}
+    match field.kind:
+        case Kind.LIST:
+            return LinesField(field.from_text, help_text="One on each line.", **options)
+        case Kind.DATE:
+            return _DayField(field.rule, **options)
+        case Kind.TEXT:
+            return CheckedField(field.from_text, widget=forms.Textarea(attrs={"rows": 6}), **options)
+        case _:
+            return CheckedField(field.from_text, **options)

@@ -98,9 +98,9 @@ class Draft:
         sql.insert(Book, books)
 
     def edit(self, book: Book, values: dict[str, Any]) -> None:
-        before = book.values()
+        before = book.as_json()
         book.assign(values)
-        differences = {name: [before[name], new] for name, new in book.values().items() if new != before[name]}
+        differences = {name: [before[name], new] for name, new in book.as_json().items() if new != before[name]}
         if differences:
             earlier = self.edited.setdefault(book.id, {})
             earlier |= {name: [earlier.get(name, pair)[0], pair[1]] for name, pair in differences.items()}
@@ -112,7 +112,7 @@ class Draft:
             self.load_tags(batch)
             books = Book.objects.filter(id__in=sql.any_of(batch))
             for book in books:
-                self.deleted[book.id] = book.values() | {"source_ids": []}
+                self.deleted[book.id] = book.as_json() | {"source_ids": []}
                 self.retag(book.id, remove=self.tags_of(book.id))
             source_ids = SourceId.objects.filter(book_id__in=sql.any_of(batch))
             for book_id, name in source_ids.order_by("id").values_list("book_id", "name"):

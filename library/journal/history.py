@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from library import book_fields
+from library.book_fields.field import Field
 from library.errors import NotFound
 from library.journal.effects import Effects
 from library.journal.vocabulary import Pair
@@ -23,7 +24,7 @@ LINES_DETAILED = 50
 class Details:
     added: list[tuple[str, int]]  # spelling, books
     removed: list[tuple[str, int]]
-    fields: Sequence[tuple[str, Any, Any]] = ()  # name, old, new
+    fields: Sequence[tuple[Field, Any, Any]] = ()  # field, old, new
     linked: Sequence[Pair] = ()
     unlinked: Sequence[Pair] = ()
     is_partial: bool = False
@@ -39,7 +40,7 @@ class ChangedBook(NamedTuple):
 
 
 def changes(*, book: int | None = None, username: str | None = None, day: date | None = None) -> QuerySet[Change]:
-    """Newest first. The username is empty for the command line."""
+    """Finds changes, newest first. The username is empty for the command line."""
     found = Change.objects.order_by("-id")
     if book is not None:
         found = found.filter(id__in=_entries_of_book(book).values("change"))
@@ -55,7 +56,7 @@ def get_change(change_id: int) -> Change:
 
 
 def note_of(change: Change) -> str:
-    """Where an undo ended otherwise than its summary suggests."""
+    """Gives an undo's note on where it ended otherwise than its summary suggests."""
     first = change.entries.order_by("revision").values_list("records", flat=True)
     return str(first[0].get("note", "")) if change.undoes_id else ""
 
@@ -110,7 +111,9 @@ def _done_to(book: int, effects: Effects) -> Details:
     return Details(
         added=[(tag, 1) for tag in effects.added.get(book, ())],
         removed=[(tag, 1) for tag in effects.removed.get(book, ())],
-        fields=[(name, old, new) for name, (old, new) in edits.items() if name in book_fields.NAMES],
+        fields=[
+            (book_fields.BY_NAME[name], old, new) for name, (old, new) in edits.items() if name in book_fields.NAMES
+        ],
     )
 
 

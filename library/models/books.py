@@ -1,4 +1,5 @@
 import hashlib
+import re
 from collections.abc import Iterable
 from datetime import date
 from typing import Any
@@ -6,13 +7,23 @@ from typing import Any
 from django.db import models
 
 from library import book_fields, text
+from library.book_fields.field import Field, Kind
 from library.errors import NotFound
 
 LAST = b"\xff"  # Sorts after any UTF-8.
+_STORED = (*book_fields.NAMES, "status")
+_DATES = [field.name for field in book_fields.FIELDS if field.kind is Kind.DATE]
+# Long text, in pieces that `text.words` accepts, cut between words where it has any.
+_PIECE = re.compile(rf".{{1,{text.LONGEST_LINE}}}(?!\S)|.{{{text.LONGEST_LINE}}}", re.DOTALL)
+# The columns that each sort by words goes by.
+ORDERS = {
+    term: tuple(dict.fromkeys([field.key_column, "title_key", "id"]))
+    for term, field in book_fields.SORTED_BY_WORDS.items()
+}
 
 
 def name_key(title: str, authors: Iterable[str]) -> int:
-    """Equal for the same title and authors, ignoring case and spacing."""
+    """Hashes a title and its authors into one number, ignoring case, spacing and the authors' order."""
     title_part, *author_parts = (text.caseless(name).replace(" ", "") for name in (title, *authors))
     joined = "\n".join([title_part, *sorted(author_parts)])
     return int.from_bytes(hashlib.blake2b(joined.encode(), digest_size=8).digest(), signed=True)
@@ -21,6 +32,7 @@ def name_key(title: str, authors: Iterable[str]) -> int:
 class Book(models.Model):
     """A book's record. Its tags are in Redis, and only library.journal saves it."""
 
+    # One column for each row of library.book_fields.
     title = models.TextField()
     authors = models.JSONField(default=list, blank=True)
     isbn = models.CharField("ISBN", max_length=13, blank=True)
@@ -31,7 +43,7 @@ class Book(models.Model):
     # The reading status that an import last gave, as a tag's identity, so that a newer one can replace it.
     status = models.TextField(blank=True, editable=False)
 
-    # Derived from the fields above. Bytes sort alike in every database and locale.
+    # Derived from the fields above, as are the columns added below the class. Bytes sort alike in every locale.
     title_key = models.BinaryField()
     author_key = models.BinaryField()
     name_key = models.BigIntegerField(editable=False, db_index=True)
@@ -42,8 +54,7 @@ class Book(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["title_key", "id"], name="book_by_title"),
-            models.Index(fields=["author_key", "title_key", "id"], name="book_by_author"),
+            *(models.Index(fields=list(columns), name=f"book_by_{term}") for term, columns in ORDERS.items()),
             models.Index(fields=["isbn"], name="book_by_isbn"),
         ]
 
@@ -54,20 +65,54 @@ class Book(models.Model):
         return f"/books/{self.pk}/"
 
     def derive_keys(self) -> None:
-        self.title_key = text.sort_key(self.title)
-        self.author_key = text.sort_key(text.surname_first(self.authors[0])) if self.authors else LAST
+        """Fills the columns that books are matched, sorted and searched by."""
         self.name_key = name_key(self.title, self.authors)
-        self.title_words = " ".join(text.words(self.title))
-        self.author_words = " ".join(filter(None, (" ".join(text.words(name)) for name in self.authors)))
+        for field in book_fields.SORTED_BY_WORDS.values():
+            setattr(self, field.key_column, _sort_key(field, getattr(self, field.name)))
+        for field in book_fields.SEARCHED_BY_WORDS.values():
+            setattr(self, field.words_column, _words(getattr(self, field.name)))
 
-    def values(self) -> dict[str, Any]:
-        """The fields that are not derived, as JSON values."""
-        values = {name: getattr(self, name) for name in (*book_fields.NAMES, "status")}
-        return values | {"added": self.added and self.added.isoformat()}
+    def as_json(self) -> dict[str, Any]:
+        """Gives the fields that are not derived, as JSON values."""
+        values = {name: getattr(self, name) for name in _STORED}
+        for name in _DATES:
+            values[name] = values[name] and values[name].isoformat()
+        return values
 
     def assign(self, values: dict[str, Any]) -> None:
+        """Sets the fields that are given, from their own values or JSON's. The others stay as they are."""
         for name, value in values.items():
-            setattr(self, name, date.fromisoformat(str(value)) if name == "added" and value else value)
+            setattr(self, name, date.fromisoformat(str(value)) if name in _DATES and value else value)
+
+
+def _add_derived_columns() -> list[str]:
+    """Gives Book the word and sort columns that the table of fields calls for, and returns their names.
+
+    They are NULL in the rows that a migration finds, until library.search.word_index fills them.
+    """
+    wanted: dict[str, Any] = {field.words_column: models.TextField for field in book_fields.SEARCHED_BY_WORDS.values()}
+    wanted |= {field.key_column: models.BinaryField for field in book_fields.SORTED_BY_WORDS.values()}
+    missing = [name for name in wanted if not hasattr(Book, name)]
+    for name in missing:
+        wanted[name](null=True, editable=False).contribute_to_class(Book, name)
+    return missing
+
+
+ADDED_COLUMNS = _add_derived_columns()
+
+
+def _sort_key(field: Field, value: str | list[str]) -> bytes:
+    if not value:
+        return LAST
+    return text.sort_key(field.sort_as((value if isinstance(value, str) else value[0])[: text.LONGEST_LINE]))
+
+
+def _words(value: str | list[str]) -> str:
+    if isinstance(value, str):
+        if len(value) <= text.LONGEST_LINE:
+            return " ".join(text.words(value))
+        value = _PIECE.findall(value)
+    return " ".join([word for piece in value for word in text.words(piece)])
 
 
 class SourceId(models.Model):

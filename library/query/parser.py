@@ -1,10 +1,13 @@
+"""Turns a typed search into a query, or says where it is wrong."""
+
 import re
 from functools import cache
-from typing import Literal
+from pathlib import Path
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 
 from library import book_fields, text
+from library.book_fields.field import Field, Kind
 from library.errors import InvalidInput
 from library.query import tree
 from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
@@ -13,18 +16,11 @@ LONGEST_QUERY = 2000
 MOST_TERMS = 64
 DEEPEST_NESTING = 12
 
-_NUMBER = r"-?[0-9]{1,4}(?:[.,][0-9]{1,2})?"
-_RANGE = re.compile(rf"({_NUMBER})?(\.\.)?(?(2)({_NUMBER})?)")
 _DATE = r"[0-9]{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12][0-9]|3[01]))?)?"
 _DATES = re.compile(rf"({_DATE})?(\.\.)?(?(2)({_DATE})?)")
 _EXAMPLES = {
     "tag": 'tag:poetry or tag:"science fiction"',
-    "title": "title:dune",
-    "author": 'author:"le guin"',
-    "isbn": "isbn:9780441172719",
-    "year": "year:1965 or year:1960..1979",
-    "rating": "rating:4.. or rating:5",
-    "added": "added:2024 or added:2024-03..2024-06-15",
+    **{term: field.search for term, field in book_fields.SEARCHED.items()},
     "is": "is:untagged",
     "change": "change:12",
 }
@@ -88,7 +84,7 @@ class _Builder(Transformer[Token, Query]):
         name, colon, value = token.partition(":")
         field = name.lower()
         # "Dune: Messiah" and "The Lost Year: A Memoir" are titles, not fields.
-        if not colon or field not in tree.FIELDS or (not value and name != field):
+        if not colon or field not in tree.TERM_NAMES or (not value and name != field):
             field, value = "", token
         value = _unquoted(value)
         try:
@@ -106,16 +102,8 @@ class _Builder(Transformer[Token, Query]):
 def _term(field: str, value: str) -> Query:
     if field == "tag":
         return Tag(value)
-    if field in ("title", "author"):
-        return Words(value, "title" if field == "title" else "author")
-    if field == "isbn":
-        if not (digits := book_fields.isbn(value)):
-            raise InvalidInput(f"“isbn:” takes an ISBN, as in {_EXAMPLES[field]}")
-        return Isbn(digits)
-    if field in ("year", "rating"):
-        return _range("year" if field == "year" else "rating", value)
-    if field == "added":
-        return _added(value)
+    if field in book_fields.SEARCHED:
+        return _field_term(book_fields.SEARCHED[field], value)
     if field == "is":
         if value.lower() != "untagged":
             raise InvalidInput("The only thing that can follow “is:” is “untagged”")
@@ -127,21 +115,34 @@ def _term(field: str, value: str) -> Query:
     return Words(value)
 
 
-def _range(field: Literal["year", "rating"], value: str) -> Range:
-    match = _RANGE.fullmatch(value)
+def _field_term(field: Field, value: str) -> Query:
+    if field.kind.has_words:
+        return Words(value, field.term)
+    if field.kind.is_number:
+        return _range(field, value)
+    if field.kind is Kind.DATE:
+        return _dates(field, value)
+    if not (digits := field.rule(value)):
+        raise InvalidInput(f"“{field.term}:” takes an ISBN, as in {field.search}")
+    return Isbn(digits)
+
+
+def _range(field: Field, value: str) -> Range:
+    number = rf"-?[0-9]{{1,{field.digits}}}(?:[.,][0-9]{{1,2}})?"
+    match = re.fullmatch(rf"({number})?(\.\.)?(?(2)({number})?)", value)
     if not match or not (match[1] or match[3]):
-        raise InvalidInput(f"“{field}:” takes a number or a range, as in {_EXAMPLES[field]}")
+        raise InvalidInput(f"“{field.term}:” takes a number or a range, as in {field.search}")
     low, high = (float(end.replace(",", ".")) if end else None for end in (match[1], match[3]))
     if low is not None and high is not None and low > high:
         raise InvalidInput("A range runs from the lower number to the higher")
-    return Range(field, low, high if match[2] else low)
+    return Range(field.term, low, high if match[2] else low)
 
 
-def _added(value: str) -> Added:
+def _dates(field: Field, value: str) -> Added:
     match = _DATES.fullmatch(value)
     if not match or not (match[1] or match[3]):
-        raise InvalidInput(f"“added:” takes a year, a month, a day or a range, as in {_EXAMPLES['added']}")
-    added = Added(match[1] or "", (match[3] if match[2] else match[1]) or "")
+        raise InvalidInput(f"“{field.term}:” takes a year, a month, a day or a range, as in {field.search}")
+    added = Added(match[1] or "", (match[3] if match[2] else match[1]) or "", field.term)
     if added.bounds[0] > added.bounds[1]:
         raise InvalidInput("A range runs from the earlier date to the later")
     return added
@@ -162,4 +163,7 @@ def _error(problem: str, token: Token) -> QueryError:
 
 @cache
 def _grammar() -> Lark:
-    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", lexer="basic", transformer=_Builder())
+    grammar = Path(__file__).with_name("grammar.lark").read_text("utf-8")
+    return Lark(
+        grammar.replace("TERM_NAMES", "|".join(tree.TERM_NAMES)), parser="lalr", lexer="basic", transformer=_Builder()
+    )

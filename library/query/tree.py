@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
-FIELDS = ("tag", "title", "author", "isbn", "year", "rating", "added", "is", "change")
+from library import book_fields
+
+# What can stand before a colon.
+TERM_NAMES = ("tag", *book_fields.SEARCHED, "is", "change")
 _NEEDS_NO_QUOTES = re.compile(r'[^\s()"“”\\:-][^\s()"“”\\:]*')
 
 
@@ -25,10 +27,10 @@ class Tag:
 
 @dataclass(frozen=True)
 class Words:
-    """With no field: words of the title or authors, or a tag of exactly that name."""
+    """Words in one field. With no field: words of the title or authors, or a tag of exactly that name."""
 
     text: str
-    field: Literal["title", "author"] | None = None
+    field: str | None = None
 
     def __str__(self) -> str:
         return f"{self.field}:{quoted(self.text)}" if self.field else quoted(self.text)
@@ -44,28 +46,29 @@ class Isbn:
 
 @dataclass(frozen=True)
 class Range:
-    field: Literal["year", "rating"]
+    field: str
     low: float | None
     high: float | None
 
     def __str__(self) -> str:
-        low, high = ("" if end is None else f"{end:g}" for end in (self.low, self.high))
+        low, high = ("" if end is None else f"{end:.12g}" for end in (self.low, self.high))
         return f"{self.field}:{low}" if low == high else f"{self.field}:{low}..{high}"
 
 
 @dataclass(frozen=True)
 class Added:
-    """Each end is a year, a month or a day, as in 2024-03, or empty."""
+    """A range of dates, by default of when books were added. Each end is a year, a month, a day or empty."""
 
     first: str
     last: str
+    field: str = "added"
 
     def __str__(self) -> str:
-        return f"added:{self.first}" if self.first == self.last else f"added:{self.first}..{self.last}"
+        return f"{self.field}:{self.first}" + ("" if self.first == self.last else f"..{self.last}")
 
     @property
     def bounds(self) -> tuple[int, int]:
-        """As YYYYMMDD."""
+        """The first and last day, as YYYYMMDD."""
         return int(self.first.replace("-", "").ljust(8, "0")), int(self.last.replace("-", "").ljust(8, "9"))
 
 

@@ -15,22 +15,24 @@ import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
-from library import sql
+from library import book_fields, sql
+from library.book_fields.field import Kind
 from library.index.connection import Moved
 from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.reading import attempt
+from library.models.books import ORDERS
 
 T = TypeVar("T")
 Numbers = NDArray[np.float64]
 
 # Beyond this share of changed books, loading an order again is quicker than patching it.
 MOST_PATCHED_SHARE = 0.1
-ORDERS = {"title": ("title_key", "id"), "author": ("author_key", "title_key", "id")}
+# The SQL for each field that is searched or sorted as a number. A date becomes YYYYMMDD.
 _NUMBERS = {
-    "year": "year",
-    "rating": "rating",
-    "added": "CAST(replace(CAST(added AS TEXT), '-', '') AS INTEGER)",
+    field.term: field.name if field.kind.is_number else f"CAST(replace(CAST({field.name} AS TEXT), '-', '') AS INTEGER)"
+    for field in book_fields.FIELDS
+    if field.kind.is_number or field.kind is Kind.DATE
 }
 
 _copies: dict[str, Any] = {}
@@ -46,6 +48,7 @@ class Order:
 
 
 def order(snapshot: Snapshot, name: str) -> Order:
+    """Gives every book in the order of a field that is sorted by its words."""
     keys = ORDERS[name]
 
     def refresh(old: Order | None, since: int) -> Order:
@@ -62,7 +65,7 @@ def order(snapshot: Snapshot, name: str) -> Order:
 
 
 def numbers(snapshot: Snapshot, name: str) -> Numbers:
-    """NaN stands for no value."""
+    """Gives a number or date field's values by book id, with NaN for no value."""
 
     def refresh(old: Numbers | None, since: int) -> Numbers:
         statement = f"SELECT id, {_NUMBERS[name]} FROM library_book WHERE revision > %s"

@@ -8,7 +8,8 @@ from functools import reduce
 
 import numpy as np
 
-from library import book_fields, text
+from library import text
+from library.book_fields import rules
 from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
@@ -71,7 +72,7 @@ def _of_a_term(snapshot: Snapshot, term: Tag | Isbn | Range | Added | Untagged |
         case Range():
             return _in_range(snapshot, term.field, term.low, term.high)
         case Added():
-            return _in_range(snapshot, "added", *term.bounds)
+            return _in_range(snapshot, term.field, *term.bounds)
         case Untagged():
             return snapshot.untagged_books()
         case ChangedBy():
@@ -83,12 +84,13 @@ def _of_a_term(snapshot: Snapshot, term: Tag | Isbn | Range | Added | Untagged |
 def _with_other_readings(snapshot: Snapshot, term: Words, found: BookSet | None) -> BookSet:
     """Adds what the text means as a tag or an ISBN to the books found by its words. With no words, it is a title."""
     if found is None:
-        found = BookSet.from_ids(_titled(term.text), snapshot.highest_book)
+        titled = _titled(term.text) if term.field in (None, "title", "author") else []
+        found = BookSet.from_ids(titled, snapshot.highest_book)
     if term.field:
         return found
     if _LIKE_AN_ISBN.fullmatch(term.text):
         with suppress(InvalidInput):
-            found |= _of_a_term(snapshot, Isbn(book_fields.isbn(term.text)))
+            found |= _of_a_term(snapshot, Isbn(rules.isbn(term.text)))
     return found | _of_a_term(snapshot, Tag(term.text))
 
 
@@ -101,7 +103,7 @@ def _all_of(snapshot: Snapshot, query: And, known: Known) -> BookSet:
 
 
 def _operands(snapshot: Snapshot, group: And | Or, known: Known) -> list[BookSet]:
-    """Redis combines the group's plain tags in one call."""
+    """Gives the books of each part of a group. Redis combines its plain tags in one call."""
     operands = [_books(snapshot, part, known) for part in group.parts if not isinstance(part, Tag)]
     resolve = vocabulary_at(snapshot).resolve
     if identities := [resolve(part.name) for part in group.parts if isinstance(part, Tag)]:
@@ -110,7 +112,7 @@ def _operands(snapshot: Snapshot, group: And | Or, known: Known) -> list[BookSet
 
 
 def _is_punctuation(snapshot: Snapshot, query: Query) -> bool:
-    """The "&" of a pasted "Pride & Prejudice", as opposed to an emoji that is a tag."""
+    """Whether a term is only punctuation, like the "&" of a pasted "Pride & Prejudice", and not an emoji tag."""
     return (
         isinstance(query, Words)
         and not query.field

@@ -2,40 +2,36 @@
 
 import numpy as np
 
-from library import sql
+from library import book_fields, sql
+from library.book_fields.field import Kind
 from library.errors import InvalidInput
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
-from library.models.books import LAST
+from library.models.books import LAST, ORDERS
 from library.search import columns
 
 DEFAULT_SORT = "title"
+# Each sort's words in the menu, which offers text from A and numbers from the highest.
 SORTS = {
-    "title": "Title, A to Z",
-    "-title": "Title, Z to A",
-    "author": "Author, A to Z",
-    "-author": "Author, Z to A",
-    "-year": "Year, newest first",
-    "year": "Year, oldest first",
-    "-rating": "Rating, highest first",
-    "rating": "Rating, lowest first",
-    "-added": "Date added, newest first",
-    "added": "Date added, oldest first",
+    sign + term: field.sorts[sign == "-"]
+    for term, field in book_fields.SORTED.items()
+    for sign in (("", "-") if field.kind.has_words else ("-", ""))
+    if field.sorts
 }
 _PLACE = 2**32 - 1
 _NO_VALUE = 2**30
 
 
 def page_of(snapshot: Snapshot, books: BookSet, sort: str, offset: int, limit: int) -> list[int]:
-    """Books without the value come last either way. Ties go by title, then by id."""
+    """Gives the ids of one page, in order. Books without the value come last, and ties go by title, then by id."""
     if sort not in SORTS:
         raise InvalidInput(f"Sort by one of {', '.join(SORTS)}.")
     end = min(offset + limit, len(books))
     if offset >= end:
         return []
     field, descending = sort.removeprefix("-"), sort.startswith("-")
-    order = columns.order(snapshot, "author" if field == "author" else "title")
-    if sort == field and field in columns.ORDERS and (early := _near_the_start(order, books, end)):
+    order = columns.order(snapshot, field if field in ORDERS else "title")
+    if sort == field and field in ORDERS and (early := _near_the_start(order, books, end)):
         return early[offset:end]
     places = order.places[books.ids].astype(np.int64)
     # Each key is what to sort by, with the book's place in the order in its low half.
@@ -48,7 +44,7 @@ def page_of(snapshot: Snapshot, books: BookSet, sort: str, offset: int, limit: i
 
 
 def _near_the_start(order: columns.Order, books: BookSet, wanted: int) -> list[int] | None:
-    """The first pages of a broad result are found sooner by walking the order than by ranking every match."""
+    """Finds the first books of a broad result by walking the order, which beats ranking every match; or gives None."""
     stretch = 3 * wanted * len(order.ids) // len(books)
     if stretch > len(books) // 2:
         return None
@@ -60,16 +56,17 @@ def _near_the_start(order: columns.Order, books: BookSet, wanted: int) -> list[i
 def _primary_keys(
     snapshot: Snapshot, books: BookSet, field: str, descending: bool, order: columns.Order, places: Ids
 ) -> Ids | int:
-    if field not in columns.ORDERS:
-        scale = (100 if field == "rating" else 1) * (-1 if descending else 1)
+    if field not in ORDERS:
+        scale = (100 if book_fields.SORTED[field].kind is Kind.DECIMAL else 1) * (-1 if descending else 1)
         values = columns.numbers(snapshot, field)[books.ids] * scale
         return np.nan_to_num(np.rint(values), nan=_NO_VALUE).astype(np.int64)
     if not descending:
         return 0
-    first_anonymous = field == "author" and sql.rows(
-        "SELECT id FROM library_book WHERE author_key = %s AND id <= %s ORDER BY title_key, id LIMIT 1",
+    sorted_by = book_fields.SORTED[field]
+    first_empty = not sorted_by.is_required and sql.rows(
+        f"SELECT id FROM library_book WHERE {sorted_by.key_column} = %s AND id <= %s ORDER BY title_key, id LIMIT 1",
         [LAST, snapshot.highest_book],
     )
-    if first_anonymous:
-        return np.where(places < order.places[first_anonymous[0][0]], -places, _NO_VALUE)
+    if first_empty:
+        return np.where(places < order.places[first_empty[0][0]], -places, _NO_VALUE)
     return -places

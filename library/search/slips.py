@@ -4,12 +4,15 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from library.book_fields import SEARCHED_BY_WORDS
 from library.index.snapshot import Snapshot
 from library.query import tree
 from library.query.parser import QueryError, parse
 from library.search.completion import complete_tag
 from library.search.matching import matching, matching_each
 from library.tags import identity
+
+_PLURAL_TERM = rf"\b(tag|{'|'.join(SEARCHED_BY_WORDS)})s: ?"
 
 
 class Meant(NamedTuple):
@@ -18,13 +21,13 @@ class Meant(NamedTuple):
 
 
 def what_was_meant(snapshot: Snapshot, typed: str, query: tree.Query, found: int = 0) -> Meant:
-    """`found` is the number of books that the search gave."""
+    """Offers a corrected query, or else some similar tags. `found` is the number of books that the search gave."""
     corrected = _with_words_as_a_tag(snapshot, query) or (None if found else _corrected_query(snapshot, typed))
     return Meant(corrected, [] if corrected or found else _near_tags(snapshot, query))
 
 
 def _with_words_as_a_tag(snapshot: Snapshot, query: tree.Query) -> str | None:
-    """Without quotation marks, "science fiction" is two words, which may well be in some title too."""
+    """Rewrites loose words as the tag that they spell: unquoted, "science fiction" is two words."""
     parts = query.parts if isinstance(query, tree.And) else ()
     words = [part for part in parts if isinstance(part, tree.Words) and not part.field]
     if len(words) < 2:
@@ -37,7 +40,7 @@ def _with_words_as_a_tag(snapshot: Snapshot, query: tree.Query) -> str | None:
 
 
 def _corrected_query(snapshot: Snapshot, typed: str) -> str | None:
-    singular = re.sub(r"\b(tag|author|title)s: ?", r"\1:", typed)
+    singular = re.sub(_PLURAL_TERM, r"\1:", typed)
     capitals = re.sub(r"(?<= )(or|and|not)(?= )", lambda word: word[0].upper(), singular)
     quoted = re.sub(r'\btag:([^":()][^":() ]* [^":()]+)$', r'tag:"\1"', singular)
     bare_title = re.sub(r" \([^()]*\)$", "", typed.strip())  # Goodreads puts the series in brackets.
@@ -51,7 +54,7 @@ def _corrected_query(snapshot: Snapshot, typed: str) -> str | None:
 
 
 def _near_tags(snapshot: Snapshot, query: tree.Query) -> list[str]:
-    """For the first term, unless it is a tag: those that contain it, or else most of its start."""
+    """Finds tags that contain the first term, or else most of its start. None, if it is a tag itself."""
     for term in tree.terms(query):
         if isinstance(term, tree.Tag | tree.Words):
             name = term.name if isinstance(term, tree.Tag) else term.text

@@ -1,14 +1,17 @@
 """Word search. Words are split and folded in Python, so that both databases find the same books."""
 
+import operator
 from collections import Counter
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 from django.db import connection
 
 from library import sql, text
+from library.book_fields import SEARCHED_BY_WORDS
+from library.book_fields.field import Kind
 from library.index.bookset import BookSet, Ids
 from library.query.tree import Words
 
@@ -17,17 +20,20 @@ MOST_REPEATS = 5
 # Checking this many books costs less than looking up another word.
 FEW_BOOKS = 200
 BOOKS_PER_CHECK = 10_000
+_PLAIN_FIELDS = tuple(term for term, field in SEARCHED_BY_WORDS.items() if field.in_plain_search)
+# In a list the words of a phrase may come in any order: "Herbert, Frank" is Frank Herbert.
+_IN_A_ROW = {term for term, field in SEARCHED_BY_WORDS.items() if field.kind is not Kind.LIST}
 
 
 class _Lookup(NamedTuple):
-    """Equal for terms that differ only in case, accents or punctuation."""
+    """What to ask the index. Terms that differ only in case, accents or punctuation ask the same."""
 
     words: tuple[str, ...]
     fields: tuple[str, ...]
 
     @classmethod
     def of(cls, term: Words) -> "_Lookup":
-        return cls(tuple(text.words(term.text)), (term.field,) if term.field else ("title", "author"))
+        return cls(tuple(text.words(term.text)), (term.field,) if term.field else _PLAIN_FIELDS)
 
 
 def books_matching_each(terms: Iterable[Words], highest_book: int) -> dict[Words, BookSet]:
@@ -36,15 +42,16 @@ def books_matching_each(terms: Iterable[Words], highest_book: int) -> dict[Words
     phrases = {lookup for lookup in lookups.values() if len(lookup.words) > 1}
     found = {}
     if phrases and max(Counter(word for phrase in phrases for word in phrase.words).values()) > MOST_REPEATS:
-        titles, authors = (_narrowed_and_checked(phrases, field, highest_book) for field in ("title", "author"))
-        found = {phrase: titles[phrase] | authors[phrase] for phrase in phrases}
+        fields = {field for phrase in phrases for field in phrase.fields}
+        by_field = [_narrowed_and_checked(phrases, field, highest_book) for field in fields]
+        found = {phrase: reduce(operator.or_, (books[phrase] for books in by_field)) for phrase in phrases}
     for lookup in set(lookups.values()) - found.keys():
         found[lookup] = BookSet.from_ids(_from_the_index(lookup), highest_book)
     return {term: found[lookup] for term, lookup in lookups.items()}
 
 
 def books_matching(term: Words, limit: int = 2**31) -> Ids:
-    """In a title the words must be in a row. In authors they need not be: "Herbert, Frank" is Frank Herbert."""
+    """Gives the ids of up to `limit` books that have the term's words."""
     return _from_the_index(_Lookup.of(term), limit)
 
 
@@ -69,13 +76,12 @@ def _narrowed_and_checked(phrases: Collection[_Lookup], field: str, highest_book
     found = dict.fromkeys(phrases, nothing)
     for batch in sql.batches(to_read.ids.tolist(), BOOKS_PER_CHECK):
         subquery, parameters = sql.subquery(batch)
-        rows = sql.rows(
-            f"SELECT id, ' ' || {field}_words || ' ' FROM library_book WHERE id IN ({subquery})", parameters
-        )
+        column = SEARCHED_BY_WORDS[field].words_column
+        rows = sql.rows(f"SELECT id, ' ' || {column} || ' ' FROM library_book WHERE id IN ({subquery})", parameters)
         ids = np.array([book for book, _ in rows], np.int64)
         for phrase, books in candidates.items():
             places = books.contains(ids).nonzero()[0].tolist()
-            for part in [" ".join(phrase.words)] if field == "title" else set(phrase.words):
+            for part in [" ".join(phrase.words)] if field in _IN_A_ROW else set(phrase.words):
                 whole = f" {part} "
                 places = [place for place in places if whole in rows[place][1]]
             found[phrase] |= BookSet.from_ids(ids[places], highest_book)
@@ -89,24 +95,29 @@ def _from_the_index(lookup: _Lookup, limit: int = 2**31) -> Ids:
 
 
 def _in_sqlite(words: list[str], fields: list[str], limit: int) -> list[tuple[str, ...]]:
-    conditions = {
-        "title": 'title_words : "{}"'.format(" ".join(words)),
-        "author": "author_words : ({})".format(" AND ".join(f'"{word}"' for word in words)),
-    }
+    in_a_row, in_any_order = '"{}"'.format(" ".join(words)), "({})".format(" AND ".join(f'"{word}"' for word in words))
+    conditions = [
+        f"{SEARCHED_BY_WORDS[field].words_column} : {in_a_row if field in _IN_A_ROW else in_any_order}"
+        for field in fields
+    ]
     return sql.rows(
         "SELECT group_concat(rowid) FROM (SELECT rowid FROM library_book_words(%s) LIMIT %s)",
-        [" OR ".join(conditions[field] for field in fields), limit],
+        [" OR ".join(conditions), limit],
     )
 
 
 def _in_postgresql(words: list[str], fields: list[str], limit: int) -> list[tuple[str, ...]]:
-    conditions = {
-        "title": "string_to_array(title_words, ' ') @> %s::text[] AND strpos(' ' || title_words || ' ', %s) > 0",
-        "author": "string_to_array(author_words, ' ') @> %s::text[]",
-    }
-    parameters: dict[str, list[object]] = {"title": [words, f" {' '.join(words)} "], "author": [words]}
+    conditions: list[str] = []
+    parameters: list[object] = []
+    for field in fields:
+        column = SEARCHED_BY_WORDS[field].words_column
+        conditions.append(f"string_to_array({column}, ' ') @> %s::text[]")
+        parameters.append(words)
+        if field in _IN_A_ROW:
+            conditions[-1] += f" AND strpos(' ' || {column} || ' ', %s) > 0"
+            parameters.append(f" {' '.join(words)} ")
     return sql.rows(
         "SELECT string_agg(id::text, ',') FROM "
-        f"(SELECT id FROM library_book WHERE {' OR '.join(conditions[field] for field in fields)} LIMIT %s) found",
-        [*(parameter for field in fields for parameter in parameters[field]), limit],
+        f"(SELECT id FROM library_book WHERE {' OR '.join(conditions)} LIMIT %s) found",
+        [*parameters, limit],
     )

@@ -6,6 +6,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from library import text
+from library.book_fields.spellings import year_text
 from library.errors import Unavailable
 from library.journal.reading import read
 from library.models import Role
@@ -18,6 +19,7 @@ register = template.Library()
 
 register.filter("author_names", text.author_names)
 register.filter("counted", text.counted)
+register.filter("year_text", year_text)
 register.filter("tag_url", addresses.tag)
 register.filter("author_url", addresses.author)
 register.filter("search_url", addresses.browse)
@@ -38,11 +40,6 @@ def visible_shelves(context: template.RequestContext) -> list[Shelf]:
 @register.filter
 def thousands(number: int) -> str:
     return f"{number:,}"
-
-
-@register.filter
-def year_text(year: int) -> str:
-    return f"{-year} BC" if year < 0 else str(year)
 
 
 @register.filter

@@ -16,6 +16,7 @@ from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection
+from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 from library import book_fields, sql, text
@@ -25,12 +26,12 @@ from library.journal.head import is_on_this_history, latest, write_lock
 from library.models import Account, ApiToken, Book, Catalogue, Change, Entry, Link, SourceId, Upload, UploadPiece
 from library.models.journal import new_token
 
-FORMAT, VERSION = "booktags-backup", 1
+FORMAT = "booktags-backup"
 ROWS_PER_LINE = 200
 LONGEST_FIRST_LINE = 1000
 # What reading a damaged or foreign file raises.
 DAMAGE = (EOFError, zlib.error, StopIteration, ValueError, LookupError, TypeError)
-# Spelled out, so that a change to a model cannot change the format unnoticed.
+# Any change to these gives backups a new `version`.
 TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
     "accounts": (Account, ("id", "username", "password", "email", "role", "is_active", "last_login")),
     "tokens": (ApiToken, ("id", "account_id", "name", "digest", "created")),
@@ -40,13 +41,27 @@ TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
     "entries": (Entry, ("revision", "stamp", "change_id", "first_book", "last_book", "books", "tagging", "records")),
     "links": (Link, ("id", "kind", "source", "target")),
 }
+# The checksum of the tables and columns of version 1. It never changes.
+FIRST_LAYOUT = 0x71BD7062
 HEAD = ("revision", "stamp", "highest_book")
 # These refer to accounts, and mean nothing after a restore.
 DROPPED: tuple[type[Model], ...] = (Session, LogEntry, UploadPiece, Upload)
 
 
+def version() -> int:
+    """Gives the version of the backups that this code writes, which is also the newest that it reads.
+
+    It is 1 while the columns are the first release's, and after that the number of the last migration. No column
+    comes or goes without a migration, so an older release always refuses a backup that it could not hold whole.
+    """
+    layout = json.dumps({table: columns for table, (_, columns) in TABLES.items()})
+    if zlib.crc32(layout.encode()) == FIRST_LAYOUT:
+        return 1
+    return max(int(name[:4]) for _, name in MigrationLoader(None).graph.leaf_nodes("library"))
+
+
 def back_up(path: Path) -> Counter[str]:
-    """Returns the rows written, by table. The file appears only once it is whole, and only its owner can read it."""
+    """Writes a backup, and counts its rows by table. The file appears only when whole, for its owner's eyes only."""
     counts = Counter[str]()
     try:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder, _one_moment():
@@ -55,7 +70,7 @@ def back_up(path: Path) -> Counter[str]:
             unfinished.touch(mode=0o600)
             with gzip.open(unfinished, "wt", compresslevel=3, encoding="utf-8") as file:
                 head = Catalogue.objects.values("token", *HEAD).get()
-                print(json.dumps({"format": FORMAT, "version": VERSION, **head}), file=file)
+                print(json.dumps({"format": FORMAT, "version": version(), **head}), file=file)
                 for table, (model, columns) in TABLES.items():
                     for rows in _pages(model, columns):
                         print(json.dumps({"table": table, "columns": columns, "rows": rows}, default=str), file=file)
@@ -71,7 +86,7 @@ def back_up(path: Path) -> Counter[str]:
 
 
 def restore(path: Path, *, overwrite: bool) -> Counter[str]:
-    """All or nothing. Redis is left to the next read, which finds that it is on another history."""
+    """Replaces all that SQL holds with a backup, or changes nothing. The next read rebuilds Redis."""
     try:
         with gzip.open(path, "rt", encoding="utf-8") as file, write_lock():
             lines = map(json.loads, file)
@@ -124,7 +139,7 @@ def _has_our_accounts(second_line: dict[str, Any]) -> bool:
 def _checked_head(first_line: dict[str, Any]) -> dict[str, Any]:
     if first_line["format"] != FORMAT:
         raise ValueError
-    if first_line["version"] > VERSION:
+    if first_line["version"] > version():
         raise InvalidInput("The backup is from a newer Booktags: upgrade this one first.")
     return {name: first_line[name] for name in HEAD}
 
@@ -136,7 +151,13 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]]) -> Count
             cursor.execute(f"DELETE FROM {model._meta.db_table}")
         counts = Counter[str]()
         while "end" not in (line := next(lines)):
-            model, _ = TABLES[line["table"]]
+            model, columns = TABLES[line["table"]]
+            # A column that the file lacks takes its default, but one that we lack would be lost.
+            if unknown := [name for name in line["columns"] if name not in columns]:
+                raise InvalidInput(
+                    f"The backup's {line['table']} have a column that this Booktags lacks, {text.quoted(unknown[0])}: "
+                    "upgrade this one first."
+                )
             _insert(model, [dict(zip(line["columns"], row, strict=True)) for row in line["rows"]], head["revision"])
             counts[line["table"]] += len(line["rows"])
         # Reading to the end is what makes gzip check its sum.
@@ -169,7 +190,7 @@ def _pages(model: type[Model], columns: tuple[str, ...]) -> Iterator[list[tuple[
 
 @contextmanager
 def _one_moment() -> Iterator[None]:
-    """A transaction that only reads. Django's would take SQLite's write lock, and hold up everyone's tagging."""
+    """Opens a transaction that only reads. Django's would take SQLite's write lock, and hold up all tagging."""
     with connection.cursor() as cursor:
         cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
         try:

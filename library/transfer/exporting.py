@@ -21,16 +21,16 @@ Exported = dict[str, Any]
 
 
 def export(query: Query, file_format: str) -> Iterator[str]:
-    """The query is answered at once, so that a failure comes before the first byte is sent."""
+    """Writes the matching books in pieces. The query is answered at once, so a failure comes before the first byte."""
     ids = read(lambda snapshot: matching(snapshot, query)).ids
     batches = (ids[i : i + BOOKS_PER_BATCH].tolist() for i in range(0, len(ids), BOOKS_PER_BATCH))
     return FORMATS[file_format](read(partial(_kept_apart, ids=batch)) for batch in batches)
 
 
 def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
-    """Books in the public JSON shape, in the order given."""
+    """Gives books in the public JSON shape, in the order given."""
     tags = snapshot.tags_on(ids)  # First, since a write can spoil a read only until its last Redis call.
-    books = {book.id: book.values() for book in Book.objects.filter(id__in=sql.any_of(ids))}
+    books = {book.id: book.as_json() for book in Book.objects.filter(id__in=sql.any_of(ids))}
     source_ids = first_source_ids(ids)
     return [
         {

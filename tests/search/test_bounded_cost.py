@@ -14,9 +14,10 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from library import book_fields, tags, text
+from library import tags, text
+from library.book_fields import rules, spellings
 from library.errors import InvalidInput
-from library.formats import cells, files, values
+from library.formats import cells, files
 from library.formats.records import Raw, checked
 from library.forms.books import BookForm
 from library.journal.reading import read
@@ -99,7 +100,7 @@ def test_a_run_of_any_mark_is_put_in_order_beforehand(request):
 
 
 def test_marks_within_the_limits_are_kept_and_found(catalogue, short_sorts_only):
-    add_many([Raw(title=marks(4000), authors=[marks(998)], tags=[marks(254)], isbns=[marks(4000)], year=marks(4000))])
+    add_many([Raw(title=marks(4000), authors=[marks(998)], tags=[marks(254)], isbn=[marks(4000)], year=marks(4000))])
     [book] = all_books()
     assert [len(name) for name in (book["title"], *book["authors"], *book["tags"])] == [4000, 998, 254]
     assert titles(marks(4000)) == titles(f"tag:{marks(254)}") == [book["title"]]
@@ -107,7 +108,7 @@ def test_marks_within_the_limits_are_kept_and_found(catalogue, short_sorts_only)
 
 @pytest.mark.parametrize(
     "rule",
-    [book_fields.title, book_fields.isbn, tags.clean, tags.identity, values.year, values.rating, text.one_line],
+    [rules.title, rules.isbn, tags.clean, tags.identity, spellings.year, spellings.rating, text.one_line],
 )
 def test_huge_text_is_refused_unread(rule, short_sorts_only):
     huge = marks(500_000)
@@ -185,7 +186,7 @@ def test_the_largest_bodies_are_accepted(post):
 def test_a_rows_huge_lists_make_few_problems():
     many = [f"item {number}" for number in range(200_000)]
     with memory_within(2):
-        record = checked(1, Raw(title="Dune", authors=many, tags=many, isbns=many))
+        record = checked(1, Raw(title="Dune", authors=many, tags=many, isbn=many))
     assert (len(record.problems), record.tags[:2]) == (3, many[:2])
 
 

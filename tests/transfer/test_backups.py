@@ -183,3 +183,17 @@ def test_a_backup_of_accounts_alone_is_replaced_only_by_its_own_catalogue(tmp_pa
 def test_a_file_that_cannot_be_read_as_a_backup_is_left_alone(tmp_path, content):
     (tmp_path / "file").write_bytes(content)
     assert_left_alone(tmp_path / "file", "not a backup")
+
+
+@pytest.mark.parametrize("table", ["books", "accounts"])
+def test_other_columns_make_another_version(table, monkeypatch):
+    model, columns = backups.TABLES[table]
+    monkeypatch.setitem(backups.TABLES, table, (model, columns[:-1]))
+    assert backups.version() > 1
+
+
+def test_a_column_that_would_be_lost_stops_a_restore(backup):
+    backup.write_bytes(gzip.compress(gzip.decompress(backup.read_bytes()).replace(b'"notes", ', b'"blurb", ')))
+    with pytest.raises(InvalidInput, match="lacks, “blurb”"):
+        backups.restore(backup, overwrite=True)
+    assert titles("emile") == ["Émile"]

@@ -23,7 +23,12 @@ def test_any_list_comes_back_from_its_cell(items, separator):
 @pytest.mark.parametrize("file_format", ["csv", "jsonl"])
 def test_an_export_imports_back_to_the_same_books(reader, redis, tmp_path, file_format):
     for value in AWKWARD:
-        add(f"{value} title", value, authors=[value, "Le Guin, Ursula"], notes=book_fields.notes(f"{value}\n\u2028<b>"))
+        add(
+            f"{value} title",
+            value,
+            authors=[value, "Le Guin, Ursula"],
+            notes=book_fields.BY_NAME["notes"].rule(f"{value}\n\u2028<b>"),
+        )
     add("Everything", *AWKWARD, isbn="9780441172719", year=-700, rating=3.75, added="2024-03-09")
     add("Twin", "first", added=None)
     add("Twin", "second")

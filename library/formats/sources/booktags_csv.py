@@ -2,36 +2,33 @@
 
 from typing import Any
 
+from library import book_fields
+from library.book_fields.field import Kind
 from library.formats import cells
-from library.formats.records import Raw
+from library.formats.records import Raw, from_cell
 from library.formats.tables import Row, TableFormat
 
-COLUMNS = ("id", "title", "authors", "isbn", "year", "rating", "notes", "added", "source_id", "tags")
+COLUMNS = ("id", *book_fields.NAMES, "source_id", "tags")
+_LISTS = [field.name for field in book_fields.FIELDS if field.kind is Kind.LIST]
 
 
 def row_of(book: dict[str, Any]) -> list[object]:
     spelled = book | {
-        "authors": cells.join(book["authors"], ";"),
         "tags": cells.join(book["tags"], ","),
         # With a hyphen it is text. As a number, Excel would round it to 9.78E+12.
         "isbn": book["isbn"] and f"{book['isbn'][:3]}-{book['isbn'][3:]}",
     }
+    for name in _LISTS:
+        spelled[name] = cells.join(book[name], ";")
     return [cells.guarded(value) if isinstance(value := spelled[name], str) else value for name in COLUMNS]
 
 
 def _read(row: Row) -> Raw:
-    book = {name: cells.unguarded(row[name]) for name in COLUMNS}
-    return Raw(
-        title=book["title"],
-        authors=cells.split(book["authors"], ";"),
-        isbns=[book["isbn"]],
-        year=book["year"],
-        rating=book["rating"],
-        notes=book["notes"],
-        added="" if book["id"] else None,  # An exported book with no date has none; a row added by hand gets today's.
-        source_id=book["source_id"],
-        tags=cells.split(book["tags"], ","),
-    )
+    book: dict[str, Any] = {name: cells.unguarded(row[name]) for name in COLUMNS}
+    for field in book_fields.FIELDS:
+        book[field.name] = from_cell(field, book[field.name])
+    book["added"] = "" if book.pop("id") else None  # An exported book may have none; a row added by hand gets today's.
+    return Raw(tags=cells.split(book.pop("tags"), ","), **book)
 
 
 FORMAT = TableFormat(

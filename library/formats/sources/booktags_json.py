@@ -1,12 +1,19 @@
 """Booktags' own JSON Lines, or the same objects in one JSON array."""
 
 from pathlib import Path
+from typing import Any
 
+from library import book_fields
+from library.book_fields.field import Kind
 from library.formats import json_files
-from library.formats.json_files import Fields
+from library.formats.json_files import JsonObject
 from library.formats.records import BookFile, Options, Raw
 
-KEYS = {"id", "title", "authors", "isbn", "year", "rating", "notes", "added", "source_id", "tags"}
+KEYS = {"id", *book_fields.NAMES, "source_id", "tags"}
+_READERS = {
+    field.name: JsonObject.many if field.kind in (Kind.LIST, Kind.ISBN) else JsonObject.one
+    for field in book_fields.FIELDS
+}
 
 
 def open_file(path: Path, options: Options, *, is_array: bool) -> BookFile:
@@ -14,15 +21,6 @@ def open_file(path: Path, options: Options, *, is_array: bool) -> BookFile:
     return json_files.open_objects("Booktags JSON Lines", books, _read, KEYS, "added", options)
 
 
-def _read(book: Fields) -> Raw:
-    return Raw(
-        title=book.one("title"),
-        authors=book.many("authors"),
-        isbns=book.many("isbn"),
-        year=book.one("year"),
-        rating=book.one("rating"),
-        notes=book.one("notes"),
-        added=book.one("added") if "added" in book.values else None,
-        source_id=book.one("source_id"),
-        tags=book.many("tags"),
-    )
+def _read(book: JsonObject) -> Raw:
+    fields: dict[str, Any] = {name: read(book, name) for name, read in _READERS.items() if name in book.members}
+    return Raw(**fields, source_id=book.one("source_id"), tags=book.many("tags"))

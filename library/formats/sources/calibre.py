@@ -12,7 +12,7 @@ def known_authors(names: list[str]) -> list[str]:
 
 
 def known_date(published: str) -> str:
-    """Calibre's "no date" is the year 101, or 100 west of Greenwich."""
+    """Drops Calibre's "no date", which is the year 101, or 100 west of Greenwich."""
     return "" if re.search(r"^0?10[01][-/.]|\b010[01]\b", published) else published
 
 
@@ -20,7 +20,7 @@ def _read(row: Row) -> Raw:
     return Raw(
         title=row["title"],
         authors=known_authors([name.replace("&&", "&") for name in re.split(r"\s&\s", row["authors"])]),
-        isbns=[row["isbn"], *re.findall(r"\bisbn:([^,]+)", row["identifiers"])],
+        isbn=[row["isbn"], *re.findall(r"\bisbn:([^,]+)", row["identifiers"])],
         year=known_date(row["pubdate"]),
         rating=row["rating"],
         notes=cells.without_markup(row["comments"]),

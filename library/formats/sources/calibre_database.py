@@ -49,7 +49,7 @@ def _read(*row: str) -> Raw:
     return Raw(
         title=title,
         authors=known_authors(authors.replace("|", ",").split("\n")),  # Calibre stores a name's commas as bars.
-        isbns=[isbn],
+        isbn=[isbn],
         year=known_date(published),
         rating=rating,
         notes=cells.without_markup(comments),

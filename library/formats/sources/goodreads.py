@@ -9,7 +9,7 @@ def _read(row: Row) -> Raw:
     return Raw(
         title=row["Title"],
         authors=[row["Author"], *cells.names(row["Additional Authors"])],
-        isbns=[row["ISBN13"], row["ISBN"]],
+        isbn=[row["ISBN13"], row["ISBN"]],
         year=row["Original Publication Year"] or row["Year Published"],
         rating=row["My Rating"],
         notes=cells.without_markup(row["My Review"]),

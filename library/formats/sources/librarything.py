@@ -10,7 +10,7 @@ STATUS_COLLECTIONS = ("currently reading", "to read", "read but unowned")
 
 
 def shelved(raw: Raw, collections: Sequence[str]) -> Raw:
-    """Collections become tags, but for the one that every book is in."""
+    """Adds collections as tags and a status, but for the one that every book is in."""
     names = [name.strip() for name in collections if name.strip().lower() != "your library"]
     raw.tags = [*raw.tags, *names]
     raw.status = next((name for name in names if name.lower() in STATUS_COLLECTIONS), "" if any(collections) else None)
@@ -26,7 +26,7 @@ def _read(row: Row) -> Raw:
     raw = Raw(
         title=row["Title"],
         authors=[first_name_first(name) for name in (row["Primary Author"], *row["Secondary Author"].split("|"))],
-        isbns=[row["ISBN"].strip("[]"), *row["ISBNs"].split(", ")],
+        isbn=[row["ISBN"].strip("[]"), *row["ISBNs"].split(", ")],
         year=row["Date"],
         rating=row["Rating"],
         notes=cells.without_markup(row["Review"]),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from library.formats import cells, json_files
-from library.formats.json_files import Fields
+from library.formats.json_files import JsonObject
 from library.formats.records import BookFile, Options, Raw
 from library.formats.sources.librarything import first_name_first, shelved
 
@@ -18,12 +18,12 @@ def open_file(path: Path, options: Options) -> BookFile:
     return json_files.open_objects("LibraryThing export", books, _read, KEYS, "entrydate", options)
 
 
-def _read(book: Fields) -> Raw:
-    authors = [Fields(author).one("fl") for author in book.items("authors") if isinstance(author, dict)]
+def _read(book: JsonObject) -> Raw:
+    authors = [JsonObject(author).one("fl") for author in book.items("authors") if isinstance(author, dict)]
     raw = Raw(
         title=cells.unescaped(book.one("title")),
         authors=[cells.unescaped(name) for name in authors or [first_name_first(book.one("primaryauthor"))]],
-        isbns=[*book.many("isbn"), book.one("originalisbn")],
+        isbn=[*book.many("isbn"), book.one("originalisbn")],
         year=book.one("date"),
         rating=book.one("rating"),
         notes=cells.without_markup(book.one("review")),

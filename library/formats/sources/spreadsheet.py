@@ -3,26 +3,24 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
+from library import book_fields
 from library.formats import cells
-from library.formats.records import Raw
+from library.formats.records import Raw, from_cell
 from library.formats.tables import Row, TableFormat, column_key
 
 _SURNAME = "author last name, author surname, last name, surname, nachname"
 _FIRST_NAME = "author first name, author forename, first name, forename, given name, vorname"
-# The headers that are taken for each field, best first.
+_USUAL = {field.name: field.headers or f"{field.name}, {field.label}" for field in book_fields.FIELDS}
+# The headers that are taken for each field, best first, in the order that the import form asks about them.
 HEADERS = {
-    "title": "title, book title, titles, titel, titre, titulo, titolo, название, 书名, タイトル, book, book name",
-    "authors": "authors, author, author(s), author name, writer, by, creator, autor, auteur, autore, автор, 作者, "
-    f"著者, {_SURNAME}",
+    "title": _USUAL.pop("title"),
+    "authors": f"{_USUAL.pop('authors')}, {_SURNAME}",
     "tags": "tags, tag, keywords, labels, shelves, bookshelves, genres, genre, categories, category, subjects, "
     "subject, schlagworte, mots-clés, etiquetas, теги, 标签, タグ",
     "status": "reading status, read status, status, shelf",
-    "isbn": "isbn13, isbn, isbn10, ean",
-    "year": "year, year published, publication year, published, publication date, date published, jahr, année, año",
-    "rating": "rating, my rating, stars, star rating, score, bewertung",
-    "notes": "notes, note, review, my review, comments, comment, description, notizen",
-    "added": "date added, added, added on, entry date",
+    **_USUAL,
 }
 # Not commas: "Le Guin, Ursula" is one person.
 _BETWEEN_AUTHORS = re.compile(r"[;|\n]|\s&\s")
@@ -31,7 +29,7 @@ _NOT_A_TITLE = re.compile(r"(grand |sub)?totals?( books)?[:= ]*([\d,.]+( books?)
 
 
 def format_for(header: Sequence[str], chosen: dict[str, str]) -> TableFormat:
-    """`chosen` maps fields to headers, or to "" to leave a field out."""
+    """Matches a table's columns to fields. `chosen` overrides that with a header, or "" to leave a field out."""
     present = {column_key(name): " ".join(name.split()) for name in header}
 
     def find(names: str) -> str:
@@ -59,15 +57,13 @@ def _read(first_names: str, row: Row) -> Raw:
     if _NOT_A_TITLE.fullmatch(book["title"]) and not book["authors"]:
         row.problems.append(f"“{book['title']}” was taken for a footer.")
         return Raw()
+    fields: dict[str, Any] = {name: from_cell(book_fields.BY_NAME[name], book[name]) for name in _USUAL if book[name]}
     return Raw(
         title=book["title"],
         authors=_authors(book["authors"], row[first_names]),
-        isbns=[book["isbn"]],
-        year=book["year"],
-        rating=book["rating"],
-        notes=book["notes"],
         tags=cells.split(book["tags"], row.options.tag_separator),
         status=book["status"] or None,
+        **fields,
     )
 
 
@@ -81,7 +77,7 @@ def _authors(cell: str, first_names_cell: str) -> list[str]:
 
 
 def _split_at_and(names: str) -> list[str]:
-    """Only between full names: not in "Simon and Schuster" or "Department of Health and Human Services"."""
+    """Splits at "and" between full names: not in "Simon and Schuster" or "Department of Health and Human Services"."""
     parts = names.split(" and ")
     return parts if all(map(_is_a_full_name, parts)) else [names]
 

@@ -14,7 +14,7 @@ def _read(row: Row) -> Raw:
     return Raw(
         title=row["Title"],
         authors=cells.names(row["Authors"]),
-        isbns=[identifier] if _ISBN_OR_A_DAMAGED_ONE.fullmatch(identifier) else [],
+        isbn=[identifier] if _ISBN_OR_A_DAMAGED_ONE.fullmatch(identifier) else [],
         rating=row["Star Rating"],
         notes=cells.without_markup(row["Review"]),
         tags=[*row["Tags"].split(","), *row["Moods"].split(",")],

@@ -44,6 +44,7 @@ def update_for(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may
 
 
 def within_tag_limit(record: Record, held: int, add: list[str]) -> list[str]:
+    """Cuts the tags to add to those that the book has room for, and notes the rest as a problem."""
     room = max(0, tags.MOST_TAGS_ON_A_BOOK - held)
     if len(add) > room:
         record.problems.append(
@@ -53,4 +54,4 @@ def within_tag_limit(record: Record, held: int, add: list[str]) -> list[str]:
 
 
 def _is_empty(value: object) -> bool:
-    return value in (None, "", [])
+    return value in (None, "", [], {})

@@ -2,15 +2,15 @@
 import { completeTags } from "./completion.js";
 
 const TERM = /(?:\w+:)?"(?:\\.|[^"\\])*"?|[^\s()"-][^\s()"]*/g;
-const NOT_A_TAG = /^(AND|OR|NOT)$|^(title|author|isbn|year|rating|added|is|change):/;
 
 // The last three terms, the last two, and the last one: "science fi" may be one tag or a word and a tag.
 function endings(input) {
   const before = input.value.slice(0, input.selectionStart);
+  const notATag = new RegExp(`^(AND|OR|NOT)$|^(${input.dataset.terms}):`);
   const found = [];
   for (const term of [...before.matchAll(TERM)].slice(-3).reverse()) {
     const text = before.slice(term.index).replace(/^tag:/i, "");
-    if (NOT_A_TAG.test(term[0]) || (found.length && /["():]/.test(text))) break;
+    if (notATag.test(term[0]) || (found.length && /["():]/.test(text))) break;
     found.unshift({ start: term.index, text: text.replace(/^"|"$/g, "") });
   }
   return /[\s)]$/.test(before) ? [] : found;

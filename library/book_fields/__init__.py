@@ -1,0 +1,92 @@
+"""The table of a book's fields. Forms, pages, the API, files, history, backups and search all follow it.
+
+A new field needs a row here, a column in library.models.books and a migration. `Field` explains a row.
+"""
+
+from library import text
+from library.book_fields import rules, spellings
+from library.book_fields.field import Field, Kind
+
+# In the order of an export's columns.
+FIELDS = (
+    Field(
+        "title",
+        Kind.LINE,
+        "Title",
+        rules.title,
+        is_required=True,
+        headers="title, book title, titles, titel, titre, titulo, titolo, название, 书名, タイトル, book, book name",
+        search="title:dune",
+        in_plain_search=True,
+        sorts=("Title, A to Z", "Title, Z to A"),
+    ),
+    Field(
+        "authors",
+        Kind.LIST,
+        "Authors",
+        rules.lines("authors", "author's name", longest=1_000),
+        headers="authors, author, author(s), author name, writer, by, creator, autor, auteur, autore, автор, "
+        "作者, 著者",
+        search='author:"le guin"',
+        in_plain_search=True,
+        sorts=("Author, A to Z", "Author, Z to A"),
+        sort_as=text.surname_first,
+    ),
+    Field(
+        "isbn",
+        Kind.ISBN,
+        "ISBN",
+        rules.isbn,
+        headers="isbn13, isbn, isbn10, ean",
+        search="isbn:9780441172719",
+    ),
+    Field(
+        "year",
+        Kind.INTEGER,
+        "Year",
+        rules.year,
+        read=spellings.year,
+        show=spellings.year_text,
+        headers="year, year published, publication year, published, publication date, date published, jahr, année, año",
+        search="year:1965 or year:1960..1979",
+        digits=4,
+        sorts=("Year, oldest first", "Year, newest first"),
+    ),
+    Field(
+        "rating",
+        Kind.DECIMAL,
+        "Rating",
+        rules.rating,
+        form_label="Rating out of 5",
+        read=spellings.rating,
+        show=spellings.stars_text,
+        headers="rating, my rating, stars, star rating, score, bewertung",
+        search="rating:4.. or rating:5",
+        digits=4,
+        sorts=("Rating, lowest first", "Rating, highest first"),
+    ),
+    Field(
+        "notes",
+        Kind.TEXT,
+        "Notes",
+        rules.paragraphs("note", longest=2**20),
+        headers="notes, note, review, my review, comments, comment, description, notizen",
+    ),
+    Field(
+        "added",
+        Kind.DATE,
+        "Added",
+        form_label="Date added",
+        headers="date added, added, added on, entry date",
+        search="added:2024 or added:2024-03..2024-06-15",
+        sorts=("Date added, oldest first", "Date added, newest first"),
+    ),
+)
+
+BY_NAME = {field.name: field for field in FIELDS}
+NAMES = tuple(BY_NAME)
+# These go by a field's term, as queries and sorts do.
+SEARCHED = {field.term: field for field in FIELDS if field.search}
+SEARCHED_BY_WORDS = {term: field for term, field in SEARCHED.items() if field.kind.has_words}
+SORTED = {field.term: field for field in FIELDS if field.sorts}
+SORTED_BY_WORDS = {term: field for term, field in SORTED.items() if field.kind.has_words}

@@ -1,0 +1,114 @@
+"""Keeps the word index (FTS5 on SQLite, GIN on PostgreSQL) and the derived columns in line with the table of fields.
+
+Migrations cannot: SQLite drops a table's triggers whenever one remakes the table. So this compares what the database
+has with what it should have, and mends any difference in one transaction.
+"""
+
+from django.db import connection, transaction
+from django.db.models import Q
+
+from library import book_fields, sql
+from library.models.books import ADDED_COLUMNS, Book
+
+BOOKS_PER_BATCH = 500
+_COLUMNS = [field.words_column for field in book_fields.SEARCHED_BY_WORDS.values()]
+
+
+def is_current() -> bool:
+    """Whether there is nothing to mend. It reads no books, so every command can ask."""
+    return _existing() == _wanted() and not _lacks_sort_keys()
+
+
+def make_way() -> None:
+    """Drops an outdated index before migrating, since SQLite will not remove a column that a trigger names."""
+    if connection.vendor == "sqlite" and _existing() != _wanted():
+        with transaction.atomic():
+            _drop_from_sqlite()
+
+
+def bring_in_line() -> None:
+    """Fills derived columns that are new, and builds the parts of the index that are missing or different."""
+    if not _has_every_column() or is_current():
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        existing, wanted = _existing(), _wanted()
+        if connection.vendor == "postgresql":
+            for name in existing.keys() - wanted.keys():
+                cursor.execute(f"DROP INDEX {name}")
+            _fill_new_columns()
+            for name in wanted.keys() - existing.keys():
+                cursor.execute(wanted[name])
+            return
+        _drop_from_sqlite()  # All of it, since books may have been written while a trigger was missing.
+        _fill_new_columns()
+        for statement in wanted.values():
+            cursor.execute(statement)
+        cursor.execute("INSERT INTO library_book_words (library_book_words) VALUES ('rebuild')")
+
+
+def _wanted() -> dict[str, str]:
+    """Gives the statement that makes each part of the index, by the part's name."""
+    if connection.vendor == "postgresql":
+        return {f"book_{column}": _gin_index(f"book_{column}") for column in _COLUMNS}
+    columns, new, old = (", ".join(row + column for column in _COLUMNS) for row in ("", "new.", "old."))
+    add = f"INSERT INTO library_book_words (rowid, {columns}) VALUES (new.id, {new});"
+    drop = f"INSERT INTO library_book_words (library_book_words, rowid, {columns}) VALUES ('delete', old.id, {old});"
+    return {
+        "library_book_words": f"CREATE VIRTUAL TABLE library_book_words USING fts5({columns}, "
+        "content='library_book', content_rowid='id', tokenize='ascii', columnsize=0)",
+        "book_words_insert": f"CREATE TRIGGER book_words_insert AFTER INSERT ON library_book BEGIN {add} END",
+        "book_words_delete": f"CREATE TRIGGER book_words_delete AFTER DELETE ON library_book BEGIN {drop} END",
+        "book_words_update": f"CREATE TRIGGER book_words_update AFTER UPDATE ON library_book BEGIN {drop} {add} END",
+    }
+
+
+def _existing() -> dict[str, str]:
+    """Gives the parts that the database has, in the shape of `_wanted`."""
+    if connection.vendor == "postgresql":  # It rewords a statement, so the name stands for it.
+        names = sql.rows(
+            "SELECT indexrelid::regclass::text FROM pg_index "
+            "WHERE indrelid = to_regclass('library_book') AND indexrelid::regclass::text ~ '^book_.+_words$'"
+        )
+        return {name: _gin_index(name) for (name,) in names}
+    return dict(
+        sql.rows("SELECT name, sql FROM sqlite_master WHERE name = 'library_book_words' OR name GLOB 'book_words_*'")
+    )
+
+
+def _drop_from_sqlite() -> None:
+    with connection.cursor() as cursor:
+        for name in _existing():
+            cursor.execute(f"DROP {'TABLE' if name == 'library_book_words' else 'TRIGGER'} {name}")
+
+
+def _gin_index(name: str) -> str:
+    return f"CREATE INDEX {name} ON library_book USING gin (string_to_array({name.removeprefix('book_')}, ' '))"
+
+
+def _has_every_column() -> bool:
+    """Whether the book table is as the model says, which it is not after migrating only part of the way."""
+    if "library_book" not in connection.introspection.table_names():
+        return False
+    with connection.cursor() as cursor:
+        present = {column.name for column in connection.introspection.get_table_description(cursor, "library_book")}
+    return present >= {field.column for field in Book._meta.fields}
+
+
+def _lacks_sort_keys() -> bool:
+    """Whether a new sort column is unfilled, which its SQL index tells at once."""
+    new = [column for column in ADDED_COLUMNS if column not in _COLUMNS]
+    return any(Book.objects.filter(**{column: None}).exists() for column in new)
+
+
+def _fill_new_columns() -> None:
+    if not ADDED_COLUMNS:
+        return
+    unfilled = Book.objects.filter(Q(**dict.fromkeys(ADDED_COLUMNS), _connector=Q.OR)).order_by("id")
+    statement = f"UPDATE library_book SET {', '.join(f'{column} = %s' for column in ADDED_COLUMNS)} WHERE id = %s"
+    last = 0
+    with connection.cursor() as cursor:
+        while books := list(unfilled.filter(id__gt=last)[:BOOKS_PER_BATCH]):
+            for book in books:
+                book.derive_keys()
+            cursor.executemany(statement, [[getattr(book, name) for name in (*ADDED_COLUMNS, "id")] for book in books])
+            last = books[-1].id

@@ -1,0 +1,59 @@
+"""What templates take from the table of fields."""
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.text import get_text_list
+
+from library import book_fields
+from library.book_fields.field import Field, Kind
+from library.models import Book
+from library.query.tree import TERM_NAMES
+
+register = template.Library()
+
+# The heading has the title and the authors.
+_BELOW_THE_HEADING = sorted(
+    (field for field in book_fields.FIELDS if field.name not in ("title", "authors")), key=lambda field: field.kind
+)
+
+
+@register.filter
+def facts(book: Book) -> list[tuple[Field, str]]:
+    """Lists a book's short fields with their text. Empty ones are left out, but for dates."""
+    found = []
+    for field in _BELOW_THE_HEADING:
+        if field.kind is not Kind.TEXT and (value := getattr(book, field.name)) != field.empty():
+            found.append((field, field.show(value)))
+        elif field.kind is Kind.DATE:
+            found.append((field, "Unknown"))
+    return found
+
+
+@register.filter
+def long_texts(book: Book) -> list[str]:
+    """Lists a book's fields of paragraphs that are filled in."""
+    return [value for field in _BELOW_THE_HEADING if field.kind is Kind.TEXT and (value := getattr(book, field.name))]
+
+
+@register.simple_tag
+def terms_other_than_tag() -> str:
+    return "|".join(name for name in TERM_NAMES if name != "tag")
+
+
+@register.simple_tag
+def other_text_terms(shown: str) -> SafeString:
+    """Names the terms that take text, but for the one that the help shows."""
+    kinds = {term: field.kind for term, field in book_fields.SEARCHED.items() if term != shown}
+    return _as_code([f"{term}:" for term, kind in kinds.items() if kind.has_words or kind is Kind.ISBN])
+
+
+@register.simple_tag
+def other_range_terms(shown: str) -> SafeString:
+    """Gives an example of each term that takes a number, but for the one that the help shows."""
+    fields = [field for term, field in book_fields.SEARCHED.items() if field.kind.is_number and term != shown]
+    return _as_code([field.search.split()[0] for field in fields])
+
+
+def _as_code(examples: list[str]) -> SafeString:
+    return SafeString(get_text_list([format_html("<code>{}</code>", example) for example in examples], "and"))
