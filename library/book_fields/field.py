@@ -20,11 +20,11 @@ class Kind(IntEnum):
     DATE = auto()  # searched by year, month or day
     TEXT = auto()  # paragraphs, searched like a line
 
-    @property
+    @cached_property
     def has_words(self) -> bool:
         return self in (Kind.LINE, Kind.LIST, Kind.TEXT)
 
-    @property
+    @cached_property
     def is_number(self) -> bool:
         return self in (Kind.INTEGER, Kind.DECIMAL)
 

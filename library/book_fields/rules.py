@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import TypeVar
 
 from stdnum import isbn as isbn_standard
 from stdnum.exceptions import ValidationError
@@ -10,6 +11,7 @@ from stdnum.exceptions import ValidationError
 from library import text
 from library.errors import InvalidInput
 
+Number = TypeVar("Number", int, float)
 LONGEST_TITLE = 5_000
 MOST_ITEMS = 1_000  # in a list
 
@@ -42,10 +44,10 @@ def paragraphs(what: str, *, longest: int) -> Callable[[str], str]:
     return rule
 
 
-def between(what: str, lowest: int, highest: int) -> Callable[[float], float]:
+def between(what: str, lowest: int, highest: int) -> Callable[[Number], Number]:
     """Makes the rule for a number, which is kept to two places."""
 
-    def rule(value: float) -> float:
+    def rule(value: Number) -> Number:
         if not lowest <= value <= highest:
             raise InvalidInput(f"The {what} must be from {lowest} to {highest}, not {value}.")
         return round(value, 2)

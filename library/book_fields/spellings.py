@@ -32,7 +32,7 @@ def decimal(typed: str) -> float | None:
     raise InvalidInput(f"“{text.shortened(typed, 30)}” is not a number.")
 
 
-def year(typed: str) -> float | None:
+def year(typed: str) -> int | None:
     value = re.sub(r"b\. ?c\.?( ?e\.?)?", "bc", text.plain(typed).strip(" []").replace("−", "-"))
     if value in NOTHING:
         return None

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from library import book_fields, tags, text
 from library.book_fields import rules, spellings
-from library.book_fields.field import Field, Kind
+from library.book_fields.field import Kind
 from library.errors import InvalidInput
 from library.formats import cells, values
 from library.formats.values import DateOrder
@@ -125,11 +125,15 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     return record
 
 
-def from_cell(book_field: Field, cell: str) -> Sequence[str]:
-    """Gives one cell of a table as `Raw` takes it for this field."""
-    if book_field.kind is Kind.LIST:
-        return cells.split(cell, ";")
-    return [cell] if book_field.kind is Kind.ISBN else cell
+def from_cells(by_field: dict[str, str]) -> dict[str, Any]:
+    """Picks the filled cells of a table's row that are book fields, in the shape that `Raw` takes."""
+    fields: dict[str, Any] = {name: cell for name in book_fields.NAMES if (cell := by_field.get(name))}
+    for name in _LISTS:
+        if name in fields:
+            fields[name] = cells.split(fields[name], ";")
+    if "isbn" in fields:
+        fields["isbn"] = [fields["isbn"]]
+    return fields
 
 
 def _first_valid_isbn(candidates: Sequence[str]) -> str:
@@ -152,6 +156,7 @@ def _source_id(typed: str) -> str:
 
 
 # Worked out once, since `checked` runs for every row of a file.
+_LISTS = [each.name for each in book_fields.FIELDS if each.kind is Kind.LIST]
 _DATES = [each.name for each in book_fields.FIELDS if each.kind is Kind.DATE]
 _CHECKS: list[tuple[str, Callable[[Any], Any], Callable[[], Any]]] = [
     (each.name, _first_valid_isbn if each.kind is Kind.ISBN else each.from_text, each.empty)

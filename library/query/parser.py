@@ -128,14 +128,19 @@ def _field_term(field: Field, value: str) -> Query:
 
 
 def _range(field: Field, value: str) -> Range:
-    number = rf"-?[0-9]{{1,{field.digits}}}(?:[.,][0-9]{{1,2}})?"
-    match = re.fullmatch(rf"({number})?(\.\.)?(?(2)({number})?)", value)
+    match = _range_pattern(field.digits).fullmatch(value)
     if not match or not (match[1] or match[3]):
         raise InvalidInput(f"“{field.term}:” takes a number or a range, as in {field.search}")
     low, high = (float(end.replace(",", ".")) if end else None for end in (match[1], match[3]))
     if low is not None and high is not None and low > high:
         raise InvalidInput("A range runs from the lower number to the higher")
     return Range(field.term, low, high if match[2] else low)
+
+
+@cache
+def _range_pattern(digits: int) -> re.Pattern[str]:
+    number = rf"-?[0-9]{{1,{digits}}}(?:[.,][0-9]{{1,2}})?"
+    return re.compile(rf"({number})?(\.\.)?(?(2)({number})?)")
 
 
 def _dates(field: Field, value: str) -> Added:

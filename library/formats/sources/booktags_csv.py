@@ -5,7 +5,7 @@ from typing import Any
 from library import book_fields
 from library.book_fields.field import Kind
 from library.formats import cells
-from library.formats.records import Raw, from_cell
+from library.formats.records import Raw, from_cells
 from library.formats.tables import Row, TableFormat
 
 COLUMNS = ("id", *book_fields.NAMES, "source_id", "tags")
@@ -24,11 +24,10 @@ def row_of(book: dict[str, Any]) -> list[object]:
 
 
 def _read(row: Row) -> Raw:
-    book: dict[str, Any] = {name: cells.unguarded(row[name]) for name in COLUMNS}
-    for field in book_fields.FIELDS:
-        book[field.name] = from_cell(field, book[field.name])
-    book["added"] = "" if book.pop("id") else None  # An exported book may have none; a row added by hand gets today's.
-    return Raw(tags=cells.split(book.pop("tags"), ","), **book)
+    book = {name: cells.unguarded(cell) for name in COLUMNS if (cell := row[name])}
+    fields = from_cells(book)
+    fields["added"] = "" if "id" in book else None  # An exported book may have none; a row added by hand gets today's.
+    return Raw(**fields, source_id=book.get("source_id", ""), tags=cells.split(book.get("tags", ""), ","))
 
 
 FORMAT = TableFormat(

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from library import book_fields
 from library.formats import cells
-from library.formats.records import Raw, from_cell
+from library.formats.records import Raw, from_cells
 from library.formats.tables import Row, TableFormat, column_key
 
 _SURNAME = "author last name, author surname, last name, surname, nachname"
@@ -53,18 +52,13 @@ def format_for(header: Sequence[str], chosen: dict[str, str]) -> TableFormat:
 
 
 def _read(first_names: str, row: Row) -> Raw:
-    book = {field: row[column] for field, column in row.options.columns.items()}
+    book = {field: column and row[column] for field, column in row.options.columns.items()}
     if _NOT_A_TITLE.fullmatch(book["title"]) and not book["authors"]:
         row.problems.append(f"“{book['title']}” was taken for a footer.")
         return Raw()
-    fields: dict[str, Any] = {name: from_cell(book_fields.BY_NAME[name], book[name]) for name in _USUAL if book[name]}
-    return Raw(
-        title=book["title"],
-        authors=_authors(book["authors"], row[first_names]),
-        tags=cells.split(book["tags"], row.options.tag_separator),
-        status=book["status"] or None,
-        **fields,
-    )
+    authors = _authors(book.pop("authors"), row[first_names] if first_names else "")
+    tags = cells.split(book["tags"], row.options.tag_separator)
+    return Raw(**from_cells(book), authors=authors, tags=tags, status=book["status"] or None)
 
 
 def _authors(cell: str, first_names_cell: str) -> list[str]:
