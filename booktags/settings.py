@@ -76,6 +76,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "library.web.middleware.ReaderMiddleware",
     "library.web.middleware.UsageMiddleware",
     "library.web.middleware.AvailabilityMiddleware",
     "axes.middleware.AxesMiddleware",

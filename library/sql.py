@@ -59,5 +59,5 @@ def insert(model: type[Model], objects: Sequence[Model]) -> None:
     values_of = attrgetter(*(field.attname for field in fields))
     with connection.cursor() as cursor:
         for batch in batches(objects, ROWS_PER_INSERT):
-            row_values = [json.dumps(v) if type(v) is list else v for row in map(values_of, batch) for v in row]
+            row_values = [json.dumps(v) if type(v) in (list, dict) else v for row in map(values_of, batch) for v in row]
             cursor.execute(start + ",".join([f"({','.join(['%s'] * len(fields))})"] * len(batch)), row_values)

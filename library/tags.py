@@ -10,6 +10,8 @@ from library.errors import InvalidInput
 
 LONGEST_TAG = 255
 MOST_TAGS_ON_A_BOOK = 1000
+# Tags of a reader's own. A book has at most one of them for each reader.
+STATUSES = ("to-read", "currently-reading", "read", "did-not-finish", "paused")
 
 
 class TagCount(NamedTuple):

@@ -26,7 +26,7 @@ SORT_BY_COLUMN = {
     "author_names": "author",
     **{field.name: term for term, field in book_fields.SORTED.items()},
 }
-_LONG_TEXT = [field.name for field in book_fields.FIELDS if field.kind is Kind.TEXT]
+_LONG_TEXT = [field.name for field in book_fields.FIELDS if field.kind is Kind.TEXT and not field.is_personal]
 
 
 def searched_query(request: HttpRequest) -> tree.Query:

@@ -33,7 +33,7 @@ _once = acts_once(lambda request, change: reverse("admin:library_book_changelist
 @method_decorator(acts_once(lambda request, change: request.get_full_path()), "changelist_view")
 class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = BookForm
-    list_display = ["short_title", "author_names", "tag_names", "year", "rating", "added"]
+    list_display = ["short_title", "author_names", "tag_names", "year", "added"]
     sortable_by = list(SORT_BY_COLUMN)
     list_filter = [TagFilter]
     list_per_page = 25

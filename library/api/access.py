@@ -2,6 +2,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
+from library.journal.readers import acting_reader
 from library.models import Account, Role
 from library.operations.tokens import account_with
 from library.web.access import allows
@@ -23,6 +24,8 @@ class Token(HttpBearer):
         account = account_with(token)
         if account and not allows(account, self.role):
             raise PermissionDenied(f"Only {self.role.label.lower()}s can do this.")
+        if account:
+            acting_reader.set(account.reader)  # ReaderMiddleware resets it.
         return account
 
 

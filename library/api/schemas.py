@@ -25,6 +25,7 @@ _TYPES: dict[Kind, Any] = {
     Kind.LIST: list[str],
     Kind.DATE: date | None,
     Kind.TEXT: str,
+    Kind.MAPPING: dict[str, str],
 }
 
 

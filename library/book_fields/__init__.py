@@ -57,7 +57,8 @@ FIELDS = (
         Kind.DECIMAL,
         "Rating",
         rules.rating,
-        form_label="Rating out of 5",
+        is_personal=True,
+        form_label="Your rating out of 5",
         read=spellings.rating,
         show=spellings.stars_text,
         headers="rating, my rating, stars, star rating, score, bewertung",
@@ -70,7 +71,8 @@ FIELDS = (
         Kind.TEXT,
         "Notes",
         rules.paragraphs("note", longest=2**20),
-        headers="notes, note, review, my review, comments, comment, description, notizen",
+        headers="notes, note, comments, comment, notizen",
+        search="notes:signed",
     ),
     Field(
         "added",
@@ -81,12 +83,42 @@ FIELDS = (
         search="added:2024 or added:2024-03..2024-06-15",
         sorts=("Date added, oldest first", "Date added, newest first"),
     ),
+    Field("series", Kind.LINE, "Series", rules.line("series", longest=1_000), search="series:discworld"),
+    Field("series_number", Kind.DECIMAL, "Number in series", rules.between("number in the series", 0, 99_999)),
+    Field("publisher", Kind.LINE, "Publisher", rules.line("publisher", longest=1_000), search="publisher:penguin"),
+    Field("language", Kind.LINE, "Language", rules.line("language", longest=200), search="language:french"),
+    Field("pages", Kind.INTEGER, "Pages", rules.between("number of pages", 1, 999_999), search="pages:..300"),
+    Field(
+        "description",
+        Kind.TEXT,
+        "Description",
+        rules.paragraphs("description", longest=2**20),
+        search="description:lighthouse",
+    ),
+    Field(
+        "subjects", Kind.LIST, "Subjects", rules.lines("subjects", "subject", longest=1_000), search="subject:whales"
+    ),
+    Field(
+        "review",
+        Kind.TEXT,
+        "Review",
+        rules.paragraphs("review", longest=2**20),
+        is_personal=True,
+        form_label="Your review",
+        headers="review, my review",
+    ),
+    Field(
+        "read", Kind.LIST, "Read", rules.days, is_personal=True, form_label="Days you finished it", headers="date read"
+    ),
+    Field("extra", Kind.MAPPING, "Other columns", rules.columns),
 )
 
 BY_NAME = {field.name: field for field in FIELDS}
 NAMES = tuple(BY_NAME)
+PERSONAL = tuple(field.name for field in FIELDS if field.is_personal)  # columns of a reading
+SHARED = tuple(name for name in NAMES if name not in PERSONAL)  # columns of the book
 # These go by a field's term, as queries and sorts do.
 SEARCHED = {field.term: field for field in FIELDS if field.search}
-SEARCHED_BY_WORDS = {term: field for term, field in SEARCHED.items() if field.kind.has_words}
+SEARCHED_BY_WORDS = {term: field for term, field in SEARCHED.items() if field.kind.has_words and not field.is_personal}
 SORTED = {field.term: field for field in FIELDS if field.sorts}
 SORTED_BY_WORDS = {term: field for term, field in SORTED.items() if field.kind.has_words}

@@ -19,6 +19,7 @@ class Kind(IntEnum):
     LIST = auto()  # of lines, searched by words in any order
     DATE = auto()  # searched by year, month or day
     TEXT = auto()  # paragraphs, searched like a line
+    MAPPING = auto()  # of headers to text; not typed in forms, and not searched
 
     @cached_property
     def has_words(self) -> bool:
@@ -29,6 +30,9 @@ class Kind(IntEnum):
         return self in (Kind.INTEGER, Kind.DECIMAL)
 
 
+_EMPTY: dict[Kind, type] = {Kind.LIST: list, Kind.LINE: str, Kind.TEXT: str, Kind.ISBN: str, Kind.MAPPING: dict}
+
+
 @dataclass(frozen=True)
 class Field:
     name: str  # of the model's column, and in the API and exports
@@ -37,6 +41,7 @@ class Field:
     rule: Callable[[Any], Any] = lambda value: value  # cleans a value, or raises InvalidInput
     _: KW_ONLY
     is_required: bool = False
+    is_personal: bool = False  # whether it belongs to a reading, so that each account has a value of its own
     form_label: str = ""  # where the form needs more than the label
     read: Callable[[str], Any] | None = None  # turns text into a checked value, where it has spellings of its own
     show: Callable[[Any], str] = spellings.plain_text  # on the book's page
@@ -73,4 +78,4 @@ class Field:
     @cached_property
     def empty(self) -> Callable[[], Any]:
         """Makes the value of a field that is not filled in."""
-        return {Kind.LIST: list, Kind.LINE: str, Kind.TEXT: str, Kind.ISBN: str}.get(self.kind, lambda: None)
+        return _EMPTY.get(self.kind, lambda: None)

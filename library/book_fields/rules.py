@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from datetime import date
 from itertools import islice
 from typing import TypeVar
 
@@ -82,6 +83,26 @@ def rating(value: float) -> float | None:
     if not 0 <= value <= 5:
         raise InvalidInput(f"The rating must be from 0 to 5, not {value:g}.")
     return round(float(value), 2) or None
+
+
+def days(typed: Iterable[str]) -> list[str]:
+    """Returns days as YYYY-MM-DD, oldest first and each once."""
+    found = set()
+    for day in lines("days read", "date", longest=100)(typed):
+        try:
+            found.add(date.fromisoformat(day).isoformat())
+        except ValueError:
+            raise InvalidInput(f"“{text.shortened(day, 30)}” is not a date such as 2024-03-09.") from None
+    return sorted(found)
+
+
+def columns(typed: dict[str, str]) -> dict[str, str]:
+    """Cleans headers and their text, and drops those with none. They are sorted, as PostgreSQL keeps no order."""
+    if len(typed) > MOST_ITEMS:
+        raise InvalidInput(f"A book can have at most {MOST_ITEMS:,} other columns.")
+    clean = paragraphs("column", longest=2**20)
+    cleaned = ((_line(1_000, header, "header"), clean(value)) for header, value in typed.items())
+    return dict(sorted(pair for pair in cleaned if all(pair)))
 
 
 def _line(limit: int, typed: str, what: str) -> str:

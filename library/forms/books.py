@@ -13,10 +13,12 @@ from library.journal.writing import Outcome
 from library.models import Account, Book
 from library.operations.books import add_book, edit_book
 
+_TYPED = {field.name: field for field in book_fields.FIELDS if field.kind is not Kind.MAPPING}
+
 
 def _form_fields() -> dict[str, forms.Field]:
     """Makes the form's fields: the title, authors and tags first, and long text last."""
-    in_order = sorted(book_fields.FIELDS, key=lambda field: field.kind is Kind.TEXT)
+    in_order = sorted(_TYPED.values(), key=lambda field: field.kind is Kind.TEXT)
     made = {field.name: form_field(field) for field in in_order}
     return {"title": made.pop("title"), "authors": made.pop("authors"), "tags": TagsField(), **made}
 
@@ -57,7 +59,7 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
 
     def clean(self) -> None:
         """Stops once at a field that someone else has changed too. Saving again replaces theirs."""
-        for name in set(book_fields.NAMES).intersection(self.changed_data, self.cleaned_data):
+        for name in set(_TYPED).intersection(self.changed_data, self.cleaned_data):
             field, first = self.fields[name], self[name].html_initial_name
             theirs = getattr(self.instance, name)
             if first in self.data and theirs != self.cleaned_data[name] and field.has_changed(theirs, self.data[first]):
@@ -68,9 +70,9 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
     def submit(self, account: Account | None) -> Outcome[Book]:
         data = self.cleaned_data
         if not self.instance.pk:
-            given = {name: data[name] for name in book_fields.NAMES if data[name] is not None}
+            given = {name: data[name] for name in _TYPED if data[name] is not None}
             return add_book(account, given, data["tags"])
-        changed = {name: data[name] for name in book_fields.NAMES if self._was_changed(name)}
+        changed = {name: data[name] for name in _TYPED if self._was_changed(name)}
         first_tags = self._first_tags()
         add, remove = _only_in(data["tags"], first_tags), _only_in(first_tags, data["tags"])
         return edit_book(account, self.instance.pk, changed, add, remove)

@@ -35,6 +35,8 @@ class Audit:
                 yield from self._tag_lists(identities)
                 yield from self._tag_bitmaps(identities)
                 yield from self._tag_sets(identities)
+            for name in list(self.expected.statuses):
+                yield from self._status(name)
             pending = deque(sorted(self.expected.books))
             while pending:
                 yield from self._book_sets([pending.popleft() for _ in range(min(BATCH, len(pending)))], pending)
@@ -116,6 +118,15 @@ class Audit:
             if (found ^ {b"%d" % book for book in own.books_of(identity).tolist()}) - unsure:
                 yield f"{name} holds the wrong books"
 
+    def _status(self, name: str) -> Iterator[str]:
+        keys_of_it = KEY["status"] % name, KEY["status_bitmap"] % name
+        asked = [("SMEMBERS", keys_of_it[0]), ("GET", keys_of_it[1]), ("HGET", KEY["status_counts"], name)]
+        members, bitmap, count = self._ask(asked)
+        books = self.expected.statuses[name]
+        if set(map(int, members)) != books or int(count or 0) != len(books):
+            yield f"{keys_of_it[0]} holds the wrong books, or {KEY['status_counts']} the wrong count"
+        yield from _bitmap(keys_of_it[1], bitmap, np.fromiter(books, np.int64))
+
     def _book_sets(self, books: list[int], again: deque[int]) -> Iterator[str]:
         own, inherited = self.expected.own, self.expected.inherited
         identities = ["", *set().union(*(own.tags_of(book) | inherited.tags_of(book) for book in books))]
@@ -150,6 +161,9 @@ class Audit:
         for kind in ("tag", "bitmap", "inherited"):
             if name.startswith(prefix := KEY[kind] % ""):
                 return name.removeprefix(prefix) in self.expected.spellings
+        for kind in ("status", "status_bitmap"):
+            if name.startswith(prefix := KEY[kind] % ""):
+                return name.removeprefix(prefix) in self.expected.statuses
         book = name.split(":")[1]
         return int(book) in self.expected.books if book.isdecimal() else name in KEY.values()
 

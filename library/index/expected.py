@@ -42,6 +42,7 @@ class Expected:
         self.own, self.inherited = Pairs(), Pairs()
         self.counts: Counter[str] = Counter()
         self.spellings: dict[str, str] = {}  # of the tags in use
+        self.statuses: dict[str, set[int]] = defaultdict(set)  # by "<reader>:<status>"
 
     def apply(self, tagging: dict[str, Any]) -> None:
         """Applies the next entry, with these rules for one whose writer saw a damaged index.
@@ -50,6 +51,10 @@ class Expected:
         inherited. A deleted book loses every tag, and gains none until it is created again.
         """
         self.revision += 1
+        for reader, new, books in tagging.get("statuses", ()):
+            for status in tags.STATUSES:
+                held = self.statuses[f"{reader}:{status}"]
+                (held.update if status == new else held.difference_update)(books)
         deleted = set(tagging.get("deleted", ()))
         self.books.update(tagging.get("created", ()))
         self.books -= deleted

@@ -20,6 +20,10 @@ LAYOUT = {
     "packed": "booktags:index:packed",
     "numbers": "booktags:index:numbers",
     "numbered": "booktags:index:numbered",
+    # Statuses, with %s for "<reader>:<status>": each is a set, with a bitmap and a count beside it.
+    "status": "booktags:index:status:%s",
+    "status_bitmap": "booktags:index:status-bitmap:%s",
+    "status_counts": "booktags:index:status-counts",
     # Beside the index, so that a rebuild leaves them: a pub/sub channel, and a hash and a bitmap for each day.
     "announcements": "booktags:changes",
     "views": "booktags:usage:views:%s",

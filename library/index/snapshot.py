@@ -4,6 +4,7 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import compress
 from operator import and_, or_
 from typing import Any, Literal
 
@@ -14,7 +15,7 @@ from library.index import state
 from library.index.bookset import BookSet
 from library.index.connection import Damaged, Meanwhile, run
 from library.sql import batches
-from library.tags import TagCount
+from library.tags import STATUSES, TagCount
 
 # These keep any one Redis call to a few milliseconds.
 ITEMS_PER_CALL = 500
@@ -30,6 +31,7 @@ class Snapshot:
     stamp: str
     highest_book: int
     links_stamp: str
+    reader: str  # whose statuses count as tags; empty for the public
 
     @property
     def version(self) -> str:
@@ -50,6 +52,23 @@ class Snapshot:
 
     def books_including_nested(self, identities: Collection[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
         """The books that have any or all of these tags, counting the tags nested under each."""
+        sets = [self.books_with_status(self.reader, status) for status in identities if status in STATUSES]
+        if shared := [identity for identity in identities if identity not in STATUSES]:
+            sets.append(self._match(shared, operator))
+        return reduce(and_ if operator == "AND" else or_, sets)
+
+    def books_with_status(self, reader: str, status: str) -> BookSet:
+        return BookSet.from_bitmap(self.run("status", f"{reader}:{status}", "bitmap"), self.highest_book)
+
+    def statuses_on(self, books: Iterable[int]) -> dict[int, str]:
+        """The reader's status for each of these books that has one."""
+        found: dict[int, str] = {}
+        for batch in batches(books if self.reader else (), ITEMS_PER_CALL):
+            for status, flags in zip(STATUSES, self.run("statuses_on", self.reader, *STATUSES, *batch), strict=True):
+                found |= dict.fromkeys(compress(batch, flags), status)
+        return found
+
+    def _match(self, identities: list[str], operator: Literal["AND", "OR"]) -> BookSet:
         ids, bitmap = self.run("match", operator, *identities)
         if ids is None:
             return BookSet.from_bitmap(bitmap, self.highest_book)
@@ -69,7 +88,8 @@ class Snapshot:
         return reduce(and_ if operator == "AND" else or_, each)
 
     def random_book_with(self, identity: str, avoid: int | None) -> int | None:
-        pick = self.run("random", identity, avoid or 0)
+        script = ("status", f"{self.reader}:{identity}", "random") if identity in STATUSES else ("random", identity)
+        pick = self.run(*script, avoid or 0)
         return int(pick) if pick else None
 
     def identities_on(self, books: Iterable[int]) -> dict[int, list[str]]:
@@ -83,6 +103,9 @@ class Snapshot:
         """Each book's tags as they are spelled, in alphabetical order."""
         identities = self.identities_on(books)
         known = self.describe({identity for held in identities.values() for identity in held})
+        for book, status in self.statuses_on(identities).items():
+            identities[book].append(status)
+            known[status] = TagCount(status, 0)
         place = {identity: (text.plain(identity), identity) for identity in known}
         return {
             book: [known[identity].tag for identity in sorted(held, key=place.__getitem__)]
@@ -97,6 +120,10 @@ class Snapshot:
                 if spelling is not None:
                     found[identity] = TagCount(spelling.decode(), int(count))
         return found
+
+    def count_statuses(self) -> list[TagCount]:
+        """How many books have each of the reader's statuses."""
+        return [TagCount(status, self.run("status", f"{self.reader}:{status}", "count")) for status in STATUSES]
 
     def spell_numbers(self, numbers: list[int]) -> list[str]:
         return list(self.run("numbered", *numbers).decode().split("\n")) if numbers else []

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from library import tags, text
@@ -37,7 +38,17 @@ def apply(previous_stamp: str, stamp: str, revision: int, tagging: dict[str, Any
         "tags": named,
         # Ids go as text: Lua's numbers are floats, which Redis is slow to turn back.
         "books": [{"id": str(book), **by_book[book]} for book in sorted(by_book)],
+        "statuses": _statuses(tagging.get("statuses", ())),
         "respell": [[tags.identity(spelling), spelling] for spelling in tagging.get("respell", ())],
         "bitmap_from": max(BITMAP_FROM_BOOKS, int(highest_book * BITMAP_FROM_SHARE)),
     }
     return bool(run("apply", previous_stamp, stamp, revision, json.dumps(entry, ensure_ascii=False)))
+
+
+def _statuses(changes: Iterable[tuple[str, str, list[int]]]) -> list[dict[str, Any]]:
+    """Puts each book into its reader's new status and takes it out of the other four, whichever it had."""
+    sets: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for reader, new, books in changes:
+        for status in tags.STATUSES:
+            sets[f"{reader}:{status}"]["add" if status == new else "remove"] += map(str, books)
+    return [{"name": name, **change} for name, change in sets.items()]

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from library import sql, tags, text
+from library import book_fields, sql, tags, text
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
+from library.journal.draft_readings import DraftReadings
 from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
 from library.models import Book, SourceId
+from library.models.readings import journal_name, split_name
 
 BOOKS_PER_QUERY = 2000
 
@@ -26,6 +28,7 @@ class Draft:
         self.created: set[int] = set()
         self.edited: dict[int, dict[str, list[Any]]] = {}  # field -> [old, new]
         self.deleted: dict[int, dict[str, Any]] = {}
+        self.readings = DraftReadings()
         self.vocabulary = self.vocabulary_before = vocabulary_at(snapshot)
         self.renested: set[int] = set()  # books whose inherited tags may change with the nesting
         self.respelled: list[tuple[str, str]] = []
@@ -75,9 +78,26 @@ class Draft:
             self.load_tags([book])
         return self.tags_after.get(book, self.tags_before[book])
 
+    def status_of(self, book: int) -> str:
+        return str(self.readings.of(book, self.snapshot.reader)["status"])
+
+    def edit_reading(self, book: int, values: dict[str, Any]) -> None:
+        """Changes the acting reader's values, or under the journal's names anyone's."""
+        for given, new in values.items():
+            name, reader = split_name(given)
+            reader = reader or self.snapshot.reader
+            if (old := self.readings.of(book, reader)[name]) != new:
+                self.readings.set(book, reader, {name: new})
+                self._note_edit(book, journal_name(name, reader), old, new)
+
     def retag(self, book: int, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
         """Adds and removes a book's tags, given as identities. A tag that is in both lists ends up on the book."""
-        dropped = set(remove)
+        dropped, add = set(remove), list(add)
+        if not dropped.isdisjoint(tags.STATUSES) and self.status_of(book) in dropped:
+            self.edit_reading(book, {"status": ""})
+        if statuses := [tag for tag in add if tag in tags.STATUSES]:
+            self.edit_reading(book, {"status": statuses[-1]})
+            add = [tag for tag in add if tag not in statuses]
         wanted = list(dict.fromkeys([*(tag for tag in self.tags_of(book) if tag not in dropped), *add]))
         if len(wanted) > tags.MOST_TAGS_ON_A_BOOK:
             raise InvalidInput(f"A book can have at most {text.counted(tags.MOST_TAGS_ON_A_BOOK, 'tag')}.")
@@ -89,30 +109,35 @@ class Draft:
     def next_book_id(self) -> int:
         self.highest_book += 1
         self.tags_before[self.highest_book] = []
+        self.readings.start(self.highest_book)
         return self.highest_book
 
     def create(self, books: list[Book]) -> None:
         for book in books:
             self._prepare(book)
             self.created.add(book.id)
+            self.edit_reading(book.id, {name: value for name in book_fields.PERSONAL if (value := getattr(book, name))})
         sql.insert(Book, books)
 
     def edit(self, book: Book, values: dict[str, Any]) -> None:
+        """Changes a book's own fields, and those of `values` that belong to readings."""
         before = book.as_json()
-        book.assign(values)
-        differences = {name: [before[name], new] for name, new in book.as_json().items() if new != before[name]}
+        self.edit_reading(book.id, {name: value for name, value in values.items() if name not in before})
+        book.assign({name: value for name, value in values.items() if name in before})
+        differences = {name: new for name, new in book.as_json().items() if new != before[name]}
+        for name, new in differences.items():
+            self._note_edit(book.id, name, before[name], new)
         if differences:
-            earlier = self.edited.setdefault(book.id, {})
-            earlier |= {name: [earlier.get(name, pair)[0], pair[1]] for name, pair in differences.items()}
             self._prepare(book)
             book.save(force_update=True)
 
     def delete(self, ids: Iterable[int]) -> None:
         for batch in sql.batches(ids, BOOKS_PER_QUERY):
             self.load_tags(batch)
+            self.readings.load(batch)
             books = Book.objects.filter(id__in=sql.any_of(batch))
             for book in books:
-                self.deleted[book.id] = book.as_json() | {"source_ids": []}
+                self.deleted[book.id] = book.as_json() | self.readings.take_all(book.id) | {"source_ids": []}
                 self.retag(book.id, remove=self.tags_of(book.id))
             source_ids = SourceId.objects.filter(book_id__in=sql.any_of(batch))
             for book_id, name in source_ids.order_by("id").values_list("book_id", "name"):
@@ -121,11 +146,17 @@ class Draft:
             books.delete()
 
     def restore(self, deleted: dict[int, dict[str, Any]]) -> None:
-        """Brings books back under their ids, without their tags."""
+        """Brings books back under their ids and with their readings, without their tags."""
         for batch in sql.batches(deleted, BOOKS_PER_QUERY):
             books = [Book(id=book) for book in batch]
             for book in books:
-                book.assign({name: value for name, value in deleted[book.id].items() if name != "source_ids"})
+                self.readings.start(book.id)
+                for given, value in deleted[book.id].items():
+                    name, reader = split_name(given)
+                    if reader:
+                        self.readings.set(book.id, reader, {name: value})
+                    elif name != "source_ids":
+                        book.assign({name: value})
                 self.tags_before[book.id] = []
             self.create(books)
             self.change_source_ids({book: deleted[book]["source_ids"] for book in batch})
@@ -171,6 +202,14 @@ class Draft:
             return [], []
         before, after = set(self.vocabulary_before.pairs.values()), set(self.vocabulary.pairs.values())
         return sorted(after - before), sorted(before - after)
+
+    def _note_edit(self, book: int, name: str, old: object, new: object) -> None:
+        changes = self.edited.setdefault(book, {})
+        changes[name] = [changes.get(name, [old])[0], new]
+        if changes[name][0] == new:
+            del changes[name]
+        if not changes:
+            del self.edited[book]
 
     def _prepare(self, book: Book) -> None:
         book.derive_keys()

@@ -85,12 +85,17 @@ def _entry(draft: Draft, books: list[int], pairs: Pairs, spellings: dict[str, st
     tagging = {
         action: [[spellings[identity], ids] for identity, ids in by_tag.items()] for action, by_tag in pairs.items()
     }
+    statuses = defaultdict(list)
+    for book in books:
+        for reader_and_status in draft.readings.new_statuses(book):
+            statuses[reader_and_status].append(book)
     return Entry(
         first_book=books[0],
         last_book=books[-1],
         books=f" {' '.join(map(str, books))} ",
         tagging=_present(
             **tagging,
+            statuses=[[reader, status, ids] for (reader, status), ids in statuses.items()],
             created=[book for book in books if book in draft.created],
             deleted=[book for book in books if book in draft.deleted],
         ),

@@ -7,14 +7,16 @@ from django.db import connection, transaction
 
 from library import sql
 from library.index.snapshot import Snapshot
+from library.journal.readers import acting_reader
 
 LONGEST_WAIT = "30s"
-_HEAD = "SELECT token, revision, stamp, highest_book, links_stamp FROM library_catalogue"
+_HEAD = "SELECT token, revision, stamp, highest_book, links_stamp, owner_reader FROM library_catalogue"
 
 
 def latest() -> Snapshot:
-    [(token, revision, stamp, *rest)] = sql.rows(_HEAD)
-    return Snapshot(token, revision, stamp or token, *rest)
+    [(token, revision, stamp, highest_book, links_stamp, owner)] = sql.rows(_HEAD)
+    reader = acting_reader.get()
+    return Snapshot(token, revision, stamp or token, highest_book, links_stamp, owner if reader is None else reader)
 
 
 @contextmanager

@@ -53,6 +53,11 @@ def read(look: Callable[[Snapshot], T]) -> T:
     raise Unavailable("The catalogue is changing too fast to answer this: try again in a moment.")
 
 
+def acting_now() -> str:
+    """The reader whose readings are being shown."""
+    return (current.snapshot if (current := attempt.get()) else head.latest()).reader
+
+
 def kept_between_tries(name: Hashable, work: Callable[[], T]) -> T:
     """Does slow work on the books' rows once for all the tries of a read, unless a write changes such a row."""
     kept = current.kept if (current := attempt.get()) else {}

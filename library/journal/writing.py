@@ -13,6 +13,7 @@ from library.journal.catch_up import catch_up
 from library.journal.conditions import check_conditions, sending
 from library.journal.draft import Draft
 from library.journal.entries import entries_of
+from library.journal.readers import acting_as, reader_of
 from library.journal.reading import exclusively
 from library.models import Account, Catalogue, Change, Entry, Link
 from library.models.journal import new_token
@@ -44,6 +45,7 @@ def write(
             check_conditions(snapshot)
         draft = Draft(snapshot)
         result = plan(draft)
+        draft.readings.save(snapshot.revision + 1)
         entries = entries_of(draft)
         if not (first := next(entries, None)):
             return Outcome(continuing, 0, result)
@@ -58,7 +60,8 @@ def write(
         transaction.on_commit(_update_index)
         return Outcome(change, books, result)
 
-    return exclusively(save)
+    with acting_as(reader_of(account)):
+        return exclusively(save)
 
 
 def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:

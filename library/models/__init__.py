@@ -1,8 +1,10 @@
 from library.models.accounts import Account, ApiToken, Role
 from library.models.books import Book, SourceId
+from library.models.covers import Cover
 from library.models.jobs import Job
 from library.models.journal import Catalogue, Change, Entry
 from library.models.links import Link
+from library.models.readings import Reading
 from library.models.uploads import Upload, UploadBatch, UploadPiece
 
 __all__ = [
@@ -11,9 +13,11 @@ __all__ = [
     "Book",
     "Catalogue",
     "Change",
+    "Cover",
     "Entry",
     "Job",
     "Link",
+    "Reading",
     "Role",
     "SourceId",
     "Upload",

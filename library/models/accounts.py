@@ -6,6 +6,8 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from django.utils import timezone
 
+from library.models.journal import Catalogue, new_token
+
 
 class Role(models.IntegerChoices):
     """What an account may do. Each role may do all that the ones before it may."""
@@ -35,6 +37,8 @@ class Account(AbstractBaseUser):
         help_text="Readers browse. Editors also change books. Administrators also manage accounts.",
     )
     is_active = models.BooleanField("active", default=True, help_text="Untick to stop this account signing in.")
+    # Names the account's readings in the journal and in Redis. Unlike an id, it is never used again.
+    reader = models.CharField(max_length=24, unique=True, default=new_token, editable=False)
 
     objects: ClassVar[AccountManager] = AccountManager()
 
@@ -42,8 +46,14 @@ class Account(AbstractBaseUser):
     REQUIRED_FIELDS = ["email"]
 
     def save(self, **options: Any) -> None:
-        """Saves the account. A new password, however it was set, lifts the lockouts of its name."""
+        """Saves the account. A new password, however it was set, lifts the lockouts of its name.
+
+        The first administrator is the owner, and gets the readings that were imported before there was an account.
+        """
         has_new_password = self._password is not None  # type: ignore[attr-defined]
+        if self._state.adding and self.is_administrator:
+            owner = Catalogue.objects.get().owner_reader
+            self.reader = self.reader if Account.objects.filter(reader=owner).exists() else owner
         super().save(**options)
         if has_new_password:
             AccessAttempt.objects.filter(username=self.username).delete()

@@ -1,6 +1,6 @@
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
@@ -11,7 +11,7 @@ from library.book_fields.field import Field, Kind
 from library.errors import NotFound
 
 LAST = b"\xff"  # Sorts after any UTF-8.
-_STORED = (*book_fields.NAMES, "status")
+_STORED = (*book_fields.SHARED, "cover")
 _DATES = [field.name for field in book_fields.FIELDS if field.kind is Kind.DATE]
 # Long text, in pieces that `text.words` accepts, cut between words where it has any.
 _PIECE = re.compile(rf".{{1,{text.LONGEST_LINE}}}(?!\S)|.{{{text.LONGEST_LINE}}}", re.DOTALL)
@@ -32,16 +32,27 @@ def name_key(title: str, authors: Iterable[str]) -> int:
 class Book(models.Model):
     """A book's record. Its tags are in Redis, and only library.journal saves it."""
 
-    # One column for each row of library.book_fields.
+    # One column for each row of library.book_fields that is not personal.
     title = models.TextField()
     authors = models.JSONField(default=list, blank=True)
     isbn = models.CharField("ISBN", max_length=13, blank=True)
     year = models.SmallIntegerField(null=True, blank=True)
-    rating = models.FloatField(null=True, blank=True)
     notes = models.TextField(blank=True)
     added = models.DateField("date added", null=True, blank=True, default=date.today)
-    # The reading status that an import last gave, as a tag's identity, so that a newer one can replace it.
-    status = models.TextField(blank=True, editable=False)
+    series = models.TextField(blank=True)
+    series_number = models.FloatField(null=True, blank=True)
+    publisher = models.TextField(blank=True)
+    language = models.TextField(blank=True)
+    pages = models.IntegerField(null=True, blank=True)
+    description = models.TextField(blank=True)
+    subjects = models.JSONField(default=list, blank=True)
+    extra = models.JSONField(default=dict, blank=True)
+    cover = models.CharField(max_length=64, blank=True, editable=False)  # a Cover's digest
+
+    # No columns: one reader's values, once library.journal.readers has attached them.
+    rating: float | None = None
+    review = ""
+    read: Sequence[str] = ()
 
     # Derived from the fields above, as are the columns added below the class. Bytes sort alike in every locale.
     title_key = models.BinaryField()

@@ -19,6 +19,8 @@ class Catalogue(models.Model):
     highest_book = models.BigIntegerField(default=0)
     # Changes whenever a Link does, so that each process can keep them all in memory.
     links_stamp = models.CharField(max_length=24, default=new_token)
+    # Whose readings the command line means. The first administrator's account takes this name.
+    owner_reader = models.CharField(max_length=24, default=new_token)
     setup_token = models.CharField(max_length=24, blank=True)
 
     def __str__(self) -> str:

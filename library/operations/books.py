@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from library import text
+from library import tags, text
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
@@ -41,9 +41,10 @@ def edit_book(
     def plan(draft: Draft) -> Book:
         book = get_book(book_id)
         draft.edit(book, values)
+        is_edited = bool(draft.edited)
         draft.retag(book.id, draft.register_tags(add), map(draft.vocabulary.resolve, remove))
         draft.summary = (
-            f"Edited {text.quoted(book.title)}" if draft.edited else retagging(add, remove, text.quoted(book.title))
+            f"Edited {text.quoted(book.title)}" if is_edited else retagging(add, remove, text.quoted(book.title))
         )
         return book
 
@@ -57,6 +58,7 @@ def retag_books(
         added, removed = draft.register_tags(add), list(map(draft.vocabulary.resolve, remove))
         books = to_retag(draft.snapshot, selection, add, remove).ids.tolist()
         draft.load_tags(books)
+        draft.readings.load(books if {*added, *removed}.intersection(tags.STATUSES) else ())
         for book in books:
             draft.retag(book, added, removed)
         draft.summary = retagging(add, remove, text.counted(len(books), "book"))

@@ -11,6 +11,7 @@ from library.journal.replay.stretch import Step
 from library.journal.replay.world import slot
 from library.journal.vocabulary import Kind
 from library.models import Book, Entry
+from library.models.readings import split_name
 from library.operations.reversal import Reversal
 from library.tags import identity
 
@@ -83,7 +84,7 @@ def _fields(done: Reversal, steps: list[Step]) -> Iterator[str]:
                 if done.replay.world.fields.get((book, name), values[done.is_redo]) != values[done.is_redo]:
                     kept[name].add(book)
     for name, books in kept.items():
-        if name != "status":  # Its tag is spoken of already.
+        if (name := split_name(name)[0]) != "imported_status":
             yield f"the field “{name}” of {_named(done, books)} keeps another value"
 
 

@@ -75,6 +75,7 @@ class Reversal:
             if book in self.staying and value != self._before.fields[book, name]:
                 values[book][name] = value
         for batch in sql.batches(values, 1000):
+            self.draft.readings.load(batch)
             for row in Book.objects.filter(id__in=sql.any_of(batch)):
                 self.draft.edit(row, values[row.id])
         gained: dict[int, list[str]] = defaultdict(list)

@@ -24,6 +24,7 @@ def rename_tag(account: Account | None, name: str, new_name: str) -> Outcome[str
 
     def plan(draft: Draft) -> str:
         old, new = _existing(draft, name), tags.clean(new_name)
+        _refuse_statuses(draft.vocabulary.spelling(new))
         leads_to = draft.vocabulary.resolve(new)
         if tags.identity(new) == tags.identity(old):
             draft.respell(old, new)
@@ -89,6 +90,7 @@ def keep_apart(account: Account | None, one: str, other: str) -> Outcome[None]:
 
 def _link(account: Account | None, pair: Pair, summary: str) -> Outcome[None]:
     def plan(draft: Draft) -> None:
+        _refuse_statuses(*map(draft.vocabulary.spelling, pair[1:]))
         add_link(draft, pair)
         draft.summary = summary.format(text.quoted(pair.source), text.quoted(pair.target))
 
@@ -103,13 +105,23 @@ def _unlink(account: Account | None, pair: Pair, summary: str) -> Outcome[None]:
     return write(account, plan, kind=ORGANISING)
 
 
+def _refuse_statuses(*names: str) -> None:
+    for name in names:
+        if tags.identity(name) in tags.STATUSES:
+            raise InvalidInput(
+                f"{text.quoted(name)} is a reading status, so it cannot be renamed, merged, nested or deleted."
+            )
+
+
 def _existing(draft: Draft, name: str) -> str:
+    _refuse_statuses(draft.vocabulary.spelling(name))
     if not draft.is_a_tag(draft.vocabulary.resolve(name)):
         raise NotFound(f"There is no tag {text.quoted(name)}.")
     return draft.spelling(name)
 
 
 def _merge(draft: Draft, sources: list[str], target: str) -> None:
+    _refuse_statuses(target)
     old, added = set(map(tags.identity, sources)), draft.register_tags([target])
     if len(sources) == 1 and not draft.is_a_tag(added[0]):
         draft.renamed.append((sources[0], target))

@@ -1,5 +1,7 @@
 """Undo leaves things as if one change had not been made. It keeps every other change, and is itself a change."""
 
+from django.core.exceptions import PermissionDenied
+
 from library import text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
@@ -9,6 +11,7 @@ from library.journal.replay.stretch import Stretch
 from library.journal.undos import Undos
 from library.journal.writing import Outcome, write
 from library.models import Account, Change
+from library.models.readings import split_name
 from library.operations.leftovers import leftovers
 from library.operations.reversal import Reversal
 
@@ -34,6 +37,7 @@ def undo(
         if undos.undone_by(change_id):
             raise InvalidInput("That change has been undone already.")
         original = get_change(undos.original(change_id))
+        _check_right_to_undo(account, original)
         if books_shown is not None and original.books > books_shown:  # Spares planning a large undo only to ask.
             raise ReachesFurther(original.books, "")
         reversal = Reversal(draft, Stretch(original.pk, undos), original.pk)
@@ -48,3 +52,18 @@ def undo(
         return draft.note
 
     return write(account, plan, kind=Change.Kind.UNDO)
+
+
+def _check_right_to_undo(account: Account | None, change: Change) -> None:
+    """Readings are their account's and the administrators' to undo. All else is the editors'."""
+    if not account or account.is_administrator:
+        return
+    for tagging, records in change.entries.values_list("tagging", "records").iterator(chunk_size=50):
+        readers = {split_name(name)[1] for _, changes in records.get("edited", ()) for name in changes}
+        if readers - {"", account.reader}:
+            raise PermissionDenied(
+                "That change has someone else's readings. Only they or an administrator can undo it."
+            )
+        is_shared = "" in readers or tagging.keys() - {"statuses"} or records.keys() - {"edited"}
+        if is_shared and not account.is_editor:
+            raise PermissionDenied("Only editors can undo a change to the books themselves.")

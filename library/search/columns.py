@@ -22,6 +22,7 @@ from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.reading import attempt
 from library.models.books import ORDERS
+from library.search.readings import ratings
 
 T = TypeVar("T")
 Numbers = NDArray[np.float64]
@@ -32,7 +33,7 @@ MOST_PATCHED_SHARE = 0.1
 _NUMBERS = {
     field.term: field.name if field.kind.is_number else f"CAST(replace(CAST({field.name} AS TEXT), '-', '') AS INTEGER)"
     for field in book_fields.FIELDS
-    if field.kind.is_number or field.kind is Kind.DATE
+    if (field.kind.is_number or field.kind is Kind.DATE) and not field.is_personal
 }
 
 _copies: dict[str, Any] = {}
@@ -66,6 +67,8 @@ def order(snapshot: Snapshot, name: str) -> Order:
 
 def numbers(snapshot: Snapshot, name: str) -> Numbers:
     """Gives a number or date field's values by book id, with NaN for no value."""
+    if name == "rating":
+        return ratings(snapshot)
 
     def refresh(old: Numbers | None, since: int) -> Numbers:
         statement = f"SELECT id, {_NUMBERS[name]} FROM library_book WHERE revision > %s"

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from library import sql
 from library.index.snapshot import Snapshot
+from library.journal.reading import acting_now
 from library.journal.vocabulary import vocabulary_at
 from library.query.tree import Query, Tag
 from library.search import ordering
 from library.search.facets import top_tags
 from library.search.matching import matching
+from library.search.readings import ratings_of
 from library.tags import TagCount
 
 PAGE_SIZE = 50
@@ -59,11 +61,12 @@ def search(
 def book_rows(ids: list[int]) -> list[BookRow]:
     """Loads what a list shows of these books, in the order given, leaving out those that do not exist."""
     subquery, parameters = sql.subquery(ids)
-    statement = f"SELECT id, title, CAST(authors AS TEXT), year, rating FROM library_book WHERE id IN ({subquery})"
+    statement = f"SELECT id, title, CAST(authors AS TEXT), year FROM library_book WHERE id IN ({subquery})"
     rows = sql.rows(statement, parameters)
     if not rows:
         return []
-    books, titles, authors, years, ratings = zip(*rows, strict=True)
+    books, titles, authors, years = zip(*rows, strict=True)
+    ratings = map(ratings_of(acting_now(), ids).get, books)
     found = dict(
         zip(books, map(BookRow, books, titles, json.loads(f"[{','.join(authors)}]"), years, ratings), strict=True)
     )

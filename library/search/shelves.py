@@ -21,8 +21,8 @@ class Shelf(NamedTuple):
     books: int
 
 
-# Every page's navigation asks, so the counts are worked out once a revision.
-@lru_cache(maxsize=1)
+# Every page's navigation asks, so the counts are worked out once a revision and reader.
+@lru_cache(maxsize=16)
 def shelves(snapshot: Snapshot) -> list[Shelf]:
     """Every shelf with its number of books."""
     saved = vocabulary_at(snapshot).shelves.values()

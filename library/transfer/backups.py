@@ -49,7 +49,7 @@ DAMAGE = (EOFError, zlib.error, StopIteration, ValueError, LookupError, TypeErro
 TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
     "accounts": (Account, ("id", "username", "password", "email", "role", "is_active", "last_login")),
     "tokens": (ApiToken, ("id", "account_id", "name", "digest", "created")),
-    "books": (Book, ("id", *book_fields.NAMES, "status")),
+    "books": (Book, ("id", *book_fields.SHARED, "cover")),
     "source_ids": (SourceId, ("id", "name", "book_id")),
     "changes": (Change, ("id", "at", "account_id", "username", "kind", "summary", "books", "undoes_id")),
     "entries": (Entry, ("revision", "stamp", "change_id", "first_book", "last_book", "books", "tagging", "records")),

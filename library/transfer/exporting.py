@@ -10,6 +10,7 @@ from typing import Any
 from library import book_fields, sql
 from library.formats.sources import booktags_csv
 from library.index.snapshot import Snapshot
+from library.journal.readers import acting_as, attach_readings
 from library.journal.reading import read
 from library.models import Book
 from library.query.tree import Query
@@ -22,15 +23,24 @@ Exported = dict[str, Any]
 
 def export(query: Query, file_format: str) -> Iterator[str]:
     """Writes the matching books in pieces. The query is answered at once, so a failure comes before the first byte."""
-    ids = read(lambda snapshot: matching(snapshot, query)).ids
+    reader, ids = read(lambda snapshot: (snapshot.reader, matching(snapshot, query).ids))
+
+    def load(batch: list[int]) -> list[Exported]:
+        with acting_as(reader):  # A download goes on after its request has been answered.
+            return read(partial(_kept_apart, ids=batch))
+
     batches = (ids[i : i + BOOKS_PER_BATCH].tolist() for i in range(0, len(ids), BOOKS_PER_BATCH))
-    return FORMATS[file_format](read(partial(_kept_apart, ids=batch)) for batch in batches)
+    return FORMATS[file_format](map(load, batches))
 
 
 def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
     """Gives books in the public JSON shape, in the order given."""
     tags = snapshot.tags_on(ids)  # First, since a write can spoil a read only until its last Redis call.
-    books = {book.id: book.as_json() for book in Book.objects.filter(id__in=sql.any_of(ids))}
+    rows = list(Book.objects.filter(id__in=sql.any_of(ids)))
+    attach_readings(rows, snapshot.reader)
+    books = {
+        row.id: row.as_json() | {"rating": row.rating, "review": row.review, "read": list(row.read)} for row in rows
+    }
     source_ids = first_source_ids(ids)
     return [
         {

@@ -9,8 +9,9 @@ from django.utils import timezone
 from library.errors import BooktagsError, Unavailable
 from library.index.usage import count_view
 from library.journal.catch_up import patience
+from library.journal.readers import PUBLIC, acting_as
 from library.web import problems
-from library.web.access import is_scripted
+from library.web.access import account_of, is_scripted
 from library.web.paging import PastTheEnd
 from library.web.statuses import fit_to_show
 
@@ -36,6 +37,18 @@ class AvailabilityMiddleware:
             return redirect(error.address)
         shown = fit_to_show(error)
         return problems.explain(request, shown) if isinstance(shown, BooktagsError) else None
+
+
+class ReaderMiddleware:
+    """Has a request see its own account's readings. In the API no cookie counts, and a token then names the reader."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        account = None if request.path.startswith("/api/") else account_of(request)
+        with acting_as(account.reader if account else PUBLIC):
+            return self.get_response(request)
 
 
 class UsageMiddleware:

@@ -153,6 +153,20 @@ local function update_tag(tag)
   if count == 0 then forget(tag) else redis.call('ZADD', key.by_use, -count, tag.label) end
 end
 
+-- Takes books out of one of a reader's statuses, or puts them in.
+local function update_status(status)
+  local set, bitmap = key.status:format(status.name), key.status_bitmap:format(status.name)
+  expect_status(status.name)
+  if status.remove and redis.call('SREM', set, unpack(status.remove)) > 0 then set_bits(bitmap, status.remove, '0') end
+  if status.add then redis.call('SADD', set, unpack(status.add)) end
+  set_bits(bitmap, status.add, '1')
+  local count = redis.call('SCARD', set)
+  if count > 0 then return redis.call('HSET', key.status_counts, status.name, count) end
+  redis.call('HDEL', key.status_counts, status.name)
+  redis.call('DEL', bitmap)
+end
+
+for _, status in ipairs(entry.statuses) do update_status(status) end
 for _, book in ipairs(entry.books) do
   if book.created or redis.call('GETBIT', key.books, book.id) == 1 then update_book(book) end
 end

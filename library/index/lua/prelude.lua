@@ -8,7 +8,7 @@ end
 -- How many of the keys with fixed names exist. The state keeps how many should.
 local function fixed_keys()
   return redis.call('EXISTS', key.owner, key.books, key.untagged, key.counts, key.spellings, key.by_name, key.by_use,
-    key.packed, key.numbers, key.numbered)
+    key.packed, key.numbers, key.numbered, key.status_counts)
 end
 
 local function stands_at(stamp)
@@ -33,6 +33,14 @@ end
 local function expect_count(identity, inherited)
   local set, count = key.tag:format(identity), redis.call('ZSCORE', key.counts, identity) or 0
   expect_whole(redis.call('SCARD', set) + inherited == tonumber(count), set)
+end
+
+-- Returns how many books have a reader's status, which its set and its bitmap must agree with.
+local function expect_status(name)
+  local set, count = key.status:format(name), tonumber(redis.call('HGET', key.status_counts, name) or 0)
+  local has_bitmap = redis.call('EXISTS', key.status_bitmap:format(name)) == 1
+  expect_whole(redis.call('SCARD', set) == count and has_bitmap == (count > 0), set)
+  return count
 end
 
 local function count_inherited(identity)

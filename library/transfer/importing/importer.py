@@ -11,6 +11,7 @@ from library import sql, text
 from library.formats.records import BookFile, Record
 from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
+from library.journal.readers import attach_readings
 from library.journal.writing import write
 from library.models import Account, Book, Change
 from library.transfer.importing import merging
@@ -96,6 +97,8 @@ def plan_batch(
     matcher, batch = Matcher(known), Batch()
     books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(i.book for i in known))}
     draft.load_tags(books)
+    draft.readings.load(books)
+    attach_readings(books.values(), draft.snapshot.reader)
 
     for original in records:
         record = replace(original, problems=list(original.problems))  # A batch may be planned twice.
@@ -140,7 +143,9 @@ def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
 
 def _create(draft: Draft, batch: Batch, record: Record) -> int:
     status = draft.register_tags([record.status])[0] if record.status else ""
-    book = Book(id=draft.next_book_id(), status=status, **record.values)
+    book = Book(id=draft.next_book_id())
+    book.assign(record.values)
+    draft.edit_reading(book.id, {"imported_status": status})
     batch.new_books[book.id] = book
     draft.retag(book.id, add=merging.within_tag_limit(record, 0, draft.register_tags(record.tags)))
     return book.id
@@ -155,4 +160,4 @@ def _merge(draft: Draft, batch: Batch, book: Book, record: Record, edits: OwnEdi
         book.assign(values)
     elif values:
         batch.edits[book] = values | batch.edits.get(book, {})
-    return bool(add or remove or values.keys() - {"status"})
+    return bool(add or remove or values.keys() - {"imported_status"})

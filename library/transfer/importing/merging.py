@@ -22,7 +22,7 @@ def update_for(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may
         for name, value in record.values.items()
         if _is_empty(getattr(book, name)) and not _is_empty(value) and name not in edits.fields.get(book.id, ())
     }
-    held = set(draft.tags_of(book.id))
+    held = {*draft.tags_of(book.id), draft.status_of(book.id)} - {""}
     status = draft.register_tags([record.status])[0] if record.status else ""
     add = [
         identity
@@ -30,13 +30,13 @@ def update_for(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may
         if identity not in held and identity != status and book.id not in edits.untagged.get(identity, ())
     ]
     remove: list[str] = []
-    last_status = draft.vocabulary.resolve(book.status)
+    last_status = draft.vocabulary.resolve(draft.readings.of(book.id, draft.snapshot.reader)["imported_status"])
     # A status that the source gave last time too is no news, and may have been changed here since.
     is_news = record.status is not None and status != last_status and may_set_status
     # Nor is one that is only a tag in its file, such as our own export, if the book has it or has had it.
     is_known = record.status_is_guessed and (status in held or book.id in edits.untagged.get(status, ()))
     if is_news and not is_known:
-        values["status"] = status
+        values["imported_status"] = status
         others = map(draft.vocabulary.resolve, READING_STATUSES) if status else ()
         add += {status} - held - {""}
         remove += held & {*others, last_status} - set(draft.register_tags(record.tags))
@@ -54,4 +54,4 @@ def within_tag_limit(record: Record, held: int, add: list[str]) -> list[str]:
 
 
 def _is_empty(value: object) -> bool:
-    return value in (None, "", [], {})
+    return value in (None, "", [], (), {})

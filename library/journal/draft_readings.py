@@ -1,0 +1,68 @@
+"""The readings that a draft changes."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from library import sql
+from library.models import Reading
+from library.models.readings import journal_name
+
+Values = dict[str, Any]
+UNREAD = Reading().as_json()
+
+
+class DraftReadings:
+    """Holds every reader's values for the books that were looked at. `save` writes those that differ."""
+
+    def __init__(self) -> None:
+        self._before: dict[int, dict[str, Values]] = {}  # book -> reader -> values
+        self._after: dict[int, dict[str, Values]] = defaultdict(dict)
+
+    def load(self, books: Iterable[int]) -> None:
+        """Reads these books' readings in one query, so that `of` need not ask for each."""
+        if new := [book for book in books if book not in self._before]:
+            self._before |= {book: {} for book in new}
+            for row in Reading.objects.filter(book_id__in=sql.any_of(new)).values("book_id", "reader", *UNREAD):
+                self._before[row["book_id"]][row["reader"]] = {name: row[name] for name in UNREAD}  # type: ignore[literal-required]
+
+    def start(self, book: int) -> None:
+        """Notes that a new or restored book has no readings yet."""
+        self._before.setdefault(book, {})
+
+    def of(self, book: int, reader: str) -> Values:
+        self.load([book])
+        return self._after.get(book, {}).get(reader) or self._before[book].get(reader, UNREAD)
+
+    def set(self, book: int, reader: str, values: Values) -> None:
+        if (wanted := self.of(book, reader) | values) != self.of(book, reader):
+            self._after[book][reader] = wanted
+
+    def take_all(self, book: int) -> Values:
+        """Empties a book's readings, and returns what they held under the journal's names."""
+        self.load([book])
+        held: Values = {}
+        for reader in self._before[book]:
+            held |= {journal_name(name, reader): value for name, value in self.of(book, reader).items() if value}
+            self.set(book, reader, UNREAD)
+        return held
+
+    def new_statuses(self, book: int) -> list[tuple[str, str]]:
+        """Each reader whose status for the book has changed, with the new one, which is empty for none."""
+        return [
+            (reader, values["status"])
+            for reader, values in self._after.get(book, {}).items()
+            if values["status"] != self._before[book].get(reader, UNREAD)["status"]
+        ]
+
+    def save(self, revision: int) -> None:
+        replaced, rows = defaultdict(list), []
+        for book, by_reader in self._after.items():
+            for reader, values in by_reader.items():
+                if reader in self._before[book]:
+                    replaced[reader].append(book)
+                if values != UNREAD:
+                    rows.append(Reading(book_id=book, reader=reader, revision=revision, **values))
+        for reader, books in replaced.items():
+            Reading.objects.filter(reader=reader, book_id__in=sql.any_of(books)).delete()
+        sql.insert(Reading, rows)

@@ -1,0 +1,138 @@
+import django.db.models.deletion
+import library.models.journal
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("library", "0004_jobs"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Cover",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("content", models.BinaryField()),
+            ],
+        ),
+        migrations.RemoveField(
+            model_name="book",
+            name="rating",
+        ),
+        migrations.RemoveField(
+            model_name="book",
+            name="status",
+        ),
+        migrations.AddField(
+            model_name="account",
+            name="reader",
+            field=models.CharField(
+                default=library.models.journal.new_token, editable=False, max_length=24, unique=True
+            ),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="cover",
+            field=models.CharField(blank=True, editable=False, max_length=64),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="description",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="description_words",
+            field=models.TextField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="extra",
+            field=models.JSONField(blank=True, default=dict),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="language",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="language_words",
+            field=models.TextField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="notes_words",
+            field=models.TextField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="pages",
+            field=models.IntegerField(blank=True, null=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="publisher",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="publisher_words",
+            field=models.TextField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="series",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="series_number",
+            field=models.FloatField(blank=True, null=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="series_words",
+            field=models.TextField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="subject_words",
+            field=models.TextField(editable=False, null=True),
+        ),
+        migrations.AddField(
+            model_name="book",
+            name="subjects",
+            field=models.JSONField(blank=True, default=list),
+        ),
+        migrations.AddField(
+            model_name="catalogue",
+            name="owner_reader",
+            field=models.CharField(default=library.models.journal.new_token, max_length=24),
+        ),
+        migrations.CreateModel(
+            name="Reading",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("reader", models.CharField(max_length=24)),
+                ("status", models.CharField(blank=True, max_length=20)),
+                ("rating", models.FloatField(blank=True, null=True)),
+                ("review", models.TextField(blank=True)),
+                ("read", models.JSONField(blank=True, default=list)),
+                ("imported_status", models.TextField(blank=True)),
+                ("revision", models.BigIntegerField(default=0)),
+                (
+                    "book",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING, related_name="readings", to="library.book"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("reader", "book"), name="one_reading_a_reader_and_book")
+                ],
+            },
+        ),
+    ]

@@ -1,0 +1,45 @@
+from typing import Any
+
+from django.db import models
+
+from library import book_fields
+from library.models.books import Book
+
+# What a reading holds, and what the journal records of it.
+VALUES = (*book_fields.PERSONAL, "status", "imported_status")
+
+
+class Reading(models.Model):
+    """One reader's status, rating, review and dates for one book. Only library.journal saves it."""
+
+    book = models.ForeignKey(Book, on_delete=models.DO_NOTHING, related_name="readings")
+    # An account's `reader`. It is no foreign key, since the owner can have readings before having an account.
+    reader = models.CharField(max_length=24)
+    status = models.CharField(max_length=20, blank=True)  # Searches ask Redis, which has it too.
+    rating = models.FloatField(null=True, blank=True)
+    review = models.TextField(blank=True)
+    read = models.JSONField(default=list, blank=True)  # the days finished, as YYYY-MM-DD, oldest first
+    # The status that an import last gave, so that only a change at the source replaces the present one.
+    imported_status = models.TextField(blank=True)
+    # The catalogue's revision when this row was last saved.
+    revision = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["reader", "book"], name="one_reading_a_reader_and_book")]
+
+    def __str__(self) -> str:
+        return f"a reading of book {self.book_id}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in VALUES}
+
+
+def journal_name(name: str, reader: str) -> str:
+    """What the journal calls one value of a reading, among the book's own fields: "rating@4f2a…"."""
+    return f"{name}@{reader}"
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The value's own name and its reader, who is nobody for a field of the book."""
+    own, _, reader = name.partition("@")
+    return own, reader
