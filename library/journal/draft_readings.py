@@ -24,7 +24,7 @@ class DraftReadings:
         if new := [book for book in books if book not in self._before]:
             self._before |= {book: {} for book in new}
             for row in Reading.objects.filter(book_id__in=sql.any_of(new)).values("book_id", "reader", *UNREAD):
-                self._before[row["book_id"]][row["reader"]] = {name: row[name] for name in UNREAD}  # type: ignore[literal-required]
+                self._before[row["book_id"]][row["reader"]] = {name: row[name] for name in UNREAD}
 
     def start(self, book: int) -> None:
         """Notes that a new or restored book has no readings yet."""

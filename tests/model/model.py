@@ -3,27 +3,39 @@
 import copy
 import random
 from collections import Counter
+from functools import partial
 
 import pytest
 
 from library import text
 from library.errors import InvalidInput
 from library.formats.records import Raw
+from library.journal.readers import acting_as
 from library.journal.reading import read
 from library.journal.undos import Undos
 from library.journal.vocabulary import Kind, vocabulary_at
-from library.models import Change
+from library.models import Account, Change, Reading
 from library.operations import shelves, tags
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.undo import undo
 from library.query import tree
 from library.query.parser import parse
 from library.query.tree import And, Not, Or, Range, Tag, Untagged, Words, joined
+from library.search.matching import matching
 from library.search.results import search
 from library.search.shelves import shelves as counted_shelves
+from library.tags import STATUSES
 from tests.support.catalogue import add, add_many, all_books
 
 WORDS = ["red", "green", "blue", "t1"]
+UNREAD = {"status": "", "rating": None}
+
+
+def stored_readings():
+    found = {}
+    for book, reader, status, rating in Reading.objects.values_list("book_id", "reader", "status", "rating"):
+        found.setdefault(book, {})[reader] = {"status": status, "rating": rating}
+    return found
 
 
 class Model:
@@ -32,6 +44,7 @@ class Model:
         self.random = random.Random(seed)
         self.books, self.aliases, self.nesting, self.shelves = {}, {}, set(), {}
         self.highest = 0
+        self.accounts = [Account.objects.create_user(name) for name in ("ann", "bob")]
         self.undoable = []  # (change, the state before it), latest last
 
     # Choosing
@@ -118,6 +131,8 @@ class Model:
         undos = Undos()
         undo(None, undos.undone_by(change) or change)
         self.books = {book["id"]: book | {"tags": {tag.lower() for tag in book["tags"]}} for book in all_books()}
+        for number, book in self.books.items():
+            book["readings"] = stored_readings().get(number, {})
         vocabulary = read(vocabulary_at)
         self.aliases = {name: vocabulary.resolve(name) for name in vocabulary.aliases}
         self.nesting = {key[1:] for key in vocabulary.pairs if key[0] == Kind.PARENT}
@@ -125,7 +140,7 @@ class Model:
 
     def remember(self, values, names):
         self.highest += 1
-        self.books[self.highest] = {**values, "tags": self.resolved(names)}
+        self.books[self.highest] = {**values, "tags": self.resolved(names), "readings": {}}
 
     def add(self):
         values, names = self.some_values(), self.some_tags()
@@ -158,6 +173,30 @@ class Model:
         retag_books(None, query, added, removed)
         for number in self.matches(query):
             self.change_tags(number, added, removed)
+
+    def change_reading(self, number, account, **values):
+        readings = self.books[number]["readings"]
+        readings[account.reader] = readings.get(account.reader, UNREAD) | values
+        if readings[account.reader] == UNREAD:
+            del readings[account.reader]
+
+    def status_of(self, number, account):
+        return self.books[number]["readings"].get(account.reader, UNREAD)["status"]
+
+    def rate(self):
+        if self.books:
+            number, account = self.random.choice(list(self.books)[:5]), self.random.choice(self.accounts)
+            status, rating = self.random.choice(STATUSES), self.random.choice([None, 3, 5])
+            edit_book(account, number, {"rating": rating}, add=[status])
+            self.change_reading(number, account, status=status, rating=rating)
+
+    def mark_many(self):
+        query, account = self.some_query(), self.random.choice(self.accounts)
+        added, removed = (self.random.sample(STATUSES[:3], self.random.randint(0, 1)) for _ in range(2))
+        retag_books(account, query, added, removed)
+        for number in self.matches(query):
+            if added or self.status_of(number, account) in removed:
+                self.change_reading(number, account, status="".join(added))
 
     def delete(self):
         doomed = self.random.sample(list(self.books), len(self.books) // 5)
@@ -256,6 +295,12 @@ class Model:
     def check_state(self):
         stored = read(lambda snapshot: snapshot.identities_on(self.books))
         assert {n: set(held) for n, held in stored.items()} == {n: book["tags"] for n, book in self.books.items()}
+        assert stored_readings() == {n: book["readings"] for n, book in self.books.items() if book["readings"]}
+        for account in self.accounts:
+            status, tag = self.random.choice(STATUSES[:3]), Tag(self.some_tag())
+            with acting_as(account.reader):
+                found = read(partial(matching, query=And((Tag(status), tag)))).ids.tolist()
+            assert found == sorted(n for n in self.matches(tag) if self.status_of(n, account) == status)
         links = read(vocabulary_at).pairs
         assert {key[1]: key[2] for key in links if key[0] == Kind.ALIAS} == self.aliases
         assert {key[1:] for key in links if key[0] == Kind.PARENT} == self.nesting

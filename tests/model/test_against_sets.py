@@ -44,6 +44,7 @@ def test_the_catalogue_behaves_like_sets(seed, redis, low_thresholds):
         *(model.add, model.import_some, model.import_some, model.edit, model.edit, model.retag, model.delete),
         *(model.merge, model.respell, model.delete_tag, model.nest, model.nest, model.unnest, model.alias),
         *(model.shelve, model.undo_latest, model.undo_latest, model.undo_any_and_redo, redis.flushall),
+        *(model.rate, model.mark_many),
     ]
     for step in range(150):
         model.step(model.random.choice(operations))

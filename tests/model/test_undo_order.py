@@ -11,7 +11,7 @@ from library.journal.vocabulary import Pair, vocabulary_at
 from library.operations.undo import undo
 from library.tags import identity
 from library.transfer import backups
-from tests.model.model import Model
+from tests.model.model import Model, stored_readings
 from tests.support.catalogue import all_books
 
 SEEDS = range(int(os.environ.get("UNDO_SEEDS", 12)))
@@ -23,6 +23,7 @@ def history(seed):
     operations = [model.add, model.edit, model.edit, model.retag, model.delete, model.delete_tag, model.respell]
     operations += [model.merge, model.merge, model.rename, model.rename, model.rename]
     operations += [model.nest, model.unnest, model.alias, model.shelve, model.undo_or_redo_any]
+    operations += [model.rate, model.rate, model.mark_many]
     model.step(model.import_some)
     for _ in range(30):
         model.step(model.random.choice(operations))
@@ -31,7 +32,11 @@ def history(seed):
 
 
 def state():
-    books = [book | {"tags": sorted(map(identity, book["tags"]))} for book in all_books()]
+    readings = stored_readings()
+    books = [
+        book | {"tags": sorted(map(identity, book["tags"])), "readings": readings.get(book["id"])}
+        for book in all_books()
+    ]
     return books, set(read(vocabulary_at).pairs)
 
 
