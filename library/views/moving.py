@@ -12,6 +12,7 @@ from library.formats.files import LARGEST_FILE
 from library.forms.importing import DecisionForm, FileForm, OptionsForm
 from library.jobs import uploads
 from library.journal.history import books_changed_by
+from library.journal.undos import Undos
 from library.models import Change, Role, Upload
 from library.query.tree import ChangedBy
 from library.search.matching import understand
@@ -75,7 +76,7 @@ def export(request: HttpRequest) -> StreamingHttpResponse:
 
 def _discard(request: HttpRequest, upload: Upload) -> HttpResponse:
     uploads.discard(upload)
-    if change := upload.change:
+    if change := _standing_change(upload):
         how = "had already finished," if upload.step == Upload.Step.IMPORTED else "stopped"
         saved = (
             f"The import of {upload.name} {how} with {text.counted(_books_saved(change), 'book')} saved, listed below."
@@ -85,6 +86,12 @@ def _discard(request: HttpRequest, upload: Upload) -> HttpResponse:
     if upload.step == Upload.Step.IMPORTING:
         messages.info(request, f"The import of {upload.name} stopped with no book saved.")
     return redirect("import")
+
+
+def _standing_change(upload: Upload) -> Change | None:
+    """What the upload has imported so far, unless that has been undone."""
+    change = upload.change
+    return change if change and not Undos().undone_by(change.pk) else None
 
 
 def _books_saved(change: Change) -> int:
@@ -102,6 +109,6 @@ def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str 
         messages.success(request, f"Imported {upload.name}: {report}.{problems}", extra_tags=str(report.change or ""))
         return redirect(books_url)
     context = {**upload.findings, "upload": upload, "form": form, "report": report, "books_url": books_url}
-    if upload.step != Upload.Step.IMPORTED and (change := upload.change):
+    if upload.step != Upload.Step.IMPORTED and (change := _standing_change(upload)):
         context |= {"books_saved": _books_saved(change), "books_url": addresses.browse(ChangedBy(change.pk))}
     return TemplateResponse(request, "moving/upload.html", {**context, "refusal": refusal})

@@ -88,6 +88,17 @@ def test_an_import_that_stopped_by_itself_says_what_it_saved_and_resumes_as_one_
     assert titles(f"change:{change}") == ["A", "B", "C", "D"]
 
 
+def test_books_that_were_undone_are_no_longer_said_to_be_saved(editor, launched, monkeypatch):
+    def fail(address):
+        raise Unavailable("Redis is not answering.")
+
+    address = interrupt_import(editor, launched, monkeypatch, fail)
+    editor.post(f"/history/{Change.objects.get().pk}/undo/", {"sure": "1"})
+    assert titles() == []
+    assert "3 books" not in editor.get(address).text
+    assert "stopped with no book saved" in editor.post(address, {"action": "discard"}, follow=True).text
+
+
 def test_stop_pressed_twice_gives_the_same_answer(editor, launched, monkeypatch):
     pages = []
 
