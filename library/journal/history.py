@@ -28,6 +28,7 @@ class Details:
     linked: Sequence[Pair] = ()
     unlinked: Sequence[Pair] = ()
     is_partial: bool = False
+    is_counted: bool = True  # False when only the first entries were read
 
 
 class ChangedBook(NamedTuple):
@@ -68,12 +69,14 @@ def details(change: Change, book: int | None = None) -> Details:
     if book:
         return _done_to(book, effects)
     added, removed = (Counter(chain.from_iterable(tags.values())) for tags in (effects.added, effects.removed))
+    is_counted = not entries[ENTRIES_DETAILED:].exists()
     return Details(
         added.most_common(LINES_DETAILED),
         removed.most_common(LINES_DETAILED),
         linked=effects.linked,
         unlinked=effects.unlinked,
-        is_partial=max(len(added), len(removed)) > LINES_DETAILED or entries[ENTRIES_DETAILED:].exists(),
+        is_partial=max(len(added), len(removed)) > LINES_DETAILED or not is_counted,
+        is_counted=is_counted,
     )
 
 

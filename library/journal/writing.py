@@ -1,3 +1,5 @@
+"""The one way to change the library: plan on a draft, then append what differs to the journal."""
+
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,6 +39,7 @@ def write(
     """Saves what `plan` does to a draft in one transaction, whose commit is the promise to the user.
 
     `plan` is called again, with the first try rolled back, if Redis is wiped while it reads.
+    `continuing` is a change to add to, which must never have been undone.
     """
 
     def save(snapshot: Snapshot) -> Outcome[T]:
@@ -48,7 +51,7 @@ def write(
         if not (first := next(entries, None)):
             return Outcome(continuing, 0, result)
         change = continuing
-        if not change or Change.objects.filter(undoes=change).exists():
+        if not change:
             username = account.username if account else ""
             change = Change.objects.create(
                 account=account, username=username, kind=kind, undoes_id=draft.undoes, **sending.get()._asdict()

@@ -44,8 +44,10 @@ def upload(request: HttpRequest, upload_id: int) -> HttpResponse:
     action = decision.cleaned_data["action"] if decision.is_valid() else None
     # In one query, or a job that ends between two would seem to have left its step unfinished.
     upload = Upload.objects.filter(pk=upload_id, account=account_of(request)).select_related("job").first()
-    if not upload or (upload.discarded and action != "discard"):
+    if not upload:
         raise NotFound("There is no such upload. Uploads are kept for a day.")
+    if upload.discarded and action != "discard":
+        raise NotFound(f"{upload.name} was discarded. To import it, choose the file again.")
     form = OptionsForm(upload, request.POST if action in ("preview", "import") else None)
     if action == "discard":
         return _discard(request, upload)

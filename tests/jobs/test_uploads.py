@@ -86,6 +86,7 @@ def test_an_import_that_stopped_by_itself_says_what_it_saved_and_resumes_as_one_
     editor.post(address, import_form(editor, address))
     finish(launched)
     assert titles(f"change:{change}") == ["A", "B", "C", "D"]
+    assert Change.objects.get().books == 4
 
 
 def test_books_that_were_undone_are_no_longer_said_to_be_saved(editor, launched, monkeypatch):
@@ -97,6 +98,20 @@ def test_books_that_were_undone_are_no_longer_said_to_be_saved(editor, launched,
     assert titles() == []
     assert "3 books" not in editor.get(address).text
     assert "stopped with no book saved" in editor.post(address, {"action": "discard"}, follow=True).text
+
+
+def test_an_import_that_is_undone_while_it_runs_stops_and_can_be_tried_again(editor, launched, monkeypatch):
+    def undo(address):
+        editor.post(f"/history/{Change.objects.get().pk}/undo/", {"sure": "1"})
+
+    address = interrupt_import(editor, launched, monkeypatch, undo)
+    assert "undone while it ran" in editor.get(address).text
+    assert titles() == []
+    editor.post(address, import_form(editor, address) | {"action": "preview"})
+    finish(launched)
+    editor.post(address, import_form(editor, address))
+    finish(launched)
+    assert titles(f"change:{Change.objects.latest('id').pk}") == ["A", "B", "C", "D"]
 
 
 def test_stop_pressed_twice_gives_the_same_answer(editor, launched, monkeypatch):

@@ -278,3 +278,10 @@ def test_an_import_can_be_undone_after_a_rename_and_takes_its_ids_with_it(tmp_pa
     assert (undone.result, [(book["source_id"], book["tags"]) for book in all_books()]) == ("", [(None, [])])
     undo(None, undone.change.pk)
     assert [(book["title"], book["source_id"]) for book in all_books()] == imported
+
+
+def test_history_counts_the_books_of_each_tag_in_a_change_with_more_tags_than_it_lists(editor):
+    books = [add("Dune"), add("Emma")]
+    retag_books(None, books, add=[f"tag {number}" for number in range(60)])
+    page = editor.get(f"/history/{last_change()}/").text
+    assert (page.count(" (2)</span>"), "just some of its tags" in page) == (50, True)

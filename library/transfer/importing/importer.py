@@ -8,9 +8,11 @@ from functools import partial
 from django.db import transaction
 
 from library import sql, text
+from library.errors import InvalidInput
 from library.formats.records import BookFile, Record
 from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
+from library.journal.history import books_changed_by
 from library.journal.writing import write
 from library.models import Account, Book, Change
 from library.transfer.importing import merging
@@ -57,8 +59,12 @@ def import_batches(
     """
     edits, to_skip = OwnEdits(), report.rows
     change = Change.objects.filter(pk=report.change or 0).first()
+    if not to_skip and _was_undone(change):
+        change = report.change = None  # A fresh try, after the books of the last one were taken out.
 
     def save(records: list[Record], draft: Draft) -> Batch:
+        if _was_undone(change):
+            raise InvalidInput("The import was undone while it ran, so it has stopped.")
         batch = plan_batch(draft, records, edits, seen)
         draft.create(list(batch.new_books.values()))
         for book, values in batch.edits.items():
@@ -80,6 +86,15 @@ def import_batches(
             count_batch(outcome.result, report, seen)
             before_commit(outcome.result)
         yield outcome.result
+    if change:
+        # Several batches may have changed, and so counted, the same book.
+        books = len(books_changed_by(change))
+        with saving():
+            Change.objects.filter(pk=change.pk).update(books=books)
+
+
+def _was_undone(change: Change | None) -> bool:
+    return change is not None and Change.objects.filter(undoes=change).exists()
 
 
 def plan_batch(
