@@ -1,8 +1,8 @@
 import logging
 import re
 
-# The owner's one-time link, API tokens, and the password of a URL.
-_SECRET = re.compile(r"(?<=/setup/)\w+|(?<=\bbt_)[\w-]{20,}|(?<=://)[^/\s:]*:[^/\s]*(?=@)")
+# One-time links, API tokens, and the password of a URL.
+_SECRET = re.compile(r"(?<=/setup/)\w+|(?<=/invitation/)\w+|(?<=\bbt_)[\w-]{20,}|(?<=://)[^/\s:]*:[^/\s]*(?=@)")
 
 
 class SecretFreeFormatter(logging.Formatter):

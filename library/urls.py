@@ -2,7 +2,21 @@ from django.contrib.auth import views as auth_views
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from library.views import accounts, books, browse, bulk, demo, health, history, insights, moving, shelves, tags, tidy
+from library.views import (
+    accounts,
+    books,
+    browse,
+    bulk,
+    covers,
+    demo,
+    health,
+    history,
+    insights,
+    moving,
+    shelves,
+    tags,
+    tidy,
+)
 
 
 class IdConverter(IntConverter):
@@ -21,6 +35,8 @@ urlpatterns = [
     path("books/<id:book_id>/edit/", books.edit, name="edit-book"),
     path("books/<id:book_id>/delete/", books.delete, name="delete-book"),
     path("books/<id:book_id>/tags/", books.retag, name="retag-book"),
+    path("books/<id:book_id>/cover/", covers.edit, name="edit-cover"),
+    path("books/<id:book_id>/cover/<slug:digest>.jpg", covers.show, name="cover"),
     path("tags/", tags.list_tags, name="tags"),
     path("tags/complete/", tags.complete, name="complete-tag"),
     path("tags/tidy/", tidy.tidy, name="tidy"),
@@ -39,6 +55,7 @@ urlpatterns = [
     path("demo/load/", demo.load, name="load-demo"),
     path("demo/remove/", demo.remove, name="remove-demo"),
     path("setup/<str:token>/", accounts.setup, name="setup"),
+    path("invitation/<str:token>/", accounts.join, name="invitation"),
     path("accounts/login/", accounts.SignIn.as_view(), name="login"),
     path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
     path("accounts/", accounts.show_account, name="account"),

@@ -3,9 +3,11 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from library.models import Account
+from library.operations.accounts import delete_accounts, save_account
 
 admin.site.unregister(Group)
 
@@ -25,3 +27,12 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj != request.user and super().has_delete_permission(request, obj)
+
+    def save_model(self, request: Any, obj: Account, form: Any, change: bool) -> None:
+        save_account(request.user, obj)
+
+    def delete_model(self, request: Any, obj: Account) -> None:
+        delete_accounts(request.user, [obj])
+
+    def delete_queryset(self, request: Any, queryset: QuerySet[Account]) -> None:
+        delete_accounts(request.user, queryset)

@@ -1,28 +1,94 @@
-"""Turns any picture into a small cover."""
+"""Turns any picture into a small cover. Pillow is imported only when there is one."""
 
 import io
-from typing import IO
+import struct
+import threading
+import warnings
+from contextlib import suppress
+from typing import TYPE_CHECKING, Protocol
 
 from library.errors import InvalidInput
 
-MOST_PIXELS = 110_000_000  # above the largest phone cameras
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 COVER_SIZE = (400, 600)
+FORMATS = ["JPEG", "PNG", "WEBP", "GIF"]
+LARGEST_PICTURE = 40 * 2**20
+# A camera's JPEG is decoded at an eighth of its size. Every other picture is in memory whole.
+MOST_PIXELS_IN_A_PHOTO = 110_000_000
+MOST_PIXELS = 25_000_000
+LONGEST_SIDE = 30_000
+# Pillow's readers raise all of these for damaged files.
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, struct.error)
+_HEIC_MARKS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
+
+_one_at_a_time = threading.Lock()  # so that a process never holds more than one decoded picture
+# Pillow warns of odd metadata, which is dropped, and of sizes, which are checked here.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
-def as_cover(file: IO[bytes]) -> bytes:
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+def as_cover(file: Readable) -> bytes:
     """Re-encodes a picture small and upright, without its metadata. It is slow: never call it under the write lock."""
-    from PIL import Image, ImageOps
+    from PIL import Image
 
-    try:
-        with Image.open(file, formats=["JPEG", "PNG", "WEBP", "GIF"]) as image:
-            if image.width * image.height > MOST_PIXELS:
-                raise InvalidInput(f"The picture has more than {MOST_PIXELS:,} pixels: make it smaller.")
-            image.thumbnail((max(COVER_SIZE),) * 2)
-            upright = ImageOps.exif_transpose(image).convert("RGBA")
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InvalidInput("The file is not a JPEG, PNG, WebP or GIF picture, or is damaged.") from error
-    upright.thumbnail(COVER_SIZE)
-    cover = Image.new("RGB", upright.size, "white")
-    cover.paste(upright, mask=upright)
-    cover.save(encoded := io.BytesIO(), "JPEG", quality=80)
+    with _one_at_a_time:
+        content = file.read(LARGEST_PICTURE + 1)
+        if len(content) > LARGEST_PICTURE:
+            raise InvalidInput(f"The picture is larger than {LARGEST_PICTURE >> 20} MB: make it smaller.")
+        if content.startswith(_HEIC_MARKS, 4):
+            raise InvalidInput(
+                "The picture is in HEIC format, which Booktags cannot read: save it as a JPEG first. "
+                "An iPhone takes JPEGs with Settings → Camera → Formats → Most Compatible."
+            )
+        try:
+            with Image.open(io.BytesIO(content), formats=FORMATS) as image:
+                _check_size(image)
+                return _encoded(_small_and_upright(image))
+        except Image.DecompressionBombError as error:
+            raise InvalidInput("The picture has far too many pixels: make it smaller.") from error
+        except _DAMAGE as error:
+            raise InvalidInput("The file is not a JPEG, PNG, WebP or GIF picture, or is damaged.") from error
+
+
+def _check_size(image: "Image") -> None:
+    """Refuses a picture, by its header alone, that would take too much memory."""
+    is_a_photo = image.format in ("JPEG", "MPO") and not image.info.get("progressive")
+    most = MOST_PIXELS_IN_A_PHOTO if is_a_photo else MOST_PIXELS
+    if image.width * image.height > most or max(image.size) > LONGEST_SIDE:
+        raise InvalidInput(f"The picture has too many pixels, at {image.width:,} by {image.height:,}: make it smaller.")
+
+
+def _small_and_upright(image: "Image") -> "Image":
+    """Shrinks a picture, or the first frame of an animation, to fit a cover."""
+    from PIL import ImageOps
+
+    if image.mode == "I;16":  # Converting would clip all but the darkest greys to white.
+        image = image.point(lambda grey: grey / 256).convert("L")
+    elif image.mode in ("1", "P", "LA") or "transparency" in image.info:  # The first two would shrink unsmoothed.
+        image = image.convert("RGBA")
+    image.thumbnail((max(COVER_SIZE),) * 2)
+    image.load()  # A small picture has not been read yet, and its damage must not pass for the metadata's.
+    with suppress(*_DAMAGE, AttributeError):  # It turns the picture before it rewrites the EXIF, which may be odd.
+        ImageOps.exif_transpose(image, in_place=True)
+    image.thumbnail(COVER_SIZE)
+    return image
+
+
+def _encoded(image: "Image") -> bytes:
+    """Paints the picture in sRGB on a new white one, which has none of its metadata, and gives that as a JPEG."""
+    from PIL import Image, ImageCms
+
+    if profile := image.info.get("icc_profile"):
+        with suppress(ImageCms.PyCMSError):
+            mode, srgb = "RGBA" if image.mode == "RGBA" else "RGB", ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode=mode) or image
+    painted = image.convert("RGBA")
+    cover = Image.new("RGB", image.size, "white")
+    cover.paste(painted, mask=painted)
+    cover.save(encoded := io.BytesIO(), "JPEG", quality=80, optimize=True)
     return encoded.getvalue()

@@ -2,10 +2,10 @@ from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm
 
 from library.forms.actions import Text
-from library.models import Account
+from library.models import Account, Role
 
 
-class OwnerForm(BaseUserCreationForm):  # type: ignore[type-arg]
+class NewAccountForm(BaseUserCreationForm):  # type: ignore[type-arg]
     class Meta:
         model = Account
         fields = ["username"]
@@ -22,3 +22,11 @@ class TokenForm(forms.Form):
 
     token_name = Text()
     revoke = forms.IntegerField(required=False, max_value=2**53)
+
+
+class InvitationForm(forms.Form):
+    """Makes an invitation, or revokes one."""
+
+    invitee = Text()
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=int, required=False)
+    revoke_invitation = forms.IntegerField(required=False, max_value=2**53)

@@ -1,4 +1,4 @@
-from library.models.accounts import Account, ApiToken, Role
+from library.models.accounts import Account, ApiToken, Invitation, Role
 from library.models.books import Book, SourceId
 from library.models.covers import Cover
 from library.models.jobs import Job
@@ -15,6 +15,7 @@ __all__ = [
     "Change",
     "Cover",
     "Entry",
+    "Invitation",
     "Job",
     "Link",
     "Reading",

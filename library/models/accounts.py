@@ -1,12 +1,17 @@
+import unicodedata
 from typing import Any, ClassVar
 
 from axes.models import AccessAttempt
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 
+from library import text
 from library.models.journal import Catalogue, new_token
+
+NAME_TAKEN = "That name is taken, in these or other capitals: choose another."
 
 
 class Role(models.IntegerChoices):
@@ -17,7 +22,27 @@ class Role(models.IntegerChoices):
     ADMINISTRATOR = 3
 
 
+def folded_name(name: str) -> str:
+    """What is the same in every way of writing one sign-in name: Straße and STRASSE, ışık and IŞIK, İpek and ipek."""
+    decomposed = text.normalized("NFKD", text.storable(name[: text.LONGEST_LINE]))
+    return unicodedata.normalize("NFC", decomposed.upper().casefold().replace("i\N{COMBINING DOT ABOVE}", "i"))
+
+
 class AccountManager(BaseUserManager["Account"]):
+    def get_by_natural_key(self, username: str | None) -> "Account":
+        """Finds an account by its name in any case, or raises Account.DoesNotExist.
+
+        Older catalogues can hold both "Ann" and "ann". Each is found by its exact name, and "ANN" finds the older.
+        """
+        if not (namesakes := self.namesakes(username or "")):
+            raise self.model.DoesNotExist
+        return self.get(pk=namesakes.get(username or "", min(namesakes.values())))
+
+    def namesakes(self, username: str) -> dict[str, int]:
+        """The ids of the accounts that have this name in any case, by exact name. SQLite folds only A to Z itself."""
+        wanted = folded_name(username)
+        return {name: pk for name, pk in self.values_list("username", "pk") if folded_name(name) == wanted}
+
     def create_user(self, username: str, email: str = "", password: str | None = None, **fields: Any) -> "Account":
         account = self.model(username=self.model.normalize_username(username), email=email or "", **fields)
         account.set_password(password)
@@ -58,6 +83,17 @@ class Account(AbstractBaseUser):
         if has_new_password:
             AccessAttempt.objects.filter(username=self.username).delete()
 
+    def clean(self) -> None:
+        super().clean()
+        if self.has_a_taken_name():
+            raise ValidationError({"username": NAME_TAKEN})
+
+    def has_a_taken_name(self) -> bool:
+        """Whether the name is new to this account, and another has it in any case."""
+        namesakes = Account.objects.namesakes(self.username)
+        is_unchanged = self.pk is not None and namesakes.get(self.username) == self.pk
+        return not is_unchanged and any(pk != self.pk for pk in namesakes.values())
+
     @property
     def is_editor(self) -> bool:
         return self.is_active and self.role >= Role.EDITOR
@@ -87,3 +123,17 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Invitation(models.Model):
+    """A one-time link that makes an account. Only a hash of its token is stored."""
+
+    inviter = models.ForeignKey(Account, on_delete=models.CASCADE, related_name="+")
+    note = models.CharField(max_length=60, blank=True)  # whom it is for
+    role = models.PositiveSmallIntegerField(choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    # Using or revoking it empties this. The row stays, so that its form cannot make it again.
+    expires = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.note or "Someone"

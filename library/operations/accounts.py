@@ -1,10 +1,14 @@
-"""The one-time link that creates the owner."""
+"""Making, changing and deleting accounts, and the one-time link that creates the owner."""
 
 import secrets
+from collections.abc import Iterable
 
-from library.errors import NotFound
+from library import text
+from library.errors import InvalidInput, NotFound
 from library.journal.head import write_lock
+from library.journal.writing import note_account_change
 from library.models import Account, Catalogue, Role
+from library.models.accounts import NAME_TAKEN
 from library.models.journal import new_token
 
 
@@ -26,8 +30,46 @@ def create_owner(token: str, account: Account) -> None:
     with write_lock():
         check_setup_token(token)
         account.role = Role.ADMINISTRATOR
-        account.save()
+        _save_under_a_free_name(account)
         Catalogue.objects.update(setup_token="")
+
+
+def save_account(by: Account, account: Account) -> None:
+    """Saves a new or edited account, and tells the journal if other people's pages would show the difference."""
+    with write_lock():
+        before = Account.objects.filter(pk=account.pk).first()
+        _save_under_a_free_name(account)
+        _check_an_administrator_is_left()
+        name = text.quoted(account.username)
+        if not before:
+            note_account_change(by, f"Added the account {name}")
+        if before and before.username != account.username:
+            note_account_change(by, f"Renamed the account {text.quoted(before.username)} to {name}")
+        if before and before.is_active != account.is_active:
+            note_account_change(by, f"{'Activated' if account.is_active else 'Deactivated'} the account {name}")
+
+
+def delete_accounts(by: Account, accounts: Iterable[Account]) -> None:
+    """Deletes accounts, whose readings go out of sight. The oldest administrator left takes a deleted owner's place."""
+    with write_lock():
+        for account in accounts:
+            note_account_change(by, f"Deleted the account {text.quoted(account.username)}")
+            account.delete()
+            _check_an_administrator_is_left()
+            heir = Account.objects.filter(role=Role.ADMINISTRATOR).order_by("-is_active", "id")[0]
+            Catalogue.objects.filter(owner_reader=account.reader).update(owner_reader=heir.reader)
+
+
+def _save_under_a_free_name(account: Account) -> None:
+    # Its form has checked this too, but not under the lock.
+    if account.has_a_taken_name():
+        raise InvalidInput(NAME_TAKEN, field="username")
+    account.save()
+
+
+def _check_an_administrator_is_left() -> None:
+    if not _has_owner():  # Two of them can remove each other at the same moment.
+        raise InvalidInput("That would leave no administrator, so nothing was changed.")
 
 
 def _has_owner() -> bool:

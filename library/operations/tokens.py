@@ -19,12 +19,12 @@ def create_token(account: Account, name: str, sending: str = "") -> str:
     seed = sending or secrets.token_urlsafe(32)
     with write_lock():
         rows = list(account.tokens.all())
-        if made := next((row for row in rows if row.digest == _digest(_token(seed, row))), None):
+        if made := next((row for row in rows if row.digest == digest_of(_token(seed, row))), None):
             return _token(seed, made)
         if len(rows) >= MOST_TOKENS:
             raise InvalidInput(f"An account can have at most {MOST_TOKENS} tokens: revoke one first.")
         row = account.tokens.create(name=text.shortened(text.one_line(name), LONGEST_NAME) or "Unnamed")
-        row.digest = _digest(_token(seed, row))
+        row.digest = digest_of(_token(seed, row))
         row.save()
         return _token(seed, row)
 
@@ -34,7 +34,7 @@ def revoke_token(account: Account, token_id: int) -> None:
 
 
 def account_with(token: str) -> Account | None:
-    found = ApiToken.objects.select_related("account").filter(digest=_digest(token), account__is_active=True).first()
+    found = ApiToken.objects.select_related("account").filter(digest=digest_of(token), account__is_active=True).first()
     return found.account if found else None
 
 
@@ -43,5 +43,5 @@ def _token(seed: str, row: ApiToken) -> str:
     return "bt_" + salted_hmac("api token", repr((seed, row.created.timestamp())), algorithm="sha256").hexdigest()
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

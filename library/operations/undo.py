@@ -37,6 +37,8 @@ def undo(
         if undos.undone_by(change_id):
             raise InvalidInput("That change has been undone already.")
         original = get_change(undos.original(change_id))
+        if original.kind == Change.Kind.ACCOUNT:
+            raise InvalidInput("A change to an account cannot be undone. An administrator can edit it in the admin.")
         _check_right_to_undo(account, original)
         if books_shown is not None and original.books > books_shown:  # Spares planning a large undo only to ask.
             raise ReachesFurther(original.books, "")

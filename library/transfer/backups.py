@@ -31,6 +31,7 @@ from library.models import (
     Catalogue,
     Change,
     Entry,
+    Invitation,
     Job,
     Link,
     SourceId,
@@ -59,7 +60,7 @@ TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
 FIRST_LAYOUT = 0x71BD7062
 HEAD = ("revision", "stamp", "highest_book")
 # These refer to accounts, and mean nothing after a restore.
-DROPPED: tuple[type[Model], ...] = (Session, LogEntry, UploadPiece, UploadBatch, Upload, Job, DBTaskResult)
+DROPPED: tuple[type[Model], ...] = (Session, LogEntry, Invitation, UploadPiece, UploadBatch, Upload, Job, DBTaskResult)
 
 
 def version() -> int:

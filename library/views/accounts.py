@@ -1,17 +1,23 @@
+from collections.abc import Callable
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import authenticate, login, update_session_auth_hash
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.views import LoginView
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from library.errors import NotFound
-from library.forms.accounts import OwnerForm, TokenForm
+from library.errors import InvalidInput, NotFound
+from library.forms.accounts import InvitationForm, NewAccountForm, TokenForm
+from library.models import Account, Role
+from library.operations import invitations
 from library.operations.accounts import check_setup_token, create_owner
 from library.operations.tokens import create_token, revoke_token
 from library.web import problems
@@ -22,20 +28,41 @@ from library.web.unsent import fields_of, unsent_form
 
 @never_cache
 def setup(request: HttpRequest, token: str) -> HttpResponse:
-    form = OwnerForm(request.POST or None)
+    return _new_account(request, token, "accounts/setup.html", check_setup_token, create_owner)
+
+
+@never_cache
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    if request.method != "POST":
+        invitations.get_invitation(token)  # Someone who is signed in should also learn that the link is dead.
+    return _new_account(request, token, "accounts/join.html", invitations.get_invitation, invitations.accept)
+
+
+def _new_account(
+    request: HttpRequest,
+    token: str,
+    template: str,
+    check: Callable[[str], object],
+    create: Callable[[str, Account], None],
+) -> HttpResponse:
+    """Answers a one-time link, whose `check` and `create` raise NotFound once it is used, and signs its account in."""
+    form = NewAccountForm(request.POST or None)
     try:
         is_valid = form.is_valid()
-        check_setup_token(token)
+        page = TemplateResponse(request, template, {"form": form, "link": check(token)})
         if not is_valid:
-            return TemplateResponse(request, "accounts/setup.html", {"form": form})
-        owner = form.save(commit=False)
-        create_owner(token, owner)
+            return page
+        account = form.save(commit=False)
+        create(token, account)
+    except InvalidInput as error:
+        form.add_error(error.field, str(error))
+        return page
     except NotFound:
         # The form may have been sent twice, and only this answer is seen.
-        typed = {"username": request.POST.get("username"), "password": request.POST.get("password1")}
-        if not (owner := account_of(request) or (all(typed.values()) and authenticate(request, **typed))):
+        typed = {"username": request.POST.get("username", "").strip(), "password": request.POST.get("password1")}
+        if not (account := account_of(request) or (all(typed.values()) and authenticate(request, **typed))):
             raise
-    login(request, owner, "django.contrib.auth.backends.ModelBackend")
+    login(request, account, "django.contrib.auth.backends.ModelBackend")
     return redirect("browse")
 
 
@@ -69,7 +96,29 @@ def show_account(request: HttpRequest) -> HttpResponse:
         revoke_token(account, tokens.cleaned_data["revoke"])
         messages.success(request, "The token was revoked.")
         return redirect("account")
+    inviting = InvitationForm(request.POST)
+    if not inviting.is_valid():
+        raise InvalidInput("There is no such role or invitation.")
+    if inviting.has_changed() and not account.is_administrator:
+        raise PermissionDenied("Only administrators can invite people.")
+    if inviting.cleaned_data["revoke_invitation"]:
+        invitations.revoke(inviting.cleaned_data["revoke_invitation"])
+        messages.success(request, "The invitation's link no longer works.")
+        return redirect("account")
     name = tokens.cleaned_data["token_name"]
     new_token = create_token(account, name, sending_of(request)) if name else None
     context = {"form": form, "new_token": new_token, "tokens": account.tokens.order_by("id")}
+    if account.is_administrator:
+        new_link = _invite(request, account, inviting) if inviting.cleaned_data["role"] else None
+        context |= {"new_link": new_link, "invitations": invitations.open_invitations(), "roles": Role.choices}
     return TemplateResponse(request, "accounts/account.html", context)
+
+
+def _invite(request: HttpRequest, inviter: Account, form: InvitationForm) -> str | None:
+    """Makes the invitation that the form asks for, and gives its link."""
+    token = invitations.invite(inviter, form.cleaned_data["role"], form.cleaned_data["invitee"], sending_of(request))
+    if not token:
+        messages.info(request, "That invitation has been used, revoked or has expired.")
+        return None
+    path = reverse("invitation", args=[token])
+    return request.build_absolute_uri(f"{settings.PUBLIC_URL}{path}")

@@ -13,6 +13,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 from library.models import Account, Role
+from library.models.accounts import folded_name
 
 View = Callable[..., HttpResponseBase]
 
@@ -34,6 +35,15 @@ def address_behind_the_proxy(request: HttpRequest) -> str:
         if not ip_address(peer).is_global:
             return str(ip_address(request.META.get("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2].strip()))
     return peer
+
+
+def name_to_lock_out(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
+    """The name that a wrong password counts against, which is the same however its capitals were typed."""
+    typed = (credentials or request.POST).get("username") or ""
+    try:
+        return Account.objects.get_by_natural_key(typed).username
+    except Account.DoesNotExist:
+        return folded_name(typed)
 
 
 def allows(account: Account | None, role: Role) -> bool:

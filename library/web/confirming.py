@@ -39,7 +39,8 @@ def sending_of(request: HttpRequest) -> str:
     """
     if request.method != "POST" or is_scripted(request) or "csrfmiddlewaretoken" not in request.POST:
         return ""
-    return repr((request.user.pk, request.get_full_path(), sorted(request.POST.lists())))
+    files = [_digest(file) for _, files in request.FILES.lists() for file in files]
+    return repr((request.user.pk, request.get_full_path(), sorted(request.POST.lists()), *files))
 
 
 def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View], View]:
@@ -71,6 +72,13 @@ def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View],
         return once
 
     return decorate
+
+
+def _digest(file: Any) -> str:
+    """Hashes an uploaded file, and leaves it ready to read. Its name says nothing: a phone gives all photos one."""
+    digest = hashlib.file_digest(file.file, "sha256").hexdigest()
+    file.seek(0)
+    return digest
 
 
 def _announce(request: HttpRequest, change: Change) -> None:

@@ -8,6 +8,7 @@ PAGES = [
     "/books/1/?pick=tag:classic",
     "/books/1/edit/",
     "/books/1/delete/",
+    "/books/1/cover/",
     "/books/999/",
     "/compare/?book=1&book=2&book=63",
     "/tags/",

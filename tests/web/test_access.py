@@ -21,6 +21,8 @@ ROUTES = {
     "delete-book": (Role.EDITOR, "/books/2/delete/"),
     "deleted-books": (Role.READER, "/books/deleted/?among=1+x+99999999999999999999"),
     "retag-book": (Role.EDITOR, "/books/1/tags/"),
+    "edit-cover": (Role.EDITOR, "/books/1/cover/"),
+    "cover": (Role.READER, "/books/1/cover/0a.jpg"),
     "import": (Role.EDITOR, "/import/"),
     "upload": (Role.EDITOR, "/import/1/"),
     "export": (Role.READER, "/export/"),
@@ -52,7 +54,7 @@ def is_refused(response):
 
 
 def test_every_route_has_its_role_listed_here():
-    assert {pattern.name for pattern in urls.urlpatterns} - ROUTES.keys() == {"login", "logout", "setup"}
+    assert {pattern.name for pattern in urls.urlpatterns} - ROUTES.keys() == {"login", "logout", "setup", "invitation"}
 
 
 @pytest.mark.parametrize("role", [None, "public", *Role])

@@ -15,8 +15,10 @@ class Command(BaseCommand):
         parser.add_argument("username")
 
     def handle(self, *args: Any, username: str, **options: Any) -> None:
-        if not (account := Account.objects.filter(username=text.storable(username)).first()):
+        try:
+            account = Account.objects.get_by_natural_key(username)
+        except Account.DoesNotExist:
             raise NotFound(
                 f"There is no account {text.quoted(username)}: make one with createsuperuser or in the admin."
-            )
+            ) from None
         self.stdout.write(create_token(account, "Command line"))

@@ -1,0 +1,42 @@
+"""Serving a book's cover, and changing it."""
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from library.errors import InvalidInput, NotFound
+from library.forms.covers import CoverForm
+from library.journal.history import books_changed_by
+from library.models import Role
+from library.models.books import get_book
+from library.models.covers import get_cover
+from library.web.access import account_of, requires
+from library.web.confirming import acts_once, confirm
+
+A_YEAR = 365 * 24 * 3600
+
+
+@requires(Role.READER)
+@require_safe
+def show(request: HttpRequest, book_id: int, digest: str) -> HttpResponse:
+    """Serves a cover while its book has it. The address holds the content's hash, so a copy never goes stale."""
+    if get_book(book_id).cover != digest:
+        raise NotFound("The book has no such cover.")
+    caching = f"{'public' if settings.PUBLIC_READING else 'private'}, max-age={A_YEAR}, immutable"
+    return HttpResponse(get_cover(digest), "image/jpeg", headers={"Cache-Control": caching})
+
+
+@requires(Role.EDITOR)
+@acts_once(lambda request, change: reverse("book", args=books_changed_by(change)))
+def edit(request: HttpRequest, book_id: int) -> HttpResponse:
+    book = get_book(book_id)
+    if request.method != "POST":
+        return TemplateResponse(request, "covers/edit.html", {"book": book})
+    try:
+        confirm(request, CoverForm(book_id, request.POST, request.FILES).submit(account_of(request)))
+    except InvalidInput as error:
+        return TemplateResponse(request, "covers/edit.html", {"book": book, "error": error}, status=400)
+    return redirect(book)
