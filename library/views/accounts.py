@@ -107,7 +107,7 @@ def show_account(request: HttpRequest) -> HttpResponse:
         return redirect("account")
     name = tokens.cleaned_data["token_name"]
     new_token = create_token(account, name, sending_of(request)) if name else None
-    context = {"form": form, "new_token": new_token, "tokens": account.tokens.order_by("id")}
+    context: dict[str, object] = {"form": form, "new_token": new_token, "tokens": account.tokens.order_by("id")}
     if account.is_administrator:
         new_link = _invite(request, account, inviting) if inviting.cleaned_data["role"] else None
         context |= {"new_link": new_link, "invitations": invitations.open_invitations(), "roles": Role.choices}
