@@ -37,8 +37,6 @@ def undo(
         if undos.undone_by(change_id):
             raise InvalidInput("That change has been undone already.")
         original = get_change(undos.original(change_id))
-        if original.kind == Change.Kind.ACCOUNT:
-            raise InvalidInput("A change to an account cannot be undone. An administrator can edit it in the admin.")
         _check_right_to_undo(account, original)
         if books_shown is not None and original.books > books_shown:  # Spares planning a large undo only to ask.
             raise ReachesFurther(original.books, "")
@@ -58,6 +56,8 @@ def undo(
 
 def _check_right_to_undo(account: Account | None, change: Change) -> None:
     """Readings are their account's and the administrators' to undo. All else is the editors'."""
+    if change.kind == Change.Kind.ACCOUNT:
+        raise PermissionDenied("A change to an account cannot be undone. An administrator can edit it in the admin.")
     if not account or account.is_administrator:
         return
     for tagging, records in change.entries.values_list("tagging", "records").iterator(chunk_size=50):

@@ -1,4 +1,5 @@
 import pytest
+from django.core.exceptions import PermissionDenied
 from django.core.management import CommandError, call_command
 from django.test import Client
 
@@ -110,7 +111,7 @@ def test_changing_an_account_makes_cached_pages_miss_and_cannot_be_undone(owner,
     for page in (editor.get("/history/"), editor.get(f"/history/{noted.pk}/")):
         assert "the account “reader”" in page.text
         assert f"/history/{noted.pk}/undo/" not in page.text
-    with pytest.raises(InvalidInput, match="cannot be undone"):
+    with pytest.raises(PermissionDenied, match="cannot be undone"):
         undo(owner.account, noted.pk)
     call_command("rebuild_index")
     assert tags_of(book) == ["a"]
