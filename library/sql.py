@@ -44,6 +44,11 @@ def any_of(items: Iterable[int] | Iterable[str]) -> RawSQL:
     return RawSQL(*subquery(items))
 
 
+def items_of(column: str) -> str:
+    """SQL for a FROM clause that gives each text in a JSON list a row, as `item.value`."""
+    return f"{'json_each' if connection.vendor == 'sqlite' else 'jsonb_array_elements_text'}({column}) item"
+
+
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):

@@ -84,11 +84,16 @@ def _by_period(months: np.ndarray) -> list[tuple[Added, int]]:
     if last - first < PERIODS and last >= 2 * PERIODS:
         names = {month: f"{month // 12:04}-{month % 12 + 1:02}" for month in range(last - PERIODS + 1, last + 1)}
         return [(Added(name, name), by_month[month]) for month, name in names.items()]
-    oldest = max(first // 12, last // 12 - PERIODS + 1)
+    years = last_years(first // 12, last // 12, "added")
     by_year = Counter[int]()
     for month, count in by_month.items():
-        by_year[max(month // 12, oldest)] += count
+        by_year[max(month // 12, int(years[0].last))] += count
+    return [(year, by_year[int(year.last)]) for year in years]
+
+
+def last_years(first: int, last: int, field: str) -> list[Added]:
+    """A period for each of these years. If there are too many for a chart, the oldest ones share the first."""
+    oldest = max(first, last - PERIODS + 1)
     return [
-        (Added("" if year == oldest > first // 12 else f"{year:04}", f"{year:04}"), by_year[year])
-        for year in range(oldest, last // 12 + 1)
+        Added("" if year == oldest > first else f"{year:04}", f"{year:04}", field) for year in range(oldest, last + 1)
     ]

@@ -81,7 +81,7 @@ class Book(models.Model):
         for field in book_fields.SORTED_BY_WORDS.values():
             setattr(self, field.key_column, _sort_key(field, getattr(self, field.name)))
         for field in book_fields.SEARCHED_BY_WORDS.values():
-            setattr(self, field.words_column, _words(getattr(self, field.name)))
+            setattr(self, field.words_column, searchable_words(getattr(self, field.name)))
 
     def as_json(self) -> dict[str, Any]:
         """Gives the fields that are not derived, as JSON values."""
@@ -118,7 +118,7 @@ def _sort_key(field: Field, value: str | list[str]) -> bytes:
     return text.sort_key(field.sort_as((value if isinstance(value, str) else value[0])[: text.LONGEST_LINE]))
 
 
-def _words(value: str | list[str]) -> str:
+def searchable_words(value: str | list[str]) -> str:
     if isinstance(value, str):
         if len(value) <= text.LONGEST_LINE:
             return " ".join(text.words(value))

@@ -10,7 +10,8 @@ from library import book_fields, text
 from library.book_fields.field import Field, Kind
 from library.errors import InvalidInput
 from library.query import tree
-from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
+from library.query.tree import Added, And, Isbn, Not, Or, Query, Range, Tag, Term, Words
+from library.tags import STATUSES
 
 LONGEST_QUERY = 2000
 MOST_TERMS = 64
@@ -21,9 +22,16 @@ _DATES = re.compile(rf"({_DATE})?(\.\.)?(?(2)({_DATE})?)")
 _EXAMPLES = {
     "tag": 'tag:poetry or tag:"science fiction"',
     **{term: field.search for term, field in book_fields.SEARCHED.items()},
+    "read": "read:2019 or read:2019-06..2020",
+    "review": "review:gripping",
     "is": "is:untagged",
     "change": "change:12",
 }
+# With nothing after the colon these are a slip. Any other name is then a word, as in "the complete series: part 2".
+_NEED_A_VALUE = ("tag", "title", "author", "isbn", "year", "rating", "added", "is", "change")
+_EXACT = [term for term, field in book_fields.SEARCHED_BY_WORDS.items() if field.kind is not Kind.TEXT]
+_STATES: dict[str, Term] = {"untagged": tree.Untagged(), "unrated": tree.Unrated()}
+_THEIRS = re.compile(rf"@([\w.@+-]+):((?ai:{'|'.join(STATUSES)}|(?:{'|'.join(tree.TERM_NAMES)}):.*))", re.DOTALL)
 
 
 class QueryError(InvalidInput):
@@ -81,47 +89,70 @@ class _Builder(Transformer[Token, Query]):
 
     def term(self, tokens: list[Token]) -> Query:
         token = tokens[0]
-        name, colon, value = token.partition(":")
-        field = name.lower()
-        # "Dune: Messiah" and "The Lost Year: A Memoir" are titles, not fields.
-        if not colon or field not in tree.TERM_NAMES or (not value and name != field):
-            field, value = "", token
-        value = _unquoted(value)
         try:
-            if not value:
-                raise InvalidInput(
-                    f"“{field}:” needs a value right after it, as in {_EXAMPLES[field]}"
-                    if field
-                    else "There is nothing between these quotation marks"
-                )
-            return _term(field, value)
+            return _their_term(*theirs.groups()) if (theirs := _THEIRS.fullmatch(token)) else _own_term(token)
         except InvalidInput as error:
             raise _error(str(error).removesuffix("."), token) from None
 
 
-def _term(field: str, value: str) -> Query:
+def _their_term(account: str, typed: str) -> tree.Theirs:
+    term = _own_term(typed) if ":" in typed else Tag(typed)
+    if isinstance(term, Tag) and term.name.lower() in STATUSES:
+        return tree.Theirs(account, Tag(term.name.lower()))
+    if not tree.is_personal(term):
+        raise InvalidInput(
+            "An account's name takes a status or a part of a reading, as in @ann:to-read or @ann:rating:5"
+        )
+    return tree.Theirs(account, term)
+
+
+def _own_term(typed: str) -> Term:
+    name, colon, value = typed.partition(":")
+    field = name.lower()
+    # "Dune: Messiah" and "The Lost Year: A Memoir" are titles, not fields.
+    if not colon or field not in tree.TERM_NAMES or (not value and name not in _NEED_A_VALUE):
+        field, value = "", typed
+    # Shelves can hold `author:=x` and `title:=x` as searches for words, so there the quotes are needed.
+    is_exact = bool(field) and value.startswith(('="', "=“") if field in _NEED_A_VALUE else "=")
+    value = _unquoted(value[1:] if is_exact else value)
+    if not value:
+        raise InvalidInput(
+            f"“{field}:” needs a value right after it, as in {_EXAMPLES[field]}"
+            if field
+            else "There is nothing between these quotation marks"
+        )
+    if is_exact and field not in _EXACT:
+        raise InvalidInput(f"“{field}:” takes no “=”: write it as in {_EXAMPLES[field]}")
+    return tree.Exactly(field, value) if is_exact else _term(field, value)
+
+
+def _term(field: str, value: str) -> Term:
     if field == "tag":
         return Tag(value)
     if field in book_fields.SEARCHED:
         return _field_term(book_fields.SEARCHED[field], value)
+    if field == "read":
+        return _dates(field, value)
+    if field == "review":
+        return Words(value, field)
     if field == "is":
-        if value.lower() != "untagged":
-            raise InvalidInput("The only thing that can follow “is:” is “untagged”")
-        return Untagged()
+        if value.lower() not in _STATES:
+            raise InvalidInput("Only “untagged” or “unrated” can follow “is:”")
+        return _STATES[value.lower()]
     if field == "change":
         if not re.fullmatch("[0-9]{1,15}", value):
             raise InvalidInput(f"“change:” takes the number of a change, as in {_EXAMPLES[field]}")
-        return ChangedBy(int(value))
+        return tree.ChangedBy(int(value))
     return Words(value)
 
 
-def _field_term(field: Field, value: str) -> Query:
+def _field_term(field: Field, value: str) -> Term:
     if field.kind.has_words:
         return Words(value, field.term)
     if field.kind.is_number:
         return _range(field, value)
     if field.kind is Kind.DATE:
-        return _dates(field, value)
+        return _dates(field.term, value)
     if not (digits := field.rule(value)):
         raise InvalidInput(f"“{field.term}:” takes an ISBN, as in {field.search}")
     return Isbn(digits)
@@ -143,11 +174,11 @@ def _range_pattern(digits: int) -> re.Pattern[str]:
     return re.compile(rf"({number})?(\.\.)?(?(2)({number})?)")
 
 
-def _dates(field: Field, value: str) -> Added:
+def _dates(field: str, value: str) -> Added:
     match = _DATES.fullmatch(value)
     if not match or not (match[1] or match[3]):
-        raise InvalidInput(f"“{field.term}:” takes a year, a month, a day or a range, as in {field.search}")
-    added = Added(match[1] or "", (match[3] if match[2] else match[1]) or "", field.term)
+        raise InvalidInput(f"“{field}:” takes a year, a month, a day or a range, as in {_EXAMPLES[field]}")
+    added = Added(match[1] or "", (match[3] if match[2] else match[1]) or "", field)
     if added.bounds[0] > added.bounds[1]:
         raise InvalidInput("A range runs from the earlier date to the later")
     return added

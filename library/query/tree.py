@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from library import book_fields
 
 # What can stand before a colon.
-TERM_NAMES = ("tag", *book_fields.SEARCHED, "is", "change")
-_NEEDS_NO_QUOTES = re.compile(r'[^\s()"“”\\:-][^\s()"“”\\:]*')
+TERM_NAMES = ("tag", *book_fields.SEARCHED, "read", "review", "is", "change")
+_NEEDS_NO_QUOTES = re.compile(r'[^\s()"“”\\:=-][^\s()"“”\\:]*')
 
 
 def quoted(value: str) -> str:
     if _NEEDS_NO_QUOTES.fullmatch(value) and value not in ("AND", "OR", "NOT"):
         return value
+    return _in_quotes(value)
+
+
+def _in_quotes(value: str) -> str:
     return '"{}"'.format(value.replace("\\", "\\\\").replace('"', '\\"'))
 
 
@@ -34,6 +38,17 @@ class Words:
 
     def __str__(self) -> str:
         return f"{self.field}:{quoted(self.text)}" if self.field else quoted(self.text)
+
+
+@dataclass(frozen=True)
+class Exactly:
+    """A field's whole value, or one whole item of a list, in any case."""
+
+    field: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.field}:={_in_quotes(self.value)}"
 
 
 @dataclass(frozen=True)
@@ -79,6 +94,23 @@ class Untagged:
 
 
 @dataclass(frozen=True)
+class Unrated:
+    def __str__(self) -> str:
+        return "is:unrated"
+
+
+@dataclass(frozen=True)
+class Theirs:
+    """A term about the readings of the account with this name. Its tag is a status."""
+
+    account: str
+    term: "Term"
+
+    def __str__(self) -> str:
+        return f"@{self.account}:{self.term.name if isinstance(self.term, Tag) else self.term}"
+
+
+@dataclass(frozen=True)
 class ChangedBy:
     change: int
 
@@ -110,7 +142,7 @@ class Or:
         return " OR ".join(map(str, self.parts))
 
 
-Term = Tag | Words | Isbn | Range | Added | Untagged | ChangedBy
+Term = Tag | Words | Exactly | Isbn | Range | Added | Untagged | Unrated | Theirs | ChangedBy
 Query = Term | Not | And | Or
 EVERYTHING = And(())
 
@@ -130,6 +162,18 @@ def terms(query: Query) -> Iterator[Term]:
         yield from terms(query.part)
     else:
         yield query
+
+
+def is_personal(term: Term) -> bool:
+    """Whether the term asks about a rating, a review or the days read, or about another account."""
+    if isinstance(term, Words | Range | Added):
+        return term.field in book_fields.PERSONAL
+    return isinstance(term, Unrated | Theirs)
+
+
+def accounts_in(query: Query) -> list[str]:
+    """The names of the accounts that the query asks about, as they were typed."""
+    return [term.account for term in terms(query) if isinstance(term, Theirs)]
 
 
 def rewritten(query: Query, rewrite: Callable[[Term], Query]) -> Query:

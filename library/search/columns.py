@@ -7,7 +7,7 @@ books, which no result contains.
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -22,7 +22,6 @@ from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.reading import attempt
 from library.models.books import ORDERS
-from library.search.readings import ratings
 
 T = TypeVar("T")
 Numbers = NDArray[np.float64]
@@ -39,6 +38,7 @@ _NUMBERS = {
 _copies: dict[str, Any] = {}
 _copied_at: dict[str, Snapshot] = {}
 _copied_when: dict[str, float] = {}
+_copied_with: dict[str, Hashable] = {}
 _refreshing = threading.Lock()
 
 
@@ -57,22 +57,20 @@ def order(snapshot: Snapshot, name: str) -> Order:
         if old and ids is old.ids and len(old.places) > snapshot.highest_book:
             return old
         if ids is None:
-            ids = _array(f"SELECT id FROM library_book ORDER BY {', '.join(keys)}", [], np.int32).ravel()
+            ids = array(f"SELECT id FROM library_book ORDER BY {', '.join(keys)}", [], np.int32).ravel()
         places = np.zeros(max(snapshot.highest_book, ids.max(initial=0)) + 1, np.int32)
         places[ids] = np.arange(len(ids), dtype=np.int32)
         return Order(ids, places)
 
-    return _current(snapshot, name, refresh)
+    return current(snapshot, name, refresh)
 
 
 def numbers(snapshot: Snapshot, name: str) -> Numbers:
     """Gives a number or date field's values by book id, with NaN for no value."""
-    if name == "rating":
-        return ratings(snapshot)
 
     def refresh(old: Numbers | None, since: int) -> Numbers:
         statement = f"SELECT id, {_NUMBERS[name]} FROM library_book WHERE revision > %s"
-        changed = _array(statement, [since], np.float64).reshape(-1, 2)
+        changed = array(statement, [since], np.float64).reshape(-1, 2)
         if old is not None and not len(changed) and len(old) > snapshot.highest_book:
             return old
         ids, known = changed[:, 0].astype(np.int64), np.empty(0) if old is None else old
@@ -81,12 +79,16 @@ def numbers(snapshot: Snapshot, name: str) -> Numbers:
         values[ids] = changed[:, 1]
         return values
 
-    return _current(snapshot, name, refresh)
+    return current(snapshot, name, refresh)
 
 
-def _current(snapshot: Snapshot, name: str, refresh: Callable[[T | None, int], T]) -> T:
+def current(snapshot: Snapshot, name: str, refresh: Callable[[T | None, int], T], basis: Hashable = None) -> T:
+    """Gives the copy of that name, after `refresh` has brought it from an earlier revision, or from nothing.
+
+    `basis` is what else it depends on, outside the journal. When that changes, the copy is made anew.
+    """
     with _refreshing:
-        known = _copied_at.get(name)
+        known = _copied_at.get(name) if _copied_with.get(name) == basis else None
         if not known or known.stamp != snapshot.stamp:
             # A read cannot see the entries behind a later read's copy, and must not take that for another history.
             mine = attempt.get()
@@ -96,7 +98,7 @@ def _current(snapshot: Snapshot, name: str, refresh: Callable[[T | None, int], T
                 _copies[name] = refresh(_copies[name], known.revision)
             else:
                 _copies[name] = refresh(None, 0)
-            _copied_at[name], _copied_when[name] = snapshot, time.monotonic()
+            _copied_at[name], _copied_when[name], _copied_with[name] = snapshot, time.monotonic(), basis
         return cast(T, _copies[name])
 
 
@@ -127,7 +129,8 @@ def _patched(old: Order, keys: tuple[str, ...], since: int) -> NDArray[np.int32]
     return np.insert(old.ids, positions, list(targets))[np.insert(stays, positions, True)]
 
 
-def _array(statement: str, parameters: list[int], dtype: type[np.generic]) -> NDArray[Any]:
+def array(statement: str, parameters: list[Any], dtype: type[np.generic]) -> NDArray[Any]:
+    """Runs a statement and gives all its cells in one flat array, never holding all the rows as Python objects."""
     chunks = [np.empty(0, dtype)]
     with connection.cursor() as cursor:
         cursor.execute(statement, parameters)

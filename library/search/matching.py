@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
 
@@ -16,9 +16,10 @@ from library.index.snapshot import Snapshot
 from library.journal.reading import kept_between_tries
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, Entry
+from library.query import tree
 from library.query.parser import QueryError, parse
-from library.query.tree import Added, And, ChangedBy, Isbn, Not, Or, Query, Range, Tag, Untagged, Words, terms
-from library.search import columns, words
+from library.query.tree import Added, And, ChangedBy, Exactly, Isbn, Not, Or, Query, Range, Tag, Term, Untagged, Words
+from library.search import accounts, columns, exact, readings, words
 
 _LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
 
@@ -28,7 +29,9 @@ Known = dict[Query, BookSet]  # the terms that have been worked out
 def understand(typed: str) -> Query:
     """Parses a search. Text that is no valid query but is exactly a book's title finds that book."""
     try:
-        return parse(typed)
+        query = parse(typed)
+        accounts.check_names(typed, query)
+        return query
     except QueryError:
         if len(typed) <= text.LONGEST_LINE and text.storable(typed) == typed and _titled(typed):
             return Words(text.one_line(typed), "title")
@@ -41,10 +44,22 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
 
 def matching_each(snapshot: Snapshot, queries: Sequence[Query]) -> Iterator[BookSet]:
     """Answers several queries, working out each term once however often they repeat it."""
-    word_terms = frozenset(term for query in queries for term in terms(query) if isinstance(term, Words))
-    by_words = kept_between_tries(word_terms, lambda: words.books_matching_each(word_terms, snapshot.highest_book))
-    known: Known = {term: _with_other_readings(snapshot, term, by_words.get(term)) for term in word_terms}
+    every = {term for query in queries for term in tree.terms(query)}
+    personal = set(filter(tree.is_personal, every))
+    texts = frozenset(term for term in every - personal if isinstance(term, Words | Exactly))
+    known = kept_between_tries(texts, lambda: _by_text(texts, snapshot.highest_book)).copy()
+    known |= {term: _with_other_meanings(snapshot, term, known.get(term)) for term in texts if isinstance(term, Words)}
+    known.update(readings.books_matching_each(snapshot, personal).items())
     return (_books(snapshot, query, known) for query in queries)
+
+
+def _by_text(terms: Collection[Words | Exactly], highest_book: int) -> Known:
+    """Answers the terms that the word index serves. It also finds the books that may have an exact value."""
+    as_words = {term: Words(term.value, term.field) for term in terms if isinstance(term, Exactly)}
+    loose = [term for term in terms if isinstance(term, Words)]
+    found = words.books_matching_each([*loose, *as_words.values()], highest_book)
+    candidates = {term: found.get(same_words) for term, same_words in as_words.items()}
+    return dict([*found.items(), *exact.books_matching_each(candidates, highest_book).items()])
 
 
 def _books(snapshot: Snapshot, query: Query, known: Known) -> BookSet:
@@ -57,12 +72,11 @@ def _books(snapshot: Snapshot, query: Query, known: Known) -> BookSet:
             return _all_of(snapshot, query, known)
         case _:
             if query not in known:
-                assert not isinstance(query, Words)
                 known[query] = _of_a_term(snapshot, query)
             return known[query]
 
 
-def _of_a_term(snapshot: Snapshot, term: Tag | Isbn | Range | Added | Untagged | ChangedBy) -> BookSet:
+def _of_a_term(snapshot: Snapshot, term: Term) -> BookSet:
     match term:
         case Tag():
             return snapshot.books_including_nested([vocabulary_at(snapshot).resolve(term.name)])
@@ -79,9 +93,10 @@ def _of_a_term(snapshot: Snapshot, term: Tag | Isbn | Range | Added | Untagged |
             lists = Entry.objects.filter(change_id=term.change).exclude(books="").values_list("books", flat=True)
             touched = np.fromstring(" ".join(lists), np.int64, sep=" ")
             return BookSet.from_ids(touched, snapshot.highest_book) & snapshot.all_books()
+    raise AssertionError(f"{term} is worked out beforehand, with the others of its kind")
 
 
-def _with_other_readings(snapshot: Snapshot, term: Words, found: BookSet | None) -> BookSet:
+def _with_other_meanings(snapshot: Snapshot, term: Words, found: BookSet | None) -> BookSet:
     """Adds what the text means as a tag or an ISBN to the books found by its words. With no words, it is a title."""
     if found is None:
         titled = _titled(term.text) if term.field in (None, "title", "author") else []

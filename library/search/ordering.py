@@ -8,7 +8,7 @@ from library.errors import InvalidInput
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.models.books import LAST, ORDERS
-from library.search import columns
+from library.search import columns, readings
 
 DEFAULT_SORT = "title"
 # Each sort's words in the menu, which offers text from A and numbers from the highest.
@@ -58,7 +58,8 @@ def _primary_keys(
 ) -> Ids | int:
     if field not in ORDERS:
         scale = (100 if book_fields.SORTED[field].kind is Kind.DECIMAL else 1) * (-1 if descending else 1)
-        values = columns.numbers(snapshot, field)[books.ids] * scale
+        by_book = readings.ratings_by_book(snapshot) if field == "rating" else columns.numbers(snapshot, field)
+        values = by_book[books.ids] * scale
         return np.nan_to_num(np.rint(values), nan=_NO_VALUE).astype(np.int64)
     if not descending:
         return 0

@@ -1,30 +1,155 @@
-"""Ratings by book: a reader's own, or for the public the mean of everyone's."""
+"""Searches readings, in each process's copies of a reader's ratings, days read and reviews.
 
-from functools import lru_cache
+A copy is loaded on first use, and patched for the books that the journal has touched since. It holds only the books
+that have a value, so all the copies together are no larger than the readings. The public's ratings are the means.
+"""
+
+from collections.abc import Callable, Collection, Hashable
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from library import sql
+from library import sql, text
+from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
+from library.journal.readers import PUBLIC
+from library.models.books import searchable_words
+from library.query.tree import Added, Range, Tag, Term, Theirs, Unrated, Words
+from library.search import accounts, columns
 
-_OWN = "SELECT book_id, rating FROM library_reading WHERE reader = %s AND rating IS NOT NULL {}"
-# Of the accounts that still exist, and of an owner who has none yet.
-_MEAN = """SELECT book_id, round(CAST(avg(rating) AS numeric), 2) FROM library_reading WHERE rating IS NOT NULL {}
-    AND reader IN (SELECT reader FROM library_account UNION SELECT owner_reader FROM library_catalogue)
-    GROUP BY book_id"""
+# Patching reads up to 500 books for each entry, so a copy that is far behind for its size is loaded again.
+ENTRIES_ALWAYS_PATCHED = 20
+VALUES_PER_FURTHER_ENTRY = 1000
+
+_MEAN = "CAST(round(CAST(avg(rating) AS numeric), 2) AS double precision)"
+# The accounts that still exist, and an owner who has none yet.
+_COUNTED = "reader IN (SELECT reader FROM library_account UNION SELECT owner_reader FROM library_catalogue)"
 
 
-def ratings_of(reader: str, books: list[int] | None = None) -> dict[int, float]:
-    """The ratings of these books, or of all."""
-    subquery, ids = sql.subquery(books) if books is not None else ("", [])
-    statement = (_OWN if reader else _MEAN).format(subquery and f"AND book_id IN ({subquery})")
-    return {book: float(rating) for book, rating in sql.rows(statement, [reader] * bool(reader) + ids)}
+class Values(NamedTuple):
+    """Books and their values, side by side. A book that was read twice comes twice."""
+
+    books: Ids
+    values: NDArray[Any]
+
+    def among(self, books: BookSet) -> "Values":
+        kept = books.contains(self.books)
+        return Values(self.books[kept], self.values[kept])
+
+    def between(self, low: float | None, high: float | None) -> Ids:
+        """The books with a value in this range, ends included."""
+        inside = (self.values >= (-np.inf if low is None else low)) & (
+            self.values <= (np.inf if high is None else high)
+        )
+        return self.books[inside]
 
 
-@lru_cache(maxsize=4)
-def ratings(snapshot: Snapshot) -> NDArray[np.float64]:
+def books_matching_each(snapshot: Snapshot, terms: Collection[Term]) -> dict[Term, BookSet]:
+    """Answers personal terms. One about an unknown account matches nothing, as does any account's for the public."""
+    if not terms:
+        return {}
+    readers = accounts.readers_named({term.account for term in terms if isinstance(term, Theirs) and snapshot.reader})
+
+    @cache
+    def books_of(reader: str | None, term: Term) -> BookSet:
+        if reader is None:
+            return BookSet.from_ids([], snapshot.highest_book)
+        if isinstance(term, Tag):
+            return snapshot.books_with_status(reader, term.name)
+        books = BookSet.from_ids(_with_a_value(snapshot, reader, term), snapshot.highest_book)
+        return snapshot.all_books() - books if isinstance(term, Unrated) else books
+
+    def answer(term: Term) -> BookSet:
+        reader, asked = (readers.get(term.account), term.term) if isinstance(term, Theirs) else (snapshot.reader, term)
+        # Reviews are searched once for words that differ only in case, accents or punctuation.
+        return books_of(reader, Words(" ".join(text.words(asked.text))) if isinstance(asked, Words) else asked)
+
+    return {term: answer(term) for term in terms}
+
+
+def _with_a_value(snapshot: Snapshot, reader: str, term: Term) -> Ids | list[int]:
+    match term:
+        case Range():
+            return ratings(snapshot, reader).between(term.low, term.high)
+        case Added():
+            return days_read(snapshot, reader).between(*term.bounds)
+        case Words():
+            phrase = f" {term.text} "
+            return [
+                book for book, words in zip(*_reviews(snapshot, reader), strict=True) if term.text and phrase in words
+            ]
+        case _:
+            return ratings(snapshot, reader).books
+
+
+def rating_column(reader: str) -> tuple[str, list[str]]:
+    """SQL and parameters for the rating that a reader sees on the row called `book`."""
+    if reader == PUBLIC:
+        return f"(SELECT {_MEAN} FROM library_reading WHERE book_id = book.id AND {_COUNTED})", []
+    return "(SELECT rating FROM library_reading WHERE book_id = book.id AND reader = %s)", [reader]
+
+
+def ratings_by_book(snapshot: Snapshot) -> columns.Numbers:
     """The acting reader's ratings by book id, with NaN for none."""
-    found, values = ratings_of(snapshot.reader), np.full(snapshot.highest_book + 1, np.nan)
-    values[list(found)] = list(found.values())
-    return values
+    books, values = ratings(snapshot, snapshot.reader)
+    by_book = np.full(max(snapshot.highest_book, books.max(initial=0)) + 1, np.nan)
+    by_book[books] = values
+    return by_book
+
+
+def ratings(snapshot: Snapshot, reader: str) -> Values:
+    if reader == PUBLIC:
+        # Deleting an account changes the means with no entry, but it renews the links' stamp.
+        means = f"SELECT book_id, {_MEAN} FROM library_reading WHERE rating > 0 AND {_COUNTED} {{}} GROUP BY book_id"
+        return _copy(snapshot, "rating", means, [], _numbers, basis=snapshot.links_stamp)
+    statement = "SELECT book_id, rating FROM library_reading WHERE rating > 0 AND reader = %s {}"
+    return _copy(snapshot, f"rating@{reader}", statement, [reader], _numbers)
+
+
+def days_read(snapshot: Snapshot, reader: str) -> Values:
+    """Each day that the reader finished a book, as YYYYMMDD."""
+    day = "CAST(replace(item.value, '-', '') AS INTEGER)"
+    statement = f"SELECT book_id, {day} FROM library_reading, {sql.items_of('read')} WHERE reader = %s {{}}"
+    return _copy(snapshot, f"read@{reader}", statement, [reader], _numbers)
+
+
+def _reviews(snapshot: Snapshot, reader: str) -> Values:
+    statement = "SELECT book_id, review FROM library_reading WHERE review <> '' AND reader = %s {}"
+    return _copy(snapshot, f"review@{reader}", statement, [reader], _words)
+
+
+def _numbers(statement: str, parameters: list[Any]) -> Values:
+    books, values = columns.array(statement, parameters, np.float64).reshape(-1, 2).T
+    return Values(books.astype(np.int64), values.copy())
+
+
+def _words(statement: str, parameters: list[Any]) -> Values:
+    books, texts = columns.array(statement, parameters, np.object_).reshape(-1, 2).T
+    return Values(books.astype(np.int64), np.array([f" {searchable_words(each)} " for each in texts], np.object_))
+
+
+def _copy(
+    snapshot: Snapshot,
+    name: str,
+    statement: str,
+    parameters: list[Any],
+    load: Callable[[str, list[Any]], Values],
+    basis: Hashable = None,
+) -> Values:
+    """Gives the current copy of a statement's rows. Its `{}` takes the condition that picks the books to patch."""
+
+    def refresh(old: Values | None, since: int) -> Values:
+        behind = snapshot.revision - since
+        if old is None or behind > ENTRIES_ALWAYS_PATCHED + len(old.books) // VALUES_PER_FURTHER_ENTRY:
+            return load(statement.format(""), parameters)
+        # The journal says which books, since a reading that was emptied leaves no row to find.
+        lists = sql.rows("SELECT books FROM library_entry WHERE revision > %s", [since])
+        touched = [int(book) for (books,) in lists for book in books.split()]
+        subquery, ids = sql.subquery(touched)
+        new = load(statement.format(f"AND book_id IN ({subquery})"), [*parameters, *ids])
+        kept = ~np.isin(old.books, touched)
+        return Values(np.concatenate([old.books[kept], new.books]), np.concatenate([old.values[kept], new.values]))
+
+    return columns.current(snapshot, name, refresh, basis)

@@ -13,7 +13,7 @@ from library.query.tree import Query, Tag
 from library.search import ordering
 from library.search.facets import top_tags
 from library.search.matching import matching
-from library.search.readings import ratings_of
+from library.search.readings import rating_column
 from library.tags import TagCount
 
 PAGE_SIZE = 50
@@ -61,12 +61,14 @@ def search(
 def book_rows(ids: list[int]) -> list[BookRow]:
     """Loads what a list shows of these books, in the order given, leaving out those that do not exist."""
     subquery, parameters = sql.subquery(ids)
-    statement = f"SELECT id, title, CAST(authors AS TEXT), year FROM library_book WHERE id IN ({subquery})"
-    rows = sql.rows(statement, parameters)
+    rating, reader = rating_column(acting_now())
+    statement = (
+        f"SELECT id, title, CAST(authors AS TEXT), year, {rating} FROM library_book book WHERE id IN ({subquery})"
+    )
+    rows = sql.rows(statement, [*reader, *parameters])
     if not rows:
         return []
-    books, titles, authors, years = zip(*rows, strict=True)
-    ratings = map(ratings_of(acting_now(), ids).get, books)
+    books, titles, authors, years, ratings = zip(*rows, strict=True)
     found = dict(
         zip(books, map(BookRow, books, titles, json.loads(f"[{','.join(authors)}]"), years, ratings), strict=True)
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from library.index.snapshot import Snapshot
 from library.journal.vocabulary import vocabulary_at
 from library.query.parser import parse
-from library.query.tree import Query
+from library.query.tree import Query, accounts_in
 from library.search.matching import matching_each
 from library.sql import batches
 from library.tags import identity
@@ -24,8 +24,9 @@ class Shelf(NamedTuple):
 # Every page's navigation asks, so the counts are worked out once a revision and reader.
 @lru_cache(maxsize=16)
 def shelves(snapshot: Snapshot) -> list[Shelf]:
-    """Every shelf with its number of books."""
-    saved = vocabulary_at(snapshot).shelves.values()
+    """Every shelf with the number of books that it has for the reader. The public sees none that names an account."""
+    every = vocabulary_at(snapshot).shelves.values()
+    saved = [shelf for shelf in every if snapshot.reader or not accounts_in(_parsed(shelf.target))]
     groups = batches((_parsed(shelf.target) for shelf in saved), COUNTED_TOGETHER)
     counts = (len(books) for group in groups for books in matching_each(snapshot, group))
     return [Shelf(name, query, count) for (_, name, query), count in zip(saved, counts, strict=True)]

@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from library.book_fields import SEARCHED_BY_WORDS
 from library.index.snapshot import Snapshot
 from library.query import tree
 from library.query.parser import QueryError, parse
@@ -12,7 +11,8 @@ from library.search.completion import complete_tag
 from library.search.matching import matching, matching_each
 from library.tags import identity
 
-_PLURAL_TERM = rf"\b(tag|{'|'.join(SEARCHED_BY_WORDS)})s: ?"
+# A term's name in the plural, or with a space after its colon.
+_MISTYPED_TERM = rf"\b({'|'.join(tree.TERM_NAMES)})s?: ?"
 
 
 class Meant(NamedTuple):
@@ -40,7 +40,7 @@ def _with_words_as_a_tag(snapshot: Snapshot, query: tree.Query) -> str | None:
 
 
 def _corrected_query(snapshot: Snapshot, typed: str) -> str | None:
-    singular = re.sub(_PLURAL_TERM, r"\1:", typed)
+    singular = re.sub(_MISTYPED_TERM, r"\1:", typed)
     capitals = re.sub(r"(?<= )(or|and|not)(?= )", lambda word: word[0].upper(), singular)
     quoted = re.sub(r'\btag:([^":()][^":() ]* [^":()]+)$', r'tag:"\1"', singular)
     bare_title = re.sub(r" \([^()]*\)$", "", typed.strip())  # Goodreads puts the series in brackets.

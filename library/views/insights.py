@@ -1,6 +1,7 @@
 import math
 from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
@@ -9,7 +10,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
+from library import text
 from library.analysis import insights
+from library.analysis.your_reading import FINISHED, RATED, YourReading, your_reading
 from library.index.usage import usage
 from library.journal.reading import read
 from library.models import Role
@@ -30,6 +33,7 @@ class Bar(NamedTuple):
     value: int
     url: str
     percent: str = ""  # of the longest bar
+    note: str = ""
 
 
 @requires(Role.READER)
@@ -43,15 +47,14 @@ def show_insights(request: HttpRequest) -> HttpResponse:
     context = {"q": typed, **_about_books(query, read(lambda snapshot: insights.book_insights(snapshot, query)))}
     if account:
         context |= _about_edits()
+        context["reading"] = _about_reading(query, read(lambda snapshot: your_reading(snapshot, query)))
     if allows(account, Role.ADMINISTRATOR):
         context |= _about_visits()
     return TemplateResponse(request, "insights/page.html", context)
 
 
 def _about_books(query: Query, found: insights.BookInsights) -> dict[str, Any]:
-    def narrowed(*parts: Query) -> str:
-        return addresses.browse(joined(And, [query, *parts]))
-
+    narrowed = partial(_narrowed, query)
     tags = [Tag(tag) for tag, _ in found.top_tags[: len(found.together)]]
     most = max((n for i, row in enumerate(found.together) for j, n in enumerate(row) if i != j), default=0) or 1
     heat_map = [
@@ -72,6 +75,33 @@ def _about_books(query: Query, found: insights.BookInsights) -> dict[str, Any]:
         "heat_map": heat_map,
         "added": _scaled(Bar(*_period_labels(period), count, narrowed(period)) for period, count in found.added),
     }
+
+
+def _about_reading(query: Query, found: YourReading) -> dict[str, Any] | None:
+    if not (found.years or found.ratings or found.authors):
+        return None
+    narrowed = partial(_narrowed, query)
+    years = [(Bar(*_period_labels(year.period), year.books, narrowed(year.period)), year.pages) for year in found.years]
+    return {
+        "books": _scaled(bar for bar, _ in years),
+        "pages": _scaled(
+            bar._replace(label=f"{bar.label}, {text.counted(bar.value, 'book')}", value=pages) for bar, pages in years
+        ),
+        "without_pages": found.without_pages,
+        "ratings": _scaled(
+            Bar(text.counted(int(stars.low), "star") if stars.low else "Under 1 star", "", books, narrowed(stars))
+            for stars, books in found.ratings
+        ),
+        "authors": _scaled(Bar(name.value, "", books, narrowed(FINISHED, name)) for name, books in found.authors),
+        "tags": [
+            Bar(tag, "", books, narrowed(Tag(tag), RATED), _percent(mean, 5), note=f"★ {mean:.2f}")
+            for tag, books, mean in found.tags
+        ],
+    }
+
+
+def _narrowed(query: Query, *parts: Query) -> str:
+    return addresses.browse(joined(And, [query, *parts]))
 
 
 def _about_edits() -> dict[str, Any]:
@@ -124,6 +154,6 @@ def _scaled(bars: Iterable[Bar]) -> list[Bar]:
     return [bar._replace(percent=_percent(bar.value, longest)) for bar in every]
 
 
-def _percent(part: int, whole: int) -> str:
+def _percent(part: float, whole: int) -> str:
     """The share as text, and never 0% for a part that is more than nothing."""
     return f"{max(round(100 * part / (whole or 1), 1), 0.1 if part else 0):g}%"

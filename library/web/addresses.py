@@ -2,7 +2,7 @@
 
 from urllib.parse import urlencode
 
-from library.query.tree import Query, Tag, Words
+from library.query.tree import Exactly, Query, Tag
 from library.search.ordering import DEFAULT_SORT
 
 
@@ -25,8 +25,13 @@ def shelf(name: str, query: Query | str) -> str:
     return with_parameters("/", q=query, shelf=name)
 
 
+def exactly(term: str, value: str) -> str:
+    """The books with just this value in a field, such as "series" or "publisher"."""
+    return browse(Exactly(term, value))
+
+
 def author(name: str) -> str:
-    return browse(Words(name, "author"))
+    return exactly("author", name)
 
 
 def tag_page(spelling: str) -> str:

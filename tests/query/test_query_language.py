@@ -5,7 +5,22 @@ from hypothesis import strategies as st
 from library import text
 from library.query import refining
 from library.query.parser import QueryError, parse
-from library.query.tree import EVERYTHING, Added, And, Isbn, Not, Or, Range, Tag, Untagged, Words, joined
+from library.query.tree import (
+    EVERYTHING,
+    Added,
+    And,
+    Exactly,
+    Isbn,
+    Not,
+    Or,
+    Range,
+    Tag,
+    Theirs,
+    Unrated,
+    Untagged,
+    Words,
+    joined,
+)
 
 a, b, c = Words("a"), Words("b"), Words("c")
 
@@ -36,10 +51,33 @@ a, b, c = Words("a"), Words("b"), Words("c")
         ("a - b", And((a, Words("-"), b))),
         ("sci-fi", Words("sci-fi")),
         ("Year: a", And((Words("Year:"), a))),
+        ("pages:..300", Range("pages", None, 300)),
+        ("read:2019-06..2020", Added("2019-06", "2020", "read")),
+        ('review:"a b"', Words("a b", "review")),
+        ("is:Unrated", Unrated()),
+        ('author:="Henry James"', Exactly("author", "Henry James")),
+        ("Series:=“Dune”", Exactly("series", "Dune")),
+        ("series:=Dune", Exactly("series", "Dune")),
+        ("@Ann:To-Read", Theirs("Ann", Tag("to-read"))),
+        ("@ann:read", Theirs("ann", Tag("read"))),
+        ("@ann:tag:read", Theirs("ann", Tag("read"))),
+        ("@ann:read:2019", Theirs("ann", Added("2019", "2019", "read"))),
+        ("-@é.b+c-d_e@f.org:rating:4..", Not(Theirs("é.b+c-d_e@f.org", Range("rating", 4, None)))),
+        ('(@ann:review:"a b")', Theirs("ann", Words("a b", "review"))),
+        ("@ann:is:unrated", Theirs("ann", Unrated())),
+        # What only looks like one of these is words, typed or as a shelf of the first release has it.
+        ("@home", Words("@home")),
+        ("@home: a", And((Words("@home:"), a))),
+        ("@ann:matrix.org", Words("@ann:matrix.org")),
+        ("Series: a", And((Words("Series:"), a))),
+        ("a series: b read: c", And((a, Words("series:"), b, Words("read:"), c))),
+        ('"@ann:to-read" "series:a"', And((Words("@ann:to-read"), Words("series:a")))),
+        ("author:=a", Words("=a", "author")),
+        ('author:= "a b"', And((Words("=", "author"), Words("a b")))),
     ],
 )
 def test_text_parses_to_its_meaning(typed, query):
-    assert parse(typed) == query
+    assert parse(typed) == parse(str(query)) == query
 
 
 @pytest.mark.parametrize(
@@ -60,6 +98,12 @@ def test_text_parses_to_its_meaning(typed, query):
         ("added:2024-13", 0, "a month, a day"),
         ("\ud800", 0, "control character"),
         ("a is:blue", 2, "untagged"),
+        ("read:lately", 0, "read:2019"),
+        ("a @ann:year:1965", 2, "takes a status"),
+        ("@ann:tag:poetry", 0, "takes a status"),
+        ("@ann:rating:", 0, "needs a value"),
+        ('notes:="a"', 0, "takes no “=”"),
+        ('author:=""', 0, "needs a value"),
         ("isbn:9780441172710", 0, "not a valid ISBN"),
         ("(" * 13 + "a" + ")" * 13, 12, "nest at most"),
         ("a " * 65, 128, "at most 64 terms"),
@@ -72,9 +116,12 @@ def test_a_malformed_query_points_at_the_place(typed, position, words):
     assert raised.value.position == position
 
 
-names = st.text(st.sampled_from('ab OR-"\\():“”é+'), min_size=1).map(text.one_line).filter(bool)
+names = st.text(st.sampled_from('ab OR-"\\():“”é+=@'), min_size=1).map(text.one_line).filter(bool)
 queries = st.recursive(
-    st.builds(Tag, names) | st.builds(Words, names, st.sampled_from([None, "title", "author"])),
+    st.builds(Tag, names)
+    | st.builds(Words, names, st.sampled_from([None, "title", "author", "series", "review"]))
+    | st.builds(Exactly, st.sampled_from(["author", "series"]), names)
+    | st.builds(Theirs, st.text("aÉ@.+-_", min_size=1), st.builds(Words, names, st.just("review"))),
     lambda inner: (
         inner.filter(lambda part: not isinstance(part, Not)).map(Not)
         | st.builds(joined, st.sampled_from([And, Or]), st.lists(inner, min_size=1, max_size=3))
@@ -88,7 +135,10 @@ def test_a_query_prints_as_text_that_parses_back(query):
     assert parse(str(query)) == query
 
 
-@given(st.lists(st.sampled_from([*'a -"()\\:“\x00', "OR", "NOT ", "tag:", "year:", "..", "1"])).map("".join))
+PIECES = [*'a -"()\\:“=\x00', "OR", "NOT ", "tag:", "year:", "..", "1", "@a:", "read", "review:", "series:"]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_any_text_parses_or_is_explained(typed):
     try:
         query = parse(typed)

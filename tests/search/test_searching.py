@@ -25,6 +25,9 @@ pytestmark = pytest.mark.usefixtures("catalogue")
         'The 12" Record',
         "What it is: a memoir",
         "TO BE OR NOT",
+        "Series: A History",
+        "Read:Write",
+        "@War: The Rise of the Military-Internet Complex",
         "三体",
         "कामायनी",
         "?",
@@ -73,6 +76,33 @@ def test_words_and_fields_find_books(query, expected):
     add("Les Misérables", authors=["Hugo, Victor"], year=1862, rating=3.75)
     add("Jane Eyre", "Gothic", authors=["Charlotte Brontë"], year=1847, rating=4)
     add("The Left Hand of Darkness", "🚀", year=1969, isbn="9780441478125")
+    assert titles(query) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("series:discworld", ["Mort", "Science"]),
+        ('series:="DISCWORLD"', ["Mort"]),
+        ('series:="Disc"', []),
+        ("publisher:gollancz language:english pages:..300", ["Mort"]),
+        ('publisher:="Ebury & Co."', ["Science"]),
+        ('publisher:="Ebury Co"', []),
+        ("subject:death description:apprentice notes:signed", ["Mort"]),
+        ('author:"henry james"', ["Mort", "Science", "Screw"]),
+        ('author:="Henry James"', ["Screw"]),
+        ('author:="Henry James" OR author:="James, Henry"', ["Science", "Screw"]),
+        ('author:="???"', ["Screw"]),
+        ('series:="★"', ["Screw"]),
+        ("gollancz", []),
+    ],
+)
+def test_each_field_is_searched_by_its_words_or_exactly(query, expected):
+    long_texts = {"description": "An apprentice.", "notes": "Signed", "subjects": ["Death -- Fiction"]}
+    edition = {"publisher": "Gollancz", "language": "English", "pages": 272}
+    add("Mort", authors=["Henry Ford", "James Joyce"], series="Discworld", **edition, **long_texts)
+    add("Science", authors=["James, Henry"], series="Science of Discworld", publisher="Ebury & Co.", pages=400)
+    add("Screw", authors=["???", "HENRY JAMES"], series="★")
     assert titles(query) == expected
 
 

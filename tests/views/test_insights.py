@@ -1,14 +1,16 @@
 import re
 from datetime import date, timedelta
 from html import unescape
+from urllib.parse import parse_qs
 
 import pytest
 from django.utils import timezone
 
 from library.index import usage
+from library.journal.readers import acting_as
 from library.operations import tags
 from library.operations.books import edit_book
-from tests.support.catalogue import add, link
+from tests.support.catalogue import add, all_books, link
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -30,6 +32,66 @@ def test_every_bar_and_cell_leads_to_as_many_books_as_it_shows(reader, query, ol
     for address, books in shown:
         assert re.search(rf"<h1[^>]*>{books} books?<", reader.get(unescape(address)).text), address
     assert sum(int(books) for address, books in shown if "added" in address) == (2 if query else 3)
+
+
+def reading_bars(browser, query=""):
+    """Each chart of "Your reading" by its heading, as (text, address) for each bar."""
+    part = browser.get("/insights/", {"q": query}).text.partition("Your reading")[2].partition("The catalogue")[0]
+    return {
+        heading: [
+            (" ".join(unescape(title or re.sub("<[^>]*>", "", inside)).split()), unescape(address))
+            for address, title, inside in re.findall(r'(?s)href="([^"]*)"(?: title="([^"]*)")?>(.*?)</a>', chart)
+        ]
+        for heading, chart in re.findall(r"(?s)<h3>(.*?)</h3>(.*?)</section>", part)
+    }
+
+
+@pytest.fixture
+def read_books(reader, editor):
+    books = [
+        ("Dune", ["Frank Herbert"], 400, 4.75, ["1990-01-01", "1995-01-01", "2023-01-01", "2023-12-31"], ["sf"]),
+        ("Messiah", ["FRANK HERBERT", "Frank Herbert"], 200, 4, ["2023-05-01", "2024-01-01"], ["sf", "sand"]),
+        ("Ubik", ["Herbert Frank", 'P. "K." Dick'], None, 5, ["2024-02-02"], ["sf", "odd"]),
+        ("Emma", ["Jane Austen"], 300, 0.25, [], ["odd"]),
+        ("Odd", ["?"], 100, 3.99, [], ["odd", "sf"]),
+    ]
+    for title, authors, pages, rating, days, names in books:
+        book = add(title, *names, authors=authors, pages=pages)
+        edit_book(reader.account, book, {"rating": rating, "read": days}, add=["read"])
+    unread = add("Unread", "sf", authors=["Frank Herbert"], pages=50)
+    edit_book(editor.account, unread, {"rating": 1, "read": ["2023-01-01"]}, add=["read"])
+    tags.nest_tag(None, "sf", "fiction")
+
+
+@pytest.mark.parametrize("query", ["", "tag:sf -ubik", "dune OR odd", "read:2023 rating:4.5.."])
+def test_every_bar_of_your_reading_leads_to_the_books_that_it_counts(read_books, reader, query):
+    charts = reading_bars(reader, query)
+    assert sum(map(len, charts.values())) >= 30
+    for heading, bars in charts.items():
+        for shown, address in bars:
+            count = re.search(r"(\d+)(?: books?\b.*)?$", shown.partition(": ")[0] if "Pages" in heading else shown)[1]
+            assert re.search(rf"<h1[^>]*>{count} books?<", reader.get(address).text), (shown, address)
+            with acting_as(reader.account.reader):
+                books = all_books(parse_qs(address[2:])["q"][0])
+            if "Pages" in heading:
+                assert f": {sum(book['pages'] or 0 for book in books)} page" in shown
+            if "Tags" in heading:
+                assert float(shown[-4:]) == pytest.approx(sum(b["rating"] for b in books) / len(books), abs=0.0051)
+
+
+def test_your_reading_is_yours_alone(read_books, reader, owner, client, settings):
+    shown = {heading: [text for text, _ in bars] for heading, bars in reading_bars(reader).items()}
+    assert [text for text in shown["Pages read"] if " 0 books" not in text] == [
+        "2013 and before, 1 book: 400 pages",
+        "2023, 2 books: 600 pages",
+        "2024, 2 books: 200 pages",
+    ]
+    assert shown["Your ratings"] == ["5 stars 1", "4 stars 2", "3 stars 1", "2 stars 0", "1 star 0", "Under 1 star 1"]
+    assert shown["Authors you read most"][:2] == ["Frank Herbert 2", "? 1"]
+    assert [text.split()[0] for text in shown["Tags you rate highest"]][2:] == ["odd"]
+    assert reading_bars(owner) == {}
+    settings.PUBLIC_READING = True
+    assert "Your reading" not in client.get("/insights/").text
 
 
 def test_edits_are_counted_by_day_and_account_for_accounts_only(editor, client, settings):

@@ -1,12 +1,12 @@
 // Completes what stands before the caret to a tag.
 import { completeTags } from "./completion.js";
 
-const TERM = /(?:\w+:)?"(?:\\.|[^"\\])*"?|[^\s()"-][^\s()"]*/g;
+const TERM = /(?:(?:@[^\s()":]+:)?\w+:=?)?"(?:\\.|[^"\\])*"?|[^\s()"-][^\s()"]*/g;
 
 // The last three terms, the last two, and the last one: "science fi" may be one tag or a word and a tag.
 function endings(input) {
   const before = input.value.slice(0, input.selectionStart);
-  const notATag = new RegExp(`^(AND|OR|NOT)$|^(${input.dataset.terms}):`);
+  const notATag = new RegExp(`^(AND|OR|NOT)$|^(${input.dataset.terms}|@[^:]+):`);
   const found = [];
   for (const term of [...before.matchAll(TERM)].slice(-3).reverse()) {
     const text = before.slice(term.index).replace(/^tag:/i, "");

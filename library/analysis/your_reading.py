@@ -1,0 +1,102 @@
+"""The figures about one's own reading. Each comes with the terms that narrow the search to the books it counts."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from library import sql, text
+from library.analysis.insights import last_years
+from library.index import packed
+from library.index.bookset import BookSet
+from library.index.snapshot import Snapshot
+from library.query.tree import Added, Exactly, Query, Range, Tag
+from library.search import columns, readings
+from library.search.matching import matching, matching_each
+
+FINISHED = Tag("read")
+RATED = Range("rating", 0, None)
+MOST_BARS = 10
+# A tag's mean rating says little until it is of this many books, and of this share of those rated.
+FEWEST_RATINGS = 3
+SMALLEST_SHARE = 0.01
+
+
+class Year(NamedTuple):
+    period: Added
+    books: int
+    pages: int
+
+
+class RatedTag(NamedTuple):
+    tag: str
+    books: int
+    mean: float
+
+
+@dataclass(frozen=True)
+class YourReading:
+    years: list[Year]
+    without_pages: int  # of the books that have a day read
+    ratings: list[tuple[Range, int]]
+    authors: list[tuple[Exactly, int]]  # among the FINISHED
+    tags: list[RatedTag]  # among the RATED
+
+
+def your_reading(snapshot: Snapshot, query: Query) -> YourReading:
+    """Sums up the acting reader's readings of the books that match."""
+    books = matching(snapshot, query)
+    finished = books & matching(snapshot, FINISHED)
+    ratings = readings.ratings(snapshot, snapshot.reader).among(books)
+    tags = _best_rated_tags(snapshot, ratings)  # The last to ask Redis, so no write can make the rest start again.
+    days, pages = readings.days_read(snapshot, snapshot.reader).among(books), columns.numbers(snapshot, "pages")
+    return YourReading(
+        years=_by_year(days, pages),
+        without_pages=int(np.isnan(pages[np.unique(days.books)]).sum()),
+        ratings=_by_stars(ratings),
+        authors=_top_authors(snapshot, finished),
+        tags=tags,
+    )
+
+
+def _by_year(days: readings.Values, pages: columns.Numbers) -> list[Year]:
+    """Counts a book and its pages once in each period in which it was finished, however often that was."""
+    if not len(days.books):
+        return []
+    periods = last_years(int(days.values.min()) // 10_000, int(days.values.max()) // 10_000, "read")
+    books = {period: np.unique(days.between(*period.bounds)) for period in periods}
+    return [Year(period, len(ids), int(np.nansum(pages[ids]))) for period, ids in books.items()]
+
+
+def _by_stars(ratings: readings.Values) -> list[tuple[Range, int]]:
+    """Counts ratings by their whole stars, from five down. They have two places, so 4..4.99 leaves no gap."""
+    if not len(ratings.books):
+        return []
+    ranges = [Range("rating", stars, min(5, round(stars + 0.99, 2))) for stars in range(5, -1, -1)]
+    counts = [(stars, len(ratings.between(stars.low, stars.high))) for stars in ranges]
+    return [(stars, books) for stars, books in counts if stars.low or books]
+
+
+def _top_authors(snapshot: Snapshot, books: BookSet) -> list[tuple[Exactly, int]]:
+    """SQL picks the most common spellings, and a search then counts each, taking in the name's other cases."""
+    subquery, parameters = sql.subquery(books.ids.tolist())
+    common = sql.rows(
+        f"SELECT item.value FROM library_book book, {sql.items_of('authors')} WHERE book.id IN ({subquery}) "
+        "GROUP BY item.value ORDER BY count(*) DESC, min(book.id), item.value LIMIT %s",
+        [*parameters, 2 * MOST_BARS],
+    )
+    authors = list({text.caseless(name): Exactly("author", name) for (name,) in reversed(common)}.values())
+    counts = [len(books & theirs) for theirs in matching_each(snapshot, authors)]
+    return sorted(zip(authors, counts, strict=True), key=lambda bar: (-bar[1], text.plain(bar[0].value)))[:MOST_BARS]
+
+
+def _best_rated_tags(snapshot: Snapshot, ratings: readings.Values) -> list[RatedTag]:
+    held = packed.packed_tags(snapshot, ratings.books)
+    numbers = packed.numbers_in(held)
+    counts = np.bincount(numbers)
+    totals = np.bincount(numbers, np.repeat(ratings.values, [len(tags or b"") // 4 for tags in held]))
+    common = np.flatnonzero(counts >= max(FEWEST_RATINGS, SMALLEST_SHARE * len(held)))
+    means = np.round(totals[common] / counts[common], 2)
+    best = np.lexsort((-counts[common], -means))[:MOST_BARS]
+    names = snapshot.spell_numbers(common[best].tolist())
+    return list(map(RatedTag, names, counts[common][best].tolist(), means[best].tolist()))
