@@ -29,6 +29,7 @@ from library.web import addresses
 CLIENTS = 4
 OPEN_TABS = 200
 SECONDS_OF_LOAD = 15
+LONGEST_IDLE = 1  # gunicorn closes a connection that has been idle for 2 seconds.
 CSRF_SECRET = "b" * 32
 _unique = itertools.count()
 
@@ -37,6 +38,7 @@ class Visitor:
     def __init__(self, port: int, session: str) -> None:
         self.port, self.session = port, session
         self.connection = HTTPConnection("127.0.0.1", port, timeout=60)
+        self.last_used = time.monotonic()
 
     def request(self, path: str, form: dict[str, str] | None = None) -> str | None:
         """Returns the X-Cache header."""
@@ -44,9 +46,12 @@ class Visitor:
         if form:
             headers |= {"X-CSRFToken": CSRF_SECRET, "X-Requested-With": "fetch"}
             headers["Content-Type"] = "application/x-www-form-urlencoded"
+        if time.monotonic() - self.last_used > LONGEST_IDLE:
+            self.connection.close()  # The request opens it again.
         self.connection.request("POST" if form else "GET", path, urlencode(form) if form else None, headers)
         response = self.connection.getresponse()
         response.read()
+        self.last_used = time.monotonic()
         assert response.status == (302 if path.startswith("/random/") else 200), (path, response.status)
         return response.getheader("X-Cache")
 
