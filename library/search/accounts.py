@@ -11,7 +11,7 @@ from library.query.tree import Query, accounts_in
 
 
 def readers_named(names: Collection[str]) -> dict[str, str]:
-    """The reader of each name that is an account's. Given both "Ann" and "ann", each means its own and "ANN" the older."""
+    """The reader of each name that an account has, in any case. Between "Ann" and "ann", the exact name decides."""
     exact = dict(sql.rows("SELECT username, reader FROM library_account ORDER BY id DESC") if names else ())
     caseless = {_caseless(name): reader for name, reader in exact.items()}
     return {name: reader for name in names if (reader := exact.get(name) or caseless.get(_caseless(name)))}

@@ -34,6 +34,7 @@ class Bar(NamedTuple):
     url: str
     percent: str = ""  # of the longest bar
     note: str = ""
+    is_many_years: bool = False
 
 
 @requires(Role.READER)
@@ -73,7 +74,7 @@ def _about_books(query: Query, found: insights.BookInsights) -> dict[str, Any]:
         "untagged": Bar("", "", found.untagged, narrowed(Untagged()), _percent(found.untagged, found.books)),
         "top_tags": _scaled(Bar(tag, tag, count, narrowed(Tag(tag))) for tag, count in found.top_tags),
         "heat_map": heat_map,
-        "added": _scaled(Bar(*_period_labels(period), count, narrowed(period)) for period, count in found.added),
+        "added": _scaled(_period_bar(period, count, narrowed(period)) for period, count in found.added),
     }
 
 
@@ -81,7 +82,7 @@ def _about_reading(query: Query, found: YourReading) -> dict[str, Any] | None:
     if not (found.years or found.ratings or found.authors):
         return None
     narrowed = partial(_narrowed, query)
-    years = [(Bar(*_period_labels(year.period), year.books, narrowed(year.period)), year.pages) for year in found.years]
+    years = [(_period_bar(year.period, year.books, narrowed(year.period)), year.pages) for year in found.years]
     return {
         "books": _scaled(bar for bar, _ in years),
         "pages": _scaled(
@@ -141,17 +142,20 @@ def _about_visits() -> dict[str, Any]:
     }
 
 
-def _period_labels(period: Added) -> tuple[str, str]:
+def _period_bar(period: Added, books: int, url: str) -> Bar:
     if "-" in period.last:
         month = date.fromisoformat(f"{period.last}-01")
-        return f"{month:%B %Y}", f"{month:%b}"
-    return period.last + ("" if period.first else " and before"), f"{'’' if period.first else '≤'}{period.last[2:]}"
+        return Bar(f"{month:%B %Y}", f"{month:%b}", books, url)
+    if period.first:
+        return Bar(period.last, f"’{period.last[2:]}", books, url)
+    return Bar(f"{period.last} and before", f"≤{period.last[2:]}", books, url, is_many_years=True)
 
 
 def _scaled(bars: Iterable[Bar]) -> list[Bar]:
+    """Gives bars their lengths. One of many years would flatten the rest, so it is cut off at the top instead."""
     every = list(bars)
-    longest = max((bar.value for bar in every), default=0)
-    return [bar._replace(percent=_percent(bar.value, longest)) for bar in every]
+    longest = max((bar.value for bar in every if not bar.is_many_years), default=0) or 1
+    return [bar._replace(percent=_percent(min(bar.value, longest), longest)) for bar in every]
 
 
 def _percent(part: float, whole: int) -> str:

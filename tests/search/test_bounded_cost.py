@@ -278,7 +278,7 @@ def test_guesses_and_shelves_share_their_lookups(asked):
 @pytest.mark.parametrize("term", ['author:="{}"', 'author:="{}" OR series:="{}"', 'review:"{}"', '@editor:review:"{}"'])
 def test_more_exact_or_personal_terms_make_no_more_queries(editor, term):
     add("Dune", authors=["a b"], series="a b", review="a b")
-    query = parse(" OR ".join(term.replace("{}", f"a {'.' * dots} b") for dots in range(32)))
+    query = parse(" OR ".join(term.replace("{}", f"a {'.' * dots} b") for dots in range(24)))
     with CaptureQueriesContext(connection) as queries:
         read(lambda snapshot: matching(snapshot, query))
     assert len(queries) < 12

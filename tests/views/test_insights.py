@@ -94,6 +94,13 @@ def test_your_reading_is_yours_alone(read_books, reader, owner, client, settings
     assert "Your reading" not in client.get("/insights/").text
 
 
+def test_the_oldest_years_together_do_not_flatten_the_others(owner):
+    for year in (1990, 1991, 1992, 1993, 2023, 2024, 2024):
+        add(f"Of {year}", read=[f"{year}-01-01"])
+    chart = owner.get("/insights/").text.partition("Pages read")[0]
+    assert re.findall(r'<rect [^>]*height="([^0][^"]*)"', chart) == ["100%", "50%", "100%"]
+
+
 def test_edits_are_counted_by_day_and_account_for_accounts_only(editor, client, settings):
     edit_book(editor.account, add("Dune"), {}, add=["sand"])
     page = editor.get("/insights/")
