@@ -29,10 +29,10 @@ class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
         return obj != request.user and super().has_delete_permission(request, obj)
 
     def save_model(self, request: Any, obj: Account, form: Any, change: bool) -> None:
-        save_account(request.user, obj)
+        save_account(obj)
 
     def delete_model(self, request: Any, obj: Account) -> None:
-        delete_accounts(request.user, [obj])
+        delete_accounts([obj])
 
     def delete_queryset(self, request: Any, queryset: QuerySet[Account]) -> None:
-        delete_accounts(request.user, queryset)
+        delete_accounts(queryset)

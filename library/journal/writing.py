@@ -15,7 +15,6 @@ from library.journal.catch_up import catch_up
 from library.journal.conditions import check_conditions, sending
 from library.journal.draft import Draft
 from library.journal.entries import entries_of
-from library.journal.head import latest, write_lock
 from library.journal.readers import acting_as, reader_of
 from library.journal.reading import exclusively
 from library.models import Account, Catalogue, Change, Entry, Link
@@ -66,15 +65,6 @@ def write(
 
     with acting_as(reader_of(account)):
         return exclusively(save)
-
-
-def note_account_change(by: Account, summary: str) -> None:
-    """Adds an empty entry, so that all that was cached with accounts' names or readings misses. It needs no Redis."""
-    with write_lock():
-        change = Change.objects.create(account=by, username=by.username, kind=Change.Kind.ACCOUNT, summary=summary)
-        entry = Entry.objects.create(revision=latest().revision + 1, change=change)
-        Catalogue.objects.update(revision=entry.revision, stamp=entry.stamp)
-        transaction.on_commit(_update_index)
 
 
 def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:

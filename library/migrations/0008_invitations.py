@@ -9,20 +9,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AlterField(
-            model_name="change",
-            name="kind",
-            field=models.CharField(
-                choices=[
-                    ("edit", "Edit"),
-                    ("import", "Import"),
-                    ("organising", "Organising"),
-                    ("undo", "Undo"),
-                    ("account", "Account"),
-                ],
-                max_length=16,
-            ),
-        ),
         migrations.CreateModel(
             name="Invitation",
             fields=[

@@ -35,7 +35,6 @@ class Change(models.Model):
         IMPORT = "import"
         ORGANISING = "organising"  # merges, aliases, nesting and shelves
         UNDO = "undo"
-        ACCOUNT = "account"  # only a note that an account has changed, which cannot be undone
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
     account = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL)

@@ -3,10 +3,8 @@
 import secrets
 from collections.abc import Iterable
 
-from library import text
 from library.errors import InvalidInput, NotFound
 from library.journal.head import write_lock
-from library.journal.writing import note_account_change
 from library.models import Account, Catalogue, Role
 from library.models.accounts import NAME_TAKEN
 from library.models.journal import new_token
@@ -34,26 +32,16 @@ def create_owner(token: str, account: Account) -> None:
         Catalogue.objects.update(setup_token="")
 
 
-def save_account(by: Account, account: Account) -> None:
-    """Saves a new or edited account, and tells the journal if other people's pages would show the difference."""
+def save_account(account: Account) -> None:
     with write_lock():
-        before = Account.objects.filter(pk=account.pk).first()
         _save_under_a_free_name(account)
         _check_an_administrator_is_left()
-        name = text.quoted(account.username)
-        if not before:
-            note_account_change(by, f"Added the account {name}")
-        if before and before.username != account.username:
-            note_account_change(by, f"Renamed the account {text.quoted(before.username)} to {name}")
-        if before and before.is_active != account.is_active:
-            note_account_change(by, f"{'Activated' if account.is_active else 'Deactivated'} the account {name}")
 
 
-def delete_accounts(by: Account, accounts: Iterable[Account]) -> None:
+def delete_accounts(accounts: Iterable[Account]) -> None:
     """Deletes accounts, whose readings go out of sight. The oldest administrator left takes a deleted owner's place."""
     with write_lock():
         for account in accounts:
-            note_account_change(by, f"Deleted the account {text.quoted(account.username)}")
             account.delete()
             _check_an_administrator_is_left()
             heir = Account.objects.filter(role=Role.ADMINISTRATOR).order_by("-is_active", "id")[0]

@@ -44,7 +44,7 @@ def accept(token: str, account: Account) -> None:
     with write_lock():
         invitation = get_invitation(token)
         account.role = invitation.role
-        save_account(account, account)
+        save_account(account)
         revoke(invitation.pk)
 
 

@@ -56,8 +56,6 @@ def undo(
 
 def _check_right_to_undo(account: Account | None, change: Change) -> None:
     """Readings are their account's and the administrators' to undo. All else is the editors'."""
-    if change.kind == Change.Kind.ACCOUNT:
-        raise PermissionDenied("A change to an account cannot be undone. An administrator can edit it in the admin.")
     if not account or account.is_administrator:
         return
     for tagging, records in change.entries.values_list("tagging", "records").iterator(chunk_size=50):

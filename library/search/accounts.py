@@ -5,7 +5,7 @@ from collections.abc import Collection
 from library import sql, text
 from library.journal.reading import acting_now, read
 from library.journal.vocabulary import vocabulary_at
-from library.models import Account
+from library.models.accounts import folded_name
 from library.query.parser import QueryError, parse
 from library.query.tree import Query, accounts_in
 
@@ -13,8 +13,8 @@ from library.query.tree import Query, accounts_in
 def readers_named(names: Collection[str]) -> dict[str, str]:
     """The reader of each name that an account has, in any case. Between "Ann" and "ann", the exact name decides."""
     exact = dict(sql.rows("SELECT username, reader FROM library_account ORDER BY id DESC") if names else ())
-    caseless = {_caseless(name): reader for name, reader in exact.items()}
-    return {name: reader for name in names if (reader := exact.get(name) or caseless.get(_caseless(name)))}
+    caseless = {folded_name(name): reader for name, reader in exact.items()}
+    return {name: reader for name in names if (reader := exact.get(name) or caseless.get(folded_name(name)))}
 
 
 def check_names(typed: str, query: Query) -> None:
@@ -31,7 +31,3 @@ def check_names(typed: str, query: Query) -> None:
                 raise QueryError(
                     f"There is no account named {text.quoted(name)}", typed.find(f"@{name}:"), len(name) + 1
                 )
-
-
-def _caseless(name: str) -> str:
-    return text.caseless(Account.normalize_username(name))

@@ -1,14 +1,11 @@
 import pytest
-from django.core.exceptions import PermissionDenied
 from django.core.management import CommandError, call_command
 from django.test import Client
 
 from library.errors import InvalidInput
-from library.journal.head import latest
-from library.models import Account, ApiToken, Catalogue, Change, Role
+from library.models import Account, ApiToken, Catalogue, Role
 from library.operations.accounts import delete_accounts, setup_token
 from library.operations.books import edit_book
-from library.operations.undo import undo
 from tests.support.catalogue import add, tags_of
 from tests.support.installation import PASSWORD
 
@@ -94,31 +91,16 @@ def test_the_oldest_administrator_left_takes_a_deleted_owners_place(owner, reade
 
 def test_the_last_administrator_cannot_be_deleted(owner):
     with pytest.raises(InvalidInput, match="no administrator"):
-        delete_accounts(owner.account, [owner.account])
-    assert (Account.objects.count(), Change.objects.count()) == (1, 0)
+        delete_accounts([owner.account])
+    assert Account.objects.count() == 1
 
 
 @pytest.mark.parametrize("change", [{"username": "renamed"}, {"is_active": False}, None])
-def test_changing_an_account_makes_cached_pages_miss_and_cannot_be_undone(owner, reader, editor, change):
-    book = add("Dune", "a")
+def test_changing_an_account_makes_cached_pages_miss(owner, reader, editor, change):
+    add("Dune", "a")
     assert [editor.get("/books/1/")["X-Cache"] for _ in range(3)][-1] == "hit"
     if change:
         edit(owner, reader.account, **change)
     else:
         owner.post(f"{ADMIN}/{reader.account.pk}/delete/", {"post": "yes"})
     assert editor.get("/books/1/")["X-Cache"] == "miss"
-    noted = Change.objects.latest("id")
-    for page in (editor.get("/history/"), editor.get(f"/history/{noted.pk}/")):
-        assert "the account “reader”" in page.text
-        assert f"/history/{noted.pk}/undo/" not in page.text
-    with pytest.raises(PermissionDenied, match="cannot be undone"):
-        undo(owner.account, noted.pk)
-    call_command("rebuild_index")
-    assert tags_of(book) == ["a"]
-    undo(owner.account, Change.objects.earliest("id").pk)
-    call_command("verify_index")
-
-
-def test_other_edits_of_an_account_leave_the_journal_alone(owner, reader):
-    assert edit(owner, reader.account, email="a@example.org").status_code == 302
-    assert latest().revision == 0
