@@ -111,7 +111,6 @@ def time_with_open_tabs(visitor: Visitor, shapes: dict[str, Query]) -> dict[str,
                 next(line for line in stream if line.startswith(b"data:"))
 
         hear()
-        visitor.connection.close()  # The server may have dropped it as idle while the streams opened.
         times = {f"broad first page with {OPEN_TABS} event streams open": timing.median(page, seconds=1.5)}
         started = time.perf_counter()
         visitor.request("/books/1/tags/", {"add": "live"})
