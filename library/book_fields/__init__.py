@@ -83,20 +83,62 @@ FIELDS = (
         search="added:2024 or added:2024-03..2024-06-15",
         sorts=("Date added, oldest first", "Date added, newest first"),
     ),
-    Field("series", Kind.LINE, "Series", rules.line("series", longest=1_000), search="series:discworld"),
-    Field("series_number", Kind.DECIMAL, "Number in series", rules.between("number in the series", 0, 99_999)),
-    Field("publisher", Kind.LINE, "Publisher", rules.line("publisher", longest=1_000), search="publisher:penguin"),
-    Field("language", Kind.LINE, "Language", rules.line("language", longest=200), search="language:french"),
-    Field("pages", Kind.INTEGER, "Pages", rules.between("number of pages", 1, 999_999), search="pages:..300"),
+    Field(
+        "series",
+        Kind.LINE,
+        "Series",
+        rules.line("series", longest=1_000),
+        headers="series, series name, series title, serie, reihe",
+        search="series:discworld",
+    ),
+    Field(
+        "series_number",
+        Kind.DECIMAL,
+        "Number in series",
+        rules.between("number in the series", 0, 99_999),
+        headers="series number, number in series, series index, series no, series #, # in series, series position, "
+        "series order, volume, vol",
+    ),
+    Field(
+        "publisher",
+        Kind.LINE,
+        "Publisher",
+        rules.line("publisher", longest=1_000),
+        headers="publisher, publishers, published by, verlag, éditeur, editorial, editore, издательство, 出版社",
+        search="publisher:penguin",
+    ),
+    Field(
+        "language",
+        Kind.LINE,
+        "Language",
+        rules.line("language", longest=200),
+        headers="language, languages, lang, sprache, langue, idioma, lingua, язык",
+        search="language:french",
+    ),
+    Field(
+        "pages",
+        Kind.INTEGER,
+        "Pages",
+        rules.between("number of pages", 1, 999_999),
+        headers="pages, number of pages, page count, num pages, no of pages, # of pages, "
+        "total pages, seiten, páginas, pagine",
+        search="pages:..300",
+    ),
     Field(
         "description",
         Kind.TEXT,
         "Description",
         rules.paragraphs("description", longest=2**20),
+        headers="description, summary, synopsis, blurb, beschreibung, résumé, descripción",
         search="description:lighthouse",
     ),
     Field(
-        "subjects", Kind.LIST, "Subjects", rules.lines("subjects", "subject", longest=1_000), search="subject:whales"
+        "subjects",
+        Kind.LIST,
+        "Subjects",
+        rules.lines("subjects", "subject", longest=1_000),
+        headers="subjects, subject, subject headings",
+        search="subject:whales",
     ),
     Field(
         "review",
@@ -105,10 +147,17 @@ FIELDS = (
         rules.paragraphs("review", longest=2**20),
         is_personal=True,
         form_label="Your review",
-        headers="review, my review",
+        headers="review, my review, review text, rezension, critique, reseña",
     ),
     Field(
-        "read", Kind.LIST, "Read", rules.days, is_personal=True, form_label="Days you finished it", headers="date read"
+        "read",
+        Kind.LIST,
+        "Read",
+        rules.days,
+        is_personal=True,
+        form_label="Days you finished it",
+        headers="dates read, date read, last date read, read date, read on, date finished, finished on, "
+        "finish date, date completed, gelesen am",
     ),
     Field("extra", Kind.MAPPING, "Other columns", rules.columns),
 )

@@ -1,5 +1,6 @@
 """Rules that clean a field's value or refuse it, the same for forms, files and the API."""
 
+import json
 import re
 from collections.abc import Callable, Iterable
 from datetime import date
@@ -15,6 +16,7 @@ from library.errors import InvalidInput
 Number = TypeVar("Number", int, float)
 LONGEST_TITLE = 5_000
 MOST_ITEMS = 1_000  # in a list
+LONGEST_COLUMNS = 2**20  # as JSON, so that they fit the one cell that an export gives them
 
 
 def line(what: str, *, longest: int) -> Callable[[str], str]:
@@ -102,7 +104,9 @@ def columns(typed: dict[str, str]) -> dict[str, str]:
         raise InvalidInput(f"A book can have at most {MOST_ITEMS:,} other columns.")
     clean = paragraphs("column", longest=2**20)
     cleaned = ((_line(1_000, header, "header"), clean(value)) for header, value in typed.items())
-    return dict(sorted(pair for pair in cleaned if all(pair)))
+    kept = dict(sorted(pair for pair in cleaned if all(pair)))
+    _within(LONGEST_COLUMNS, json.dumps(kept, ensure_ascii=False), "text of the other columns")
+    return kept
 
 
 def _line(limit: int, typed: str, what: str) -> str:

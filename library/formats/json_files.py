@@ -10,7 +10,7 @@ import ijson
 
 from library import text
 from library.errors import InvalidInput
-from library.formats import files, json_text, values
+from library.formats import files, headers, json_text, values
 from library.formats.records import BookFile, Options, Raw, Record, checked
 
 MOST_KEYS_LISTED = 100
@@ -19,6 +19,7 @@ Objects = Callable[[], Iterator[tuple[int, object]]]
 
 class JsonObject:
     def __init__(self, book: dict[str, Any]) -> None:
+        self.book = book
         self.members = {key.strip().lower(): value for key, value in book.items()}
         self.problems: list[str] = []
 
@@ -33,12 +34,39 @@ class JsonObject:
     def many(self, key: str) -> list[str]:
         return [self._text(key, item) for item in self.items(key)]
 
+    def mapping(self, key: str) -> dict[str, str]:
+        if isinstance(value := self.members.get(key) or {}, dict):
+            return self._columns(value)
+        self.problems.append(f"“{key}” must be an object of headers and their text. The value was left out.")
+        return {}
+
+    def others(self, known: set[str]) -> dict[str, str]:
+        """Gives the members that no field takes, as text."""
+        if self.members.keys() <= known:
+            return {}
+        return self._columns({key: value for key, value in self.book.items() if key.strip().lower() not in known})
+
+    def _columns(self, members: dict[str, Any]) -> dict[str, str]:
+        try:
+            return {key: _spelled(value) for key, value in members.items()}
+        except RecursionError:
+            self.problems.append("A value is nested too deeply. The other columns were left out.")
+            return {}
+
     def _text(self, key: str, value: object) -> str:
         if isinstance(value, dict | list | bool):
             if (problem := f"“{key}” must hold text or numbers. The value was left out.") not in self.problems:
                 self.problems.append(problem)
             return ""
         return "" if value is None else str(value)
+
+
+def _spelled(value: object) -> str:
+    if value in (None, [], {}):
+        return ""
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return ", ".join(map(_spelled, value))
+    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list | bool) else str(value)
 
 
 def lines(path: Path, options: Options) -> Objects:
@@ -91,11 +119,11 @@ def open_objects(
     for _, book in objects():
         rows += 1
         if isinstance(book, dict):
-            fields = JsonObject(book).members
-            has_titles = has_titles or "title" in fields
-            dates.add(JsonObject(book).one(date_key)[:12])
+            fields = JsonObject(book)
+            has_titles = has_titles or "title" in fields.members
+            dates.add(fields.one(date_key)[:12])
             if len(keys) < MOST_KEYS_LISTED:
-                keys |= dict.fromkeys(fields)
+                keys |= dict.fromkeys(fields.members)
     if rows and not has_titles:
         raise InvalidInput('The file is not books: it has no JSON objects with a "title", one to a line.')
     order = options.date_order or values.date_order(dates)
@@ -105,13 +133,16 @@ def open_objects(
             if isinstance(book, dict):
                 fields = JsonObject(book)
                 raw = read(fields)
+                raw.columns = fields.others(known)
                 raw.problems = fields.problems
                 yield checked(number, raw, order)
             else:
                 problem = book if isinstance(book, InvalidInput) else "This is not a JSON object."
                 yield Record(number, problems=[f"{problem} The row was skipped."])
 
-    return BookFile(name, rows, records, [text.shortened(key) for key in keys if key not in known])
+    others = [text.shortened(key) for key in keys if key not in known]
+    private = list(filter(headers.is_private, others))
+    return BookFile(name, rows, records, private, kept=[key for key in others if key not in private])
 
 
 def _encoding(path: Path, options: Options) -> str:

@@ -43,12 +43,14 @@ class Header(NamedTuple):
 
 
 def open_file(path: Path, options: Options | None = None) -> BookFile:
-    """Reads the file through once. Raises InvalidInput, naming the cause, for one that cannot be imported."""
+    """Reads a file or a Calibre folder through once. Raises InvalidInput, naming the cause, if it is no use."""
     options = options or Options()
     try:
         "".encode(options.encoding or "utf-8")
     except (LookupError, ValueError):
         raise InvalidInput(f"“{options.encoding}” is not a known encoding: try utf-8 or cp1252.") from None
+    if path.is_dir() and not (path := path / calibre_database.FILE_NAME).is_file():
+        raise InvalidInput(f"The folder is not a Calibre library: it has no {path.name}.")
     try:
         files.check_size(path.stat().st_size)
         book_file = _recognise(path, options)

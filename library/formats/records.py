@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from library import book_fields, tags, text
 from library.book_fields import rules, spellings
 from library.book_fields.field import Kind
 from library.errors import InvalidInput
-from library.formats import cells, values
+from library.formats import cells, headers, statuses, values
 from library.formats.values import DateOrder
 
 T = TypeVar("T")
@@ -17,11 +19,8 @@ R = TypeVar("R")
 LONGEST_SOURCE_ID = 255
 # Of one row's tags or ISBNs. More than a book can have, since some may be repeats or invalid.
 MOST_ITEMS_READ = 2 * tags.MOST_TAGS_ON_A_BOOK
-# A book has one of these at a time. A custom status is known from the import that brought it.
-READING_STATUSES = {
-    *("to-read", "currently-reading", "read", "did-not-finish", "paused"),
-    *("to read", "currently reading", "read but unowned"),
-}
+# Where a value goes that means something to its writer, such as "summer 2019", but does not fit its field.
+_KEPT_AS_TEXT = {"read": "Date read", "pages": "Pages", "series_number": "Number in series"}
 
 
 class Raw:
@@ -37,7 +36,7 @@ class Raw:
         source_id: str = "",
         tags: Sequence[str] = (),
         status: str | None = None,
-        **fields: Sequence[str] | None,
+        **fields: Sequence[str] | dict[str, str] | None,
     ) -> None:
         if not fields.keys() <= book_fields.BY_NAME.keys():
             raise TypeError(f"Not fields of a book: {fields.keys() - book_fields.BY_NAME.keys()}")
@@ -45,7 +44,8 @@ class Raw:
         self.fields = fields
         self.source_id = source_id
         self.tags = tags
-        self.status = status  # Empty says that the book has no status now; None says nothing.
+        self.status = status  # One of the five. Empty says that the book has none now; None says nothing.
+        self.columns: dict[str, str] = {}  # what no field takes, by header
         self.problems: list[str] = []
 
 
@@ -54,12 +54,16 @@ class Record:
     """A checked book. One with no title is skipped, and its problems say why."""
 
     row: int
-    values: dict[str, Any] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)  # the title, authors and ISBN, and what else is given
     source_id: str = ""
-    tags: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)  # without the status
     status: str | None = None
     status_is_guessed: bool = False
     problems: list[str] = field(default_factory=list)
+    own_columns: dict[str, str] = field(default_factory=dict)  # other columns that are about the file's owner
+    private_notes: int = 0  # how many were left out
+    cover_file: Path | None = None
+    cover: bytes = b""  # made from that file, just before the book is saved
 
 
 @dataclass(frozen=True)
@@ -83,17 +87,20 @@ class BookFile:
     # For tables: the header, and the options in force.
     header: list[str] = field(default_factory=list)
     options: Options = field(default_factory=Options)
+    kept: list[str] = field(default_factory=list)  # the filled columns that go to `extra`
 
 
 def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     """Puts a raw book through the rules. A bad value becomes a problem, and the rest of the book is kept."""
     record = Record(row, problems=raw.problems)
 
-    def keep(check: Callable[[T], R], value: T) -> R | None:
+    def keep(check: Callable[[T], R], value: T, name: str = "") -> R | None:
         try:
             return check(value)
         except InvalidInput as error:
-            record.problems.append(f"{error} It was left out.")
+            if header := _KEPT_AS_TEXT.get(name):
+                raw.columns[header] = "; ".join(filter(None, [raw.columns.get(header), str(value)]))
+            record.problems.append(f"{error} It was {'kept among the other columns' if header else 'left out'}.")
             return None
 
     try:
@@ -101,27 +108,33 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     except InvalidInput as error:
         record.problems.append(f"{error} The row was skipped.")
         return record
-    record.values = {"title": title}
-    for name, check, empty in _CHECKS:
-        typed = raw.fields.get(name)
-        value = keep(check, typed) if typed else None
-        record.values[name] = empty() if value is None else value
+    record.values = {"title": title, "authors": [], "isbn": ""}
+    for name, typed in raw.fields.items():
+        if typed and name in _CHECKS and (value := keep(_CHECKS[name], typed, name)) is not None:
+            record.values[name] = value
+    if spelled_days := raw.fields.get("read"):
+        as_day = partial(values.day, order=date_order)
+        days = (keep(as_day, spelled, "read") for spelled in islice(spelled_days, MOST_ITEMS_READ))
+        record.values["read"] = keep(rules.days, [day.isoformat() for day in days if day]) or []
     for name in _DATES:
         if (typed := raw.fields.get(name)) is not None:
             day = keep(lambda spelled: values.day(str(spelled), date_order), typed)
             record.values[name] = day and keep(book_fields.BY_NAME[name].rule, day)
     record.source_id = keep(_source_id, raw.source_id) or ""
-    record.status = raw.status and keep(tags.clean, raw.status)
+    if raw.columns or raw.fields.get("extra"):
+        _keep_columns(record, raw)
     given = filter(str.strip, raw.tags)
     cleaned = [keep(tags.clean, tag) for tag in islice(given, MOST_ITEMS_READ)]
     if any(given):
         record.problems.append(f"The row has more than {MOST_ITEMS_READ:,} tags. Those after that were left out.")
     unique: dict[str, str] = {}
-    for spelling in filter(None, [*cleaned, record.status]):
+    for spelling in filter(None, cleaned):
         unique.setdefault(tags.identity(spelling), spelling)
-    record.tags = list(unique.values())
-    if record.status is None and len(statuses := unique.keys() & READING_STATUSES) == 1:
-        record.status, record.status_is_guessed = unique[statuses.pop()], True
+    among_tags = [status for status in statuses.PRECEDENCE if unique.pop(status, None)]
+    record.tags, record.status = list(unique.values()), raw.status
+    if among_tags and not raw.status:
+        record.status, record.status_is_guessed = among_tags[0], True
+        record.problems += [f"A book has one status. “{other}” was left out." for other in among_tags[1:]]
     return record
 
 
@@ -131,9 +144,30 @@ def from_cells(by_field: dict[str, str]) -> dict[str, Any]:
     for name in _LISTS:
         if name in fields:
             fields[name] = cells.split(fields[name], ";")
+    if "read" in fields:
+        fields["read"] = values.days_finished(by_field["read"])
     if "isbn" in fields:
         fields["isbn"] = [fields["isbn"]]
     return fields
+
+
+def _keep_columns(record: Record, raw: Raw) -> None:
+    """Sorts the filled columns into private, personal and the book's. Our own exports' `extra` is all the book's."""
+    exported = cast(dict[str, str], raw.fields.get("extra") or {})
+    shared: dict[str, str] = {}
+    for header, cell in (raw.columns | exported).items():
+        if not cell.strip():
+            continue
+        if headers.is_private(header):
+            record.private_notes += 1
+        elif header in exported or not headers.is_personal(header):
+            shared[header] = cell
+        elif cell != "0":  # Goodreads counts 0 readings and 0 copies, which would keep a later count out.
+            record.own_columns[header] = cell
+    try:
+        record.values["extra"] = rules.columns(shared)
+    except InvalidInput as error:
+        record.problems.append(f"{error} The other columns were left out.")
 
 
 def _first_valid_isbn(candidates: Sequence[str]) -> str:
@@ -158,8 +192,8 @@ def _source_id(typed: str) -> str:
 # Worked out once, since `checked` runs for every row of a file.
 _LISTS = [each.name for each in book_fields.FIELDS if each.kind is Kind.LIST]
 _DATES = [each.name for each in book_fields.FIELDS if each.kind is Kind.DATE]
-_CHECKS: list[tuple[str, Callable[[Any], Any], Callable[[], Any]]] = [
-    (each.name, _first_valid_isbn if each.kind is Kind.ISBN else each.from_text, each.empty)
+_CHECKS: dict[str, Callable[[Any], Any]] = {
+    each.name: _first_valid_isbn if each.kind is Kind.ISBN else each.from_text
     for each in book_fields.FIELDS
-    if each.name not in ("title", *_DATES)
-]
+    if each.name not in ("title", "read", "extra", *_DATES)
+} | {"pages": lambda typed: book_fields.BY_NAME["pages"].from_text(values.page_count(typed))}

@@ -1,16 +1,15 @@
 """What all tabular formats share: finding the header, and looking the rows over before any is imported."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import islice
 
 from library import text
 from library.errors import InvalidInput
 from library.formats import values
+from library.formats.headers import column_key, is_private, shown
 from library.formats.records import BookFile, Options, Raw, Record, checked
 
 ROWS_BEFORE_THE_HEADER = 50
@@ -19,18 +18,13 @@ TAG_SEPARATORS = ",;|"
 Rows = Callable[[], Iterator[list[str]]]
 
 
-@lru_cache(maxsize=1024)
-def column_key(name: str) -> str:
-    """Reduces a header to what it is compared by: the same for "Date Added", "date_added" and "DATEADDED"."""
-    return re.sub(r"""[\s_\-‐-―.,:;/()\[\]*?!'"\ufeff\u200b]""", "", text.plain(text.storable(name[:200])))
-
-
 class Row:
     def __init__(self, positions: dict[str, int], cells: Sequence[str], options: Options) -> None:
         self._positions = positions
         self._cells = cells
         self.options = options
         self.problems: list[str] = []
+        self.others: dict[str, str] = {}  # the filled cells that go to `extra`, which a format may change
 
     def __getitem__(self, column: str) -> str:
         """Gives the row's cell in a column, or nothing if the file has no such column."""
@@ -38,8 +32,7 @@ class Row:
         cell = self._cells[position].strip() if position < len(self._cells) else ""
         if "\ufffd" in cell:
             self.problems.append(f"“{column}” has a damaged character, kept as “\ufffd”.")
-        # Goodreads' way to keep a spreadsheet from taking an ISBN for a number.
-        return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+        return _unwrapped(cell)
 
     def numbered_id(self, source: str, column: str) -> str:
         number = re.sub(r"[.,]00?$|[,.' \xa0\u202f](?=\d{3})", "", self[column])
@@ -53,12 +46,14 @@ class Row:
 class TableFormat:
     name: str
     recognised_by: list[set[str]]  # any one of these sets of columns
-    columns: set[str]
+    columns: set[str]  # those that `read` takes whole; any others are kept in `extra`
     read: Callable[[Row], Raw]
     date_column: str = ""
+    read_column: str = ""  # the days finished, which may also prove the date order
     # Set only where the format does not fix them: the column whose separator is guessed, and the mapping.
     tags_column: str = ""
     mapping: dict[str, str] = field(default_factory=dict)
+    unwanted: set[str] = field(default_factory=set)  # columns that were chosen to be left out
     raw_tabs: bool = False  # Its TSV is UTF-8 with stray bytes, and has no quoting.
 
     def recognises(self, header: Sequence[str]) -> bool:
@@ -71,7 +66,7 @@ class TableFormat:
 
 class NoTitleColumn(InvalidInput):
     def __init__(self, header: list[str]) -> None:
-        self.header = [name for cell in header if (name := _shown(cell))]
+        self.header = [name for cell in header if (name := shown(cell))]
         found = text.shortened(", ".join(self.header), 200)
         super().__init__(f"The file has no title column. Its columns are: {found}.")
 
@@ -79,7 +74,8 @@ class NoTitleColumn(InvalidInput):
 def open_table(rows: Rows, header: list[str], table_format: TableFormat, options: Options) -> BookFile:
     keys = [column_key(name) for name in header]
     positions = {key: position for position, key in reversed(list(enumerate(keys))) if key}
-    unnamed = [position for position, key in enumerate(keys) if not key]
+    unwanted = {positions.get(column_key(name)) for name in table_format.unwanted}
+    others = _other_columns(header, {positions.get(column_key(name)) for name in table_format.columns} | unwanted)
     passed_over: dict[str, None] = {}
 
     def body() -> Iterator[tuple[int, list[str]]]:
@@ -94,12 +90,15 @@ def open_table(rows: Rows, header: list[str], table_format: TableFormat, options
         # A header may come again, where two files were joined.
         yield from ((n, cells) for n, cells in numbered if "".join(cells).strip() and not _is_header(cells, keys))
 
-    count, dates, separators = 0, set(), Counter[str]()
+    def other_cells(cells: list[str]) -> dict[str, str]:
+        return {others[i]: cell for i, typed in enumerate(cells) if i in others and (cell := _unwrapped(typed.strip()))}
+
+    count, dates, separators, filled = 0, set[str](), Counter[str](), set[str]()
     for _, cells in body():
         row = Row(positions, cells, options)
         count += 1
-        within_the_row = unnamed[: bisect_left(unnamed, len(cells))]
-        passed_over |= {f"column {i + 1}, which has no name": None for i in within_the_row if cells[i].strip()}
+        filled.update(other_cells(cells))
+        dates.update(day[:12] for day in values.days_finished(row[table_format.read_column]))
         dates.add(row[table_format.date_column][:12])
         separators.update(set(row[table_format.tags_column]).intersection(TAG_SEPARATORS))
     in_force = replace(
@@ -112,23 +111,43 @@ def open_table(rows: Rows, header: list[str], table_format: TableFormat, options
     def records() -> Iterator[Record]:
         for number, cells in body():
             row = Row(positions, cells, in_force)
+            row.others = other_cells(cells)
             raw = table_format.read(row)
             if added := row[table_format.date_column]:
                 raw.fields["added"] = added
+            raw.columns = row.others
             raw.problems = list(dict.fromkeys(row.problems))
-            if extra := _shown(" ".join(cells[len(header) :])):
+            if extra := shown(" ".join(cells[len(header) :])):
                 raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")
             yield checked(number, raw, in_force.date_order)
 
-    used = {positions.get(column_key(name)) for name in table_format.columns}
-    names = [_shown(name) for name in header]
-    left_out = [name for position, name in enumerate(names) if name and position not in used]
-    return BookFile(table_format.name, count, records, [*left_out, *passed_over], list(filter(None, names)), in_force)
+    names = list(filter(None, map(shown, header)))
+    left_out = [*sorted(table_format.unwanted), *filter(is_private, others.values()), *passed_over]
+    kept = [name for name in others.values() if name in filled and not is_private(name)]
+    return BookFile(table_format.name, count, records, left_out, names, in_force, kept)
 
 
-def _shown(cell: str) -> str:
-    """Puts a cell on one line to be quoted. One that is too long is cut, rather than failing the file."""
-    return text.one_line(cell.strip()[: text.LONGEST_LINE])
+def _other_columns(header: list[str], used: set[int | None]) -> dict[int, str]:
+    """Names the columns that no field takes, by position. One with no name, or another's, goes by its number."""
+    names: dict[int, str] = {}
+    met = set()
+    for position, cell in enumerate(header):
+        name = text.shortened(shown(cell), 200)
+        if position not in used:
+            names[position] = (
+                name
+                if name and name not in met
+                else f"{name} (column {position + 1})"
+                if name
+                else f"Column {position + 1}"
+            )
+        met.add(name)
+    return names
+
+
+def _unwrapped(cell: str) -> str:
+    """Undoes Goodreads' way to keep a spreadsheet from taking an ISBN for a number."""
+    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
 
 
 def _is_header(cells: list[str], keys: list[str]) -> bool:

@@ -1,12 +1,13 @@
-"""Dates as files spell them."""
+"""Dates, page counts and series as files spell them."""
 
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from library import text
+from library.book_fields.rules import MOST_ITEMS
 from library.book_fields.spellings import NOTHING
 from library.errors import InvalidInput
 
@@ -19,6 +20,11 @@ _YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
 _DAY_THEN_MONTH = re.compile(rf"(?P<d>\d\d?)(?:st|nd|rd|th)?[-. ]+(?P<m>[a-z]+)[-., ]+(?P<y>\d{{4}}|\d\d){_TIME}")
 _MONTH_THEN_DAY = re.compile(rf"(?P<m>[a-z]+)[-. ]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-, ]+(?P<y>\d{{4}}){_TIME}")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+# Not at the comma of "March 9, 2024".
+_BETWEEN_DAYS = re.compile(r"[;|\n]|, ?(?=\d+[-/.]\d)")
+_START_OF_A_PERIOD = re.compile(r"^(?=.*/)[\d/]+-(?=[\d/]*$)|^.*\d (?:-|–|to) (?!\d+:)")
+_NUMBERED = r"(?P<series>[^#;]+?),? #(?P<number>\d{1,5}(?:\.\d+)?)(?!\d)"
+_SERIES_IN_A_TITLE = re.compile(rf"\((?=(?:[^()]|\([^()]*\))*\)$){_NUMBERED}")
 
 
 def day(typed: str, order: DateOrder | None) -> date | None:
@@ -45,6 +51,33 @@ def date_order(dates: Iterable[str]) -> DateOrder | None:
     """The order that a file's dates prove, if they prove just one."""
     shown = {order for value in dates if (order := _order_shown_by(value.strip(" []")))}
     return shown.pop() if len(shown) == 1 else None
+
+
+def days_finished(cell: str) -> list[str]:
+    """Splits a cell into its dates. Of a period, such as 2024/02/05-2024/02/20, it takes the end."""
+    ends = (_START_OF_A_PERIOD.sub("", part.strip()[:200]) for part in _BETWEEN_DAYS.split(cell, 2 * MOST_ITEMS))
+    return list(filter(None, ends))
+
+
+def page_count(typed: str) -> str:
+    """Finds the number in "320 pp." or "xiv; 548". Apps write 0 for unknown."""
+    if match := re.fullmatch(r"(?:[ivxlc]+[;,+] ?)?(\d[\d,.]*) ?(?:pages?|pp?\.?)?", typed.strip(), re.IGNORECASE):
+        return match[1] if match[1].strip("0.,") else ""
+    return typed
+
+
+def series_in_title(title: str) -> dict[str, Any]:
+    """Reads the first series and its number from a title such as "Equal Rites (Discworld, #3; Witches, #1)"."""
+    return _series(_SERIES_IN_A_TITLE.search(title[-500:]))
+
+
+def numbered_series(cell: str) -> dict[str, Any]:
+    """Reads a series and its number from "Discworld #3". Gives nothing for a name alone."""
+    return _series(re.fullmatch(_NUMBERED, cell))
+
+
+def _series(match: re.Match[str] | None) -> dict[str, Any]:
+    return {"series": match["series"], "series_number": match["number"]} if match else {}
 
 
 def _order_shown_by(value: str) -> DateOrder | None:

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from library import book_fields
 from library.formats.delimited import ENCODINGS
 from library.formats.records import Options
 from library.formats.sources.spreadsheet import HEADERS
@@ -13,7 +14,12 @@ OTHER_ENCODINGS = {
     "cp1254": "Turkish (Windows-1254)",
     "mac_roman": "Western (old Mac)",
 }
-LABELS = {"isbn": "ISBN", "status": "Reading status", "added": "Date added"}
+LABELS = {field.name: field.label for field in book_fields.FIELDS} | {
+    "tags": "Tags",
+    "status": "Reading status",
+    "added": "Date added",
+    "read": "Date read",
+}
 
 
 class FileForm(forms.Form):
@@ -41,7 +47,7 @@ class OptionsForm(forms.Form):
             self.fields["tag_separator"] = forms.CharField(max_length=5, required=False, strip=False)
             choices = [("", "(none)"), *((name, name) for name in header)]
             for field in HEADERS:
-                label = f"{LABELS.get(field, field.title())} column"
+                label = f"{LABELS[field]} column"
                 self.fields[field] = forms.ChoiceField(choices=choices, label=label, required=field == "title")
         for name, choice in self.fields.items():
             # A menu cannot show what it does not offer, and would then count as changed.

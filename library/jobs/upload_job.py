@@ -19,6 +19,7 @@ from library.transfer.importing.preview import preview_batches
 from library.transfer.importing.report import Report
 
 SAMPLE_ROWS = 8
+SAMPLE_FIELDS = ("title", "authors", "year", "rating", "series", "series_number", "publisher", "pages", "read")
 
 
 def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
@@ -38,7 +39,7 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
             if is_import:
                 yield from _import(run, upload, book_file, report, sample)
             else:
-                for batch in preview_batches(book_file, report):
+                for batch in preview_batches(upload.account, book_file, report):
                     _add_to_sample(sample, batch)
                     yield Progress(report.rows, book_file.rows)
     except InvalidInput as error:
@@ -68,20 +69,20 @@ def _import(
         _update(upload, findings=upload.findings)
 
     seen = {book for books in upload.batches.values_list("books", flat=True) for book in books}
-    for _ in import_batches(run.account, book_file, upload.name, report, seen, run.saving, note):
+    for _ in import_batches(upload.account, book_file, upload.name, report, seen, run.saving, note):
         yield Progress(report.rows, book_file.rows)
 
 
 def _add_to_sample(sample: list[dict[str, Any]], batch: Batch) -> None:
     for record, outcome in batch.outcomes:
         if record.values and len(sample) < SAMPLE_ROWS:
-            shown = {name: record.values[name] for name in ("title", "authors", "year", "rating")}
-            sample.append({**shown, "tags": record.tags[:20], "outcome": outcome})
+            shown = {name: record.values.get(name) for name in SAMPLE_FIELDS}
+            sample.append({**shown, "status": record.status, "tags": record.tags[:20], "outcome": outcome})
 
 
 def _described(book_file: BookFile) -> dict[str, Any]:
-    options = asdict(book_file.options)
-    return {"format": book_file.format, "header": book_file.header, "left_out": book_file.left_out, "options": options}
+    described = {name: getattr(book_file, name) for name in ("format", "header", "left_out", "kept")}
+    return described | {"options": asdict(book_file.options)}
 
 
 def _update(upload: Upload, **values: Any) -> None:

@@ -25,7 +25,7 @@ def test_dropping_a_file_mapping_its_columns_and_exporting_the_result(site, open
     expect(page.locator(".figures dd")).to_have_text(["2", "0", "0"])
     expect(page.locator(".sample .chip")).to_have_text(["Zeit", "Kinder", "Magie"])
     expect(page.get_by_label("Problems by row")).to_contain_text("Row 2: “123” is not a valid ISBN")
-    expect(page.get_by_text("Left out: Regal")).to_be_visible()
+    expect(page.get_by_text("which editors see: Regal")).to_be_visible()
     assert site.books("momo") == []
 
     page.get_by_role("button", name="Import").click()

@@ -149,7 +149,7 @@ def test_calibres_database_is_read_and_left_untouched(tmp_path):
     assert_catalogue_is(
         [
             {"authors": ["Pratchett, Terry", "Neil Gaiman"], "tags": ["Angels; Demons"], "rating": 4.5, "year": 1990}
-            | {"isbn": "9780060853983", "notes": "One & two\n\na <b so", "added": "2022-08-03"},
+            | {"isbn": "9780060853983", "description": "One & two\n\na <b so", "added": "2022-08-03"},
             {"title": "Beowulf", "authors": [], "tags": [], "year": None, "source_id": "calibre:u2"},
         ]
     )

@@ -145,9 +145,8 @@ def test_a_spreadsheets_tag_separator_is_found(load):
     assert tags_of(1) == ["Rome, ancient", "war"]
 
 
-@pytest.mark.parametrize("first", ["to-read", "abandoned"])
-def test_a_newer_reading_status_replaces_the_older(load, first):
-    load(f'{GOODREADS}1,Dune,"sf, {first}",{first}\n')
+def test_a_newer_reading_status_replaces_the_older(load):
+    load(GOODREADS + '1,Dune,"sf, to-read",to-read\n')
     assert load(GOODREADS + "1,Dune,favourites,read\n").updated == 1
     assert tags_of(1) == ["favourites", "read", "sf"]
 
@@ -188,8 +187,8 @@ def test_a_book_that_left_a_librarything_status_loses_it(load):
 
 def test_a_data_row_is_never_taken_for_the_header_and_what_is_passed_over_is_named(load, tmp_path):
     assert load("My list\nTitle,,Type,Where\nDune,lost,Ebook,Kindle\nUbik,,Book,Shelf\n").new == 2
-    left_out = open_file(tmp_path / "books").left_out
-    assert left_out == ["Type", "Where", "row 1, above the header", "column 2, which has no name"]
+    book_file = open_file(tmp_path / "books")
+    assert (book_file.kept, book_file.left_out) == (["Column 2", "Type", "Where"], ["row 1, above the header"])
 
 
 @pytest.mark.parametrize(
@@ -221,12 +220,12 @@ def test_a_footer_is_reported_and_is_not_a_book(load, footer):
 
 def test_columns_that_differ_by_a_symbol_are_told_apart(load):
     load("Title,Rating,Rating ⭐\nDune,1,5\n", columns={"rating": "Rating ⭐"})
-    assert Book.objects.get().rating == 5
+    assert all_books()[0]["rating"] == 5
 
 
 def test_a_message_never_quotes_what_cannot_be_stored(load, tmp_path):
     report = load('{"title": "A", "year": "x\\ud800\\u0000", "k\\ud800": 1}')
-    assert (report.problems[0][1][:3], open_file(tmp_path / "books").left_out) == ("“x”", ["k"])
+    assert (report.problems[0][1][:3], open_file(tmp_path / "books").kept) == ("“x”", ["k"])
 
 
 def test_a_status_that_is_just_a_tag_in_the_file_does_not_undo_a_change_made_here(load):

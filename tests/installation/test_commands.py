@@ -217,7 +217,9 @@ def test_a_dry_run_saves_nothing_and_a_bad_file_is_one_sentence(installation, tm
     (path := tmp_path / "books.csv").write_text("Werk,Shelf mark\nDune,A1\n")
     assert_one_sentence(installation.attempt("import_books", path), "--column title=")
     output = installation.run("import_books", path, "--dry-run", "--column", "title=Werk")
-    assert output == "Spreadsheet: 1 new, 0 updated, 0 unchanged. Nothing was saved.\nLeft out: Shelf mark.\n"
+    assert (
+        output == "Spreadsheet: 1 new, 0 updated, 0 unchanged. Nothing was saved.\nKept as other columns: Shelf mark.\n"
+    )
     assert installation.books() == []
 
 

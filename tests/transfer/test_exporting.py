@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 
 import pytest
 from django.core.management import call_command
@@ -8,6 +9,10 @@ from hypothesis import strategies as st
 
 from library import book_fields, text
 from library.formats import cells
+from library.journal.reading import read
+from library.models import Account, Role
+from library.operations.readings import edit_reading
+from library.transfer.exporting import exported
 from tests.support.catalogue import add, all_books, import_file
 
 AWKWARD = ['a, "b"', "c; d", '"quoted"', "=1+1", "-x", "'tis", "@home", "a|b", "🚀", "\\", ",", '"', "'=x", '="x"']
@@ -21,7 +26,7 @@ def test_any_list_comes_back_from_its_cell(items, separator):
 
 
 @pytest.mark.parametrize("file_format", ["csv", "jsonl"])
-def test_an_export_imports_back_to_the_same_books(reader, redis, tmp_path, file_format):
+def test_an_export_imports_back_to_the_same_books(owner, redis, tmp_path, file_format):
     for value in AWKWARD:
         add(
             f"{value} title",
@@ -30,10 +35,13 @@ def test_an_export_imports_back_to_the_same_books(reader, redis, tmp_path, file_
             notes=book_fields.BY_NAME["notes"].rule(f"{value}\n\u2028<b>"),
         )
     add("Everything", *AWKWARD, isbn="9780441172719", year=-700, rating=3.75, added="2024-03-09")
+    columns = book_fields.BY_NAME["extra"].rule({value: f"{value}\n{value}" for value in [*AWKWARD, "Read Count"]})
+    add("Whole", "paused", "To read", extra=columns, subjects=AWKWARD, read=["2019-01-02", "2024-03-09"], review="=A1")
+    add("In a series", series="-Disc #1", series_number=0.5, publisher="@", language="en", pages=1, description="+\n+")
     add("Twin", "first", added=None)
     add("Twin", "second")
     before = all_books()
-    content = b"".join(reader.get("/export/", {"format": file_format}).streaming_content)
+    content = b"".join(owner.get("/export/", {"format": file_format}).streaming_content)
     call_command("flush", interactive=False)
     assert import_file(tmp_path / "export", content).problems == []
     assert all_books() == before
@@ -47,3 +55,29 @@ def test_the_csv_suits_excel_and_holds_no_formula(reader):
     [row] = csv.DictReader(io.StringIO(content.decode("utf-8-sig")))
     assert row["isbn"] == "978-0441172719"
     assert not [cell for cell in row.values() if cell.startswith(("=", "+", "-", "@"))]
+
+
+def test_only_editors_export_other_columns_and_the_public_gets_only_the_mean_rating(
+    owner, editor, reader, client, settings
+):
+    settings.PUBLIC_READING = True
+    add("Dune", "read", "sf", rating=5, review="Sand", read=["2024-03-09"], extra={"Price": "9"})
+    edit_reading(Account.objects.get(role=Role.READER), 1, {"rating": 2})
+
+    def seen_by(visitor):
+        book = json.loads(b"".join(visitor.get("/export/").streaming_content))
+        return [book[name] for name in ("extra", "rating", "review", "read", "tags")]
+
+    assert seen_by(owner) == [{"Price": "9"}, 5, "Sand", ["2024-03-09"], ["read", "sf"]]
+    assert seen_by(editor) == [{"Price": "9"}, None, "", [], ["sf"]]
+    assert seen_by(reader) == [{}, 2, "", [], ["sf"]]
+    assert seen_by(client) == [{}, 3.5, "", [], ["sf"]]
+    assert read(lambda snapshot: exported(snapshot, [1]))[0]["extra"] == {}
+
+
+def test_an_export_of_the_first_release_imports_whole(catalogue, tmp_path):
+    header = "id,title,authors,isbn,year,rating,notes,added,source_id,tags\r\n"
+    import_file(tmp_path / "old", header + '7,Dune,Frank Herbert,978-0441172719,1965,4.5,Sand,,goodreads:1,"read, sf"')
+    [book] = all_books()
+    assert [book[name] for name in ("rating", "notes", "added", "extra")] == [4.5, "Sand", None, {}]
+    assert (book["source_id"], book["tags"]) == ("goodreads:1", ["read", "sf"])

@@ -1,9 +1,7 @@
-from datetime import date
-
 import pytest
 from django.core.management import call_command
 
-from library.models import Book, Entry
+from library.models import Entry
 from library.operations.books import edit_book
 from library.operations.tags import rename_tag
 from library.operations.undo import undo
@@ -55,7 +53,7 @@ def test_a_book_remembers_its_id_in_every_source(load):
 def test_a_newer_file_adds_tags_and_fills_only_empty_fields(load):
     load(DUNE | {"rating": 3, "tags": ["old"], "added": "2020-01-01"})
     assert load(DUNE | {"rating": 5, "year": 1965, "tags": ["new"], "added": "2021-01-01"}).updated == 1
-    assert Book.objects.values_list("rating", "year", "added").get() == (3, 1965, date(2020, 1, 1))
+    assert [(book["rating"], book["year"], book["added"]) for book in all_books()] == [(3, 1965, "2020-01-01")]
     assert tags_of(1) == ["new", "old"]
 
 

@@ -1,10 +1,14 @@
 """Booktags' own CSV, read and written."""
 
+import json
+from contextlib import suppress
 from typing import Any
 
 from library import book_fields
 from library.book_fields.field import Kind
-from library.formats import cells
+from library.errors import InvalidInput
+from library.formats import cells, json_text
+from library.formats.json_files import JsonObject
 from library.formats.records import Raw, from_cells
 from library.formats.tables import Row, TableFormat
 
@@ -15,6 +19,7 @@ _LISTS = [field.name for field in book_fields.FIELDS if field.kind is Kind.LIST]
 def row_of(book: dict[str, Any]) -> list[object]:
     spelled = book | {
         "tags": cells.join(book["tags"], ","),
+        "extra": json.dumps(book["extra"], ensure_ascii=False) if book["extra"] else "",
         # With a hyphen it is text. As a number, Excel would round it to 9.78E+12.
         "isbn": book["isbn"] and f"{book['isbn'][:3]}-{book['isbn'][3:]}",
     }
@@ -27,7 +32,17 @@ def _read(row: Row) -> Raw:
     book = {name: cells.unguarded(cell) for name in COLUMNS if (cell := row[name])}
     fields = from_cells(book)
     fields["added"] = "" if "id" in book else None  # An exported book may have none; a row added by hand gets today's.
+    if "extra" in fields:
+        fields["extra"] = _extra(fields["extra"])
     return Raw(**fields, source_id=book.get("source_id", ""), tags=cells.split(book.get("tags", ""), ","))
+
+
+def _extra(cell: str) -> dict[str, str]:
+    """Reads the JSON object that an export writes. Anything else that was typed there is kept as it is."""
+    with suppress(ValueError, RecursionError, InvalidInput):
+        if isinstance(columns := json_text.parse(cell), dict):
+            return JsonObject(columns).others(set())
+    return {"extra": cell}
 
 
 FORMAT = TableFormat(
@@ -36,4 +51,5 @@ FORMAT = TableFormat(
     columns=set(COLUMNS),
     read=_read,
     date_column="added",
+    read_column="read",
 )

@@ -10,10 +10,8 @@ from library.formats.json_files import JsonObject
 from library.formats.records import BookFile, Options, Raw
 
 KEYS = {"id", *book_fields.NAMES, "source_id", "tags"}
-_READERS = {
-    field.name: JsonObject.many if field.kind in (Kind.LIST, Kind.ISBN) else JsonObject.one
-    for field in book_fields.FIELDS
-}
+_BY_KIND = {Kind.LIST: JsonObject.many, Kind.ISBN: JsonObject.many, Kind.MAPPING: JsonObject.mapping}
+_READERS = {field.name: _BY_KIND.get(field.kind, JsonObject.one) for field in book_fields.FIELDS}
 
 
 def open_file(path: Path, options: Options, *, is_array: bool) -> BookFile:

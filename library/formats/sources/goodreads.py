@@ -1,21 +1,31 @@
-"""Goodreads' library export. `Private Notes` is never read: the catalogue is shared between accounts."""
+"""Goodreads' library export."""
 
-from library.formats import cells
+from library import tags
+from library.formats import cells, values
 from library.formats.records import Raw
 from library.formats.tables import Row, TableFormat
 
 
 def _read(row: Row) -> Raw:
+    shelf = row["Exclusive Shelf"]
+    status = shelf.lower() if shelf.lower() in tags.STATUSES else ""  # A shelf of one's own making is only a tag.
+    year = row["Original Publication Year"] or row["Year Published"]
+    if row["Year Published"] != year:
+        row.others["Year Published"] = row["Year Published"]
     return Raw(
         title=row["Title"],
         authors=[row["Author"], *cells.names(row["Additional Authors"])],
         isbn=[row["ISBN13"], row["ISBN"]],
-        year=row["Original Publication Year"] or row["Year Published"],
+        year=year,
         rating=row["My Rating"],
-        notes=cells.without_markup(row["My Review"]),
+        **values.series_in_title(row["Title"]),
+        publisher=row["Publisher"],
+        pages=row["Number of Pages"],
+        review=cells.without_markup(row["My Review"]),
+        read=values.days_finished(row["Date Read"]),
         source_id=row.numbered_id("goodreads", "Book Id"),
-        tags=row["Bookshelves"].split(","),
-        status=row["Exclusive Shelf"] or None,
+        tags=[*row["Bookshelves"].split(","), shelf],
+        status=status if shelf else None,
     )
 
 
@@ -25,7 +35,9 @@ FORMAT = TableFormat(
     columns={
         *("Book Id", "Title", "Author", "Additional Authors", "ISBN", "ISBN13", "My Rating", "Year Published"),
         *("Original Publication Year", "Date Added", "Bookshelves", "Exclusive Shelf", "My Review"),
+        *("Publisher", "Number of Pages", "Date Read"),
     },
     read=_read,
     date_column="Date Added",
+    read_column="Date Read",
 )

@@ -13,6 +13,8 @@ def _read(row: Row) -> Raw:
     return Raw(
         title=row["title"],
         authors=[_LIFE_AND_ROLE.sub("", name.strip(), count=1) for name in row["authors"].split(";")],
+        language=row["language"].replace(";", ","),
+        subjects=row["subjects"].split(";"),
         source_id=row.numbered_id("gutenberg", "text#"),
         tags=[*row["subjects"].split(";"), *row["bookshelves"].split(";")],
     )
@@ -21,6 +23,6 @@ def _read(row: Row) -> Raw:
 FORMAT = TableFormat(
     name="Project Gutenberg catalogue",
     recognised_by=[{"text#", "title"}],
-    columns={"text#", "title", "authors", "subjects", "bookshelves"},
+    columns={"text#", "title", "authors", "language", "subjects", "bookshelves"},
     read=_read,
 )

@@ -1,20 +1,44 @@
-"""LibraryThing's TSV, CSV and Excel exports. `Private Comment` is never read."""
+"""LibraryThing's TSV, CSV and Excel exports."""
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
-from library.formats import cells
+from library.formats import cells, statuses, values
 from library.formats.records import Raw
 from library.formats.tables import Row, TableFormat
 
 STATUS_COLLECTIONS = ("currently reading", "to read", "read but unowned")
+# Every book is in the last, and the others say no more than their status.
+NOT_TAGS = ("currently reading", "to read", "your library")
+_END_OF_THE_PUBLISHER = re.compile(r" ?[(\[]c?\d{4}|, (?:c?\d{4}|Edition:|\d+ pages|Paperback|Hardcover|Ebook)")
 
 
 def shelved(raw: Raw, collections: Sequence[str]) -> Raw:
-    """Adds collections as tags and a status, but for the one that every book is in."""
-    names = [name.strip() for name in collections if name.strip().lower() != "your library"]
-    raw.tags = [*raw.tags, *names]
-    raw.status = next((name for name in names if name.lower() in STATUS_COLLECTIONS), "" if any(collections) else None)
+    """Adds collections as a status and tags."""
+    names = {name.strip().lower(): name for name in collections}
+    raw.tags = [*raw.tags, *(name for key, name in names.items() if key not in NOT_TAGS)]
+    found = (statuses.meant_by(name) for name in STATUS_COLLECTIONS if name in names)
+    raw.status = next(found, "" if any(collections) else None)
     return raw
+
+
+def publisher(publication: str) -> str:
+    """Finds the publisher in "Gallimard (1979), Poche" or a library's "New York : Knopf, 1973."."""
+    return _END_OF_THE_PUBLISHER.split(publication, 1)[0].rpartition(" : ")[2].strip(" ,")
+
+
+def description(title: str, summary: str) -> str:
+    """Gives a summary that someone wrote. LibraryThing's own is only "Title by Author (year)"."""
+    return (
+        ""
+        if summary.casefold().startswith((f"{title.casefold()} by ", f"{title.casefold()} (")) or summary == title
+        else cells.without_markup(summary)
+    )
+
+
+def series(title: str, name: str) -> dict[str, Any]:
+    return values.numbered_series(name) or {"series": name} if name else values.series_in_title(title)
 
 
 def first_name_first(name: str) -> str:
@@ -29,7 +53,14 @@ def _read(row: Row) -> Raw:
         isbn=[row["ISBN"].strip("[]"), *row["ISBNs"].split(", ")],
         year=row["Date"],
         rating=row["Rating"],
-        notes=cells.without_markup(row["Review"]),
+        **series(row["Title"], row["Series"]),
+        publisher=publisher(row["Publication"]),
+        language=row["Languages"],
+        pages=row["Page Count"],
+        description=description(row["Title"], row["Summary"]),
+        subjects=[*row["Subjects"].split("|"), *row["Dewey Wording"].split(" > ")],
+        review=cells.without_markup(row["Review"]),
+        read=values.days_finished(row["Date Read"]),
         source_id=row.numbered_id("librarything", "Book Id"),
         tags=row["Tags"].split(","),
     )
@@ -41,9 +72,20 @@ FORMAT = TableFormat(
     recognised_by=[{"Title", "Primary Author", other} for other in ("Book Id", "Collections", "Entry Date")],
     columns={
         *("Book Id", "Title", "Primary Author", "Secondary Author", "ISBN", "ISBNs", "Date", "Rating", "Review"),
-        *("Tags", "Collections", "Entry Date"),
+        *(
+            "Tags",
+            "Collections",
+            "Entry Date",
+            "Series",
+            "Languages",
+            "Page Count",
+            "Subjects",
+            "Dewey Wording",
+            "Date Read",
+        ),
     },
     read=_read,
     date_column="Entry Date",
+    read_column="Date Read",
     raw_tabs=True,
 )

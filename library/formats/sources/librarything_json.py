@@ -5,11 +5,11 @@ from pathlib import Path
 from library.formats import cells, json_files
 from library.formats.json_files import JsonObject
 from library.formats.records import BookFile, Options, Raw
-from library.formats.sources.librarything import first_name_first, shelved
+from library.formats.sources.librarything import description, first_name_first, publisher, series, shelved
 
 KEYS = {
     *("books_id", "title", "authors", "primaryauthor", "isbn", "originalisbn", "date", "rating", "review"),
-    *("tags", "collections", "entrydate"),
+    *("tags", "collections", "entrydate", "series", "language", "pages", "subject", "dateread"),
 }
 
 
@@ -20,15 +20,30 @@ def open_file(path: Path, options: Options) -> BookFile:
 
 def _read(book: JsonObject) -> Raw:
     authors = [JsonObject(author).one("fl") for author in book.items("authors") if isinstance(author, dict)]
+    title = cells.unescaped(book.one("title"))
     raw = Raw(
-        title=cells.unescaped(book.one("title")),
+        title=title,
         authors=[cells.unescaped(name) for name in authors or [first_name_first(book.one("primaryauthor"))]],
         isbn=[*book.many("isbn"), book.one("originalisbn")],
         year=book.one("date"),
         rating=book.one("rating"),
-        notes=cells.without_markup(book.one("review")),
+        **series(title, cells.unescaped(next(iter(book.many("series")), ""))),
+        publisher=publisher(cells.unescaped(book.one("publication"))),
+        language=", ".join(book.many("language")),
+        pages=book.one("pages"),
+        description=description(title, cells.unescaped(book.one("summary"))),
+        subjects=list(map(cells.unescaped, _subjects(book))),
+        review=cells.without_markup(book.one("review")),
+        read=book.many("dateread"),
         added=book.one("entrydate") or None,
         source_id=f"librarything:{number}" if (number := book.one("books_id")) else "",
         tags=book.many("tags"),
     )
     return shelved(raw, book.many("collections"))
+
+
+def _subjects(book: JsonObject) -> list[str]:
+    """Gives the headings, each of which is a list of its parts, and the words of the Dewey number."""
+    headings = [" > ".join(JsonObject({"parts": parts}).many("parts")) for parts in book.items("subject")]
+    dewey = book.members.get("ddc")
+    return [*headings, *(JsonObject(dewey).many("wording") if isinstance(dewey, dict) else ())]

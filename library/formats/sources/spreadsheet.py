@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from functools import partial
 
 from library import book_fields
-from library.formats import cells
+from library.formats import cells, statuses, values
+from library.formats.headers import column_key
 from library.formats.records import Raw, from_cells
-from library.formats.tables import Row, TableFormat, column_key
+from library.formats.tables import Row, TableFormat
 
 _SURNAME = "author last name, author surname, last name, surname, nachname"
 _FIRST_NAME = "author first name, author forename, first name, forename, given name, vorname"
-_USUAL = {field.name: field.headers or f"{field.name}, {field.label}" for field in book_fields.FIELDS}
+_USUAL = {
+    field.name: field.headers or f"{field.name}, {field.label}" for field in book_fields.FIELDS if field.name != "extra"
+}
 # The headers that are taken for each field, best first, in the order that the import form asks about them.
 HEADERS = {
     "title": _USUAL.pop("title"),
@@ -34,9 +37,9 @@ def format_for(header: Sequence[str], chosen: dict[str, str]) -> TableFormat:
     def find(names: str) -> str:
         return next((present[key] for name in names.split(", ") if (key := column_key(name)) in present), "")
 
-    mapping = {field: find(names) for field, names in HEADERS.items()}
+    usual = {field: find(names) for field, names in HEADERS.items()}
     taken = set(map(column_key, chosen.values()))
-    mapping = {field: "" if column_key(name) in taken else name for field, name in mapping.items()} | chosen
+    mapping = {field: "" if column_key(name) in taken else name for field, name in usual.items()} | chosen
     first_names = ""
     if column_key(mapping["authors"]) in map(column_key, _SURNAME.split(", ")):
         first_names = find(_FIRST_NAME)
@@ -46,8 +49,11 @@ def format_for(header: Sequence[str], chosen: dict[str, str]) -> TableFormat:
         columns=set(filter(None, [*mapping.values(), first_names])),
         read=partial(_read, first_names),
         date_column=mapping["added"],
+        read_column=mapping["read"],
         tags_column=mapping["tags"],
         mapping=mapping,
+        unwanted={usual[field] for field, name in chosen.items() if not name and column_key(usual[field]) not in taken}
+        - {"", *mapping.values()},
     )
 
 
@@ -58,7 +64,13 @@ def _read(first_names: str, row: Row) -> Raw:
         return Raw()
     authors = _authors(book.pop("authors"), row[first_names] if first_names else "")
     tags = cells.split(book["tags"], row.options.tag_separator)
-    return Raw(**from_cells(book), authors=authors, tags=tags, status=book["status"] or None)
+    fields = from_cells(book)
+    if not book["series_number"]:
+        fields |= values.numbered_series(book["series"])
+    if book["subjects"] == book["tags"]:  # One column gives both, and is split in one way.
+        fields["subjects"] = tags
+    status = statuses.meant_by(book["status"])
+    return Raw(**fields, authors=authors, tags=[*tags, status or book["status"]], status=status or None)
 
 
 def _authors(cell: str, first_names_cell: str) -> list[str]:

@@ -7,20 +7,22 @@ from functools import partial
 
 from django.db import transaction
 
-from library import sql, text
+from library import book_fields, sql, text
 from library.formats.records import BookFile, Record
 from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
-from library.journal.readers import attach_readings
 from library.journal.writing import write
-from library.models import Account, Book, Change
+from library.models import Account, Book, Catalogue, Change
+from library.operations.covers import store_cover
 from library.transfer.importing import merging
+from library.transfer.importing.covers import load_covers
 from library.transfer.importing.own_edits import OwnEdits
 from library.transfer.importing.report import Report
 from library.transfer.importing.same_book import Matcher, Signature, candidates
 
 BOOKS_PER_BATCH = 1000
 CHARACTERS_PER_BATCH = 8_000_000
+CHARACTERS_PER_COVER = 80_000
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Batch:
     signatures: dict[int, Signature] = field(default_factory=dict)
     new_books: dict[int, Book] = field(default_factory=dict)
     edits: dict[Book, dict[str, object]] = field(default_factory=dict)
+    covers: dict[Book, bytes] = field(default_factory=dict)  # with no bytes in a preview, which opens no picture
     source_ids: dict[int, list[str]] = field(default_factory=dict)
 
 
@@ -61,6 +64,8 @@ def import_batches(
 
     def save(records: list[Record], draft: Draft) -> Batch:
         batch = plan_batch(draft, records, edits, seen)
+        for book, cover in batch.covers.items():
+            _assign(batch, book, {"cover": store_cover(cover)})
         draft.create(list(batch.new_books.values()))
         for book, values in batch.edits.items():
             draft.edit(book, values)
@@ -73,6 +78,7 @@ def import_batches(
         if not rest:
             yield Batch()  # Skipping a million rows takes a while too.
             continue
+        load_covers(rest)
         catch_up()  # The transaction may hold the write lock from its start, so any long wait comes first.
         with saving():
             outcome = write(account, partial(save, rest), kind=Change.Kind.IMPORT, continuing=change)
@@ -98,13 +104,14 @@ def plan_batch(
     books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(i.book for i in known))}
     draft.load_tags(books)
     draft.readings.load(books)
-    attach_readings(books.values(), draft.snapshot.reader)
+    name = _name_for_columns(draft.snapshot.reader)
 
     for original in records:
         record = replace(original, problems=list(original.problems))  # A batch may be planned twice.
         if not record.values:
             batch.outcomes.append((record, "skipped"))
             continue
+        record.values = merging.with_own_columns(record, name)
         if signature := matcher.find(wanted[record.row]):
             new_ids = matcher.learn(signature, wanted[record.row])
             repeated = signature.book in seen or signature.book in batch.signatures
@@ -113,7 +120,7 @@ def plan_batch(
             outcome = "repeated" if repeated else "updated" if changed else "unchanged"
         else:
             signature, outcome = wanted[record.row], "new"
-            signature.book, new_ids = _create(draft, batch, record), signature.source_ids
+            signature.book, new_ids = _create(draft, batch, record, edits), signature.source_ids
             matcher.add(signature)
         if outcome == "repeated":
             record.problems.append("This is the same book as an earlier row. The two were merged.")
@@ -133,7 +140,7 @@ def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     batch, size = [], 0
     for record in records:
         batch.append(record)
-        size += len(record.values.get("notes", "")) + 100 * len(record.tags)
+        size += _size(record)
         if len(batch) == BOOKS_PER_BATCH or size > CHARACTERS_PER_BATCH:
             yield batch
             batch, size = [], 0
@@ -141,23 +148,65 @@ def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
         yield batch
 
 
-def _create(draft: Draft, batch: Batch, record: Record) -> int:
-    status = draft.register_tags([record.status])[0] if record.status else ""
-    book = Book(id=draft.next_book_id())
-    book.assign(record.values)
-    draft.edit_reading(book.id, {"imported_status": status})
+def _size(record: Record) -> int:
+    """Estimates what a record weighs, in characters."""
+    written = len(str((record.values, record.own_columns, record.problems)))
+    return written + 100 * len(record.tags) + (CHARACTERS_PER_COVER if record.cover_file else 0)
+
+
+def _name_for_columns(reader: str) -> str:
+    """The name that tells this reader's own columns from others'. The owner, who may have no name yet, needs none."""
+    others = Account.objects.exclude(reader__in=Catalogue.objects.values("owner_reader"))
+    return others.filter(reader=reader).values_list("username", flat=True).first() or ""
+
+
+def _create(draft: Draft, batch: Batch, record: Record, edits: OwnEdits) -> int:
+    shared = {name: value for name, value in record.values.items() if name not in book_fields.PERSONAL}
+    book = Book(id=draft.next_book_id(), **shared)
     batch.new_books[book.id] = book
-    draft.retag(book.id, add=merging.within_tag_limit(record, 0, draft.register_tags(record.tags)))
+    _add_tags(draft, book, record, edits)
+    _add_cover(batch, book, record, edits)
+    if record.status or len(shared) < len(record.values):
+        _add_reading(draft, book, record, edits, may_set_status=True)
     return book.id
 
 
 def _merge(draft: Draft, batch: Batch, book: Book, record: Record, edits: OwnEdits, *, first_row: bool) -> bool:
+    """Adds what the record has and the book lacks, and says whether there was any."""
+    if values := merging.new_values(book.id, book.as_json() | batch.edits.get(book, {}), record, edits):
+        _assign(batch, book, values)
+    tagged = _add_tags(draft, book, record, edits)
+    covered = _add_cover(batch, book, record, edits)
     # Were a later row to set the status too, every import of the file would flip it back and forth.
-    values, add, remove = merging.update_for(draft, book, record, edits, may_set_status=first_row)
-    add = merging.within_tag_limit(record, len(draft.tags_of(book.id)) - len(remove), add)
-    draft.retag(book.id, add, remove)
+    was_read = _add_reading(draft, book, record, edits, may_set_status=first_row)
+    return bool(values) or tagged or covered or was_read
+
+
+def _assign(batch: Batch, book: Book, values: merging.Values) -> None:
     if book.id in batch.new_books:
         book.assign(values)
-    elif values:
-        batch.edits[book] = values | batch.edits.get(book, {})
-    return bool(add or remove or values.keys() - {"imported_status"})
+    else:
+        batch.edits.setdefault(book, {}).update(values)
+
+
+def _add_tags(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> bool:
+    given = draft.register_tags(record.tags)
+    if add := merging.new_tags(book.id, draft.tags_of(book.id), given, record, edits):
+        draft.retag(book.id, add)
+    return bool(add)
+
+
+def _add_cover(batch: Batch, book: Book, record: Record, edits: OwnEdits) -> bool:
+    if not record.cover_file or book.cover or "cover" in edits.fields.get(book.id, ()):
+        return False
+    batch.covers.setdefault(book, record.cover)
+    return True
+
+
+def _add_reading(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may_set_status: bool) -> bool:
+    reading = draft.readings.of(book.id, draft.snapshot.reader)
+    values = merging.new_values(book.id, reading, record, edits)
+    if may_set_status:
+        values |= merging.new_status(book.id, reading, record, edits)
+    draft.edit_reading(book.id, values)
+    return any(value != reading[name] for name, value in values.items() if name != "imported_status")

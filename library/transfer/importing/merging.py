@@ -1,51 +1,58 @@
-"""What a record changes on a book that the catalogue already has."""
+"""What a record changes on a book and on the importing reader's reading of it. Only the status replaces anything."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
-from library import tags
-from library.formats.records import READING_STATUSES, Record
-from library.journal.draft import Draft
-from library.models import Book
+from library import book_fields, tags
+from library.errors import InvalidInput
+from library.formats.records import Record
 from library.transfer.importing.own_edits import OwnEdits
 
-
-class Update(NamedTuple):
-    values: dict[str, Any]
-    add: list[str]
-    remove: list[str]
-
-
-def update_for(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may_set_status: bool) -> Update:
-    """Adds tags and fills empty fields. Only the reading status replaces anything."""
-    values = {
-        name: value
-        for name, value in record.values.items()
-        if _is_empty(getattr(book, name)) and not _is_empty(value) and name not in edits.fields.get(book.id, ())
-    }
-    held = {*draft.tags_of(book.id), draft.status_of(book.id)} - {""}
-    status = draft.register_tags([record.status])[0] if record.status else ""
-    add = [
-        identity
-        for identity in draft.register_tags(record.tags)
-        if identity not in held and identity != status and book.id not in edits.untagged.get(identity, ())
-    ]
-    remove: list[str] = []
-    last_status = draft.vocabulary.resolve(draft.readings.of(book.id, draft.snapshot.reader)["imported_status"])
-    # A status that the source gave last time too is no news, and may have been changed here since.
-    is_news = record.status is not None and status != last_status and may_set_status
-    # Nor is one that is only a tag in its file, such as our own export, if the book has it or has had it.
-    is_known = record.status_is_guessed and (status in held or book.id in edits.untagged.get(status, ()))
-    if is_news and not is_known:
-        values["imported_status"] = status
-        others = map(draft.vocabulary.resolve, READING_STATUSES) if status else ()
-        add += {status} - held - {""}
-        remove += held & {*others, last_status} - set(draft.register_tags(record.tags))
-    return Update(values, add, remove)
+Values = dict[str, Any]
+# Fields that gain the file's new items, where others are only filled when empty.
+_GROWING: dict[str, Callable[[Any, Any], Any]] = {
+    "read": lambda held, new: [*held, *new],
+    "subjects": lambda held, new: [*held, *new],
+    "extra": lambda held, new: held | new,
+}
 
 
-def within_tag_limit(record: Record, held: int, add: list[str]) -> list[str]:
-    """Cuts the tags to add to those that the book has room for, and notes the rest as a problem."""
-    room = max(0, tags.MOST_TAGS_ON_A_BOOK - held)
+def new_values(book: int, held: Values, record: Record, edits: OwnEdits) -> Values:
+    """What the record adds to `held`, which has a book's fields or a reading's, apart from what was removed here."""
+    values: Values = {}
+    for name in held.keys() & record.values.keys():
+        given = record.values[name]
+        if name in _GROWING:
+            unwanted = {*held[name], *edits.dropped.get((book, name), ())}
+            if new := [item for item in given if item not in unwanted]:
+                values |= _grown(record, name, held[name], {key: given[key] for key in new} if name == "extra" else new)
+        elif held[name] in (None, "", []) and given not in (None, "", []) and name not in edits.fields.get(book, ()):
+            values[name] = given
+    # A number means nothing in another series than its own.
+    series = record.values.get("series", "")
+    if "series_number" in values and series and series.casefold() != values.get("series", held["series"]).casefold():
+        del values["series_number"]
+    return values
+
+
+def new_status(book: int, reading: Values, record: Record, edits: OwnEdits) -> Values:
+    """The reading's status and imported status, if the source has changed its mind since the last import."""
+    status, last = record.status, reading["imported_status"]
+    if status is None or status == last:
+        return {}
+    # One that is only a tag in its file, such as our own export, is no news if the reader has it or has had it.
+    if record.status_is_guessed and status in (reading["status"], *edits.dropped.get((book, "status"), ())):
+        return {}
+    # Having none at the source takes away only what the source gave.
+    if not status and reading["status"] != last:
+        return {"imported_status": ""}
+    return {"imported_status": status, "status": status}
+
+
+def new_tags(book: int, held: list[str], given: list[str], record: Record, edits: OwnEdits) -> list[str]:
+    """The given tags that the book lacks and has room for. Any beyond that are noted as a problem."""
+    add = [tag for tag in given if tag not in held and book not in edits.untagged.get(tag, ())]
+    room = max(0, tags.MOST_TAGS_ON_A_BOOK - len(held))
     if len(add) > room:
         record.problems.append(
             f"A book can have at most {tags.MOST_TAGS_ON_A_BOOK:,} tags. {len(add) - room:,} were left out."
@@ -53,5 +60,17 @@ def within_tag_limit(record: Record, held: int, add: list[str]) -> list[str]:
     return add[:room]
 
 
-def _is_empty(value: object) -> bool:
-    return value in (None, "", [], (), {})
+def with_own_columns(record: Record, name: str) -> Values:
+    """The record's values, with its columns about the importing person under that person's name, if one is given."""
+    if not record.own_columns:
+        return record.values
+    named = {f"{header} ({name})" if name else header: cell for header, cell in record.own_columns.items()}
+    return record.values | _grown(record, "extra", record.values.get("extra", {}), named)
+
+
+def _grown(record: Record, name: str, held: object, new: object) -> Values:
+    try:
+        return {name: book_fields.BY_NAME[name].rule(_GROWING[name](held, new))}
+    except InvalidInput as error:
+        record.problems.append(f"{error} The new ones were left out.")
+        return {}

@@ -9,12 +9,16 @@ from library.journal.undos import Undos
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, Change, Entry
 from library.models.books import name_key
+from library.models.readings import split_name
 
 
 class OwnEdits:
+    """Holds everyone's edits of what is shared, and of readings only those of the reader who is importing."""
+
     def __init__(self) -> None:
         self.untagged: dict[str, set[int]] = defaultdict(set)  # identity -> books that it was taken off
         self.fields: dict[int, set[str]] = defaultdict(set)
+        self.dropped: dict[tuple[int, str], set[str]] = defaultdict(set)  # (book, field) -> items, or former statuses
         self.former_names: dict[int, int] = {}  # name key -> book
         self.former_isbns: dict[str, int] = {}
         self._revision = 0
@@ -29,7 +33,7 @@ class OwnEdits:
             for spelling, books in tagging.get("remove", ()):
                 self.untagged[tags.identity(spelling)].update(set(books) - deleted)
             for book, changes in edited or ():
-                self.fields[book].update(changes)
+                self._note_fields(book, changes, snapshot.reader)
                 if "isbn" in changes and changes["isbn"][0]:
                     self.former_isbns[changes["isbn"][0]] = book
                 if changes.keys() & {"title", "authors"}:
@@ -39,6 +43,16 @@ class OwnEdits:
         for alias in self.untagged.keys() & vocabulary.aliases.keys():
             self.untagged[vocabulary.resolve(alias)] |= self.untagged.pop(alias)
         self._revision = snapshot.revision
+
+    def _note_fields(self, book: int, changes: dict[str, list[Any]], importing: str) -> None:
+        for given, (old, new) in changes.items():
+            name, reader = split_name(given)
+            if reader in ("", importing):
+                self.fields[book].add(name)
+                if name == "status":
+                    self.dropped[book, name].add(old)
+                elif old and isinstance(old, list | dict):
+                    self.dropped[book, name].update(set(old) - set(new))
 
     def _note_former_names(self, renames: list[tuple[int, dict[str, list[Any]]]]) -> None:
         books = Book.objects.filter(id__in=sql.any_of(book for book, _ in renames))

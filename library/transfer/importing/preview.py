@@ -9,7 +9,9 @@ from functools import partial
 from library.formats.records import BookFile, Record
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
+from library.journal.readers import acting_as, reader_of
 from library.journal.reading import read
+from library.models import Account
 from library.transfer.importing import importer
 from library.transfer.importing.importer import Batch
 from library.transfer.importing.own_edits import OwnEdits
@@ -20,14 +22,14 @@ from library.transfer.importing.same_book import Signature, candidates
 FIRST_PLANNED_ID = 2**40
 
 
-def preview(book_file: BookFile) -> Report:
+def preview(book_file: BookFile, account: Account | None = None) -> Report:
     report = Report()
-    for _ in preview_batches(book_file, report):
+    for _ in preview_batches(account, book_file, report):
         pass
     return report
 
 
-def preview_batches(book_file: BookFile, report: Report) -> Iterator[Batch]:
+def preview_batches(account: Account | None, book_file: BookFile, report: Report) -> Iterator[Batch]:
     """Yields each batch once it is planned and counted in `report`."""
     edits, seen = OwnEdits(), set[int]()
     # An unnamed database is a temporary file, which keeps a million planned books out of memory.
@@ -47,7 +49,8 @@ def preview_batches(book_file: BookFile, report: Report) -> Iterator[Batch]:
             return importer.plan_batch(draft, records, edits, seen, find)
 
         for records in importer.batches(book_file.records()):
-            batch = read(partial(plan, records, set()))
+            with acting_as(reader_of(account)):  # Not across the yield, where a worker turns to other jobs.
+                batch = read(partial(plan, records, set()))
             planned.remember(batch)
             importer.count_batch(batch, report, seen)
             yield batch

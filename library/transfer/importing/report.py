@@ -17,6 +17,7 @@ class Report:
     problem_count: int = 0
     problems: list[tuple[int, str]] = field(default_factory=list)
     change: int | None = None
+    private_notes: int = 0  # left out
 
     @property
     def rows(self) -> int:
@@ -24,6 +25,7 @@ class Report:
 
     def count(self, record: Record, outcome: str) -> None:
         setattr(self, outcome, getattr(self, outcome) + 1)
+        self.private_notes += record.private_notes
         self.problem_count += len(record.problems)
         room = MOST_PROBLEMS_KEPT - len(self.problems)
         self.problems += [(record.row, problem) for problem in record.problems[:room]]

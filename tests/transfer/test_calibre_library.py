@@ -1,0 +1,101 @@
+"""A Calibre library's folder: its series, custom columns and covers."""
+
+import shutil
+import sqlite3
+
+import pytest
+from django.db import connection
+from PIL import Image
+
+from library.errors import InvalidInput
+from library.formats.images import as_cover
+from library.formats.recognition import open_file
+from library.models import Book, Cover
+from library.operations.books import edit_book
+from library.transfer.importing.preview import preview
+from tests.support.catalogue import all_books, import_file
+
+LIBRARY = """
+CREATE TABLE books (id, title, pubdate, timestamp, uuid, series_index, path);
+CREATE TABLE authors (id, name); CREATE TABLE books_authors_link (id, book, author);
+CREATE TABLE tags (id, name); CREATE TABLE books_tags_link (id, book, tag);
+CREATE TABLE ratings (id, rating); CREATE TABLE books_ratings_link (id, book, rating);
+CREATE TABLE series (id, name); CREATE TABLE books_series_link (id, book, series);
+CREATE TABLE publishers (id, name); CREATE TABLE books_publishers_link (id, book, publisher);
+CREATE TABLE languages (id, lang_code); CREATE TABLE books_languages_link (id, book, lang_code);
+CREATE TABLE comments (book, text); CREATE TABLE identifiers (book, type, val);
+CREATE TABLE custom_columns (id, label, name, datatype);
+CREATE TABLE custom_column_1 (id, value); CREATE TABLE books_custom_column_1_link (id, book, value, extra);
+CREATE TABLE custom_column_2 (id, book, value); CREATE TABLE custom_column_3 (id, book, value);
+CREATE TABLE custom_column_4 (id, book, value);
+INSERT INTO books VALUES (1, 'Mort', '', '', 'u1', 4.0, 'T/Mort'), (2, 'Damaged', '', '', 'u2', 1.0, 'T/Damaged'),
+  (3, 'Above', '', '', 'u3', 1.0, '../outside'), (4, 'Linked', '', '', 'u4', 1.0, 'link'),
+  (5, 'Bare', '', '', 'u5', 1.0, 'T/Bare');
+INSERT INTO series VALUES (1, 'Discworld'); INSERT INTO books_series_link VALUES (1, 1, 1);
+INSERT INTO publishers VALUES (1, 'Corgi'); INSERT INTO books_publishers_link VALUES (1, 1, 1);
+INSERT INTO languages VALUES (7, 'eng'); INSERT INTO books_languages_link VALUES (1, 1, 7);
+INSERT INTO identifiers VALUES (1, 'goodreads', '386372');
+INSERT INTO custom_columns VALUES (1, 'arc', 'Arc', 'series'), (2, 'signed', 'Signed', 'bool'),
+  (3, 'done', 'Date read', 'datetime'), (4, 'private_notes', 'Thoughts', 'comments'), (5, 'sum', 'Sum', 'composite');
+INSERT INTO custom_column_1 VALUES (3, 'Death'); INSERT INTO books_custom_column_1_link VALUES (1, 1, 3, 10.0);
+INSERT INTO custom_column_2 VALUES (1, 1, 1); INSERT INTO custom_column_3 VALUES (1, 1, '2024-03-09 12:00:00+00:00');
+INSERT INTO custom_column_4 VALUES (1, 1, 'hush')"""
+
+
+@pytest.fixture
+def folder(catalogue, tmp_path):
+    for name in ("library/T/Mort", "library/T/Damaged", "outside"):
+        (tmp_path / name).mkdir(parents=True)
+        Image.new("RGB", (60, 90), "red").save(tmp_path / name / "cover.jpg")
+    (tmp_path / "library/T/Damaged/cover.jpg").write_text("no picture")
+    (tmp_path / "library/link").symlink_to(tmp_path / "outside")
+    sqlite3.connect(tmp_path / "library/metadata.db").executescript(LIBRARY).close()
+    return tmp_path / "library"
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """Notes, for each picture that is opened, whether a transaction was open."""
+    calls = []
+
+    def watched(file):
+        calls.append(connection.in_atomic_block)
+        return as_cover(file)
+
+    monkeypatch.setattr("library.transfer.importing.covers.as_cover", watched)
+    return calls
+
+
+def covered():
+    return list(Book.objects.exclude(cover="").values_list("title", flat=True))
+
+
+def test_series_and_custom_columns_are_read(folder):
+    assert import_file(folder).private_notes == 1
+    mort, other, *_ = all_books()
+    fields = [mort[name] for name in ("series", "series_number", "publisher", "language", "read")]
+    assert fields == ["Discworld", 4, "Corgi", "eng", ["2024-03-09"]]
+    extra = {"Arc": "Death #10", "Signed": "Yes", "Date read": "2024-03-09", "identifiers": "goodreads:386372"}
+    assert (mort["extra"], other["extra"], other["series_number"]) == (extra, {}, None)
+
+
+@pytest.mark.parametrize("name", ["", "metadata.db"])
+def test_covers_come_only_from_inside_the_folder_and_a_bad_one_is_a_rows_problem(folder, decoded, name):
+    report = import_file(folder / name)
+    assert (report.new, [row for row, _ in report.problems]) == (5, [2, 3, 4])
+    assert (covered(), Cover.objects.count(), decoded) == (["Mort"], 1, [False, False])
+
+
+def test_an_upload_brings_no_covers_and_the_folder_then_fills_them_once(folder, decoded):
+    import_file(shutil.copy(folder / "metadata.db", folder / "upload"))
+    assert preview(open_file(folder)).updated
+    assert (covered(), decoded) == ([], [])
+    assert (import_file(folder).updated, covered()) == (1, ["Mort"])
+    assert (import_file(folder).change, len(decoded)) == (None, 3)  # Only the damaged one is tried again.
+    edit_book(None, 1, {"cover": ""})
+    assert (import_file(folder).change, covered()) == (None, [])
+
+
+def test_another_folder_is_refused(folder):
+    with pytest.raises(InvalidInput, match="not a Calibre library"):
+        import_file(folder / "T")
