@@ -25,10 +25,12 @@ def identity(spelling: str) -> str:
 
 # Imports and rebuilds meet the same few thousand tags millions of times.
 _cached_identity = lru_cache(maxsize=65_536)(text.caseless)
+_cached_line = lru_cache(maxsize=65_536)(text.one_line)
 
 
 def clean(typed: str) -> str:
-    spelling = text.one_line(typed) if len(typed) <= text.LONGEST_LINE else typed
+    one_line = _cached_line if len(typed) <= LONGEST_TAG else text.one_line
+    spelling = one_line(typed) if len(typed) <= text.LONGEST_LINE else typed
     if not spelling:
         raise InvalidInput("A tag cannot be empty.")
     if len(spelling) > LONGEST_TAG:

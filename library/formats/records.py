@@ -134,7 +134,7 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     record.tags, record.status = list(unique.values()), raw.status
     if among_tags and not raw.status:
         record.status, record.status_is_guessed = among_tags[0], True
-        record.problems += [f"A book has one status. “{other}” was left out." for other in among_tags[1:]]
+        record.tags += [f"{other} (second status)" for other in among_tags[1:]]
     return record
 
 

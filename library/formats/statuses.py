@@ -14,7 +14,7 @@ _WORDINGS = {column_key(status): status for status in tags.STATUSES} | {
     "onhold": "paused",
 }
 # Which one counts, where a book is tagged with several.
-PRECEDENCE = ("currently-reading", "read", "paused", "did-not-finish", "to-read")
+PRECEDENCE = ("read", "did-not-finish", "paused", "currently-reading", "to-read")
 
 
 def meant_by(wording: str) -> str:

@@ -5,7 +5,7 @@ from django import forms
 from library import book_fields
 from library.formats.delimited import ENCODINGS
 from library.formats.records import Options
-from library.formats.sources.spreadsheet import HEADERS
+from library.formats.sources.spreadsheet import HEADERS, format_for
 from library.models import Upload
 
 OTHER_ENCODINGS = {
@@ -41,8 +41,10 @@ class OptionsForm(forms.Form):
 
     def __init__(self, upload: Upload, data: Any = None) -> None:
         detected = upload.findings.get("options", {})
-        super().__init__(data, initial={**detected, **detected.get("columns", {})})
         header = upload.findings.get("header")
+        # A file that was refused for its title column has its other ones matched, or they would pass for unwanted.
+        columns = detected.get("columns", {}) if detected else format_for(header or [], {}).mapping
+        super().__init__(data, initial={**detected, **columns})
         if header and (detected.get("columns") or not detected):
             self.fields["tag_separator"] = forms.CharField(max_length=5, required=False, strip=False)
             choices = [("", "(none)"), *((name, name) for name in header)]

@@ -119,6 +119,8 @@ def _sort_key(field: Field, value: str | list[str]) -> bytes:
 
 
 def _words(value: str | list[str]) -> str:
+    if not value:
+        return ""
     if isinstance(value, str):
         if len(value) <= text.LONGEST_LINE:
             return " ".join(text.words(value))

@@ -19,7 +19,7 @@ def test_dropping_a_file_mapping_its_columns_and_exporting_the_result(site, open
     expect(page.get_by_role("alert")).to_contain_text("no title column")
     page.get_by_label("Title column").select_option("Werk")
     page.get_by_label("Tags column").select_option("Themen")
-    page.get_by_label("ISBN column").select_option("ISBN")
+    expect(page.get_by_label("ISBN column")).to_have_value("ISBN")
     page.get_by_label("Tag separator").fill("/")
     page.get_by_role("button", name="Update the preview").click()
     expect(page.locator(".figures dd")).to_have_text(["2", "0", "0"])

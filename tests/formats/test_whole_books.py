@@ -95,7 +95,7 @@ def test_storygraph(load, status, days):
         json.dumps(
             {
                 "1": {"title": "Mort", "publication": "Corgi (1988), Poche", "review": "Fun", "pages": "316 "}
-                | {"summary": "Mort by T. P. (1988)", "dateread": "2007-05-08", "language": ["French"]}
+                | {"summary": "Mort by T. P. (1988)", "dateread": "2007-05-08", "language": ["French", "All"]}
                 | {
                     "subject": {"0": ["Death", "Fiction"], "2": ["Magic"]},
                     "ddc": {"wording": ["English", "Literature"]},

@@ -77,7 +77,9 @@ def test_only_editors_export_other_columns_and_the_public_gets_only_the_mean_rat
 
 def test_an_export_of_the_first_release_imports_whole(catalogue, tmp_path):
     header = "id,title,authors,isbn,year,rating,notes,added,source_id,tags\r\n"
-    import_file(tmp_path / "old", header + '7,Dune,Frank Herbert,978-0441172719,1965,4.5,Sand,,goodreads:1,"read, sf"')
+    import_file(
+        tmp_path / "old", header + '7,Dune,Frank Herbert,978-0441172719,1965,4.5,Sand,,goodreads:1,"read, sf, to-read"'
+    )
     [book] = all_books()
     assert [book[name] for name in ("rating", "notes", "added", "extra")] == [4.5, "Sand", None, {}]
-    assert (book["source_id"], book["tags"]) == ("goodreads:1", ["read", "sf"])
+    assert (book["source_id"], book["tags"]) == ("goodreads:1", ["read", "sf", "to-read (second status)"])

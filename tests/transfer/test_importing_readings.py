@@ -8,6 +8,8 @@ from django.core.management import call_command
 from library.errors import InvalidInput
 from library.jobs.runs import Run
 from library.jobs.upload_job import read_upload
+from library.journal.vocabulary import Kind, Pair
+from library.journal.writing import write
 from library.models import Account, Entry, Role, Upload
 from library.operations.books import edit_book
 from library.operations.readings import edit_reading
@@ -88,6 +90,13 @@ def test_a_custom_exclusive_shelf_is_an_ordinary_tag(ann, load, readings):
     assert readings() == readings("--account", "ann") == [(["abandoned"], None, "", [])]
     load("1,Dune,read\n")
     assert readings()[0][0] == ["abandoned", "read"]
+
+
+def test_a_shelf_that_is_an_alias_of_a_status_is_that_status(load, readings):
+    write(None, lambda draft: draft.relink([Pair(Kind.ALIAS, "someday", "to-read")]))  # Only an upgrade leaves one.
+    load("1,Dune,someday\n")
+    assert readings()[0][0] == ["to-read"]
+    assert "1 unchanged" in load("1,Dune,someday\n")
 
 
 def test_a_number_is_not_taken_from_another_series(load):

@@ -22,7 +22,7 @@ def _linked(table: str, key: str, value: str, separator: str = "char(10)") -> st
     """SQL for a book's values in a table of names, in the order that they were given."""
     return f"""SELECT group_concat(item, {separator}) FROM (
         SELECT {value} AS item FROM books_{table}_link link JOIN {table} named ON named.id = link.{key}
-        WHERE link.book = books.id ORDER BY link.rowid)"""
+        WHERE link.book = books.id ORDER BY link.id)"""
 
 
 # Each with the table that it needs, since Calibre's versions differ in which they have.

@@ -28,6 +28,10 @@ def publisher(publication: str) -> str:
     return _END_OF_THE_PUBLISHER.split(publication, 1)[0].rpartition(" : ")[2].strip(" ,")
 
 
+def language(names: Sequence[str]) -> str:
+    return ", ".join(name for name in names if name != "All")  # Its word for no second language.
+
+
 def description(title: str, summary: str) -> str:
     """Gives a summary that someone wrote. LibraryThing's own is only "Title by Author (year)"."""
     return (
@@ -55,7 +59,7 @@ def _read(row: Row) -> Raw:
         rating=row["Rating"],
         **series(row["Title"], row["Series"]),
         publisher=publisher(row["Publication"]),
-        language=row["Languages"],
+        language=language(row["Languages"].split(", ")),
         pages=row["Page Count"],
         description=description(row["Title"], row["Summary"]),
         subjects=[*row["Subjects"].split("|"), *row["Dewey Wording"].split(" > ")],

@@ -5,7 +5,7 @@ from pathlib import Path
 from library.formats import cells, json_files
 from library.formats.json_files import JsonObject
 from library.formats.records import BookFile, Options, Raw
-from library.formats.sources.librarything import description, first_name_first, publisher, series, shelved
+from library.formats.sources.librarything import description, first_name_first, language, publisher, series, shelved
 
 KEYS = {
     *("books_id", "title", "authors", "primaryauthor", "isbn", "originalisbn", "date", "rating", "review"),
@@ -29,7 +29,7 @@ def _read(book: JsonObject) -> Raw:
         rating=book.one("rating"),
         **series(title, cells.unescaped(next(iter(book.many("series")), ""))),
         publisher=publisher(cells.unescaped(book.one("publication"))),
-        language=", ".join(book.many("language")),
+        language=language(book.many("language")),
         pages=book.one("pages"),
         description=description(title, cells.unescaped(book.one("summary"))),
         subjects=list(map(cells.unescaped, _subjects(book))),

@@ -7,7 +7,7 @@ from functools import partial
 
 from django.db import transaction
 
-from library import book_fields, sql, text
+from library import book_fields, sql, tags, text
 from library.formats.records import BookFile, Record
 from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
@@ -191,6 +191,10 @@ def _assign(batch: Batch, book: Book, values: merging.Values) -> None:
 
 def _add_tags(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> bool:
     given = draft.register_tags(record.tags)
+    if statuses := [tag for tag in given if tag in tags.STATUSES]:  # An alias can lead to one.
+        given = [tag for tag in given if tag not in statuses]
+        if not record.status:
+            record.status, record.status_is_guessed = statuses[0], True
     if add := merging.new_tags(book.id, draft.tags_of(book.id), given, record, edits):
         draft.retag(book.id, add)
     return bool(add)

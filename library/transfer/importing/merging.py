@@ -30,7 +30,7 @@ def new_values(book: int, held: Values, record: Record, edits: OwnEdits) -> Valu
             values[name] = given
     # A number means nothing in another series than its own.
     series = record.values.get("series", "")
-    if "series_number" in values and series and series.casefold() != values.get("series", held["series"]).casefold():
+    if "series_number" in values and series and series.casefold() != (held | values)["series"].casefold():
         del values["series_number"]
     return values
 
