@@ -162,7 +162,7 @@ def _keep_columns(record: Record, raw: Raw) -> None:
             record.private_notes += 1
         elif header in exported or not headers.is_personal(header):
             shared[header] = cell
-        elif cell != "0":  # Goodreads counts 0 readings and 0 copies, which would keep a later count out.
+        elif cell not in ("0", "0.0"):  # Goodreads counts 0 readings and 0 copies, which would keep a later count out.
             record.own_columns[header] = cell
     try:
         record.values["extra"] = rules.columns(shared)

@@ -23,7 +23,7 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 # Not at the comma of "March 9, 2024".
 _BETWEEN_DAYS = re.compile(r"[;|\n]|, ?(?=\d+[-/.]\d)")
 _START_OF_A_PERIOD = re.compile(r"^(?=.*/)[\d/]+-(?=[\d/]*$)|^.*\d (?:-|–|to) (?!\d+:)")
-_NUMBERED = r"(?P<series>[^#;]+?),? #(?P<number>\d{1,5}(?:\.\d+)?)(?!\d)"
+_NUMBERED = r"(?P<series>[^#;]+?),?\s#(?P<number>\d{1,5}(?:\.\d+)?)(?!\d)"
 _SERIES_IN_A_TITLE = re.compile(rf"\((?=(?:[^()]|\([^()]*\))*\)$){_NUMBERED}")
 
 

@@ -34,7 +34,7 @@ def assert_has(book, **wanted):
     ("title", "series", "number"),
     [
         ("Equal Rites (Discworld, #3; Witches, #1)", "Discworld", "3"),
-        ("Agency (Jackpot #2)", "Jackpot", "2"),
+        ("Agency (Jackpot\xa0#2)", "Jackpot", "2"),
         ("Tales (Illustrated) (Earthsea, Old and New, #0.5)", "Earthsea, Old and New", "0.5"),
         ("Omnibus (The Watch (1989), #1-3)", "The Watch (1989)", "1"),
         ("East of West #1", None, None),
