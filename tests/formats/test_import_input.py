@@ -185,6 +185,13 @@ def test_a_book_that_left_a_librarything_status_loses_it(load):
     assert tags_of(1) == []
 
 
+@pytest.mark.parametrize(("collection", "status"), [("Your library", "read"), ("To read", "to-read")])
+def test_two_sources_do_not_undo_each_others_status(load, collection, status):
+    both = [GOODREADS + "1,Dune,,read\n", f"Book Id\tTitle\tPrimary Author\tCollections\n1\tDune\t\t{collection}\n"]
+    changes = [load(content).change for content in both * 2]
+    assert (changes[2:], tags_of(1)) == ([None, None], [status])
+
+
 def test_a_data_row_is_never_taken_for_the_header_and_what_is_passed_over_is_named(load, tmp_path):
     assert load("My list\nTitle,,Type,Where\nDune,lost,Ebook,Kindle\nUbik,,Book,Shelf\n").new == 2
     book_file = open_file(tmp_path / "books")

@@ -36,17 +36,21 @@ def new_values(book: int, held: Values, record: Record, edits: OwnEdits) -> Valu
 
 
 def new_status(book: int, reading: Values, record: Record, edits: OwnEdits) -> Values:
-    """The reading's status and imported status, if the source has changed its mind since the last import."""
-    status, last = record.status, reading["imported_status"]
-    if status is None or status == last:
+    """The reading's status and imported status, if the source has changed its mind since the last import.
+
+    The imported status has a line for each source, such as "goodreads:read", or just "read" for files without ids.
+    """
+    given = dict(line.rpartition(":")[::2] for line in reading["imported_status"].splitlines())
+    status, source = record.status, record.source_id.partition(":")[0] if ":" in record.source_id else ""
+    if status is None or status == given.get(source, ""):
         return {}
     # One that is only a tag in its file, such as our own export, is no news if the reader has it or has had it.
     if record.status_is_guessed and status in (reading["status"], *edits.dropped.get((book, "status"), ())):
         return {}
-    # Having none at the source takes away only what the source gave.
-    if not status and reading["status"] != last:
-        return {"imported_status": ""}
-    return {"imported_status": status, "status": status}
+    # Having none takes away only what this source gave. The first release did not note which source it was.
+    is_news = status != given.get(source, given.get("")) if status else reading["status"] == given[source]
+    lines = (f"{name}:{each}".removeprefix(":") for name, each in (given | {source: status}).items())
+    return {"imported_status": "\n".join(lines)} | ({"status": status} if is_news else {})
 
 
 def new_tags(book: int, held: list[str], given: list[str], record: Record, edits: OwnEdits) -> list[str]:
