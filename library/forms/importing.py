@@ -2,9 +2,10 @@ from typing import Any
 
 from django import forms
 
+from library import book_fields
 from library.formats.delimited import ENCODINGS
 from library.formats.records import Options
-from library.formats.sources.spreadsheet import HEADERS
+from library.formats.sources.spreadsheet import HEADERS, format_for
 from library.models import Upload
 
 OTHER_ENCODINGS = {
@@ -13,7 +14,12 @@ OTHER_ENCODINGS = {
     "cp1254": "Turkish (Windows-1254)",
     "mac_roman": "Western (old Mac)",
 }
-LABELS = {"isbn": "ISBN", "status": "Reading status", "added": "Date added"}
+LABELS = {field.name: field.label for field in book_fields.FIELDS} | {
+    "tags": "Tags",
+    "status": "Reading status",
+    "added": "Date added",
+    "read": "Date read",
+}
 
 
 class FileForm(forms.Form):
@@ -35,13 +41,15 @@ class OptionsForm(forms.Form):
 
     def __init__(self, upload: Upload, data: Any = None) -> None:
         detected = upload.findings.get("options", {})
-        super().__init__(data, initial={**detected, **detected.get("columns", {})})
         header = upload.findings.get("header")
+        # A file that was refused for its title column has its other ones matched, or they would pass for unwanted.
+        columns = detected.get("columns", {}) if detected else format_for(header or [], {}).mapping
+        super().__init__(data, initial={**detected, **columns})
         if header and (detected.get("columns") or not detected):
             self.fields["tag_separator"] = forms.CharField(max_length=5, required=False, strip=False)
             choices = [("", "(none)"), *((name, name) for name in header)]
             for field in HEADERS:
-                label = f"{LABELS.get(field, field.title())} column"
+                label = f"{LABELS[field]} column"
                 self.fields[field] = forms.ChoiceField(choices=choices, label=label, required=field == "title")
         for name, choice in self.fields.items():
             # A menu cannot show what it does not offer, and would then count as changed.

@@ -19,13 +19,13 @@ def test_dropping_a_file_mapping_its_columns_and_exporting_the_result(site, open
     expect(page.get_by_role("alert")).to_contain_text("no title column")
     page.get_by_label("Title column").select_option("Werk")
     page.get_by_label("Tags column").select_option("Themen")
-    page.get_by_label("ISBN column").select_option("ISBN")
+    expect(page.get_by_label("ISBN column")).to_have_value("ISBN")
     page.get_by_label("Tag separator").fill("/")
     page.get_by_role("button", name="Update the preview").click()
     expect(page.locator(".figures dd")).to_have_text(["2", "0", "0"])
     expect(page.locator(".sample .chip")).to_have_text(["Zeit", "Kinder", "Magie"])
     expect(page.get_by_label("Problems by row")).to_contain_text("Row 2: “123” is not a valid ISBN")
-    expect(page.get_by_text("Left out: Regal")).to_be_visible()
+    expect(page.get_by_text("which editors see: Regal")).to_be_visible()
     assert site.books("momo") == []
 
     page.get_by_role("button", name="Import").click()
