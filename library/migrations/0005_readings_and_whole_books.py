@@ -1,6 +1,25 @@
+"""One migration, and so one transaction: an upgrade that is cut short leaves ratings and statuses as they were."""
+
+from typing import Any
+
 import django.db.models.deletion
-import library.models.journal
 from django.db import migrations, models
+
+import library.models.journal
+from library.errors import InvalidInput
+from library.transfer.upgrading.history import upgrade
+
+
+def make_readings(apps: Any, schema_editor: Any) -> None:
+    books = apps.get_model("library", "Book").objects.exclude(rating=None, status="")
+    upgrade(apps, {book: (rating, status) for book, rating, status in books.values_list("id", "rating", "status")})
+    # PostgreSQL alters no table while it has checks pending.
+    schema_editor.connection.check_constraints(["library_reading"])
+
+
+def refuse_to_lose_readings(apps: Any, schema_editor: Any) -> None:
+    if apps.get_model("library", "Entry").objects.exists():
+        raise InvalidInput("Readings cannot be made shared again: restore a backup from before the upgrade.")
 
 
 class Migration(migrations.Migration):
@@ -16,20 +35,10 @@ class Migration(migrations.Migration):
                 ("content", models.BinaryField()),
             ],
         ),
-        migrations.RemoveField(
-            model_name="book",
-            name="rating",
-        ),
-        migrations.RemoveField(
-            model_name="book",
-            name="status",
-        ),
         migrations.AddField(
             model_name="account",
             name="reader",
-            field=models.CharField(
-                default=library.models.journal.new_token, editable=False, max_length=24, unique=True
-            ),
+            field=models.CharField(default="", editable=False, max_length=24),
         ),
         migrations.AddField(
             model_name="book",
@@ -134,5 +143,21 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("reader", "book"), name="one_reading_a_reader_and_book")
                 ],
             },
+        ),
+        migrations.RunPython(make_readings, refuse_to_lose_readings),
+        migrations.AlterField(
+            model_name="account",
+            name="reader",
+            field=models.CharField(
+                default=library.models.journal.new_token, editable=False, max_length=24, unique=True
+            ),
+        ),
+        migrations.RemoveField(
+            model_name="book",
+            name="rating",
+        ),
+        migrations.RemoveField(
+            model_name="book",
+            name="status",
         ),
     ]

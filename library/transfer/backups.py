@@ -5,12 +5,14 @@ import json
 import os
 import tempfile
 import zlib
+from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from django.apps import apps
 from django.contrib.admin.models import LogEntry
 from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
@@ -23,6 +25,7 @@ from django_tasks_db.models import DBTaskResult
 from library import book_fields, sql, text
 from library.errors import InvalidInput
 from library.formats.files import open_bytes
+from library.journal.catch_up import start_again
 from library.journal.head import is_on_this_history, latest, write_lock
 from library.models import (
     Account,
@@ -30,34 +33,38 @@ from library.models import (
     Book,
     Catalogue,
     Change,
+    Cover,
     Entry,
     Job,
     Link,
+    Reading,
     SourceId,
     Upload,
     UploadBatch,
     UploadPiece,
 )
 from library.models.journal import new_token
+from library.models.readings import VALUES
+from library.transfer.upgrading.entries import NOTHING, Shared
+from library.transfer.upgrading.history import upgrade
 
 FORMAT = "booktags-backup"
 ROWS_PER_LINE = 200
 LONGEST_FIRST_LINE = 1000
 # What reading a damaged or foreign file raises.
-DAMAGE = (EOFError, zlib.error, StopIteration, ValueError, LookupError, TypeError)
-# Any change to these gives backups a new `version`.
+DAMAGE = (EOFError, zlib.error, StopIteration, ValueError, LookupError, TypeError, AttributeError)
 TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
-    "accounts": (Account, ("id", "username", "password", "email", "role", "is_active", "last_login")),
+    "accounts": (Account, ("id", "username", "password", "email", "role", "is_active", "last_login", "reader")),
     "tokens": (ApiToken, ("id", "account_id", "name", "digest", "created")),
     "books": (Book, ("id", *book_fields.SHARED, "cover")),
+    "covers": (Cover, ("digest", "content")),
+    "readings": (Reading, ("id", "book_id", "reader", *VALUES)),
     "source_ids": (SourceId, ("id", "name", "book_id")),
     "changes": (Change, ("id", "at", "account_id", "username", "kind", "summary", "books", "undoes_id")),
     "entries": (Entry, ("revision", "stamp", "change_id", "first_book", "last_book", "books", "tagging", "records")),
     "links": (Link, ("id", "kind", "source", "target")),
 }
-# The checksum of the tables and columns of version 1. It never changes.
-FIRST_LAYOUT = 0x71BD7062
-HEAD = ("revision", "stamp", "highest_book")
+HEAD = ("revision", "stamp", "highest_book", "owner_reader")
 # These refer to accounts, and mean nothing after a restore.
 DROPPED: tuple[type[Model], ...] = (Session, LogEntry, UploadPiece, UploadBatch, Upload, Job, DBTaskResult)
 
@@ -65,12 +72,9 @@ DROPPED: tuple[type[Model], ...] = (Session, LogEntry, UploadPiece, UploadBatch,
 def version() -> int:
     """Gives the version of the backups that this code writes, which is also the newest that it reads.
 
-    It is 1 while the columns are the first release's, and after that the number of the last migration. No column
-    comes or goes without a migration, so an older release always refuses a backup that it could not hold whole.
+    It is the number of the last migration. No column comes or goes without one, so an older release always refuses
+    a backup that it could not hold whole.
     """
-    layout = json.dumps({table: columns for table, (_, columns) in TABLES.items()})
-    if zlib.crc32(layout.encode()) == FIRST_LAYOUT:
-        return 1
     return max(int(name[:4]) for _, name in MigrationLoader(None).graph.leaf_nodes("library"))
 
 
@@ -87,7 +91,8 @@ def back_up(path: Path) -> Counter[str]:
                 print(json.dumps({"format": FORMAT, "version": version(), **head}), file=file)
                 for table, (model, columns) in TABLES.items():
                     for rows in _pages(model, columns):
-                        print(json.dumps({"table": table, "columns": columns, "rows": rows}, default=str), file=file)
+                        line = {"table": table, "columns": columns, "rows": rows}
+                        print(json.dumps(line, default=_as_text), file=file)
                         counts[table] += len(rows)
                 print(json.dumps({"end": counts}), file=file)
             # Or a power cut could leave an empty file in place of the last good backup.
@@ -104,16 +109,19 @@ def restore(path: Path, *, overwrite: bool) -> Counter[str]:
     try:
         with gzip.open(path, "rt", encoding="utf-8") as file, write_lock():
             lines = map(json.loads, file)
-            head = _checked_head(next(lines))
+            head = _checked_head(first_line := next(lines))
             if not overwrite and (Account.objects.exists() or Change.objects.exists()):
                 raise InvalidInput("This installation is in use: add --overwrite to replace all that it holds.")
-            counts = _replace_all(head, lines)
+            counts = _replace_all(head, lines, is_first_version=first_line["version"] == 1)
             connection.check_constraints()
-            return counts
+            # An upgrade keeps the stamps, so Redis may stand at this one and yet give statuses to other readers.
+            start_again()
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InvalidInput(f"The backup cannot be read: {error.strerror}.") from error
     except (OSError, *DAMAGE, ValidationError, IntegrityError, DataError) as error:
         raise InvalidInput("The file is not a Booktags backup, or is damaged. Nothing was changed.") from error
+    start_again()  # A page may have begun to rebuild it from the journal that has just been replaced.
+    return counts
 
 
 def described(counts: Counter[str]) -> str:
@@ -155,10 +163,11 @@ def _checked_head(first_line: dict[str, Any]) -> dict[str, Any]:
         raise ValueError
     if first_line["version"] > version():
         raise InvalidInput("The backup is from a newer Booktags: upgrade this one first.")
-    return {name: first_line[name] for name in HEAD}
+    return {name: first_line[name] for name in HEAD if name != "owner_reader" or first_line["version"] > 1}
 
 
-def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]]) -> Counter[str]:
+def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], *, is_first_version: bool) -> Counter[str]:
+    shared: dict[int, Shared] = {}
     models = [model for model, _ in TABLES.values()]
     with connection.cursor() as cursor:
         for model in [*DROPPED, *reversed(models)]:
@@ -166,40 +175,54 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]]) -> Count
         counts = Counter[str]()
         while "end" not in (line := next(lines)):
             model, columns = TABLES[line["table"]]
+            rows = [dict(zip(line["columns"], row, strict=True)) for row in line["rows"]]
+            for row in rows if is_first_version and model is Book else ():
+                if (values := (row.pop("rating"), row.pop("status"))) != NOTHING:
+                    shared[row["id"]] = values
             # A column that the file lacks takes its default, but one that we lack would be lost.
-            if unknown := [name for name in line["columns"] if name not in columns]:
+            if unknown := [name for name in rows[0] if name not in columns]:
                 raise InvalidInput(
                     f"The backup's {line['table']} have a column that this Booktags lacks, {text.quoted(unknown[0])}: "
                     "upgrade this one first."
                 )
-            _insert(model, [dict(zip(line["columns"], row, strict=True)) for row in line["rows"]], head["revision"])
-            counts[line["table"]] += len(line["rows"])
+            _insert(model, rows, head["revision"])
+            counts[line["table"]] += len(rows)
         # Reading to the end is what makes gzip check its sum.
         if counts != line["end"] or list(lines):
             raise ValueError
         for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
     Catalogue.objects.update(**head, links_stamp=new_token())
+    if is_first_version:
+        upgrade(apps, shared)
     return counts
 
 
 def _insert(model: type[Model], rows: list[dict[str, Any]], revision: int) -> None:
-    if model is not Book:
+    if model is Book:
+        books = [Book(revision=revision) for _ in rows]
+        for book, row in zip(books, rows, strict=True):
+            book.assign(row)
+            book.derive_keys()
+        sql.insert(Book, books)
+    elif model is Reading:
+        sql.insert(Reading, [Reading(**row, revision=revision) for row in rows])
+    elif model is Cover:
+        Cover.objects.bulk_create(Cover(row["digest"], b64decode(row["content"], validate=True)) for row in rows)
+    else:
         model._default_manager.bulk_create(model(**row) for row in rows)
-        return
-    books = [Book(revision=revision) for _ in rows]
-    for book, row in zip(books, rows, strict=True):
-        book.assign(row)
-        book.derive_keys()
-    sql.insert(Book, books)
+
+
+def _as_text(value: object) -> str:
+    return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
 def _pages(model: type[Model], columns: tuple[str, ...]) -> Iterator[list[tuple[Any, ...]]]:
     rows = model._default_manager.order_by("pk").values_list(*columns)
-    last = -1
-    while page := list(rows.filter(pk__gt=last)[:ROWS_PER_LINE]):
+    rest = rows
+    while page := list(rest[:ROWS_PER_LINE]):
         yield page
-        last = page[-1][0]
+        rest = rows.filter(pk__gt=page[-1][0])
 
 
 @contextmanager

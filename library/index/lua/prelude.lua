@@ -5,9 +5,12 @@ local function expect_whole(is_whole, name)
   if not is_whole then error(redis.error_reply('DAMAGED ' .. name)) end
 end
 
--- How many of the keys with fixed names exist. The state keeps how many should.
+-- Raise this when a migration rewrites the journal: an index from before then fails the check below, and is rebuilt.
+local JOURNAL_FORMAT = 2
+
+-- How many of the keys with fixed names exist, with the format in the hundreds. The state keeps what it should be.
 local function fixed_keys()
-  return redis.call('EXISTS', key.owner, key.books, key.untagged, key.counts, key.spellings, key.by_name, key.by_use,
+  return 100 * JOURNAL_FORMAT + redis.call('EXISTS', key.owner, key.books, key.untagged, key.counts, key.spellings, key.by_name, key.by_use,
     key.packed, key.numbers, key.numbered, key.status_counts)
 end
 

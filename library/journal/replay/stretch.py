@@ -58,7 +58,7 @@ class Stretch:
         self.moves: dict[int, list[Pair]] = {}  # renames, merges and new aliases, as the aliases that they made
         self.deleted_tags: dict[int, list[str]] = {}
         for step in self.steps(set()):
-            if not step.is_undo:
+            if not step.is_undo and "as_recorded" not in step.records:
                 old = {identity(pair.source) for pair in step.links("unlinked") if pair.kind == Kind.ALIAS}
                 if new := [p for p in step.links("linked") if p.kind == Kind.ALIAS and identity(p.source) not in old]:
                     self.moves[step.change] = new
