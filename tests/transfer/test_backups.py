@@ -8,10 +8,12 @@ from django.contrib.auth.hashers import check_password
 from django.core.management import call_command
 
 from library.errors import InvalidInput
+from library.journal.readers import acting_as
 from library.journal.reading import read
 from library.journal.verifying import verify
-from library.models import Account, Catalogue, Change
+from library.models import Account, Book, Catalogue, Change, Cover
 from library.operations.books import delete_books, edit_book
+from library.operations.covers import store_cover
 from library.operations.undo import undo
 from library.search.shelves import shelves
 from library.transfer import backups
@@ -79,7 +81,7 @@ def test_an_installation_in_use_is_overwritten_only_when_told(backup, editor):
         (lambda whole: whole[:-30], "damaged"),
         (lambda whole: b"Title\nDune\n", "not a Booktags backup"),
         (lambda whole: gzip.compress(b"".join(gzip.decompress(whole).splitlines(True)[:-2])), "damaged"),
-        (lambda whole: gzip.compress(gzip.decompress(whole).replace(b'"version": 1', b'"version": 9')), "newer"),
+        (lambda whole: gzip.compress(gzip.decompress(whole).replace(b'"version": ', b'"version": 9')), "newer"),
     ],
 )
 def test_a_bad_backup_changes_nothing(backup, damage, message):
@@ -185,11 +187,22 @@ def test_a_file_that_cannot_be_read_as_a_backup_is_left_alone(tmp_path, content)
     assert_left_alone(tmp_path / "file", "not a backup")
 
 
-@pytest.mark.parametrize("table", ["books", "accounts"])
-def test_other_columns_make_another_version(table, monkeypatch):
-    model, columns = backups.TABLES[table]
-    monkeypatch.setitem(backups.TABLES, table, (model, columns[:-1]))
-    assert backups.version() > 1
+def test_readings_covers_and_their_owners_come_back(editor, tmp_path):
+    picture = bytes(range(256))
+    book = add("Dune", "read", rating=4.5, series="Dune", series_number=1.5, subjects=["Sand"], extra={"Shelf": "B2"})
+    edit_book(
+        editor.account, book, {"review": "Long.", "read": ["2024-03-09"], "cover": store_cover(picture)}, ["paused"]
+    )
+    for number in range(backups.ROWS_PER_LINE):
+        store_cover(b"%d" % number)
+    before = stored(), all_books()
+    assert backups.back_up(tmp_path / "backup")["covers"] == backups.ROWS_PER_LINE + 1
+    call_command("flush", interactive=False)
+    backups.restore(tmp_path / "backup", overwrite=False)
+    assert (stored(), all_books(), verify()) == (*before, [])
+    assert bytes(Cover.objects.get(digest=Book.objects.get().cover).content) == picture
+    with acting_as(editor.account.reader):
+        assert [(book["review"], book["rating"], book["tags"]) for book in all_books()] == [("Long.", None, ["paused"])]
 
 
 def test_a_column_that_would_be_lost_stops_a_restore(backup):

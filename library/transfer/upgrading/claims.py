@@ -8,9 +8,20 @@ from typing import Any, NamedTuple
 
 from library.models import Change
 from library.models.readings import journal_name
+from library.tags import STATUSES
 
-# Of several that came at once, the one furthest down is the status.
-STATUSES = ("to-read", "currently-reading", "paused", "did-not-finish", "read")
+# The tags that the first release took for statuses. Of several that came at once, the one furthest down counts.
+# LibraryThing's three stay on their books too, as ordinary tags that shelves and nesting may name.
+STATUS_OF = {
+    "to read": "to-read",
+    "to-read": "to-read",
+    "did-not-finish": "did-not-finish",
+    "paused": "paused",
+    "read but unowned": "read",
+    "read": "read",
+    "currently reading": "currently-reading",
+    "currently-reading": "currently-reading",
+}
 
 Values = tuple[tuple[str, Any], ...]  # reader and value, the latest last
 Edit = tuple[Any, Any] | None  # old and new
@@ -40,7 +51,7 @@ class Claims(NamedTuple):
         return {claim.tag for claim in self.tags if claim.is_on_book}
 
     def statuses(self) -> dict[str, str]:
-        return {claim.reader: claim.tag for claim in self.tags if claim.tag in STATUSES}
+        return {claim.reader: STATUS_OF[claim.tag] for claim in self.tags if claim.tag in STATUS_OF}
 
     def spare_tags(self) -> set[str]:
         """Ordinary tags for the statuses that an account has besides its latest."""
@@ -48,7 +59,8 @@ class Claims(NamedTuple):
         return {f"{tag} (second status)" for tag, reader, _ in self.tags if tag in STATUSES and tag != statuses[reader]}
 
     def journal_values(self) -> dict[str, Any]:
-        held = {"status": self.statuses().items(), "rating": self.ratings, "imported_status": self.imported}
+        imported = [(reader, STATUS_OF.get(tag, tag)) for reader, tag in self.imported]
+        held = {"status": list(self.statuses().items()), "rating": list(self.ratings), "imported_status": imported}
         return {journal_name(name, reader): value for name, values in held.items() for reader, value in values}
 
     def after(self, event: Event, author: str, kind: str) -> "Claims":
@@ -60,7 +72,7 @@ class Claims(NamedTuple):
         if event.imported:
             imported = _with(imported, author, event.imported[1])
         tags = self._retagged(event, author, is_merge=kind == Change.Kind.ORGANISING)
-        if kind == Change.Kind.IMPORT and (status := dict(imported).get(author)) in STATUSES:
+        if kind == Change.Kind.IMPORT and (status := dict(imported).get(author, "")) in STATUS_OF:
             if event.imported and status in Claims(tags).on_book() and Claim(status, author) not in tags:
                 tags += (Claim(status, author, is_on_book=False),)  # Someone else had put it there already.
             tags = tuple(sorted(tags, key=lambda claim: claim[:2] == (status, author)))
@@ -81,22 +93,22 @@ class Claims(NamedTuple):
         )
 
     def _retagged(self, event: Event, author: str, *, is_merge: bool) -> tuple[Claim, ...]:
-        is_replacing = not is_merge and (event.imported or any(tag in STATUSES for tag in event.added))
+        is_replacing = not is_merge and (event.imported or any(tag in STATUS_OF for tag in event.added))
         tags, heir = [], author
         for claim in self.tags:
             if not claim.is_on_book or claim.tag not in event.removed:
                 tags.append(claim)
             elif is_merge:
                 heir = claim.reader
-            elif is_replacing and claim.reader != author and claim.tag in STATUSES:
+            elif is_replacing and claim.reader != author and claim.tag in STATUS_OF:
                 tags.append(claim._replace(is_on_book=False))
-        added = sorted(event.added, key=lambda tag: STATUSES.index(tag) if tag in STATUSES else -1)
+        added = sorted(event.added, key=lambda tag: list(STATUS_OF).index(tag) if tag in STATUS_OF else -1)
         return (*tags, *(Claim(tag, heir) for tag in added))
 
 
 def _tidied(tags: tuple[Claim, ...]) -> tuple[Claim, ...]:
     """Drops the replaced statuses of accounts that have a later one."""
-    latest = {claim.reader: claim for claim in tags if claim.tag in STATUSES}
+    latest = {claim.reader: claim for claim in tags if claim.tag in STATUS_OF}
     return tuple(dict.fromkeys(claim for claim in tags if claim.is_on_book or claim == latest[claim.reader]))
 
 

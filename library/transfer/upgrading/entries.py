@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from library.models import Change
 from library.models.readings import split_name
 from library.tags import STATUSES, identity
-from library.transfer.upgrading.claims import Claims, Event
+from library.transfer.upgrading.claims import STATUS_OF, Claims, Event
 
 Json = dict[str, Any]
 Shared = tuple[float | None, str]  # a book's old `rating` and `status` columns
@@ -43,7 +43,7 @@ def values_at_creation(
 class Rewriter:
     def __init__(self, other_names: set[str], heirs: dict[str, set[int]], undone: set[int]) -> None:
         self.claims: dict[int, Claims] = {}  # of the books that exist
-        self._followed, self._heirs = {*STATUSES, *other_names}, heirs
+        self._followed, self._heirs = {*STATUS_OF, *other_names}, heirs
         self._deleted: dict[int, tuple[Claims, Shared]] = {}
         # Each book's claims before and after the changes that are undone later.
         self._effects: dict[int, dict[int, tuple[Claims, Claims]]] = {change: {} for change in undone}

@@ -6,6 +6,7 @@ from typing import Any
 
 from library.journal.vocabulary import Kind, Pair, Vocabulary
 from library.tags import STATUSES, identity
+from library.transfer.upgrading.claims import STATUS_OF
 
 
 def can_stay(pair: Pair) -> bool:
@@ -18,7 +19,7 @@ def can_stay(pair: Pair) -> bool:
 def renames_of_statuses(records: dict[str, Any]) -> list[Pair]:
     """The aliases that an entry made from or to a status."""
     linked = map(Pair._make, records.get("linked", ()))
-    return [pair for pair in linked if pair.kind == Kind.ALIAS and any(map(pair.mentions, STATUSES))]
+    return [pair for pair in linked if pair.kind == Kind.ALIAS and any(map(pair.mentions, STATUS_OF))]
 
 
 def rewrite_links(tagging: dict[str, Any], records: dict[str, Any]) -> None:

@@ -1,0 +1,41 @@
+"""The rules for one book's old ratings and statuses, where the first release's files have no example."""
+
+import pytest
+
+from library.transfer.upgrading.claims import Claims, Event
+
+
+def after(*steps):
+    claims = Claims()
+    for author, kind, event in steps:
+        claims = claims.after(event, author, kind)
+    return claims
+
+
+@pytest.mark.parametrize(
+    ("tag", "status"),
+    [("to read", "to-read"), ("currently reading", "currently-reading"), ("read but unowned", "read")],
+)
+def test_a_librarything_collection_is_the_status_that_it_would_be_today(tag, status):
+    claims = after(("ann", "import", Event(added=(tag,), imported=("", tag))))
+    assert (claims.journal_values(), claims.spare_tags()) == (
+        {"status@ann": status, "imported_status@ann": status},
+        set(),
+    )
+
+
+def test_a_second_status_counts_again_once_the_later_one_is_taken_off():
+    both = after(("ann", "edit", Event(added=("read",))), ("ann", "edit", Event(added=("to-read",))))
+    assert (both.statuses(), both.spare_tags()) == ({"ann": "to-read"}, {"read (second status)"})
+    one = both.after(Event(removed=("to-read",)), "bob", "edit")
+    assert (one.statuses(), one.spare_tags()) == ({"ann": "read"}, set())
+
+
+def test_an_import_gives_its_status_although_someone_else_had_added_it():
+    claims = after(("ann", "edit", Event(added=("read",))), ("bob", "import", Event(imported=("", "read"))))
+    assert claims.statuses() == {"ann": "read", "bob": "read"}
+
+
+def test_a_rating_that_was_cleared_is_gone_but_not_the_one_that_it_had_replaced():
+    edits = ("ann", (None, 4)), ("bob", (4, 2)), ("cy", (2, None))
+    assert after(*((name, "edit", Event(rating=edit)) for name, edit in edits)).journal_values() == {"rating@ann": 4}
