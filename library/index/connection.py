@@ -101,5 +101,6 @@ def exchange(commands: list[bytes], meanwhile: Meanwhile = None) -> Any:
 def _script(name: str) -> tuple[str, str]:
     flags, body = (LUA / f"{name}.lua").read_text().split("\n", 1)
     layout = ", ".join(f"{field} = '{pattern}'" for field, pattern in keys.LAYOUT.items())
-    source = f"{flags}\nlocal key = {{{layout}}}\n{(LUA / 'prelude.lua').read_text()}\n{body}"
+    constants = f"local key, FORMAT = {{{layout}}}, '{keys.FORMAT}'"
+    source = f"{flags}\n{constants}\n{(LUA / 'prelude.lua').read_text()}\n{body}"
     return source, hashlib.sha1(source.encode()).hexdigest()

@@ -6,7 +6,7 @@ LAYOUT = {
     "tag": "tag:%s",
     "counts": "booktags:index:counts",  # sorted set: identity -> number of books
     "spellings": "booktags:index:spellings",  # hash: identity -> spelling
-    "state": "booktags:index:state",  # hash: catalogue, revision, stamp and counters
+    "state": "booktags:index:state",  # hash: catalogue, format, revision, stamp and counters
     "owner": "booktags:index:owner",  # the catalogue again, so that the keys are known as ours if the state is lost
     # Tag lists. Members are labels, "name without accents\0identity".
     "by_name": "booktags:index:by-name",  # sorted set, every score 0
@@ -32,6 +32,8 @@ LAYOUT = {
     "scratch": "booktags:index:scratch:%s",
 }
 
+# Raise this when a migration rewrites the journal but keeps its stamps: an index of another format is rebuilt.
+FORMAT = "2"
 STATE = LAYOUT["state"]
 # What a rebuild deletes, and what must not be there before Booktags takes a Redis database.
 PATTERNS = (LAYOUT["book"] % "*", LAYOUT["tag"] % "*", "booktags:index:*")

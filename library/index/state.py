@@ -27,14 +27,15 @@ class State(NamedTuple):
     catalogue: str
     revision: int
     stamp: str
+    is_outdated: bool
 
 
 def current() -> State:
     with plain_errors():
-        values: Any = client().hmget(keys.STATE, ["catalogue", "revision", "stamp"])
+        values: Any = client().hmget(keys.STATE, ["catalogue", "revision", "stamp", "format"])
         values[0] = values[0] or client().get(keys.LAYOUT["owner"])
-    catalogue, revision, stamp = (value.decode() if value else "" for value in values)
-    return State(catalogue, int(revision or 0), stamp)
+    catalogue, revision, stamp, its_format = (value.decode() if value else "" for value in values)
+    return State(catalogue, int(revision or 0), stamp, its_format != keys.FORMAT)
 
 
 def check_server() -> None:

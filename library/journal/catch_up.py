@@ -39,13 +39,15 @@ def catch_up(report: Callable[[int, int], None] = lambda done, total: None) -> S
     while True:
         # In this order, Redis can only seem ahead of the journal if it really is.
         index, latest = state.current(), head.latest()
-        if index.stamp == latest.stamp:
+        if index.stamp == latest.stamp and not index.is_outdated:
             return latest
         report(index.revision, latest.revision)
         if _waited_long_enough(time.monotonic() - started, index, latest):
             _continue_in_background()
             raise Rebuilding(index.revision, latest.revision)
-        if index.stamp == state.CLEARING and index.catalogue == latest.catalogue:
+        if index.is_outdated:
+            _restart(index, latest)
+        elif index.stamp == state.CLEARING and index.catalogue == latest.catalogue:
             state.clear_some()
         elif index.catalogue != latest.catalogue or not head.is_on_this_history(index.revision, index.stamp, latest):
             _restart(index, latest)

@@ -12,7 +12,8 @@ from library.transfer.upgrading.history import upgrade
 
 def make_readings(apps: Any, schema_editor: Any) -> None:
     books = apps.get_model("library", "Book").objects.exclude(rating=None, status="")
-    upgrade(apps, {book: (rating, status) for book, rating, status in books.values_list("id", "rating", "status")})
+    rows = books.values_list("id", "rating", "status").iterator()
+    upgrade(apps, {book: (rating, status) for book, rating, status in rows})
     # PostgreSQL alters no table while it has checks pending.
     schema_editor.connection.check_constraints(["library_reading"])
 

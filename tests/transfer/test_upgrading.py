@@ -11,6 +11,7 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from library.errors import InvalidInput
+from library.index import keys
 from library.journal.readers import acting_as
 from library.journal.reading import read
 from library.journal.undos import Undos
@@ -138,6 +139,15 @@ def test_redis_is_rebuilt_although_it_stands_at_the_same_stamp(upgraded, tmp_pat
     assert readings_of("cy") == READINGS["cy"]
     restore_changed(tmp_path / "backup", lambda text: text.replace('"", 3, true', '"", 2, true', 1))
     assert (readings_of("ann"), readings_of("cy")["Dune"], verify()) == ({}, ("read", 5), [])
+
+
+@pytest.mark.parametrize("first_use", [verify, titles])
+def test_an_index_from_before_the_upgrade_is_rebuilt_by_whatever_comes_first(upgraded, redis, first_use):
+    titles()
+    redis.hdel(keys.STATE, "format")
+    redis.sadd("tag:read", 1)
+    first_use()
+    assert (redis.exists("tag:read"), verify()) == (0, [])
 
 
 def test_a_damaged_journal_stops_a_restore(upgraded, tmp_path):

@@ -2,7 +2,9 @@
 
 import pytest
 
+from library.journal.replay.stretch import Step
 from library.transfer.upgrading.claims import Claims, Event
+from library.transfer.upgrading.entries import Origin, Rewriter
 
 
 def after(*steps):
@@ -39,3 +41,14 @@ def test_an_import_gives_its_status_although_someone_else_had_added_it():
 def test_a_rating_that_was_cleared_is_gone_but_not_the_one_that_it_had_replaced():
     edits = ("ann", (None, 4)), ("bob", (4, 2)), ("cy", (2, None))
     assert after(*((name, "edit", Event(rating=edit)) for name, edit in edits)).journal_values() == {"rating@ann": 4}
+
+
+def test_a_change_that_no_longer_alters_a_reading_still_counts_as_work_on_the_book():
+    rewriter = Rewriter(set(), {}, set())
+    rewriter.rewrite(
+        {"add": [["read", [1]]], "created": [1]}, {}, Origin(1, "ann", "import", False), {1: (None, "read")}
+    )
+    tagging, records = {"remove": [["read", [1]]]}, {"edited": [[1, {"status": ["read", ""]}]]}
+    rewriter.rewrite(tagging, records, Origin(2, "bob", "import", False), {})
+    assert rewriter.claims[1].statuses() == {"ann": "read"}
+    assert Step(2, 2, False, {1}, tagging, records).worked_on() == {1}

@@ -1,23 +1,20 @@
--- Put before every script, after the `key` table of keys.py.
+-- Put before every script, after the `key` table and `FORMAT` of keys.py.
 
 -- A lost key looks like an empty one, so each is checked against a key beside it. The caller then starts a rebuild.
 local function expect_whole(is_whole, name)
   if not is_whole then error(redis.error_reply('DAMAGED ' .. name)) end
 end
 
--- Raise this when a migration rewrites the journal: an index from before then fails the check below, and is rebuilt.
-local JOURNAL_FORMAT = 2
-
--- How many of the keys with fixed names exist, with the format in the hundreds. The state keeps what it should be.
+-- How many of the keys with fixed names exist. The state keeps how many should.
 local function fixed_keys()
-  return 100 * JOURNAL_FORMAT + redis.call('EXISTS', key.owner, key.books, key.untagged, key.counts, key.spellings, key.by_name, key.by_use,
+  return redis.call('EXISTS', key.owner, key.books, key.untagged, key.counts, key.spellings, key.by_name, key.by_use,
     key.packed, key.numbers, key.numbered, key.status_counts)
 end
 
 local function stands_at(stamp)
-  local state = redis.call('HMGET', key.state, 'stamp', 'fixed_keys')
-  if state[1] ~= stamp then return false end
-  expect_whole(tonumber(state[2]) == fixed_keys(), state[2] and 'one of its lists' or 'an older release made it')
+  local state = redis.call('HMGET', key.state, 'stamp', 'fixed_keys', 'format')
+  if state[1] ~= stamp or state[3] ~= FORMAT then return false end
+  expect_whole(tonumber(state[2]) == fixed_keys(), 'one of its lists')
   return true
 end
 

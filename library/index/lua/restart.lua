@@ -5,4 +5,4 @@
 if (redis.call('HGET', key.state, 'stamp') or '') ~= ARGV[1] then return end
 redis.call('DEL', key.state)
 redis.call('SET', key.owner, ARGV[2])
-redis.call('HSET', key.state, 'catalogue', ARGV[2], 'stamp', 'clearing', 'revision', 0, 'cursor', 0)
+redis.call('HSET', key.state, 'catalogue', ARGV[2], 'format', FORMAT, 'stamp', 'clearing', 'revision', 0, 'cursor', 0)

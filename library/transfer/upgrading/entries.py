@@ -64,6 +64,8 @@ class Rewriter:
                 before, after = self._created(book, event, origin, at_creation.get(book, NOTHING))
             else:
                 before, after = shown, self._changed(book, shown, event, origin)
+                # Even if nobody's reading changes, it is work on the book, which outlives the undoing of its adding.
+                edited.setdefault(book, {})
             if after != UNCLAIMED:
                 self.claims[book] = after
             if edits := _edits(before, after):
@@ -75,7 +77,7 @@ class Rewriter:
         tagging["statuses"] = [[reader, status, books] for (reader, status), books in statuses.items()]
         for (action, tag), books in spare.items():
             tagging[action].append([tag, books])
-        records["edited"] = [[book, changes] for book, changes in sorted(edited.items()) if changes]
+        records["edited"] = sorted(edited.items())
         for action in ("inherit", "disinherit"):
             pairs = ([name, self._still_inheriting(name, books)] for name, books in tagging.get(action, ()))
             tagging[action] = [pair for pair in pairs if pair[1]]
