@@ -1,4 +1,4 @@
--- Put before every script, after the `key` table of keys.py.
+-- Put before every script, after the `key` table and `FORMAT` of keys.py.
 
 -- A lost key looks like an empty one, so each is checked against a key beside it. The caller then starts a rebuild.
 local function expect_whole(is_whole, name)
@@ -12,9 +12,9 @@ local function fixed_keys()
 end
 
 local function stands_at(stamp)
-  local state = redis.call('HMGET', key.state, 'stamp', 'fixed_keys')
-  if state[1] ~= stamp then return false end
-  expect_whole(tonumber(state[2]) == fixed_keys(), state[2] and 'one of its lists' or 'an older release made it')
+  local state = redis.call('HMGET', key.state, 'stamp', 'fixed_keys', 'format')
+  if state[1] ~= stamp or state[3] ~= FORMAT then return false end
+  expect_whole(tonumber(state[2]) == fixed_keys(), 'one of its lists')
   return true
 end
 
