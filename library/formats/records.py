@@ -46,6 +46,7 @@ class Raw:
         self.tags = tags
         self.status = status  # One of the five. Empty says that the book has none now; None says nothing.
         self.columns: dict[str, str] = {}  # what no field takes, by header
+        self.picture: bytes | None = None
         self.problems: list[str] = []
 
 
@@ -62,8 +63,8 @@ class Record:
     problems: list[str] = field(default_factory=list)
     own_columns: dict[str, str] = field(default_factory=dict)  # other columns that are about the file's owner
     private_notes: int = 0  # how many were left out
-    cover_file: Path | None = None
-    cover: bytes = b""  # made from that file, just before the book is saved
+    picture: Path | bytes | None = None
+    cover: bytes = b""  # made from the picture, just before the book is saved
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class BookFile:
 
 def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     """Puts a raw book through the rules. A bad value becomes a problem, and the rest of the book is kept."""
-    record = Record(row, problems=raw.problems)
+    record = Record(row, problems=raw.problems, picture=raw.picture)
 
     def keep(check: Callable[[T], R], value: T, name: str = "") -> R | None:
         try:

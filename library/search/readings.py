@@ -91,6 +91,12 @@ def rating_column(reader: str) -> tuple[str, list[str]]:
     return "(SELECT rating FROM library_reading WHERE book_id = book.id AND reader = %s)", [reader]
 
 
+def mean_ratings(books: Collection[int]) -> dict[int, float | None]:
+    column, parameters = rating_column(PUBLIC)
+    subquery, ids = sql.subquery(books)
+    return dict(sql.rows(f"SELECT id, {column} FROM library_book book WHERE id IN ({subquery})", [*parameters, *ids]))
+
+
 def ratings_by_book(snapshot: Snapshot) -> columns.Numbers:
     """The acting reader's ratings by book id, with NaN for none."""
     books, values = ratings(snapshot, snapshot.reader)

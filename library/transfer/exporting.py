@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -12,10 +13,10 @@ from library.formats.sources import booktags_csv
 from library.index.snapshot import Snapshot
 from library.journal.readers import PUBLIC, acting_as, attach_readings
 from library.journal.reading import read
-from library.models import Book
+from library.models import Book, Cover
 from library.query.tree import Query
 from library.search.matching import matching
-from library.search.readings import ratings_of
+from library.search.readings import mean_ratings
 from library.transfer.importing.twins import first_source_ids, twin_ids
 
 BOOKS_PER_BATCH = 500
@@ -42,7 +43,7 @@ def exported(snapshot: Snapshot, ids: list[int], *, with_extra: bool = False) ->
     tags = snapshot.tags_on(ids)  # First, since a write can spoil a read only until its last Redis call.
     rows = list(Book.objects.filter(id__in=sql.any_of(ids)))
     if snapshot.reader == PUBLIC:
-        means = ratings_of(PUBLIC, ids)
+        means = mean_ratings(ids)
         for row in rows:
             row.rating = means.get(row.id)
     else:
@@ -70,9 +71,18 @@ def _kept_apart(snapshot: Snapshot, ids: list[int], with_extra: bool) -> list[Ex
     return [book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books]
 
 
+def _with_covers(books: list[Exported]) -> Iterator[Exported]:
+    covered = Book.objects.filter(id__in=sql.any_of(book["id"] for book in books)).exclude(cover="")
+    digests = dict(covered.values_list("id", "cover"))
+    covers = Cover.objects.in_bulk(digests.values())
+    for book in books:
+        cover = covers.get(digests.get(book["id"]))
+        yield book | {"cover_base64": b64encode(cover.content).decode()} if cover else book
+
+
 def _json_lines(batches: Iterable[list[Exported]]) -> Iterator[str]:
     for books in batches:
-        lines = "".join(json.dumps(book, ensure_ascii=False) + "\n" for book in books)
+        lines = "".join(json.dumps(book, ensure_ascii=False) + "\n" for book in _with_covers(books))
         # Legal in JSON, but many readers take them for the end of a line.
         yield lines.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085")
 

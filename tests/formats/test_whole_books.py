@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from library.formats import headers, values
+from library.formats import headers, languages, values
 from library.formats.records import Raw, checked
 from library.formats.sources.librarything import publisher
 from library.transfer.importing import importer
@@ -119,12 +119,14 @@ def test_calibres_catalogue(load):
         {"title": "Mort", "authors": "", "series": "Discworld", "series_index": "4.0", "languages": "eng"}
         | {"publisher": "Corgi", "comments": "Death hires.", "#pages": "316", "#shelf": "Attic"}
     )
-    assert_has(book, series="Discworld", series_number=4, language="eng", publisher="Corgi", pages=316, notes="")
+    assert_has(book, series="Discworld", series_number=4, language="English", publisher="Corgi", pages=316, notes="")
     assert_has(book, description="Death hires.", extra={"#pages": "316", "#shelf": "Attic"})
 
 
 def test_gutenbergs_subjects_are_tags_and_subjects(load):
-    book, _ = load({"Text#": "7", "Title": "Odes", "Language": "en", "Subjects": "Lyres; Odes, Greek", "LoCC": "PA"})
+    book, _ = load(
+        {"Text#": "7", "Title": "Odes", "Language": "English", "Subjects": "Lyres; Odes, Greek", "LoCC": "PA"}
+    )
     assert_has(book, tags=["Lyres", "Odes, Greek"], subjects=["Lyres", "Odes, Greek"], extra={"LoCC": "PA"})
 
 
@@ -152,3 +154,7 @@ def test_other_columns_that_no_export_could_hold_are_a_rows_problem(load):
 def test_a_batch_is_bounded_by_all_its_text(monkeypatch, fields):
     monkeypatch.setattr(importer, "CHARACTERS_PER_BATCH", 1500)
     assert [len(batch) for batch in importer.batches([checked(1, Raw("A", **fields))] * 4)] == [2, 2]
+
+
+def test_language_codes_become_names():
+    assert languages.names("en; fre, deu;el; nah") == "English, French, German, Modern Greek, nah"

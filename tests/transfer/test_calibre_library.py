@@ -74,7 +74,7 @@ def test_series_and_custom_columns_are_read(folder):
     assert import_file(folder).private_notes == 1
     mort, other, *_ = all_books()
     fields = [mort[name] for name in ("series", "series_number", "publisher", "language", "read")]
-    assert fields == ["Discworld", 4, "Corgi", "eng", ["2024-03-09"]]
+    assert fields == ["Discworld", 4, "Corgi", "English", ["2024-03-09"]]
     extra = {"Arc": "Death #10", "Signed": "Yes", "Date read": "2024-03-09", "identifiers": "goodreads:386372"}
     assert (mort["extra"], other["extra"], other["series_number"]) == (extra, {}, None)
 

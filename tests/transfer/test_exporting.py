@@ -6,14 +6,19 @@ import pytest
 from django.core.management import call_command
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from library import book_fields, text
 from library.formats import cells
 from library.journal.reading import read
-from library.models import Account, Role
+from library.models import Account, Book, Role
+from library.models.covers import get_cover
+from library.operations.books import delete_books
+from library.operations.covers import set_cover
 from library.operations.readings import edit_reading
 from library.transfer.exporting import exported
-from tests.support.catalogue import add, all_books, import_file
+from tests.support.catalogue import add, all_books, import_file, json_lines
+from tests.support.pictures import picture
 
 AWKWARD = ['a, "b"', "c; d", '"quoted"', "=1+1", "-x", "'tis", "@home", "a|b", "🚀", "\\", ",", '"', "'=x", '="x"']
 
@@ -83,3 +88,23 @@ def test_an_export_of_the_first_release_imports_whole(catalogue, tmp_path):
     [book] = all_books()
     assert [book[name] for name in ("rating", "notes", "added", "extra")] == [4.5, "Sand", None, {}]
     assert (book["source_id"], book["tags"]) == ("goodreads:1", ["read", "sf", "to-read (second status)"])
+
+
+def test_json_lines_carry_covers(editor, tmp_path):
+    books = [add("Plain"), add("Pictured")]
+    set_cover(None, books[1], picture("blue", "JPEG"))
+    content = editor.get("/export/").getvalue()
+    delete_books(None, books)
+    import_file(tmp_path / "books", content)
+    covers = dict(Book.objects.values_list("title", "cover"))
+    assert covers["Plain"] == ""
+    red, _, blue = Image.open(io.BytesIO(get_cover(covers["Pictured"]))).getpixel((9, 9))
+    assert (red < 9, blue > 245) == (True, True)
+    assert str(import_file(tmp_path / "books")) == "2 unchanged"
+
+
+@pytest.mark.parametrize(("cover", "problem"), [("a", "Base64"), ("é", "Base64"), ("AAAA", "not a JPEG")])
+def test_a_damaged_cover_is_reported_and_its_book_kept(catalogue, tmp_path, cover, problem):
+    report = import_file(tmp_path / "books", json_lines({"title": "Dune", "cover_base64": cover}))
+    assert problem in str(report.problems)
+    assert list(Book.objects.values_list("title", "cover")) == [("Dune", "")]

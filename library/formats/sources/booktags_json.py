@@ -1,5 +1,6 @@
 """Booktags' own JSON Lines, or the same objects in one JSON array."""
 
+from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from library.formats import json_files
 from library.formats.json_files import JsonObject
 from library.formats.records import BookFile, Options, Raw
 
-KEYS = {"id", *book_fields.NAMES, "source_id", "tags"}
+KEYS = {"id", *book_fields.NAMES, "source_id", "tags", "cover_base64"}
 _BY_KIND = {Kind.LIST: JsonObject.many, Kind.ISBN: JsonObject.many, Kind.MAPPING: JsonObject.mapping}
 _READERS = {field.name: _BY_KIND.get(field.kind, JsonObject.one) for field in book_fields.FIELDS}
 
@@ -21,4 +22,9 @@ def open_file(path: Path, options: Options, *, is_array: bool) -> BookFile:
 
 def _read(book: JsonObject) -> Raw:
     fields: dict[str, Any] = {name: read(book, name) for name, read in _READERS.items() if name in book.members}
-    return Raw(**fields, source_id=book.one("source_id"), tags=book.many("tags"))
+    raw = Raw(**fields, source_id=book.one("source_id"), tags=book.many("tags"))
+    try:
+        raw.picture = b64decode(book.one("cover_base64"))
+    except ValueError:
+        book.problems.append("The cover is not valid Base64. It was left out.")
+    return raw

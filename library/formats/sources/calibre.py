@@ -4,7 +4,7 @@ import re
 
 from library import book_fields
 from library.book_fields.field import Kind
-from library.formats import cells
+from library.formats import cells, languages
 from library.formats.headers import column_key
 from library.formats.records import Raw
 from library.formats.tables import Row, TableFormat
@@ -45,7 +45,7 @@ def _read(row: Row) -> Raw:
         series=row["series"],
         series_number=row["series"] and row["series_index"],  # It is 1 for a book in no series.
         publisher=row["publisher"],
-        language=row["languages"],
+        language=languages.names(row["languages"]),
         description=cells.without_markup(row["comments"]),
         source_id=f"calibre:{row['uuid'].lower()}" if row["uuid"] else "",
         tags=row["tags"].split(","),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from library import text
 from library.errors import InvalidInput
-from library.formats import cells, headers
+from library.formats import cells, headers, languages
 from library.formats.records import BookFile, Raw, Record, checked
 from library.formats.sources.calibre import known_authors, known_date, with_custom_fields
 
@@ -118,7 +118,7 @@ def _read(book: dict[str, str], custom: list[str]) -> Raw:
         series=book["series"],
         series_number=book["series"] and book["series_index"],
         publisher=book["publisher"],
-        language=book["language"],
+        language=languages.names(book["language"]),
         pages=book["pages"],
         description=cells.without_markup(book["comments"]),
         source_id=f"calibre:{book['uuid']}" if book["uuid"] else "",
@@ -135,4 +135,4 @@ def _find_cover(record: Record, folder: Path, book_folder: str) -> None:
     if not cover.is_relative_to(folder):
         record.problems.append("The cover is outside the library's folder. It was left out.")
     elif os.path.isfile(cover):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-        record.cover_file = cover
+        record.picture = cover

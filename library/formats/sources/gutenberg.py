@@ -2,6 +2,7 @@
 
 import re
 
+from library.formats import languages
 from library.formats.records import Raw
 from library.formats.tables import Row, TableFormat
 
@@ -13,7 +14,7 @@ def _read(row: Row) -> Raw:
     return Raw(
         title=row["title"],
         authors=[_LIFE_AND_ROLE.sub("", name.strip(), count=1) for name in row["authors"].split(";")],
-        language=row["language"].replace(";", ","),
+        language=languages.names(row["language"]),
         subjects=row["subjects"].split(";"),
         source_id=row.numbered_id("gutenberg", "text#"),
         tags=[*row["subjects"].split(";"), *row["bookshelves"].split(";")],

@@ -1,4 +1,7 @@
-"""Makes covers from the pictures that a file's records point to."""
+"""Makes covers from the pictures that a file's records hold or point to."""
+
+from io import BytesIO
+from pathlib import Path
 
 from library import sql
 from library.errors import InvalidInput
@@ -9,18 +12,18 @@ from library.models import SourceId
 
 def load_covers(records: list[Record]) -> None:
     """Gives records their covers, except where the book has one. It is slow: call it outside the write lock."""
-    if not (pictured := [record for record in records if record.cover_file and record.values]):
+    if not (pictured := [record for record in records if record.picture and record.values]):
         return
     known = SourceId.objects.filter(name__in=sql.any_of(record.source_id for record in pictured))
     covered = set(known.exclude(book__cover="").values_list("name", flat=True))
     for record in pictured:
-        if record.cover_file and record.source_id not in covered:
+        if record.picture and record.source_id not in covered:
             try:
-                with record.cover_file.open("rb") as file:
+                with record.picture.open("rb") if isinstance(record.picture, Path) else BytesIO(record.picture) as file:
                     record.cover = as_cover(file)
             except OSError as error:
                 record.problems.append(f"The cover cannot be read: {error.strerror}. It was left out.")
             except InvalidInput as error:
                 record.problems.append(f"The cover was left out. {error}")
         if not record.cover:
-            record.cover_file = None
+            record.picture = None

@@ -166,7 +166,9 @@ def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
 def _size(record: Record) -> int:
     """Estimates what a record weighs, in characters."""
     written = len(str((record.values, record.own_columns, record.problems)))
-    return written + 100 * len(record.tags) + (CHARACTERS_PER_COVER if record.cover_file else 0)
+    if isinstance(record.picture, bytes):
+        written += len(record.picture)
+    return written + 100 * len(record.tags) + (CHARACTERS_PER_COVER if record.picture else 0)
 
 
 def _name_for_columns(reader: str) -> str:
@@ -216,7 +218,7 @@ def _add_tags(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> bool
 
 
 def _add_cover(batch: Batch, book: Book, record: Record, edits: OwnEdits) -> bool:
-    if not record.cover_file or book.cover or "cover" in edits.fields.get(book.id, ()):
+    if not record.picture or book.cover or "cover" in edits.fields.get(book.id, ()):
         return False
     batch.covers.setdefault(book, record.cover)
     return True

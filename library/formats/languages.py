@@ -1,0 +1,19 @@
+"""Names for the language codes in Calibre's and Gutenberg's files."""
+
+import re
+from functools import lru_cache
+
+import pycountry
+
+
+@lru_cache(maxsize=1000)
+def names(codes: str) -> str:
+    """Turns "en; fra" into "English, French". A code that ISO 639-3 lacks stays as it is."""
+    return ", ".join(_name(code.strip()) for code in re.split("[,;]", codes) if code.strip())
+
+
+def _name(code: str) -> str:
+    for kind in ("alpha_2", "alpha_3", "bibliographic"):
+        if language := pycountry.languages.get(**{kind: code}):
+            return str(language.name).partition(" (")[0]  # as in "Modern Greek (1453-)"
+    return code
