@@ -4,7 +4,7 @@ from django.apps import AppConfig
 from django.contrib import admin
 from django.contrib.admin import apps as admin_apps
 from django.db.backends.signals import connection_created
-from django.db.models.signals import post_migrate, pre_migrate
+from django.db.models.signals import post_delete, post_migrate, post_save, pre_migrate
 
 from library.journal import checkpoints
 
@@ -14,6 +14,10 @@ class LibraryConfig(AppConfig):
     default = True
 
     def ready(self) -> None:
+        from library.journal.names import outdate_snapshots
+
+        for signal in (post_save, post_delete):
+            signal.connect(outdate_snapshots, sender=self.get_model("Account"))
         pre_migrate.connect(_drop_outdated_word_index, sender=self)
         post_migrate.connect(_create_catalogue, sender=self)
         post_migrate.connect(_mend_word_index, sender=self)

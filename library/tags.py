@@ -27,6 +27,11 @@ def identity(spelling: str) -> str:
 _cached_identity = lru_cache(maxsize=65_536)(text.caseless)
 
 
+def split_status(spellings: list[str]) -> tuple[list[str], str]:
+    """Parts a book's tags, as a snapshot spells them, into the shared ones and the reader's status."""
+    return [tag for tag in spellings if tag not in STATUSES], next((tag for tag in spellings if tag in STATUSES), "")
+
+
 def clean(typed: str) -> str:
     spelling = text.one_line(typed) if len(typed) <= text.LONGEST_LINE else typed
     if not spelling:

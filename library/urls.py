@@ -2,7 +2,21 @@ from django.contrib.auth import views as auth_views
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from library.views import accounts, books, browse, bulk, demo, health, history, insights, moving, shelves, tags, tidy
+from library.views import (
+    accounts,
+    books,
+    browse,
+    bulk,
+    demo,
+    health,
+    history,
+    insights,
+    moving,
+    readings,
+    shelves,
+    tags,
+    tidy,
+)
 
 
 class IdConverter(IntConverter):
@@ -21,6 +35,8 @@ urlpatterns = [
     path("books/<id:book_id>/edit/", books.edit, name="edit-book"),
     path("books/<id:book_id>/delete/", books.delete, name="delete-book"),
     path("books/<id:book_id>/tags/", books.retag, name="retag-book"),
+    path("books/<id:book_id>/reading/", readings.edit, name="edit-reading"),
+    path("books/mark/", readings.mark, name="mark-book"),
     path("tags/", tags.list_tags, name="tags"),
     path("tags/complete/", tags.complete, name="complete-tag"),
     path("tags/tidy/", tidy.tidy, name="tidy"),

@@ -24,6 +24,7 @@ from library.tags import TagCount, identity
 SORT_BY_COLUMN = {
     "short_title": "title",
     "author_names": "author",
+    "your_rating": "rating",
     **{field.name: term for term, field in book_fields.SORTED.items()},
 }
 _LONG_TEXT = [field.name for field in book_fields.FIELDS if field.kind is Kind.TEXT and not field.is_personal]
@@ -59,7 +60,9 @@ class BookList(ChangeList):
         books = Book.objects.defer(*_LONG_TEXT, *ADDED_COLUMNS).in_bulk([book.id for book in found.books])
         for book_id, tags in snapshot.tags_on(books).items():
             books[book_id].tags = tags  # type: ignore[attr-defined]
-        self.result_list = [books[book.id] for book in found.books if book.id in books]
+        for row in found.books:
+            books[row.id].rating = row.rating
+        self.result_list = [books[book.id] for book in found.books]
         self.facets = found.facets
         return found.count
 

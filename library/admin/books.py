@@ -14,8 +14,9 @@ from django.utils.safestring import SafeString
 
 from library import text
 from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, searched_query
+from library.book_fields.spellings import stars_text
 from library.errors import Stale
-from library.forms.books import BookForm
+from library.forms.books import GROUPS, BookForm
 from library.forms.bulk import BulkDeleteForm
 from library.journal.reading import read
 from library.models import Book
@@ -33,7 +34,8 @@ _once = acts_once(lambda request, change: reverse("admin:library_book_changelist
 @method_decorator(acts_once(lambda request, change: request.get_full_path()), "changelist_view")
 class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = BookForm
-    list_display = ["short_title", "author_names", "tag_names", "year", "added"]
+    fieldsets = [(heading or None, {"fields": names}) for heading, names in GROUPS.items()]
+    list_display = ["short_title", "author_names", "tag_names", "year", "your_rating", "added"]
     sortable_by = list(SORT_BY_COLUMN)
     list_filter = [TagFilter]
     list_per_page = 25
@@ -56,6 +58,11 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     @admin.display(description="tags")
     def tag_names(self, book: Any) -> str:
         return " · ".join(book.tags)
+
+    # BookList does the sorting, but Django wants a column before it offers any.
+    @admin.display(description="your rating", ordering="revision")
+    def your_rating(self, book: Book) -> str | None:
+        return stars_text(book.rating) if book.rating else None
 
     def action_checkbox(self, obj: Book) -> SafeString:
         """A row's tick box. Django renders a widget's templates for each, which is a quarter of the page's cost."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from library import text
 from library.index.snapshot import Snapshot
 from library.journal.vocabulary import vocabulary_at
-from library.tags import TagCount, identity
+from library.tags import STATUSES, TagCount, identity
 
 MOST_TREE_ROWS = 2000
 
@@ -20,6 +20,10 @@ class TagDetails:
     children: list[TagCount]
     aliases: list[str]
     exists: bool
+
+    @property
+    def is_status(self) -> bool:
+        return identity(self.name) in STATUSES
 
 
 @dataclass

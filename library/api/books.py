@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from ninja import Path, Query, Router, Status
 
@@ -7,11 +8,12 @@ from library.analysis import comparing
 from library.analysis.similar import similar_books
 from library.analysis.suggestions import suggest_tags
 from library.api import schemas
-from library.api.access import EDITING, READING, caller
+from library.api.access import EDITING, READING, SIGNED_IN, caller
 from library.api.schemas import Id, answers
 from library.errors import InvalidInput, NotFound, Unavailable
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
+from library.models import Account
 from library.models.books import get_book
 from library.operations import books
 from library.search import results
@@ -27,7 +29,7 @@ def search_books(request: HttpRequest, page: Query[schemas.Paging], q: str = "",
 
     def look(snapshot: Snapshot) -> dict[str, Any]:
         found = results.search(snapshot, query, sort, page.offset, page.limit)
-        items = exported(snapshot, [book.id for book in found.books])
+        items = _shown(request, snapshot, [book.id for book in found.books])
         return {"count": found.count, "items": items, "facets": schemas.counted(found.facets)}
 
     return read(look)
@@ -35,7 +37,7 @@ def search_books(request: HttpRequest, page: Query[schemas.Paging], q: str = "",
 
 @router.post("/books", response=answers(schemas.Book, 201), auth=EDITING)
 def create_book(request: HttpRequest, book: schemas.NewBook) -> Any:
-    return Status(201, _saved(books.add_book(caller(request), book.given(), book.tags).result.id))
+    return Status(201, _saved(request, books.add_book(caller(request), book.given(), book.tags).result.id))
 
 
 @router.post("/books/retag", response=answers(schemas.Changed), auth=EDITING)
@@ -48,14 +50,16 @@ def retag_books(request: HttpRequest, body: schemas.Retagging) -> Any:
 
 @router.get("/books/{int:id}", response=answers(schemas.Book))
 def read_book(request: HttpRequest, id: Path[Id]) -> Any:
-    return _book(id)
+    return _book(request, id)
 
 
-@router.patch("/books/{int:id}", response=answers(schemas.Book), auth=EDITING)
+@router.patch("/books/{int:id}", response=answers(schemas.Book), auth=SIGNED_IN)
 def update_book(request: HttpRequest, id: Path[Id], edit: schemas.BookEdit) -> Any:
-    """Changes a book: only the fields that are given."""
+    """Changes a book: only the fields that are given. A reader may change just its own reading and status."""
+    if not caller(request).is_editor and not edit.is_personal():
+        raise PermissionDenied("Only editors can change more than their own rating, review, days read and status.")
     books.edit_book(caller(request), id, edit.given(), edit.add, edit.remove)
-    return _saved(id)
+    return _saved(request, id)
 
 
 @router.delete("/books/{int:id}", response=answers(schemas.Changed), auth=EDITING)
@@ -67,7 +71,7 @@ def delete_book(request: HttpRequest, id: Path[Id]) -> Any:
 def find_similar_books(request: HttpRequest, id: Path[Id]) -> Any:
     def look(snapshot: Snapshot) -> list[dict[str, Any]]:
         shared = {book.id: tags for book, tags in similar_books(snapshot, get_book(id).id)}
-        return [{"book": book, "shared": shared[book["id"]]} for book in exported(snapshot, list(shared))]
+        return [{"book": book, "shared": shared[book["id"]]} for book in _shown(request, snapshot, list(shared))]
 
     return read(look)
 
@@ -81,7 +85,7 @@ def suggest_book_tags(request: HttpRequest, id: Path[Id]) -> Any:
 def compare_books(request: HttpRequest, book: Query[list[Id]]) -> Any:
     def look(snapshot: Snapshot) -> dict[str, Any]:
         found = comparing.compare(snapshot, book)
-        compared = exported(snapshot, [each.id for each in found.books])
+        compared = _shown(request, snapshot, [each.id for each in found.books])
         return {"books": compared, "shared": found.shared, "all": [tag for tag, _ in found.grid]}
 
     return read(look)
@@ -92,17 +96,24 @@ def pick_random_book(request: HttpRequest, q: str = "", avoid: int = 0) -> Any:
     query = understand(q)
     if not (book := read(lambda snapshot: results.random_book(snapshot, query, avoid))):
         raise NotFound("No book matches.")
-    return _book(book)
+    return _book(request, book)
 
 
-def _saved(book_id: int) -> Exported:
+def _saved(request: HttpRequest, book_id: int) -> Exported:
     try:
-        return _book(book_id)
+        return _book(request, book_id)
     except Unavailable as error:
         raise Unavailable(f"Book {book_id} was saved, but cannot be read back yet. {error}") from error
 
 
-def _book(book_id: int) -> Exported:
-    if not (found := read(lambda snapshot: exported(snapshot, [book_id]))):
+def _shown(request: HttpRequest, snapshot: Snapshot, ids: list[int]) -> list[Exported]:
+    """Gives books as the caller may see them: only editors get their other columns."""
+    found = exported(snapshot, ids)
+    is_editor = isinstance(account := caller(request), Account) and account.is_editor
+    return found if is_editor else [book | {"extra": {}} for book in found]
+
+
+def _book(request: HttpRequest, book_id: int) -> Exported:
+    if not (found := read(lambda snapshot: _shown(request, snapshot, [book_id]))):
         raise NotFound("There is no such book.")
     return found[0]

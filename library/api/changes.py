@@ -5,7 +5,7 @@ from ninja import Path, Query, Router
 
 from library import text
 from library.api import schemas
-from library.api.access import EDITING, SIGNED_IN, caller
+from library.api.access import SIGNED_IN, caller
 from library.api.schemas import Id, answers
 from library.journal import history
 from library.operations.undo import undo
@@ -20,7 +20,7 @@ def list_changes(request: HttpRequest, page: Query[schemas.Paging], book: int = 
     return {"count": found.count(), "items": list(found[page.offset : page.offset + page.limit])}
 
 
-@router.post("/changes/{int:change}/undo", response=answers(schemas.Undone), auth=EDITING)
+@router.post("/changes/{int:change}/undo", response=answers(schemas.Undone))
 def undo_change(request: HttpRequest, change: Path[Id]) -> Any:
     outcome = undo(caller(request), change)
     return {**schemas.changed(outcome), "left": outcome.result}

@@ -90,6 +90,11 @@ class BookEdit(_with_book_fields(is_new=False)):  # type: ignore[misc]
     add: TagNames = []
     remove: TagNames = []
 
+    def is_personal(self) -> bool:
+        """Whether it changes nothing but the caller's own reading."""
+        named = {tags.identity(tag) for tag in (*self.add, *self.remove)}
+        return named.issubset(tags.STATUSES) and set(self.given()).issubset(book_fields.PERSONAL)
+
 
 class Retagging(Body):
     q: str | None = Field(None, description="An empty query means every book.")

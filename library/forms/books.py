@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from django import forms
@@ -8,7 +10,8 @@ from library.book_fields.spellings import plain_text
 from library.forms.fields import TagsField, form_field
 from library.journal.conditions import changes_from_this_page
 from library.journal.history import Details, details
-from library.journal.reading import read
+from library.journal.readers import attach_readings
+from library.journal.reading import acting_now, read
 from library.journal.writing import Outcome
 from library.models import Account, Book
 from library.operations.books import add_book, edit_book
@@ -16,11 +19,21 @@ from library.operations.books import add_book, edit_book
 _TYPED = {field.name: field for field in book_fields.FIELDS if field.kind is not Kind.MAPPING}
 
 
+def _groups() -> dict[str, list[str]]:
+    """Puts the form's fields under their headings. A field that is not named here goes with the description."""
+    first = ["title", "authors", "tags", "series", "series_number"]
+    edition = ["publisher", "year", "isbn", "language", "pages", "added"]
+    about = ["description", "subjects", "notes"]
+    yours = sorted(book_fields.PERSONAL, key=lambda name: _TYPED[name].kind)
+    others = [name for name in _TYPED if name not in (*first, *edition, *about, *yours)]
+    return {"": first, "Edition": edition, "About the book": about + others, "Your reading": yours}
+
+
+GROUPS = _groups()
+
+
 def _form_fields() -> dict[str, forms.Field]:
-    """Makes the form's fields: the title, authors and tags first, and long text last."""
-    in_order = sorted(_TYPED.values(), key=lambda field: field.kind is Kind.TEXT)
-    made = {field.name: form_field(field) for field in in_order}
-    return {"title": made.pop("title"), "authors": made.pop("authors"), "tags": TagsField(), **made}
+    return {name: TagsField() if name == "tags" else form_field(_TYPED[name]) for name in chain(*GROUPS.values())}
 
 
 _WithEveryField: Any = type("WithEveryField", (forms.ModelForm,), _form_fields())
@@ -30,6 +43,8 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
     """Adds or edits a book, here and in the admin. Each field carries its first value, so only changes are saved."""
 
     data: Any
+    suggested: Sequence[str] = ()  # tags
+    template_name = "forms/book.html"
 
     class Meta:
         model = Book
@@ -39,6 +54,10 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
         for field in self.fields.values():
             field.show_hidden_initial = bool(self.instance.pk)
+        if self.instance.pk:
+            self.instance.read = []
+            attach_readings([self.instance], acting_now())
+            self.initial |= {name: getattr(self.instance, name) for name in book_fields.PERSONAL}
         self.initial |= {name: plain_text(value) for name, value in self.initial.items() if isinstance(value, float)}
         if self.instance.pk and not self.is_bound:
             self.initial["tags"] = read(lambda snapshot: snapshot.tags_on([self.instance.pk]))[self.instance.pk]
@@ -46,13 +65,25 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
             for change in changes_from_this_page():
                 self._start_from(details(change, self.instance.pk))
 
+    def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
+        bound = {heading: [self[name] for name in names if name in self.fields] for heading, names in GROUPS.items()}
+        return [(heading, fields) for heading, fields in bound.items() if fields]
+
     def _start_from(self, saved: Details) -> None:
         """Takes what the form saved as its first values, so that after Save and Back the old title is a change."""
-        first = {field.name: self.fields[field.name].prepare_value(new) for field, _, new in saved.fields}
-        first_tags = _only_in(self._first_tags(), [tag for tag, _ in saved.removed])
-        first["tags"] = "\n".join([*first_tags, *(tag for tag, _ in saved.added)])
-        restated = {self[name].html_initial_name: "" if value is None else str(value) for name, value in first.items()}
-        self.data = dict(self.data.items()) | restated
+        first = {
+            each.name: self.fields[each.name].prepare_value(each.new) for each in saved.fields if each.name in _TYPED
+        }
+        statuses = [each for each in saved.fields if each.name == "status"]
+        removed = [tag for tag, _ in saved.removed] + [status.old for status in statuses]
+        added = [tag for tag, _ in saved.added] + [status.new for status in statuses if status.new]
+        first["tags"] = "\n".join([*_only_in(self._first_tags(), removed), *added])
+        self._restate(first)
+
+    def _restate(self, first: dict[str, Any]) -> None:
+        self.data = self.data.copy()
+        for name, value in first.items():
+            self.data[self[name].html_initial_name] = "" if value is None else str(value)
 
     def _first_tags(self) -> list[str]:
         return tags.clean_all(text.lines(self.data.get(self["tags"].html_initial_name, "")))
@@ -64,7 +95,7 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
             theirs = getattr(self.instance, name)
             if first in self.data and theirs != self.cleaned_data[name] and field.has_changed(theirs, self.data[first]):
                 shown = "" if theirs is None else str(field.prepare_value(theirs))
-                self.data = {**dict(self.data.items()), first: shown}
+                self._restate({name: shown})
                 self.add_error(name, f"Someone has just changed this to “{shown}”. Save again to replace that.")
 
     def submit(self, account: Account | None) -> Outcome[Book]:
@@ -72,10 +103,12 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
         if not self.instance.pk:
             given = {name: data[name] for name in _TYPED if data[name] is not None}
             return add_book(account, given, data["tags"])
-        changed = {name: data[name] for name in _TYPED if self._was_changed(name)}
         first_tags = self._first_tags()
         add, remove = _only_in(data["tags"], first_tags), _only_in(first_tags, data["tags"])
-        return edit_book(account, self.instance.pk, changed, add, remove)
+        return edit_book(account, self.instance.pk, self.changed_values(), add, remove)
+
+    def changed_values(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.fields if name in _TYPED and self._was_changed(name)}
 
     def _was_changed(self, name: str) -> bool:
         return name in self.changed_data or (name in self.data and self[name].html_initial_name not in self.data)

@@ -6,6 +6,7 @@ from django import forms
 from django.urls import reverse_lazy
 
 from library import tags, text
+from library.book_fields import rules
 from library.book_fields.field import Field, Kind
 from library.errors import InvalidInput
 
@@ -48,6 +49,15 @@ class LinesField(CheckedField):
         return "\n".join(value) if isinstance(value, list) else value
 
 
+class _DaysInput(forms.Widget):
+    """A date picker for each day, and an empty one for another. Its value is lines of text."""
+
+    template_name = "forms/days.html"
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> str:
+        return "\n".join(forms.MultipleHiddenInput().value_from_datadict(data, files, name) or ())
+
+
 class _DayField(forms.DateField):
     """A date from the browser's own picker, put through a rule."""
 
@@ -74,6 +84,8 @@ def form_field(field: Field) -> forms.Field:
     """Makes the form's field for one of a book's."""
     options: dict[str, Any] = {"label": field.form_label or field.label, "required": field.is_required}
     match field.kind:
+        case Kind.LIST if field.rule is rules.days:
+            return LinesField(field.rule, widget=_DaysInput, help_text="Clear a day to remove it.", **options)
         case Kind.LIST:
             return LinesField(field.from_text, help_text="One on each line.", **options)
         case Kind.DATE:

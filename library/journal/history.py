@@ -1,7 +1,7 @@
 """Who changed what, and when."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
@@ -10,21 +10,35 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from library import book_fields
-from library.book_fields.field import Field
 from library.errors import NotFound
 from library.journal.effects import Effects
+from library.journal.names import reader_names
 from library.journal.vocabulary import Pair
 from library.models import Book, Change, Entry
+from library.models.readings import split_name
 
 ENTRIES_DETAILED = 60
 LINES_DETAILED = 50
+# All else that the journal records of a book is bookkeeping.
+_LABELS = {field.name: field.label for field in book_fields.FIELDS} | {"status": "Status", "cover": "Cover"}
+
+
+class Difference(NamedTuple):
+    """One value of a book or of a reading, before and after."""
+
+    name: str
+    label: str
+    old: Any
+    new: Any
+    reader: str = ""
+    whose: str = ""  # the reader's name
 
 
 @dataclass(frozen=True)
 class Details:
     added: list[tuple[str, int]]  # spelling, books
     removed: list[tuple[str, int]]
-    fields: Sequence[tuple[Field, Any, Any]] = ()  # field, old, new
+    fields: Sequence[Difference] = ()
     linked: Sequence[Pair] = ()
     unlinked: Sequence[Pair] = ()
     is_partial: bool = False
@@ -66,7 +80,7 @@ def details(change: Change, book: int | None = None) -> Details:
     entries = (_entries_of_book(book) if book else Entry.objects).filter(change=change).order_by("revision")
     effects = Effects.of(entries[:ENTRIES_DETAILED], {book} if book else None)
     if book:
-        return _done_to(book, effects)
+        return _done_to(book, effects, reader_names())
     added, removed = (Counter(chain.from_iterable(tags.values())) for tags in (effects.added, effects.removed))
     return Details(
         added.most_common(LINES_DETAILED),
@@ -92,6 +106,7 @@ def changed_books(change: Change, books: list[int]) -> list[ChangedBook]:
     gone = set(books) - rows.keys()
     deletions = _entries_near(gone).filter(tagging__has_key="deleted").order_by("revision")
     records = rows | Effects.of(deletions, gone).deleted
+    names = reader_names()
 
     def fate(book: int) -> str:
         if book in effects.deleted:
@@ -100,21 +115,34 @@ def changed_books(change: Change, books: list[int]) -> list[ChangedBook]:
 
     return [
         ChangedBook(
-            book, records[book]["title"], records[book]["authors"], book in rows, fate(book), _done_to(book, effects)
+            book,
+            records[book]["title"],
+            records[book]["authors"],
+            book in rows,
+            fate(book),
+            _done_to(book, effects, names),
         )
         for book in books
     ]
 
 
-def _done_to(book: int, effects: Effects) -> Details:
-    edits = effects.edited.get(book, {})
+def _done_to(book: int, effects: Effects, names: dict[str, str]) -> Details:
     return Details(
         added=[(tag, 1) for tag in effects.added.get(book, ())],
         removed=[(tag, 1) for tag in effects.removed.get(book, ())],
-        fields=[
-            (book_fields.BY_NAME[name], old, new) for name, (old, new) in edits.items() if name in book_fields.NAMES
-        ],
+        fields=list(_differences(effects.edited.get(book, {}), names)),
     )
+
+
+def _differences(edits: dict[str, list[Any]], names: dict[str, str]) -> Iterator[Difference]:
+    for given, (old, new) in edits.items():
+        name, reader = split_name(given)
+        if name == "extra":
+            for header in sorted(old.keys() | new.keys()):
+                if old.get(header) != new.get(header):
+                    yield Difference(name, header, old.get(header), new.get(header))
+        elif name in _LABELS and (not reader or reader in names):
+            yield Difference(name, _LABELS[name], old, new, reader, names.get(reader, ""))
 
 
 def _entries_near(books: Collection[int]) -> QuerySet[Entry]:

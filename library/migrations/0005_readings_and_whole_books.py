@@ -1,6 +1,7 @@
 import django.db.models.deletion
-import library.models.journal
 from django.db import migrations, models
+
+import library.models.journal
 
 
 class Migration(migrations.Migration):

@@ -54,11 +54,21 @@ def undo(
     return write(account, plan, kind=Change.Kind.UNDO)
 
 
+def may_undo(account: Account | None, change: Change) -> bool:
+    """Whether the account has the right to undo and redo this original change."""
+    try:
+        _check_right_to_undo(account, change)
+    except PermissionDenied:
+        return False
+    return True
+
+
 def _check_right_to_undo(account: Account | None, change: Change) -> None:
     """Readings are their account's and the administrators' to undo. All else is the editors'."""
     if not account or account.is_administrator:
         return
-    for tagging, records in change.entries.values_list("tagging", "records").iterator(chunk_size=50):
+    entries = change.entries.filter(records__has_key="edited") if account.is_editor else change.entries
+    for tagging, records in entries.values_list("tagging", "records").iterator(chunk_size=50):
         readers = {split_name(name)[1] for _, changes in records.get("edited", ()) for name in changes}
         if readers - {"", account.reader}:
             raise PermissionDenied(

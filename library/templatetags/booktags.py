@@ -8,7 +8,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from library import text
-from library.book_fields.spellings import year_text
+from library.book_fields.spellings import plain_text, year_text
 from library.errors import Unavailable
 from library.journal.reading import read
 from library.models import Role
@@ -26,6 +26,7 @@ register.filter("year_text", year_text)
 register.filter("tag_url", addresses.tag)
 register.filter("author_url", addresses.author)
 register.filter("search_url", addresses.browse)
+register.simple_tag(addresses.exactly, name="exactly_url")
 register.filter("page_url", page_address)
 register.filter("shelf_url", addresses.shelf)
 register.filter("tag_page_url", addresses.tag_page)
@@ -78,8 +79,7 @@ def tag_row(tag: TagCount) -> SafeString:
 
 @register.filter
 def field_text(value: object) -> str:
-    shown = "; ".join(value) if isinstance(value, list) else "" if value is None else str(value)
-    return text.shortened(shown, 300) or "(empty)"
+    return text.shortened("" if value is None else plain_text(value), 300) or "(empty)"
 
 
 @register.filter

@@ -12,9 +12,10 @@ from library.query.tree import TERM_NAMES
 
 register = template.Library()
 
-# The heading has the title and the authors.
+# These have places of their own on a book's page.
+_PLACED = ("title", "authors", "series", "series_number", "subjects", "extra", *book_fields.PERSONAL)
 _BELOW_THE_HEADING = sorted(
-    (field for field in book_fields.FIELDS if field.name not in ("title", "authors")), key=lambda field: field.kind
+    (field for field in book_fields.FIELDS if field.name not in _PLACED), key=lambda field: field.kind
 )
 
 
@@ -31,9 +32,16 @@ def facts(book: Book) -> list[tuple[Field, str]]:
 
 
 @register.filter
-def long_texts(book: Book) -> list[str]:
-    """Lists a book's fields of paragraphs that are filled in."""
-    return [value for field in _BELOW_THE_HEADING if field.kind is Kind.TEXT and (value := getattr(book, field.name))]
+def long_texts(book: Book) -> list[tuple[Field, str]]:
+    """Lists a book's fields of paragraphs that are filled in, by label."""
+    texts = sorted((field for field in _BELOW_THE_HEADING if field.kind is Kind.TEXT), key=lambda field: field.label)
+    return [(field, value) for field in texts if (value := getattr(book, field.name))]
+
+
+@register.filter
+def columns(book: Book) -> list[tuple[str, str]]:
+    """Lists a book's other columns. In a template, `extra.items` would find a column called "items"."""
+    return sorted(book.extra.items())
 
 
 @register.simple_tag

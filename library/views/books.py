@@ -1,11 +1,14 @@
 """A book's page, and adding, editing, tagging and deleting one."""
 
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
+from library.analysis.book_readings import readings_of
 from library.analysis.similar import similar_books
 from library.analysis.suggestions import suggest_tags
 from library.errors import InvalidInput
@@ -13,11 +16,14 @@ from library.forms.books import BookForm
 from library.forms.bulk import RetagForm
 from library.index.snapshot import Snapshot
 from library.journal.history import books_changed_by
+from library.journal.readers import PUBLIC, attach_readings
 from library.journal.reading import read
 from library.models import Book, Change, Role
 from library.models.books import get_book
 from library.operations.books import delete_books
+from library.search.readings import ratings_of
 from library.search.results import HIGHEST_ID, book_rows
+from library.tags import split_status
 from library.web import addresses
 from library.web.access import account_of, allows, is_scripted, requires
 from library.web.confirming import acts_once, confirm
@@ -29,6 +35,11 @@ from library.web.paging import whole_number
 @cached_page
 def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse:
     context = _with_tags(request, snapshot, book_id) | {"similar": similar_books(snapshot, book_id)}
+    if snapshot.reader:
+        attach_readings([context["book"]], snapshot.reader)
+        context["readings"] = readings_of(book_id, snapshot.reader)
+    else:
+        context["mean_rating"] = ratings_of(PUBLIC, [book_id]).get(book_id)
     if "pick" in request.GET:
         picked_from = request.GET["pick"].strip()
         another_url = addresses.with_parameters(reverse("random"), q=picked_from, **{"not": book_id})
@@ -40,18 +51,18 @@ def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse
     return TemplateResponse(request, "books/show.html", context)
 
 
-def _page_of_its_book(request: HttpRequest, change: Change) -> str:
+def page_of_its_book(request: HttpRequest, change: Change) -> str:
     return reverse("book", args=books_changed_by(change))
 
 
 @requires(Role.EDITOR)
-@acts_once(_page_of_its_book)
+@acts_once(page_of_its_book)
 def add(request: HttpRequest) -> HttpResponse:
     return _form_page(request, None)
 
 
 @requires(Role.EDITOR)
-@acts_once(_page_of_its_book)
+@acts_once(page_of_its_book)
 def edit(request: HttpRequest, book_id: int) -> HttpResponse:
     return _form_page(request, get_book(book_id))
 
@@ -67,7 +78,7 @@ def delete(request: HttpRequest, book_id: int) -> HttpResponse:
 
 
 @requires(Role.EDITOR)
-@acts_once(_page_of_its_book)
+@acts_once(page_of_its_book)
 @never_cache
 def retag(request: HttpRequest, book_id: int) -> HttpResponse:
     """Adds and removes a book's tags. A plain form comes back to the book's page; the script gets just the editor."""
@@ -80,10 +91,11 @@ def retag(request: HttpRequest, book_id: int) -> HttpResponse:
     return TemplateResponse(request, "books/tag_editor.html", {**context, "change": outcome and outcome.change})
 
 
-def _with_tags(request: HttpRequest, snapshot: Snapshot, book_id: int) -> dict[str, object]:
+def _with_tags(request: HttpRequest, snapshot: Snapshot, book_id: int) -> dict[str, Any]:
     book = get_book(book_id)
     suggested = suggest_tags(snapshot, book) if allows(account_of(request), Role.EDITOR) else []
-    return {"book": book, "tags": snapshot.tags_on([book_id])[book_id], "suggested": suggested}
+    tags, status = split_status(snapshot.tags_on([book_id])[book_id])
+    return {"book": book, "tags": tags, "status": status, "suggested": suggested}
 
 
 def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
@@ -97,8 +109,8 @@ def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
         else:
             confirm(request, outcome)
             return redirect(outcome.result)
-    suggested = read(lambda snapshot: suggest_tags(snapshot, book)) if book else []
-    context = {"form": form, "book": book, "title": title, "suggested": suggested}
+    form.suggested = read(lambda snapshot: suggest_tags(snapshot, book)) if book else []
+    context = {"form": form, "book": book, "title": title}
     return TemplateResponse(request, "books/form.html", context)
 
 

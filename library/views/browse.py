@@ -17,6 +17,7 @@ from library.search.matching import understand
 from library.search.ordering import DEFAULT_SORT, SORTS
 from library.search.shelves import shelves_of
 from library.search.slips import what_was_meant
+from library.tags import STATUSES, identity, split_status
 from library.transfer.demo import demo_books
 from library.views.sidebar import sidebar
 from library.web import addresses
@@ -50,12 +51,14 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "current_shelf": same_shelves[0] if len(same_shelves) == 1 else None,
         "same_shelves": same_shelves,
         "only_tag": query.name if isinstance(query, tree.Tag) else None,
+        "is_status": isinstance(query, tree.Tag) and identity(query.name) in STATUSES,
         "sort": sort,
         "sorts": SORTS,
         "count": found.count,
-        "rows": [(book, tags[book.id]) for book in found.books],
+        "rows": [(book, *split_status(tags[book.id])) for book in found.books],
         "page": this_page,
         "sidebar": sidebar(query, sort, found.facets),
+        "statuses": snapshot.count_statuses() if snapshot.reader else [],
         "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
         "meant": what_was_meant(snapshot, typed, query, found.count),

@@ -16,8 +16,8 @@ from library.errors import InvalidInput
 from library.forms.history import UndoForm
 from library.journal import history
 from library.journal.undos import Undos
-from library.models import Book, Role
-from library.operations.undo import ReachesFurther
+from library.models import Book, Change, Role
+from library.operations.undo import ReachesFurther, may_undo
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm, next_url
 from library.web.paging import page_of, whole_number
@@ -39,7 +39,12 @@ def list_changes(request: HttpRequest) -> HttpResponse:
     changes, undos = list(found[: PAGE_SIZE + 1]), Undos()
     context = {
         "rows": [
-            (change, undos.undone_by(change.pk), history.details(change, book) if book else None)
+            (
+                change,
+                undos.undone_by(change.pk),
+                _can_undo(request, change, undos),
+                history.details(change, book) if book else None,
+            )
             for change in changes[:PAGE_SIZE]
         ],
         "older": changes[PAGE_SIZE - 1].pk if len(changes) > PAGE_SIZE else None,
@@ -54,17 +59,24 @@ def list_changes(request: HttpRequest) -> HttpResponse:
 @login_required
 @never_cache
 def show_change(request: HttpRequest, change_id: int) -> HttpResponse:
-    change = history.get_change(change_id)
+    change, undos = history.get_change(change_id), Undos()
     page = page_of(request, history.books_changed_by(change), PAGE_SIZE)
     context = {
         "change": change,
-        "undone_by": Undos().undone_by(change_id),
+        "undone_by": undos.undone_by(change_id),
+        "can_undo": _can_undo(request, change, undos),
         "note": history.note_of(change),
         "details": history.details(change),
         "changed_books": history.changed_books(change, list(page)),
         "page": page,
     }
     return TemplateResponse(request, "history/show.html", context)
+
+
+def _can_undo(request: HttpRequest, change: Change, undos: Undos) -> bool:
+    if undos.undone_by(change.pk):
+        return False
+    return may_undo(account_of(request), history.get_change(undos.original(change.pk)) if change.undoes_id else change)
 
 
 def _back(request: HttpRequest, *_: object) -> str:
@@ -76,7 +88,7 @@ def _back(request: HttpRequest, *_: object) -> str:
     return url
 
 
-@requires(Role.EDITOR)
+@requires(Role.READER, signed_in=True)
 @require_POST
 @acts_once(_back)
 def undo(request: HttpRequest, change_id: int) -> HttpResponse:

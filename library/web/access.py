@@ -42,12 +42,14 @@ def allows(account: Account | None, role: Role) -> bool:
     return account.is_active and account.role >= role
 
 
-def requires(role: Role) -> Callable[[View], View]:
+def requires(role: Role, *, signed_in: bool = False) -> Callable[[View], View]:
+    """Guards a view. With `signed_in`, it is closed to visitors even where reading is public."""
+
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
             account = account_of(request)
-            if allows(account, role):
+            if allows(account, role) and (account or not signed_in):
                 return view(request, **arguments)
             if account:
                 raise PermissionDenied(f"Only {role.label.lower()}s can do this. Ask an administrator.")

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlencode
 
-from library.query.tree import Query, Tag, Words
+from library.query.tree import Query, Tag, Words, quoted
 from library.search.ordering import DEFAULT_SORT
 
 
@@ -27,6 +27,10 @@ def shelf(name: str, query: Query | str) -> str:
 
 def author(name: str) -> str:
     return browse(Words(name, "author"))
+
+
+def exactly(term: str, value: str) -> str:
+    return browse(f"{term}:={quoted(value)}")
 
 
 def tag_page(spelling: str) -> str:

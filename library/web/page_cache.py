@@ -97,13 +97,13 @@ def _variant(request: HttpRequest) -> str:
     if account := account_of(request):
         if "CSRF_COOKIE" not in request.META:
             get_token(request)
-        viewer = (account.pk, account.username, account.role, request.META["CSRF_COOKIE"])
+        viewer = (account.reader, account.username, account.role, request.META["CSRF_COOKIE"])
     parts = (_release(), settings.PUBLIC_READING, request.get_full_path(), viewer)
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
 def _etag(variant: str, snapshot: Snapshot) -> str:
-    return f'"{variant}-{snapshot.stamp}"'
+    return f'"{variant}-{snapshot.stamp}-{snapshot.links_stamp}"'  # The last also follows the accounts' names.
 
 
 @cache

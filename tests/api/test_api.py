@@ -44,7 +44,7 @@ def test_each_role_reaches_just_its_routes(role, settings, sign_in):
     for method, path in routes:
         status = client.generic(method, re.sub(r"{\w+}", "1", path)).status_code
         if isinstance(role, Role):
-            refusal = None if method == "get" or role >= Role.EDITOR else 403
+            refusal = None if method in ("get", "patch") or path.endswith("/undo") or role >= Role.EDITOR else 403
         else:
             refusal = None if role == "public" and method == "get" and path != "/api/changes" else 401
         assert status == refusal if refusal else status in (200, 400, 404), (method, path, status)

@@ -7,6 +7,7 @@ PAGES = [
     "/?q=tag:scien",
     "/books/1/?pick=tag:classic",
     "/books/1/edit/",
+    "/books/1/reading/",
     "/books/1/delete/",
     "/books/999/",
     "/compare/?book=1&book=2&book=63",

@@ -23,7 +23,15 @@ function tag() {
   place?.querySelector(".edit-tags")?.click();
 }
 
+const mark = (value) => () => (currentRow() ?? find(".book"))?.querySelector(`.marks [value$=":${value}"]`)?.click();
+
 const SHORTCUTS = {
+  ...Object.fromEntries([1, 2, 3, 4, 5].map((stars) => [stars, mark(stars)])),
+  w: mark("to-read"),
+  c: mark("currently-reading"),
+  f: mark("read"),
+  p: mark("paused"),
+  g: mark("did-not-finish"),
   "/": search,
   j: () => move(1),
   k: () => move(-1),

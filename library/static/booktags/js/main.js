@@ -1,6 +1,7 @@
 import "./importing.js";
 import "./keyboard.js";
 import "./live.js";
+import "./marks.js";
 import "./once.js";
 import "./search-box.js";
 import "./selection.js";

@@ -73,7 +73,8 @@ function showGone(error) {
   document.querySelector("main").prepend(notice);
 }
 
-function apply(fresh) {
+function apply(fresh, asked) {
+  document.dispatchEvent(new CustomEvent("refreshing", { detail: { fresh, asked } }));
   document.getElementById("gone")?.remove();
   const onScreen = [...document.querySelectorAll(".books > li, .add-tag, .changes, #similar")]
     .map((part) => [part, part.getBoundingClientRect().top])
@@ -96,7 +97,7 @@ export async function refresh() {
     wanted = postponed = false;
     const started = performance.now();
     try {
-      if (document.body.dataset.address) await fetchHtml(document.body.dataset.address).then(apply, showGone);
+      if (document.body.dataset.address) await fetchHtml(document.body.dataset.address).then((fresh) => apply(fresh, started), showGone);
       await dropDeletedBooks();
       for (const link of document.querySelectorAll(".editing:not(.deleted) .edit-tags")) apply(await fetchHtml(link.href));
     } catch (error) {

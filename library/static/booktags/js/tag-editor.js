@@ -10,6 +10,12 @@ let unsaved = 0;
 
 export const afterSaving = (work) => queue.then(work);
 
+// Runs a save, which shows its own failure, after those before it.
+export function inTurn(save) {
+  unsaved += 1;
+  queue = queue.then(save).finally(() => (unsaved -= 1));
+}
+
 function show(editor, answer, selectors) {
   for (const selector of selectors) {
     const part = editor.querySelector(selector);
@@ -52,7 +58,6 @@ function enhance(editor, url) {
         input.select(); // So that the next tag replaces it.
       }
     }
-    unsaved -= 1;
   }
 
   editor.addEventListener("submit", (event) => {
@@ -65,8 +70,7 @@ function enhance(editor, url) {
     for (const retry of editor.querySelectorAll(".failure [name]")) if (retry.value === tag) retry.form.reset();
     if (editor.contains(document.activeElement)) input.focus();
     outcome.replaceChildren("Saving…");
-    unsaved += 1;
-    queue = queue.then(() => save(action, tag));
+    inTurn(() => save(action, tag));
   });
 
   editor.addEventListener("reset", ({ target }) => {
