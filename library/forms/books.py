@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -43,7 +42,6 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
     """Adds or edits a book, here and in the admin. Each field carries its first value, so only changes are saved."""
 
     data: Any
-    suggested: Sequence[str] = ()  # tags
     template_name = "forms/book.html"
 
     class Meta:

@@ -17,8 +17,8 @@ LABELS = {
     "to-read": "To read",
     "currently-reading": "Reading",
     "read": "Read",
-    "paused": "Paused",
     "did-not-finish": "Gave up",
+    "paused": "Paused",
 }
 
 

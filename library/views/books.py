@@ -109,8 +109,8 @@ def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
         else:
             confirm(request, outcome)
             return redirect(outcome.result)
-    form.suggested = read(lambda snapshot: suggest_tags(snapshot, book)) if book else []
-    context = {"form": form, "book": book, "title": title}
+    suggested = read(lambda snapshot: suggest_tags(snapshot, book)) if book else []
+    context = {"form": form, "book": book, "title": title, "suggested": suggested}
     return TemplateResponse(request, "books/form.html", context)
 
 

@@ -7,6 +7,7 @@ import pytest
 from django.test import Client
 
 from library.api.site import api as ninja
+from library.journal.readers import acting_as
 from library.models import Account, ApiToken, Change, Role
 from library.operations.tokens import create_token
 from library.transfer import demo
@@ -52,12 +53,27 @@ def test_each_role_reaches_just_its_routes(role, settings, sign_in):
 
 def test_a_book_is_created_read_updated_and_deleted(call):
     book = call("POST", "/books", {"title": "Dune", "isbn": "0441172717", "rating": 4, "tags": ["a", "b"]}, 201)
-    assert [book] == all_books() == [call("GET", "/books/1")]
+    with acting_as(Account.objects.get().reader):
+        assert [book] == all_books() == [call("GET", "/books/1")]
     edit = {"year": 1965, "isbn": None, "add": ["c"], "remove": ["A"]}
     assert call("PATCH", "/books/1", edit) == book | {"year": 1965, "isbn": None, "tags": ["b", "c"]}
     assert call("DELETE", "/books/1")["books"] == 1
     call("GET", "/books/1", status=404)
     assert "PATCH" in call("PUT", "/books/1", status=405)["error"]
+
+
+def test_a_reader_may_change_and_undo_just_its_own_reading(call):
+    call("POST", "/books", {"title": "Dune", "rating": 2, "tags": ["sf", "paused"], "extra": {"Paid": "9"}}, 201)
+    theirs, reader = call("PATCH", "/books/1", {"review": "Dry."}), calling_as(Role.READER)
+    own = {"rating": 5, "review": "Spicy.", "read": ["2024-03-09"]}
+    answer = reader.patch("/api/books/1", own | {"add": ["Read"], "remove": ["paused"]}, "application/json").json()
+    assert answer == theirs | own | {"tags": ["read", "sf"], "extra": {}}
+    for more in ({"year": 1965}, {"extra": {}}, {"add": ["read", "x"]}, {"remove": ["sf"]}):
+        assert reader.patch("/api/books/1", more | {"rating": 1}, "application/json").status_code == 403
+    assert reader.get("/api/books/1").json() == answer
+    call("POST", "/changes/3/undo", status=403)
+    assert [reader.post(f"/api/changes/{change}/undo").status_code for change in (1, 2, 3)] == [403, 403, 200]
+    assert (reader.get("/api/books/1").json()["tags"], call("GET", "/books/1")) == (["sf"], theirs)
 
 
 def test_searching_and_the_other_reads(call):

@@ -1,5 +1,6 @@
 import pytest
 
+from library.journal.readers import acting_as
 from library.journal.verifying import verify
 from library.models import Book, Role
 from tests.support.catalogue import add, add_numbered, all_books, form_values, link, tags_of, titles
@@ -15,25 +16,31 @@ def test_adding_a_book_saves_every_field(editor, address):
         "rating": "4,5",
         "added": "2024-03-09",
         "notes": "a\r\nb",
-        "tags": "a, b\r\nSand",
+        "tags": "a, b\r\nSand\r\nRead",
     }
+    typed |= {"series": "Dune", "series_number": "1", "publisher": "Ace", "language": "English", "pages": "412"}
+    typed |= {"description": "Spice.", "subjects": "Deserts\r\nWorms", "review": "Dry.", "read": ["2024-05-01", ""]}
     assert editor.post(address, typed).status_code == 302
-    assert all_books() == [
+    with acting_as(editor.account.reader):
+        saved = all_books()
+    assert saved == [
         {"id": 1, "title": "Dune", "authors": ["Frank Herbert", "Herbert, Brian"], "isbn": "9780441172719"}
         | {"year": 1965, "rating": 4.5, "notes": "a\nb", "added": "2024-03-09"}
-        | {"source_id": None, "tags": ["a, b", "Sand"]}
+        | {"series": "Dune", "series_number": 1, "publisher": "Ace", "language": "English", "pages": 412}
+        | {"description": "Spice.", "subjects": ["Deserts", "Worms"], "review": "Dry.", "read": ["2024-05-01"]}
+        | {"extra": {}, "source_id": None, "tags": ["a, b", "read", "Sand"]}
     ]
 
 
 @pytest.mark.parametrize("address", EDIT_PAGES)
 def test_two_people_editing_one_book_keep_each_others_work(editor, sign_in, address):
-    book = add("Dune", "old", "stale", year=1965, rating=4, authors=["A", "B"], notes="one\ntwo")
+    book = add("Dune", "old", "stale", year=1965, pages=4, authors=["A", "B"], notes="one\ntwo")
     teammate = sign_in(Role.EDITOR, "teammate")
     mine, theirs = form_values(editor.get(address)), form_values(teammate.get(address))
-    teammate.post(address, theirs | {"tags": "old\ntheirs", "rating": "5", "authors": "C", "notes": "new"})
+    teammate.post(address, theirs | {"tags": "old\ntheirs", "pages": "5", "authors": "C", "notes": "new"})
     editor.post(address, mine | {"tags": "old\nstale\nmine", "title": "Dune I"})
     assert tags_of(book) == ["mine", "old", "theirs"]
-    assert Book.objects.values_list("title", "rating", "authors", "notes").get() == (
+    assert Book.objects.values_list("title", "pages", "authors", "notes").get() == (
         "Dune I",
         5,
         ["C"],

@@ -23,7 +23,7 @@ function tag() {
   place?.querySelector(".edit-tags")?.click();
 }
 
-const mark = (value) => () => (currentRow() ?? find(".book"))?.querySelector(`.marks [value$=":${value}"]`)?.click();
+const mark = (value) => (event) => event.repeat || (currentRow() ?? find(".book"))?.querySelector(`.marks [value$=":${value}"]`)?.click();
 
 const SHORTCUTS = {
   ...Object.fromEntries([1, 2, 3, 4, 5].map((stars) => [stars, mark(stars)])),
@@ -48,7 +48,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !event.target.closest(".books")) event.target.blur();
   } else if (SHORTCUTS[event.key] && !event.ctrlKey && !event.metaKey && !event.altKey) {
     event.preventDefault();
-    SHORTCUTS[event.key]();
+    SHORTCUTS[event.key](event);
   }
 });
 
