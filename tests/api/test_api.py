@@ -71,8 +71,9 @@ def test_a_reader_may_change_and_undo_just_its_own_reading(call):
     for more in ({"year": 1965}, {"extra": {}}, {"add": ["read", "x"]}, {"remove": ["sf"]}):
         assert reader.patch("/api/books/1", more | {"rating": 1}, "application/json").status_code == 403
     assert reader.get("/api/books/1").json() == answer
-    call("POST", "/changes/3/undo", status=403)
-    assert [reader.post(f"/api/changes/{change}/undo").status_code for change in (1, 2, 3)] == [403, 403, 200]
+    changes = list(Change.objects.order_by("id").values_list("id", flat=True))
+    call("POST", f"/changes/{changes[-1]}/undo", status=403)
+    assert [reader.post(f"/api/changes/{change}/undo").status_code for change in changes] == [403, 403, 200]
     assert (reader.get("/api/books/1").json()["tags"], call("GET", "/books/1")) == (["sf"], theirs)
 
 

@@ -110,17 +110,20 @@ def test_a_typed_status_is_a_pressed_button_and_no_chip(editor):
 def test_history_offers_undo_only_where_it_is_allowed(reader, editor, owner, sign_in):
     set_status(reader.account, 1, "paused")
     set_status(editor.account, 1, "to-read")
-    assert [undoable(each.get("/history/")) for each in (reader, editor, owner)] == [[2], [3, 1], [3, 2, 1]]
-    assert [undoable(reader.get(f"/history/{change}/")) for change in (1, 2, 3)] == [[], [2], []]
-    assert [reader.post(f"/history/{change}/undo/").status_code for change in (1, 3, 2)] == [403, 403, 302]
-    assert undoable(reader.get("/history/")) == [4, 4]  # in the message too
+    book, readers, editors = Change.objects.order_by("id").values_list("id", flat=True)
+    offered = [undoable(each.get("/history/")) for each in (reader, editor, owner)]
+    assert offered == [[readers], [editors, book], [editors, readers, book]]
+    changes = (book, editors, readers)
+    assert [undoable(reader.get(f"/history/{change}/")) for change in changes] == [[], [], [readers]]
+    assert [reader.post(f"/history/{change}/undo/").status_code for change in changes] == [403, 403, 302]
+    assert undoable(reader.get("/history/")) == [Change.objects.latest("id").pk] * 2  # in the message too
     assert undoable(sign_in(Role.READER, "other").get("/history/")) == []
 
 
 def test_history_says_whose_reading_changed_and_keeps_other_columns_for_editors(reader, editor):
     values = {"rating": 4.0, "imported_status": "unseen", "cover": "f" * 64, "extra": {"Paid": "9 euros"}}
-    write(editor.account, lambda draft: draft.edit(get_book(1), values))
-    for address in ("/history/?book=1", "/history/2/"):
+    change = write(editor.account, lambda draft: draft.edit(get_book(1), values)).change
+    for address in ("/history/?book=1", f"/history/{change.pk}/"):
         page = reader.get(address).text
         assert "editor’s rating: <del>(empty)</del> → <ins>4</ins>" in page
         assert "Cover: <ins>added</ins>" in page
