@@ -34,7 +34,7 @@ _once = acts_once(lambda request, change: reverse("admin:library_book_changelist
 @method_decorator(acts_once(lambda request, change: request.get_full_path()), "changelist_view")
 class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = BookForm
-    fieldsets = [(heading or None, {"fields": names}) for heading, names in GROUPS.items()]
+    fieldsets = [(heading or None, {"fields": tuple(names)}) for heading, names in GROUPS.items()]
     list_display = ["short_title", "author_names", "tag_names", "year", "your_rating", "added"]
     sortable_by = list(SORT_BY_COLUMN)
     list_filter = [TagFilter]

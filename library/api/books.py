@@ -108,9 +108,7 @@ def _saved(request: HttpRequest, book_id: int) -> Exported:
 
 def _shown(request: HttpRequest, snapshot: Snapshot, ids: list[int]) -> list[Exported]:
     """Gives books as the caller may see them: only editors get their other columns."""
-    found = exported(snapshot, ids)
-    is_editor = isinstance(account := caller(request), Account) and account.is_editor
-    return found if is_editor else [book | {"extra": {}} for book in found]
+    return exported(snapshot, ids, with_extra=isinstance(account := caller(request), Account) and account.is_editor)
 
 
 def _book(request: HttpRequest, book_id: int) -> Exported:

@@ -37,7 +37,8 @@ class ReadingForm(BookForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields = {name: field for name, field in self.fields.items() if name in book_fields.PERSONAL}
+        for name in self.fields.keys() - book_fields.PERSONAL:
+            del self.fields[name]
 
     def submit(self, account: Account | None) -> Outcome[Any]:
         return edit_reading(account, self.instance.pk, self.changed_values())

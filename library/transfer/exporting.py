@@ -10,34 +10,43 @@ from typing import Any
 from library import book_fields, sql
 from library.formats.sources import booktags_csv
 from library.index.snapshot import Snapshot
-from library.journal.readers import acting_as, attach_readings
+from library.journal.readers import PUBLIC, acting_as, attach_readings
 from library.journal.reading import read
 from library.models import Book
 from library.query.tree import Query
 from library.search.matching import matching
+from library.search.readings import ratings_of
 from library.transfer.importing.twins import first_source_ids, twin_ids
 
 BOOKS_PER_BATCH = 500
 Exported = dict[str, Any]
 
 
-def export(query: Query, file_format: str) -> Iterator[str]:
+def export(query: Query, file_format: str, *, with_extra: bool = True) -> Iterator[str]:
     """Writes the matching books in pieces. The query is answered at once, so a failure comes before the first byte."""
     reader, ids = read(lambda snapshot: (snapshot.reader, matching(snapshot, query).ids))
 
     def load(batch: list[int]) -> list[Exported]:
         with acting_as(reader):  # A download goes on after its request has been answered.
-            return read(partial(_kept_apart, ids=batch))
+            return read(partial(_kept_apart, ids=batch, with_extra=with_extra))
 
     batches = (ids[i : i + BOOKS_PER_BATCH].tolist() for i in range(0, len(ids), BOOKS_PER_BATCH))
     return FORMATS[file_format](map(load, batches))
 
 
-def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
-    """Gives books in the public JSON shape, in the order given."""
+def exported(snapshot: Snapshot, ids: list[int], *, with_extra: bool = False) -> list[Exported]:
+    """Gives books in the public JSON shape, in the order given, with the acting reader's readings.
+
+    The public gets the mean rating and no other reading. `extra` is for editors, and is empty unless asked for.
+    """
     tags = snapshot.tags_on(ids)  # First, since a write can spoil a read only until its last Redis call.
     rows = list(Book.objects.filter(id__in=sql.any_of(ids)))
-    attach_readings(rows, snapshot.reader)
+    if snapshot.reader == PUBLIC:
+        means = ratings_of(PUBLIC, ids)
+        for row in rows:
+            row.rating = means.get(row.id)
+    else:
+        attach_readings(rows, snapshot.reader)
     books = {
         row.id: row.as_json() | {"rating": row.rating, "review": row.review, "read": list(row.read)} for row in rows
     }
@@ -47,6 +56,7 @@ def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
             "id": book,
             **{name: books[book][name] for name in book_fields.NAMES},
             "isbn": books[book]["isbn"] or None,
+            "extra": books[book]["extra"] if with_extra else {},
             "source_id": source_ids.get(book),
             "tags": tags[book],
         }
@@ -55,8 +65,8 @@ def exported(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
     ]
 
 
-def _kept_apart(snapshot: Snapshot, ids: list[int]) -> list[Exported]:
-    books, twins = exported(snapshot, ids), twin_ids(ids)
+def _kept_apart(snapshot: Snapshot, ids: list[int], with_extra: bool) -> list[Exported]:
+    books, twins = exported(snapshot, ids, with_extra=with_extra), twin_ids(ids)
     return [book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books]
 
 

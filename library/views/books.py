@@ -34,7 +34,8 @@ from library.web.paging import whole_number
 @requires(Role.READER)
 @cached_page
 def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse:
-    context = _with_tags(request, snapshot, book_id) | {"similar": similar_books(snapshot, book_id)}
+    context = _with_tags(request, snapshot, book_id)
+    context["similar"] = similar_books(snapshot, book_id)
     if snapshot.reader:
         attach_readings([context["book"]], snapshot.reader)
         context["readings"] = readings_of(book_id, snapshot.reader)

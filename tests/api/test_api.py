@@ -65,6 +65,7 @@ def test_a_book_is_created_read_updated_and_deleted(call):
 def test_a_reader_may_change_and_undo_just_its_own_reading(call):
     call("POST", "/books", {"title": "Dune", "rating": 2, "tags": ["sf", "paused"], "extra": {"Paid": "9"}}, 201)
     theirs, reader = call("PATCH", "/books/1", {"review": "Dry."}), calling_as(Role.READER)
+    assert theirs["extra"] == {"Paid": "9"}
     own = {"rating": 5, "review": "Spicy.", "read": ["2024-03-09"]}
     answer = reader.patch("/api/books/1", own | {"add": ["Read"], "remove": ["paused"]}, "application/json").json()
     assert answer == theirs | own | {"tags": ["read", "sf"], "extra": {}}

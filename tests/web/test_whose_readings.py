@@ -70,7 +70,7 @@ def test_exports_and_the_api_give_each_account_its_own(people):
     answered = [people[0].get("/api/books", headers=token).json()["items"][0] for token in (*tokens, {})]
     for books in (exported, answered):
         assert [(book["review"], book["tags"], len(book["read"])) for book in books] == expected
-        assert [book["rating"] for book in books] in ([5, 2, None], [5, 2, 3.5])
+        assert [book["rating"] for book in books] == [5, 2, 3.5]
 
 
 def test_cached_pages_follow_a_renamed_or_deleted_account(people, sign_in):
