@@ -28,6 +28,11 @@ _cached_identity = lru_cache(maxsize=65_536)(text.caseless)
 _cached_line = lru_cache(maxsize=65_536)(text.one_line)
 
 
+def split_status(spellings: list[str]) -> tuple[list[str], str]:
+    """Parts a book's tags, as a snapshot spells them, into the shared ones and the reader's status."""
+    return [tag for tag in spellings if tag not in STATUSES], next((tag for tag in spellings if tag in STATUSES), "")
+
+
 def clean(typed: str) -> str:
     one_line = _cached_line if len(typed) <= LONGEST_TAG else text.one_line
     spelling = one_line(typed) if len(typed) <= text.LONGEST_LINE else typed

@@ -124,9 +124,7 @@ def test_calibres_catalogue(load):
 
 
 def test_gutenbergs_subjects_are_tags_and_subjects(load):
-    book, _ = load(
-        {"Text#": "7", "Title": "Odes", "Language": "English", "Subjects": "Lyres; Odes, Greek", "LoCC": "PA"}
-    )
+    book, _ = load({"Text#": "7", "Title": "Odes", "Language": "en", "Subjects": "Lyres; Odes, Greek", "LoCC": "PA"})
     assert_has(book, tags=["Lyres", "Odes, Greek"], subjects=["Lyres", "Odes, Greek"], extra={"LoCC": "PA"})
 
 

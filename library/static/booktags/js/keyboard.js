@@ -23,7 +23,15 @@ function tag() {
   place?.querySelector(".edit-tags")?.click();
 }
 
+const mark = (value) => (event) => event.repeat || (currentRow() ?? find(".book"))?.querySelector(`.marks [value$=":${value}"]`)?.click();
+
 const SHORTCUTS = {
+  ...Object.fromEntries([1, 2, 3, 4, 5].map((stars) => [stars, mark(stars)])),
+  w: mark("to-read"),
+  c: mark("currently-reading"),
+  f: mark("read"),
+  p: mark("paused"),
+  g: mark("did-not-finish"),
   "/": search,
   j: () => move(1),
   k: () => move(-1),
@@ -40,7 +48,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !event.target.closest(".books")) event.target.blur();
   } else if (SHORTCUTS[event.key] && !event.ctrlKey && !event.metaKey && !event.altKey) {
     event.preventDefault();
-    SHORTCUTS[event.key]();
+    SHORTCUTS[event.key](event);
   }
 });
 
