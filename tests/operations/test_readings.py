@@ -7,7 +7,7 @@ from library.journal.reading import read
 from library.journal.verifying import verify
 from library.models import Account, Change, Reading, Role
 from library.operations import tags
-from library.operations.books import delete_books, edit_book, retag_books
+from library.operations.books import add_book, delete_books, edit_book, retag_books
 from library.operations.readings import edit_reading, set_status
 from library.operations.undo import undo
 from library.query.parser import parse
@@ -108,3 +108,15 @@ def test_the_five_names_cannot_be_tended(change):
     add("Dune", "sand", "read")
     with pytest.raises(InvalidInput, match="is a reading status"):
         change()
+
+
+def test_undoing_an_adding_takes_its_reading_off_a_book_that_another_reader_keeps(ann, bob):
+    added = add_book(bob, {"title": "Dune", "rating": 2, "review": "Dry"}, ["sand", "paused"])
+    marked = set_status(ann, added.result.id, "read").change
+    undone = undo(bob, added.change.pk)
+    assert undone.result == "Owing to other changes: “Dune” is kept."
+    assert (reading(ann), reading(bob)) == ((["read", "sand"], None, ""), (["sand"], None, ""))
+    undo(None, undo(None, marked.pk).change.pk)  # The book goes, and comes back.
+    assert reading(bob) == (["sand"], None, "")
+    undo(bob, undone.change.pk)
+    assert (reading(bob), verify()) == ((["paused", "sand"], 2, "Dry"), [])

@@ -38,7 +38,7 @@ class Replay:
     def _play_books(self, step: Step) -> None:
         if self._stands(step.change):
             books = step.books.difference(step.tagging.get("deleted", ()))
-        else:  # A book that outlives its adding stays as it was added.
+        else:  # A book that outlives its adding stays as it was added, but for the readings that came with it.
             books = {book for book in step.books if self._lives.added_by.get(book) == step.change}
         for spelling, losing in step.tags("remove"):
             for name in self.naming.with_parts(spelling, step.revision):
@@ -46,7 +46,7 @@ class Replay:
         for spelling, gaining in step.tags("add"):
             if gaining & books:
                 self.world.tag(self.naming.now(spelling, step.revision), gaining & books)
-        self.world.edit(step, books, is_forwards=True)
+        self.world.edit(step, books, is_forwards=True, with_readings=self._stands(step.change))
 
     def _play_links(self, step: Step) -> None:
         if not self._stands(step.change):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from library.journal.replay.stretch import Step
 from library.journal.vocabulary import Kind, Pair, Vocabulary
+from library.models.readings import split_name
 from library.tags import identity
 
 
@@ -61,13 +62,13 @@ class World:
     def untag(self, spelling: str, books: set[int]) -> None:
         self.holders[identity(spelling)] -= books
 
-    def edit(self, step: Step, books: set[int], *, is_forwards: bool) -> None:
+    def edit(self, step: Step, books: set[int], *, is_forwards: bool, with_readings: bool = True) -> None:
         for book, changes in step.records.get("edited", ()):
             for name, (old, new) in changes.items() if book in books else ():
                 if name == "source_ids":
                     self.has_source_id |= {(book, lost): not is_forwards for lost in old}
                     self.has_source_id |= {(book, gained): is_forwards for gained in new}
-                else:
+                elif with_readings or not split_name(name)[1]:
                     self.fields[book, name] = new if is_forwards else old
 
     def link(self, pairs: Iterable[Pair]) -> None:
