@@ -41,6 +41,7 @@ def undo(
         if books_shown is not None and original.books > books_shown:  # Spares planning a large undo only to ask.
             raise ReachesFurther(original.books, "")
         reversal = Reversal(draft, Stretch(original.pk, undos), original.pk)
+        _check_right_to_books(account, reversal)
         reversal.run()
         draft.undoes = undos.chain(change_id)[-1]
         draft.summary = f"{'Redid' if reversal.is_redo else 'Undid'}: {original.summary}"
@@ -77,3 +78,10 @@ def _check_right_to_undo(account: Account | None, change: Change) -> None:
         is_shared = "" in readers or tagging.keys() - {"statuses"} or records.keys() - {"edited"}
         if is_shared and not account.is_editor:
             raise PermissionDenied("Only editors can undo a change to the books themselves.")
+
+
+def _check_right_to_books(account: Account | None, reversal: Reversal) -> None:
+    """A reading can be all that keeps a book whose adding was undone, and only editors add and delete books."""
+    if account and not account.is_editor and (reversal.to_delete or reversal.to_restore):
+        effect = "delete" if reversal.to_delete else "bring back"
+        raise PermissionDenied(f"That would {effect} a book whose adding was undone. Only editors can do that.")

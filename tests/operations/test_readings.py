@@ -120,3 +120,16 @@ def test_undoing_an_adding_takes_its_reading_off_a_book_that_another_reader_keep
     assert reading(bob) == (["sand"], None, "")
     undo(bob, undone.change.pk)
     assert (reading(bob), verify()) == ((["paused", "sand"], 2, "Dry"), [])
+
+
+def test_a_reader_neither_deletes_nor_restores_a_book_by_undoing_a_reading(ann, bob):
+    added = add_book(bob, {"title": "Dune"})
+    marked = set_status(ann, added.result.id, "read").change
+    undo(bob, added.change.pk)
+    with pytest.raises(PermissionDenied, match="would delete"):
+        undo(ann, marked.pk, is_sure=True)
+    assert titles() == ["Dune"]
+    undone = undo(None, marked.pk).change
+    with pytest.raises(PermissionDenied, match="would bring back"):
+        undo(ann, undone.pk)
+    assert titles() == []
