@@ -7,6 +7,8 @@ from library.models.books import Book
 
 # What a reading holds, and what the journal records of it.
 VALUES = (*book_fields.PERSONAL, "status", "imported_status")
+# The source of an imported status from the first release, which did not note it.
+UNKNOWN_SOURCE = "?"
 
 
 class Reading(models.Model):

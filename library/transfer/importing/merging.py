@@ -6,6 +6,7 @@ from typing import Any
 from library import book_fields, tags
 from library.errors import InvalidInput
 from library.formats.records import Record
+from library.models.readings import UNKNOWN_SOURCE
 from library.transfer.importing.own_edits import OwnEdits
 
 Values = dict[str, Any]
@@ -47,8 +48,10 @@ def new_status(book: int, reading: Values, record: Record, edits: OwnEdits) -> V
     # One that is only a tag in its file, such as our own export, is no news if the reader has it or has had it.
     if record.status_is_guessed and status in (reading["status"], *edits.dropped.get((book, "status"), ())):
         return {}
-    # Having none takes away only what this source gave. The first release did not note which source it was.
-    is_news = status != given.get(source, given.get("")) if status else reading["status"] == given[source]
+    # Having none takes away only what this source gave.
+    is_news = status != given.get(source, given.get(UNKNOWN_SOURCE)) if status else reading["status"] == given[source]
+    if is_news:
+        given.pop(UNKNOWN_SOURCE, None)  # Its own file, imported again after this one, must be able to restore it.
     lines = (f"{name}:{each}".removeprefix(":") for name, each in (given | {source: status}).items())
     return {"imported_status": "\n".join(lines)} | ({"status": status} if is_news else {})
 

@@ -7,7 +7,7 @@ to-read: Ann's status is read, and Bob's is to-read. What was only taken off is 
 from typing import Any, NamedTuple
 
 from library.models import Change
-from library.models.readings import journal_name
+from library.models.readings import UNKNOWN_SOURCE, journal_name
 from library.tags import STATUSES
 
 # The tags that the first release took for statuses. Of several that came at once, the one furthest down counts.
@@ -59,7 +59,7 @@ class Claims(NamedTuple):
         return {f"{tag} (second status)" for tag, reader, _ in self.tags if tag in STATUSES and tag != statuses[reader]}
 
     def journal_values(self) -> dict[str, Any]:
-        imported = [(reader, STATUS_OF.get(tag, tag)) for reader, tag in self.imported]
+        imported = [(reader, f"{UNKNOWN_SOURCE}:{STATUS_OF.get(tag, tag)}") for reader, tag in self.imported]
         held = {"status": list(self.statuses().items()), "rating": list(self.ratings), "imported_status": imported}
         return {journal_name(name, reader): value for name, values in held.items() for reader, value in values}
 
