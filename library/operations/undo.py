@@ -66,7 +66,7 @@ def may_undo(account: Account | None, change: Change) -> bool:
 
 def _check_right_to_undo(account: Account | None, change: Change) -> None:
     """Readings are their account's and the administrators' to undo. All else is the editors'."""
-    if not account or account.is_administrator:
+    if not account or account.is_administrator or (account.is_editor and change.account_id == account.pk):
         return
     entries = change.entries.filter(records__has_key="edited") if account.is_editor else change.entries
     for tagging, records in entries.values_list("tagging", "records").iterator(chunk_size=50):
