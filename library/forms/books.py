@@ -1,7 +1,9 @@
+from datetime import date, timedelta
 from itertools import chain
 from typing import Any
 
 from django import forms
+from django.utils import timezone
 
 from library import book_fields, tags, text
 from library.book_fields.field import Kind
@@ -85,6 +87,15 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
 
     def _first_tags(self) -> list[str]:
         return tags.clean_all(text.lines(self.data.get(self["tags"].html_initial_name, "")))
+
+    def clean_read(self) -> list[str]:
+        """Refuses a new day that is still to come: one mistyped year would squeeze all others out of the charts."""
+        days: list[str] = self.cleaned_data["read"]
+        latest = (timezone.localdate() + timedelta(days=1)).isoformat()  # The reader may be east of the server.
+        for day in days:
+            if day > latest and day not in (self.initial.get("read") or ()):
+                raise forms.ValidationError(f"{plain_text(date.fromisoformat(day))} is still to come. Check the date.")
+        return days
 
     def clean(self) -> None:
         """Stops once at a field that someone else has changed too. Saving again replaces theirs."""
