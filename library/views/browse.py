@@ -19,7 +19,7 @@ from library.search.shelves import shelves_of
 from library.search.slips import what_was_meant
 from library.tags import STATUSES, identity, split_status
 from library.transfer.demo import demo_books
-from library.views.sidebar import sidebar
+from library.views.sidebar import companions, sidebar
 from library.web import addresses
 from library.web.access import requires
 from library.web.page_cache import cached_page
@@ -59,6 +59,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "page": this_page,
         "sidebar": sidebar(query, sort, found.facets),
         "statuses": snapshot.count_statuses() if snapshot.reader else [],
+        "companions": companions(snapshot, query, sort),
         "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
         "meant": what_was_meant(snapshot, typed, query, found.count),

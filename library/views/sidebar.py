@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from library.index.snapshot import Snapshot
+from library.models import Account
 from library.query import refining
-from library.query.tree import And, Or, Query
+from library.query.tree import And, Or, Query, Tag, Theirs
 from library.tags import TagCount, identity
 from library.web import addresses
+
+TO_READ = Tag("to-read")
+MOST_COMPANIONS = 5
 
 
 class Chosen(NamedTuple):
@@ -26,6 +31,12 @@ class Mode(NamedTuple):
     label: str
     url: str
     is_current: bool
+
+
+class Companion(NamedTuple):
+    name: str
+    books: int
+    url: str
 
 
 @dataclass(frozen=True)
@@ -54,3 +65,17 @@ def sidebar(query: Query, sort: str, top_tags: list[TagCount]) -> Sidebar:
             if identity(tag) not in required
         ],
     )
+
+
+def companions(snapshot: Snapshot, query: Query, sort: str) -> list[Companion]:
+    """Beside your books to read, lists the accounts that want to read the most of them too."""
+    if not snapshot.reader or query != TO_READ:
+        return []
+    yours = snapshot.books_with_status(snapshot.reader, TO_READ.name)
+    others = Account.objects.filter(is_active=True).exclude(reader=snapshot.reader).values_list("username", "reader")
+    found = [
+        Companion(name, books, addresses.browse(And((TO_READ, Theirs(name, TO_READ))), sort))
+        for name, reader in others
+        if (books := len(yours & snapshot.books_with_status(reader, TO_READ.name)))
+    ]
+    return sorted(found, key=lambda each: (-each.books, each.name))[:MOST_COMPANIONS]
