@@ -53,7 +53,6 @@ def test_a_photo_becomes_the_cover_on_every_open_page(site, open_page):
     for page in (phone, desk):
         expect(page.get_by_alt_text("Cover of")).to_have_js_property("naturalWidth", 400)
     check_accessible(phone)
-    desk.reload()
     desk.get_by_text("Change cover").click()
     expect(desk.get_by_label("Take a photo")).to_be_hidden()
     check_accessible(desk)
@@ -72,3 +71,13 @@ def test_a_cover_is_added_and_removed_without_javascript(site, open_page):
     page.get_by_role("button", name="Remove cover").click()
     expect(page.get_by_role("status").first).to_contain_text("Removed the cover")
     expect(page.get_by_alt_text("Cover of")).to_have_count(0)
+
+
+def test_the_cover_form_closes_like_a_menu(site, open_page):
+    page = open_page(site)
+    page.goto("/books/1/")
+    for leave in (page.locator("h1").click, lambda: page.keyboard.press("Escape")):
+        page.get_by_text("Add a cover").click()
+        expect(page.get_by_label("Choose a picture")).to_be_visible()
+        leave()
+        expect(page.get_by_label("Choose a picture")).to_be_hidden()

@@ -8,12 +8,18 @@ import "./selection.js";
 import "./tag-editor.js";
 import "./tag-field.js";
 
+const OPEN_MENUS = ".menu[open], .cover > [open]";
+
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
 });
 
 document.addEventListener("click", ({ target }) => {
-  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+  for (const menu of document.querySelectorAll(OPEN_MENUS)) menu.open = menu.contains(target);
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") for (const menu of document.querySelectorAll(OPEN_MENUS)) menu.open = false;
 });
 
 function showLocalTimes() {
