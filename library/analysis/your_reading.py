@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from django.utils import timezone
 
 from library import sql, text
 from library.analysis.insights import last_years
@@ -61,9 +62,11 @@ def your_reading(snapshot: Snapshot, query: Query) -> YourReading:
 
 def _by_year(days: readings.Values, pages: columns.Numbers) -> list[Year]:
     """Counts a book and its pages once in each period in which it was finished, however often that was."""
-    if not len(days.books):
+    years = days.values // 10_000
+    years = years[years <= timezone.localdate().year + 1]  # A file's mistyped 2991 would squeeze out all real years.
+    if not len(years):
         return []
-    periods = last_years(int(days.values.min()) // 10_000, int(days.values.max()) // 10_000, "read")
+    periods = last_years(int(years.min()), int(years.max()), "read")
     books = {period: np.unique(days.between(*period.bounds)) for period in periods}
     return [Year(period, len(ids), int(np.nansum(pages[ids]))) for period, ids in books.items()]
 

@@ -89,7 +89,7 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
         return tags.clean_all(text.lines(self.data.get(self["tags"].html_initial_name, "")))
 
     def clean_read(self) -> list[str]:
-        """Refuses a new day that is still to come: one mistyped year would squeeze all others out of the charts."""
+        """Refuses a new day that is still to come, which is a slip."""
         days: list[str] = self.cleaned_data["read"]
         latest = (timezone.localdate() + timedelta(days=1)).isoformat()  # The reader may be east of the server.
         for day in days:

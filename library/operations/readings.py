@@ -35,7 +35,7 @@ def edit_reading(account: Account | None, book_id: int, values: dict[str, Any]) 
     def plan(draft: Draft) -> None:
         book = get_book(book_id)
         draft.edit(book, values)
-        is_rating = values.keys() == {"rating"} and values["rating"]
-        draft.summary = f"{'Rated' if is_rating else 'Edited a reading of'} {text.quoted(book.title)}"
+        title, stars = text.quoted(book.title), values.keys() == {"rating"} and values["rating"]
+        draft.summary = f"Rated {title} {stars:g} out of 5" if stars else f"Edited a reading of {title}"
 
     return write(account, plan)

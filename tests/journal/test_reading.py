@@ -86,7 +86,7 @@ def test_a_read_that_another_has_overtaken_does_not_load_the_order_again(in_anot
     add_numbered(30)
     titles()
     loads, pending = [], [lambda: (add("A"), titles())]
-    after_each(columns, "_array", lambda: loads.append(1))
+    after_each(columns, "array", lambda: loads.append(1))
 
     def first_book(snapshot):
         if pending:

@@ -100,7 +100,7 @@ def test_json_lines_carry_covers(editor, tmp_path):
     assert covers["Plain"] == ""
     red, _, blue = Image.open(io.BytesIO(get_cover(covers["Pictured"]))).getpixel((9, 9))
     assert (red < 9, blue > 245) == (True, True)
-    assert str(import_file(tmp_path / "books")) == "2 unchanged"
+    assert str(import_file(tmp_path / "books")) == "0 new, 0 updated, 2 unchanged"
 
 
 @pytest.mark.parametrize(("cover", "problem"), [("a", "Base64"), ("é", "Base64"), ("AAAA", "not a JPEG")])

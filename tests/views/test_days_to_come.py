@@ -27,3 +27,9 @@ def test_tomorrow_and_a_day_that_was_already_there_pass(reader):
     days = [(timezone.localdate() + timedelta(days=1)).isoformat(), "2991-01-02"]
     reader.post("/books/1/reading/", {"read": days})
     assert Reading.objects.get().read == days
+
+
+def test_an_imported_day_to_come_leaves_the_real_years_their_bars(reader):
+    edit_reading(reader.account, 1, {"read": ["2019-05-01", "2020-05-01", "2991-01-02"]})
+    page = reader.get("/insights/").text
+    assert ["read:2019" in page, "read:2020" in page, "read:2991" in page] == [True, True, False]

@@ -136,7 +136,7 @@ def test_a_books_page_shows_the_whole_book(reader, editor):
     edit_book(None, 1, values | {"description": "<b>Spice", "extra": {"items": "9 euros"}})
     page = reader.get("/books/1/")
     assert all(part in page.text for part in ("saga</a>, book 0", "<li>Worms</li>", "&lt;b&gt;Spice"))
-    assert link(page, ">Ace<") == "/?q=publisher:%3DAce"
+    assert link(page, ">Ace<") == "/?q=publisher:%3D%22Ace%22"
     assert ("9 euros" in page.text, "<dt>items</dt><dd>9 euros</dd>" in editor.get("/books/1/").text) == (False, True)
 
 
