@@ -4,15 +4,14 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from library.errors import InvalidInput, NotFound
 from library.forms.covers import CoverForm
-from library.journal.history import books_changed_by
 from library.models import Role
 from library.models.books import get_book
 from library.models.covers import get_cover
+from library.views.books import page_of_its_book
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm
 
@@ -30,7 +29,7 @@ def show(request: HttpRequest, book_id: int, digest: str) -> HttpResponse:
 
 
 @requires(Role.EDITOR)
-@acts_once(lambda request, change: reverse("book", args=books_changed_by(change)))
+@acts_once(page_of_its_book)
 def edit(request: HttpRequest, book_id: int) -> HttpResponse:
     book = get_book(book_id)
     if request.method != "POST":

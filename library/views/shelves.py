@@ -1,7 +1,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from library.errors import InvalidInput
@@ -10,15 +9,11 @@ from library.models import Role
 from library.search.matching import understand
 from library.web import addresses
 from library.web.access import account_of, requires
-from library.web.confirming import acts_once, confirm, next_url
+from library.web.confirming import acts_once, back_or_browse, confirm
 
 
 def _the_shelf(request: HttpRequest, *_: object) -> str:
     return addresses.shelf(request.POST["name"], understand(request.POST.get("q", "")))
-
-
-def _back(request: HttpRequest, *_: object) -> str:
-    return next_url(request, reverse("browse"))
 
 
 @requires(Role.EDITOR)
@@ -40,7 +35,7 @@ def save(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.EDITOR)
 @require_POST
-@acts_once(_back)
+@acts_once(back_or_browse)
 def remove(request: HttpRequest) -> HttpResponse:
     confirm(request, RemoveShelfForm(request.POST).submit(account_of(request)))
-    return redirect(_back(request))
+    return redirect(back_or_browse(request))

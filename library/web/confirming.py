@@ -8,6 +8,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase, HttpResponseRedirect
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from library.errors import BooktagsError
@@ -30,6 +31,10 @@ def next_url(request: HttpRequest, default: str) -> str:
     """Where the form came from, if that is on this site."""
     url = request.POST.get("next") or request.GET.get("next", "")
     return url if url.startswith("/") and url_has_allowed_host_and_scheme(url, None) else default
+
+
+def back_or_browse(request: HttpRequest, *_: object) -> str:
+    return next_url(request, reverse("browse"))
 
 
 def sending_of(request: HttpRequest) -> str:
