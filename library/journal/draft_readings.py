@@ -55,14 +55,14 @@ class DraftReadings:
             if values["status"] != self._before[book].get(reader, UNREAD)["status"]
         ]
 
-    def save(self, revision: int) -> None:
+    def save(self) -> None:
         replaced, rows = defaultdict(list), []
         for book, by_reader in self._after.items():
             for reader, values in by_reader.items():
                 if reader in self._before[book]:
                     replaced[reader].append(book)
                 if values != UNREAD:
-                    rows.append(Reading(book_id=book, reader=reader, revision=revision, **values))
+                    rows.append(Reading(book_id=book, reader=reader, **values))
         for reader, books in replaced.items():
             Reading.objects.filter(reader=reader, book_id__in=sql.any_of(books)).delete()
         sql.insert(Reading, rows)

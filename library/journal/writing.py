@@ -48,7 +48,7 @@ def write(
             check_conditions(snapshot)
         draft = Draft(snapshot)
         result = plan(draft)
-        draft.readings.save(snapshot.revision + 1)
+        draft.readings.save()
         entries = entries_of(draft)
         if not (first := next(entries, None)):
             return Outcome(continuing, 0, result)

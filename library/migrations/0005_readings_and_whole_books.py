@@ -131,7 +131,6 @@ class Migration(migrations.Migration):
                 ("review", models.TextField(blank=True)),
                 ("read", models.JSONField(blank=True, default=list)),
                 ("imported_status", models.TextField(blank=True)),
-                ("revision", models.BigIntegerField(default=0)),
                 (
                     "book",
                     models.ForeignKey(

@@ -23,8 +23,6 @@ class Reading(models.Model):
     read = models.JSONField(default=list, blank=True)  # the days finished, as YYYY-MM-DD, oldest first
     # The status that an import last gave, so that only a change at the source replaces the present one.
     imported_status = models.TextField(blank=True)
-    # The catalogue's revision when this row was last saved.
-    revision = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["reader", "book"], name="one_reading_a_reader_and_book")]

@@ -207,7 +207,7 @@ def _insert(model: type[Model], rows: list[dict[str, Any]], revision: int) -> No
             book.derive_keys()
         sql.insert(Book, books)
     elif model is Reading:
-        sql.insert(Reading, [Reading(**row, revision=revision) for row in rows])
+        sql.insert(Reading, [Reading(**row) for row in rows])
     elif model is Cover:
         Cover.objects.bulk_create(Cover(row["digest"], b64decode(row["content"], validate=True)) for row in rows)
     else:

@@ -42,9 +42,8 @@ def upgrade(apps: Apps, shared: dict[int, Shared]) -> None:
         else:
             links.rewrite_links(entry.tagging, entry.records)
         Entry.objects.filter(pk=entry.pk).update(tagging=_filled(entry.tagging), records=_filled(entry.records))
-    revision = Catalogue.objects.values_list("revision", flat=True).first()
     for batch in sql.batches(_readings(rewriter.claims), sql.ROWS_PER_INSERT):
-        sql.insert(Reading, [Reading(**values, revision=revision) for values in batch])
+        sql.insert(Reading, [Reading(**values) for values in batch])
     Link.objects.filter(pk__in=sql.any_of(pk for pk, pair in pairs.items() if not links.can_stay(pair))).delete()
     Catalogue.objects.update(owner_reader=OWNER, links_stamp=new_token())
 
