@@ -74,3 +74,23 @@ def test_a_failed_save_stays_on_show_and_out_of_the_next_tag(site, open_page):
     page.get_by_role("button", name="Try again").click()
     expect(rows.nth(1).locator(".chip:visible", has_text="offline")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_arrow_keys_reach_what_was_typed_while_completions_are_late(site, open_page):
+    page, held = open_page(site), []
+    page.goto("/?q=emma")
+    page.keyboard.type("jtp")
+    options = page.locator(".tag-editor").get_by_role("option")
+    expect(options.filter(has_text="politics")).to_be_visible()
+    page.route(lambda url: url.endswith("q=ph"), lambda route: held.append(route))
+    page.keyboard.type("h")
+    page.keyboard.press("ArrowDown")
+    reached = page.locator(".tag-editor [aria-selected=true]")
+    expect(reached).to_contain_text("philosophy")
+
+    reached.evaluate("option => option.classList.add('early')")
+    eventually(lambda: page.wait_for_timeout(10) or held)
+    held[0].continue_()
+    expect(page.locator(".early")).to_have_count(0)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Remove philosophy")).to_be_visible()

@@ -2,6 +2,7 @@
 import { element } from "./dom.js";
 
 let lists = 0;
+const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 // `typed()` gives the texts to try completing, best first; `choose(match)` takes the one that was picked.
 export function completeTags(input, url, typed, choose) {
@@ -10,12 +11,14 @@ export function completeTags(input, url, typed, choose) {
   let active = -1;
   let request;
 
+  // A slow answer keeps the option that the arrow keys have reached meanwhile.
   function show(found) {
+    const reached = matches[active]?.tag;
     matches = found;
     list.replaceChildren(...found.map(option));
     list.hidden = !found.length;
     input.setAttribute("aria-expanded", !list.hidden);
-    highlight(-1);
+    highlight(found.findIndex((match) => match.tag === reached));
   }
 
   function option(match, index) {
@@ -48,6 +51,8 @@ export function completeTags(input, url, typed, choose) {
     request?.abort();
     request = new AbortController();
     highlight(-1);
+    // Until the answer comes, the options for earlier letters stay only if they still fit.
+    show(matches.filter((match) => texts.some(([, text]) => plain(match.tag).includes(plain(text)))));
     try {
       const response = await fetch(`${url}?${new URLSearchParams(texts)}`, { signal: request.signal });
       show((await response.json()).tags);
