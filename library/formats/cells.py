@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
+# Full-width, ideographic, small and Arabic forms.
+_KIN = {",": "[,，、､﹐﹑،；﹔]", ";": "[;；﹔؛]", "|": "[|｜]"}
 _NAME_SUFFIX = re.compile(r",(?! *(?:Jr|Sr|II|III|IV|Ph\.?D|M\.?D)\b)")
 _LINE_BREAK = re.compile(r"<br\s*/?>|</(?:li|tr)>", re.IGNORECASE)
 _PARAGRAPH_END = re.compile(r"</(?:p|div|h\d|blockquote)>\s*", re.IGNORECASE)
@@ -19,7 +21,12 @@ _TAG = re.compile(
 
 def split(cell: str, separator: str) -> list[str]:
     """Splits a cell into its items. One in quotation marks may hold the separator."""
-    return [item[2] or item[1].replace('""', '"') for item in _item(separator).finditer(cell) if item.lastindex]
+    return _split(cell, re.escape(separator))
+
+
+def split_tags(cell: str, separator: str) -> list[str]:
+    """Splits a cell into tags. A comma or a semicolon stands for those of other scripts too, such as ， and 、."""
+    return _split(cell, _KIN.get(separator, re.escape(separator)))
 
 
 def join(items: Iterable[str], separator: str) -> str:
@@ -50,8 +57,11 @@ def unescaped(cell: str) -> str:
     return html.unescape(re.sub("&#(?=[0-9]{100})", "&amp;#", cell))
 
 
+def _split(cell: str, end: str) -> list[str]:
+    return [item[2] or item[1].replace('""', '"') for item in _item(end).finditer(cell) if item.lastindex]
+
+
 @lru_cache
-def _item(separator: str) -> re.Pattern[str]:
-    end = re.escape(separator)
+def _item(end: str) -> re.Pattern[str]:
     # The last choice passes over the spaces of an empty item, which would otherwise be read again from each of them.
     return re.compile(rf' *+(?:"((?:[^"]|"")++)" *(?={end}|\n|$)|(?!{end})(.+?)(?={end}|\n|$))(?:{end})?| +')

@@ -1,0 +1,85 @@
+"""People, tags and statuses inside one cell."""
+
+import pytest
+
+from library.formats import cells, people, statuses
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Le Guin, Ursula K.",
+        "Martin Luther King, Jr.",
+        "King, Martin Luther, Jr.",
+        "García Márquez, Gabriel",
+        "Doyle, Arthur Conan",
+        "van der Waals, Johannes Diderik",
+        "Goethe, Johann Wolfgang von",
+        "Lloyd Webber, A. J.",
+        "Dickens, Charles, 1812-1870",
+        "Tolkien, J. R. R. (John Ronald Reuel), 1892-1973",
+        "Gardner Dozois, ed.",
+        "Simon and Schuster",
+        "Little, Brown and Company",
+        "Department of Health and Human Services",
+        "Department of Health, Education, and Welfare",
+        "Harold Abelson et al.",
+        "村上, 春樹",
+    ],
+)
+def test_one_name_stays_whole(name):
+    assert people.split(name) == [name]
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("Terry Pratchett, Neil Gaiman", ["Terry Pratchett", "Neil Gaiman"]),
+        ("terry pratchett,neil gaiman", ["terry pratchett", "neil gaiman"]),
+        ("Pratchett, Terry, Gaiman, Neil", ["Pratchett, Terry", "Gaiman, Neil"]),
+        ("Pratchett, Terry and Gaiman, Neil", ["Pratchett, Terry", "Gaiman, Neil"]),
+        ("Pratchett, Terry; Gaiman, Neil;", ["Pratchett, Terry", "Gaiman, Neil"]),
+        ("Kernighan, B. W., & Ritchie, D. M.", ["Kernighan, B. W.", "Ritchie, D. M."]),
+        ("Kernighan, Brian W., Dennis Ritchie", ["Kernighan, Brian W.", "Dennis Ritchie"]),
+        ("William Strunk, Jr., E. B. White", ["William Strunk, Jr.", "E. B. White"]),
+        ("Ann Lee, Bo Ek, and Cy Young", ["Ann Lee", "Bo Ek", "Cy Young"]),
+        ("Malcolm X, Alex Haley", ["Malcolm X", "Alex Haley"]),
+        ("Alex Haley, Malcolm X", ["Alex Haley", "Malcolm X"]),
+        ("Homer, Virgil, Ovid", ["Homer", "Virgil", "Ovid"]),
+        ("Julian of Norwich, Barry Windeatt", ["Julian of Norwich", "Barry Windeatt"]),
+        ("René Goscinny et Albert Uderzo", ["René Goscinny", "Albert Uderzo"]),
+        ("刘慈欣，王晋康", ["刘慈欣", "王晋康"]),
+        ("鲁迅、老舍", ["鲁迅", "老舍"]),
+        (" , ; n/a", []),
+    ],
+)
+def test_a_list_of_people_is_split(cell, expected):
+    assert people.split(cell) == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "expected"),
+    [
+        ("小说，讽刺、短篇, a", ",", ["小说", "讽刺", "短篇", "a"]),
+        ("رواية،تاريخ", ",", ["رواية", "تاريخ"]),
+        ('"甲，乙"，丙', ",", ["甲，乙", "丙"]),
+        ("a, b；c", ";", ["a, b", "c"]),
+        ("a.b/c", "/", ["a.b", "c"]),
+    ],
+)
+def test_tags_are_split_at_the_separator_in_any_script(cell, separator, expected):
+    assert cells.split_tags(cell, separator) == expected
+
+
+@pytest.mark.parametrize(
+    ("status", "wordings"),
+    [
+        ("read", ["Finished", "Lu", "GELESEN", "Leído", "leido", "Прочитано", "读过"]),
+        ("to-read", ["Want to Read", "A lire", "À lire", "to_read", "Unread"]),
+        ("currently-reading", ["En cours", "in_progress", "읽는 중"]),
+        ("did-not-finish", ["Did Not Finish", "Abandonné", "Didn’t finish"]),
+        ("", ["Living room 2", "Lent out", "Wishlist", "Owned", "", "yes"]),
+    ],
+)
+def test_only_a_word_that_means_a_status_is_one(status, wordings):
+    assert {statuses.meant_by(wording) for wording in wordings} == {status}
