@@ -6,7 +6,7 @@ from library.formats.headers import column_key
 # Only words that can mean nothing else: "Wishlist", "Owned" and "Lent out" say nothing about reading.
 _WORDINGS = {
     "to-read": "want to read, to be read, tbr, plan to read, planned, for later, unread, not read, not started, "
-    "à lire, pile à lire, non lu, ungelesen, zu lesen, will ich lesen, möchte ich lesen, "
+    "not begun, à lire, pile à lire, non lu, ungelesen, zu lesen, will ich lesen, möchte ich lesen, "
     "noch nicht gelesen, por leer, para leer, quiero leer, sin leer, no leído, da leggere, non letto, quero ler, "
     "para ler, por ler, vou ler, não lido, te lezen, wil ik lezen, ongelezen, chcę przeczytać, do przeczytania, "
     "nieprzeczytane, vill läsa, att läsa, oläst, okunacak, okuyacağım, хочу прочитать, не прочитано, "
@@ -20,8 +20,8 @@ _WORDINGS = {
     "gelezen, uitgelezen, przeczytane, przeczytana, läst, utläst, okudum, okundu, прочитано, прочитана, прочитал, "
     "прочитала, 读过, 讀過, 已读, 已讀, 読了, 既読, 読み終わった, 읽음, 완독",
     "did-not-finish": "dnf, didn't finish, didn’t finish, abandoned, dropped, gave up, stopped reading, abandonné, "
-    "abandonnés, abgebrochen, abandonado, abbandonato, abandonei, niet uitgelezen, porzucone, avbruten, yarım bıraktım, "
-    "брошено, не дочитал, не дочитала, 弃读, 棄讀",
+    "abandonnés, abgebrochen, abandonado, abbandonato, abandonei, niet uitgelezen, porzucone, avbruten, "
+    "yarım bıraktım, брошено, не дочитал, не дочитала, 弃读, 棄讀",
     "paused": "on hold, en pause, pausiert, en pausa, pausado, in pausa, gepauzeerd, wstrzymane, pausad, отложено, "
     "搁置, 擱置",
 }
