@@ -9,7 +9,7 @@ from library import text
 from library.book_fields import rules
 from library.errors import InvalidInput
 
-NOTHING = {"", "?", "-", "–", "—", "n/a", "#n/a", "na", "n.d.", "none", "null", "nan", "unknown"}
+NOTHING = {"", "?", "-", "–", "—", "n/a", "#n/a", "na", "n.d.", "none", "null", "nan", "unknown", "0000-00-00"}
 
 
 def integer(typed: str) -> int | None:
@@ -41,6 +41,8 @@ def year(typed: str) -> int | None:
     ):
         number = int(re.sub(r"[^-\d]", "", match[1]))
         return rules.year(-number if match[2] else number)
+    if match := re.fullmatch(r"(\d{4})\]?,? \[?[c©] ?\d{4}[].]*", value):  # printed, then copyright: "1979, c1969."
+        return int(match[1])
     # A whole date, in any order.
     if len(years := re.findall(r"(?<![\d:+])\d{4}(?!\d)", value)) == 1:
         return int(years[0])

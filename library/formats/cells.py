@@ -9,14 +9,18 @@ _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
 # Full-width, ideographic, small and Arabic forms.
 _KIN = {",": "[,，、､﹐﹑،；﹔]", ";": "[;；﹔؛]", "|": "[|｜]"}
 _NAME_SUFFIX = re.compile(r",(?! *(?:Jr|Sr|II|III|IV|Ph\.?D|M\.?D)\b)")
-_LINE_BREAK = re.compile(r"<br\s*/?>|</(?:li|tr)>", re.IGNORECASE)
-_PARAGRAPH_END = re.compile(r"</(?:p|div|h\d|blockquote)>\s*", re.IGNORECASE)
-# Only real tags, so that "a <b" and "<spoilers ahead>" stay.
-_TAG = re.compile(
-    r"</?(?:a|b|i|u|s|p|em|strong|div|span|font|ul|ol|li|h\d|hr|img|sup|sub|blockquote|table|tbody|t[rdh]|spoiler)"
-    r"(?:\s+[\w-]+=[^<>]{0,2000}|\s*/?)>",
-    re.IGNORECASE,
+_LINE_BREAK = re.compile(r"<br(?:\s[^<>]*+|/)?>|</(?:li|tr|d[dt])>", re.IGNORECASE)
+_PARAGRAPH_END = re.compile(r"</(?:p|div|h\d|blockquote|pre|section)>\s*", re.IGNORECASE)
+_CELL_END = re.compile(r"</t[dh]>", re.IGNORECASE)
+# Styles, scripts, comments and declarations. Each stops at the next of its kind, so that a cell is read once.
+_UNSEEN = re.compile(
+    r"<(style|script|title)\b(?:(?!</?\1).)*+</\1>|<!--(?:(?!<!--|-->).)*+-->|<(?:!doctype|\?xml|!\[)[^<>]*+>",
+    re.IGNORECASE | re.DOTALL,
 )
+_END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*>", re.IGNORECASE)
+_START_TAG = re.compile(r"<([a-z][\w:-]*+)(\s[^<>]*+|/)?>", re.IGNORECASE)
+# A tag that needs no end tag to prove it: one with a value, one that closes itself, or one that is often left open.
+_SURE_TAG = re.compile(r"\s[\w:-]++=|/>|^<(?:[abipsu]|em|strong|div|span|[uo]l|li|[hw]b?r|t[rdh]|spoiler)\s*>", re.I)
 
 
 def split(cell: str, separator: str) -> list[str]:
@@ -49,12 +53,18 @@ def unguarded(cell: str) -> str:
 
 
 def without_markup(cell: str) -> str:
-    return unescaped(_TAG.sub("", _LINE_BREAK.sub("\n", _PARAGRAPH_END.sub("\n\n", cell))))
+    """Turns HTML into text. "a <b" and "<spoilers ahead>" stay, though an HTML parser would drop them as tags."""
+    if "<" in cell:
+        closed = {name.lower() for name in _END_TAG.findall(cell)}
+        cell = _CELL_END.sub(" ", _LINE_BREAK.sub("\n", _PARAGRAPH_END.sub("\n\n", _UNSEEN.sub("", cell))))
+        cell = _START_TAG.sub(lambda tag: "" if tag[1].lower() in closed or _SURE_TAG.search(tag[0]) else tag[0], cell)
+        cell = _END_TAG.sub("", cell)
+    return unescaped(cell)
 
 
 def unescaped(cell: str) -> str:
-    """Decodes HTML's character references. One with more digits than `int` will read stays as it is."""
-    return html.unescape(re.sub("&#(?=[0-9]{100})", "&amp;#", cell))
+    """Decodes HTML's character references. Without its semicolon, as in "?id=1&copy=2", one is only text."""
+    return re.sub(r"&#?\w{1,32};", lambda reference: html.unescape(reference[0]), cell)
 
 
 def _split(cell: str, end: str) -> list[str]:

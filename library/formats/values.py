@@ -72,8 +72,8 @@ def series_in_title(title: str) -> dict[str, Any]:
 
 
 def numbered_series(cell: str) -> dict[str, Any]:
-    """Reads a series and its number from "Discworld #3". Gives nothing for a name alone."""
-    return _series(re.fullmatch(_NUMBERED, cell))
+    """Reads a series and its number from "Discworld #3" or "Discworld (#3)". Gives nothing for a name alone."""
+    return _series(re.fullmatch(_NUMBERED, re.sub(r"\((#[\d.]+)\)$", r"\1", cell)))
 
 
 def _series(match: re.Match[str] | None) -> dict[str, Any]:

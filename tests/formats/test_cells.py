@@ -2,6 +2,7 @@
 
 import pytest
 
+from library.book_fields import spellings
 from library.formats import cells, people, statuses
 
 
@@ -83,3 +84,28 @@ def test_tags_are_split_at_the_separator_in_any_script(cell, separator, expected
 )
 def test_only_a_word_that_means_a_status_is_one(status, wordings):
     assert {statuses.meant_by(wording) for wording in wordings} == {status}
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("<html><head><title>x</title><style>p {color: red}</style></head><body>One</body></html>", "One"),
+        ("<!-- <p>note</p> --><p class=a>One &amp; <o:p></o:p><cite>two</cite></p><P>three", "One & two\n\nthree"),
+        ('One<br class="x">two<img alt src="a.png"><wbr>', "One\ntwo"),
+        ("<table><tr><td>a</td><td nowrap>b</td></tr></table>", "a b"),
+        ("<spoilers ahead> if a <b and c> d<br/>&lt;p&gt;", "<spoilers ahead> if a <b and c> d\n<p>"),
+        ("<https://example.org/?id=1&copy=2> <grin> a <b", "<https://example.org/?id=1&copy=2> <grin> a <b"),
+    ],
+)
+def test_markup_goes_and_text_in_angle_brackets_stays(cell, expected):
+    assert cells.without_markup(cell).strip() == expected
+
+
+@pytest.mark.parametrize("piece", ["<style>", "<!--", "<a ", "<br ", "<a", "&a"])
+def test_markup_that_never_ends_is_read_in_one_pass(piece):
+    assert cells.without_markup(piece * 100_000) == piece * 100_000
+
+
+@pytest.mark.parametrize(("typed", "year"), [("0000-00-00", None), ("1979, c1969.", 1979), ("[1973, c1925]", 1973)])
+def test_a_year_as_catalogues_write_it(typed, year):
+    assert spellings.year(typed) == year
