@@ -99,3 +99,44 @@ def test_an_upload_brings_no_covers_and_the_folder_then_fills_them_once(folder, 
 def test_another_folder_is_refused(folder):
     with pytest.raises(InvalidInput, match="not a Calibre library"):
         import_file(folder / "T")
+
+
+def test_the_database_gives_no_placeholders_and_no_html(folder):
+    sqlite3.connect(folder / "metadata.db").executescript("""
+        UPDATE books SET title = '<i>Mort</i>', timestamp = '0101-01-01 00:00:00+00:00' WHERE id = 1;
+        UPDATE publishers SET name = 'Faber &amp; Faber';
+        INSERT INTO authors VALUES (1, 'Inconnu(e)'); INSERT INTO books_authors_link VALUES (1, 1, 1);
+        UPDATE custom_column_1 SET value = '<cite>Death</cite>';
+        UPDATE custom_column_3 SET value = '0100-12-31 16:00:00-08:00'""").close()
+    import_file(folder)
+    mort = all_books()[0]
+    fields = [mort[name] for name in ("title", "authors", "publisher", "read")]
+    assert fields == ["Mort", [], "Faber & Faber", []]
+    assert "0101" not in str(mort["added"])
+    assert mort["extra"] == {"Arc": "Death #10", "Signed": "Yes", "identifiers": "goodreads:386372"}
+
+
+@pytest.mark.parametrize("unknown", ["Unbekannt", "Inconnu(e)", "未知", "НЕИЗВЕСТНЫЙ"])
+@pytest.mark.parametrize(
+    "no_date", ["0101-01-01T00:00:00+00:00", "0100-12-31T16:00:00-08:00", "1/1/101", "01.01.0101 00:00", "01 Jan 0101"]
+)
+def test_the_catalogue_gives_no_placeholders_and_no_html(catalogue, tmp_path, unknown, no_date):
+    report = import_file(
+        tmp_path / "books.csv",
+        "title,authors,author_sort,pubdate,timestamp,#read,#bought,#room,#blurb,#review,series\n"
+        f"Room 101,{unknown},{unknown},{no_date},{no_date},{no_date},{no_date},101,<p>Hi</p>,<q>Good</q>,<i>A</i>\n"
+        "Dune,Frank Herbert,,1965-08-01 01:00:00 +0100,,,,,,,\n",
+    )
+    room, dune = all_books()
+    fields = [room[name] for name in ("title", "authors", "year", "read", "review", "series")]
+    assert (fields, dune["year"], report.problems) == (["Room 101", [], None, [], "Good", "A"], 1965, [])
+    assert [cell for header, cell in room["extra"].items() if header != "#review"] == ["101", "Hi"]
+    assert "0101" not in str(room["added"])
+
+
+def test_a_custom_column_can_be_sent_elsewhere(folder):
+    columns = {column.header: column for column in open_file(folder).columns}
+    assert (columns["Signed"].filled, columns["Signed"].destination) == (1, "extra")
+    import_file(folder, columns={"Arc": "tags", "publisher": ""})
+    mort = all_books()[0]
+    assert (mort["tags"], mort["publisher"], mort["series"]) == (["Death #10"], "", "Discworld")
