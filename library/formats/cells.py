@@ -1,6 +1,7 @@
 """Lists and markup inside one cell."""
 
 import html
+import json
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -41,6 +42,22 @@ def join(items: Iterable[str], separator: str) -> str:
 def names(cell: str) -> list[str]:
     """Splits at commas, but not that of "Martin Luther King, Jr."."""
     return _NAME_SUFFIX.split(cell)
+
+
+def spelled(value: object) -> str:
+    """Spells a value from a file that is not a table, as a cell would hold it."""
+    if isinstance(value, str):
+        return value
+    if value in (None, [], {}):
+        return ""
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return ", ".join(map(spelled, value))
+    try:
+        return (
+            json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list | bool) else str(value)
+        )
+    except RecursionError:
+        return "(nested too deeply to keep)"
 
 
 def guarded(cell: str) -> str:

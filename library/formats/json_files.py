@@ -8,18 +8,21 @@ from typing import Any
 
 import ijson
 
-from library import text
 from library.errors import InvalidInput
-from library.formats import files, headers, json_text, values
-from library.formats.records import BookFile, Options, Raw, Record, checked
+from library.formats import cells, files, json_text, keyed
+from library.formats.keyed import Books
+from library.formats.mapping import Profile
+from library.formats.records import BookFile, Options, Raw
 
-MOST_KEYS_LISTED = 100
-Objects = Callable[[], Iterator[tuple[int, object]]]
+_NOT_AN_OBJECT = "This is not a JSON object."
+
+
+class _BrokenLine(InvalidInput):
+    """A line that is not valid JSON."""
 
 
 class JsonObject:
     def __init__(self, book: dict[str, Any]) -> None:
-        self.book = book
         self.members = {key.strip().lower(): value for key, value in book.items()}
         self.problems: list[str] = []
 
@@ -36,22 +39,9 @@ class JsonObject:
 
     def mapping(self, key: str) -> dict[str, str]:
         if isinstance(value := self.members.get(key) or {}, dict):
-            return self._columns(value)
+            return {header: cells.spelled(cell) for header, cell in value.items()}
         self.problems.append(f"“{key}” must be an object of headers and their text. The value was left out.")
         return {}
-
-    def others(self, known: set[str]) -> dict[str, str]:
-        """Gives the members that no field takes, as text."""
-        if self.members.keys() <= known:
-            return {}
-        return self._columns({key: value for key, value in self.book.items() if key.strip().lower() not in known})
-
-    def _columns(self, members: dict[str, Any]) -> dict[str, str]:
-        try:
-            return {key: _spelled(value) for key, value in members.items()}
-        except RecursionError:
-            self.problems.append("A value is nested too deeply. The other columns were left out.")
-            return {}
 
     def _text(self, key: str, value: object) -> str:
         if isinstance(value, dict | list | bool):
@@ -61,32 +51,24 @@ class JsonObject:
         return "" if value is None else str(value)
 
 
-def _spelled(value: object) -> str:
-    if value in (None, [], {}):
-        return ""
-    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
-        return ", ".join(map(_spelled, value))
-    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list | bool) else str(value)
-
-
-def lines(path: Path, options: Options) -> Objects:
-    def objects() -> Iterator[tuple[int, object]]:
+def lines(path: Path, options: Options) -> Books:
+    def objects() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
         for number, line in enumerate(files.lines(path, _encoding(path, options)), 1):
             try:
                 if line.strip():
-                    yield number, json_text.parse(line)
+                    yield number, _as_book(json_text.parse(line))
             except InvalidInput as error:
                 yield number, error
             except (ValueError, RecursionError):
-                yield number, None
+                yield number, _BrokenLine(_NOT_AN_OBJECT)
 
     return objects
 
 
-def members(path: Path, options: Options, *, is_array: bool) -> Objects:
+def members(path: Path, options: Options, *, is_array: bool) -> Books:
     """Streams the members of the file's one array or object, which is never in memory whole."""
 
-    def objects() -> Iterator[tuple[int, object]]:
+    def objects() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
         pieces = files.pieces(path, _encoding(path, options))
         read_of_this_book = 0
 
@@ -101,9 +83,9 @@ def members(path: Path, options: Options, *, is_array: bool) -> Objects:
         utf8 = SimpleNamespace(read=read)
         try:
             found = ijson.items(utf8, "item") if is_array else (book for _, book in ijson.kvitems(utf8, ""))
-            for numbered in enumerate(found, 1):
+            for number, book in enumerate(found, 1):
                 read_of_this_book = 0
-                yield numbered
+                yield number, _as_book(book)
         except (ijson.JSONError, ArithmeticError) as error:
             raise InvalidInput(
                 "The file is not valid JSON: it was cut short, or has a stray comma or comment."
@@ -112,37 +94,31 @@ def members(path: Path, options: Options, *, is_array: bool) -> Objects:
     return objects
 
 
-def open_objects(
-    name: str, objects: Objects, read: Callable[[JsonObject], Raw], known: set[str], date_key: str, options: Options
-) -> BookFile:
-    rows, keys, dates, has_titles = 0, dict[str, None](), set(), False
-    for _, book in objects():
-        rows += 1
-        if isinstance(book, dict):
-            fields = JsonObject(book)
-            has_titles = has_titles or "title" in fields.members
-            dates.add(fields.one(date_key)[:12])
-            if len(keys) < MOST_KEYS_LISTED:
-                keys |= dict.fromkeys(fields.members)
-    if rows and not has_titles:
+def open_objects(profile: Profile, books: Books, read: Callable[[JsonObject], Raw], options: Options) -> BookFile:
+    last: object = None
+
+    def watched() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
+        nonlocal last
+        for number, book in books():
+            last = book
+            yield number, book
+
+    def read_object(book: dict[str, Any]) -> Raw:
+        fields = JsonObject(book)
+        raw = read(fields)
+        raw.problems = fields.problems
+        return raw
+
+    book_file = keyed.open_books(profile, watched, read_object, options)
+    if book_file.rows and not book_file.columns:
         raise InvalidInput('The file is not books: it has no JSON objects with a "title", one to a line.')
-    order = options.date_order or values.date_order(dates)
+    if isinstance(last, _BrokenLine):
+        book_file.warnings.append("The file may have been cut off: its last line is not whole.")
+    return book_file
 
-    def records() -> Iterator[Record]:
-        for number, book in objects():
-            if isinstance(book, dict):
-                fields = JsonObject(book)
-                raw = read(fields)
-                raw.columns = fields.others(known)
-                raw.problems = fields.problems
-                yield checked(number, raw, order)
-            else:
-                problem = book if isinstance(book, InvalidInput) else "This is not a JSON object."
-                yield Record(number, problems=[f"{problem} The row was skipped."])
 
-    others = [text.shortened(key) for key in keys if key not in known]
-    private = list(filter(headers.is_private, others))
-    return BookFile(name, rows, records, private, kept=[key for key in others if key not in private])
+def _as_book(value: object) -> dict[str, Any] | InvalidInput:
+    return value if isinstance(value, dict) else InvalidInput(_NOT_AN_OBJECT)
 
 
 def _encoding(path: Path, options: Options) -> str:

@@ -3,15 +3,15 @@
 import codecs
 import re
 import zlib
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
+from library import text
 from library.errors import InvalidInput
-from library.formats import delimited, files, tables, workbooks
+from library.formats import delimited, files, header_rows, mapping, tables, workbooks
+from library.formats.headers import column_key
 from library.formats.records import BookFile, Options
 from library.formats.sources import (
     booktags_csv,
@@ -22,10 +22,9 @@ from library.formats.sources import (
     gutenberg,
     librarything,
     librarything_json,
-    spreadsheet,
     storygraph,
 )
-from library.formats.tables import ROWS_BEFORE_THE_HEADER, NoTitleColumn, TableFormat
+from library.formats.tables import ROWS_BEFORE_THE_HEADER, NoTitleColumn, Table
 
 TABLE_FORMATS = [module.FORMAT for module in (booktags_csv, gutenberg, librarything, goodreads, storygraph, calibre)]
 REFUSED = {
@@ -33,13 +32,8 @@ REFUSED = {
     b"\xd0\xcf\x11\xe0": "The file is in an old or password-protected Office format: save it as .xlsx or CSV.",
     b'{"format": "booktags-backup"': "The file is a backup: use the restore command.",
 }
+_ROWS_SHOWN_BELOW_THE_HEADER = 9
 _NOT_TEXT = "The file is binary data, or text in an encoding that must be named."
-
-
-class Header(NamedTuple):
-    known_columns: int
-    cells: list[str]
-    format: TableFormat
 
 
 def open_file(path: Path, options: Options | None = None) -> BookFile:
@@ -49,6 +43,11 @@ def open_file(path: Path, options: Options | None = None) -> BookFile:
         "".encode(options.encoding or "utf-8")
     except (LookupError, ValueError):
         raise InvalidInput(f"“{options.encoding}” is not a known encoding: try utf-8 or cp1252.") from None
+    mapping.check_options(options)
+    if len(options.delimiter) > 1 or options.delimiter in ('"', "\r", "\n"):
+        raise InvalidInput("The delimiter must be one character, and not a quotation mark or a line break.")
+    if not 0 <= options.header_row <= ROWS_BEFORE_THE_HEADER:
+        raise InvalidInput(f"The header must be one of the first {ROWS_BEFORE_THE_HEADER} rows.")
     if path.is_dir() and not (path := path / calibre_database.FILE_NAME).is_file():
         raise InvalidInput(f"The folder is not a Calibre library: it has no {path.name}.")
     try:
@@ -61,9 +60,21 @@ def open_file(path: Path, options: Options | None = None) -> BookFile:
         raise InvalidInput(
             f"The file {path.name} cannot be read: {getattr(error, 'strerror', None) or error}."
         ) from error
+    _check_columns(book_file, options)
     if not book_file.rows:
         raise InvalidInput("The file has no books in it.")
     return book_file
+
+
+def _check_columns(found: BookFile, chosen: Options) -> None:
+    """Refuses a file with no titles, and a choice about a column that it lacks."""
+    if found.columns and not any(column.destination == "title" for column in found.columns):
+        raise NoTitleColumn(found)
+    keys = {column_key(column.header) for column in found.columns}
+    for header in chosen.columns:
+        if column_key(header) not in keys:
+            present = text.shortened(", ".join(column.header for column in found.columns), 200)
+            raise InvalidInput(f"The file has no column “{text.shortened(header)}”. Its columns are: {present}.")
 
 
 def _recognise(path: Path, options: Options) -> BookFile:
@@ -88,64 +99,74 @@ def _recognise(path: Path, options: Options) -> BookFile:
 
 
 def _open_text(path: Path, options: Options) -> BookFile:
-    encoding = options.encoding or delimited.detect_encoding(path)
+    encoding, is_sure = (options.encoding, True) if options.encoding else delimited.guess_encoding(path)
     starts = {
-        separator: delimited.first_rows(path, encoding or "utf-8", separator, ROWS_BEFORE_THE_HEADER)
-        for separator in delimited.SEPARATORS
+        delimiter: delimited.first_rows(path, encoding or "utf-8", delimiter, ROWS_BEFORE_THE_HEADER)
+        for delimiter in options.delimiter or delimited.SEPARATORS
     }
-    headers = {separator: header for separator, rows in starts.items() if (header := _find_header(rows, options))}
+    headers = {
+        each: header for each, rows in starts.items() if (header := header_rows.find(rows, TABLE_FORMATS, options))
+    }
     if not headers:
-        if not encoding or any(re.search("[\0-\b]", cell) for cells in starts[","] for cell in cells):
-            raise InvalidInput(_NOT_TEXT)
-        if any(re.match(r'\s*\{"', cell) or cell == "{" for cells in starts["\t"] for cell in cells):
-            raise InvalidInput("The file is JSON with other text above it: delete that text.")
-        raise _no_title(cells for rows in starts.values() for cells in rows[:5])
-    separator = max(headers, key=lambda separator: headers[separator].known_columns)
-    _, cells, table_format = headers[separator]
-    if table_format.raw_tabs and separator == "\t":
-        encoding = options.encoding or ("utf_16" if encoding == "utf_16" else "utf_8")
+        raise _no_header(options)
+    delimiter = max(headers, key=lambda each: headers[each].likelihood)
+    header = headers[delimiter]
+    if not header.likelihood.has_title:
+        _check_is_a_table([cell for rows in starts.values() for cells in rows for cell in cells], options)
+    if header.format.raw_tabs and delimiter == "\t":
+        encoding = options.encoding or (encoding if encoding and encoding.startswith("utf-16") else "utf-8")
+        is_sure = True
         rows = partial(delimited.unquoted_rows, path, encoding)
     elif encoding:
-        rows = partial(delimited.rows, path, encoding, separator)
+        rows = partial(delimited.rows, path, encoding, delimiter)
     else:
         raise InvalidInput(_NOT_TEXT)
-    return tables.open_table(rows, cells, table_format, replace(options, encoding=encoding))
+    in_force = replace(options, encoding=encoding, delimiter=delimiter, header_row=header.number, sheets=())
+    table = Table(rows, header.cells, header.format, in_force)
+    if not is_sure:
+        label = delimited.encoding_label(encoding)
+        table.warnings.append(f"The encoding, {label}, is a guess: if accents look wrong, choose another.")
+    return tables.book_file({"": table}, starts[delimiter][: header.number + _ROWS_SHOWN_BELOW_THE_HEADER])
+
+
+def _check_is_a_table(first_cells: list[str], options: Options) -> None:
+    if any(re.search("[\0-\b]", cell) for cell in first_cells):
+        raise InvalidInput(_NOT_TEXT)
+    if any(re.match(r'\s*\{"', cell) or cell == "{" for cell in first_cells):
+        raise InvalidInput("The file is JSON with other text above it: delete that text.")
+    if not "".join(first_cells).strip(" " + delimited.SEPARATORS):
+        raise _no_header(options)
 
 
 def _open_workbook(path: Path, options: Options) -> BookFile:
-    """Reads the first sheet that has a title column."""
-    names, seen = workbooks.sheet_names(path), []
-    for name in names:
-        sheet = workbooks.Sheet(path, name)
-        start = list(islice(sheet.rows(), ROWS_BEFORE_THE_HEADER))
-        if header := _find_header(start, options):
-            book_file = tables.open_table(sheet.rows, header.cells, header.format, replace(options, encoding=""))
-            book_file.left_out += [f"the sheet “{other}”" for other in names if other != name]
-            return book_file
-        seen += start[:5]
-    raise _no_title(seen)
+    """Reads the chosen sheets, or else all the visible ones, that have a title column."""
+    workbook = workbooks.Workbook(path)
+    if missing := [name for name in options.sheets if name not in workbook.sheets]:
+        raise InvalidInput(f"The workbook has no sheet “{missing[0]}”. Its sheets are: {', '.join(workbook.sheets)}.")
+    found, starts = {}, {}
+    for name in options.sheets or [name for name, is_hidden in workbook.sheets.items() if not is_hidden]:
+        start = list(islice(workbook.rows(name), ROWS_BEFORE_THE_HEADER))
+        if header := header_rows.find(start, TABLE_FORMATS, options):
+            in_force = replace(options, encoding="", delimiter="", header_row=header.number)
+            found[name] = Table(partial(workbook.rows, name), header.cells, header.format, in_force)
+            starts[name] = start[: header.number + _ROWS_SHOWN_BELOW_THE_HEADER]
+    if not found:
+        if not options.sheets and (hidden := [name for name, is_hidden in workbook.sheets.items() if is_hidden]):
+            raise InvalidInput(f"The visible sheets are empty: unhide or choose one of {', '.join(hidden)}.")
+        raise _no_header(options)
+    # With no titles anywhere, the longest sheet is the one to ask about.
+    names = [name for name in found if found[name].mapping.going_to("title")]
+    names = names or [max(found, key=lambda name: found[name].count)]
+    book_file = tables.book_file({name: found[name] for name in names}, starts[names[0]])
+    book_file.sheets, book_file.options = workbook.sheets, replace(book_file.options, sheets=tuple(names))
+    for name, is_hidden in workbook.sheets.items():
+        if name not in names:
+            why = ", which has no title column" * (name in found)
+            book_file.left_out.append(f"the {'hidden ' * is_hidden}sheet “{name}”{why}")
+    return book_file
 
 
-def _find_header(rows: list[list[str]], options: Options) -> Header | None:
-    """The row that names the most known columns, so that a heading above it is passed over."""
-    headers, widest = [], 0
-    for cells in rows:
-        # A row that is no wider than one above it is data, even if it says "Book" and "Shelf".
-        if (width := _width(cells)) <= widest and widest > 1:
-            continue
-        widest = width
-        formats = [spreadsheet.format_for(cells, options.columns)]
-        for table_format in formats if options.columns else [*TABLE_FORMATS, *formats]:
-            if table_format.recognises(cells):
-                headers.append(Header(table_format.known_columns(cells), cells, table_format))
-                break
-    return max(headers, key=lambda header: header.known_columns, default=None)
-
-
-def _no_title(rows: Iterable[list[str]]) -> InvalidInput:
-    widest = max(rows, key=_width, default=[])
-    return NoTitleColumn(widest) if "".join(widest).strip(" ,;|\t") else InvalidInput("The file is empty.")
-
-
-def _width(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+def _no_header(options: Options) -> InvalidInput:
+    if options.header_row:
+        return InvalidInput(f"Row {options.header_row} is empty, so it cannot be the header.")
+    return InvalidInput("The chosen sheets are empty." if options.sheets else "The file is empty.")

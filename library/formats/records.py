@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from library import book_fields, tags, text
 from library.book_fields import rules, spellings
@@ -46,7 +46,7 @@ class Raw:
         self.tags = tags
         self.status = status  # One of the five. Empty says that the book has none now; None says nothing.
         self.columns: dict[str, str] = {}  # what no field takes, by header
-        self.picture: bytes | None = None
+        self.picture: Path | bytes | None = None
         self.problems: list[str] = []
 
 
@@ -69,12 +69,25 @@ class Record:
 
 @dataclass(frozen=True)
 class Options:
-    """What people can override about a file."""
+    """What people can choose about a file. Anything empty or 0 is worked out from the file."""
 
     encoding: str = ""
     tag_separator: str = ""
     date_order: DateOrder | None = None
-    columns: dict[str, str] = field(default_factory=dict)  # field -> header, or "" for none
+    columns: dict[str, str] = field(default_factory=dict)  # header -> destination, for those that were changed
+    delimiter: str = ""
+    header_row: int = 0  # from 1
+    rating_scale: int = 0
+    sheets: tuple[str, ...] = ()
+
+
+class Column(NamedTuple):
+    header: str
+    filled: int  # in how many rows
+    destination: str
+    examples: list[str]
+    usual: str  # the destination without any choice, which may be one that cannot be chosen
+    label: str  # of `usual`
 
 
 @dataclass
@@ -85,10 +98,16 @@ class BookFile:
     rows: int
     records: Callable[[], Iterator[Record]]
     left_out: list[str] = field(default_factory=list)
-    # For tables: the header, and the options in force.
-    header: list[str] = field(default_factory=list)
-    options: Options = field(default_factory=Options)
-    kept: list[str] = field(default_factory=list)  # the filled columns that go to `extra`
+    columns: list[Column] = field(default_factory=list)
+    options: Options = field(default_factory=Options)  # those in force
+    sheets: dict[str, bool] = field(default_factory=dict)  # whether each is hidden, by name
+    first_rows: list[list[str]] = field(default_factory=list)  # of a table, for choosing its header
+    warnings: list[str] = field(default_factory=list)  # about the whole file
+
+    @property
+    def kept(self) -> list[str]:
+        """The filled columns that go to `extra`."""
+        return [column.header for column in self.columns if column.filled and column.destination == "extra"]
 
 
 def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
@@ -111,7 +130,7 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
         return record
     record.values = {"title": title, "authors": [], "isbn": ""}
     for name, typed in raw.fields.items():
-        if typed and name in _CHECKS and (value := keep(_CHECKS[name], typed, name)) is not None:
+        if typed and name in CHECKS and (value := keep(CHECKS[name], typed, name)) is not None:
             record.values[name] = value
     if spelled_days := raw.fields.get("read"):
         as_day = partial(values.day, order=date_order)
@@ -193,7 +212,7 @@ def _source_id(typed: str) -> str:
 # Worked out once, since `checked` runs for every row of a file.
 _LISTS = [each.name for each in book_fields.FIELDS if each.kind is Kind.LIST]
 _DATES = [each.name for each in book_fields.FIELDS if each.kind is Kind.DATE]
-_CHECKS: dict[str, Callable[[Any], Any]] = {
+CHECKS: dict[str, Callable[[Any], Any]] = {
     each.name: _first_valid_isbn if each.kind is Kind.ISBN else each.from_text
     for each in book_fields.FIELDS
     if each.name not in ("title", "read", "extra", *_DATES)

@@ -1,38 +1,35 @@
-"""What all tabular formats share: finding the header, and looking the rows over before any is imported."""
+"""What all tabular formats share: looking the rows over before any is imported, and reading them by the mapping."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from library import text
 from library.errors import InvalidInput
-from library.formats import values
-from library.formats.headers import column_key, is_private, shown
-from library.formats.records import BookFile, Options, Raw, Record, checked
+from library.formats import mapping
+from library.formats.headers import column_key, shown
+from library.formats.mapping import Mapping, Profile
+from library.formats.records import BookFile, Options, Raw, Record
 
 ROWS_BEFORE_THE_HEADER = 50
-TAG_SEPARATORS = ",;|"
+_FOOTER = re.compile(r"(grand |sub)?totals?( books)?[:= ]*([\d,.]+( books?)?)?|[-=_`*]{3,}", re.IGNORECASE)
 
 Rows = Callable[[], Iterator[list[str]]]
 
 
 class Row:
-    def __init__(self, positions: dict[str, int], cells: Sequence[str], options: Options) -> None:
-        self._positions = positions
-        self._cells = cells
-        self.options = options
+    """A row as a format's own reader sees it: without the columns that were sent elsewhere."""
+
+    def __init__(self, headers: dict[str, str], filled: dict[str, str], others: dict[str, str]) -> None:
+        self._headers = headers  # by key
+        self._filled = filled
+        self.others = others  # the filled cells that go to `extra`, which a format may change
         self.problems: list[str] = []
-        self.others: dict[str, str] = {}  # the filled cells that go to `extra`, which a format may change
 
     def __getitem__(self, column: str) -> str:
         """Gives the row's cell in a column, or nothing if the file has no such column."""
-        position = self._positions.get(column_key(column), len(self._cells))
-        cell = self._cells[position].strip() if position < len(self._cells) else ""
-        if "\ufffd" in cell:
-            self.problems.append(f"“{column}” has a damaged character, kept as “\ufffd”.")
-        return _unwrapped(cell)
+        return self._filled.get(self._headers.get(column_key(column), ""), "")
 
     def numbered_id(self, source: str, column: str) -> str:
         number = re.sub(r"[.,]00?$|[,.' \xa0\u202f](?=\d{3})", "", self[column])
@@ -42,118 +39,135 @@ class Row:
         return f"{source}:{number.lstrip('0') or 0}" if number else ""
 
 
-@dataclass(frozen=True)
-class TableFormat:
-    name: str
+@dataclass(frozen=True, kw_only=True)
+class TableFormat(Profile):
     recognised_by: list[set[str]]  # any one of these sets of columns
-    columns: set[str]  # those that `read` takes whole; any others are kept in `extra`
-    read: Callable[[Row], Raw]
-    date_column: str = ""
-    read_column: str = ""  # the days finished, which may also prove the date order
-    # Set only where the format does not fix them: the column whose separator is guessed, and the mapping.
-    tags_column: str = ""
-    mapping: dict[str, str] = field(default_factory=dict)
-    unwanted: set[str] = field(default_factory=set)  # columns that were chosen to be left out
+    source: str = ""  # what goes before the ids in its "source_id" column
+    # Reads the profile's columns, but for the date added, where they need code. Without it the mapping reads them,
+    # and judges the rest as it does a spreadsheet's.
+    read: Callable[[Row], Raw] | None = None
     raw_tabs: bool = False  # Its TSV is UTF-8 with stray bytes, and has no quoting.
 
     def recognises(self, header: Sequence[str]) -> bool:
         keys = set(map(column_key, header))
         return any(keys.issuperset(map(column_key, columns)) for columns in self.recognised_by)
 
-    def known_columns(self, header: Sequence[str]) -> int:
-        return len(set(map(column_key, header)) & set(map(column_key, self.columns)))
-
 
 class NoTitleColumn(InvalidInput):
-    def __init__(self, header: list[str]) -> None:
-        self.header = [name for cell in header if (name := shown(cell))]
-        found = text.shortened(", ".join(self.header), 200)
+    """Carries what a page needs to ask which column has the titles."""
+
+    def __init__(self, book_file: BookFile) -> None:
+        self.columns, self.first_rows = book_file.columns, book_file.first_rows
+        self.sheets, self.options = book_file.sheets, book_file.options
+        found = text.shortened(", ".join(column.header for column in self.columns), 200)
         super().__init__(f"The file has no title column. Its columns are: {found}.")
 
 
-def open_table(rows: Rows, header: list[str], table_format: TableFormat, options: Options) -> BookFile:
-    keys = [column_key(name) for name in header]
-    positions = {key: position for position, key in reversed(list(enumerate(keys))) if key}
-    unwanted = {positions.get(column_key(name)) for name in table_format.unwanted}
-    others = _other_columns(header, {positions.get(column_key(name)) for name in table_format.columns} | unwanted)
-    passed_over: dict[str, None] = {}
+class Table:
+    """A text file or a sheet, which has been looked over from end to end."""
 
-    def body() -> Iterator[tuple[int, list[str]]]:
-        numbered = enumerate(rows(), 1)
+    def __init__(self, rows: Rows, header: list[str], table_format: TableFormat, options: Options) -> None:
+        self._rows = rows
+        self._keys = [column_key(cell) for cell in header]
+        self._format = table_format
+        self._headers = _distinct(header)
+        self.mapping = Mapping(table_format, options, has_reader=bool(table_format.read))
+        self.passed_over: dict[str, None] = {}
+        self.warnings: list[str] = []
+        self.count = 0
+        self._look_over()
+
+    def records(self) -> Iterator[Record]:
+        visible = {column_key(header): header for header in reversed(self._headers) if header not in self.mapping.moved}
+        ids = self.mapping.going_to("source_id") if self._format.source else []
+        for number, cells in self._body():
+            filled = self._filled(cells)
+            row = Row(visible, filled, self.mapping.other_cells(filled))
+            raw = self._format.read(row) if self._format.read else Raw()
+            raw.columns, raw.problems = row.others, row.problems
+            for header in ids:
+                raw.source_id = raw.source_id or row.numbered_id(self._format.source, header)
+            self.mapping.fill(raw, filled)
+            if not self._format.read and _FOOTER.fullmatch(raw.title) and not raw.fields.get("authors"):
+                raw.problems.append(f"“{raw.title}” was taken for a footer.")
+                raw.title = ""
+            for header, cell in filled.items():
+                if "\ufffd" in cell and self.mapping.destinations[header] not in ("", "extra"):
+                    raw.problems.append(f"“{header}” has a damaged character, kept as “\ufffd”.")
+            if extra := shown(" ".join(cells[len(self._headers) :])):
+                raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")
+            yield self.mapping.record(number, raw)
+
+    def _look_over(self) -> None:
+        tallies = {header: self.mapping.add_column(header) for header in self._headers}
+        width = max((place for place, key in enumerate(self._keys, 1) if key), default=0)
+        short_rows, number, cells = 0, 0, self._headers
+        for number, cells in self._body():  # noqa: B007 (the last row is looked at below)
+            self.count += 1
+            short_rows += len(cells) < width
+            for header, cell in self._filled(cells).items():
+                tallies[header].add(cell)
+        # Some writers leave off every row's empty cells, and then a short row shows nothing.
+        if len(cells) < width and short_rows <= (self.count + 1) / 2 and not _FOOTER.fullmatch(cells[0].strip()):
+            self.warnings.append(
+                f"The file may have been cut off: its last row, {number:,}, has {len(cells)} of {width} cells."
+            )
+
+    def _body(self) -> Iterator[tuple[int, list[str]]]:
+        numbered = enumerate(self._rows(), 1)
         for number, cells in islice(numbered, ROWS_BEFORE_THE_HEADER):
-            if _is_header(cells, keys):
+            if self._is_header(cells):
                 break
             if "".join(cells).strip():
-                passed_over[f"row {number}, above the header"] = None
+                self.passed_over[f"row {number}, above the header"] = None
         else:
             raise InvalidInput("The header row cannot be told from the text above it: delete that text.")
         # A header may come again, where two files were joined.
-        yield from ((n, cells) for n, cells in numbered if "".join(cells).strip() and not _is_header(cells, keys))
+        yield from ((n, cells) for n, cells in numbered if "".join(cells).strip() and not self._is_header(cells))
 
-    def other_cells(cells: list[str]) -> dict[str, str]:
-        return {others[i]: cell for i, typed in enumerate(cells) if i in others and (cell := _unwrapped(typed.strip()))}
+    def _filled(self, cells: list[str]) -> dict[str, str]:
+        """The row's filled cells by header, without Goodreads' ="…", which keeps an ISBN from becoming a number."""
+        return {
+            header: cell
+            for header, typed in zip(self._headers, map(str.strip, cells), strict=False)
+            if (cell := typed[2:-1] if typed[:2] == '="' and typed[-1] == '"' else typed)
+        }
 
-    count, dates, separators, filled = 0, set[str](), Counter[str](), set[str]()
-    for _, cells in body():
-        row = Row(positions, cells, options)
-        count += 1
-        filled.update(other_cells(cells))
-        dates.update(day[:12] for day in values.days_finished(row[table_format.read_column]))
-        dates.add(row[table_format.date_column][:12])
-        separators.update(set(row[table_format.tags_column]).intersection(TAG_SEPARATORS))
-    in_force = replace(
-        options,
-        date_order=options.date_order or values.date_order(dates),
-        tag_separator=options.tag_separator or _likeliest(separators),
-        columns=table_format.mapping,
-    )
+    def _is_header(self, cells: list[str]) -> bool:
+        keys = self._keys
+        return len(cells) >= len(keys) and all(column_key(cell) == key for cell, key in zip(cells, keys, strict=False))
+
+
+def book_file(tables: dict[str, Table], first_rows: list[list[str]]) -> BookFile:
+    """Describes a file from its tables, by the names of their sheets. With several, what is said names its sheet."""
+
+    def placed(said: str, sheet: str) -> str:
+        return f"{said} (sheet “{sheet}”)" if len(tables) > 1 else said
 
     def records() -> Iterator[Record]:
-        for number, cells in body():
-            row = Row(positions, cells, in_force)
-            row.others = other_cells(cells)
-            raw = table_format.read(row)
-            if added := row[table_format.date_column]:
-                raw.fields["added"] = added
-            raw.columns = row.others
-            raw.problems = list(dict.fromkeys(row.problems))
-            if extra := shown(" ".join(cells[len(header) :])):
-                raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")
-            yield checked(number, raw, in_force.date_order)
+        for sheet, table in tables.items():
+            for record in table.records():
+                record.problems = [placed(problem, sheet) for problem in record.problems]
+                yield record
 
-    names = list(filter(None, map(shown, header)))
-    left_out = [*sorted(table_format.unwanted), *filter(is_private, others.values()), *passed_over]
-    kept = [name for name in others.values() if name in filled and not is_private(name)]
-    return BookFile(table_format.name, count, records, left_out, names, in_force, kept)
+    found = mapping.book_file(
+        [each.mapping for each in tables.values()], sum(t.count for t in tables.values()), records
+    )
+    return replace(
+        found,
+        left_out=found.left_out + [placed(row, sheet) for sheet, table in tables.items() for row in table.passed_over],
+        warnings=[warning for table in tables.values() for warning in table.warnings],
+        first_rows=[[text.shortened(shown(cell), 80) for cell in cells[:50]] for cells in first_rows],
+    )
 
 
-def _other_columns(header: list[str], used: set[int | None]) -> dict[int, str]:
-    """Names the columns that no field takes, by position. One with no name, or another's, goes by its number."""
-    names: dict[int, str] = {}
-    met = set()
-    for position, cell in enumerate(header):
+def _distinct(header: list[str]) -> list[str]:
+    """Names the columns. One with no name, or another's, goes by its number."""
+    names, met = [], set()
+    for number, cell in enumerate(header, 1):
         name = text.shortened(shown(cell), 200)
-        if position not in used:
-            names[position] = (
-                name
-                if name and name not in met
-                else f"{name} (column {position + 1})"
-                if name
-                else f"Column {position + 1}"
-            )
-        met.add(name)
+        names.append(
+            f"Column {number}" if not name else f"{name} (column {number})" if column_key(name) in met else name
+        )
+        met.add(column_key(names[-1]))
     return names
-
-
-def _unwrapped(cell: str) -> str:
-    """Undoes Goodreads' way to keep a spreadsheet from taking an ISBN for a number."""
-    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
-
-
-def _is_header(cells: list[str], keys: list[str]) -> bool:
-    return len(cells) >= len(keys) and all(column_key(cell) == key for cell, key in zip(cells, keys, strict=False))
-
-
-def _likeliest(separators: Counter[str]) -> str:
-    """Picks the tag separator. Commas also turn up inside tags, so another wins if it is as common."""
-    return max(TAG_SEPARATORS[1:] + ",", key=separators.__getitem__) if separators else ","

@@ -7,7 +7,7 @@ from datetime import date
 from functools import reduce
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from library.errors import InvalidInput
 
@@ -16,26 +16,38 @@ MOST_CELLS = 30_000_000
 _CELL = re.compile(rb"""\br=["']([A-Z]+)(\d+)["']""")
 
 
-def sheet_names(path: Path) -> list[str]:
-    try:
-        _check_size(path)
-        with path.open("rb") as file:
-            return list(CalamineWorkbook.from_filelike(file).sheet_names)
-    except (zipfile.BadZipFile, CalamineError, RuntimeError, NotImplementedError) as error:
-        raise InvalidInput("The file is a zip archive, but not an Excel workbook that can be read.") from error
-
-
-class Sheet:
-    def __init__(self, path: Path, name: str) -> None:
+class Workbook:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._loaded: dict[str, CalamineSheet] = {}  # only the last, since a sheet is in memory whole
         try:
+            _check_size(path)
             with path.open("rb") as file:
-                self._sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_name(name, load_merged_cells=False)
+                found = CalamineWorkbook.from_filelike(file).sheets_metadata
+        except (zipfile.BadZipFile, CalamineError, RuntimeError, NotImplementedError) as error:
+            raise InvalidInput("The file is a zip archive, but not an Excel workbook that can be read.") from error
+        # Whether each is hidden, by name.
+        self.sheets = {
+            sheet.name: sheet.visible != SheetVisibleEnum.Visible
+            for sheet in found
+            if sheet.typ == SheetTypeEnum.WorkSheet
+        }
+
+    def rows(self, name: str) -> Iterator[list[str]]:
+        sheet = self._loaded.get(name) or self._load(name)
+        if sheet.height:
+            yield from ([_text(cell) for cell in cells] for cells in sheet.iter_rows())
+
+    def _load(self, name: str) -> CalamineSheet:
+        self._loaded.clear()
+        try:
+            with self._path.open("rb") as file:
+                self._loaded[name] = CalamineWorkbook.from_filelike(file).get_sheet_by_name(
+                    name, load_merged_cells=False
+                )
         except CalamineError as error:
             raise InvalidInput(f"The sheet “{name}” is damaged: save the workbook again.") from error
-
-    def rows(self) -> Iterator[list[str]]:
-        if self._sheet.height:
-            yield from ([_text(cell) for cell in cells] for cells in self._sheet.iter_rows())
+        return self._loaded[name]
 
 
 def _text(cell: object) -> str:

@@ -8,7 +8,6 @@ from library import book_fields
 from library.book_fields.field import Kind
 from library.errors import InvalidInput
 from library.formats import cells, json_text
-from library.formats.json_files import JsonObject
 from library.formats.records import Raw, from_cells
 from library.formats.tables import Row, TableFormat
 
@@ -41,15 +40,13 @@ def _extra(cell: str) -> dict[str, str]:
     """Reads the JSON object that an export writes. Anything else that was typed there is kept as it is."""
     with suppress(ValueError, RecursionError, InvalidInput):
         if isinstance(columns := json_text.parse(cell), dict):
-            return JsonObject(columns).others(set())
+            return {header: cells.spelled(value) for header, value in columns.items()}
     return {"extra": cell}
 
 
 FORMAT = TableFormat(
     name="Booktags CSV",
     recognised_by=[{"title", "authors", "source_id", "tags"}],
-    columns=set(COLUMNS),
+    columns={name: name for name in COLUMNS} | {"id": ""},
     read=_read,
-    date_column="added",
-    read_column="read",
 )

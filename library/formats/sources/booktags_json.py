@@ -8,16 +8,20 @@ from library import book_fields
 from library.book_fields.field import Kind
 from library.formats import json_files
 from library.formats.json_files import JsonObject
+from library.formats.mapping import Profile
 from library.formats.records import BookFile, Options, Raw
 
-KEYS = {"id", *book_fields.NAMES, "source_id", "tags", "cover_base64"}
+PROFILE = Profile(
+    name="Booktags JSON Lines",
+    columns={name: name for name in (*book_fields.NAMES, "source_id", "tags")} | {"id": "", "cover_base64": "cover"},
+)
 _BY_KIND = {Kind.LIST: JsonObject.many, Kind.ISBN: JsonObject.many, Kind.MAPPING: JsonObject.mapping}
 _READERS = {field.name: _BY_KIND.get(field.kind, JsonObject.one) for field in book_fields.FIELDS}
 
 
 def open_file(path: Path, options: Options, *, is_array: bool) -> BookFile:
     books = json_files.members(path, options, is_array=True) if is_array else json_files.lines(path, options)
-    return json_files.open_objects("Booktags JSON Lines", books, _read, KEYS, "added", options)
+    return json_files.open_objects(PROFILE, books, _read, options)
 
 
 def _read(book: JsonObject) -> Raw:

@@ -79,8 +79,7 @@ def open_file(path: Path) -> BookFile:
                 yield record
 
     private = [name for name in custom if headers.is_private(name)]
-    kept = ["identifiers", "formats", *(name for name in custom if name not in private)]
-    return BookFile("Calibre library", rows, records, private, kept=kept)
+    return BookFile("Calibre library", rows, records, private)
 
 
 @contextmanager

@@ -24,6 +24,13 @@ def _read(row: Row) -> Raw:
 FORMAT = TableFormat(
     name="Project Gutenberg catalogue",
     recognised_by=[{"text#", "title"}],
-    columns={"text#", "title", "authors", "language", "subjects", "bookshelves"},
+    columns={
+        "text#": "source_id",
+        "title": "title",
+        "authors": "authors",
+        "language": "language",
+        "subjects": "subjects_and_tags",
+        "bookshelves": "tags",
+    },
     read=_read,
 )

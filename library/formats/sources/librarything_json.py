@@ -4,18 +4,41 @@ from pathlib import Path
 
 from library.formats import cells, json_files
 from library.formats.json_files import JsonObject
+from library.formats.mapping import Profile
 from library.formats.records import BookFile, Options, Raw
 from library.formats.sources.librarything import description, first_name_first, language, publisher, series, shelved
 
-KEYS = {
-    *("books_id", "title", "authors", "primaryauthor", "isbn", "originalisbn", "date", "rating", "review"),
-    *("tags", "collections", "entrydate", "series", "language", "pages", "subject", "dateread"),
-}
+PROFILE = Profile(
+    name="LibraryThing export",
+    columns={
+        "books_id": "source_id",
+        "title": "title",
+        "authors": "authors",
+        "primaryauthor": "authors",
+        "isbn": "isbn",
+        "originalisbn": "isbn",
+        "date": "year",
+        "rating": "rating",
+        "review": "review",
+        "tags": "tags",
+        "collections": "status_and_tags",
+        "entrydate": "added",
+        "series": "series",
+        "publication": "publisher",
+        "language": "language",
+        "pages": "pages",
+        "summary": "description",
+        "subject": "subjects",
+        "ddc": "subjects",
+        "dateread": "read",
+    },
+    also_kept={"publication", "summary", "ddc"},
+)
 
 
 def open_file(path: Path, options: Options) -> BookFile:
     books = json_files.members(path, options, is_array=False)
-    return json_files.open_objects("LibraryThing export", books, _read, KEYS, "entrydate", options)
+    return json_files.open_objects(PROFILE, books, _read, options)
 
 
 def _read(book: JsonObject) -> Raw:
@@ -35,7 +58,6 @@ def _read(book: JsonObject) -> Raw:
         subjects=list(map(cells.unescaped, _subjects(book))),
         review=cells.without_markup(book.one("review")),
         read=book.many("dateread"),
-        added=book.one("entrydate") or None,
         source_id=f"librarything:{number}" if (number := book.one("books_id")) else "",
         tags=book.many("tags"),
     )

@@ -1,0 +1,83 @@
+"""Tells where the columns of anyone's own table go, from their headers and their values."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from library.book_fields import rules, spellings
+from library.errors import InvalidInput
+from library.formats import cells, header_words, headers, rating_scales, statuses, values
+from library.formats.tallies import Tally
+
+YES = {"yes", "y", "x", "true", "1", "✓", "✔", "ja", "oui", "si", "sim", "tak", "да", "evet", "是", "はい", "예"}
+NO = {"no", "n", "false", "0", "nein", "non", "nao", "nee", "nej", "nie", "нет", "hayir", "否", "いいえ", "아니오"}
+_ISBN = re.compile(r"(?:ISBN:? ?)?(?:97[89][- ]?)?(?:\d[- ]?){9}[\dX]", re.IGNORECASE)
+_ENOUGH_TO_OVERRULE_A_HEADER = 3
+_FITS: dict[str, Callable[[str], object]] = {
+    "isbn": lambda cell: _ISBN.fullmatch(cell) and rules.isbn(cell),
+    "rating": lambda cell: rating_scales.is_score(cell) or spellings.rating(cell),
+    "status": lambda cell: any(map(statuses.meant_by, [cell, *cells.split_tags(cell, ",")])),
+    "read": lambda cell: any(values.day(day, "dmy") for day in values.days_finished(cell)),
+    "year": spellings.year,
+    "pages": lambda cell: spellings.integer(values.page_count(cell)),
+    "series_number": spellings.decimal,
+}
+
+
+def usual_destinations(tallies: Iterable[Tally], fixed: dict[str, str]) -> dict[str, str]:
+    """Gives each header its destination. `fixed` has those that the file's format settles."""
+    by_header = {tally.header: tally for tally in tallies}
+    judged = {header: _judged(tally) for header, tally in by_header.items() if header not in fixed}
+
+    def is_filled(destination: str) -> bool:
+        return any(found == destination and by_header[header].filled for header, found in (judged | fixed).items())
+
+    def send(destination: str, elsewhere: str) -> None:
+        judged.update({header: elsewhere for header, found in judged.items() if found == destination})
+
+    # Beside "Title", "Book" is something else.
+    titles = [header for header, found in judged.items() if found == "title"]
+    titles.sort(key=lambda header: (not by_header[header].filled, header_words.rank(header)))
+    judged.update(dict.fromkeys(titles if is_filled("title") and "title" in fixed.values() else titles[1:], "extra"))
+    if is_filled("authors"):
+        send("surnames", "extra")
+    if "surnames" not in (judged | fixed).values():
+        send("first_names", "extra")
+    if not is_filled("tags"):
+        send("subjects", "subjects_and_tags")
+    return judged | fixed
+
+
+def _judged(tally: Tally) -> str:
+    if headers.is_private(tally.header):
+        return ""
+    meanings = header_words.meanings(tally.header)
+    sample = [cell for cell in tally.sample if cell.lower() not in spellings.NOTHING]
+    if "title" not in meanings and _share(sample, "isbn") > 0.8:
+        return "isbn"
+    if not meanings:
+        if sample and all(re.fullmatch("[★⭐][★⭐☆½\ufe0f]*", cell) for cell in sample):
+            return "rating"
+        return "status" if len(set(sample)) > 1 and _share(sample, "status") > 0.8 else "extra"
+    for meaning in meanings[:-1]:
+        if meaning == "status" and (_share(sample, meaning) or _is_ticked(tally.header, sample)):
+            return meaning
+        if _share(sample, meaning) > 0.5:
+            return meaning
+    # A "Rating" of PG-13 and the like is worth more as it is than as a problem in every row.
+    is_checked = meanings[-1] in ("rating", "year") and len(sample) >= _ENOUGH_TO_OVERRULE_A_HEADER
+    return "extra" if is_checked and not _share(sample, meanings[-1]) else meanings[-1]
+
+
+def _is_ticked(header: str, sample: list[str]) -> bool:
+    """Whether the header is a status, and the cells say yes or no to it."""
+    return bool(sample and statuses.meant_by(header)) and set(map(headers.column_key, sample)) <= YES | NO
+
+
+def _share(sample: list[str], destination: str) -> float:
+    def fits(cell: str) -> bool:
+        try:
+            return bool(_FITS[destination](cell))
+        except InvalidInput:
+            return False
+
+    return sum(map(fits, sample)) / len(sample) if sample else 0

@@ -1,0 +1,223 @@
+"""Where each column of a file goes: where its format or its looks send it, unless someone chose otherwise."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from library import book_fields, text
+from library.book_fields.field import Kind
+from library.errors import InvalidInput
+from library.formats import cells, feeding, header_words, judging, rating_scales, values
+from library.formats.feeding import Feed
+from library.formats.headers import column_key, is_private
+from library.formats.records import BookFile, Column, Options, Raw, Record, checked
+from library.formats.tallies import Tally
+
+T = TypeVar("T")
+# What a column can be sent to.
+DESTINATIONS = {each.name: each.label for each in book_fields.FIELDS if each.name != "extra"} | {
+    "added": "Date added",
+    "read": "Date read",
+    "tags": "Tags",
+    "status": "Reading status",
+    "extra": "Other columns",
+    "": "Nowhere",
+}
+# With those that only a format, or a column's looks, can give it.
+LABELS = DESTINATIONS | {
+    "source_id": "Source id",
+    "cover": "Cover",
+    "surnames": "Authors' surnames",
+    "first_names": "Authors' first names",
+    "subjects_and_tags": "Subjects and tags",
+    "status_and_tags": "Reading status and tags",
+}
+_SINGLE = {each.name for each in book_fields.FIELDS if each.kind not in (Kind.LIST, Kind.TEXT, Kind.MAPPING)}
+_TAGS = ("tags", "status", "subjects_and_tags")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """What a format settles about its columns. Headers are compared without case, spaces and punctuation."""
+
+    name: str
+    columns: dict[str, str] = field(default_factory=dict)  # header -> one of LABELS; for one field, best first
+    also_kept: Collection[str] = ()  # those of them that say more than their field holds, and so stay in `extra` too
+    separators: dict[str, str] = field(default_factory=dict)  # header -> what stands between its items
+    rating_scale: int = 0  # where it is always the same
+
+
+class Mapping:
+    """The columns of one table, or the keys of one file. Tally all its cells first, and then ask.
+
+    A format with a reader of its own reads the columns of its profile itself, but for those that were sent elsewhere,
+    and keeps the rest in `extra`. In one without, every column is fed to its destination.
+    """
+
+    def __init__(self, profile: Profile, options: Options, *, has_reader: bool) -> None:
+        self.profile = profile
+        self.tallies: dict[str, Tally] = {}
+        self._options = options
+        self._has_reader = has_reader
+        self._fixed: dict[str, str] = {}
+        self._choices: dict[str, str] = {}
+
+    def add_column(self, header: str) -> Tally:
+        prospects = [] if self._has_reader else [*header_words.meanings(header)]
+        for given, found in ((self.profile.columns, self._fixed), (self._options.columns, self._choices)):
+            if (destination := _for_header(given, header)) is not None:
+                found[header] = destination
+                prospects.append(destination)
+        self.tallies[header] = Tally(header, prospects)
+        return self.tallies[header]
+
+    @cached_property
+    def usual(self) -> dict[str, str]:
+        if not self._has_reader:
+            return judging.usual_destinations(self.tallies.values(), self._fixed)
+        return {header: "" if is_private(header) else "extra" for header in self.tallies} | self._fixed
+
+    @cached_property
+    def destinations(self) -> dict[str, str]:
+        # Private notes can be sent to a field, but never pass for the book's other columns.
+        return self.usual | {
+            header: "" if to == "extra" and is_private(header) else to for header, to in self._choices.items()
+        }
+
+    @cached_property
+    def moved(self) -> set[str]:
+        """The columns that were sent elsewhere, which the format's own reader must not see."""
+        return {header for header, destination in self.destinations.items() if destination != self.usual[header]}
+
+    def columns(self) -> list[Column]:
+        return [
+            Column(header, tally.filled, self.destinations[header], tally.examples(), usual, LABELS[usual])
+            for header, tally in self.tallies.items()
+            for usual in [self.usual[header]]
+        ]
+
+    def going_to(self, *destinations: str) -> list[str]:
+        return [header for header in self.tallies if self.destinations[header] in destinations]
+
+    @cached_property
+    def options(self) -> Options:
+        """The options in force. One that differs between columns stays empty."""
+        dates = [day for header in self.going_to("added", "read") for day in self.tallies[header].dates.values()]
+        separators = (feed.separator for destination in _TAGS for feed in self._feeds.get(destination, ()))
+        return replace(
+            self._options,
+            date_order=self._options.date_order or values.date_order(dates),
+            tag_separator=self._options.tag_separator or _agreed(filter(None, separators), ""),
+            rating_scale=self._options.rating_scale or _agreed(map(self._scale, self.going_to("rating")), 0),
+            columns={header: self.destinations[header] for header in self.tallies if header in self.moved},
+        )
+
+    def other_cells(self, book: dict[str, Any]) -> dict[str, str]:
+        """Picks the filled cells that go to `extra`, and the private ones, which are counted."""
+        return {header: cells.spelled(value) for header, value in book.items() if header in self._kept}
+
+    def fill(self, raw: Raw, book: dict[str, Any]) -> Raw:
+        """Adds a book's filled cells, by header, to what the format's own reader made of them."""
+        if self._options.rating_scale and (rating := raw.fields.get("rating")):
+            raw.fields["rating"] = rating_scales.out_of_five(str(rating), self._options.rating_scale)
+        filled = {
+            destination: found
+            for destination, feeds in self._feeds.items()
+            if (found := [(feed, book[feed.header]) for feed in feeds if feed.header in book])
+        }
+        if self._has_reader and self.moved:
+            # A chosen column takes a single value from the format's own, which is then not lost.
+            outdone = self.going_to(*_SINGLE.intersection(filled) - {"isbn", "added"})
+            raw.columns |= {each: cells.spelled(book[each]) for each in outdone if each in book.keys() - self.moved}
+        feeding.feed(raw, filled)
+        return raw
+
+    def record(self, number: int, raw: Raw) -> Record:
+        return checked(number, raw, self.options.date_order)
+
+    @cached_property
+    def _kept(self) -> set[str]:
+        also_kept = set(map(column_key, self.profile.also_kept))
+        return {
+            header
+            for header, destination in self.destinations.items()
+            if (destination == "extra" and (header in self.moved or not self._is_read_by_the_format(header)))
+            or (not destination and is_private(header))
+            or (column_key(header) in also_kept and header not in self.moved)
+        }
+
+    @cached_property
+    def _feeds(self) -> dict[str, list[Feed]]:
+        listed = [column_key(header) for header in self.profile.columns]
+
+        def precedence(header: str) -> tuple[bool, int]:
+            place = (
+                listed.index(column_key(header)) if header in self._fixed else len(listed) + header_words.rank(header)
+            )
+            return header not in self._choices, place
+
+        feeds: dict[str, list[Feed]] = {}
+        for header in sorted(self.tallies, key=precedence):
+            destination = self.destinations[header]
+            is_fed = header in self.moved or not self._is_read_by_the_format(header)
+            if is_fed and destination not in ("", "extra", "source_id"):
+                feeds.setdefault(destination, []).append(Feed(header, self._separator(header), self._scale(header)))
+        return feeds
+
+    def _is_read_by_the_format(self, header: str) -> bool:
+        return self._has_reader and self._fixed.get(header, "added") != "added"
+
+    def _separator(self, header: str) -> str:
+        fixed = _for_header(self.profile.separators, header) or ""
+        if self.destinations[header] in _TAGS:
+            return self._options.tag_separator or fixed or self.tallies[header].separator()
+        return fixed or (self.tallies[header].separator() if self.usual[header] in _TAGS else "")
+
+    def _scale(self, header: str) -> int:
+        fixed = self.profile.rating_scale or 5 * self._has_reader if self._fixed.get(header) == "rating" else 0
+        return self._options.rating_scale or fixed or rating_scales.detected(header, self.tallies[header].scales)
+
+
+def book_file(mappings: Sequence[Mapping], rows: int, records: Callable[[], Iterator[Record]]) -> BookFile:
+    """Describes a file. In one of several tables, the columns with the same header are shown as one."""
+    columns: dict[str, Column] = {}
+    for column in (column for mapping in mappings for column in mapping.columns()):
+        earlier = columns.get(column.header, column._replace(filled=0))
+        columns[column.header] = (earlier if earlier.filled else column)._replace(filled=earlier.filled + column.filled)
+    in_force = [mapping.options for mapping in mappings]
+    options = replace(
+        in_force[0],
+        date_order=_agreed((each.date_order for each in in_force), None),
+        tag_separator=_agreed((each.tag_separator for each in in_force if each.tag_separator), ""),
+        rating_scale=_agreed((each.rating_scale for each in in_force if each.rating_scale), 0),
+        header_row=_agreed((each.header_row for each in in_force), 0),
+        columns={header: to for each in in_force for header, to in each.columns.items()},
+    )
+    return BookFile(
+        ", ".join(dict.fromkeys(mapping.profile.name for mapping in mappings)),
+        rows,
+        records,
+        left_out=[name for name, each in columns.items() if not each.destination and (each.usual or is_private(name))],
+        columns=list(columns.values()),
+        options=options,
+    )
+
+
+def check_options(options: Options) -> None:
+    for destination in options.columns.values():
+        if destination not in DESTINATIONS:
+            known = ", ".join(filter(None, DESTINATIONS))
+            raise InvalidInput(f"A column cannot go to “{text.shortened(destination)}”: choose one of {known}.")
+    if options.rating_scale not in (0, *rating_scales.SCALES):
+        raise InvalidInput("Ratings can be out of 5, 10, 20 or 100.")
+
+
+def _for_header(by_header: dict[str, str], header: str) -> str | None:
+    key = column_key(header)
+    return by_header.get(header, next((value for name, value in by_header.items() if column_key(name) == key), None))
+
+
+def _agreed(found: Iterable[T], otherwise: T) -> T:
+    distinct = set(found)
+    return distinct.pop() if len(distinct) == 1 else otherwise
