@@ -1,37 +1,68 @@
 """CSV, TSV and their kin, as rows of cells."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from library.errors import InvalidInput
 from library.formats import files
 
-# Left to choose among every encoding, the detector guesses wrong on small Western files.
+# Those that people are offered, by Python's own names for them. Detection may find others.
 ENCODINGS = {
-    "utf_8": "Unicode (UTF-8)",
-    "utf_16": "Unicode (UTF-16)",
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16": "Unicode (UTF-16)",
     "cp1252": "Western (Windows-1252)",
+    "iso8859-15": "Western (ISO-8859-15)",
+    "mac-roman": "Western (Mac Roman)",
+    "cp850": "Western (DOS 850)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp1250": "Central European (Windows-1250)",
+    "iso8859-2": "Central European (ISO-8859-2)",
+    "gb18030": "Chinese, simplified (GB18030)",
+    "cp950": "Chinese, traditional (Big5)",
     "cp1251": "Cyrillic (Windows-1251)",
-    "gb18030": "Chinese (GB18030)",
+    "koi8-r": "Cyrillic (KOI8-R)",
+    "cp866": "Cyrillic (DOS 866)",
+    "cp1253": "Greek (Windows-1253)",
+    "iso8859-7": "Greek (ISO-8859-7)",
+    "cp1255": "Hebrew (Windows-1255)",
     "cp932": "Japanese (Shift JIS)",
+    "euc_jp": "Japanese (EUC-JP)",
+    "cp949": "Korean (Windows-949)",
+    "cp874": "Thai (Windows-874)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1258": "Vietnamese (Windows-1258)",
 }
+UNSURE_BELOW = 0.05
 SEPARATORS = ",\t;|"
 SAMPLE_BYTES = 2**17
+ENOUGH_CELLS = 10
+_LONG_ASCII = re.compile(rb"([\0-\x7f]{100})[\0-\x7f]+([\0-\x7f]{100})")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 csv.field_size_limit(files.LARGEST_FIELD)
 
 
-def detect_encoding(path: Path) -> str | None:
-    matches = charset_normalizer.from_bytes(_sample(path), cp_isolation=list(ENCODINGS), threshold=1)
-    # Valid UTF-8 is no accident, even where emoji and symbols make it look like noise.
-    ranked = sorted(matches, key=lambda match: match.encoding != "utf_8")
-    return ranked[0].encoding if ranked else None
+def guess_encoding(path: Path) -> tuple[str | None, bool]:
+    """Tells the file's encoding, or None for binary data, and whether that is more than a guess."""
+    found = chardet.detect(_sample(path), prefer_superset=True, compat_names=False)
+    return found["encoding"] and encoding_name(found["encoding"]), found["confidence"] >= UNSURE_BELOW
+
+
+def encoding_name(encoding: str) -> str:
+    """Spells an encoding as `ENCODINGS` does. Byte order marks are dropped anyway, so UTF-8 has one name."""
+    return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+def encoding_label(encoding: str) -> str:
+    name = encoding_name(encoding)
+    return ENCODINGS.get(name, name.upper())
 
 
 def first_rows(path: Path, encoding: str, separator: str, count: int) -> list[list[str]]:
@@ -80,14 +111,15 @@ def unquoted_rows(path: Path, encoding: str) -> Iterator[list[str]]:
 
 
 def _sample(path: Path) -> bytes:
-    """Collects the lines that tell encodings apart, however late in the file they come."""
+    """Collects the text that tells encodings apart, however late in the file it comes."""
     with files.open_bytes(path) as file:
-        sample = file.read(SAMPLE_BYTES)
-        if b"\0" in sample or len(sample) < SAMPLE_BYTES:
-            return sample
-        file.seek(0)
-        sample = b""
-        while len(sample) < SAMPLE_BYTES and (line := file.readline(files.LONGEST_LINE)):
-            files.check_size(file.tell())
-            sample += b"" if line.isascii() else line
-        return sample
+        if b"\0" in (start := file.read(SAMPLE_BYTES)):  # UTF-16, which cannot be cut into lines as bytes.
+            return start
+    sample = b""
+    for line in filterfalse(str.isascii, files.lines(path, "latin-1")):  # In Latin-1, each byte is one character.
+        sample += _LONG_ASCII.sub(rb"\1 \2", line.encode("latin-1"))
+        if len(sample) >= SAMPLE_BYTES:
+            break
+    # Columns in English drown out Chinese titles, but a few cells say too little without the words around them.
+    cells = [cell for cell in re.split(rb"[,;\t\r\n]", sample) if not cell.isascii()]
+    return b"\n".join(cells) + b"\n" if len(cells) >= ENOUGH_CELLS else sample

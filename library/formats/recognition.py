@@ -88,7 +88,7 @@ def _recognise(path: Path, options: Options) -> BookFile:
 
 
 def _open_text(path: Path, options: Options) -> BookFile:
-    encoding = options.encoding or delimited.detect_encoding(path)
+    encoding = options.encoding or delimited.guess_encoding(path)[0]
     starts = {
         separator: delimited.first_rows(path, encoding or "utf-8", separator, ROWS_BEFORE_THE_HEADER)
         for separator in delimited.SEPARATORS
@@ -103,7 +103,7 @@ def _open_text(path: Path, options: Options) -> BookFile:
     separator = max(headers, key=lambda separator: headers[separator].known_columns)
     _, cells, table_format = headers[separator]
     if table_format.raw_tabs and separator == "\t":
-        encoding = options.encoding or ("utf_16" if encoding == "utf_16" else "utf_8")
+        encoding = options.encoding or (encoding if encoding and encoding.startswith("utf-16") else "utf-8")
         rows = partial(delimited.unquoted_rows, path, encoding)
     elif encoding:
         rows = partial(delimited.rows, path, encoding, separator)

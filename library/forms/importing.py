@@ -8,12 +8,6 @@ from library.formats.records import Options
 from library.formats.sources.spreadsheet import HEADERS, format_for
 from library.models import Upload
 
-OTHER_ENCODINGS = {
-    "cp1250": "Central European (Windows-1250)",
-    "cp1253": "Greek (Windows-1253)",
-    "cp1254": "Turkish (Windows-1254)",
-    "mac_roman": "Western (old Mac)",
-}
 LABELS = {field.name: field.label for field in book_fields.FIELDS} | {
     "tags": "Tags",
     "status": "Reading status",
@@ -36,7 +30,7 @@ class DecisionForm(forms.Form):
 class OptionsForm(forms.Form):
     """How to read an upload. It starts from what was detected, with only the fields that apply to the file."""
 
-    encoding = forms.ChoiceField(choices={"": "Detect", **ENCODINGS, **OTHER_ENCODINGS}, required=False)
+    encoding = forms.ChoiceField(choices={"": "Detect", **ENCODINGS}, required=False)
     date_order = forms.ChoiceField(choices={"": "Detect", "dmy": "Day first", "mdy": "Month first"}, required=False)
 
     def __init__(self, upload: Upload, data: Any = None) -> None:
