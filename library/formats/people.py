@@ -42,6 +42,15 @@ def with_first_names(surnames_cell: str, first_names_cell: str) -> list[str]:
     return [f"{first.strip()} {last.strip()}".strip() for first, last in zip(first_names, surnames, strict=True)]
 
 
+def turned_round(name: str) -> str:
+    """Turns "Le Guin Ursula K." into "Ursula K. Le Guin". "Poe Edgar Allan" stays, since its surname cannot be told."""
+    words = name.split()
+    plain = [place for place, word in enumerate(words) if not (_PARTICLE.fullmatch(word) or _INITIALS.fullmatch(word))]
+    if len(plain) not in (1, 2) or "," in name:
+        return name
+    return " ".join(words[plain[0] + 1 :] + words[: plain[0] + 1])
+
+
 def _split_at_and(names: str) -> list[str]:
     """Splits at "and" between full names: not in "Simon and Schuster" or "Department of Health and Human Services"."""
     parts = _AND.split(names)

@@ -22,11 +22,13 @@ from library.formats.sources import (
     gutenberg,
     librarything,
     librarything_json,
+    other_apps,
     storygraph,
 )
 from library.formats.tables import ROWS_BEFORE_THE_HEADER, NoTitleColumn, Table
 
 TABLE_FORMATS = [module.FORMAT for module in (booktags_csv, gutenberg, librarything, goodreads, storygraph, calibre)]
+TABLE_FORMATS += other_apps.FORMATS
 REFUSED = {
     b"%PDF": "The file is a PDF, not a list of books.",
     b"\xd0\xcf\x11\xe0": "The file is in an old or password-protected Office format: save it as .xlsx or CSV.",
@@ -84,7 +86,7 @@ def _recognise(path: Path, options: Options) -> BookFile:
         if start.startswith(magic):
             raise InvalidInput(refusal)
     if start.startswith(b"SQLite format 3\0"):
-        return calibre_database.open_file(path)
+        return calibre_database.open_file(path, options)
     if start.startswith(b"PK\3\4"):
         return _open_workbook(path, options)
     # Without byte order marks and UTF-16's zeros, JSON begins alike in every encoding.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from library import text
@@ -46,11 +46,22 @@ class TableFormat(Profile):
     # Reads the profile's columns, but for the date added, where they need code. Without it the mapping reads them,
     # and judges the rest as it does a spreadsheet's.
     read: Callable[[Row], Raw] | None = None
+    # By header, what turns a cell into the usual spelling, wherever its column is sent.
+    rewrites: dict[str, Callable[[str], str]] = field(default_factory=dict)
+    rewrite_others: Callable[[str], str] | None = None
+    # By header, a pattern for the cells of rows that are not books. Sending that column elsewhere lets them in.
+    skipped: dict[str, str] = field(default_factory=dict)
     raw_tabs: bool = False  # Its TSV is UTF-8 with stray bytes, and has no quoting.
 
     def recognises(self, header: Sequence[str]) -> bool:
         keys = set(map(column_key, header))
         return any(keys.issuperset(map(column_key, columns)) for columns in self.recognised_by)
+
+    def why_skipped(self, row: Row) -> str:
+        for header, pattern in self.skipped.items():
+            if re.fullmatch(pattern, row[header], re.IGNORECASE):
+                return f"“{header}” is “{text.shortened(shown(row[header]))}”. The row was skipped."
+        return ""
 
 
 class NoTitleColumn(InvalidInput):
@@ -71,6 +82,12 @@ class Table:
         self._keys = [column_key(cell) for cell in header]
         self._format = table_format
         self._headers = _distinct(header)
+        rewrites = {column_key(name): rewrite for name, rewrite in table_format.rewrites.items()}
+        self._rewrites = {
+            name: rewrite
+            for name in self._headers
+            if (rewrite := rewrites.get(column_key(name), table_format.rewrite_others))
+        }
         self.mapping = Mapping(table_format, options, has_reader=bool(table_format.read))
         self.passed_over: dict[str, None] = {}
         self.warnings: list[str] = []
@@ -83,6 +100,9 @@ class Table:
         for number, cells in self._body():
             filled = self._filled(cells)
             row = Row(visible, filled, self.mapping.other_cells(filled))
+            if reason := self._format.why_skipped(row):
+                yield Record(number, problems=[reason])
+                continue
             raw = self._format.read(row) if self._format.read else Raw()
             raw.columns, raw.problems = row.others, row.problems
             for header in ids:
@@ -127,11 +147,16 @@ class Table:
 
     def _filled(self, cells: list[str]) -> dict[str, str]:
         """The row's filled cells by header, without Goodreads' ="…", which keeps an ISBN from becoming a number."""
-        return {
+        filled = {
             header: cell
             for header, typed in zip(self._headers, map(str.strip, cells), strict=False)
             if (cell := typed[2:-1] if typed[:2] == '="' and typed[-1] == '"' else typed)
         }
+        for header in self._rewrites.keys() & filled.keys():
+            filled[header] = self._rewrites[header](filled[header]).strip()
+            if not filled[header]:
+                del filled[header]
+        return filled
 
     def _is_header(self, cells: list[str]) -> bool:
         keys = self._keys

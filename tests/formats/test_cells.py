@@ -109,3 +109,18 @@ def test_markup_that_never_ends_is_read_in_one_pass(piece):
 @pytest.mark.parametrize(("typed", "year"), [("0000-00-00", None), ("1979, c1969.", 1979), ("[1973, c1925]", 1973)])
 def test_a_year_as_catalogues_write_it(typed, year):
     assert spellings.year(typed) == year
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Camus Albert", "Albert Camus"),
+        ("Le Guin Ursula K.", "Ursula K. Le Guin"),
+        ("Tolkien J.R.R.", "J.R.R. Tolkien"),
+        ("Beauvoir Simone de", "Simone de Beauvoir"),
+        ("Homère", "Homère"),
+        ("Poe Edgar Allan", "Poe Edgar Allan"),
+    ],
+)
+def test_a_name_is_turned_round_where_its_surname_can_be_told(name, expected):
+    assert people.turned_round(name) == expected

@@ -116,9 +116,15 @@ def test_the_database_gives_no_placeholders_and_no_html(folder):
     assert mort["extra"] == {"Arc": "Death #10", "Signed": "Yes", "identifiers": "goodreads:386372"}
 
 
-@pytest.mark.parametrize("unknown", ["Unbekannt", "Inconnu(e)", "未知", "НЕИЗВЕСТНЫЙ"])
 @pytest.mark.parametrize(
-    "no_date", ["0101-01-01T00:00:00+00:00", "0100-12-31T16:00:00-08:00", "1/1/101", "01.01.0101 00:00", "01 Jan 0101"]
+    ("unknown", "no_date"),
+    [
+        ("Unbekannt", "0101-01-01T00:00:00+00:00"),
+        ("Inconnu(e)", "0100-12-31T16:00:00-08:00"),
+        ("未知", "1/1/101"),
+        ("НЕИЗВЕСТНЫЙ", "01.01.0101 00:00"),
+        ("Unknown", "01 Jan 0101"),
+    ],
 )
 def test_the_catalogue_gives_no_placeholders_and_no_html(catalogue, tmp_path, unknown, no_date):
     report = import_file(
@@ -130,7 +136,7 @@ def test_the_catalogue_gives_no_placeholders_and_no_html(catalogue, tmp_path, un
     room, dune = all_books()
     fields = [room[name] for name in ("title", "authors", "year", "read", "review", "series")]
     assert (fields, dune["year"], report.problems) == (["Room 101", [], None, [], "Good", "A"], 1965, [])
-    assert [cell for header, cell in room["extra"].items() if header != "#review"] == ["101", "Hi"]
+    assert room["extra"] == {"#room": "101", "#blurb": "Hi"}
     assert "0101" not in str(room["added"])
 
 

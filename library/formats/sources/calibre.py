@@ -7,6 +7,7 @@ from library.book_fields.field import Kind
 from library.formats import cells, languages
 from library.formats.headers import column_key
 from library.formats.records import Raw
+from library.formats.sources.calibre_blanks import known_authors, known_date, known_value
 from library.formats.tables import Row, TableFormat
 
 # Calibre has no such fields, so people make custom columns for them.
@@ -15,21 +16,23 @@ _CUSTOM_FIELDS = {
     for name in ("pages", "read", "review", "subjects")
     for header in book_fields.BY_NAME[name].headers.split(", ")
 }
+_CUSTOM_COLUMNS = {f"#{key}": name for key, name in _CUSTOM_FIELDS.items()}
 
 
-def known_authors(names: list[str]) -> list[str]:
-    return [name for name in names if name.strip() != "Unknown"]
+def custom_field(header: str) -> str:
+    """The field that a custom column with one of its usual headers fills, such as #pages, or nothing."""
+    return _CUSTOM_FIELDS.get(column_key(header).lstrip("#"), "")
 
 
-def known_date(published: str) -> str:
-    """Drops Calibre's "no date", which is the year 101, or 100 west of Greenwich."""
-    return "" if re.search(r"^0?10[01][-/.]|\b010[01]\b", published) else published
+def as_text(cell: str) -> str:
+    """Takes HTML, and the date that stands for none, out of a cell of any column."""
+    return known_value(cells.without_markup(cell)).strip()
 
 
 def with_custom_fields(raw: Raw, custom: dict[str, str]) -> Raw:
-    """Fills fields from custom columns that have their usual headers, such as #pages."""
+    """Fills the fields that are still empty from custom columns."""
     for header, cell in custom.items():
-        if (name := _CUSTOM_FIELDS.get(column_key(header).lstrip("#"))) and (name != "read" or known_date(cell)):
+        if cell and (name := custom_field(header)):
             is_list = book_fields.BY_NAME[name].kind is Kind.LIST
             raw.fields[name] = raw.fields.get(name) or (cell.split(",") if is_list else cell)
     return raw
@@ -40,17 +43,17 @@ def _read(row: Row) -> Raw:
         title=row["title"],
         authors=known_authors([name.replace("&&", "&") for name in re.split(r"\s&\s", row["authors"])]),
         isbn=[row["isbn"], *re.findall(r"\bisbn:([^,]+)", row["identifiers"])],
-        year=known_date(row["pubdate"]),
+        year=row["pubdate"],
         rating=row["rating"],
         series=row["series"],
         series_number=row["series"] and row["series_index"],  # It is 1 for a book in no series.
         publisher=row["publisher"],
         language=languages.names(row["languages"]),
-        description=cells.without_markup(row["comments"]),
+        description=row["comments"],
         source_id=f"calibre:{row['uuid'].lower()}" if row["uuid"] else "",
         tags=row["tags"].split(","),
     )
-    return with_custom_fields(raw, row.others)
+    return with_custom_fields(raw, {header: row[header] for header in row.others})
 
 
 FORMAT = TableFormat(
@@ -74,7 +77,14 @@ FORMAT = TableFormat(
         "series_index": "series_number",
         "publisher": "publisher",
         "languages": "language",
+        **_CUSTOM_COLUMNS,
     },
-    also_kept={"identifiers"},
+    also_kept={"identifiers", *_CUSTOM_COLUMNS},
+    rewrites={
+        "pubdate": known_date,
+        "timestamp": known_date,
+        "author_sort": lambda name: "".join(known_authors([as_text(name)])),
+    },
+    rewrite_others=as_text,
     read=_read,
 )

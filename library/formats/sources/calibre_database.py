@@ -5,17 +5,38 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from library import text
 from library.errors import InvalidInput
-from library.formats import cells, headers, languages
-from library.formats.records import BookFile, Raw, Record, checked
-from library.formats.sources.calibre import known_authors, known_date, with_custom_fields
+from library.formats import headers, keyed, languages
+from library.formats.mapping import Profile
+from library.formats.records import BookFile, Options, Raw
+from library.formats.sources.calibre import as_text, custom_field, with_custom_fields
+from library.formats.sources.calibre_blanks import known_authors, known_date
 
 FILE_NAME = "metadata.db"
 TABLES = {"books", "authors", "books_authors_link", "tags", "books_tags_link", "ratings", "comments", "identifiers"}
-KEPT = ("author_sort", "sort", "lccn", "identifiers", "formats")
+# Named as in Calibre's catalogue.
+COLUMNS = {
+    "title": "title",
+    "authors": "authors",
+    "isbn": "isbn",
+    "pubdate": "year",
+    "rating": "rating",
+    "timestamp": "added",
+    "series": "series",
+    "series_index": "series_number",
+    "publisher": "publisher",
+    "languages": "language",
+    "page_estimate": "pages",
+    "comments": "description",
+    "uuid": "source_id",
+    "tags": "tags",
+}
+KEPT = ("author_sort", "title_sort", "lccn", "identifiers", "formats")
 
 
 def _linked(table: str, key: str, value: str, separator: str = "char(10)") -> str:
@@ -32,10 +53,10 @@ VALUES = {
     "rating": ("ratings", _linked("ratings", "rating", "named.rating / 2.0")),
     "series": ("series", _linked("series", "series", "name")),
     "publisher": ("publishers", _linked("publishers", "publisher", "name")),
-    "language": ("languages", _linked("languages", "lang_code", "named.lang_code", "', '")),
-    "pages": ("books_pages_link", "SELECT pages FROM books_pages_link WHERE book = books.id AND pages > 0"),
+    "languages": ("languages", _linked("languages", "lang_code", "named.lang_code", "', '")),
+    "page_estimate": ("books_pages_link", "SELECT pages FROM books_pages_link WHERE book = books.id AND pages > 0"),
     "comments": ("comments", "SELECT text FROM comments WHERE book = books.id"),
-    "isbn13": ("identifiers", "SELECT val FROM identifiers WHERE book = books.id AND type = 'isbn'"),
+    "isbn": ("identifiers", "SELECT val FROM identifiers WHERE book = books.id AND type = 'isbn'"),
     "identifiers": (
         "identifiers",
         "SELECT group_concat(type || ':' || val) FROM identifiers WHERE book = books.id AND type != 'isbn'",
@@ -51,7 +72,7 @@ SPELLED = {
 }
 
 
-def open_file(path: Path) -> BookFile:
+def open_file(path: Path, options: Options) -> BookFile:
     # An upload has another name, so it never reaches the server's own files.
     folder = path.parent.resolve() if path.name == FILE_NAME else None
     with _opened(path) as database:
@@ -63,23 +84,19 @@ def open_file(path: Path) -> BookFile:
         selects |= {f"#{number}": select for number, select in enumerate(custom.values())}
         values = ", ".join(f'({select}) AS "{name}"' for name, select in selects.items())
         query = f"SELECT books.*, {values} FROM books ORDER BY id"
-        rows = sum(1 for _ in database.execute(query))
 
-    def records() -> Iterator[Record]:
+    def books() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
         with _opened(path) as database:
             found = database.execute(query)
             names = [column[0] for column in found.description]
             for number, row in enumerate(found, 1):
-                book = defaultdict(
-                    str, {n: str(value) for n, value in zip(names, row, strict=True) if value is not None}
-                )
-                record = checked(number, _read(book, list(custom)))
-                if folder and book["path"]:
-                    _find_cover(record, folder, book["path"])
-                yield record
+                # Of two columns with one name, such as the unused books.isbn, the later counts.
+                stored = {name: "" if value is None else str(value) for name, value in zip(names, row, strict=True)}
+                yield number, _as_columns(defaultdict(str, stored), list(custom))
 
-    private = [name for name in custom if headers.is_private(name)]
-    return BookFile("Calibre library", rows, records, private)
+    filling = {header: name for header in custom if (name := custom_field(header))}
+    profile = Profile(name="Calibre library", columns=COLUMNS | filling, also_kept=filling)
+    return keyed.open_books(profile, books, partial(_read, folder, list(filling)), options)
 
 
 @contextmanager
@@ -98,7 +115,8 @@ def _custom_columns(database: sqlite3.Connection, tables: set[str]) -> dict[str,
     for number, label, name, kind in database.execute(query) if "custom_columns" in tables else ():
         table, value = f"custom_column_{number}", SPELLED.get(kind, "named.value")
         name, label = headers.shown(str(name)), headers.shown(f"#{label}")
-        header = label if not name or name in selects or headers.is_private(label) else name
+        is_taken = name in selects or headers.column_key(name) in map(headers.column_key, (*COLUMNS, *KEPT))
+        header = label if not name or is_taken or headers.is_private(label) else name
         if f"books_{table}_link" in tables:
             selects[header] = _linked(table, "value", value, "', '")
         elif table in tables:
@@ -106,32 +124,48 @@ def _custom_columns(database: sqlite3.Connection, tables: set[str]) -> dict[str,
     return selects
 
 
-def _read(book: dict[str, str], custom: list[str]) -> Raw:
+def _as_columns(stored: dict[str, str], custom: list[str]) -> dict[str, Any]:
+    """Turns a row into what people see in Calibre."""
+    stored["title_sort"] = stored["sort"]
+    book = {name: as_text(stored[name]) for name in (*COLUMNS, *KEPT)}
+    return {
+        **book,
+        "authors": known_authors(book["authors"].replace("|", ",").splitlines()),  # Calibre stores commas as bars.
+        "author_sort": "".join(known_authors([book["author_sort"]])),
+        "tags": book["tags"].splitlines(),
+        "pubdate": known_date(book["pubdate"]),
+        "timestamp": known_date(book["timestamp"]),
+        "series_index": book["series"] and book["series_index"],  # It is 1 for a book in no series.
+        **{header: as_text(stored[f"#{number}"]) for number, header in enumerate(custom)},
+        "\0path": stored["path"],
+    }
+
+
+def _read(folder: Path | None, filling: list[str], columns: dict[str, Any]) -> Raw:
+    book = defaultdict(str, columns)
     raw = Raw(
         title=book["title"],
-        authors=known_authors(book["authors"].replace("|", ",").split("\n")),  # Calibre stores commas as bars.
-        isbn=[book["isbn13"]],
-        year=known_date(book["pubdate"]),
+        authors=book["authors"],
+        isbn=[book["isbn"]],
+        year=book["pubdate"],
         rating=book["rating"],
-        added=book["timestamp"] or None,
         series=book["series"],
-        series_number=book["series"] and book["series_index"],
+        series_number=book["series_index"],
         publisher=book["publisher"],
-        language=languages.names(book["language"]),
-        pages=book["pages"],
-        description=cells.without_markup(book["comments"]),
+        language=languages.names(book["languages"]),
+        pages=book["page_estimate"],
+        description=book["comments"],
         source_id=f"calibre:{book['uuid']}" if book["uuid"] else "",
-        tags=book["tags"].split("\n"),
+        tags=book["tags"],
     )
-    raw.columns = {"title_sort" if name == "sort" else name: book[name] for name in KEPT}
-    own = {header: cells.without_markup(book[f"#{number}"]) for number, header in enumerate(custom)}
-    raw.columns |= own
-    return with_custom_fields(raw, own)
+    if folder and book["\0path"]:
+        _find_cover(raw, folder, book["\0path"])
+    return with_custom_fields(raw, {header: book[header] for header in filling})
 
 
-def _find_cover(record: Record, folder: Path, book_folder: str) -> None:
+def _find_cover(raw: Raw, folder: Path, book_folder: str) -> None:
     cover = Path(os.path.realpath(folder / text.storable(book_folder) / "cover.jpg"))
     if not cover.is_relative_to(folder):
-        record.problems.append("The cover is outside the library's folder. It was left out.")
+        raw.problems.append("The cover is outside the library's folder. It was left out.")
     elif os.path.isfile(cover):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-        record.picture = cover
+        raw.picture = cover
