@@ -1,19 +1,20 @@
+import hashlib
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 
-from library import book_fields
-from library.formats.delimited import ENCODINGS
-from library.formats.records import Options
-from library.formats.sources.spreadsheet import HEADERS, format_for
+from library import text
+from library.formats.delimited import ENCODINGS, encoding_label, encoding_name
+from library.formats.mapping import DESTINATIONS
+from library.formats.records import Column, Options
 from library.models import Upload
 
-LABELS = {field.name: field.label for field in book_fields.FIELDS} | {
-    "tags": "Tags",
-    "status": "Reading status",
-    "added": "Date added",
-    "read": "Date read",
-}
+DELIMITERS = {",": "Comma", "\t": "Tab", ";": "Semicolon", "|": "Vertical bar"}
+DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first"}
+RATING_SCALES = {scale: f"Out of {scale}" for scale in (5, 10, 20, 100)}
+MOST_MENUS = 300  # Django refuses a form of 1,000 fields.
+NOWHERE = "nowhere"  # In a form, an empty value would look like a menu that was not sent.
 
 
 class FileForm(forms.Form):
@@ -28,29 +29,78 @@ class DecisionForm(forms.Form):
 
 
 class OptionsForm(forms.Form):
-    """How to read an upload. It starts from what was detected, with only the fields that apply to the file."""
-
-    encoding = forms.ChoiceField(choices={"": "Detect", **ENCODINGS}, required=False)
-    date_order = forms.ChoiceField(choices={"": "Detect", "dmy": "Day first", "mdy": "Month first"}, required=False)
+    """How to read an upload, with only the settings that apply to the file. What is not chosen stays automatic."""
 
     def __init__(self, upload: Upload, data: Any = None) -> None:
-        detected = upload.findings.get("options", {})
-        header = upload.findings.get("header")
-        # A file that was refused for its title column has its other ones matched, or they would pass for unwanted.
-        columns = detected.get("columns", {}) if detected else format_for(header or [], {}).mapping
-        super().__init__(data, initial={**detected, **columns})
-        if header and (detected.get("columns") or not detected):
+        self.chosen = Options(**upload.choices)
+        super().__init__(data, initial=upload.choices)
+        self.in_force = upload.findings.get("options", {})
+        self.columns = [Column(*column) for column in upload.findings.get("columns", [])]
+        destinations = {column.destination for column in self.columns}
+        self.has_title = "title" in destinations
+        first_rows, sheets = upload.findings.get("first_rows", []), upload.findings.get("sheets", {})
+        # A file that could not be read at all may be text of any kind.
+        if self.in_force.get("encoding") or not self.in_force:
+            self.initial["encoding"] = self.chosen.encoding and encoding_name(self.chosen.encoding)
+            self._add_menu("encoding", ENCODINGS, encoding_label(self.in_force.get("encoding") or "utf-8"))
+        if self.in_force.get("delimiter") or not self.in_force:
+            self._add_menu("delimiter", DELIMITERS)
+        if len(sheets) > 1:
+            self.initial["sheets"] = list(self.chosen.sheets or self.in_force.get("sheets", []))
+            self.fields["sheets"] = forms.MultipleChoiceField(
+                choices={name: f"{name} (hidden)" if is_hidden else name for name, is_hidden in sheets.items()},
+                widget=forms.CheckboxSelectMultiple,
+                required=False,
+            )
+        if first_rows:
+            rows = {n: f"Row {n}: {_shown(cells)}" for n, cells in enumerate(first_rows, 1) if _shown(cells)}
+            self._add_menu("header_row", rows, f"Row {self.in_force.get('header_row')}")
             self.fields["tag_separator"] = forms.CharField(max_length=5, required=False, strip=False)
-            choices = [("", "(none)"), *((name, name) for name in header)]
-            for field in HEADERS:
-                label = f"{LABELS[field]} column"
-                self.fields[field] = forms.ChoiceField(choices=choices, label=label, required=field == "title")
-        for name, choice in self.fields.items():
-            # A menu cannot show what it does not offer, and would then count as changed.
-            if isinstance(choice, forms.ChoiceField) and not choice.valid_value(self.initial.get(name)):
-                self.initial[name] = ""
+            self.fields["tag_separator"].widget.attrs["placeholder"] = self._automatic("tag_separator", {})
+        if "rating" in destinations:
+            self._add_menu("rating_scale", RATING_SCALES)
+        if destinations & {"added", "read"}:
+            self._add_menu("date_order", DATE_ORDERS)
+        self.settings = [self[name] for name in self.fields]
+        self.menus = [(column, self._add_column(column)) for column in self.columns[:MOST_MENUS]]
 
     def options(self) -> Options:
-        data = self.cleaned_data
-        columns = {field: data[field] for field in HEADERS if field in data}
-        return Options(data["encoding"], data.get("tag_separator", ""), data["date_order"] or None, columns)
+        """The choices so far, with what this form changed."""
+        changed = {name: self.cleaned_data[name] for name in self.changed_data}
+        columns = dict(self.chosen.columns)
+        for column, menu in self.menus:
+            if destination := changed.pop(menu.name, None):
+                columns[column.header] = "" if destination == NOWHERE else destination
+                if columns[column.header] == column.usual:
+                    del columns[column.header]
+        return replace(self.chosen, **changed, columns=columns)
+
+    def _add_menu(self, name: str, choices: dict[Any, str], found: str = "") -> None:
+        unset = getattr(Options(), name)
+        chosen = self.initial[name] = self.initial.get(name) or unset
+        # A menu cannot show what it does not offer, and would then count as changed.
+        offered = {"": self._automatic(name, choices, found), **choices}
+        offered.setdefault(chosen or "", str(chosen))
+        self.fields[name] = forms.TypedChoiceField(
+            choices=offered, coerce=int if unset == 0 else str, empty_value=unset, required=False
+        )
+
+    def _automatic(self, name: str, labels: dict[Any, str], found: str = "") -> str:
+        """Labels the choice of leaving a setting to us, with what that came to."""
+        value = self.in_force.get(name)
+        if not value or getattr(self.chosen, name):
+            return "Automatic"
+        return f"Automatic: {found or labels.get(value, value)}"
+
+    def _add_column(self, column: Column) -> forms.BoundField:
+        # Named after the header, so that an old tab's menu cannot move another column.
+        name = f"column-{hashlib.sha256(column.header.encode()).hexdigest()[:12]}"
+        usual = {} if column.usual in DESTINATIONS else {column.usual: column.label}
+        choices = {destination or NOWHERE: label for destination, label in (usual | DESTINATIONS).items()}
+        self.initial[name] = self.chosen.columns.get(column.header, column.destination) or NOWHERE
+        self.fields[name] = forms.ChoiceField(choices=choices, label=column.header, required=False)
+        return self[name]
+
+
+def _shown(cells: list[str]) -> str:
+    return text.shortened(" · ".join(filter(str.strip, cells)), 60)

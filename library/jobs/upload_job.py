@@ -9,6 +9,7 @@ from typing import Any
 from django.utils import timezone
 
 from library.errors import InvalidInput
+from library.formats.accents import note_accents
 from library.formats.recognition import open_file
 from library.formats.records import BookFile, Options
 from library.formats.tables import NoTitleColumn
@@ -18,6 +19,7 @@ from library.transfer.importing.importer import Batch, import_batches
 from library.transfer.importing.preview import preview_batches
 from library.transfer.importing.report import Report
 
+LAYOUT = ("columns", "first_rows", "sheets")  # what the form of options is made from
 SAMPLE_ROWS = 8
 SAMPLE_FIELDS = ("title", "authors", "year", "rating", "series", "series_number", "publisher", "pages", "read")
 
@@ -29,28 +31,32 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
     # A preview leaves no bookmark, and so starts afresh.
     report = Report(**run.bookmark.get("report", {"change": upload.findings.get("change") if is_import else None}))
     sample: list[dict[str, Any]] = run.bookmark.get("sample", [])
+    accents: list[tuple[int, str]] = []
     try:
         with tempfile.NamedTemporaryFile(prefix="booktags-upload-") as file:
             for piece in upload.pieces.order_by("id").values_list("id", flat=True):
                 file.writelines(upload.pieces.filter(id=piece).values_list("content", flat=True))
                 yield Progress(report.rows, run.bookmark.get("rows", 0))
             file.flush()
-            book_file = open_file(Path(file.name), Options(**upload.options))
+            book_file = open_file(Path(file.name), Options(**upload.choices))
             if is_import:
                 yield from _import(run, upload, book_file, report, sample)
             else:
                 for batch in preview_batches(upload.account, book_file, report):
                     _add_to_sample(sample, batch)
+                    for record, _ in batch.outcomes:
+                        note_accents(accents, record)
                     yield Progress(report.rows, book_file.rows)
     except InvalidInput as error:
         # Keeps what the form for trying again needs.
         if isinstance(error, NoTitleColumn):
-            upload.findings = upload.findings_of("change") | {"header": error.header}
+            upload.findings = upload.findings_of("change") | _layout(error)
         upload.step, upload.error = Upload.Step.REFUSED, str(error)
     else:
         upload.step = Upload.Step.IMPORTED if is_import else Upload.Step.PREVIEWED
-        upload.findings = upload.findings_of("change") | _described(book_file)
-        upload.findings |= {"sample": sample, "report": asdict(report)}
+        upload.findings = upload.findings_of("change") | _layout(book_file)
+        upload.findings |= {name: getattr(book_file, name) for name in ("format", "left_out", "warnings")}
+        upload.findings |= {"sample": sample, "report": asdict(report), "accents": accents if book_file.options.encoding else []}
     with run.saving():
         _update(upload, step=upload.step, error=upload.error, findings=upload.findings)
         if upload.step == Upload.Step.IMPORTED:
@@ -80,9 +86,8 @@ def _add_to_sample(sample: list[dict[str, Any]], batch: Batch) -> None:
             sample.append({**shown, "status": record.status, "tags": record.tags[:20], "outcome": outcome})
 
 
-def _described(book_file: BookFile) -> dict[str, Any]:
-    described = {name: getattr(book_file, name) for name in ("format", "header", "left_out", "kept")}
-    return described | {"options": asdict(book_file.options)}
+def _layout(found: BookFile | NoTitleColumn) -> dict[str, Any]:
+    return {name: getattr(found, name) for name in LAYOUT} | {"options": asdict(found.options)}
 
 
 def _update(upload: Upload, **values: Any) -> None:

@@ -11,7 +11,7 @@ from library import text
 from library.errors import InvalidInput
 from library.formats.records import Options
 from library.jobs import queue
-from library.jobs.upload_job import read_upload
+from library.jobs.upload_job import LAYOUT, read_upload
 from library.journal.head import write_lock
 from library.models import Account, Job, Upload
 
@@ -33,7 +33,7 @@ def receive(account: Account, file: UploadedFile) -> Upload:
 def start_preview(upload: Upload, options: Options) -> None:
     def prepare() -> None:
         # The last preview goes now, or it would pass for one of these options if this one never finished.
-        upload.options, upload.findings = asdict(options), upload.findings_of("header", "options", "change")
+        upload.options, upload.findings = asdict(options), upload.findings_of("options", "change", *LAYOUT)
 
     _start(upload, Upload.Step.PREVIEWING, prepare)
 

@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 
 from library import text
 from library.errors import InvalidInput, NotFound
+from library.formats.delimited import encoding_label
 from library.formats.files import LARGEST_FILE
 from library.forms.importing import DecisionForm, FileForm, OptionsForm
 from library.jobs import uploads
@@ -108,10 +109,12 @@ def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str 
     report = Report(**upload.findings.get("report", {}))
     books_url = addresses.browse(ChangedBy(report.change) if report.change else "")
     if upload.step == Upload.Step.IMPORTED and "watching" in request.GET:
-        problems = " Its problems are listed under Import books." if report.problem_count else ""
+        problems = " Its problems are listed under Import." if report.problem_count else ""
         messages.success(request, f"Imported {upload.name}: {report}.{problems}", extra_tags=str(report.change or ""))
         return redirect(books_url)
     context = {**upload.findings, "upload": upload, "form": form, "report": report, "books_url": books_url}
+    if encoding := upload.findings.get("options", {}).get("encoding"):
+        context |= {"encoding": encoding_label(encoding), "is_unicode": encoding.startswith("utf")}
     if upload.step != Upload.Step.IMPORTED and (change := _standing_change(upload)):
         context |= {"books_saved": _books_saved(change), "books_url": addresses.browse(ChangedBy(change.pk))}
     return TemplateResponse(request, "moving/upload.html", {**context, "refusal": refusal})

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.catalogue import json_lines
@@ -14,18 +15,19 @@ DROP = """([name, text]) => {
 
 def test_dropping_a_file_mapping_its_columns_and_exporting_the_result(site, open_page):
     page = open_page(site)
-    page.goto("/import/")
-    page.evaluate(DROP, ["mine.csv", "Werk;Themen;ISBN;Regal\nMomo;Zeit/Kinder;123;A1\nKrabat;Magie;;B2\n"])
+    page.get_by_role("navigation", name="Main").get_by_role("link", name="Import").click()
+    page.wait_for_url("/import/")
+    page.evaluate(DROP, ["mine.csv", "Ding;Worum;ISBN;Kiste\nMomo;Zeit/Kinder;123;A1\nKrabat;Magie;;B2\n"])
     expect(page.get_by_role("alert")).to_contain_text("no title column")
-    page.get_by_label("Title column").select_option("Werk")
-    page.get_by_label("Tags column").select_option("Themen")
-    expect(page.get_by_label("ISBN column")).to_have_value("ISBN")
+    page.get_by_label("Ding", exact=True).select_option("title")
+    page.get_by_label("Worum", exact=True).select_option("tags")
+    expect(page.get_by_label("ISBN", exact=True)).to_have_value("isbn")
     page.get_by_label("Tag separator").fill("/")
-    page.get_by_role("button", name="Update the preview").click()
+    page.keyboard.press("Enter")
     expect(page.locator(".figures dd")).to_have_text(["2", "0", "0"])
     expect(page.locator(".sample .chip")).to_have_text(["Zeit", "Kinder", "Magie"])
     expect(page.get_by_label("Problems by row")).to_contain_text("Row 2: “123” is not a valid ISBN")
-    expect(page.get_by_text("which editors see: Regal")).to_be_visible()
+    expect(page.get_by_label("Kiste", exact=True)).to_have_value("extra")
     assert site.books("momo") == []
 
     page.get_by_role("button", name="Import").click()
@@ -68,18 +70,18 @@ def test_only_the_previewed_mapping_is_imported_without_javascript_or_from_a_sta
     stale = page.context.new_page()
     stale.goto(address)
 
-    page.get_by_label("Tags column").select_option("Other")
+    page.get_by_label("Other", exact=True).select_option("tags")
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_role("alert")).to_contain_text("Nothing was imported")
     page.get_by_role("button", name="Update the preview").click()
     wait_for(".sample")
-    stale.get_by_label("Tags column").select_option("Other")  # The right settings, under the wrong preview.
+    stale.get_by_label("Other", exact=True).select_option("tags")  # The right settings, under the wrong preview.
     stale.get_by_role("button", name="Import").click()
     expect(stale.get_by_role("alert")).to_contain_text("Nothing was imported")
 
     page.get_by_role("button", name="Import").click()
     wait_for("text=See the books")
-    assert [book["tags"] for book in site.books("momo")] == [["grey"]]
+    assert [book["tags"] for book in site.books("momo")] == [["grey", "time"]]
 
 
 def test_stopping_an_import_shows_what_it_saved_with_an_undo(site, open_page, tmp_path):
@@ -100,3 +102,23 @@ def test_stopping_an_import_shows_what_it_saved_with_an_undo(site, open_page, tm
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("#messages")).to_contain_text("Undid: Imported many.jsonl")
     assert len(site.books()) == 100
+
+
+def test_the_preview_fits_a_phone_with_its_button_first_and_a_change_must_be_previewed(site, open_page):
+    page = open_page(site, viewport={"width": 360, "height": 740})
+    page.goto("/import/")
+    content = f"Title,Author,Rating,{'Long' * 40}\n{'Misérables' * 30},Victor Hugo,4,{'x' * 300}\n".encode()
+    page.locator("#file").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content})
+    import_button = page.get_by_role("button", name="Import")
+    expect(import_button).to_be_in_viewport(ratio=1)
+    page.wait_for_load_state()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert len({link.bounding_box()["y"] for link in page.locator(".masthead nav a").all()}) == 1
+    violations = Axe().run(page).response["violations"]
+    assert [each["id"] for each in violations if each["impact"] in ("serious", "critical")] == []
+
+    page.get_by_label("Rating scale").select_option("10")
+    expect(import_button).to_be_disabled()
+    page.get_by_label("Tag separator").press("Enter")
+    expect(page.locator(".sample .reading")).to_contain_text("★ 2")
+    expect(import_button).to_be_enabled()

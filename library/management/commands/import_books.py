@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -6,9 +7,12 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from library import text
 from library.errors import InvalidInput
+from library.formats.accents import note_accents
+from library.formats.delimited import encoding_label
+from library.formats.headers import column_key
+from library.formats.mapping import DESTINATIONS
 from library.formats.recognition import open_file
-from library.formats.records import Options
-from library.formats.sources.spreadsheet import HEADERS
+from library.formats.records import BookFile, Column, Options
 from library.formats.tables import NoTitleColumn
 from library.jobs.runs import Progress
 from library.management.accounts import account_named, add_account_option
@@ -17,36 +21,38 @@ from library.transfer.importing.importer import import_batches
 from library.transfer.importing.preview import preview_batches
 from library.transfer.importing.report import Report
 
+FIELDS = {destination or "nowhere": destination for destination in DESTINATIONS}
+
 
 class Command(BaseCommand):
-    help = "Imports books from a file, recognising its format from its content, or from a Calibre library folder."
+    help = "Imports books from a file, recognising its format from its content, or from a folder of books."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="a file, a Calibre library, or a folder of EPUB or OPF files")
         add_account_option(parser)
-        parser.add_argument("--dry-run", action="store_true", help="say what would happen, and save nothing")
+        parser.add_argument("--dry-run", action="store_true", help="show the columns and the outcome; save nothing")
         parser.add_argument("--encoding", default="", help="such as utf-8 or cp1250")
+        parser.add_argument("--delimiter", default="", help="what stands between cells: one character, or tab")
+        parser.add_argument("--header-row", type=int, default=0, metavar="N", help="counted from 1")
+        parser.add_argument("--sheet", action="append", default=[], help="a sheet to read; by default all visible ones")
         parser.add_argument("--tag-separator", default="", help="what stands between a spreadsheet's tags")
+        parser.add_argument("--rating-scale", type=int, default=0, choices=[5, 10, 20, 100], help="the best rating")
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2024")
         parser.add_argument(
             "--column",
             action="append",
             default=[],
             metavar="FIELD=HEADER",
-            help=f"where a spreadsheet has a field ({', '.join(HEADERS)}); FIELD= leaves it out",
+            help=f"sends a column to one of: {', '.join(FIELDS)}; FIELD= leaves out the columns that would go there",
         )
 
     def handle(self, *args: Any, file: Path, dry_run: bool, **given: Any) -> None:
         account = account_named(given["account"])
-        columns = dict(map(_column, given["column"]))
-        try:
-            book_file = open_file(
-                file, Options(given["encoding"], given["tag_separator"], given["date_order"], columns)
-            )
-        except NoTitleColumn as error:
-            raise InvalidInput(f"{error} Name one with --column title=HEADER.") from None
+        book_file = _open(file, given)
+        for warning in book_file.warnings:
+            self.stderr.write(warning, style_func=str)
         catch_up_visibly()
-        report = Report()
+        report, accents = Report(), list[tuple[int, str]]()
         batches = (
             preview_batches(account, book_file, report)
             if dry_run
@@ -56,6 +62,7 @@ class Command(BaseCommand):
         def steps() -> Iterator[Progress]:
             for batch in batches:
                 for record, _ in batch.outcomes:
+                    note_accents(accents, record)
                     for problem in record.problems:
                         self.stderr.write(f"Row {record.row}: {problem}", style_func=str)
                 yield Progress(report.rows, book_file.rows)
@@ -64,16 +71,70 @@ class Command(BaseCommand):
         if report.skipped == report.rows:
             raise InvalidInput("No row has a title, so nothing was imported.")
         self.stdout.write(f"{book_file.format}: {report}.{' Nothing was saved.' * dry_run}")
-        if book_file.kept:
-            self.stdout.write(f"Kept as other columns: {'; '.join(book_file.kept)}.")
-        if report.private_notes:
-            self.stdout.write(f"{text.counted(report.private_notes, 'private note')} stayed out.")
-        if book_file.left_out:
-            self.stdout.write(f"Left out: {'; '.join(book_file.left_out)}.")
+        for line in _summary(book_file, report, accents, dry_run):
+            self.stdout.write(line)
+
+
+def _open(path: Path, given: dict[str, Any]) -> BookFile:
+    pairs = [_column(argument) for argument in given["column"]]
+    delimiter = "\t" if given["delimiter"].lower() in ("tab", r"\t") else given["delimiter"]
+    if len(delimiter) > 1 or given["header_row"] < 0:
+        raise InvalidInput("Give --delimiter as one character or as tab, and count --header-row from 1.")
+    options = Options(
+        **{name: given[name] for name in ("encoding", "tag_separator", "date_order", "header_row", "rating_scale")},
+        delimiter=delimiter,
+        sheets=tuple(given["sheet"]),
+        columns={header: field for field, header in pairs if header},
+    )
+    try:
+        book_file = open_file(path, options)
+        emptied = {field for field, header in pairs if not header}
+        named = set(map(column_key, options.columns))
+        unwanted = [c for c in book_file.columns if c.destination in emptied and column_key(c.header) not in named]
+        if unwanted:
+            return open_file(path, replace(options, columns=options.columns | {c.header: "" for c in unwanted}))
+    except NoTitleColumn as error:
+        raise InvalidInput(f"{error} Name one with --column title=HEADER, or try --header-row.") from None
+    return book_file
 
 
 def _column(argument: str) -> tuple[str, str]:
     field, equals, header = argument.partition("=")
-    if not equals or field.lower() not in HEADERS:
-        raise InvalidInput(f"Give --column as FIELD=HEADER, with one of these fields: {', '.join(HEADERS)}.")
-    return field.lower(), header
+    if not equals or field.lower() not in FIELDS:
+        raise InvalidInput(f"Give --column as FIELD=HEADER, with one of these fields: {', '.join(FIELDS)}.")
+    return FIELDS[field.lower()], header
+
+
+def _summary(book_file: BookFile, report: Report, accents: list[tuple[int, str]], dry_run: bool) -> Iterator[str]:
+    for detail in report.details():
+        yield f"{detail.text}: {'; '.join(detail.examples)}{'; …' * (detail.count > len(detail.examples))}"
+    if encoding := book_file.options.encoding:
+        yield f"Read as {encoding_label(encoding)}."
+        if dry_run or not encoding.startswith("utf"):
+            yield from (f"  Row {row}: {words}" for row, words in accents)
+    if dry_run:
+        yield from _choices_in_force(book_file)
+        yield "Columns:"
+        yield from map(_column_line, book_file.columns)
+    elif kept := [column.header for column in book_file.columns if column.destination == "extra" and column.filled]:
+        yield f"Kept as other columns: {'; '.join(kept)}."
+    if report.private_notes:
+        yield f"{text.counted(report.private_notes, 'private note')} stayed out."
+    if book_file.left_out:
+        yield f"Left out: {'; '.join(book_file.left_out)}."
+
+
+def _choices_in_force(book_file: BookFile) -> Iterator[str]:
+    options = book_file.options
+    if options.sheets:
+        yield f"Sheets: {'; '.join(options.sheets)}."
+    if options.header_row:
+        yield f"The header is row {options.header_row}."
+    if options.rating_scale and any(column.destination == "rating" for column in book_file.columns):
+        yield f"Ratings are out of {options.rating_scale}."
+
+
+def _column_line(column: Column) -> str:
+    destination = (column.destination or "nowhere") if column.destination in DESTINATIONS else column.label
+    example = f", such as {text.quoted(column.examples[0])}" if column.examples else ""
+    return f"  {column.header} -> {destination} ({text.counted(column.filled, 'row')}{example})"

@@ -46,7 +46,8 @@ if (document.getElementById("progress")) {
 }
 
 // What gets imported is what was previewed, so changed options must be previewed first.
-document.querySelector("form.options")?.addEventListener("input", ({ currentTarget }) => {
+document.querySelector("#options")?.addEventListener("input", ({ currentTarget }) => {
   document.querySelector('[value="import"]')?.setAttribute("disabled", "");
+  currentTarget.querySelector(".update").classList.add("active");
   currentTarget.querySelector("button").classList.add("primary");
 });
