@@ -1,25 +1,37 @@
 """Lists and markup inside one cell."""
 
 import html
+import json
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
+# Full-width, ideographic, small and Arabic forms.
+_KIN = {",": "[,，、､﹐﹑،；﹔]", ";": "[;；﹔؛]", "|": "[|｜]"}
 _NAME_SUFFIX = re.compile(r",(?! *(?:Jr|Sr|II|III|IV|Ph\.?D|M\.?D)\b)")
-_LINE_BREAK = re.compile(r"<br\s*/?>|</(?:li|tr)>", re.IGNORECASE)
-_PARAGRAPH_END = re.compile(r"</(?:p|div|h\d|blockquote)>\s*", re.IGNORECASE)
-# Only real tags, so that "a <b" and "<spoilers ahead>" stay.
-_TAG = re.compile(
-    r"</?(?:a|b|i|u|s|p|em|strong|div|span|font|ul|ol|li|h\d|hr|img|sup|sub|blockquote|table|tbody|t[rdh]|spoiler)"
-    r"(?:\s+[\w-]+=[^<>]{0,2000}|\s*/?)>",
-    re.IGNORECASE,
+_LINE_BREAK = re.compile(r"<br(?:\s[^<>]*+|/)?>|</(?:li|tr|d[dt])>", re.IGNORECASE)
+_PARAGRAPH_END = re.compile(r"</(?:p|div|h\d|blockquote|pre|section)>\s*", re.IGNORECASE)
+_CELL_END = re.compile(r"</t[dh]>", re.IGNORECASE)
+# Styles, scripts, comments and declarations. Each stops at the next of its kind, so that a cell is read once.
+_UNSEEN = re.compile(
+    r"<(style|script|title)\b(?:(?!</?\1).)*+</\1>|<!--(?:(?!<!--|-->).)*+-->|<(?:!doctype|\?xml|!\[)[^<>]*+>",
+    re.IGNORECASE | re.DOTALL,
 )
+_END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*>", re.IGNORECASE)
+_START_TAG = re.compile(r"<([a-z][\w:-]*+)(\s[^<>]*+|/)?>", re.IGNORECASE)
+# A tag that needs no end tag to prove it: one with a value, one that closes itself, or one that is often left open.
+_SURE_TAG = re.compile(r"\s[\w:-]++=|/>|^<(?:[abipsu]|em|strong|div|span|[uo]l|li|[hw]b?r|t[rdh]|spoiler)\s*>", re.I)
 
 
 def split(cell: str, separator: str) -> list[str]:
     """Splits a cell into its items. One in quotation marks may hold the separator."""
-    return [item[2] or item[1].replace('""', '"') for item in _item(separator).finditer(cell) if item.lastindex]
+    return _split(cell, re.escape(separator))
+
+
+def split_tags(cell: str, separator: str) -> list[str]:
+    """Splits a cell into tags. A comma or a semicolon stands for those of other scripts too, such as ， and 、."""
+    return _split(cell, _KIN.get(separator, re.escape(separator)))
 
 
 def join(items: Iterable[str], separator: str) -> str:
@@ -32,6 +44,22 @@ def names(cell: str) -> list[str]:
     return _NAME_SUFFIX.split(cell)
 
 
+def spelled(value: object) -> str:
+    """Spells a value from a file that is not a table, as a cell would hold it."""
+    if isinstance(value, str):
+        return value
+    if value in (None, [], {}):
+        return ""
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return ", ".join(map(spelled, value))
+    try:
+        return (
+            json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list | bool) else str(value)
+        )
+    except RecursionError:
+        return "(nested too deeply to keep)"
+
+
 def guarded(cell: str) -> str:
     """Keeps a spreadsheet from running the text as a formula."""
     return f"'{cell}" if cell.startswith(_FORMULA_START) else cell
@@ -42,16 +70,25 @@ def unguarded(cell: str) -> str:
 
 
 def without_markup(cell: str) -> str:
-    return unescaped(_TAG.sub("", _LINE_BREAK.sub("\n", _PARAGRAPH_END.sub("\n\n", cell))))
+    """Turns HTML into text. "a <b" and "<spoilers ahead>" stay, though an HTML parser would drop them as tags."""
+    if "<" in cell:
+        closed = {name.lower() for name in _END_TAG.findall(cell)}
+        cell = _CELL_END.sub(" ", _LINE_BREAK.sub("\n", _PARAGRAPH_END.sub("\n\n", _UNSEEN.sub("", cell))))
+        cell = _START_TAG.sub(lambda tag: "" if tag[1].lower() in closed or _SURE_TAG.search(tag[0]) else tag[0], cell)
+        cell = _END_TAG.sub("", cell)
+    return unescaped(cell)
 
 
 def unescaped(cell: str) -> str:
-    """Decodes HTML's character references. One with more digits than `int` will read stays as it is."""
-    return html.unescape(re.sub("&#(?=[0-9]{100})", "&amp;#", cell))
+    """Decodes HTML's character references. Without its semicolon, as in "?id=1&copy=2", one is only text."""
+    return re.sub(r"&#?\w{1,32};", lambda reference: html.unescape(reference[0]), cell)
+
+
+def _split(cell: str, end: str) -> list[str]:
+    return [item[2] or item[1].replace('""', '"') for item in _item(end).finditer(cell) if item.lastindex]
 
 
 @lru_cache
-def _item(separator: str) -> re.Pattern[str]:
-    end = re.escape(separator)
+def _item(end: str) -> re.Pattern[str]:
     # The last choice passes over the spaces of an empty item, which would otherwise be read again from each of them.
     return re.compile(rf' *+(?:"((?:[^"]|"")++)" *(?={end}|\n|$)|(?!{end})(.+?)(?={end}|\n|$))(?:{end})?| +')
