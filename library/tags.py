@@ -1,17 +1,23 @@
 """What a tag is. Its *spelling* is shown; its *identity* decides whether two spellings are one tag."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from library import text
+from library import invisible, text
 from library.errors import InvalidInput
 
 LONGEST_TAG = 255
 MOST_TAGS_ON_A_BOOK = 1000
 # Tags of a reader's own. A book has at most one of them for each reader.
 STATUSES = ("to-read", "currently-reading", "read", "did-not-finish", "paused")
+
+_PLAIN_PUNCTUATION = str.maketrans(
+    dict.fromkeys("‘’‛ʻʼ", "'") | dict.fromkeys("“”‟", '"') | dict.fromkeys("\N{HYPHEN}\N{NON-BREAKING HYPHEN}", "-")
+)
+_DOTTED_I = re.compile("i\N{COMBINING DOT ABOVE}+")  # What case folding makes of İ.
 
 
 class TagCount(NamedTuple):
@@ -20,12 +26,30 @@ class TagCount(NamedTuple):
 
 
 def identity(spelling: str) -> str:
-    return _cached_identity(spelling) if len(spelling) <= LONGEST_TAG else text.caseless(spelling)
+    """What spellings that look the same have in common. Changing it needs an upgrade, as `upgrading/twins` is."""
+    return _cached_identity(spelling) if len(spelling) <= LONGEST_TAG else _identity(spelling)
+
+
+def visible(typed: str) -> str:
+    """The spelling that typed text gives a tag, which is empty if nothing of it would show."""
+    return _cached_visible(typed) if len(typed) <= LONGEST_TAG else _visible(typed)
+
+
+def _identity(spelling: str) -> str:
+    folded = text.caseless(spelling)
+    if folded.isascii() and folded.isprintable():
+        return folded
+    bare = text.normalized("NFC", invisible.dropped(invisible.without_selectors(folded)))
+    return " ".join(text.normalized("NFC", _DOTTED_I.sub("i", bare)).translate(_PLAIN_PUNCTUATION).split())
+
+
+def _visible(typed: str) -> str:
+    return text.one_line(invisible.dropped(text.one_line(typed)))
 
 
 # Imports and rebuilds meet the same few thousand tags millions of times.
-_cached_identity = lru_cache(maxsize=65_536)(text.caseless)
-_cached_line = lru_cache(maxsize=65_536)(text.one_line)
+_cached_identity = lru_cache(maxsize=65_536)(_identity)
+_cached_visible = lru_cache(maxsize=65_536)(_visible)
 
 
 def split_status(spellings: list[str]) -> tuple[list[str], str]:
@@ -34,10 +58,9 @@ def split_status(spellings: list[str]) -> tuple[list[str], str]:
 
 
 def clean(typed: str) -> str:
-    one_line = _cached_line if len(typed) <= LONGEST_TAG else text.one_line
-    spelling = one_line(typed) if len(typed) <= text.LONGEST_LINE else typed
+    spelling = visible(typed) if len(typed) <= text.LONGEST_LINE else typed
     if not spelling:
-        raise InvalidInput("A tag cannot be empty.")
+        raise InvalidInput("A tag cannot be only invisible characters." if typed.strip() else "A tag cannot be empty.")
     if len(spelling) > LONGEST_TAG:
         raise InvalidInput(
             f"The tag “{text.shortened(spelling, 30)}” has {len(spelling):,} characters; the most is {LONGEST_TAG}."

@@ -33,7 +33,7 @@ LAYOUT = {
 }
 
 # Raise this when a migration rewrites the journal but keeps its stamps: an index of another format is rebuilt.
-FORMAT = "2"
+FORMAT = "3"
 STATE = LAYOUT["state"]
 # What a rebuild deletes, and what must not be there before Booktags takes a Redis database.
 PATTERNS = (LAYOUT["book"] % "*", LAYOUT["tag"] % "*", "booktags:index:*")
