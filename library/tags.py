@@ -39,7 +39,7 @@ def _identity(spelling: str) -> str:
     folded = text.caseless(spelling)
     if folded.isascii() and folded.isprintable():
         return folded
-    bare = text.normalized("NFC", invisible.dropped(invisible.without_selectors(folded)))
+    bare = text.normalized("NFC", invisible.dropped(invisible.without_selectors(invisible.dropped(folded))))
     return " ".join(text.normalized("NFC", _DOTTED_I.sub("i", bare)).translate(_PLAIN_PUNCTUATION).split())
 
 

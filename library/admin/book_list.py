@@ -32,7 +32,7 @@ _LONG_TEXT = [field.name for field in book_fields.FIELDS if field.kind is Kind.T
 
 def searched_query(request: HttpRequest) -> tree.Query:
     """Joins the search box and the tag filter into one query."""
-    tags = [tree.Tag(tag) for tag in request.GET.getlist(TagFilter.parameter_name) if tag.strip()]
+    tags = [tree.Tag(tag) for tag in request.GET.getlist(TagFilter.parameter_name) if identity(tag)]
     return tree.joined(tree.And, [understand(request.GET.get(SEARCH_VAR, "")), *tags])
 
 
@@ -90,7 +90,7 @@ class TagFilter(admin.SimpleListFilter):
         return queryset
 
     def choices(self, changelist: Any) -> Iterator[Any]:
-        chosen = {identity(tag): tag for tag in self.request.GET.getlist("tag") if tag.strip()}
+        chosen = {identity(tag): tag for tag in self.request.GET.getlist("tag") if identity(tag)}
         yield {
             "selected": not chosen,
             "query_string": changelist.get_query_string(remove=["tag"]),

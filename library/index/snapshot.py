@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from library import text
+from library import tags, text
 from library.index import state
 from library.index.bookset import BookSet
 from library.index.connection import Damaged, Meanwhile, run
@@ -154,7 +154,7 @@ class Snapshot:
     ) -> tuple[int, list[TagCount]]:
         """How many tags contain the text, and one page of them. Without `count`, stops at a full page."""
         order = "by_name" if sort == "name" else "by_use"
-        needle = text.plain(text.caseless(containing))
+        needle = text.plain(tags.identity(containing))
         if not needle:
             matches, _, identities = self.run("list_tags", order, offset, offset + max(limit - 1, 0), "", 0, limit)
         else:

@@ -14,7 +14,7 @@ LONGEST_NAME = 60
 
 
 def save_shelf(account: Account | None, typed_name: str, query: Query) -> Outcome[None]:
-    name = text.one_line(typed_name)
+    name = tags.visible(typed_name)
     if not 0 < len(name) <= LONGEST_NAME:
         raise InvalidInput(f"A shelf's name must have 1 to {LONGEST_NAME} characters.")
     parse(str(query))  # Spelled out in full, it must still be within the limits.

@@ -11,7 +11,7 @@ from library.book_fields.field import Field, Kind
 from library.errors import InvalidInput
 from library.query import tree
 from library.query.tree import Added, And, Isbn, Not, Or, Query, Range, Tag, Term, Words
-from library.tags import STATUSES
+from library.tags import STATUSES, identity
 
 LONGEST_QUERY = 2000
 MOST_TERMS = 64
@@ -97,8 +97,8 @@ class _Builder(Transformer[Token, Query]):
 
 def _their_term(account: str, typed: str) -> tree.Theirs:
     term = _own_term(typed) if ":" in typed else Tag(typed)
-    if isinstance(term, Tag) and term.name.lower() in STATUSES:
-        return tree.Theirs(account, Tag(term.name.lower()))
+    if isinstance(term, Tag) and identity(term.name) in STATUSES:
+        return tree.Theirs(account, Tag(identity(term.name)))
     if not tree.is_personal(term):
         raise InvalidInput(
             "An account's name takes a status or a part of a reading, as in @ann:to-read or @ann:rating:5"

@@ -48,8 +48,10 @@ from library.models.journal import new_token
 from library.models.readings import VALUES
 from library.transfer.upgrading.entries import NOTHING, Shared
 from library.transfer.upgrading.history import upgrade
+from library.transfer.upgrading.twins.upgrade import merge_twins
 
 FORMAT = "booktags-backup"
+FIRST_WITHOUT_TWINS = 7  # a version
 ROWS_PER_LINE = 200
 LONGEST_FIRST_LINE = 1000
 # What reading a damaged or foreign file raises.
@@ -113,7 +115,7 @@ def restore(path: Path, *, overwrite: bool) -> Counter[str]:
             head = _checked_head(first_line := next(lines))
             if not overwrite and (Account.objects.exists() or Change.objects.exists()):
                 raise InvalidInput("This installation is in use: add --overwrite to replace all that it holds.")
-            counts = _replace_all(head, lines, is_first_version=first_line["version"] == 1)
+            counts = _replace_all(head, lines, first_line["version"])
             connection.check_constraints()
             # An upgrade keeps the stamps, so Redis may stand at this one and yet give statuses to other readers.
             start_again()
@@ -167,7 +169,8 @@ def _checked_head(first_line: dict[str, Any]) -> dict[str, Any]:
     return {name: first_line[name] for name in HEAD if name != "owner_reader" or first_line["version"] > 1}
 
 
-def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], *, is_first_version: bool) -> Counter[str]:
+def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_as: int) -> Counter[str]:
+    is_first_version = written_as == 1
     shared: dict[int, Shared] = {}
     models = [model for model, _ in TABLES.values()]
     with connection.cursor() as cursor:
@@ -196,6 +199,8 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], *, is_fi
     Catalogue.objects.update(**head, links_stamp=new_token())
     if is_first_version:
         upgrade(apps, shared)
+    elif written_as < FIRST_WITHOUT_TWINS:
+        merge_twins(apps)
     return counts
 
 

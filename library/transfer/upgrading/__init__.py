@@ -1,4 +1,5 @@
-"""Brings data from the first release, where ratings and statuses were everyone's, into today's shape.
+"""Brings older data into today's shape, in a migration or while a backup is restored.
 
-Migration 0005 and the restoring of a version 1 backup both call `history.upgrade`.
+`history.upgrade` is for the first release's, where ratings and statuses were everyone's: migration 0005, and backups of
+version 1. `twins` is for tags that look the same: migration 0007, and the backups before it.
 """

@@ -1,10 +1,11 @@
 """Rewrites the first release's journal entries, oldest first, as today's code would have written them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from library import sql
 from library.models import Change
 from library.models.readings import split_name
 from library.tags import STATUSES, identity
@@ -14,6 +15,7 @@ Json = dict[str, Any]
 Shared = tuple[float | None, str]  # a book's old `rating` and `status` columns
 NOTHING: Shared = (None, "")
 UNCLAIMED = Claims()
+ENTRIES_PER_QUERY = 50
 
 
 class Origin(NamedTuple):
@@ -23,6 +25,12 @@ class Origin(NamedTuple):
     author: str  # a reader
     kind: str
     is_reversed: bool
+
+
+def each_entry(Entry: Any, order: str) -> Iterator[Any]:
+    """Reads the entries with no cursor left open, so that they can be saved meanwhile."""
+    for revisions in sql.batches(Entry.objects.order_by(order).values_list("pk", flat=True), ENTRIES_PER_QUERY):
+        yield from Entry.objects.filter(pk__in=revisions).order_by(order)
 
 
 def values_at_creation(

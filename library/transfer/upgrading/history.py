@@ -13,9 +13,9 @@ from library.models.journal import new_token
 from library.models.readings import split_name
 from library.transfer.upgrading import links
 from library.transfer.upgrading.claims import Claims
-from library.transfer.upgrading.entries import Json, Origin, Rewriter, Shared, values_at_creation
+from library.transfer.upgrading.entries import Json, Origin, Rewriter, Shared, each_entry, values_at_creation
+from library.transfer.upgrading.twins.upgrade import merge_twins
 
-ENTRIES_PER_QUERY = 50
 OWNER = "0" * 24
 
 
@@ -27,16 +27,19 @@ def upgrade(apps: Apps, shared: dict[int, Shared]) -> None:
     Account, Catalogue, Change, Entry, Link, Reading = (
         apps.get_model("library", name) for name in ("Account", "Catalogue", "Change", "Entry", "Link", "Reading")
     )
+    merge_twins(apps, statuses_are_tags=True)  # First, as all below goes by today's identities.
     origins = _origins(Change, _name_readers(Account))
-    at_creation = values_at_creation(((e.revision, e.tagging, e.records) for e in _each(Entry, "-revision")), shared)
+    at_creation = values_at_creation(
+        ((e.revision, e.tagging, e.records) for e in each_entry(Entry, "-revision")), shared
+    )
     pairs = {link.pk: Pair(link.kind, link.source, link.target) for link in Link.objects.all()}
     about_links = Entry.objects.filter(first_book=None).values_list("records", flat=True)
     rewriter = Rewriter(
         {tag for records in about_links for pair in links.renames_of_statuses(records) for tag in pair.key[1:]},
-        links.remaining_heirs(list(pairs.values()), (entry.tagging for entry in _each(Entry, "revision"))),
+        links.remaining_heirs(list(pairs.values()), (entry.tagging for entry in each_entry(Entry, "revision"))),
         {origin.change for origin in origins.values() if origin.is_reversed},
     )
-    for entry in _each(Entry, "revision"):
+    for entry in each_entry(Entry, "revision"):
         if entry.books:
             rewriter.rewrite(entry.tagging, entry.records, origins[entry.change_id], at_creation.pop(entry.revision))
         else:
@@ -65,12 +68,6 @@ def _origins(Change: Any, readers: dict[int, str]) -> dict[int, Origin]:
         else:
             origins[change] = Origin(change, readers.get(account, OWNER), kind, is_reversed=False)
     return origins
-
-
-def _each(Entry: Any, order: str) -> Iterator[Any]:
-    """Reads the entries with no cursor left open, so that they can be saved meanwhile."""
-    for revisions in sql.batches(Entry.objects.order_by(order).values_list("pk", flat=True), ENTRIES_PER_QUERY):
-        yield from Entry.objects.filter(pk__in=revisions).order_by(order)
 
 
 def _filled(column: Json) -> Json:
