@@ -20,6 +20,7 @@ DESTINATIONS = {each.name: each.label for each in book_fields.FIELDS if each.nam
     "added": "Date added",
     "read": "Date read",
     "tags": "Tags",
+    "subjects_and_tags": "Subjects and tags",
     "status": "Reading status",
     "extra": "Other columns",
     "": "Nowhere",
@@ -30,7 +31,6 @@ LABELS = DESTINATIONS | {
     "cover": "Cover",
     "surnames": "Authors' surnames",
     "first_names": "Authors' first names",
-    "subjects_and_tags": "Subjects and tags",
     "status_and_tags": "Reading status and tags",
 }
 _SINGLE = {each.name for each in book_fields.FIELDS if each.kind not in (Kind.LIST, Kind.TEXT, Kind.MAPPING)}

@@ -36,6 +36,15 @@ _ROWS_SHOWN_BELOW_THE_HEADER = 9
 _NOT_TEXT = "The file is binary data, or text in an encoding that must be named."
 
 
+class NoSuchColumn(InvalidInput):
+    """A destination was chosen for a column that the file lacks."""
+
+    def __init__(self, header: str, book_file: BookFile) -> None:
+        self.keys = {column_key(column.header) for column in book_file.columns}
+        present = text.shortened(", ".join(column.header for column in book_file.columns), 200)
+        super().__init__(f"The file has no column “{text.shortened(header)}”. Its columns are: {present}.")
+
+
 def open_file(path: Path, options: Options | None = None) -> BookFile:
     """Reads a file or a Calibre folder through once. Raises InvalidInput, naming the cause, if it is no use."""
     options = options or Options()
@@ -73,8 +82,7 @@ def _check_columns(found: BookFile, chosen: Options) -> None:
     keys = {column_key(column.header) for column in found.columns}
     for header in chosen.columns:
         if column_key(header) not in keys:
-            present = text.shortened(", ".join(column.header for column in found.columns), 200)
-            raise InvalidInput(f"The file has no column “{text.shortened(header)}”. Its columns are: {present}.")
+            raise NoSuchColumn(header, found)
 
 
 def _recognise(path: Path, options: Options) -> BookFile:

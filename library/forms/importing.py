@@ -6,6 +6,7 @@ from django import forms
 
 from library import text
 from library.formats.delimited import ENCODINGS, encoding_label, encoding_name
+from library.formats.headers import is_private
 from library.formats.mapping import DESTINATIONS
 from library.formats.records import Column, Options
 from library.models import Upload
@@ -97,6 +98,8 @@ class OptionsForm(forms.Form):
         name = f"column-{hashlib.sha256(column.header.encode()).hexdigest()[:12]}"
         usual = {} if column.usual in DESTINATIONS else {column.usual: column.label}
         choices = {destination or NOWHERE: label for destination, label in (usual | DESTINATIONS).items()}
+        if is_private(column.header):  # Only a field can take private notes.
+            del choices["extra"]
         self.initial[name] = self.chosen.columns.get(column.header, column.destination) or NOWHERE
         self.fields[name] = forms.ChoiceField(choices=choices, label=column.header, required=False)
         return self[name]

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from library.errors import InvalidInput
 from library.formats.accents import note_accents
-from library.formats.recognition import open_file
+from library.formats.headers import column_key
+from library.formats.recognition import NoSuchColumn, open_file
 from library.formats.records import BookFile, Options
 from library.formats.tables import NoTitleColumn
 from library.jobs.runs import Progress, Run
@@ -38,7 +39,7 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
                 file.writelines(upload.pieces.filter(id=piece).values_list("content", flat=True))
                 yield Progress(report.rows, run.bookmark.get("rows", 0))
             file.flush()
-            book_file = open_file(Path(file.name), Options(**upload.choices))
+            book_file = _open(Path(file.name), Options(**upload.choices))
             if is_import:
                 yield from _import(run, upload, book_file, report, sample)
             else:
@@ -56,11 +57,24 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
         upload.step = Upload.Step.IMPORTED if is_import else Upload.Step.PREVIEWED
         upload.findings = upload.findings_of("change") | _layout(book_file)
         upload.findings |= {name: getattr(book_file, name) for name in ("format", "left_out", "warnings")}
-        upload.findings |= {"sample": sample, "report": asdict(report), "accents": accents if book_file.options.encoding else []}
+        upload.findings |= {
+            "sample": sample,
+            "report": asdict(report),
+            "accents": accents if book_file.options.encoding else [],
+        }
     with run.saving():
         _update(upload, step=upload.step, error=upload.error, findings=upload.findings)
         if upload.step == Upload.Step.IMPORTED:
             upload.drop_file()
+
+
+def _open(path: Path, options: Options) -> BookFile:
+    """Opens the file, passing over choices about columns that went with another header row, sheet or encoding."""
+    try:
+        return open_file(path, options)
+    except NoSuchColumn as error:
+        columns = {header: to for header, to in options.columns.items() if column_key(header) in error.keys}
+        return open_file(path, replace(options, columns=columns))
 
 
 def _import(

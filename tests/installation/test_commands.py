@@ -214,12 +214,11 @@ def test_the_wheel_serves_outside_the_checkout(install, tmp_path):
 
 
 def test_a_dry_run_saves_nothing_and_a_bad_file_is_one_sentence(installation, tmp_path):
-    (path := tmp_path / "books.csv").write_text("Werk,Shelf mark\nDune,A1\n")
+    (path := tmp_path / "books.csv").write_text("Ding,Shelf mark\nDune,A1\n")
     assert_one_sentence(installation.attempt("import_books", path), "--column title=")
-    output = installation.run("import_books", path, "--dry-run", "--column", "title=Werk")
-    assert (
-        output == "Spreadsheet: 1 new, 0 updated, 0 unchanged. Nothing was saved.\nKept as other columns: Shelf mark.\n"
-    )
+    output = installation.run("import_books", path, "--dry-run", "--column", "title=Ding")
+    assert output.startswith("Spreadsheet: 1 new, 0 updated, 0 unchanged. Nothing was saved.\n")
+    assert "Shelf mark -> extra" in output
     assert installation.books() == []
 
 

@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pytest
 
-from library.models import Role, Upload
+from library.models import Reading, Role, Upload
 from tests.jobs.test_uploads import import_form, send
 from tests.jobs.workers import run_all
 from tests.support.catalogue import all_books, titles
@@ -42,7 +42,8 @@ def test_each_change_keeps_the_earlier_ones_and_the_import_uses_them_all(editor,
     choose(editor, address, {"Price": "nowhere"})
     confirm(editor, address)
     [book] = all_books()
-    assert (book["authors"], book["tags"], book["extra"], book["rating"]) == (["Frank Herbert"], ["A1"], {}, 2)
+    assert (book["authors"], book["tags"], book["extra"]) == (["Frank Herbert"], ["A1"], {})
+    assert Reading.objects.get().rating == 2
 
 
 def test_a_column_can_go_back_to_a_place_that_only_its_format_has(editor, upload):

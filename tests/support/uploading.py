@@ -15,7 +15,7 @@ def start_import(server, session, json_lines):
     address = sent.headers["Location"]
     page = _page_with("has been saved yet", server, session, address)
     form = {"action": "import", "shown": html.unescape(re.search('name="shown" value="(.*?)"', page)[1])}
-    form |= dict(re.findall(r'(?s)<select name="(\w+)"(?:(?!</select>).)*?value="([^"]*)" selected', page))
+    form |= dict(re.findall(r'(?s)<select name="([\w-]+)"(?:(?!</select>).)*?value="([^"]*)" selected', page))
     assert post(server, address, urlencode(form).encode(), session).status == 302
     return address
 

@@ -39,6 +39,18 @@ def test_a_field_with_no_header_loses_its_columns_but_for_those_that_are_named(l
     assert (book["notes"], book["tags"], book["extra"]) == ("", ["A1"], {})
 
 
+def test_a_column_can_give_both_subjects_and_tags_but_no_other_two(load):
+    with pytest.raises(InvalidInput, match="to one place"):
+        load(BOOKS, *columns("tags=Box", "series=Box"))
+    load(BOOKS, *columns("tags=Box", "subjects=box"))
+    assert [(book["tags"], book["subjects"]) for book in all_books()] == [(["A1", "sand"], ["A1"])]
+
+
+def test_a_column_that_gives_two_fields_can_lose_one(load):
+    load("Title,Subjects\nDune,Deserts\n", *columns("tags="))
+    assert [(book["tags"], book["subjects"]) for book in all_books()] == [([], ["Deserts"])]
+
+
 def test_a_column_that_is_named_for_the_title_wins_over_the_usual_one(load):
     load("Title,Werk\nDr,Momo\n", *columns("title=Werk"))
     assert titles() == ["Momo"]
@@ -58,7 +70,13 @@ def test_a_dry_run_lists_the_columns_and_names_the_encoding(load):
 
 
 def test_the_delimiter_header_row_and_rating_scale_can_be_chosen(load):
-    load("Title\tAuthor\nWerk\tRating\nMomo\t4\n", "--delimiter=tab", "--header-row=2", "--rating-scale=10", *columns("title=Werk"))
+    load(
+        "Title\tAuthor\nWerk\tRating\nMomo\t4\n",
+        "--delimiter=tab",
+        "--header-row=2",
+        "--rating-scale=10",
+        *columns("title=Werk"),
+    )
     assert [(book["title"], book["rating"]) for book in all_books()] == [("Momo", 2)]
 
 
@@ -85,8 +103,8 @@ def test_it_says_what_was_merged(load):
         ("--column=title=", "title column"),
         ("--delimiter=ab", "one character"),
         ('--delimiter="', "delimiter"),
-        ("--header-row=-1", "from 1"),
-        ("--header-row=99", "99"),
+        ("--header-row=-1", "first 50"),
+        ("--header-row=9", "Row 9"),
     ],
 )
 def test_a_choice_that_does_not_fit_is_refused_with_its_cause(load, argument, cause):

@@ -21,7 +21,7 @@ from library.transfer.importing.importer import import_batches
 from library.transfer.importing.preview import preview_batches
 from library.transfer.importing.report import Report
 
-FIELDS = {destination or "nowhere": destination for destination in DESTINATIONS}
+FIELDS = {destination or "nowhere": destination for destination in DESTINATIONS if "_and_" not in destination}
 
 
 class Command(BaseCommand):
@@ -78,21 +78,23 @@ class Command(BaseCommand):
 def _open(path: Path, given: dict[str, Any]) -> BookFile:
     pairs = [_column(argument) for argument in given["column"]]
     delimiter = "\t" if given["delimiter"].lower() in ("tab", r"\t") else given["delimiter"]
-    if len(delimiter) > 1 or given["header_row"] < 0:
-        raise InvalidInput("Give --delimiter as one character or as tab, and count --header-row from 1.")
     options = Options(
         **{name: given[name] for name in ("encoding", "tag_separator", "date_order", "header_row", "rating_scale")},
         delimiter=delimiter,
         sheets=tuple(given["sheet"]),
-        columns={header: field for field, header in pairs if header},
+        columns=_by_header(pairs),
     )
     try:
         book_file = open_file(path, options)
         emptied = {field for field, header in pairs if not header}
         named = set(map(column_key, options.columns))
-        unwanted = [c for c in book_file.columns if c.destination in emptied and column_key(c.header) not in named]
-        if unwanted:
-            return open_file(path, replace(options, columns=options.columns | {c.header: "" for c in unwanted}))
+        narrowed = {
+            column.header: "".join(parts - emptied)
+            for column in book_file.columns
+            if (parts := _parts(column.destination)) & emptied and column_key(column.header) not in named
+        }
+        if narrowed:
+            return open_file(path, replace(options, columns=options.columns | narrowed))
     except NoTitleColumn as error:
         raise InvalidInput(f"{error} Name one with --column title=HEADER, or try --header-row.") from None
     return book_file
@@ -103,6 +105,21 @@ def _column(argument: str) -> tuple[str, str]:
     if not equals or field.lower() not in FIELDS:
         raise InvalidInput(f"Give --column as FIELD=HEADER, with one of these fields: {', '.join(FIELDS)}.")
     return FIELDS[field.lower()], header
+
+
+def _by_header(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    columns = {}
+    for header in dict.fromkeys(header for _, header in pairs if header):
+        fields = {field for field, other in pairs if column_key(other) == column_key(header)}
+        if not (fitting := [destination for destination in DESTINATIONS if _parts(destination) == fields]):
+            raise InvalidInput(f"Send the column {text.quoted(header)} to one place, or to both subjects and tags.")
+        columns[header] = fitting[0]
+    return columns
+
+
+def _parts(destination: str) -> set[str]:
+    """The fields that a destination fills."""
+    return {"authors"} if destination in ("surnames", "first_names") else set(destination.split("_and_"))
 
 
 def _summary(book_file: BookFile, report: Report, accents: list[tuple[int, str]], dry_run: bool) -> Iterator[str]:
@@ -135,6 +152,6 @@ def _choices_in_force(book_file: BookFile) -> Iterator[str]:
 
 
 def _column_line(column: Column) -> str:
-    destination = (column.destination or "nowhere") if column.destination in DESTINATIONS else column.label
+    destination = column.destination or "nowhere"
     example = f", such as {text.quoted(column.examples[0])}" if column.examples else ""
     return f"  {column.header} -> {destination} ({text.counted(column.filled, 'row')}{example})"
