@@ -64,11 +64,13 @@ def _import(
         """Commits with the batch, so that however the import stops, all that it saved is known."""
         _add_to_sample(sample, batch)
         run.bookmark = {"report": asdict(report), "sample": sample, "rows": book_file.rows}
-        upload.batches.create(books=list(batch.signatures))
+        upload.batches.create(books=list(batch.seen.items()))
         upload.findings["change"] = report.change
         _update(upload, findings=upload.findings)
 
-    seen = {book for books in upload.batches.values_list("books", flat=True) for book in books}
+    seen = {
+        book: said for books in upload.batches.order_by("id").values_list("books", flat=True) for book, said in books
+    }
     for _ in import_batches(upload.account, book_file, upload.name, report, seen, run.saving, note):
         yield Progress(report.rows, book_file.rows)
 

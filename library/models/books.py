@@ -20,12 +20,25 @@ ORDERS = {
     term: tuple(dict.fromkeys([field.key_column, "title_key", "id"]))
     for term, field in book_fields.SORTED_BY_WORDS.items()
 }
+_INVISIBLE = [0xAD, 0x34F, 0x61C, *range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A), 0xFEFF]
+_AS_TYPED = str.maketrans(
+    dict.fromkeys("‘’‚‛‹›ʼʻ′´＇", "'")
+    | dict.fromkeys("“”„‟«»″＂", '"')
+    | dict.fromkeys("‐‑‒–—―−－", "-")
+    | dict.fromkeys([*map(chr, _INVISIBLE), "\ufe0e", "\ufe0f"], "")
+    | {"…": "..."}
+)
+
+
+def comparable(written: str) -> str:
+    """The text without its case, spacing and invisible marks, and with quotes and dashes as a keyboard has them."""
+    bare = "".join(written.casefold().split())
+    return bare if bare.isascii() else text.normalized("NFC", bare.translate(_AS_TYPED))
 
 
 def name_key(title: str, authors: Iterable[str]) -> int:
-    """Hashes a title and its authors into one number, ignoring case, spacing and the authors' order."""
-    title_part, *author_parts = (text.caseless(name).replace(" ", "") for name in (title, *authors))
-    joined = "\n".join([title_part, *sorted(author_parts)])
+    """Hashes a title and its authors, in any order, into one number. Changing it takes a migration."""
+    joined = "\n".join([comparable(title), *sorted(map(comparable, authors))])
     return int.from_bytes(hashlib.blake2b(joined.encode(), digest_size=8).digest(), signed=True)
 
 
@@ -129,11 +142,13 @@ def searchable_words(value: str | list[str]) -> str:
 
 
 class SourceId(models.Model):
-    """What another app calls a book, such as gutenberg:84. A book has at most one from each source."""
+    """What another app calls a book, such as gutenberg:84. A book has one from a source, or one for each copy."""
 
     # Our own sources: see library.transfer.demo and library.transfer.importing.twins.
     DEMO = "demo"
     TWIN = "booktags"
+    # These number each person's copy, where others number the book.
+    PER_COPY = frozenset({"librarything", "calibre"})
 
     name = models.CharField(max_length=255, unique=True)
     book = models.ForeignKey(Book, on_delete=models.DO_NOTHING, related_name="source_ids")

@@ -21,7 +21,7 @@ class Reading(models.Model):
     rating = models.FloatField(null=True, blank=True)
     review = models.TextField(blank=True)
     read = models.JSONField(default=list, blank=True)  # the days finished, as YYYY-MM-DD, oldest first
-    # The status that an import last gave, so that only a change at the source replaces the present one.
+    # The status, rating and review that each source last gave: see library.transfer.importing.sources.
     imported_status = models.TextField(blank=True)
 
     class Meta:

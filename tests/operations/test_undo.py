@@ -53,13 +53,13 @@ def test_a_deleted_book_comes_back_whole_under_its_id(tmp_path):
     assert (all_books(), titles("dune")) == (before, ["Dune"])
 
 
-def test_undoing_a_deletion_says_when_the_book_has_been_imported_again(tmp_path):
+def test_undoing_a_deletion_says_when_the_book_has_been_added_again(tmp_path):
     add("Emma")
     second_copy = add("Emma")
     import_file(tmp_path / "books", json_lines({"title": "Dune", "source_id": "a:1", "tags": ["sand"]}))
     edit_book(None, 3, {}, add=["loved"])
     change = delete_books(None, [second_copy, 3]).change.pk
-    import_file(tmp_path / "books")
+    add("Dune", "sand")
     assert undo(None, change).result == "Owing to other changes: “Dune” is there twice now."
     assert [book["tags"] for book in all_books("dune")] == [["loved", "sand"], ["sand"]]
 

@@ -1,11 +1,18 @@
-import pytest
-from django.core.management import call_command
+import random
+from importlib import import_module
+from types import SimpleNamespace
 
-from library.models import Entry
+import pytest
+from django.apps import apps
+from django.core.management import call_command
+from django.db import connection
+
+from library.models import Account, Book, Entry, Role
 from library.operations.books import edit_book
 from library.operations.tags import rename_tag
 from library.operations.undo import undo
-from tests.support.catalogue import add, all_books, import_file, json_lines, tags_of
+from tests.support.catalogue import add, all_books, json_lines, tags_of
+from tests.support.importing import previewed_and_imported, said
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 DUNE = {"title": "Dune", "authors": ["Frank Herbert"]}
@@ -14,7 +21,7 @@ ISBN, OTHER_ISBN = "9780441172719", "9780140268867"
 
 @pytest.fixture
 def load(tmp_path):
-    return lambda *books: import_file(tmp_path / "books.jsonl", json_lines(*books))
+    return lambda *books, account=None: previewed_and_imported(tmp_path / "books", json_lines(*books), account)
 
 
 @pytest.mark.parametrize("batch_size", [1, 1000])
@@ -22,7 +29,19 @@ def load(tmp_path):
     ("first", "second", "books"),
     [
         ({"source_id": "a:1"}, {"source_id": "a:1", "title": "Renamed"}, 1),
-        ({"isbn": ISBN}, {"isbn": "0441172717", "title": "Renamed"}, 1),
+        ({"isbn": ISBN}, {"isbn": "0441172717", "title": "Volume 2"}, 2),
+        ({"isbn": ISBN}, {"isbn": "0441172717", "authors": []}, 1),
+        ({"isbn": ISBN, "authors": []}, {"isbn": ISBN}, 1),
+        ({"isbn": ISBN}, {"isbn": ISBN, "authors": ["Someone Else"]}, 2),
+        ({"year": 1965}, {"year": 1984}, 2),
+        ({"year": 1965}, {"notes": "Signed"}, 1),
+        ({"notes": "Lent out"}, {"notes": "Signed"}, 2),
+        ({"notes": "Ann's"}, {"notes": "ann’s "}, 1),
+        ({"authors": [], "extra": {"By": "Rimbaud"}}, {"authors": [], "extra": {"By": "Verlaine"}}, 2),
+        ({"extra": {"Room": "1"}}, {"extra": {"Room": "2"}}, 1),
+        ({"title": 'It\'s "A-Z"...'}, {"title": "\u200eIt’s “A–Z”…\u200b"}, 1),
+        ({"authors": ["O'Brien"]}, {"authors": ["O’Bri\xaden"]}, 1),
+        ({"source_id": "calibre:1"}, {"source_id": "calibre:2"}, 2),
         ({}, {"title": " DUNE", "authors": ["frank  herbert"]}, 1),
         ({"source_id": "a:1"}, {"source_id": "b:1"}, 1),
         ({"isbn": ISBN}, {}, 1),
@@ -50,10 +69,10 @@ def test_a_book_remembers_its_id_in_every_source(load):
     assert load(DUNE | {"source_id": "b:2"}).new == 1
 
 
-def test_a_newer_file_adds_tags_and_fills_only_empty_fields(load):
-    load(DUNE | {"rating": 3, "tags": ["old"], "added": "2020-01-01"})
-    assert load(DUNE | {"rating": 5, "year": 1965, "tags": ["new"], "added": "2021-01-01"}).updated == 1
-    assert [(book["rating"], book["year"], book["added"]) for book in all_books()] == [(3, 1965, "2020-01-01")]
+def test_a_newer_file_adds_tags_and_fills_only_a_books_empty_fields(load):
+    load(DUNE | {"pages": 3, "tags": ["old"], "added": "2020-01-01"})
+    assert load(DUNE | {"pages": 5, "year": 1965, "tags": ["new"], "added": "2021-01-01"}).updated == 1
+    assert [(book["pages"], book["year"], book["added"]) for book in all_books()] == [(3, 1965, "2020-01-01")]
     assert tags_of(1) == ["new", "old"]
 
 
@@ -92,3 +111,54 @@ def test_an_edit_never_makes_the_next_import_add_a_book_even_when_undone_and_red
         undo(None, undo(None, change.pk).change.pk)
     rename_tag(None, "scifi", "SF")
     assert load(*rows).unchanged == 3
+
+
+def test_another_file_finds_a_book_by_its_isbn_under_another_title(load):
+    load(DUNE | {"isbn": ISBN, "title": "Dune (Dune, #1)", "year": 1965})
+    row = DUNE | {"isbn": ISBN, "year": 1990}
+    assert str(load(row, row)) == "0 new, 0 updated, 1 unchanged, 1 repeated in the file"
+
+
+def test_a_volume_does_not_take_the_book_of_a_later_row(load):
+    first, second = ({"title": title, "isbn": ISBN, "tags": [title]} for title in ("One", "Two"))
+    load(second)
+    assert said(load(first, second)) == {"1 book kept apart from another with the same title or ISBN": ["One"]}
+    assert [(book["title"], book["tags"]) for book in all_books()] == [("Two", ["Two"]), ("One", ["One"])]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rows_that_disagree_stay_apart_when_imported_again_and_when_exported(load, monkeypatch, seed):
+    chance = random.Random(seed)
+    monkeypatch.setattr("library.transfer.importing.importer.BOOKS_PER_BATCH", chance.choice([1, 3, 1000]))
+    choices = {"title": ["A", "B"], "isbn": ["", ISBN, OTHER_ISBN], "year": [None, 1, 2], "notes": ["", "x", "y"]}
+    rows = [{name: chance.choice(each) for name, each in choices.items()} | {"tags": [str(i)]} for i in range(14)]
+    load(*rows)
+    books = all_books()
+    for book in books:
+        for row in (rows[int(tag)] for tag in book["tags"]):
+            assert all(row[name] == book[name] for name in choices if row[name])
+    assert load(*rows).change is None
+    assert load(*books).change is None
+    call_command("flush", interactive=False)
+    assert load(*books).new == len(books)
+
+
+@pytest.mark.parametrize("batch_size", [1, 1000])
+@pytest.mark.parametrize("source", ["librarything", "calibre"])
+def test_another_persons_copy_is_the_same_book_and_ones_own_second_copy_is_not(load, monkeypatch, source, batch_size):
+    monkeypatch.setattr("library.transfer.importing.importer.BOOKS_PER_BATCH", batch_size)
+    ann = Account.objects.create_user("Ann", role=Role.EDITOR)
+    copies = [DUNE | {"source_id": f"{source}:{number}", "tags": [str(number)]} for number in range(6)]
+    load(copies[0])
+    assert load(copies[1], copies[0]).new == 1
+    assert load(*copies[2:5], account=ann).new == 1
+    assert load(*copies[2:5], account=ann).change is None
+    assert load(*reversed(copies[2:]), account=ann).new == 1
+    assert [book["tags"] for book in all_books()] == [["0", "2"], ["1", "3"], ["4"], ["5"]]
+
+
+def test_the_migration_brings_stored_name_keys_up_to_date(load):
+    add("Ender’s Game")
+    Book.objects.update(name_key=1)
+    import_module("library.migrations.0008_name_keys").derive_name_keys(apps, SimpleNamespace(connection=connection))
+    assert load({"title": "Ender's Game"}).unchanged == 1

@@ -50,7 +50,7 @@ class Command(BaseCommand):
         batches = (
             preview_batches(account, book_file, report)
             if dry_run
-            else import_batches(account, book_file, file.name or file.resolve().name, report, set())
+            else import_batches(account, book_file, file.name or file.resolve().name, report, {})
         )
 
         def steps() -> Iterator[Progress]:

@@ -1,5 +1,6 @@
 """Saves a file's records in batches. Each is one transaction, so a killed import leaves every book whole."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,9 @@ from library.transfer.importing import merging
 from library.transfer.importing.covers import load_covers
 from library.transfer.importing.own_edits import OwnEdits
 from library.transfer.importing.report import Report
-from library.transfer.importing.same_book import Matcher, Signature, candidates
+from library.transfer.importing.same_book import Matcher, Seen, candidates
+from library.transfer.importing.signatures import Signature
+from library.transfer.importing.sources import Merge, Source
 
 BOOKS_PER_BATCH = 1000
 CHARACTERS_PER_BATCH = 8_000_000
@@ -32,17 +35,23 @@ class Batch:
     """What a batch of records comes to."""
 
     outcomes: list[tuple[Record, str]] = field(default_factory=list)
+    events: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))  # by place in `outcomes`
     signatures: dict[int, Signature] = field(default_factory=dict)
+    seen: Seen = field(default_factory=dict)
     new_books: dict[int, Book] = field(default_factory=dict)
     edits: dict[Book, dict[str, object]] = field(default_factory=dict)
     covers: dict[Book, bytes] = field(default_factory=dict)  # with no bytes in a preview, which opens no picture
     source_ids: dict[int, list[str]] = field(default_factory=dict)
 
+    def note(self, *events: str) -> None:
+        """Notes what befalls the row that is being planned."""
+        self.events[len(self.outcomes)] += events
+
 
 def import_books(account: Account | None, book_file: BookFile, name: str) -> Report:
     """Imports the whole file as one change."""
     report = Report()
-    for _ in import_batches(account, book_file, name, report, set()):
+    for _ in import_batches(account, book_file, name, report, {}):
         pass
     return report
 
@@ -52,7 +61,7 @@ def import_batches(
     book_file: BookFile,
     name: str,
     report: Report,
-    seen: set[int],
+    seen: Seen,
     saving: Callable[[], AbstractContextManager[None]] = transaction.atomic,
     before_commit: Callable[[Batch], None] = lambda batch: None,
 ) -> Iterator[Batch]:
@@ -61,7 +70,7 @@ def import_batches(
     It keeps `report` and `seen`, the books of the rows so far, up to date. `saving` makes each batch's transaction,
     and `before_commit` runs inside that.
     """
-    edits, to_skip = OwnEdits(), report.rows
+    source, edits, to_skip = Source.of(book_file), OwnEdits(), report.rows
     change = Change.objects.filter(pk=report.change or 0).first()
     if not to_skip and _was_undone(change):
         change = report.change = None  # A fresh try, after the books of the last one were taken out.
@@ -69,7 +78,7 @@ def import_batches(
     def save(records: list[Record], draft: Draft) -> Batch:
         if _was_undone(change):
             raise InvalidInput("The import was undone while it ran, so it has stopped.")
-        batch = plan_batch(draft, records, edits, seen)
+        batch = plan_batch(draft, records, source, edits, seen)
         for book, cover in batch.covers.items():
             _assign(batch, book, {"cover": store_cover(cover)})
         draft.create(list(batch.new_books.values()))
@@ -107,48 +116,69 @@ def _was_undone(change: Change | None) -> bool:
 def plan_batch(
     draft: Draft,
     records: list[Record],
+    source: Source,
     edits: OwnEdits,
-    seen: set[int],
+    seen: Seen,
     find: Callable[[list[Signature], OwnEdits], list[Signature]] = candidates,
 ) -> Batch:
     """Retags the draft and works out the rest, saving nothing. `seen` has the books of earlier batches."""
     edits.catch_up(draft.snapshot)
-    wanted = {record.row: Signature.of(record) for record in records if record.values}
+    wanted = {
+        place: Signature.of(record.values, [record.source_id] if record.source_id else [])
+        for place, record in enumerate(records)
+        if record.values
+    }
     known = find(list(wanted.values()), edits)
-    matcher, batch = Matcher(known), Batch()
+    matcher = Matcher(known, wanted.values(), seen, edits)
+    batch = Batch(seen=matcher.seen)
     books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(i.book for i in known))}
     draft.load_tags(books)
     draft.readings.load(books)
     name = _name_for_columns(draft.snapshot.reader)
 
-    for original in records:
+    for place, original in enumerate(records):
         record = replace(original, problems=list(original.problems))  # A batch may be planned twice.
         if not record.values:
             batch.outcomes.append((record, "skipped"))
             continue
         record.values = merging.with_own_columns(record, name)
-        if signature := matcher.find(wanted[record.row]):
-            new_ids = matcher.learn(signature, wanted[record.row])
-            repeated = signature.book in seen or signature.book in batch.signatures
-            book = books.get(signature.book) or batch.new_books.get(signature.book)
-            changed = book is not None and _merge(draft, batch, book, record, edits, first_row=not repeated)
-            outcome = "repeated" if repeated else "updated" if changed else "unchanged"
-        else:
-            signature, outcome = wanted[record.row], "new"
-            signature.book, new_ids = _create(draft, batch, record, edits), signature.source_ids
+        row, new_ids = wanted[place], wanted[place].source_ids
+        if not (signature := matcher.find(row)):
+            if any(not other.is_deleted for other in matcher.alike(row)):
+                batch.note("kept apart")
+            signature, outcome = row, "new"
+            signature.book = _create(draft, batch, record, source, edits)
             matcher.add(signature)
-        if outcome == "repeated":
+        elif signature.is_deleted:
+            outcome, new_ids = "deleted", matcher.learn(signature, row)
+            batch.note("book deleted")
+        elif matcher.has_seen(signature):
+            outcome, new_ids = "repeated", matcher.learn(signature, row)
+            if book := books.get(signature.book) or batch.new_books.get(signature.book):
+                # Were a later row to replace anything too, every import of the file would flip it back and forth.
+                _merge(draft, batch, book, record, edits)
+                _fill_reading(draft, book, record, edits)
             record.problems.append("This is the same book as an earlier row. The two were merged.")
-        batch.source_ids.setdefault(signature.book, []).extend(new_ids)
-        batch.signatures[signature.book] = signature
+            batch.note("merged")
+        else:
+            book, new_ids = books[signature.book], matcher.learn(signature, row)
+            knows_book = not new_ids and bool(row.source_ids) == bool(signature.source_ids)
+            if _has_removed_tags(draft, book, record, edits):
+                batch.note("tags removed")
+            changed = _merge(draft, batch, book, record, edits)
+            changed |= _merge_reading(draft, batch, book, record, source, edits, knows_book=knows_book)
+            outcome = "updated" if changed else "unchanged"
+        if not signature.is_deleted:
+            batch.source_ids.setdefault(signature.book, []).extend(new_ids)
+            batch.signatures[signature.book] = signature
         batch.outcomes.append((record, outcome))
     return batch
 
 
-def count_batch(batch: Batch, report: Report, seen: set[int]) -> None:
-    seen.update(batch.signatures)
-    for record, outcome in batch.outcomes:
-        report.count(record, outcome)
+def count_batch(batch: Batch, report: Report, seen: Seen) -> None:
+    seen.update(batch.seen)
+    for place, (record, outcome) in enumerate(batch.outcomes):
+        report.count(record, outcome, batch.events.get(place, ()))
 
 
 def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -177,26 +207,30 @@ def _name_for_columns(reader: str) -> str:
     return others.filter(reader=reader).values_list("username", flat=True).first() or ""
 
 
-def _create(draft: Draft, batch: Batch, record: Record, edits: OwnEdits) -> int:
+def _create(draft: Draft, batch: Batch, record: Record, source: Source, edits: OwnEdits) -> int:
     shared = {name: value for name, value in record.values.items() if name not in book_fields.PERSONAL}
     book = Book(id=draft.next_book_id(), **shared)
     batch.new_books[book.id] = book
     _add_tags(draft, book, record, edits)
     _add_cover(batch, book, record, edits)
     if record.status or len(shared) < len(record.values):
-        _add_reading(draft, book, record, edits, may_set_status=True)
+        _merge_reading(draft, batch, book, record, source, edits, knows_book=True)
     return book.id
 
 
-def _merge(draft: Draft, batch: Batch, book: Book, record: Record, edits: OwnEdits, *, first_row: bool) -> bool:
+def _merge(draft: Draft, batch: Batch, book: Book, record: Record, edits: OwnEdits) -> bool:
     """Adds what the record has and the book lacks, and says whether there was any."""
     if values := merging.new_values(book.id, book.as_json() | batch.edits.get(book, {}), record, edits):
         _assign(batch, book, values)
     tagged = _add_tags(draft, book, record, edits)
     covered = _add_cover(batch, book, record, edits)
-    # Were a later row to set the status too, every import of the file would flip it back and forth.
-    was_read = _add_reading(draft, book, record, edits, may_set_status=first_row)
-    return bool(values) or tagged or covered or was_read
+    return bool(values) or tagged or covered
+
+
+def _has_removed_tags(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> bool:
+    """Whether the record has a tag that was taken off the book here."""
+    given = map(draft.vocabulary.resolve, record.tags) if edits.untagged else ()
+    return any(book.id in edits.untagged.get(tag, ()) and tag not in draft.tags_of(book.id) for tag in given)
 
 
 def _assign(batch: Batch, book: Book, values: merging.Values) -> None:
@@ -224,10 +258,20 @@ def _add_cover(batch: Batch, book: Book, record: Record, edits: OwnEdits) -> boo
     return True
 
 
-def _add_reading(draft: Draft, book: Book, record: Record, edits: OwnEdits, *, may_set_status: bool) -> bool:
+def _fill_reading(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> None:
     reading = draft.readings.of(book.id, draft.snapshot.reader)
-    values = merging.new_values(book.id, reading, record, edits)
-    if may_set_status:
-        values |= merging.new_status(book.id, reading, record, edits)
+    draft.edit_reading(book.id, merging.new_values(book.id, reading, record, edits))
+
+
+def _merge_reading(
+    draft: Draft, batch: Batch, book: Book, record: Record, source: Source, edits: OwnEdits, *, knows_book: bool
+) -> bool:
+    """Follows the source in the importing reader's reading, and says whether that changed."""
+    reading = draft.readings.of(book.id, draft.snapshot.reader)
+    merge = Merge(source, reading, edits.fields.get(book.id, set()), knows_book=knows_book)
+    for name, value in source.says(record).items():
+        merge.take(name, value)
+    values = merge.values | merging.new_values(book.id, {"read": reading["read"]}, record, edits)
     draft.edit_reading(book.id, values)
+    batch.note(*merge.events)
     return any(value != reading[name] for name, value in values.items() if name != "imported_status")

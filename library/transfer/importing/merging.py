@@ -1,4 +1,4 @@
-"""What a record changes on a book and on the importing reader's reading of it. Only the status replaces anything."""
+"""What a record adds to a book and to the importing reader's reading of it. Nothing here replaces a value."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 from library import book_fields, tags
 from library.errors import InvalidInput
 from library.formats.records import Record
-from library.models.readings import UNKNOWN_SOURCE
 from library.transfer.importing.own_edits import OwnEdits
 
 Values = dict[str, Any]
@@ -34,26 +33,6 @@ def new_values(book: int, held: Values, record: Record, edits: OwnEdits) -> Valu
     if "series_number" in values and series and series.casefold() != (held | values)["series"].casefold():
         del values["series_number"]
     return values
-
-
-def new_status(book: int, reading: Values, record: Record, edits: OwnEdits) -> Values:
-    """The reading's status and imported status, if the source has changed its mind since the last import.
-
-    The imported status has a line for each source, such as "goodreads:read", or just "read" for files without ids.
-    """
-    given = dict(line.rpartition(":")[::2] for line in reading["imported_status"].splitlines())
-    status, source = record.status, record.source_id.partition(":")[0] if ":" in record.source_id else ""
-    if status is None or status == given.get(source, ""):
-        return {}
-    # One that is only a tag in its file, such as our own export, is no news if the reader has it or has had it.
-    if record.status_is_guessed and status in (reading["status"], *edits.dropped.get((book, "status"), ())):
-        return {}
-    # Having none takes away only what this source gave.
-    is_news = status != given.get(source, given.get(UNKNOWN_SOURCE)) if status else reading["status"] == given[source]
-    if is_news:
-        given.pop(UNKNOWN_SOURCE, None)  # Its own file, imported again after this one, must be able to restore it.
-    lines = (f"{name}:{each}".removeprefix(":") for name, each in (given | {source: status}).items())
-    return {"imported_status": "\n".join(lines)} | ({"status": status} if is_news else {})
 
 
 def new_tags(book: int, held: list[str], given: list[str], record: Record, edits: OwnEdits) -> list[str]:

@@ -1,15 +1,19 @@
 """What people changed here by hand, read from the journal, so that an import does not change it back."""
 
 from collections import defaultdict
+from functools import cached_property
 from typing import Any
+
+from django.db.models import Q
 
 from library import sql, tags
 from library.index.snapshot import Snapshot
 from library.journal.undos import Undos
-from library.journal.vocabulary import vocabulary_at
-from library.models import Book, Change, Entry
+from library.journal.vocabulary import Kind, vocabulary_at
+from library.models import Book, Catalogue, Change, Entry
 from library.models.books import name_key
 from library.models.readings import split_name
+from library.transfer.importing.deletions import Deletions
 
 
 class OwnEdits:
@@ -18,17 +22,32 @@ class OwnEdits:
     def __init__(self) -> None:
         self.untagged: dict[str, set[int]] = defaultdict(set)  # identity -> books that it was taken off
         self.fields: dict[int, set[str]] = defaultdict(set)
-        self.dropped: dict[tuple[int, str], set[str]] = defaultdict(set)  # (book, field) -> items, or former statuses
+        self.dropped: dict[tuple[int, str], set[str]] = defaultdict(set)  # (book, field) -> items
         self.former_names: dict[int, int] = {}  # name key -> book
         self.former_isbns: dict[str, int] = {}
+        self.deleted = Deletions()
         self._revision = 0
+        self._reader = ""
+
+    @cached_property
+    def imported_books(self) -> set[int]:
+        """The books that the importing reader's own imports have added or changed."""
+        theirs = Q(change__account__reader=self._reader)
+        if Catalogue.objects.filter(owner_reader=self._reader).exists():
+            theirs |= Q(change__username="")  # the command line
+        entries = Entry.objects.filter(theirs, change__kind=Change.Kind.IMPORT)
+        standing = entries.exclude(change__in=sql.any_of(Undos().undone() or {0}))
+        return {int(book) for books in standing.values_list("books", flat=True) for book in books.split()}
 
     def catch_up(self, snapshot: Snapshot) -> None:
+        self._reader, undone = snapshot.reader, Undos().undone()
         entries = Entry.objects.filter(
             revision__gt=self._revision, revision__lte=snapshot.revision, change__kind=Change.Kind.EDIT
-        ).exclude(change__in=sql.any_of(Undos().undone() or {0}))
-        renames = []
-        for tagging, edited in entries.order_by("revision").values_list("tagging", "records__edited").iterator(100):
+        ).exclude(change__in=sql.any_of(undone or {0}))
+        renames, lost_aliases = [], []
+        rows = entries.order_by("revision").values_list("tagging", "records__edited", "records__unlinked")
+        for tagging, edited, unlinked in rows.iterator(100):
+            lost_aliases += [(alias, tag) for kind, alias, tag in unlinked or () if kind == Kind.ALIAS]
             deleted = set(tagging.get("deleted", ()))
             for spelling, books in tagging.get("remove", ()):
                 self.untagged[tags.identity(spelling)].update(set(books) - deleted)
@@ -38,7 +57,12 @@ class OwnEdits:
                     self.former_isbns[changes["isbn"][0]] = book
                 if changes.keys() & {"title", "authors"}:
                     renames.append((book, changes))
-        self._note_former_names(renames)
+        renamed = {book for book, _ in renames}
+        last_values = {book: values for book, values in self.deleted.note(entries, undone) if book in renamed}
+        self._note_former_names(renames, last_values)
+        # A deleted tag takes its aliases with it, and a file still has the tag under those former names.
+        for alias, tag in lost_aliases:
+            self.untagged[tags.identity(alias)] |= self.untagged[tags.identity(tag)]
         vocabulary = vocabulary_at(snapshot)
         for alias in self.untagged.keys() & vocabulary.aliases.keys():
             self.untagged[vocabulary.resolve(alias)] |= self.untagged.pop(alias)
@@ -49,15 +73,15 @@ class OwnEdits:
             name, reader = split_name(given)
             if reader in ("", importing):
                 self.fields[book].add(name)
-                if name == "status":
-                    self.dropped[book, name].add(old)
-                elif old and isinstance(old, list | dict):
+                if old and isinstance(old, list | dict):
                     self.dropped[book, name].update(set(old) - set(new))
 
-    def _note_former_names(self, renames: list[tuple[int, dict[str, list[Any]]]]) -> None:
+    def _note_former_names(
+        self, renames: list[tuple[int, dict[str, list[Any]]]], deleted: dict[int, dict[str, Any]]
+    ) -> None:
         books = Book.objects.filter(id__in=sql.any_of(book for book, _ in renames))
-        names = {values["id"]: dict(values) for values in books.values("id", "title", "authors")}
+        names = deleted | {values["id"]: dict(values) for values in books.values("id", "title", "authors")}
         for book, changes in reversed(renames):
             if name := names.get(book):
                 name |= {field: old for field, (old, _) in changes.items()}
-                self.former_names[name_key(name["title"], name["authors"])] = book  # type: ignore[arg-type]
+                self.former_names[name_key(name["title"], name["authors"])] = book

@@ -16,7 +16,9 @@ from library.transfer.importing import importer
 from library.transfer.importing.importer import Batch
 from library.transfer.importing.own_edits import OwnEdits
 from library.transfer.importing.report import Report
-from library.transfer.importing.same_book import Signature, candidates
+from library.transfer.importing.same_book import Seen, candidates
+from library.transfer.importing.signatures import Signature
+from library.transfer.importing.sources import Source
 
 # Far above any real id, for the books that would be new.
 FIRST_PLANNED_ID = 2**40
@@ -31,7 +33,7 @@ def preview(book_file: BookFile, account: Account | None = None) -> Report:
 
 def preview_batches(account: Account | None, book_file: BookFile, report: Report) -> Iterator[Batch]:
     """Yields each batch once it is planned and counted in `report`."""
-    edits, seen = OwnEdits(), set[int]()
+    source, edits, seen = Source.of(book_file), OwnEdits(), Seen()
     # An unnamed database is a temporary file, which keeps a million planned books out of memory.
     with closing(sqlite3.connect("")) as database:
         planned = PlannedBooks(database)
@@ -39,14 +41,18 @@ def preview_batches(account: Account | None, book_file: BookFile, report: Report
         def plan(records: list[Record], met: set[int], snapshot: Snapshot) -> Batch:
             def find(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
                 known = planned.candidates(wanted, edits)
-                met.update(signature.book for signature in known if signature.book < FIRST_PLANNED_ID)
+                met.update(
+                    signature.book
+                    for signature in known
+                    if signature.book < FIRST_PLANNED_ID and not signature.is_deleted
+                )
                 return known
 
             draft = Draft(snapshot)
             # Finding the books is slow. A second try asks Redis for them at once, before the next write can come.
             draft.load_tags(met)
             draft.highest_book = FIRST_PLANNED_ID + report.new
-            return importer.plan_batch(draft, records, edits, seen, find)
+            return importer.plan_batch(draft, records, source, edits, seen, find)
 
         for records in importer.batches(book_file.records()):
             with acting_as(reader_of(account)):  # Not across the yield, where a worker turns to other jobs.
@@ -62,26 +68,23 @@ class PlannedBooks:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
         database.executescript("""
-            CREATE TABLE book (id INTEGER PRIMARY KEY, isbn, name_key, source_ids);
+            CREATE TABLE book (id INTEGER PRIMARY KEY, isbn, name_key, details);
             CREATE TABLE known_by (key, book, PRIMARY KEY (key, book)) WITHOUT ROWID""")
 
     def remember(self, batch: Batch) -> None:
         books = batch.signatures.values()
-        rows = [(book.book, book.isbn, book.name_key, json.dumps(book.source_ids)) for book in books]
+        rows = [(book.book, book.isbn, book.name_key, json.dumps([book.source_ids, book.traits])) for book in books]
         self.database.executemany("REPLACE INTO book VALUES (?, ?, ?, ?)", rows)
-        self.database.executemany("REPLACE INTO known_by VALUES (?, ?)", [(k, b.book) for b in books for k in _keys(b)])
+        self.database.executemany("REPLACE INTO known_by VALUES (?, ?)", [(k, b.book) for b in books for k in b.keys])
 
     def candidates(self, wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
         found = {signature.book: signature for signature in candidates(wanted, edits)}
         rows = self.database.execute(
             "SELECT * FROM book WHERE id IN (SELECT book FROM known_by WHERE key IN (SELECT value FROM json_each(?)))",
-            [json.dumps([key for signature in wanted for key in _keys(signature)])],
+            [json.dumps([key for signature in wanted for key in signature.keys])],
         )
-        for book, isbn, name_key, source_ids in rows:
+        for book, isbn, name_key, details in rows:
             signature = found.setdefault(book, Signature(isbn, name_key, book=book))
-            signature.isbn, signature.source_ids = isbn, json.loads(source_ids)
+            signature.isbn, signature.name_key = isbn, name_key
+            signature.source_ids, signature.traits = json.loads(details)
         return list(found.values())
-
-
-def _keys(signature: Signature) -> list[str | int]:
-    return [signature.name_key, *filter(None, [signature.isbn, *signature.source_ids])]

@@ -14,12 +14,12 @@ _PHRASES = {
     "status removed": ("status", "statuses", "removed"),
     "rating removed": ("rating", "", "removed"),
     "review removed": ("review", "", "removed"),
-    "status kept": ("status", "statuses", "kept as set here, though the file differs"),
-    "rating kept": ("rating", "", "kept as set here, though the file differs"),
-    "review kept": ("review", "", "kept as written here, though the file differs"),
+    "status kept": ("status", "statuses", "kept, though the file differs"),
+    "rating kept": ("rating", "", "kept, though the file differs"),
+    "review kept": ("review", "", "kept, though the file differs"),
     "merged": ("row", "", "merged with an earlier row of the same book"),
     "kept apart": ("book", "", "kept apart from another with the same title or ISBN"),
-    "book deleted": ("book", "", "deleted here and not brought back"),
+    "book deleted": ("book", "", "deleted here and not brought back (undo the deletion in History for that)"),
     "tags removed": ("book", "", "not given back tags that were removed here"),
 }
 

@@ -3,42 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from copy import deepcopy
 
 from django.db.models import Exists, OuterRef
 
 from library import sql
-from library.formats.records import Record
 from library.models import Book, Entry, SourceId
-from library.models.books import name_key
 from library.transfer.importing.own_edits import OwnEdits
+from library.transfer.importing.signatures import FIELDS, Signature, Traits, agree
 
-
-@dataclass
-class Signature:
-    """What a book or a record can be recognised by."""
-
-    isbn: str
-    name_key: int
-    source_ids: list[str] = field(default_factory=list)
-    book: int = 0
-    former_name_keys: tuple[int, ...] = ()
-
-    @classmethod
-    def of(cls, record: Record) -> "Signature":
-        key = name_key(record.values["title"], record.values["authors"])
-        return cls(record.values["isbn"], key, [record.source_id] if record.source_id else [])
-
-    @property
-    def sources(self) -> set[str]:
-        return {source_id.partition(":")[0] if ":" in source_id else "" for source_id in self.source_ids}
-
-    def may_be(self, record: "Signature") -> bool:
-        """Whether this book may be a record that has its ISBN or its name, but not its source id."""
-        mine, theirs = self.sources, record.sources
-        if mine & theirs or SourceId.DEMO in mine | theirs or SourceId.TWIN in theirs:
-            return False
-        return not self.isbn or not record.isbn or self.isbn == record.isbn
+# The books of a file's rows so far, with what those rows said. To save memory, that is None if the book says the same.
+Seen = dict[int, Traits | None]
 
 
 def twin_prefix() -> str:
@@ -48,49 +23,108 @@ def twin_prefix() -> str:
 
 
 class Matcher:
-    """Finds a record's book. Where several fit, the oldest wins, so that importing again picks the same one."""
+    """Finds the books of one batch of records. Rows that disagree never get the same book, unless by its source id."""
 
-    def __init__(self, known: Iterable[Signature]) -> None:
+    def __init__(self, known: Iterable[Signature], wanted: Iterable[Signature], earlier: Seen, edits: OwnEdits) -> None:
+        self.seen: Seen = {}  # in this batch
+        self._earlier, self._edits = earlier, edits
         self._by_source_id: dict[str, Signature] = {}
         self._by_isbn: dict[str, list[Signature]] = defaultdict(list)
         self._by_name: dict[int, list[Signature]] = defaultdict(list)
-        for signature in known:
-            self.add(signature)
+        for signature in sorted(known, key=lambda signature: not signature.is_deleted):
+            self._index(signature)
+        # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
+        self._promised: dict[int, Signature] = {}
+        for record in sorted(wanted, key=lambda record: not self._identified(record)) if self._by_name else ():
+            if (book := self.find(record)) and (book is self._identified(record) or agree(book.traits, record.traits)):
+                self._promised.setdefault(book.book, record)
 
-    def add(self, signature: Signature) -> None:
-        self._by_source_id |= dict.fromkeys(signature.source_ids, signature)
-        for key in {signature.name_key, *signature.former_name_keys}:
-            self._by_name[key].append(signature)
-        if signature.isbn:
-            self._by_isbn[signature.isbn].append(signature)
+    def has_seen(self, book: Signature) -> bool:
+        return book.book in self.seen or book.book in self._earlier
 
-    def find(self, wanted: Signature) -> Signature | None:
-        for source_id in wanted.source_ids:
-            if source_id in self._by_source_id:
-                return self._by_source_id[source_id]
-        for alike in (self._by_isbn.get(wanted.isbn, ()), self._by_name.get(wanted.name_key, ())):
-            if fitting := [signature for signature in alike if signature.may_be(wanted)]:
-                return min(fitting, key=lambda signature: signature.book)
-        return None
+    def find(self, record: Signature) -> Signature | None:
+        """The book that fits best. Among equals the oldest wins, so that importing again picks the same one."""
+        identified = self._identified(record)
+        if identified and not identified.is_deleted:
+            return identified
+        free = [book for book in self.alike(record) if self._is_free(book, record)]
+        if identified:  # It was deleted, perhaps because the catalogue had it twice.
+            free = [book for book in free if not book.is_deleted and agree(book.traits, record.traits)]
 
-    def learn(self, signature: Signature, record: Signature) -> list[str]:
+        def distance(book: Signature) -> tuple[int, ...]:
+            is_renamed = record.name_key in book.former_name_keys
+            return (
+                not agree(book.traits, record.traits),
+                book.traits["title"] != record.traits["title"] and not is_renamed,
+                book.is_deleted,
+                bool(record.isbn) and book.isbn != record.isbn,
+                book.book,
+            )
+
+        return min(free, key=distance, default=identified)
+
+    def alike(self, record: Signature) -> list[Signature]:
+        """The books that the record could be, if it were the only row and nobody had imported them."""
+        books = [*self._by_isbn.get(record.isbn, ()), *self._by_name.get(record.name_key, ())]
+        return [book for book in books if book.may_be(record, as_another_copy=True)]
+
+    def add(self, book: Signature) -> None:
+        """Notes a record that has become a new book."""
+        self.seen[book.book] = None
+        self._index(book)
+
+    def learn(self, book: Signature, record: Signature) -> list[str]:
         """Adds what a matching record knows. Returns the source ids that are new."""
-        if record.isbn and not signature.isbn:
-            signature.isbn = record.isbn
-            self._by_isbn[record.isbn].append(signature)
-        new_ids = [source_id for source_id in record.source_ids if source_id not in self._by_source_id]
-        signature.source_ids += new_ids
-        self._by_source_id |= dict.fromkeys(new_ids, signature)
+        said = record.traits | self._said_of(book)
+        self.seen[book.book] = None if said == book.traits else said
+        if book.is_deleted:
+            return []
+        edited = self._edits.fields.get(book.book, ())
+        if "authors" in record.traits.keys() - book.traits.keys() and book.traits["title"] == record.traits["title"]:
+            book.name_key = record.name_key
+            self._by_name[record.name_key].append(book)
+        book.traits = {name: value for name, value in record.traits.items() if name not in edited} | book.traits
+        if record.isbn and not book.isbn:
+            book.isbn = record.isbn
+            self._by_isbn[record.isbn].append(book)
+        new_ids = [source_id for source_id in record.source_ids if source_id not in book.source_ids]
+        book.source_ids += new_ids
+        self._by_source_id |= dict.fromkeys(new_ids, book)
         return new_ids
+
+    def _index(self, book: Signature) -> None:
+        self._by_source_id |= dict.fromkeys(book.source_ids, book)
+        for key in {book.name_key, *book.former_name_keys}:
+            self._by_name[key].append(book)
+        if book.isbn:
+            self._by_isbn[book.isbn].append(book)
+
+    def _identified(self, record: Signature) -> Signature | None:
+        return self._by_source_id.get(record.source_ids[0]) if record.source_ids else None
+
+    def _said_of(self, book: Signature) -> Traits:
+        """What the file's rows so far have said of the book."""
+        return self.seen.get(book.book, self._earlier.get(book.book, {})) or (
+            book.traits if self.has_seen(book) else {}
+        )
+
+    def _is_free(self, book: Signature, record: Signature) -> bool:
+        """Whether the book is neither another row's nor another of the importing person's copies."""
+        rival = self._promised.get(book.book, record)
+        if not agree(self._said_of(book), record.traits) or not agree(rival.traits, record.traits):
+            return False
+        if book.may_be(record):
+            return True
+        return rival is record and not self.has_seen(book) and book.book not in self._edits.imported_books
 
 
 def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
-    """The books that these records could be, also by a name or an ISBN that was edited here."""
+    """The books that these records could be, also by a name or an ISBN that was edited here, or deleted ones."""
     names = sql.any_of(source_id for signature in wanted for source_id in signature.source_ids)
     by_source_id = dict(SourceId.objects.filter(name__in=names).values_list("name", "book_id"))
     own_twins = _own_twins(wanted)
     by_source_id |= own_twins
-    unknown = [signature for signature in wanted if not by_source_id.keys() & set(signature.source_ids)]
+    unknown = [signature for signature in wanted if by_source_id.keys().isdisjoint(signature.source_ids)]
     formerly: dict[int, tuple[int, ...]] = defaultdict(tuple)
     for key in edits.former_names.keys() & {signature.name_key for signature in unknown}:
         formerly[edits.former_names[key]] += (key,)
@@ -100,17 +134,23 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
     # Thousands of "Poems" are each a different book: leave out those that `may_be` would turn down.
     if all(signature.isbn for signature in unknown):
         namesakes = namesakes.exclude(isbn__gt="")  # As isbn="", SQLite would walk every book that has none.
-    for source in set.intersection(*(signature.sources for signature in unknown)) if unknown else ():
+    for source in (
+        set.intersection(*(signature.sources for signature in unknown)) - SourceId.PER_COPY if unknown else ()
+    ):
         same_source = SourceId.objects.filter(book=OuterRef("pk"), name__startswith=f"{source}:")
         namesakes = namesakes.exclude(Exists(same_source))
     same_isbn = Book.objects.filter(isbn__in=sql.any_of(signature.isbn for signature in unknown if signature.isbn))
     same_id = Book.objects.filter(id__in=sql.any_of([*by_source_id.values(), *formerly, *former_isbns]))
 
     found = {
-        book: Signature(former_isbns.get(book, isbn), key, book=book, former_name_keys=formerly.get(book, ()))
+        values["id"]: Signature.of(values, [], values["id"])
         for books in (namesakes, same_isbn, same_id)
-        for book, isbn, key in books.values_list("id", "isbn", "name_key")
+        for values in books.values("id", *FIELDS)
     }
+    deleted = {*edits.deleted.known_by(unknown), *own_twins.values(), *formerly, *former_isbns}
+    found |= {book: deepcopy(edits.deleted.books[book]) for book in deleted & edits.deleted.books.keys()}
+    for book, signature in found.items():
+        signature.isbn, signature.former_name_keys = former_isbns.get(book, signature.isbn), formerly.get(book, ())
     for book, name in SourceId.objects.filter(book_id__in=sql.any_of(found)).values_list("book_id", "name"):
         found[book].source_ids.append(name)
     for name, book in own_twins.items():

@@ -9,7 +9,8 @@ from django.db.models import Exists, OuterRef, Q
 
 from library import sql
 from library.models import Book, SourceId
-from library.transfer.importing.same_book import Signature, twin_prefix
+from library.transfer.importing.same_book import twin_prefix
+from library.transfer.importing.signatures import Signature
 
 
 def first_source_ids(books: list[int]) -> dict[int, str]:

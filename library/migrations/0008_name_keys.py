@@ -1,0 +1,22 @@
+"""Brings name keys up to date, now that they ignore the shape of quotes and dashes, and invisible marks."""
+
+from django.db import migrations
+
+from library.models.books import name_key
+
+
+def derive_name_keys(apps, schema_editor):
+    books = apps.get_model("library", "Book").objects
+    stale = [
+        (key, book)
+        for book, title, authors, stored in books.values_list("id", "title", "authors", "name_key").iterator()
+        if (key := name_key(title, authors)) != stored
+    ]
+    with schema_editor.connection.cursor() as cursor:
+        cursor.executemany("UPDATE library_book SET name_key = %s WHERE id = %s", stale)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("library", "0006_invitations")]
+
+    operations = [migrations.RunPython(derive_name_keys, migrations.RunPython.noop)]

@@ -1,0 +1,19 @@
+"""Imports that are checked against their previews."""
+
+from dataclasses import replace
+
+from library.formats.recognition import open_file
+from library.transfer.importing.importer import import_books
+from library.transfer.importing.preview import preview
+
+
+def previewed_and_imported(path, content, account=None):
+    path.write_text(content)
+    promised = preview(open_file(path), account)
+    report = import_books(account, open_file(path), path.name)
+    assert replace(report, change=None) == promised
+    return report
+
+
+def said(report):
+    return {detail.text: detail.examples for detail in report.details()}
