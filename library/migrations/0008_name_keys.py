@@ -1,11 +1,13 @@
 """Brings name keys up to date, now that they ignore the shape of quotes and dashes, and invisible marks."""
 
+from typing import Any
+
 from django.db import migrations
 
 from library.models.books import name_key
 
 
-def derive_name_keys(apps, schema_editor):
+def derive_name_keys(apps: Any, schema_editor: Any) -> None:
     books = apps.get_model("library", "Book").objects
     stale = [
         (key, book)

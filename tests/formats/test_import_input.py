@@ -172,11 +172,11 @@ def test_the_preview_counts_what_the_import_does(load, tmp_path, monkeypatch, se
 
 def test_a_status_is_known_in_our_own_export_too(load):
     load('{"title": "Dune", "source_id": "goodreads:1", "tags": ["to-read"]}')
-    edit_book(None, 1, {}, add=["read"], remove=["to-read"])
-    load(GOODREADS + "1,Dune,to-read,to-read\n")
-    assert tags_of(1) == ["read"]
     load('{"title": "Dune", "tags": ["currently-reading"]}')
     assert tags_of(1) == ["currently-reading"]
+    edit_book(None, 1, {}, add=["read"])
+    load(GOODREADS + "1,Dune,to-read,to-read\n")
+    assert tags_of(1) == ["read"]
 
 
 def test_a_book_that_left_a_librarything_status_loses_it(load):

@@ -84,4 +84,4 @@ class OwnEdits:
         for book, changes in reversed(renames):
             if name := names.get(book):
                 name |= {field: old for field, (old, _) in changes.items()}
-                self.former_names[name_key(name["title"], name["authors"])] = book
+                self.former_names[name_key(name["title"], name["authors"])] = book  # type: ignore[arg-type]

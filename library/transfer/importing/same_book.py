@@ -148,7 +148,7 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
         for values in books.values("id", *FIELDS)
     }
     deleted = {*edits.deleted.known_by(unknown), *own_twins.values(), *formerly, *former_isbns}
-    found |= {book: deepcopy(edits.deleted.books[book]) for book in deleted & edits.deleted.books.keys()}
+    found |= {book: deepcopy(edits.deleted.books[book]) for book in (deleted - found.keys()) & edits.deleted.books.keys()}
     for book, signature in found.items():
         signature.isbn, signature.former_name_keys = former_isbns.get(book, signature.isbn), formerly.get(book, ())
     for book, name in SourceId.objects.filter(book_id__in=sql.any_of(found)).values_list("book_id", "name"):
