@@ -34,7 +34,7 @@ def test_what_changed_at_the_source_is_replaced_or_removed_and_undo_puts_it_back
     before, newer = list(Reading.objects.values("status", "imported_status")), GOODREADS + "1,Dune,read,5,\n"
     for _ in range(2):
         report = load(newer)
-        assert said(report) == dict.fromkeys(["1 status replaced", "1 rating replaced", "1 review removed"], ["Dune"])
+        assert said(report) == {key: ["Dune"] for key in ["1 status replaced", "1 rating replaced", "1 review removed"]}
         assert reading() == ("read", 5, "")
         undo(None, report.change)
         assert reading() == ("to-read", 3, "Sand")

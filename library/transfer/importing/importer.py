@@ -144,7 +144,7 @@ def plan_batch(
         record.values = merging.with_own_columns(record, name)
         row, new_ids = wanted[place], wanted[place].source_ids
         if not (signature := matcher.find(row)):
-            if any(not other.is_deleted for other in matcher.alike(row)):
+            if matcher.has_namesake(row):
                 batch.note("kept apart")
             signature, outcome = row, "new"
             signature.book = _create(draft, batch, record, source, edits)
@@ -267,9 +267,11 @@ def _merge_reading(
     draft: Draft, batch: Batch, book: Book, record: Record, source: Source, edits: OwnEdits, *, knows_book: bool
 ) -> bool:
     """Follows the source in the importing reader's reading, and says whether that changed."""
-    reading = draft.readings.of(book.id, draft.snapshot.reader)
+    reading, said = draft.readings.of(book.id, draft.snapshot.reader), source.says(record)
+    if not (any(said.values()) or record.values.get("read") or reading["imported_status"]):
+        return False
     merge = Merge(source, reading, edits.fields.get(book.id, set()), knows_book=knows_book)
-    for name, value in source.says(record).items():
+    for name, value in said.items():
         merge.take(name, value)
     values = merge.values | merging.new_values(book.id, {"read": reading["read"]}, record, edits)
     draft.edit_reading(book.id, values)

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef
 from library import sql
 from library.models import Book, Entry, SourceId
 from library.transfer.importing.own_edits import OwnEdits
-from library.transfer.importing.signatures import FIELDS, Signature, Traits, agree
+from library.transfer.importing.signatures import TRAIT_FIELDS, Signature, Traits, agree, traits_of
 
 # The books of a file's rows so far, with what those rows said. To save memory, that is None if the book says the same.
 Seen = dict[int, Traits | None]
@@ -35,8 +35,14 @@ class Matcher:
             self._index(signature)
         # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
         self._promised: dict[int, Signature] = {}
-        for record in sorted(wanted, key=lambda record: not self._identified(record)) if self._by_name else ():
-            if (book := self.find(record)) and (book is self._identified(record) or agree(book.traits, record.traits)):
+        unidentified = []
+        for record in wanted if self._by_name else ():
+            if book := self._identified(record):
+                self._promised.setdefault(book.book, record)
+            else:
+                unidentified.append(record)
+        for record in unidentified:
+            if (book := self.find(record)) and agree(book.traits, record.traits):
                 self._promised.setdefault(book.book, record)
 
     def has_seen(self, book: Signature) -> bool:
@@ -47,7 +53,9 @@ class Matcher:
         identified = self._identified(record)
         if identified and not identified.is_deleted:
             return identified
-        free = [book for book in self.alike(record) if self._is_free(book, record)]
+        free = [book for book in self._sharing_a_key(record) if self._is_free(book, record)]
+        if not free:
+            return identified
         if identified:  # It was deleted, perhaps because the catalogue had it twice.
             free = [book for book in free if not book.is_deleted and agree(book.traits, record.traits)]
 
@@ -63,10 +71,10 @@ class Matcher:
 
         return min(free, key=distance, default=identified)
 
-    def alike(self, record: Signature) -> list[Signature]:
-        """The books that the record could be, if it were the only row and nobody had imported them."""
-        books = [*self._by_isbn.get(record.isbn, ()), *self._by_name.get(record.name_key, ())]
-        return [book for book in books if book.may_be(record, as_another_copy=True)]
+    def has_namesake(self, record: Signature) -> bool:
+        """Whether there is a book that the record could be, but for the file's other rows and the person's copies."""
+        books = self._sharing_a_key(record)
+        return any(not book.is_deleted and book.may_be(record, as_another_copy=True) for book in books)
 
     def add(self, book: Signature) -> None:
         """Notes a record that has become a new book."""
@@ -79,11 +87,12 @@ class Matcher:
         self.seen[book.book] = None if said == book.traits else said
         if book.is_deleted:
             return []
-        edited = self._edits.fields.get(book.book, ())
-        if "authors" in record.traits.keys() - book.traits.keys() and book.traits["title"] == record.traits["title"]:
-            book.name_key = record.name_key
-            self._by_name[record.name_key].append(book)
-        book.traits = {name: value for name, value in record.traits.items() if name not in edited} | book.traits
+        if lacking := record.traits.keys() - book.traits.keys():
+            filled = lacking.difference(self._edits.fields.get(book.book, ()))
+            book.traits = book.traits | {name: record.traits[name] for name in filled}
+            if "authors" in filled and book.traits["title"] == record.traits["title"]:
+                book.name_key = record.name_key
+                self._by_name[record.name_key].append(book)
         if record.isbn and not book.isbn:
             book.isbn = record.isbn
             self._by_isbn[record.isbn].append(book)
@@ -99,6 +108,9 @@ class Matcher:
         if book.isbn:
             self._by_isbn[book.isbn].append(book)
 
+    def _sharing_a_key(self, record: Signature) -> list[Signature]:
+        return [*self._by_isbn.get(record.isbn, ()), *self._by_name.get(record.name_key, ())]
+
     def _identified(self, record: Signature) -> Signature | None:
         return self._by_source_id.get(record.source_ids[0]) if record.source_ids else None
 
@@ -109,9 +121,11 @@ class Matcher:
         )
 
     def _is_free(self, book: Signature, record: Signature) -> bool:
-        """Whether the book is neither another row's nor another of the importing person's copies."""
+        """Whether the book may be the record, and is neither another row's nor the importer's other copy."""
         rival = self._promised.get(book.book, record)
         if not agree(self._said_of(book), record.traits) or not agree(rival.traits, record.traits):
+            return False
+        if not book.may_be(record, as_another_copy=True):
             return False
         if book.may_be(record):
             return True
@@ -143,12 +157,14 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
     same_id = Book.objects.filter(id__in=sql.any_of([*by_source_id.values(), *formerly, *former_isbns]))
 
     found = {
-        values["id"]: Signature.of(values, [], values["id"])
+        values["id"]: Signature(values["isbn"], values["name_key"], [], values["id"], traits_of(values))
         for books in (namesakes, same_isbn, same_id)
-        for values in books.values("id", *FIELDS)
+        for values in books.values("id", "isbn", "name_key", *TRAIT_FIELDS)
     }
     deleted = {*edits.deleted.known_by(unknown), *own_twins.values(), *formerly, *former_isbns}
-    found |= {book: deepcopy(edits.deleted.books[book]) for book in (deleted - found.keys()) & edits.deleted.books.keys()}
+    found |= {
+        book: deepcopy(edits.deleted.books[book]) for book in (deleted - found.keys()) & edits.deleted.books.keys()
+    }
     for book, signature in found.items():
         signature.isbn, signature.former_name_keys = former_isbns.get(book, signature.isbn), formerly.get(book, ())
     for book, name in SourceId.objects.filter(book_id__in=sql.any_of(found)).values_list("book_id", "name"):

@@ -10,7 +10,7 @@ from library.models.books import comparable, name_key
 
 # Checksums of the values that two rows of one book cannot differ in. Those that are empty are left out.
 Traits = dict[str, int]
-FIELDS = ("title", "authors", "isbn", "year", "notes", "extra")
+TRAIT_FIELDS = ("title", "authors", "year", "notes", "extra")
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Signature:
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source_ids: list[str], book: int = 0) -> "Signature":
-        return cls(values["isbn"], name_key(values["title"], values["authors"]), source_ids, book, _traits(values))
+        return cls(values["isbn"], name_key(values["title"], values["authors"]), source_ids, book, traits_of(values))
 
     @property
     def sources(self) -> set[str]:
@@ -46,14 +46,14 @@ class Signature:
 
 def agree(one: Traits, other: Traits) -> bool:
     """Whether the two are equal in all that both have."""
-    return all(other.get(name, value) == value for name, value in one.items())
+    return one == other or one | other == other | one
 
 
 def checksum(written: str) -> int:
     return crc32(written.encode(errors="replace"))
 
 
-def _traits(values: Mapping[str, Any]) -> Traits:
+def traits_of(values: Mapping[str, Any]) -> Traits:
     traits = {"title": checksum(comparable(values["title"]))}
     if values["authors"]:
         traits["authors"] = checksum("\n".join(sorted(map(comparable, values["authors"]))))
