@@ -1,4 +1,4 @@
-"""The cases of tests/imports, as they are and as people save them again."""
+"""The cases in imports/, as they are and as people save them again."""
 
 import csv
 import gzip
@@ -21,11 +21,17 @@ from tests.support.catalogue import all_books, import_file
 pytestmark = pytest.mark.usefixtures("catalogue")
 CASES = Path(__file__).with_name("imports")
 EXPECTED = json.loads((CASES / "expected.json").read_text())
+EXPECTED |= {f"apps/{name}": books for name, books in json.loads((CASES / "apps/expected.json").read_text()).items()}
 BOOK_CASES = [name for name, books in EXPECTED.items() if isinstance(books, list)]
 TABLES = {name: ("utf-8-sig", ",") for name in BOOK_CASES if name.endswith(".csv")} | {
     "librarything.tsv": ("utf-8", "\t"),
     "spreadsheet-semicolons.csv": ("cp1252", ";"),
     "spreadsheet-utf16.txt": ("utf-16", "\t"),
+    "apps/babelio.csv": ("cp1252", ";"),
+    "french-note.csv": ("cp1252", ";"),
+    "curly-quotes.csv": ("cp1252", ","),
+    "windows-encoding.csv": ("cp1250", ";"),
+    "windows-encoding-korean.csv": ("cp949", ","),
 }
 
 
@@ -33,8 +39,10 @@ def assert_catalogue_is(expected):
     books = all_books()
     assert len(books) == len(expected)
     for book, wanted in zip(books, expected, strict=True):
-        assert sorted(book["tags"]) == sorted(wanted["tags"])
-        assert {field: book[field] for field in wanted if field != "tags"} | {"tags": wanted["tags"]} == wanted
+        if "tags" in wanted:
+            assert sorted(book["tags"]) == sorted(wanted["tags"])
+            book["tags"] = wanted["tags"]
+        assert {field: book[field] for field in wanted} == wanted
 
 
 def as_text(rows, encoding="utf-8", **dialect):
@@ -79,7 +87,8 @@ def test_each_case_is_previewed_and_imported_and_a_second_import_changes_nothing
     assert asdict(replace(import_file(CASES / name), change=None)) == asdict(expected_report)
     assert_catalogue_is(EXPECTED[name])
     entries = Entry.objects.count()
-    assert import_file(CASES / name).unchanged == len(EXPECTED[name])
+    again = import_file(CASES / name)
+    assert (again.new, again.updated, again.unchanged) == (0, 0, len(EXPECTED[name]))
     assert Entry.objects.count() == entries
 
 
@@ -99,6 +108,12 @@ def test_json_in_another_encoding_gives_the_same_books(encoding, tmp_path):
     one_line = json.dumps(json.loads((CASES / "librarything.json").read_text()), ensure_ascii=False)
     import_file(tmp_path / "books", one_line.encode(encoding))
     assert_catalogue_is(EXPECTED["librarything.json"])
+
+
+def test_rows_that_are_not_books_are_named_and_can_be_let_in():
+    assert import_file(CASES / "apps/zotero.csv").problems == [(4, "“Item Type” is “journalArticle”. The row was skipped.")]
+    assert import_file(CASES / "apps/zotero.csv", columns={"Item Type": "tags"}).new == 1
+    assert all_books()[-1]["tags"] == ["journalArticle"]
 
 
 def test_a_file_that_is_not_books_is_refused():
