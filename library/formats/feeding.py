@@ -69,7 +69,7 @@ def _add_statuses(raw: Raw, header: str, wordings: list[str]) -> None:
     tags = list(raw.tags)
     for wording in wordings:
         if statuses.meant_by(header) and (answer := column_key(wording)) in judging.YES | judging.NO:
-            wording = header if answer in judging.YES else ""  # noqa: PLW2901
+            wording = header if answer in judging.YES else ""
         status = statuses.meant_by(wording)
         raw.status = raw.status or status or raw.status
         tags.append(status or wording)
@@ -85,11 +85,13 @@ def _set_first_valid(raw: Raw, name: str, filled: Filled) -> None:
     spelled = [cells.spelled(value) for _, value in filled]
     if name == "rating":
         spelled = [rating_scales.out_of_five(cell, each.scale) for cell, (each, _) in zip(spelled, filled, strict=True)]
+    if name != "isbn" and (own := raw.title if name == "title" else raw.fields.get(name)):
+        spelled.append(str(own))  # what the format's reader found comes last
     best = 0
-    if len(filled) > 1:
+    if len(spelled) > 1:
         meant = [_meant(name, cell) for cell in spelled]
         best = next((place for place, value in enumerate(meant) if value and not isinstance(value, InvalidInput)), 0)
-        for (column, value), its_meaning in zip(filled, meant, strict=True):
+        for (column, value), its_meaning in zip(filled, meant, strict=False):
             if its_meaning and its_meaning != meant[best]:
                 raw.columns[column.header] = cells.spelled(value)
     if name == "title":

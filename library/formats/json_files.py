@@ -10,6 +10,7 @@ import ijson
 
 from library.errors import InvalidInput
 from library.formats import cells, files, json_text, keyed
+from library.formats.headers import column_key
 from library.formats.keyed import Books
 from library.formats.mapping import Profile
 from library.formats.records import BookFile, Options, Raw
@@ -23,22 +24,25 @@ class _BrokenLine(InvalidInput):
 
 class JsonObject:
     def __init__(self, book: dict[str, Any]) -> None:
-        self.members = {key.strip().lower(): value for key, value in book.items()}
+        self.members = {column_key(key): value for key, value in book.items()}
         self.problems: list[str] = []
+
+    def get(self, key: str) -> Any:
+        return self.members.get(column_key(key))
 
     def items(self, key: str) -> list[Any]:
         """Gives a member as a list. PHP writes a list with gaps as an object."""
-        value = self.members.get(key)
+        value = self.get(key)
         return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
 
     def one(self, key: str) -> str:
-        return self._text(key, self.members.get(key))
+        return self._text(key, self.get(key))
 
     def many(self, key: str) -> list[str]:
         return [self._text(key, item) for item in self.items(key)]
 
     def mapping(self, key: str) -> dict[str, str]:
-        if isinstance(value := self.members.get(key) or {}, dict):
+        if isinstance(value := self.get(key) or {}, dict):
             return {header: cells.spelled(cell) for header, cell in value.items()}
         self.problems.append(f"“{key}” must be an object of headers and their text. The value was left out.")
         return {}

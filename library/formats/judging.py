@@ -38,6 +38,8 @@ def usual_destinations(tallies: Iterable[Tally], fixed: dict[str, str]) -> dict[
     titles = [header for header, found in judged.items() if found == "title"]
     titles.sort(key=lambda header: (not by_header[header].filled, header_words.rank(header)))
     judged.update(dict.fromkeys(titles if is_filled("title") and "title" in fixed.values() else titles[1:], "extra"))
+    if not titles and "title" not in fixed.values() and any(map(is_filled, ("authors", "isbn"))):
+        judged.update(dict.fromkeys([header for header in judged if header_words.is_a_name(header)][:1], "title"))
     if is_filled("authors"):
         send("surnames", "extra")
     if "surnames" not in (judged | fixed).values():
@@ -52,6 +54,8 @@ def _judged(tally: Tally) -> str:
         return ""
     meanings = header_words.meanings(tally.header)
     sample = [cell for cell in tally.sample if cell.lower() not in spellings.NOTHING]
+    if sample and all(cell.startswith(('{"', '[{"')) for cell in sample):
+        return "extra"
     if "title" not in meanings and _share(sample, "isbn") > 0.8:
         return "isbn"
     if not meanings:

@@ -9,6 +9,7 @@ from library.formats import headers, mapping
 from library.formats.cells import spelled
 from library.formats.mapping import Mapping, Profile
 from library.formats.records import BookFile, Options, Raw, Record
+from library.formats.tallies import Tally
 
 MOST_KEYS_LISTED = 200
 # Numbered books, whose values are text, numbers, lists or dictionaries. An error stands for one that cannot be read.
@@ -22,7 +23,7 @@ def open_books(profile: Profile, books: Books, read: Callable[[dict[str, Any]], 
     go to `extra`. One that starts with a NUL is only for `read`, and is no column.
     """
     columns = Mapping(profile, options, has_reader=True)
-    tallies = {}
+    tallies: dict[str, Tally] = {}
     rows = 0
     for _, book in books():
         rows += 1
@@ -36,14 +37,13 @@ def open_books(profile: Profile, books: Books, read: Callable[[dict[str, Any]], 
 
     def records() -> Iterator[Record]:
         hidden = {key for key, tally in tallies.items() if tally.header in columns.moved}
+        needed = {key: tally.header for key, tally in tallies.items() if columns.needs(tally.header)}
         for number, book in books():
             if isinstance(book, InvalidInput):
                 yield Record(number, problems=[f"{book} The row was skipped."])
                 continue
             raw = read({key: value for key, value in book.items() if key not in hidden} if hidden else book)
-            filled = {
-                tallies[key].header: value for key, value in book.items() if (value or value == 0) and key in tallies
-            }
+            filled = {header: value for key, header in needed.items() if (value := book.get(key)) or value == 0}
             raw.columns = columns.other_cells(filled) | raw.columns
             if len(tallies) >= MOST_KEYS_LISTED:
                 raw.columns |= {key: spelled(book[key]) for key in book.keys() - tallies.keys() if key[:1] != "\0"}

@@ -33,6 +33,12 @@ LABELS = DESTINATIONS | {
     "first_names": "Authors' first names",
     "status_and_tags": "Reading status and tags",
 }
+_PARTS = {
+    "surnames": ("authors",),
+    "first_names": ("authors",),
+    "subjects_and_tags": ("subjects", "tags"),
+    "status_and_tags": ("status", "tags"),
+}
 _SINGLE = {each.name for each in book_fields.FIELDS if each.kind not in (Kind.LIST, Kind.TEXT, Kind.MAPPING)}
 _TAGS = ("tags", "status", "subjects_and_tags")
 
@@ -46,6 +52,7 @@ class Profile:
     also_kept: Collection[str] = ()  # those of them that say more than their field holds, and so stay in `extra` too
     separators: dict[str, str] = field(default_factory=dict)  # header -> what stands between its items
     rating_scale: int = 0  # where it is always the same
+    is_open: bool = False  # whether people add columns of their own, which may then fill the fields that have none
 
 
 class Mapping:
@@ -64,11 +71,12 @@ class Mapping:
         self._choices: dict[str, str] = {}
 
     def add_column(self, header: str) -> Tally:
-        prospects = [] if self._has_reader else [*header_words.meanings(header)]
         for given, found in ((self.profile.columns, self._fixed), (self._options.columns, self._choices)):
             if (destination := _for_header(given, header)) is not None:
                 found[header] = destination
-                prospects.append(destination)
+        prospects = {self._choices.get(header, "")}
+        if header in self._choices or not self._is_read_by_the_format(header) or self._fixed[header] == "read":
+            prospects |= {self._fixed[header]} if header in self._fixed else {*header_words.meanings(header)}
         self.tallies[header] = Tally(header, prospects)
         return self.tallies[header]
 
@@ -76,7 +84,11 @@ class Mapping:
     def usual(self) -> dict[str, str]:
         if not self._has_reader:
             return judging.usual_destinations(self.tallies.values(), self._fixed)
-        return {header: "" if is_private(header) else "extra" for header in self.tallies} | self._fixed
+        usual = {header: "" if is_private(header) else "extra" for header in self.tallies} | self._fixed
+        if self.profile.is_open:
+            judged = judging.usual_destinations(self.tallies.values(), self._fixed)
+            usual |= {header: to for header, to in judged.items() if to not in self._fixed.values()}
+        return usual
 
     @cached_property
     def destinations(self) -> dict[str, str]:
@@ -117,10 +129,16 @@ class Mapping:
         """Picks the filled cells that go to `extra`, and the private ones, which are counted."""
         return {header: cells.spelled(value) for header, value in book.items() if header in self._kept}
 
+    def needs(self, header: str) -> bool:
+        """Whether `other_cells` or `fill` may look at the column."""
+        return bool(self.moved) or header in self._kept or not self._is_read_by_the_format(header)
+
     def fill(self, raw: Raw, book: dict[str, Any]) -> Raw:
         """Adds a book's filled cells, by header, to what the format's own reader made of them."""
         if self._options.rating_scale and (rating := raw.fields.get("rating")):
             raw.fields["rating"] = rating_scales.out_of_five(str(rating), self._options.rating_scale)
+        if not self._feeds:
+            return raw
         filled = {
             destination: found
             for destination, feeds in self._feeds.items()
@@ -202,6 +220,16 @@ def book_file(mappings: Sequence[Mapping], rows: int, records: Callable[[], Iter
         columns=list(columns.values()),
         options=options,
     )
+
+
+def without(columns: Iterable[Column], unwanted: Collection[str]) -> dict[str, str]:
+    """The choices that keep a file's columns out of some destinations. One that has two keeps the other."""
+    choices = {}
+    for column in columns:
+        parts = _PARTS.get(column.destination, (column.destination,))
+        if len(left := [part for part in parts if part not in unwanted]) < len(parts):
+            choices[column.header] = left[0] if left else ""
+    return choices
 
 
 def check_options(options: Options) -> None:

@@ -35,8 +35,18 @@ class Workbook:
 
     def rows(self, name: str) -> Iterator[list[str]]:
         sheet = self._loaded.get(name) or self._load(name)
-        if sheet.height:
-            yield from ([_text(cell) for cell in cells] for cells in sheet.iter_rows())
+        number = 1
+        try:
+            for cells in sheet.iter_rows() if sheet.height else ():
+                yield [_text(cell) for cell in cells]
+                number += 1
+        except BaseException as error:
+            # A huge negative time makes the Rust code panic, and that error's class cannot be imported.
+            if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
+                raise
+            raise InvalidInput(
+                f"Row {number:,} of the sheet “{name}” has a date or time too large to read: correct that cell."
+            ) from None
 
     def _load(self, name: str) -> CalamineSheet:
         self._loaded.clear()

@@ -134,7 +134,7 @@ def test_the_encoding_is_found_even_when_it_shows_only_late(load, encoding, titl
 
 def test_columns_separator_and_encoding_can_be_chosen(load):
     content = "Werk;Wer;Themen;Notes\nŁódź;Żak;a/b, c;secret\n".encode("cp1250")
-    columns = {"title": "werk", "authors": "Wer", "tags": "Themen", "notes": ""}
+    columns = {"werk": "title", "Wer": "authors", "Themen": "tags", "Notes": ""}
     load(content, encoding="cp1250", tag_separator="/", columns=columns)
     [book] = all_books()
     assert (book["title"], book["authors"], book["tags"], book["notes"]) == ("Łódź", ["Żak"], ["a", "b, c"], "")
@@ -226,7 +226,7 @@ def test_a_footer_is_reported_and_is_not_a_book(load, footer):
 
 
 def test_columns_that_differ_by_a_symbol_are_told_apart(load):
-    load("Title,Rating,Rating ⭐\nDune,1,5\n", columns={"rating": "Rating ⭐"})
+    load("Title,Rating,Rating ⭐\nDune,1,5\n", columns={"Rating ⭐": "rating"})
     assert all_books()[0]["rating"] == 5
 
 

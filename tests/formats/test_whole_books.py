@@ -132,7 +132,7 @@ def test_a_spreadsheet(load):
     book, report = load(
         "Title,Series,Page count,Synopsis,Subjects,Status,Date read,Private notes,Notes,Where,Where,\n"
         'Mort,Discworld #4,316 pp.,Death hires.,"a, b",Finished,"2020-01-02, 2021-03-04; summer 2019",hush,no,x,y,z',
-        columns={"notes": ""},
+        columns={"Notes": ""},
     )
     assert_has(book, series="Discworld", series_number=4, pages=316, description="Death hires.", notes="")
     assert_has(book, subjects=["a", "b"], tags=["a", "b", "read"], read=["2020-01-02", "2021-03-04"])

@@ -7,6 +7,7 @@ from typing import Any
 from library import book_fields
 from library.book_fields.field import Kind
 from library.formats import json_files
+from library.formats.headers import column_key
 from library.formats.json_files import JsonObject
 from library.formats.mapping import Profile
 from library.formats.records import BookFile, Options, Raw
@@ -14,9 +15,12 @@ from library.formats.records import BookFile, Options, Raw
 PROFILE = Profile(
     name="Booktags JSON Lines",
     columns={name: name for name in (*book_fields.NAMES, "source_id", "tags")} | {"id": "", "cover_base64": "cover"},
+    is_open=True,
 )
 _BY_KIND = {Kind.LIST: JsonObject.many, Kind.ISBN: JsonObject.many, Kind.MAPPING: JsonObject.mapping}
-_READERS = {field.name: _BY_KIND.get(field.kind, JsonObject.one) for field in book_fields.FIELDS}
+_READERS = {
+    column_key(field.name): (field.name, _BY_KIND.get(field.kind, JsonObject.one)) for field in book_fields.FIELDS
+}
 
 
 def open_file(path: Path, options: Options, *, is_array: bool) -> BookFile:
@@ -25,7 +29,7 @@ def open_file(path: Path, options: Options, *, is_array: bool) -> BookFile:
 
 
 def _read(book: JsonObject) -> Raw:
-    fields: dict[str, Any] = {name: read(book, name) for name, read in _READERS.items() if name in book.members}
+    fields: dict[str, Any] = {name: read(book, name) for key, (name, read) in _READERS.items() if key in book.members}
     raw = Raw(**fields, source_id=book.one("source_id"), tags=book.many("tags"))
     try:
         raw.picture = b64decode(book.one("cover_base64"))

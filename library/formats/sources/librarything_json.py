@@ -67,5 +67,5 @@ def _read(book: JsonObject) -> Raw:
 def _subjects(book: JsonObject) -> list[str]:
     """Gives the headings, each of which is a list of its parts, and the words of the Dewey number."""
     headings = [" > ".join(JsonObject({"parts": parts}).many("parts")) for parts in book.items("subject")]
-    dewey = book.members.get("ddc")
+    dewey = book.get("ddc")
     return [*headings, *(JsonObject(dewey).many("wording") if isinstance(dewey, dict) else ())]

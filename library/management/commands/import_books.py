@@ -10,7 +10,7 @@ from library.errors import InvalidInput
 from library.formats.accents import note_accents
 from library.formats.delimited import encoding_label
 from library.formats.headers import column_key
-from library.formats.mapping import DESTINATIONS
+from library.formats.mapping import DESTINATIONS, without
 from library.formats.recognition import open_file
 from library.formats.records import BookFile, Column, Options
 from library.formats.tables import NoTitleColumn
@@ -88,13 +88,8 @@ def _open(path: Path, given: dict[str, Any]) -> BookFile:
         book_file = open_file(path, options)
         emptied = {field for field, header in pairs if not header}
         named = set(map(column_key, options.columns))
-        narrowed = {
-            column.header: "".join(parts - emptied)
-            for column in book_file.columns
-            if (parts := _parts(column.destination)) & emptied and column_key(column.header) not in named
-        }
-        if narrowed:
-            return open_file(path, replace(options, columns=options.columns | narrowed))
+        if unwanted := without((each for each in book_file.columns if column_key(each.header) not in named), emptied):
+            return open_file(path, replace(options, columns=options.columns | unwanted))
     except NoTitleColumn as error:
         raise InvalidInput(f"{error} Name one with --column title=HEADER, or try --header-row.") from None
     return book_file
