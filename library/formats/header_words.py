@@ -16,9 +16,9 @@ _WORDS = {
     "autorzy, szerző, författare, forfatter, kirjailija, tekijä, авторы, yazar, yazarı, συγγραφέας, 著者名, 저자, "
     "작가, 지은이, מחבר, סופר, المؤلف, نویسنده",
     "surnames": "author last name, author surname, last name, surname, nachname, nom de l'auteur, apellido, apellidos, "
-    "cognome, sobrenome, achternaam, nazwisko, efternamn, фамилия, soyadı",
+    "cognome, sobrenome, achternaam, nazwisko, efternamn, фамилия, soyadı, nom auteur",
     "first_names": "author first name, author forename, first name, forename, given name, vorname, prénom, "
-    "prénom de l'auteur, voornaam, imię, förnamn, имя",
+    "prénom de l'auteur, prénom auteur, voornaam, imię, förnamn, имя",
     "tags": "tags, tag, keywords, labels, shelves, bookshelves, genres, genre, categories, category, schlagworte, "
     "schlagwörter, stichworte, themen, thema, kategorie, kategorien, mots-clés, étiquettes, thèmes, thème, catégorie, "
     "etiquetas, género, géneros, categoría, categorías, temas, genere, generi, etichette, trefwoorden, tagi, gatunek, "
@@ -44,7 +44,7 @@ _WORDS = {
     "series": "saga, collana, reeks, seria, cykl, серия, цикл, seri, 系列, 丛书, シリーズ, 시리즈",
     "publisher": "maison d'édition, casa editrice, editora, uitgever, uitgeverij, "
     "wydawnictwo, wydawca, nakladatelství, förlag, forlag, yayınevi, εκδότης, εκδόσεις, 출판사, הוצאה",
-    "language": "taal, język, jazyk, språk, dil, γλώσσα, 语言, 語言, 言語, 언어, שפה",
+    "language": "langues, taal, język, jazyk, språk, dil, γλώσσα, 语言, 語言, 言語, 언어, שפה",
     "pages": "seitenzahl, nombre de pages, número de páginas, pagina's, bladzijden, strony, liczba stron, sidor, "
     "страниц, страницы, sayfa, sayfa sayısı, σελίδες, 页数, 頁數, ページ数, 쪽수, 페이지",
     "description": "inhalt, klappentext, zusammenfassung, sinopsis, descrizione, trama, descrição, sinopse, "

@@ -11,6 +11,7 @@ _PERSONAL = re.compile(
     "^my(?!st|th)|^(?:read|comments?|spoiler|pace|price|copies|fromwhere|circulation|bcid)$|read(?:count|ing|status)"
     "|timesread|dates?read|lastread|start|began|finish|completed|progress|rating$|review|owned|purchase|acquired"
     "|condition|recommended|lending|shelves|favou?rite|characters$|characterdevelopment|plotdriven"
+    "|wishlist|upnext|loaned|borrow|statushidden|stoppeddate"
 )
 
 

@@ -51,7 +51,7 @@ def _judged(tally: Tally) -> str:
     if headers.is_private(tally.header):
         return ""
     meanings = header_words.meanings(tally.header)
-    sample = [cell for cell in tally.sample if cell.lower() not in spellings.NOTHING]
+    sample = [cell for cell in tally.sample if cell.lower() not in spellings.NOTHING and cell != "0"]
     if "title" not in meanings and _share(sample, "isbn") > 0.8:
         return "isbn"
     if not meanings:

@@ -19,6 +19,6 @@ def derive_name_keys(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("library", "0006_invitations")]
+    dependencies = [("library", "0007_twin_tags")]
 
     operations = [migrations.RunPython(derive_name_keys, migrations.RunPython.noop)]

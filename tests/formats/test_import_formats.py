@@ -15,6 +15,7 @@ import pytest
 from library.errors import InvalidInput
 from library.formats.recognition import open_file
 from library.models import Entry
+from library.tags import STATUSES
 from library.transfer.importing.preview import preview
 from tests.support.catalogue import all_books, import_file
 
@@ -29,6 +30,7 @@ TABLES = {name: ("utf-8-sig", ",") for name in BOOK_CASES if name.endswith(".csv
     "spreadsheet-utf16.txt": ("utf-16", "\t"),
     "apps/babelio.csv": ("cp1252", ";"),
     "french-note.csv": ("cp1252", ";"),
+    "foreign-headers.csv": ("utf-8-sig", ";"),
     "curly-quotes.csv": ("cp1252", ","),
     "windows-encoding.csv": ("cp1250", ";"),
     "windows-encoding-korean.csv": ("cp949", ","),
@@ -40,7 +42,9 @@ def assert_catalogue_is(expected):
     assert len(books) == len(expected)
     for book, wanted in zip(books, expected, strict=True):
         if "tags" in wanted:
-            assert sorted(book["tags"]) == sorted(wanted["tags"])
+            # A status has only one spelling, whichever a case gives it.
+            spelled = [tag.lower() if tag.lower() in STATUSES else tag for tag in wanted["tags"]]
+            assert sorted(book["tags"]) == sorted(spelled)
             book["tags"] = wanted["tags"]
         assert {field: book[field] for field in wanted} == wanted
 
@@ -111,9 +115,24 @@ def test_json_in_another_encoding_gives_the_same_books(encoding, tmp_path):
 
 
 def test_rows_that_are_not_books_are_named_and_can_be_let_in():
-    assert import_file(CASES / "apps/zotero.csv").problems == [(4, "“Item Type” is “journalArticle”. The row was skipped.")]
+    assert import_file(CASES / "apps/zotero.csv").problems == [
+        (4, "“Item Type” is “journalArticle”. The row was skipped.")
+    ]
     assert import_file(CASES / "apps/zotero.csv", columns={"Item Type": "tags"}).new == 1
     assert all_books()[-1]["tags"] == ["journalArticle"]
+
+
+def test_a_french_librarys_own_table_with_zeros_for_unknown_years(tmp_path):
+    rows = "".join(f"Tome {number},,,0,\n" for number in range(100))
+    import_file(
+        tmp_path / "livres.csv", f"Titre,Nom auteur,Prénom Auteur,Annee,Langues\n{rows}Nana,Zola,Émile,1880,fre"
+    )
+    assert [all_books()[-1][name] for name in ("authors", "year", "language")] == [["Émile Zola"], 1880, "fre"]
+
+
+def test_who_borrowed_a_book_is_not_shared(tmp_path):
+    (tmp_path / "books.csv").write_text("Title,Loaned To,Wish List,Edition\nDune,Ann,0,2nd")
+    assert list(next(open_file(tmp_path / "books.csv").records()).values["extra"]) == ["Edition"]
 
 
 def test_a_file_that_is_not_books_is_refused():

@@ -136,7 +136,7 @@ def test_the_catalogue_gives_no_placeholders_and_no_html(catalogue, tmp_path, un
     room, dune = all_books()
     fields = [room[name] for name in ("title", "authors", "year", "read", "review", "series")]
     assert (fields, dune["year"], report.problems) == (["Room 101", [], None, [], "Good", "A"], 1965, [])
-    assert room["extra"] == {"#room": "101", "#blurb": "Hi"}
+    assert room["extra"] == {"#room": "101", "#blurb": "Hi", "#review": "Good"}
     assert "0101" not in str(room["added"])
 
 
