@@ -53,7 +53,7 @@ def _judged(tally: Tally) -> str:
     if headers.is_private(tally.header):
         return ""
     meanings = header_words.meanings(tally.header)
-    sample = [cell for cell in tally.sample if cell.lower() not in spellings.NOTHING]
+    sample = [cell for cell in tally.sample if cell.lower() not in spellings.NOTHING and cell != "0"]
     if sample and all(cell.startswith(('{"', '[{"')) for cell in sample):
         return "extra"
     if "title" not in meanings and _share(sample, "isbn") > 0.8:
@@ -65,7 +65,7 @@ def _judged(tally: Tally) -> str:
     for meaning in meanings[:-1]:
         if meaning == "status" and (_share(sample, meaning) or _is_ticked(tally.header, sample)):
             return meaning
-        if _share(sample, meaning) > 0.5:
+        if _share(sample or tally.sample, meaning) > 0.5:
             return meaning
     # A "Rating" of PG-13 and the like is worth more as it is than as a problem in every row.
     is_checked = meanings[-1] in ("rating", "year") and len(sample) >= _ENOUGH_TO_OVERRULE_A_HEADER
