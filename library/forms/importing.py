@@ -34,7 +34,7 @@ class OptionsForm(forms.Form):
 
     def __init__(self, upload: Upload, data: Any = None) -> None:
         self.chosen = Options(**upload.choices)
-        super().__init__(data, initial=upload.choices)
+        super().__init__(None if data is None else data.copy(), initial=upload.choices)
         self.in_force = upload.findings.get("options", {})
         self.columns = [Column(*column) for column in upload.findings.get("columns", [])]
         destinations = {column.destination for column in self.columns}
@@ -70,7 +70,7 @@ class OptionsForm(forms.Form):
         changed = {name: self.cleaned_data[name] for name in self.changed_data}
         columns = dict(self.chosen.columns)
         for column, menu in self.menus:
-            if destination := changed.pop(menu.name, None):
+            if destination := changed.pop(menu.name, ""):
                 columns[column.header] = "" if destination == NOWHERE else destination
                 if columns[column.header] == column.usual:
                     del columns[column.header]
@@ -101,7 +101,9 @@ class OptionsForm(forms.Form):
         if is_private(column.header):  # Only a field can take private notes.
             del choices["extra"]
         self.initial[name] = self.chosen.columns.get(column.header, column.destination) or NOWHERE
-        self.fields[name] = forms.ChoiceField(choices=choices, label=column.header, required=False)
+        self.fields[name] = forms.ChoiceField(choices=choices, label=column.header)
+        if self.is_bound and name not in self.data:  # The tab was showing other columns.
+            self.data[name] = self.initial[name]  # type: ignore[index]
         return self[name]
 
 

@@ -117,4 +117,6 @@ def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str 
         context |= {"encoding": encoding_label(encoding), "is_unicode": encoding.startswith("utf")}
     if upload.step != Upload.Step.IMPORTED and (change := _standing_change(upload)):
         context |= {"books_saved": _books_saved(change), "books_url": addresses.browse(ChangedBy(change.pk))}
-    return TemplateResponse(request, "moving/upload.html", {**context, "refusal": refusal})
+    is_unreadable = upload.step == Upload.Step.REFUSED and not form.menus
+    context |= {"refusal": refusal, "needs_preview": refusal or not (upload.previewed_with or is_unreadable)}
+    return TemplateResponse(request, "moving/upload.html", context)

@@ -29,6 +29,7 @@ def test_dropping_a_file_mapping_its_columns_and_exporting_the_result(site, open
     expect(page.get_by_label("Problems by row")).to_contain_text("Row 2: “123” is not a valid ISBN")
     expect(page.get_by_label("Kiste", exact=True)).to_have_value("extra")
     assert site.books("momo") == []
+    page.wait_for_load_state()
 
     page.get_by_role("button", name="Import").click()
     expect(page.locator(".books .title")).to_have_text(["Krabat", "Momo"])
@@ -36,6 +37,8 @@ def test_dropping_a_file_mapping_its_columns_and_exporting_the_result(site, open
     with page.expect_download() as download:
         page.get_by_role("link", name="Export as CSV").click()
     assert Path(download.value.path()).read_text().count("\n") == 3
+    page.go_back()
+    expect(page.get_by_role("link", name="See the books")).to_be_visible()
 
 
 def test_an_import_carries_on_without_its_tab_while_others_tag(site, open_page, tmp_path):

@@ -64,6 +64,15 @@ def test_a_file_with_no_title_column_can_be_given_a_header_row_and_a_title(edito
     assert titles() == ["Momo"]
 
 
+def test_a_tab_that_shows_other_columns_imports_nothing_and_moves_none(editor, upload):
+    address = upload(b"Title,Box\nTitel,Autor\nMomo,Ende\n")
+    stale = import_form(editor, address)
+    choose(editor, address, header_row=2)
+    page = editor.post(address, stale)
+    assert "Nothing was imported" in page.text
+    assert [menu.value() for _, menu in page.context["form"].menus] == ["title", "authors"]
+
+
 def test_a_wrong_encoding_can_be_taken_back(editor, upload):
     address = upload("Title,Author\nLalka,Bolesław Prus\n".encode("cp1250"))
     assert 'value="import"' not in choose(editor, address, encoding="utf-8").text

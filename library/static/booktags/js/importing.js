@@ -51,3 +51,6 @@ document.querySelector("#options")?.addEventListener("input", ({ currentTarget }
   currentTarget.querySelector(".update").classList.add("active");
   currentTarget.querySelector("button").classList.add("primary");
 });
+
+// Or coming Back to a preview would announce its import again, and bounce on to the books.
+if (document.getElementById("options")) history.replaceState(null, "", location.pathname + location.hash);
