@@ -28,7 +28,7 @@ class Source:
 
     @classmethod
     def of(cls, book_file: BookFile) -> "Source":
-        name = book_file.format.split()[0].lower()
+        name = book_file.format.split()[0].strip(",").lower()
         if name == "spreadsheet":
             name += f"#{checksum(str(sorted(column.header.casefold() for column in book_file.columns)))}"
         return cls(name, frozenset(column.destination for column in book_file.columns))
