@@ -10,7 +10,7 @@ from pathlib import Path
 
 from library import text
 from library.errors import InvalidInput
-from library.formats import delimited, files, header_rows, mapping, tables, workbooks
+from library.formats import delimited, files, header_rows, mapping, tables, workbooks, xml_text
 from library.formats.headers import column_key
 from library.formats.records import BookFile, Options
 from library.formats.sources import (
@@ -18,6 +18,7 @@ from library.formats.sources import (
     booktags_json,
     calibre,
     calibre_database,
+    epub,
     goodreads,
     gutenberg,
     librarything,
@@ -32,12 +33,14 @@ REFUSED = {
     b"\xd0\xcf\x11\xe0": "The file is in an old or password-protected Office format: save it as .xlsx or CSV.",
     b'{"format": "booktags-backup"': "The file is a backup: use the restore command.",
 }
+# A record's length and where its fields start, then its directory.
+_MARC_LEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\d ]{5}[^\n]{7}\d{5}[^\n]{7}(?:\w{3}\d{9})+(?:\x1e|\w{0,11}\Z)")
 _ROWS_SHOWN_BELOW_THE_HEADER = 9
 _NOT_TEXT = "The file is binary data, or text in an encoding that must be named."
 
 
 def open_file(path: Path, options: Options | None = None) -> BookFile:
-    """Reads a file or a Calibre folder through once. Raises InvalidInput, naming the cause, if it is no use."""
+    """Reads a file or a folder through once. Raises InvalidInput, naming the cause, if it is no use."""
     options = options or Options()
     try:
         "".encode(options.encoding or "utf-8")
@@ -48,11 +51,11 @@ def open_file(path: Path, options: Options | None = None) -> BookFile:
         raise InvalidInput("The delimiter must be one character, and not a quotation mark or a line break.")
     if not 0 <= options.header_row <= ROWS_BEFORE_THE_HEADER:
         raise InvalidInput(f"The header must be one of the first {ROWS_BEFORE_THE_HEADER} rows.")
-    if path.is_dir() and not (path := path / calibre_database.FILE_NAME).is_file():
-        raise InvalidInput(f"The folder is not a Calibre library: it has no {path.name}.")
     try:
+        if (path / calibre_database.FILE_NAME).is_file():
+            path /= calibre_database.FILE_NAME
         files.check_size(path.stat().st_size)
-        book_file = _recognise(path, options)
+        book_file = epub.open_folder(path, options) if path.is_dir() else _recognise(path, options)
     except UnicodeError as error:
         encoding = options.encoding or "one encoding"
         raise InvalidInput(f"The text is not all in {encoding}: choose another, or save it again as UTF-8.") from error
@@ -86,7 +89,11 @@ def _recognise(path: Path, options: Options) -> BookFile:
     if start.startswith(b"SQLite format 3\0"):
         return calibre_database.open_file(path)
     if start.startswith(b"PK\3\4"):
-        return _open_workbook(path, options)
+        return epub.open_zip(path, options) if epub.holds_books(path) else _open_workbook(path, options)
+    if _MARC_LEADER.match(start):
+        return _open_marc(path, options)
+    if book_file := _open_xml(path, options, start):
+        return book_file
     # Without byte order marks and UTF-16's zeros, JSON begins alike in every encoding.
     visible = start.translate(None, b"\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16).lstrip()
     if not visible and start.count(0) < 4096:
@@ -96,6 +103,25 @@ def _recognise(path: Path, options: Options) -> BookFile:
     if re.match(rb'\{\s*["}]|\[\s*[{\]]', visible):
         return booktags_json.open_file(path, options, is_array=visible.startswith(b"["))
     return _open_text(path, options)
+
+
+def _open_marc(path: Path, options: Options, xml_encoding: str = "") -> BookFile:
+    from library.formats.sources import marc  # pymarc's tables of characters are slow to load.
+
+    return marc.open_file(path, options, xml_encoding)
+
+
+def _open_xml(path: Path, options: Options, start: bytes) -> BookFile | None:
+    encoding = xml_text.encoding_of(start)
+    opening = start.decode(encoding, "replace")
+    root = xml_text.root_name(opening).rpartition(":")[2]
+    if root == "package":
+        return epub.open_opf(path, options)
+    if root in ("collection", "record", "OAI-PMH", "searchRetrieveResponse") or (root and "MARC21/slim" in opening):
+        return _open_marc(path, options, encoding)
+    if opening.lstrip("\ufeff").startswith("<?xml"):
+        raise InvalidInput("The file is XML, but not MARCXML or OPF.")
+    return None
 
 
 def _open_text(path: Path, options: Options) -> BookFile:

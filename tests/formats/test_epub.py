@@ -113,7 +113,13 @@ def test_calibres_files_for_a_book_are_one_book(stored):
 
 def test_a_damaged_book_takes_no_other_with_it(stored):
     entities = opf("<dc:title>&a;</dc:title>").replace("?>", '?><!DOCTYPE p [<!ENTITY a "b">]>')
-    files = {"a.epub": epub("A"), "b.epub": epub("B")[:200], "c.opf": entities, "d.opf": "<package>", "e.EPUB": epub("E")}
+    files = {
+        "a.epub": epub("A"),
+        "b.epub": epub("B")[:200],
+        "c.opf": entities,
+        "d.opf": "<package>",
+        "e.EPUB": epub("E"),
+    }
     books = list(open_file(stored(files | {"f.opf": " " * (2**23 + 1)})).records())
     assert [book.values.get("title") for book in books] == ["A", None, None, None, "E", None]
     problems = [book.problems[0] for book in books if book.problems]

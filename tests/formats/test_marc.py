@@ -186,12 +186,15 @@ def test_a_file_that_is_no_use_says_why(opened, content, message):
 
 
 @pytest.mark.parametrize("write", [binary, xml])
+@pytest.mark.filterwarnings("ignore:The subfield")
 def test_random_damage_spares_the_other_records(opened, write):
     chance, whole = random.Random(1), write(*titled("A"), WIZARD, *titled("C"))
     for _ in range(100):
         content = bytearray(whole)
         for _ in range(3):
-            content[chance.randrange(len(whole) // 4 if write is xml else 50, len(whole) * 3 // 4)] = chance.randrange(256)
+            content[chance.randrange(len(whole) // 4 if write is xml else 50, len(whole) * 3 // 4)] = chance.randrange(
+                256
+            )
         found = titles(opened(bytes(content)))
         assert (found[0], found[-1]) == ("A", "C")
 

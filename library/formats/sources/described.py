@@ -2,8 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
-from library.formats.records import BookFile, Options, Raw, Record, checked
+from library.errors import InvalidInput
+from library.formats import keyed
+from library.formats.mapping import Profile
+from library.formats.records import BookFile, Options, Raw
 
 USUAL = {
     "Title": "title",
@@ -20,7 +24,10 @@ USUAL = {
     "Calibre tags": "tags",
     "Rating": "rating",
     "Date added": "added",
+    "Source id": "source_id",
 }
+_SEVERAL = ("authors", "isbn", "subjects", "tags")
+_WHOLE = "\0"  # no column
 
 
 @dataclass
@@ -36,12 +43,41 @@ class Described:
 
 
 def open_described(name: str, books: Callable[[bool], Iterator[Described]], options: Options) -> BookFile:
-    def records() -> Iterator[Record]:
-        for number, book in enumerate(books(True), 1):
-            raw = Raw(source_id=book.source_id, **{USUAL[h]: v if USUAL[h] in ("authors","isbn","subjects","tags") else "\n\n".join(v) for h, v in book.cells.items() if h in USUAL})
-            raw.columns = {h: "\n".join(v) for h, v in book.cells.items() if h not in USUAL}
-            raw.picture, raw.problems = book.picture, book.problems
-            yield checked(number, raw)
-    f = BookFile(name, sum(1 for _ in books(False)), records)
-    f.warnings = []
-    return f
+    """Looks the books over. `books` is told whether their pictures are wanted, which they are not at first."""
+    titles: dict[str, int] = {}  # a hash of the first title that each source id came with
+    ambiguous: set[str] = set()  # as when a publisher makes all its books from one template
+    first_problem, is_looked_over = "", False
+
+    def numbered() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
+        nonlocal first_problem
+        for number, book in enumerate(books(is_looked_over), 1):
+            if book.problems and book.cells.keys() <= {"File"}:
+                first_problem = first_problem or book.problems[0]
+                yield number, InvalidInput(" ".join(book.problems))
+                continue
+            if book.source_id and not is_looked_over:
+                title = hash(str(book.cells.get("Title")))
+                if titles.setdefault(book.source_id, title) != title:
+                    ambiguous.add(book.source_id)
+            source_id = [book.source_id] if book.source_id and book.source_id not in ambiguous else []
+            yield number, book.cells | ({"Source id": source_id} if source_id else {}) | {_WHOLE: book}
+
+    book_file = keyed.open_books(Profile(name=name, columns=USUAL), numbered, _read, options)
+    is_looked_over = True
+    titles.clear()
+    if first_problem and not book_file.columns:
+        raise InvalidInput(f"No book could be read. {first_problem}")
+    return book_file
+
+
+def _read(book: dict[str, Any]) -> Raw:
+    fields: dict[str, Any] = {
+        name: values if name in _SEVERAL else "\n\n".join(values)
+        for header, name in USUAL.items()
+        if name != "added" and (values := book.get(header))  # The mapping reads dates itself.
+    }
+    raw = Raw(**fields)
+    # One to a line, since names and headings have commas of their own.
+    raw.columns = {header: "\n".join(values) for header, values in book.items() if header not in (*USUAL, _WHOLE)}
+    raw.picture, raw.problems = book[_WHOLE].picture, book[_WHOLE].problems
+    return raw

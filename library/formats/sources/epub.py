@@ -25,10 +25,12 @@ _PICTURE_ENDINGS = (".jpg", ".jpeg", ".png")
 def open_folder(path: Path, options: Options) -> BookFile:
     store = epub_stores.folder(path)
     if not (books := _books_in(store)):
-        raise InvalidInput("The folder has no EPUB or OPF files, and no metadata.db of a Calibre library.")
+        raise InvalidInput("The folder has no EPUB or OPF files, and is not a Calibre library: it has no metadata.db.")
     book_file = open_described(FORMAT, lambda with_pictures: _read_all(store, books, with_pictures), options)
     if store.passed_over:
-        passed_over = text.counted(store.passed_over, "link or unreadable folder was", "links or unreadable folders were")
+        passed_over = text.counted(
+            store.passed_over, "link or unreadable folder was", "links or unreadable folders were"
+        )
         book_file.warnings.append(f"{passed_over} passed over.")
     return book_file
 

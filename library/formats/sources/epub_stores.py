@@ -60,7 +60,9 @@ def folder(root: Path, *, with_subfolders: bool = True) -> Store:
             with os.scandir(root / prefix) as entries:
                 for entry in entries:
                     if (seen := seen + 1) > MOST_FILES:
-                        raise InvalidInput(f"The folder has over the limit of {MOST_FILES:,} files: import it in parts.")
+                        raise InvalidInput(
+                            f"The folder has over the limit of {MOST_FILES:,} files: import it in parts."
+                        )
                     if entry.is_symlink():
                         store.passed_over += 1
                     elif entry.is_file():

@@ -44,6 +44,8 @@ def open_file(path: Path, options: Options, xml_encoding: str = "") -> BookFile:
     book_file = open_described("MARCXML" if xml_encoding else "MARC 21", books, options)
     if marc_files.CUT_OFF in warnings and not book_file.rows:
         raise InvalidInput("The file is cut off before the end of its first record.")
+    if not book_file.rows:
+        raise InvalidInput("The file is XML, but has no MARC records in it.")
     book_file.warnings += warnings
     return book_file
 

@@ -24,7 +24,7 @@ _NOT_MARC8 = re.compile(rb"[\x80-\x87\x90-\x9f\xc9-\xdf\xfc\xfd\xff]|[\xe0-\xfe]
 _RECORD_EDGE = re.compile(r"<!--.*?(?:-->|\Z)|<(?P<slash>/?)(?:[\w.-]+:)?record(?:\s[^<>]*)?>", re.DOTALL)
 _RECORD_START = re.compile(r"<(?:[\w.-]+:)?record[\s>]")
 _MARC_ELEMENT = re.compile(r"<(?:[\w.-]+:)?(?:leader|controlfield|datafield)[\s>]")
-_UNREADABLE = "Some letters of the record could not be read: choose the file's encoding."
+_UNREADABLE = "Some letters of the record could not be read."
 
 # pymarc mends odd indicators and subfield codes, and need not say so on the terminal.
 logging.getLogger("pymarc").setLevel(logging.ERROR)
@@ -88,7 +88,7 @@ def _check_sizes(file_size: int, record_size: int) -> None:
 def _from_bytes(data: bytes, encoding: str) -> Parsed:
     decode, is_sure = _decoder(data, encoding)
     try:
-        stored = Record(_with_true_lengths(data) + _END_OF_RECORD, to_unicode=False)  # type: ignore[arg-type]
+        stored = Record(_with_true_lengths(data) + _END_OF_RECORD, to_unicode=False)
         record = Record(fields=[_decoded(field, decode) for field in stored.fields])
     except (PymarcException, ValueError, IndexError):
         return None, ["The record is damaged."]
@@ -154,5 +154,5 @@ def _from_xml(document: str) -> Parsed:
             indicators = Indicators(element.get("ind1", " "), element.get("ind2", " "))
             subfields = [Subfield(each.get("code", ""), xml_text.content(each)) for each in element]
             subfields = subfields or [Subfield("a", xml_text.content(element))]
-            record.add_field(Field(tag, indicators, subfields, data=element.text or ""))
+            record.fields.append(Field(tag, indicators, subfields, data=element.text or ""))
     return record, [_UNREADABLE] if "\ufffd" in document else []

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from library.errors import InvalidInput
 from library.formats import cells, headers, languages, people
-from library.formats.sources.calibre import known_authors, known_date
+from library.formats.sources.calibre_blanks import known_authors, known_date
 from library.formats.sources.described import USUAL, Described
 from library.formats.xml_text import content
 
@@ -90,7 +90,8 @@ def _by_name(metadata: Element) -> dict[str, list[Entry]]:
 
 def _add_identifiers(book: Described, identifiers: list[Entry]) -> bool:
     """Adds the ISBN, the source id and the rest. Says whether Calibre gave one of them."""
-    uuids, is_calibres = {}, False
+    uuids: dict[bool, str] = {}  # by whether Calibre gave it
+    is_calibres = False
     for identifier in identifiers:
         value, scheme = identifier["value"], identifier.get("scheme", "").lower()
         by_calibre = scheme == "calibre" or value.startswith("calibre:")
@@ -133,7 +134,11 @@ def _add_people(book: Described, creators: list[Entry], contributors: list[Entry
 def _in_reading_order(name: str) -> str:
     """Turns "Austen, Jane, 1775-1817" round. "Martin Luther King, Jr." stays as it is."""
     surname, *rest = (part.strip() for part in cells.names(re.sub(r", \d{3,4}\??-[\d?]*$", "", name)))
-    return f"{rest[0]} {surname}" if len(rest) == 1 and not re.match(r"Inc|Ltd|LLC", rest[0]) else ", ".join([surname, *rest])
+    return (
+        f"{rest[0]} {surname}"
+        if len(rest) == 1 and not re.match(r"Inc|Ltd|LLC", rest[0])
+        else ", ".join([surname, *rest])
+    )
 
 
 def _add_dates(book: Described, dates: list[Entry]) -> None:
