@@ -77,7 +77,7 @@ def stored(request, tmp_path):
     return lambda files: request.param(tmp_path / "books", files)
 
 
-def test_an_epub_comes_in_whole_and_only_once(db, stored):
+def test_an_epub_comes_in_whole_and_only_once(catalogue, stored):
     path = stored(epub_files(EPUB_3))
     import_file(path)
     [book] = all_books()
@@ -127,7 +127,7 @@ def test_a_damaged_book_takes_no_other_with_it(stored):
         assert words in problem
 
 
-def test_books_made_from_one_template_stay_apart(db, stored):
+def test_books_made_from_one_template_stay_apart(catalogue, stored):
     shared = f"<dc:identifier>{UUID}</dc:identifier>"
     assert import_file(stored({f"{name}.opf": opf(f"{shared}<dc:title>{name}</dc:title>") for name in "AB"})).new == 2
 

@@ -74,7 +74,7 @@ def titles(book_file):
 
 
 @pytest.mark.parametrize("write", [binary, xml, lambda lines: gzip.compress(binary(lines))])
-def test_a_record_comes_in_whole_and_only_once(db, tmp_path, write):
+def test_a_record_comes_in_whole_and_only_once(catalogue, tmp_path, write):
     assert import_file(tmp_path / "file", write(WIZARD)).private_notes == 1
     [book] = all_books()
     expected = {
