@@ -25,7 +25,9 @@ class Workbook:
             with path.open("rb") as file:
                 found = CalamineWorkbook.from_filelike(file).sheets_metadata
         except (zipfile.BadZipFile, CalamineError, RuntimeError, NotImplementedError) as error:
-            raise InvalidInput("The file is a zip archive, but not an Excel workbook that can be read.") from error
+            raise InvalidInput(
+                "The file is a zip archive, but not an Excel workbook or EPUB that can be read."
+            ) from error
         # Whether each is hidden, by name.
         self.sheets = {
             sheet.name: sheet.visible != SheetVisibleEnum.Visible

@@ -120,10 +120,12 @@ def test_a_damaged_book_takes_no_other_with_it(stored):
         "d.opf": "<package>",
         "e.EPUB": epub("E"),
     }
-    books = list(open_file(stored(files | {"f.opf": " " * (2**23 + 1)})).records())
-    assert [book.values.get("title") for book in books] == ["A", None, None, None, "E", None]
+    books = list(open_file(stored(files | {"f.opf": " " * (2**23 + 1), "g.opf": opf("<a/>" * 5001)})).records())
+    assert [book.values.get("title") for book in books] == ["A", None, None, None, "E", None, None]
     problems = [book.problems[0] for book in books if book.problems]
-    for problem, words in zip(problems, ["b.epub", "entities", "damaged", "limit of 8 MB"], strict=True):
+    for problem, words in zip(
+        problems, ["b.epub", "entities", "damaged", "limit of 8 MB", "5,000 entries"], strict=True
+    ):
         assert words in problem
 
 
@@ -151,9 +153,11 @@ def test_an_opf_alone_has_the_cover_beside_it_unless_it_was_uploaded(tmp_path, n
     assert (book.picture, book.values.get("year")) == (cover, None)
 
 
-@pytest.mark.parametrize("limit", ["LARGEST_UNPACKED", "LARGEST_ZIP_INDEX"])
-def test_a_zip_over_a_limit_is_refused(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(epub_stores, limit, 100)
+@pytest.mark.parametrize(
+    ("limit", "size"), [("LARGEST_UNPACKED", 100), ("LARGEST_ZIP_INDEX", 100), ("LONGEST_NAME", 9)]
+)
+def test_a_zip_over_a_limit_is_refused(tmp_path, monkeypatch, limit, size):
+    monkeypatch.setattr(epub_stores, limit, size)
     with pytest.raises(InvalidInput, match="limit"):
         open_file(as_zip(tmp_path / "book", epub_files(EPUB_3)))
 

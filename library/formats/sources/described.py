@@ -44,7 +44,7 @@ class Described:
 
 def open_described(name: str, books: Callable[[bool], Iterator[Described]], options: Options) -> BookFile:
     """Looks the books over. `books` is told whether their pictures are wanted, which they are not at first."""
-    titles: dict[str, int] = {}  # a hash of the first title that each source id came with
+    titles: dict[str, int] = {}  # a hash of the first title and authors that each source id came with
     ambiguous: set[str] = set()  # as when a publisher makes all its books from one template
     first_problem, is_looked_over = "", False
 
@@ -56,7 +56,7 @@ def open_described(name: str, books: Callable[[bool], Iterator[Described]], opti
                 yield number, InvalidInput(" ".join(book.problems))
                 continue
             if book.source_id and not is_looked_over:
-                title = hash(str(book.cells.get("Title")))
+                title = hash(str((book.cells.get("Title"), book.cells.get("Authors"))))
                 if titles.setdefault(book.source_id, title) != title:
                     ambiguous.add(book.source_id)
             source_id = [book.source_id] if book.source_id and book.source_id not in ambiguous else []

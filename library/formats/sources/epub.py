@@ -1,6 +1,7 @@
 """EPUB and OPF files: one, or a folder or zip of them. Their metadata and covers are read, and nothing else."""
 
 import posixpath
+import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -38,7 +39,7 @@ def open_folder(path: Path, options: Options) -> BookFile:
 def holds_books(path: Path) -> bool:
     """Whether a zip is an EPUB or has some. A workbook is a zip too."""
     with path.open("rb") as file:
-        return bool(_books_in(epub_stores.archive(file)))
+        return zipfile.is_zipfile(file) and bool(_books_in(epub_stores.archive(file)))
 
 
 def open_zip(path: Path, options: Options) -> BookFile:

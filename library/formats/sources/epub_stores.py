@@ -17,6 +17,7 @@ from library.errors import InvalidInput
 
 MOST_FILES = 1_000_000
 LARGEST_ZIP_INDEX = 32 * 2**20
+LONGEST_NAME = 4096
 LARGEST_UNPACKED = 4 * 2**30
 # What zipfile raises for a damaged, locked or unusual archive.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError, OverflowError, OSError)
@@ -80,6 +81,8 @@ def archive(file: IO[bytes]) -> Store:
     with _damage_explained():
         opened = zipfile.ZipFile(_SmallReads(file))
     members = {each.filename.replace("\\", "/").removeprefix("./"): each for each in opened.infolist()}
+    if any(len(name) > LONGEST_NAME for name in members):
+        raise InvalidInput(f"A name in the zip is longer than the limit of {LONGEST_NAME:,} characters.")
     if sum(each.file_size for each in opened.infolist()) > LARGEST_UNPACKED:
         raise InvalidInput(f"The zip unpacks to over the limit of {LARGEST_UNPACKED >> 30} GB.")
 

@@ -13,6 +13,7 @@ from library.formats.sources.calibre_blanks import known_authors, known_date
 from library.formats.sources.described import USUAL, Described
 from library.formats.xml_text import content
 
+MOST_ENTRIES = 5_000
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _ISBN = re.compile(r"(?:urn:)?(isbn)?[: ]*(97[89][\d -]{10,14}|[\d -]{9,12}[\dx])", re.IGNORECASE)
 _ROLES = {"trl": "Translators", "ill": "Illustrators", "edt": "Editors", "nrt": "Narrators", "bkp": "Produced by"}
@@ -24,6 +25,8 @@ def describe(package: Element, *, is_own: bool) -> Described:
     """Reads a package. The rating and date added count only in one's own library, not in a book from elsewhere."""
     if (metadata := package.find("metadata")) is None:
         raise InvalidInput("It is not an OPF file with metadata.")
+    if sum(1 for _ in metadata.iter()) > MOST_ENTRIES:
+        raise InvalidInput(f"Its metadata has over the limit of {MOST_ENTRIES:,} entries.")
     found = _by_name(metadata)
     book = Described()
     is_calibres = _add_identifiers(book, found.pop("identifier", [])) or "calibre:timestamp" in found
