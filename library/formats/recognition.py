@@ -23,11 +23,13 @@ from library.formats.sources import (
     gutenberg,
     librarything,
     librarything_json,
+    other_apps,
     storygraph,
 )
 from library.formats.tables import ROWS_BEFORE_THE_HEADER, NoTitleColumn, Table
 
 TABLE_FORMATS = [module.FORMAT for module in (booktags_csv, gutenberg, librarything, goodreads, storygraph, calibre)]
+TABLE_FORMATS += other_apps.FORMATS
 REFUSED = {
     b"%PDF": "The file is a PDF, not a list of books.",
     b"\xd0\xcf\x11\xe0": "The file is in an old or password-protected Office format: save it as .xlsx or CSV.",
@@ -37,6 +39,15 @@ REFUSED = {
 _MARC_LEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\d ]{5}[^\n]{7}\d{5}[^\n]{7}(?:\w{3}\d{9})+(?:\x1e|\w{0,11}\Z)")
 _ROWS_SHOWN_BELOW_THE_HEADER = 9
 _NOT_TEXT = "The file is binary data, or text in an encoding that must be named."
+
+
+class NoSuchColumn(InvalidInput):
+    """A destination was chosen for a column that the file lacks."""
+
+    def __init__(self, header: str, book_file: BookFile) -> None:
+        self.keys = {column_key(column.header) for column in book_file.columns}
+        present = text.shortened(", ".join(column.header for column in book_file.columns), 200)
+        super().__init__(f"The file has no column “{text.shortened(header)}”. Its columns are: {present}.")
 
 
 def open_file(path: Path, options: Options | None = None) -> BookFile:
@@ -76,8 +87,7 @@ def _check_columns(found: BookFile, chosen: Options) -> None:
     keys = {column_key(column.header) for column in found.columns}
     for header in chosen.columns:
         if column_key(header) not in keys:
-            present = text.shortened(", ".join(column.header for column in found.columns), 200)
-            raise InvalidInput(f"The file has no column “{text.shortened(header)}”. Its columns are: {present}.")
+            raise NoSuchColumn(header, found)
 
 
 def _recognise(path: Path, options: Options) -> BookFile:
@@ -87,7 +97,7 @@ def _recognise(path: Path, options: Options) -> BookFile:
         if start.startswith(magic):
             raise InvalidInput(refusal)
     if start.startswith(b"SQLite format 3\0"):
-        return calibre_database.open_file(path)
+        return calibre_database.open_file(path, options)
     if start.startswith(b"PK\3\4"):
         return epub.open_zip(path, options) if epub.holds_books(path) else _open_workbook(path, options)
     if _MARC_LEADER.match(start):

@@ -134,7 +134,7 @@ def test_the_encoding_is_found_even_when_it_shows_only_late(load, encoding, titl
 
 def test_columns_separator_and_encoding_can_be_chosen(load):
     content = "Werk;Wer;Themen;Notes\nŁódź;Żak;a/b, c;secret\n".encode("cp1250")
-    columns = {"title": "werk", "authors": "Wer", "tags": "Themen", "notes": ""}
+    columns = {"werk": "title", "Wer": "authors", "Themen": "tags", "Notes": ""}
     load(content, encoding="cp1250", tag_separator="/", columns=columns)
     [book] = all_books()
     assert (book["title"], book["authors"], book["tags"], book["notes"]) == ("Łódź", ["Żak"], ["a", "b, c"], "")
@@ -172,11 +172,11 @@ def test_the_preview_counts_what_the_import_does(load, tmp_path, monkeypatch, se
 
 def test_a_status_is_known_in_our_own_export_too(load):
     load('{"title": "Dune", "source_id": "goodreads:1", "tags": ["to-read"]}')
-    edit_book(None, 1, {}, add=["read"], remove=["to-read"])
-    load(GOODREADS + "1,Dune,to-read,to-read\n")
-    assert tags_of(1) == ["read"]
     load('{"title": "Dune", "tags": ["currently-reading"]}')
     assert tags_of(1) == ["currently-reading"]
+    edit_book(None, 1, {}, add=["read"])
+    load(GOODREADS + "1,Dune,to-read,to-read\n")
+    assert tags_of(1) == ["read"]
 
 
 def test_a_book_that_left_a_librarything_status_loses_it(load):
@@ -226,7 +226,7 @@ def test_a_footer_is_reported_and_is_not_a_book(load, footer):
 
 
 def test_columns_that_differ_by_a_symbol_are_told_apart(load):
-    load("Title,Rating,Rating ⭐\nDune,1,5\n", columns={"rating": "Rating ⭐"})
+    load("Title,Rating,Rating ⭐\nDune,1,5\n", columns={"Rating ⭐": "rating"})
     assert all_books()[0]["rating"] == 5
 
 
