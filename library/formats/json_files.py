@@ -36,10 +36,10 @@ class JsonObject:
         return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else [value]
 
     def one(self, key: str) -> str:
-        return self._text(key, self.get(key))
+        return value if isinstance(value := self.get(key), str) else self._text(key, value)
 
     def many(self, key: str) -> list[str]:
-        return [self._text(key, item) for item in self.items(key)]
+        return [item if isinstance(item, str) else self._text(key, item) for item in self.items(key)]
 
     def mapping(self, key: str) -> dict[str, str]:
         if isinstance(value := self.get(key) or {}, dict):

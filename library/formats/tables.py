@@ -80,6 +80,7 @@ class Table:
     def __init__(self, rows: Rows, header: list[str], table_format: TableFormat, options: Options) -> None:
         self._rows = rows
         self._keys = [column_key(cell) for cell in header]
+        self._first_letter = header[0].lstrip()[:1].lower()
         self._format = table_format
         self._headers = _distinct(header)
         rewrites = {column_key(name): rewrite for name, rewrite in table_format.rewrites.items()}
@@ -159,6 +160,8 @@ class Table:
         return filled
 
     def _is_header(self, cells: list[str]) -> bool:
+        if not cells or cells[0].lstrip()[:1].lower() != self._first_letter:  # which spares most rows the rest
+            return False
         keys = self._keys
         return len(cells) >= len(keys) and all(column_key(cell) == key for cell, key in zip(cells, keys, strict=False))
 

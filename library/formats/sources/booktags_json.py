@@ -29,10 +29,12 @@ def open_file(path: Path, options: Options, *, is_array: bool) -> BookFile:
 
 
 def _read(book: JsonObject) -> Raw:
-    fields: dict[str, Any] = {name: read(book, name) for key, (name, read) in _READERS.items() if key in book.members}
+    readers = filter(None, map(_READERS.get, book.members))
+    fields: dict[str, Any] = {name: read(book, name) for name, read in readers}
     raw = Raw(**fields, source_id=book.one("source_id"), tags=book.many("tags"))
     try:
-        raw.picture = b64decode(book.one("cover_base64"))
+        if cover := book.one("cover_base64"):
+            raw.picture = b64decode(cover)
     except ValueError:
         book.problems.append("The cover is not valid Base64. It was left out.")
     return raw
