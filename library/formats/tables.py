@@ -59,7 +59,7 @@ class TableFormat(Profile):
 
     def why_skipped(self, row: Row) -> str:
         for header, pattern in self.skipped.items():
-            if re.fullmatch(pattern, row[header], re.IGNORECASE):
+            if re.fullmatch(pattern, column_key(row[header])):
                 return f"“{header}” is “{text.shortened(shown(row[header]))}”. The row was skipped."
         return ""
 
