@@ -38,6 +38,8 @@ def usual_destinations(tallies: Iterable[Tally], fixed: dict[str, str]) -> dict[
     titles = [header for header, found in judged.items() if found == "title"]
     titles.sort(key=lambda header: (not by_header[header].filled, header_words.rank(header)))
     judged.update(dict.fromkeys(titles if is_filled("title") and "title" in fixed.values() else titles[1:], "extra"))
+    if not titles and "title" not in fixed.values() and any(map(is_filled, ("authors", "isbn"))):
+        judged.update(dict.fromkeys([header for header in judged if header_words.is_a_name(header)][:1], "title"))
     if is_filled("authors"):
         send("surnames", "extra")
     if "surnames" not in (judged | fixed).values():
@@ -52,6 +54,8 @@ def _judged(tally: Tally) -> str:
         return ""
     meanings = header_words.meanings(tally.header)
     sample = [cell for cell in tally.sample if cell.lower() not in spellings.NOTHING and cell != "0"]
+    if sample and all(cell.startswith(('{"', '[{"')) for cell in sample):
+        return "extra"
     if "title" not in meanings and _share(sample, "isbn") > 0.8:
         return "isbn"
     if not meanings:
@@ -61,7 +65,7 @@ def _judged(tally: Tally) -> str:
     for meaning in meanings[:-1]:
         if meaning == "status" and (_share(sample, meaning) or _is_ticked(tally.header, sample)):
             return meaning
-        if _share(sample, meaning) > 0.5:
+        if _share(sample or tally.sample, meaning) > 0.5:
             return meaning
     # A "Rating" of PG-13 and the like is worth more as it is than as a problem in every row.
     is_checked = meanings[-1] in ("rating", "year") and len(sample) >= _ENOUGH_TO_OVERRULE_A_HEADER
