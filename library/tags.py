@@ -36,15 +36,21 @@ def visible(typed: str) -> str:
 
 
 def _identity(spelling: str) -> str:
-    folded = text.caseless(spelling)
-    if folded.isascii() and folded.isprintable():
+    folded = text.caseless(_visible(spelling))
+    if folded.isascii():
         return folded
-    bare = text.normalized("NFC", invisible.dropped(invisible.without_selectors(invisible.dropped(folded))))
-    return " ".join(text.normalized("NFC", _DOTTED_I.sub("i", bare)).translate(_PLAIN_PUNCTUATION).split())
+    bare = _visible(invisible.without_selectors(folded))
+    return _visible(_DOTTED_I.sub("i", bare)).translate(_PLAIN_PUNCTUATION)
 
 
 def _visible(typed: str) -> str:
-    return text.one_line(invisible.dropped(text.one_line(typed)))
+    line = text.one_line(typed)
+    # Marks that a dropped character kept apart are then composed, which can leave a joiner with nothing to join.
+    for _ in range(2):
+        if (shown := invisible.dropped(line)) == line:
+            break
+        line = text.one_line(shown)
+    return line
 
 
 # Imports and rebuilds meet the same few thousand tags millions of times.

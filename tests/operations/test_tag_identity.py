@@ -11,6 +11,7 @@ from library.journal.verifying import verify
 from library.operations.books import edit_book
 from library.operations.shelves import save_shelf
 from library.operations.tags import add_alias, rename_tag
+from library.operations.tokens import create_token
 from library.search.completion import complete_tag
 from library.search.matching import understand
 from tests.support.catalogue import add, all_books, import_file, tags_of, titles
@@ -102,6 +103,26 @@ def test_nothing_can_be_given_an_invisible_name(catalogue):
     ):
         with pytest.raises(InvalidInput):
             attempt()
+
+
+def test_pages_know_a_tag_by_its_twin_and_none_by_an_invisible_name(editor):
+    add("Kim", "children’s")
+    assert "children’s" in editor.get("/tag/", {"name": "\u200echildren's"}).text
+    assert not editor.get("/tag/", {"name": "\u200b"}).context["tag"].exists
+    for address in ("/", "/tags/", "/tags/complete/", "/random/"):
+        for typed in ("\u200b", "tag:\u200b"):
+            assert editor.get(address, {"q": typed}, follow=True).status_code == 200
+
+
+def test_the_api_takes_a_twin_and_refuses_an_invisible_tag(editor, client):
+    add("Kim", "classic")
+    headers = {"Authorization": f"Bearer {create_token(editor.account, 'test')}"}
+    twin, blank = (
+        client.post("/api/books", {"title": "Emma", "tags": [tag]}, "application/json", headers=headers)
+        for tag in ("Classic\u200b", "\u200b")
+    )
+    assert (twin.status_code, titles("tag:classic")) == (201, ["Emma", "Kim"])
+    assert (blank.status_code, "invisible" in blank.text) == (400, True)
 
 
 def test_the_admin_filters_by_a_twin(owner):
