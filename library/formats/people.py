@@ -13,7 +13,8 @@ _AFTERTHOUGHT = (
 )
 _COMMA = re.compile(rf"[,，](?! *(?:{_AFTERTHOUGHT}))")
 _ASIDE = re.compile(r"\([^()]*\)|,.*")
-_PARTICLE = re.compile(r"al|bin|d[aeiou]|de[lnr]|della|dos|el|l[ae]|mac|saint|st\.?|te[nr]|v[ao]n", re.IGNORECASE)
+# With a capital, some are given names: Al Gore.
+_PARTICLE = re.compile(r"al|bin|el|(?i:d[aeiou]|de[lnr]|della|dos|l[ae]|saint|st\.?|te[nr]|v[ao]n)")
 _INITIALS = re.compile(r"(?:\w\.-?)*\w\.?")
 _IN_AN_ORGANISATION = re.compile(r" (?:of|for|on|the) |\b(?:Company|Co\.|Sons)(?!\w)")
 # These are written with no space, and a surname or a given name alone has one or two characters.

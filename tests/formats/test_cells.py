@@ -44,6 +44,7 @@ def test_one_name_stays_whole(name):
         ("Kernighan, Brian W., Dennis Ritchie", ["Kernighan, Brian W.", "Dennis Ritchie"]),
         ("William Strunk, Jr., E. B. White", ["William Strunk, Jr.", "E. B. White"]),
         ("Ann Lee, Bo Ek, and Cy Young", ["Ann Lee", "Bo Ek", "Cy Young"]),
+        ("Al Gore, Mac Barnett", ["Al Gore", "Mac Barnett"]),
         ("Malcolm X, Alex Haley", ["Malcolm X", "Alex Haley"]),
         ("Alex Haley, Malcolm X", ["Alex Haley", "Malcolm X"]),
         ("Homer, Virgil, Ovid", ["Homer", "Virgil", "Ovid"]),

@@ -209,7 +209,7 @@ def test_a_data_row_is_never_taken_for_the_header_and_what_is_passed_over_is_nam
         ("Surname,First Name", "King; Straub,Stephen; Peter", ["Stephen King", "Peter Straub"]),
         ("Surname,First Name", "Grimm,Jacob & Wilhelm", ["Jacob & Wilhelm Grimm"]),
         ("Surname,First Name", "Pratchett and Gaiman,Terry and Neil", ["Terry Pratchett", "Neil Gaiman"]),
-        ("Author", '"Ann Lee, Al Bo and Cy Do"', ["Ann Lee, Al Bo and Cy Do"]),
+        ("Author", '"Ann Lee, Al Bo and Cy Do"', ["Ann Lee", "Al Bo", "Cy Do"]),
         ("Surname,First Name", "Homer,", ["Homer"]),
         ("Author,First Name", "Frank Herbert,Frank", ["Frank Herbert"]),
     ],
