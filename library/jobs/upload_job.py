@@ -2,14 +2,16 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from django.utils import timezone
 
 from library.errors import InvalidInput
-from library.formats.recognition import open_file
+from library.formats.accents import note_accents
+from library.formats.headers import column_key
+from library.formats.recognition import NoSuchColumn, open_file
 from library.formats.records import BookFile, Options
 from library.formats.tables import NoTitleColumn
 from library.jobs.runs import Progress, Run
@@ -18,6 +20,7 @@ from library.transfer.importing.importer import Batch, import_batches
 from library.transfer.importing.preview import preview_batches
 from library.transfer.importing.report import Report
 
+LAYOUT = ("columns", "first_rows", "sheets")  # what the form of options is made from
 SAMPLE_ROWS = 8
 SAMPLE_FIELDS = ("title", "authors", "year", "rating", "series", "series_number", "publisher", "pages", "read")
 
@@ -29,32 +32,49 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
     # A preview leaves no bookmark, and so starts afresh.
     report = Report(**run.bookmark.get("report", {"change": upload.findings.get("change") if is_import else None}))
     sample: list[dict[str, Any]] = run.bookmark.get("sample", [])
+    accents: list[tuple[int, str]] = []
     try:
         with tempfile.NamedTemporaryFile(prefix="booktags-upload-") as file:
             for piece in upload.pieces.order_by("id").values_list("id", flat=True):
                 file.writelines(upload.pieces.filter(id=piece).values_list("content", flat=True))
                 yield Progress(report.rows, run.bookmark.get("rows", 0))
             file.flush()
-            book_file = open_file(Path(file.name), Options(**upload.options))
+            book_file = _open(Path(file.name), Options(**upload.choices))
             if is_import:
                 yield from _import(run, upload, book_file, report, sample)
             else:
                 for batch in preview_batches(upload.account, book_file, report):
                     _add_to_sample(sample, batch)
+                    for record, _ in batch.outcomes:
+                        note_accents(accents, record)
                     yield Progress(report.rows, book_file.rows)
     except InvalidInput as error:
         # Keeps what the form for trying again needs.
         if isinstance(error, NoTitleColumn):
-            upload.findings = upload.findings_of("change") | {"header": error.header}
+            upload.findings = upload.findings_of("change") | _layout(error)
         upload.step, upload.error = Upload.Step.REFUSED, str(error)
     else:
         upload.step = Upload.Step.IMPORTED if is_import else Upload.Step.PREVIEWED
-        upload.findings = upload.findings_of("change") | _described(book_file)
-        upload.findings |= {"sample": sample, "report": asdict(report)}
+        upload.findings = upload.findings_of("change") | _layout(book_file)
+        upload.findings |= {name: getattr(book_file, name) for name in ("format", "left_out", "warnings")}
+        upload.findings |= {
+            "sample": sample,
+            "report": asdict(report),
+            "accents": accents if book_file.options.encoding else [],
+        }
     with run.saving():
         _update(upload, step=upload.step, error=upload.error, findings=upload.findings)
         if upload.step == Upload.Step.IMPORTED:
             upload.drop_file()
+
+
+def _open(path: Path, options: Options) -> BookFile:
+    """Opens the file, passing over choices about columns that went with another header row, sheet or encoding."""
+    try:
+        return open_file(path, options)
+    except NoSuchColumn as error:
+        columns = {header: to for header, to in options.columns.items() if column_key(header) in error.keys}
+        return open_file(path, replace(options, columns=columns))
 
 
 def _import(
@@ -64,11 +84,13 @@ def _import(
         """Commits with the batch, so that however the import stops, all that it saved is known."""
         _add_to_sample(sample, batch)
         run.bookmark = {"report": asdict(report), "sample": sample, "rows": book_file.rows}
-        upload.batches.create(books=list(batch.signatures))
+        upload.batches.create(books=list(batch.seen.items()))
         upload.findings["change"] = report.change
         _update(upload, findings=upload.findings)
 
-    seen = {book for books in upload.batches.values_list("books", flat=True) for book in books}
+    seen = {
+        book: said for books in upload.batches.order_by("id").values_list("books", flat=True) for book, said in books
+    }
     for _ in import_batches(upload.account, book_file, upload.name, report, seen, run.saving, note):
         yield Progress(report.rows, book_file.rows)
 
@@ -80,9 +102,8 @@ def _add_to_sample(sample: list[dict[str, Any]], batch: Batch) -> None:
             sample.append({**shown, "status": record.status, "tags": record.tags[:20], "outcome": outcome})
 
 
-def _described(book_file: BookFile) -> dict[str, Any]:
-    described = {name: getattr(book_file, name) for name in ("format", "header", "left_out", "kept")}
-    return described | {"options": asdict(book_file.options)}
+def _layout(found: BookFile | NoTitleColumn) -> dict[str, Any]:
+    return {name: getattr(found, name) for name in LAYOUT} | {"options": asdict(found.options)}
 
 
 def _update(upload: Upload, **values: Any) -> None:

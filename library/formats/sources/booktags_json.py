@@ -7,24 +7,34 @@ from typing import Any
 from library import book_fields
 from library.book_fields.field import Kind
 from library.formats import json_files
+from library.formats.headers import column_key
 from library.formats.json_files import JsonObject
+from library.formats.mapping import Profile
 from library.formats.records import BookFile, Options, Raw
 
-KEYS = {"id", *book_fields.NAMES, "source_id", "tags", "cover_base64"}
+PROFILE = Profile(
+    name="Booktags JSON Lines",
+    columns={name: name for name in (*book_fields.NAMES, "source_id", "tags")} | {"id": "", "cover_base64": "cover"},
+    is_open=True,
+)
 _BY_KIND = {Kind.LIST: JsonObject.many, Kind.ISBN: JsonObject.many, Kind.MAPPING: JsonObject.mapping}
-_READERS = {field.name: _BY_KIND.get(field.kind, JsonObject.one) for field in book_fields.FIELDS}
+_READERS = {
+    column_key(field.name): (field.name, _BY_KIND.get(field.kind, JsonObject.one)) for field in book_fields.FIELDS
+}
 
 
 def open_file(path: Path, options: Options, *, is_array: bool) -> BookFile:
     books = json_files.members(path, options, is_array=True) if is_array else json_files.lines(path, options)
-    return json_files.open_objects("Booktags JSON Lines", books, _read, KEYS, "added", options)
+    return json_files.open_objects(PROFILE, books, _read, options)
 
 
 def _read(book: JsonObject) -> Raw:
-    fields: dict[str, Any] = {name: read(book, name) for name, read in _READERS.items() if name in book.members}
+    readers = filter(None, map(_READERS.get, book.members))
+    fields: dict[str, Any] = {name: read(book, name) for name, read in readers}
     raw = Raw(**fields, source_id=book.one("source_id"), tags=book.many("tags"))
     try:
-        raw.picture = b64decode(book.one("cover_base64"))
+        if cover := book.one("cover_base64"):
+            raw.picture = b64decode(cover)
     except ValueError:
         book.problems.append("The cover is not valid Base64. It was left out.")
     return raw

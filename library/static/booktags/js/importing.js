@@ -46,7 +46,11 @@ if (document.getElementById("progress")) {
 }
 
 // What gets imported is what was previewed, so changed options must be previewed first.
-document.querySelector("form.options")?.addEventListener("input", ({ currentTarget }) => {
+document.querySelector("#options")?.addEventListener("input", ({ currentTarget }) => {
   document.querySelector('[value="import"]')?.setAttribute("disabled", "");
+  currentTarget.querySelector(".update").classList.add("active");
   currentTarget.querySelector("button").classList.add("primary");
 });
+
+// Or coming Back to a preview would announce its import again, and bounce on to the books.
+if (document.getElementById("options")) history.replaceState(null, "", location.pathname + location.hash);
