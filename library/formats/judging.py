@@ -59,6 +59,9 @@ def _judged(tally: Tally) -> str:
     if "title" not in meanings and _share(sample, "isbn") > 0.8:
         return "isbn"
     if not meanings:
+        # Catalogues give a book's year under "Date", but whole days there could be those of buying or reading it.
+        if headers.column_key(tally.header) == "date" and _share(sample, "year") - _share(sample, "read") > 0.8:
+            return "year"
         if sample and all(re.fullmatch("[★⭐][★⭐☆½\ufe0f]*", cell) for cell in sample):
             return "rating"
         return "status" if len(set(sample)) > 1 and _share(sample, "status") > 0.8 else "extra"

@@ -130,6 +130,12 @@ def test_a_french_librarys_own_table_with_zeros_for_unknown_years(tmp_path):
     assert [all_books()[-1][name] for name in ("authors", "year", "language")] == [["Émile Zola"], 1880, "fre"]
 
 
+@pytest.mark.parametrize(("cell", "year"), [("1956", 1956), ("2024-03-09", None)])
+def test_a_date_column_of_bare_years_is_the_year(tmp_path, cell, year):
+    import_file(tmp_path / "books.csv", f"Title,Date\nFive Stories,{cell}")
+    assert all_books()[0]["year"] == year
+
+
 def test_who_borrowed_a_book_is_not_shared(tmp_path):
     (tmp_path / "books.csv").write_text("Title,Loaned To,Wish List,Edition\nDune,Ann,0,2nd")
     assert list(next(open_file(tmp_path / "books.csv").records()).values["extra"]) == ["Edition"]
