@@ -18,6 +18,10 @@ _FOOTER = re.compile(r"(grand |sub)?totals?( books)?[:= ]*([\d,.]+( books?)?)?|[
 Rows = Callable[[], Iterator[list[str]]]
 
 
+class UnreadableRow(list[str]):
+    """Stands for a sheet's row with a date or time too large to read, which hides its other cells too."""
+
+
 class Row:
     """A row as a format's own reader sees it: without the columns that were sent elsewhere."""
 
@@ -99,6 +103,9 @@ class Table:
         visible = {column_key(header): header for header in reversed(self._headers) if header not in self.mapping.moved}
         ids = self.mapping.going_to("source_id") if self._format.source else []
         for number, cells in self._body():
+            if isinstance(cells, UnreadableRow):
+                yield Record(number, problems=["A cell has a date or time too large to read. The row was skipped."])
+                continue
             filled = self._filled(cells)
             row = Row(visible, filled, self.mapping.other_cells(filled))
             if reason := self._format.why_skipped(row):
@@ -129,7 +136,7 @@ class Table:
             for header, cell in self._filled(cells).items():
                 tallies[header].add(cell)
         # Some writers leave off every row's empty cells, and then a short row shows nothing.
-        if len(cells) < width and short_rows <= (self.count + 1) / 2 and not _FOOTER.fullmatch(cells[0].strip()):
+        if 0 < len(cells) < width and short_rows <= (self.count + 1) / 2 and not _FOOTER.fullmatch(cells[0].strip()):
             self.warnings.append(
                 f"The file may have been cut off: its last row, {number:,}, has {len(cells)} of {width} cells."
             )
@@ -144,7 +151,9 @@ class Table:
         else:
             raise InvalidInput("The header row cannot be told from the text above it: delete that text.")
         # A header may come again, where two files were joined.
-        yield from ((n, cells) for n, cells in numbered if "".join(cells).strip() and not self._is_header(cells))
+        for number, cells in numbered:
+            if ("".join(cells).strip() and not self._is_header(cells)) or isinstance(cells, UnreadableRow):
+                yield number, cells
 
     def _filled(self, cells: list[str]) -> dict[str, str]:
         """The row's filled cells by header, without Goodreads' ="…", which keeps an ISBN from becoming a number."""

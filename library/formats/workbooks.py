@@ -10,6 +10,7 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from library.errors import InvalidInput
+from library.formats.tables import UnreadableRow
 
 LARGEST_UNPACKED = 2**29
 MOST_CELLS = 30_000_000
@@ -37,18 +38,17 @@ class Workbook:
 
     def rows(self, name: str) -> Iterator[list[str]]:
         sheet = self._loaded.get(name) or self._load(name)
-        number = 1
-        try:
-            for cells in sheet.iter_rows() if sheet.height else ():
-                yield [_text(cell) for cell in cells]
-                number += 1
-        except BaseException as error:
-            # A huge negative time makes the Rust code panic, and that error's class cannot be imported.
-            if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
-                raise
-            raise InvalidInput(
-                f"Row {number:,} of the sheet “{name}” has a date or time too large to read: correct that cell."
-            ) from None
+        rows = sheet.iter_rows() if sheet.height else iter(())
+        while True:
+            try:
+                yield [_text(cell) for cell in next(rows)]
+            except StopIteration:
+                return
+            except BaseException as error:
+                # A huge negative time makes the Rust code panic, and that error's class cannot be imported.
+                if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
+                    raise
+                yield UnreadableRow()
 
     def _load(self, name: str) -> CalamineSheet:
         self._loaded.clear()

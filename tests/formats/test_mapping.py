@@ -220,12 +220,16 @@ def test_sheets_can_be_chosen(workbook):
 
 
 @pytest.mark.parametrize("days", [2e9, -1e12])
-def test_a_huge_time_in_a_workbook_is_refused_with_its_row(workbook, days):
+def test_a_huge_time_in_a_workbook_costs_only_its_row(workbook, days):
     book = openpyxl.load_workbook(workbook)
     book["English"].cell(2, 3, days).number_format = "[h]:mm:ss"
+    book["English"].append(["Emma", 3])
+    book["English"].cell(4, 3, days).number_format = "[h]:mm:ss"
     book.save(workbook)
-    with pytest.raises(InvalidInput, match="Row 2 of the sheet “English”"):
-        open_file(workbook)
+    book_file = open_file(workbook)
+    assert (values_of(book_file, "title"), book_file.warnings) == ([None, "Emma", None, "Nana"], [])
+    skipped = next(book_file.records())
+    assert skipped.row == 2 and "too large to read" in skipped.problems[0]
 
 
 @pytest.mark.parametrize(
