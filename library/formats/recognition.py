@@ -26,7 +26,7 @@ from library.formats.sources import (
     other_apps,
     storygraph,
 )
-from library.formats.tables import ROWS_BEFORE_THE_HEADER, NoTitleColumn, Table
+from library.formats.tables import ROWS_BEFORE_THE_HEADER, ChoiceNeeded, NoTitleColumn, Table
 
 TABLE_FORMATS = [module.FORMAT for module in (booktags_csv, gutenberg, librarything, goodreads, storygraph, calibre)]
 TABLE_FORMATS += other_apps.FORMATS
@@ -188,7 +188,8 @@ def _open_workbook(path: Path, options: Options) -> BookFile:
             starts[name] = start[: header.number + _ROWS_SHOWN_BELOW_THE_HEADER]
     if not found:
         if not options.sheets and (hidden := [name for name, is_hidden in workbook.sheets.items() if is_hidden]):
-            raise InvalidInput(f"The visible sheets are empty: unhide or choose one of {', '.join(hidden)}.")
+            unread = BookFile("", 0, lambda: iter(()), sheets=workbook.sheets)
+            raise ChoiceNeeded(f"The visible sheets are empty: choose a hidden one ({', '.join(hidden)}).", unread)
         raise _no_header(options)
     # With no titles anywhere, the longest sheet is the one to ask about.
     names = [name for name in found if found[name].mapping.going_to("title")]

@@ -68,14 +68,19 @@ class TableFormat(Profile):
         return ""
 
 
-class NoTitleColumn(InvalidInput):
-    """Carries what a page needs to ask which column has the titles."""
+class ChoiceNeeded(InvalidInput):
+    """Refuses a file until someone chooses how to read it, and carries what a page needs to ask."""
 
-    def __init__(self, book_file: BookFile) -> None:
+    def __init__(self, message: str, book_file: BookFile) -> None:
         self.columns, self.first_rows = book_file.columns, book_file.first_rows
         self.sheets, self.options = book_file.sheets, book_file.options
-        found = text.shortened(", ".join(column.header for column in self.columns), 200)
-        super().__init__(f"The file has no title column. Its columns are: {found}.")
+        super().__init__(message)
+
+
+class NoTitleColumn(ChoiceNeeded):
+    def __init__(self, book_file: BookFile) -> None:
+        found = text.shortened(", ".join(column.header for column in book_file.columns), 200)
+        super().__init__(f"The file has no title column. Its columns are: {found}.", book_file)
 
 
 class Table:

@@ -46,7 +46,7 @@ class OptionsForm(forms.Form):
             self._add_menu("encoding", ENCODINGS, encoding_label(self.in_force.get("encoding") or "utf-8"))
         if self.in_force.get("delimiter") or not self.in_force:
             self._add_menu("delimiter", DELIMITERS)
-        if len(sheets) > 1:
+        if len(sheets) > 1 or any(sheets.values()):
             self.initial["sheets"] = list(self.chosen.sheets or self.in_force.get("sheets", []))
             self.fields["sheets"] = forms.MultipleChoiceField(
                 choices={name: f"{name} (hidden)" if is_hidden else name for name, is_hidden in sheets.items()},

@@ -13,7 +13,7 @@ from library.formats.accents import note_accents
 from library.formats.headers import column_key
 from library.formats.recognition import NoSuchColumn, open_file
 from library.formats.records import BookFile, Options
-from library.formats.tables import NoTitleColumn
+from library.formats.tables import ChoiceNeeded
 from library.jobs.runs import Progress, Run
 from library.models import Upload
 from library.transfer.importing.importer import Batch, import_batches
@@ -50,7 +50,7 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
                     yield Progress(report.rows, book_file.rows)
     except InvalidInput as error:
         # Keeps what the form for trying again needs.
-        if isinstance(error, NoTitleColumn):
+        if isinstance(error, ChoiceNeeded):
             upload.findings = upload.findings_of("change") | _layout(error)
         upload.step, upload.error = Upload.Step.REFUSED, str(error)
     else:
@@ -102,7 +102,7 @@ def _add_to_sample(sample: list[dict[str, Any]], batch: Batch) -> None:
             sample.append({**shown, "status": record.status, "tags": record.tags[:20], "outcome": outcome})
 
 
-def _layout(found: BookFile | NoTitleColumn) -> dict[str, Any]:
+def _layout(found: BookFile | ChoiceNeeded) -> dict[str, Any]:
     return {name: getattr(found, name) for name in LAYOUT} | {"options": asdict(found.options)}
 
 

@@ -123,3 +123,15 @@ def test_an_upload_whose_columns_were_chosen_in_the_first_release_is_previewed_a
 
 def test_only_editors_have_import_in_the_navigation(editor, sign_in):
     assert [">Import</a>" in browser.get("/tags/").text for browser in (editor, sign_in(Role.READER))] == [True, False]
+
+
+def test_a_hidden_sheet_is_offered_when_the_visible_ones_are_empty(editor, upload):
+    workbook = openpyxl.Workbook()
+    sheet = workbook.create_sheet("Old")
+    sheet.sheet_state, sheet["A1"], sheet["A2"] = "hidden", "Title", "Emma"
+    workbook.save(content := io.BytesIO())
+    address = upload(content.getvalue())
+    assert "Old (hidden)" in editor.get(address).text
+    choose(editor, address, sheets=["Old"])
+    confirm(editor, address)
+    assert titles() == ["Emma"]
