@@ -1,10 +1,11 @@
 """Finds a table's header among its first rows, and with it the table's format."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from library.formats import header_words
 from library.formats.headers import column_key
-from library.formats.records import Options
+from library.formats.records import NO_HEADER, Options
 from library.formats.tables import TableFormat
 
 SPREADSHEET = TableFormat(name="Spreadsheet", recognised_by=[])
@@ -27,6 +28,8 @@ class Header(NamedTuple):
 
 def find(rows: list[list[str]], formats: list[TableFormat], options: Options) -> Header | None:
     """The chosen row, or else the likeliest, so that a heading above it is passed over. Blank rows give None."""
+    if options.header_row == NO_HEADER:
+        return _unnamed(rows)
     found, widest = [], 0
     for number, cells in enumerate(rows, 1):
         width = sum(1 for cell in cells if cell.strip())
@@ -37,6 +40,14 @@ def find(rows: list[list[str]], formats: list[TableFormat], options: Options) ->
             as_long = sum(len(row) == len(cells) for row in rows[number - 1 :]) if width > 1 else 0
             found.append(Header(_likelihood(cells, table_format, options, as_long), number, cells, table_format))
     return max(found, key=lambda header: header.likelihood, default=None)
+
+
+def _unnamed(rows: list[list[str]]) -> Header | None:
+    """A header of blank cells, so that the columns go by their numbers."""
+    if not (widths := Counter(len(cells) for cells in rows if "".join(cells).strip())):
+        return None
+    as_long = max((count for width, count in widths.items() if width > 1), default=0)
+    return Header(Likelihood(False, 0, as_long), NO_HEADER, [""] * max(widths), SPREADSHEET)
 
 
 def _likelihood(cells: list[str], table_format: TableFormat, options: Options, rows_as_long: int) -> Likelihood:

@@ -12,7 +12,7 @@ from library import text
 from library.errors import InvalidInput
 from library.formats import delimited, files, header_rows, mapping, tables, workbooks, xml_text
 from library.formats.headers import column_key
-from library.formats.records import BookFile, Options
+from library.formats.records import NO_HEADER, BookFile, Options
 from library.formats.sources import (
     booktags_csv,
     booktags_json,
@@ -60,7 +60,7 @@ def open_file(path: Path, options: Options | None = None) -> BookFile:
     mapping.check_options(options)
     if len(options.delimiter) > 1 or options.delimiter in ('"', "\r", "\n"):
         raise InvalidInput("The delimiter must be one character, and not a quotation mark or a line break.")
-    if not 0 <= options.header_row <= ROWS_BEFORE_THE_HEADER:
+    if not NO_HEADER <= options.header_row <= ROWS_BEFORE_THE_HEADER:
         raise InvalidInput(f"The header must be one of the first {ROWS_BEFORE_THE_HEADER} rows.")
     try:
         if (path / calibre_database.FILE_NAME).is_file():
@@ -204,6 +204,6 @@ def _open_workbook(path: Path, options: Options) -> BookFile:
 
 
 def _no_header(options: Options) -> InvalidInput:
-    if options.header_row:
+    if options.header_row > 0:
         return InvalidInput(f"Row {options.header_row} is empty, so it cannot be the header.")
     return InvalidInput("The chosen sheets are empty." if options.sheets else "The file is empty.")

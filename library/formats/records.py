@@ -17,6 +17,7 @@ from library.formats.values import DateOrder
 T = TypeVar("T")
 R = TypeVar("R")
 LONGEST_SOURCE_ID = 255
+NO_HEADER = -1
 # Of one row's tags or ISBNs. More than a book can have, since some may be repeats or invalid.
 MOST_ITEMS_READ = 2 * tags.MOST_TAGS_ON_A_BOOK
 # Where a value goes that means something to its writer, such as "summer 2019", but does not fit its field.
@@ -76,7 +77,7 @@ class Options:
     date_order: DateOrder | None = None
     columns: dict[str, str] = field(default_factory=dict)  # header -> destination, for those that were changed
     delimiter: str = ""
-    header_row: int = 0  # from 1
+    header_row: int = 0  # from 1, or NO_HEADER
     rating_scale: int = 0
     sheets: tuple[str, ...] = ()
 

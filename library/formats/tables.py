@@ -10,7 +10,7 @@ from library.errors import InvalidInput
 from library.formats import mapping
 from library.formats.headers import column_key, shown
 from library.formats.mapping import Mapping, Profile
-from library.formats.records import BookFile, Options, Raw, Record
+from library.formats.records import NO_HEADER, BookFile, Options, Raw, Record
 
 ROWS_BEFORE_THE_HEADER = 50
 _FOOTER = re.compile(r"(grand |sub)?totals?( books)?[:= ]*([\d,.]+( books?)?)?|[-=_`*]{3,}", re.IGNORECASE)
@@ -90,6 +90,7 @@ class Table:
         self._rows = rows
         self._keys = [column_key(cell) for cell in header]
         self._first_letter = header[0].lstrip()[:1].lower()
+        self._has_header = options.header_row != NO_HEADER
         self._format = table_format
         self._headers = _distinct(header)
         rewrites = {column_key(name): rewrite for name, rewrite in table_format.rewrites.items()}
@@ -148,17 +149,20 @@ class Table:
 
     def _body(self) -> Iterator[tuple[int, list[str]]]:
         numbered = enumerate(self._rows(), 1)
-        for number, cells in islice(numbered, ROWS_BEFORE_THE_HEADER):
-            if self._is_header(cells):
-                break
-            if "".join(cells).strip():
-                self.passed_over[f"row {number}, above the header"] = None
-        else:
-            raise InvalidInput("The header row cannot be told from the text above it: delete that text.")
+        if self._has_header:
+            self._pass_the_header(numbered)
         # A header may come again, where two files were joined.
         for number, cells in numbered:
             if ("".join(cells).strip() and not self._is_header(cells)) or isinstance(cells, UnreadableRow):
                 yield number, cells
+
+    def _pass_the_header(self, numbered: Iterator[tuple[int, list[str]]]) -> None:
+        for number, cells in islice(numbered, ROWS_BEFORE_THE_HEADER):
+            if self._is_header(cells):
+                return
+            if "".join(cells).strip():
+                self.passed_over[f"row {number}, above the header"] = None
+        raise InvalidInput("The header row cannot be told from the text above it: delete that text.")
 
     def _filled(self, cells: list[str]) -> dict[str, str]:
         """The row's filled cells by header, without Goodreads' ="…", which keeps an ISBN from becoming a number."""

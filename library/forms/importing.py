@@ -8,7 +8,7 @@ from library import text
 from library.formats.delimited import ENCODINGS, encoding_label, encoding_name
 from library.formats.headers import is_private
 from library.formats.mapping import DESTINATIONS
-from library.formats.records import Column, Options
+from library.formats.records import NO_HEADER, Column, Options
 from library.models import Upload
 
 DELIMITERS = {",": "Comma", "\t": "Tab", ";": "Semicolon", "|": "Vertical bar"}
@@ -55,7 +55,11 @@ class OptionsForm(forms.Form):
             )
         if first_rows:
             rows = {n: f"Row {n}: {_shown(cells)}" for n, cells in enumerate(first_rows, 1) if _shown(cells)}
-            self._add_menu("header_row", rows, f"Row {self.in_force.get('header_row')}")
+            self._add_menu(
+                "header_row",
+                {NO_HEADER: "None: the first row is a book", **rows},
+                f"Row {self.in_force.get('header_row')}",
+            )
             self.fields["tag_separator"] = forms.CharField(max_length=5, required=False, strip=False)
             self.fields["tag_separator"].widget.attrs["placeholder"] = self._automatic("tag_separator", {})
         if "rating" in destinations:

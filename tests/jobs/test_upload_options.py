@@ -5,6 +5,7 @@ import io
 import openpyxl
 import pytest
 
+from library.formats.records import NO_HEADER
 from library.models import Reading, Role, Upload
 from tests.jobs.test_uploads import import_form, send
 from tests.jobs.workers import run_all
@@ -135,3 +136,15 @@ def test_a_hidden_sheet_is_offered_when_the_visible_ones_are_empty(editor, uploa
     choose(editor, address, sheets=["Old"])
     confirm(editor, address)
     assert titles() == ["Emma"]
+
+
+def test_a_table_with_no_header_keeps_its_first_row(editor, upload):
+    address = upload(b"Dune;Herbert, Frank\nEmma;Jane Austen;9780141439587\nUlysses;James Joyce\n")
+    choose(editor, address, header_row=NO_HEADER)
+    choose(editor, address, {"Column 1": "title", "Column 2": "authors"})
+    confirm(editor, address)
+    assert [(book["title"], book["authors"], book["isbn"]) for book in all_books()] == [
+        ("Dune", ["Herbert, Frank"], ""),
+        ("Emma", ["Jane Austen"], "9780141439587"),
+        ("Ulysses", ["James Joyce"], ""),
+    ]

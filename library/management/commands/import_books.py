@@ -12,7 +12,7 @@ from library.formats.delimited import encoding_label
 from library.formats.headers import column_key
 from library.formats.mapping import DESTINATIONS, without
 from library.formats.recognition import open_file
-from library.formats.records import BookFile, Column, Options
+from library.formats.records import NO_HEADER, BookFile, Column, Options
 from library.formats.tables import NoTitleColumn
 from library.jobs.runs import Progress
 from library.management.accounts import account_named, add_account_option
@@ -33,7 +33,7 @@ class Command(BaseCommand):
         parser.add_argument("--dry-run", action="store_true", help="show the columns and the outcome; save nothing")
         parser.add_argument("--encoding", default="", help="such as utf-8 or cp1250")
         parser.add_argument("--delimiter", default="", help="what stands between cells: one character, or tab")
-        parser.add_argument("--header-row", type=int, default=0, metavar="N", help="counted from 1")
+        parser.add_argument("--header-row", type=row_number, default=0, metavar="N", help="counted from 1, or none")
         parser.add_argument("--sheet", action="append", default=[], help="a sheet to read; by default all visible ones")
         parser.add_argument("--tag-separator", default="", help="what stands between a spreadsheet's tags")
         parser.add_argument("--rating-scale", type=int, default=0, choices=[5, 10, 20, 100], help="the best rating")
@@ -75,6 +75,10 @@ class Command(BaseCommand):
             self.stdout.write(line)
 
 
+def row_number(typed: str) -> int:
+    return NO_HEADER if typed.lower() == "none" else int(typed)
+
+
 def _open(path: Path, given: dict[str, Any]) -> BookFile:
     pairs = [_column(argument) for argument in given["column"]]
     delimiter = "\t" if given["delimiter"].lower() in ("tab", r"\t") else given["delimiter"]
@@ -91,7 +95,7 @@ def _open(path: Path, given: dict[str, Any]) -> BookFile:
         if unwanted := without((each for each in book_file.columns if column_key(each.header) not in named), emptied):
             return open_file(path, replace(options, columns=options.columns | unwanted))
     except NoTitleColumn as error:
-        raise InvalidInput(f"{error} Name one with --column title=HEADER, or try --header-row.") from None
+        raise InvalidInput(f"{error} Name one with --column title=HEADER, or try --header-row N or none.") from None
     return book_file
 
 
@@ -140,7 +144,7 @@ def _choices_in_force(book_file: BookFile) -> Iterator[str]:
     options = book_file.options
     if options.sheets:
         yield f"Sheets: {'; '.join(options.sheets)}."
-    if options.header_row:
+    if options.header_row > 0:
         yield f"The header is row {options.header_row}."
     if options.rating_scale and any(column.destination == "rating" for column in book_file.columns):
         yield f"Ratings are out of {options.rating_scale}."
