@@ -93,12 +93,11 @@ def test_an_epub_comes_in_whole_and_only_once(catalogue, stored):
         "pages": 272,
         "description": "Death’s apprentice.",
         "subjects": ["Death -- Fiction"],
-        "source_id": f"epub:{UUID}",
         "tags": [],
     }
     assert {name: book[name] for name in expected} == expected
     assert book["extra"].items() >= {"Illustrators": "Josh Kirby", "Rights": "Reserved", "Collections": "Best"}.items()
-    assert Book.objects.get().cover
+    assert book["source_id"].startswith(f"epub:{UUID}") and Book.objects.get().cover
     assert import_file(path).unchanged == 1
 
 
@@ -132,6 +131,14 @@ def test_a_damaged_book_takes_no_other_with_it(stored):
 def test_books_made_from_one_template_stay_apart(catalogue, stored):
     shared = f"<dc:identifier>{UUID}</dc:identifier>"
     assert import_file(stored({f"{name}.opf": opf(f"{shared}<dc:title>{name}</dc:title>") for name in "AB"})).new == 2
+
+
+def test_books_made_from_one_template_stay_apart_when_they_come_one_by_one(catalogue, tmp_path):
+    for title in "ABA":
+        import_file(
+            as_zip(tmp_path / "book", epub_files(f"<dc:identifier>{UUID}</dc:identifier><dc:title>{title}</dc:title>"))
+        )
+    assert [book["title"] for book in all_books()] == ["A", "B"]
 
 
 def test_nothing_outside_the_folder_is_read(tmp_path):

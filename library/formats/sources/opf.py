@@ -6,6 +6,7 @@ from collections import defaultdict
 from contextlib import suppress
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
+from zlib import crc32
 
 from library.errors import InvalidInput
 from library.formats import cells, headers, languages, people
@@ -32,6 +33,9 @@ def describe(package: Element, *, is_own: bool) -> Described:
     is_calibres = _add_identifiers(book, found.pop("identifier", [])) or "calibre:timestamp" in found
     _add_title(book, found.pop("title", []))
     _add_people(book, found.pop("creator", []), found.pop("contributor", []))
+    if book.source_id.startswith("epub:"):  # Books made from one template share its UUID.
+        name = "\n".join([*book.cells.get("Title", ()), *book.cells.get("Authors", ())])
+        book.source_id += f"-{crc32(name.encode()):08x}"
     _add_dates(book, found.pop("date", []))
     _add_series(book, found)
 
