@@ -238,7 +238,7 @@ def check_options(options: Options) -> None:
             known = ", ".join(filter(None, DESTINATIONS))
             raise InvalidInput(f"A column cannot go to “{text.shortened(destination)}”: choose one of {known}.")
     if options.rating_scale not in (0, *rating_scales.SCALES):
-        raise InvalidInput("Ratings can be out of 5, 10, 20 or 100.")
+        raise InvalidInput("Ratings can be out of 1, 5, 10, 20 or 100.")
 
 
 def _for_header(by_header: dict[str, str], header: str) -> str | None:

@@ -1,10 +1,10 @@
-"""Ratings out of 10, 20 or 100, as stars out of 5."""
+"""Ratings out of 1, 10, 20 or 100, as stars out of 5."""
 
 import re
 from collections import Counter
 
-SCALES = (5, 10, 20, 100)
-_SCORE = re.compile(r"(\d{1,3}(?:[.,]\d+)?) ?(?:(%)|/ ?(5|10|20|100))?")
+SCALES = (1, 5, 10, 20, 100)
+_SCORE = re.compile(r"(\d{1,3}(?:[.,]\d+| ?½)?) ?(?:(%)|/ ?(5|10|20|100))?")
 _IN_A_HEADER = re.compile(r"(?:/|\b[01] ?(?:-|–|to)|\b(?:of|sur|von|de|su|из)) ?(5|10|20|100)\b|%")
 
 
@@ -17,6 +17,8 @@ def smallest_for(cell: str) -> int:
     """The smallest scale that holds a bare number. Anything else, and the 0 of "not rated", gives 0."""
     match = _SCORE.fullmatch(cell)
     number = _number(match) if match and match.lastindex == 1 else 0
+    if number in (0.5, 1):  # These are stars. Other fractions are how a workbook stores percentages.
+        return 5
     return next((scale for scale in SCALES if 0 < number <= scale), 0)
 
 
@@ -29,7 +31,9 @@ def detected(header: str, needed: Counter[int]) -> int:
         return 100
     if needed[20] > max(1, rated / 10):
         return 20
-    return 10 if needed[10] > rated / 20 else 5
+    if needed[10] > rated / 20:
+        return 10
+    return 1 if needed[1] > rated / 2 else 5
 
 
 def out_of_five(cell: str, scale: int) -> str:
@@ -42,4 +46,4 @@ def out_of_five(cell: str, scale: int) -> str:
 
 
 def _number(match: re.Match[str]) -> float:
-    return float(match[1].replace(",", "."))
+    return float(re.sub(" ?½", ".5", match[1]).replace(",", "."))

@@ -8,12 +8,13 @@ from library import text
 from library.formats.delimited import ENCODINGS, encoding_label, encoding_name
 from library.formats.headers import is_private
 from library.formats.mapping import DESTINATIONS
+from library.formats.rating_scales import SCALES
 from library.formats.records import NO_HEADER, Column, Options
 from library.models import Upload
 
 DELIMITERS = {",": "Comma", "\t": "Tab", ";": "Semicolon", "|": "Vertical bar"}
 DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first"}
-RATING_SCALES = {scale: f"Out of {scale}" for scale in (5, 10, 20, 100)}
+RATING_SCALES = {scale: f"Out of {scale}" for scale in SCALES}
 MOST_MENUS = 300  # Django refuses a form of 1,000 fields.
 NOWHERE = "nowhere"  # In a form, an empty value would look like a menu that was not sent.
 

@@ -11,6 +11,7 @@ from library.formats.accents import note_accents
 from library.formats.delimited import encoding_label
 from library.formats.headers import column_key
 from library.formats.mapping import DESTINATIONS, without
+from library.formats.rating_scales import SCALES
 from library.formats.recognition import open_file
 from library.formats.records import NO_HEADER, BookFile, Column, Options
 from library.formats.tables import NoTitleColumn
@@ -36,7 +37,7 @@ class Command(BaseCommand):
         parser.add_argument("--header-row", type=row_number, default=0, metavar="N", help="counted from 1, or none")
         parser.add_argument("--sheet", action="append", default=[], help="a sheet to read; by default all visible ones")
         parser.add_argument("--tag-separator", default="", help="what stands between a spreadsheet's tags")
-        parser.add_argument("--rating-scale", type=int, default=0, choices=[5, 10, 20, 100], help="the best rating")
+        parser.add_argument("--rating-scale", type=int, default=0, choices=SCALES, help="the best rating")
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2024")
         parser.add_argument(
             "--column",
@@ -110,15 +111,10 @@ def _by_header(pairs: list[tuple[str, str]]) -> dict[str, str]:
     columns = {}
     for header in dict.fromkeys(header for _, header in pairs if header):
         fields = {field for field, other in pairs if column_key(other) == column_key(header)}
-        if not (fitting := [destination for destination in DESTINATIONS if _parts(destination) == fields]):
+        if not (fitting := [destination for destination in DESTINATIONS if set(destination.split("_and_")) == fields]):
             raise InvalidInput(f"Send the column {text.quoted(header)} to one place, or to both subjects and tags.")
         columns[header] = fitting[0]
     return columns
-
-
-def _parts(destination: str) -> set[str]:
-    """The fields that a destination fills."""
-    return {"authors"} if destination in ("surnames", "first_names") else set(destination.split("_and_"))
 
 
 def _summary(book_file: BookFile, report: Report, accents: list[tuple[int, str]], dry_run: bool) -> Iterator[str]:
@@ -132,8 +128,8 @@ def _summary(book_file: BookFile, report: Report, accents: list[tuple[int, str]]
         yield from _choices_in_force(book_file)
         yield "Columns:"
         yield from map(_column_line, book_file.columns)
-    elif kept := [column.header for column in book_file.columns if column.destination == "extra" and column.filled]:
-        yield f"Kept as other columns: {'; '.join(kept)}."
+    elif book_file.kept:
+        yield f"Kept as other columns: {'; '.join(book_file.kept)}."
     if report.private_notes:
         yield f"{text.counted(report.private_notes, 'private note')} stayed out."
     if book_file.left_out:
