@@ -24,7 +24,7 @@ _WORDS = {
     "etiquetas, género, géneros, categoría, categorías, temas, genere, generi, etichette, trefwoorden, tagi, gatunek, "
     "kategoria, žánr, štítky, műfaj, taggar, kategori, nyckelord, теги, метки, жанр, жанры, категория, etiketler, "
     "etiket, tür, türü, ετικέτες, είδος, κατηγορία, 标签, 標籤, 分类, 分類, 类别, タグ, ジャンル, カテゴリ, 태그, "
-    "장르, 분류, תגיות, ז'אנר",
+    "장르, 분류, תגיות, ז'אנר, التصنيف, الوسوم",
     "isbn": "isbns, ean13, ean isbn13, upc isbn10",
     "year": "publish date, pub date, pub year, erscheinungsjahr, erschienen, date de publication, date de parution, "
     "année de publication, parution, año de publicación, fecha de publicación, anno, anno di pubblicazione, "
@@ -34,7 +34,7 @@ _WORDS = {
     "rating": "my score, sterne, wertung, meine bewertung, ma note, étoiles, évaluation, puntuación, valoración, "
     "calificación, estrellas, voto, valutazione, stelle, avaliação, estrelas, waardering, beoordeling, cijfer, ocena, "
     "moja ocena, hodnocení, betyg, оценка, моя оценка, рейтинг, puan, puanım, βαθμολογία, 评分, 評分, 我的评分, 評価, "
-    "평점, 별점, דירוג",
+    "평점, 별점, דירוג, التقييم",
     "notes": "remarks, notiz, bemerkung, bemerkungen, anmerkungen, kommentar, commentaire, commentaires, remarques, "
     "notas, comentarios, observaciones, commenti, observações, notities, opmerkingen, uwagi, notatki, poznámky, "
     "anteckningar, заметки, примечание, примечания, комментарий, notlar, σημειώσεις, 备注, 備註, 笔记, メモ, 備考, "
@@ -61,7 +61,7 @@ _AMBIGUOUS = {
     "plank, półka, hylla, статус, полка, durum, okuma durumu, raf, 状态, 狀態, 阅读状态, 読書状況, ステータス, 상태, "
     "독서 상태": ("status", "tags"),
     "read, finished, completed, gelesen, lu, leído, letto, lido, gelezen, przeczytane, läst, прочитано, okundu, "
-    "已读, 読了, 완독": ("read", "status", "extra"),
+    "přečteno, 已读, 読了, 완독": ("read", "status", "extra"),
     "état, estado, stato, stan": ("status", "extra"),
     "length, umfang": ("pages", "extra"),
     "band, tome, tomo, tom, deel, том, cilt, 巻": ("series_number", "extra"),

@@ -8,8 +8,9 @@ from library.errors import InvalidInput
 from library.formats import cells, header_words, headers, rating_scales, statuses, values
 from library.formats.tallies import Tally
 
-YES = {"yes", "y", "x", "true", "1", "✓", "✔", "ja", "oui", "si", "sim", "tak", "да", "evet", "是", "はい", "예"}
-NO = {"no", "n", "false", "0", "nein", "non", "nao", "nee", "nej", "nie", "нет", "hayir", "否", "いいえ", "아니오"}
+_YES = "yes, y, x, true, 1, ✓, ✔, ✅, ja, oui, sí, sim, tak, ano, да, evet, wahr, vrai, 是, はい, 예"
+_NO = "no, n, false, 0, ❌, nein, non, não, nee, nej, nie, ne, нет, hayır, falsch, faux, 否, いいえ, 아니오"
+YES, NO = (set(map(headers.column_key, words.split(", "))) for words in (_YES, _NO))
 _ISBN = re.compile(r"(?:ISBN:? ?)?(?:97[89][- ]?)?(?:\d[- ]?){9}[\dX]", re.IGNORECASE)
 _ENOUGH_TO_OVERRULE_A_HEADER = 3
 _FITS: dict[str, Callable[[str], object]] = {

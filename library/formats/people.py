@@ -5,13 +5,13 @@ import re
 from library.book_fields.spellings import NOTHING
 
 _BETWEEN_PEOPLE = re.compile(r"[;；|、\n]|\s[&/]\s")
-_AND = re.compile(r",? (?:and|und|et(?! al\b)) ")
+_AND = re.compile(r",? (?:and|und|och|og|и|et(?! al\b)|[ey](?! de| la)) ")
 # What follows a comma and is still the same person: "Jr.", "1812-1870", "ed.".
 _AFTERTHOUGHT = (
     r"(?:[JS]n?r|II|III|IV|Ph\.? ?D|M\.?D|Esq|Inc|Ltd|LLC|Sir|Dame|Saint|et al|[Ee]ds?|[Ee]ditors?|[Tt]rans(?:lator)?"
     r"|[Ii]llustrator|author)\.? *(?:,|$)|(?:ca?\. |b\. |d\. )?\d|\("
 )
-_COMMA = re.compile(rf"[,，](?! *(?:{_AFTERTHOUGHT}))")
+_COMMA = re.compile(rf"[,，،](?! *(?:{_AFTERTHOUGHT}))")
 _ASIDE = re.compile(r"\([^()]*\)|,.*")
 # With a capital, some are given names: Al Gore.
 _PARTICLE = re.compile(r"al|bin|el|(?i:d[aeiou]|de[lnr]|della|dos|l[ae]|saint|st\.?|te[nr]|v[ao]n)")
@@ -69,7 +69,7 @@ def _split_at_commas(names: str) -> list[str]:
     people: list[str] = []
     for piece in pieces:
         # In a list that is spelled both ways, only initials prove that a piece is not a whole name.
-        if people and "," not in people[-1] and _ends_with_an_initial(_words(piece)):
+        if people and "," not in people[-1] and _are_its_initials(_words(people[-1]), _words(piece)):
             people[-1] += f", {piece}"
         else:
             people.append(piece)
@@ -81,7 +81,7 @@ def _is_surname_first(before: str, after: str) -> bool:
     if _EAST_ASIAN_NAME.fullmatch(before) and len(after) > 1:
         return False
     surname, given = _words(before), _words(after)
-    return len(surname) < 2 or len(given) < 2 or _ends_with_an_initial(given)
+    return len(surname) < 2 or len(given) < 2 or _are_its_initials(surname, given)
 
 
 def _words(name: str) -> list[str]:
@@ -92,6 +92,11 @@ def _words(name: str) -> list[str]:
     while len(words) > 1 and _PARTICLE.fullmatch(words[0]):
         del words[0]
     return words
+
+
+def _are_its_initials(surname: list[str], given: list[str]) -> bool:
+    """Whether initials end the second side only: "Le Guin, Ursula K." is one person, and "Ilf I., Petrov E." two."""
+    return _ends_with_an_initial(given) and not _ends_with_an_initial(surname)
 
 
 def _ends_with_an_initial(words: list[str]) -> bool:

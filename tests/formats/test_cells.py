@@ -26,6 +26,9 @@ from library.formats import cells, people, statuses
         "Department of Health, Education, and Welfare",
         "Harold Abelson et al.",
         "村上, 春樹",
+        "José Ortega y Gasset",
+        "Costa e Silva, Artur da",
+        "Ramón del Valle y de la Peña",
     ],
 )
 def test_one_name_stays_whole(name):
@@ -36,6 +39,11 @@ def test_one_name_stays_whole(name):
     ("cell", "expected"),
     [
         ("Terry Pratchett, Neil Gaiman", ["Terry Pratchett", "Neil Gaiman"]),
+        ("Ильф И., Петров Е.", ["Ильф И.", "Петров Е."]),
+        ("Aho A.V., Sethi R., Ullman J.D.", ["Aho A.V.", "Sethi R.", "Ullman J.D."]),
+        ("Maj Sjöwall och Per Wahlöö", ["Maj Sjöwall", "Per Wahlöö"]),
+        ("Jorge Luis Borges y Adolfo Bioy Casares", ["Jorge Luis Borges", "Adolfo Bioy Casares"]),
+        ("نجيب محفوظ، طه حسين", ["نجيب محفوظ", "طه حسين"]),
         ("terry pratchett,neil gaiman", ["terry pratchett", "neil gaiman"]),
         ("Pratchett, Terry, Gaiman, Neil", ["Pratchett, Terry", "Gaiman, Neil"]),
         ("Pratchett, Terry and Gaiman, Neil", ["Pratchett, Terry", "Gaiman, Neil"]),
@@ -125,3 +133,10 @@ def test_a_year_as_catalogues_write_it(typed, year):
 )
 def test_a_name_is_turned_round_where_its_surname_can_be_told(name, expected):
     assert people.turned_round(name) == expected
+
+
+@pytest.mark.parametrize(
+    ("wording", "status"), [("📖 Reading", "currently-reading"), ("✔️ Done", "read"), ("❌ Read", "")]
+)
+def test_an_emoji_before_a_status_is_passed_over_unless_it_denies_it(wording, status):
+    assert statuses.meant_by(wording) == status

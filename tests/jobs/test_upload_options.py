@@ -144,7 +144,7 @@ def test_a_table_with_no_header_keeps_its_first_row(editor, upload):
     choose(editor, address, {"Column 1": "title", "Column 2": "authors"})
     confirm(editor, address)
     assert [(book["title"], book["authors"], book["isbn"]) for book in all_books()] == [
-        ("Dune", ["Herbert, Frank"], ""),
+        ("Dune", ["Herbert, Frank"], None),
         ("Emma", ["Jane Austen"], "9780141439587"),
-        ("Ulysses", ["James Joyce"], ""),
+        ("Ulysses", ["James Joyce"], None),
     ]

@@ -110,3 +110,8 @@ def test_it_says_what_was_merged(load):
 def test_a_choice_that_does_not_fit_is_refused_with_its_cause(load, argument, cause):
     with pytest.raises(InvalidInput, match=cause):
         load(BOOKS, argument)
+
+
+def test_a_table_can_have_no_header(load):
+    load("Dune,Frank Herbert\nEmma,Jane Austen\n", "--header-row=none", *columns("title=Column 1"))
+    assert titles() == ["Dune", "Emma"]
