@@ -120,6 +120,8 @@ def _sample(path: Path) -> bytes:
         sample += _LONG_ASCII.sub(rb"\1 \2", line.encode("latin-1"))
         if len(sample) >= SAMPLE_BYTES:
             break
-    # Columns in English drown out Chinese titles, but a few cells say too little without the words around them.
+    # Columns in English drown out the others, but a few accents among Latin letters need the words around them.
     cells = [cell for cell in re.split(rb"[,;\t\r\n]", sample) if not cell.isascii()]
-    return b"\n".join(cells) + b"\n" if len(cells) >= ENOUGH_CELLS else sample
+    telling = b"\n".join(cells) + b"\n"
+    is_another_script = sum(byte > 127 for byte in telling) > len(telling) / 2
+    return telling if is_another_script or len(cells) >= ENOUGH_CELLS else sample
