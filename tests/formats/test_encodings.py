@@ -52,12 +52,7 @@ def test_every_encoding_on_offer_has_the_name_that_detection_gives_it():
     assert [delimited.encoding_name(name) for name in delimited.ENCODINGS] == list(delimited.ENCODINGS)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "book"),
-    [("gb18030", "三国演义,罗贯中"), ("cp1251", "Война и мир,Толстой"), ("cp1253", "Οδύσσεια,Όμηρος")],
-)
-def test_english_columns_do_not_drown_out_a_few_cells_in_another_script(tmp_path, encoding, book):
-    path = written(
-        tmp_path, [f"{book},Bought in London last year and lent to my sister who never gave it back"], encoding
-    )
-    assert next(open_file(path).records()).values["title"] == book.split(",")[0]
+@pytest.mark.parametrize(("encoding", "title"), [("gb18030", "三国演义"), ("cp1251", "Идиот"), ("cp1253", "Οδύσσεια")])
+def test_english_columns_do_not_drown_out_a_cell_in_another_script(tmp_path, encoding, title):
+    rest = "Various Authors,Bought in London last year and lent to my sister who never gave it back"
+    assert next(open_file(written(tmp_path, [f"{title},{rest}"], encoding)).records()).values["title"] == title

@@ -103,7 +103,7 @@ def test_it_says_what_was_merged(load):
         ("--column=title=", "title column"),
         ("--delimiter=ab", "one character"),
         ('--delimiter="', "delimiter"),
-        ("--header-row=-1", "first 50"),
+        ("--header-row=-2", "first 50"),
         ("--header-row=9", "Row 9"),
     ],
 )
