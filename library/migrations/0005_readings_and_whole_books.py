@@ -130,7 +130,7 @@ class Migration(migrations.Migration):
                 ("rating", models.FloatField(blank=True, null=True)),
                 ("review", models.TextField(blank=True)),
                 ("read", models.JSONField(blank=True, default=list)),
-                ("imported_status", models.TextField(blank=True)),
+                ("last_imported", models.TextField(blank=True)),
                 (
                     "book",
                     models.ForeignKey(

@@ -6,7 +6,7 @@ from library import book_fields
 from library.models.books import Book
 
 # What a reading holds, and what the journal records of it.
-VALUES = (*book_fields.PERSONAL, "status", "imported_status")
+VALUES = (*book_fields.PERSONAL, "status", "last_imported")
 # The source of an imported status from the first release, which did not note it.
 UNKNOWN_SOURCE = "?"
 
@@ -22,7 +22,7 @@ class Reading(models.Model):
     review = models.TextField(blank=True)
     read = models.JSONField(default=list, blank=True)  # the days finished, as YYYY-MM-DD, oldest first
     # The status, rating and review that each source last gave: see library.transfer.importing.sources.
-    imported_status = models.TextField(blank=True)
+    last_imported = models.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["reader", "book"], name="one_reading_a_reader_and_book")]

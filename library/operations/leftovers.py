@@ -84,7 +84,7 @@ def _fields(done: Reversal, steps: list[Step]) -> Iterator[str]:
                 if done.replay.world.fields.get((book, name), values[done.is_redo]) != values[done.is_redo]:
                     kept[name].add(book)
     for name, books in kept.items():
-        if (name := split_name(name)[0]) != "imported_status":
+        if (name := split_name(name)[0]) != "last_imported":
             yield f"the field “{name}” of {_named(done, books)} keeps another value"
 
 

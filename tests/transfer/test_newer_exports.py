@@ -31,14 +31,14 @@ def reading():
 
 def test_what_changed_at_the_source_is_replaced_or_removed_and_undo_puts_it_back(load):
     load(GOODREADS + "1,Dune,to-read,3,Sand\n")
-    before, newer = list(Reading.objects.values("status", "imported_status")), GOODREADS + "1,Dune,read,5,\n"
+    before, newer = list(Reading.objects.values("status", "last_imported")), GOODREADS + "1,Dune,read,5,\n"
     for _ in range(2):
         report = load(newer)
         assert said(report) == {key: ["Dune"] for key in ["1 status replaced", "1 rating replaced", "1 review removed"]}
         assert reading() == ("read", 5, "")
         undo(None, report.change)
         assert reading() == ("to-read", 3, "Sand")
-        assert list(Reading.objects.values("status", "imported_status")) == before
+        assert list(Reading.objects.values("status", "last_imported")) == before
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -93,7 +93,7 @@ def test_a_spreadsheet_with_other_columns_can_replace_a_rating_but_not_clear_it(
 
 def test_a_rating_whose_source_was_never_noted_follows_the_source_of_its_book(load):
     load(GOODREADS + "1,Dune,read,3\n")
-    Reading.objects.update(imported_status="?:read")
+    Reading.objects.update(last_imported="?:read")
     load(GOODREADS + "1,Dune,read,5\n")
     assert reading() == ("read", 5, "")
 

@@ -21,7 +21,7 @@ def after(*steps):
 def test_a_librarything_collection_is_the_status_that_it_would_be_today(tag, status):
     claims = after(("ann", "import", Event(added=(tag,), imported=("", tag))))
     assert (claims.journal_values(), claims.spare_tags()) == (
-        {"status@ann": status, "imported_status@ann": f"?:{status}"},
+        {"status@ann": status, "last_imported@ann": f"?:{status}"},
         set(),
     )
 

@@ -268,7 +268,7 @@ def _merge_reading(
 ) -> bool:
     """Follows the source in the importing reader's reading, and says whether that changed."""
     reading, said = draft.readings.of(book.id, draft.snapshot.reader), source.says(record)
-    if not (any(said.values()) or record.values.get("read") or reading["imported_status"]):
+    if not (any(said.values()) or record.values.get("read") or reading["last_imported"]):
         return False
     merge = Merge(source, reading, edits.fields.get(book.id, set()), knows_book=knows_book)
     for name, value in said.items():
@@ -276,4 +276,4 @@ def _merge_reading(
     values = merge.values | merging.new_values(book.id, {"read": reading["read"]}, record, edits)
     draft.edit_reading(book.id, values)
     batch.note(*merge.events)
-    return any(value != reading[name] for name, value in values.items() if name != "imported_status")
+    return any(value != reading[name] for name, value in values.items() if name != "last_imported")

@@ -1,6 +1,6 @@
 """Merges a reader's status, rating and review three ways: what a source says, what it last said, and what is here.
 
-A reading's `imported_status` remembers what each source last said, a line each:
+A reading's `last_imported` remembers what each source last said, a line each:
 
     goodreads:read
     goodreads rating:4.0
@@ -51,7 +51,7 @@ class Merge:
         self.values: Values = {}
         self.events: list[str] = []
         self._source, self._reading, self._edited, self._knows_book = source.name, reading, edited, knows_book
-        self._memory = dict(line.rpartition(":")[::2] for line in reading["imported_status"].splitlines())
+        self._memory = dict(line.rpartition(":")[::2] for line in reading["last_imported"].splitlines())
 
     def take(self, name: str, value: object) -> None:
         """Takes what the source now says of one field."""
@@ -70,7 +70,7 @@ class Merge:
         # Importing this catalogue's own export leaves no trace.
         if self._source != SourceId.TWIN or name in self.values or self._source in said:
             self._memory[self._source if name == "status" else f"{self._source} {name}"] = given
-            self.values["imported_status"] = "\n".join(f"{key}:{each}" for key, each in self._memory.items())
+            self.values["last_imported"] = "\n".join(f"{key}:{each}" for key, each in self._memory.items())
 
     def _may_change(self, name: str, last: str | None, given: str, held: str) -> bool:
         if held == last:

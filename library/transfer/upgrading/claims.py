@@ -60,7 +60,7 @@ class Claims(NamedTuple):
 
     def journal_values(self) -> dict[str, Any]:
         imported = [(reader, f"{UNKNOWN_SOURCE}:{STATUS_OF.get(tag, tag)}") for reader, tag in self.imported]
-        held = {"status": list(self.statuses().items()), "rating": list(self.ratings), "imported_status": imported}
+        held = {"status": list(self.statuses().items()), "rating": list(self.ratings), "last_imported": imported}
         return {journal_name(name, reader): value for name, values in held.items() for reader, value in values}
 
     def after(self, event: Event, author: str, kind: str) -> "Claims":
