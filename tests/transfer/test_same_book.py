@@ -1,6 +1,7 @@
 import random
 from importlib import import_module
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from django.apps import apps
@@ -11,6 +12,7 @@ from library.models import Account, Book, Entry, Role
 from library.operations.books import edit_book
 from library.operations.tags import rename_tag
 from library.operations.undo import undo
+from library.transfer.importing.signatures import agree
 from tests.support.catalogue import add, all_books, json_lines, tags_of
 from tests.support.importing import previewed_and_imported, said
 
@@ -38,7 +40,12 @@ def load(tmp_path):
         ({"notes": "Lent out"}, {"notes": "Signed"}, 2),
         ({"notes": "Ann's"}, {"notes": "ann’s "}, 1),
         ({"authors": [], "extra": {"By": "Rimbaud"}}, {"authors": [], "extra": {"By": "Verlaine"}}, 2),
-        ({"extra": {"Room": "1"}}, {"extra": {"Room": "2"}}, 1),
+        ({"extra": {"Room": "1"}}, {"extra": {"Room": "2"}}, 2),
+        ({"extra": {"Room": "1"}}, {"extra": {"Price": "2"}}, 1),
+        ({"description": "Inscribed"}, {"description": "Torn"}, 2),
+        ({"description": "Inscribed"}, {"publisher": "Ace"}, 1),
+        ({"publisher": "Ace"}, {"publisher": "Chilton"}, 2),
+        ({"series_number": 1}, {"series_number": 1.5}, 2),
         ({"title": 'It\'s "A-Z"...'}, {"title": "\u200eIt’s “A–Z”…\u200b"}, 1),
         ({"authors": ["O'Brien"]}, {"authors": ["O’Bri\xaden"]}, 1),
         ({"source_id": "calibre:1"}, {"source_id": "calibre:2"}, 2),
@@ -117,6 +124,61 @@ def test_another_file_finds_a_book_by_its_isbn_under_another_title(load):
     load(DUNE | {"isbn": ISBN, "title": "Dune (Dune, #1)", "year": 1965})
     row = DUNE | {"isbn": ISBN, "year": 1990}
     assert str(load(row, row)) == "0 new, 0 updated, 1 unchanged, 1 repeated in the file"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "books"),
+    [
+        ("Dune", "Dune (Dune, #1)", 1),
+        ("Dune: A Novel", "Dune (Dune, #1)", 1),
+        ("Dune", "Dune Chronicles 1 - Dune", 1),
+        ("Hobbit, The", "The Hobbit, or There and Back Again", 1),
+        ("War & Peace", "War and Peace", 1),
+        ("Works, Vol. 2", "Works Volume II", 1),
+        ("Dune", "Dune Messiah", 2),
+        ("Works, Vol. 1", "Works, Vol. 2", 2),
+        ("Works (Part I)", "Works (Part II)", 2),
+        ("Saga 1 (Saga, #1-3)", "Saga 2 (Saga, #1-3)", 2),
+        ("Earthsea: Tehanu", "Earthsea: The Farthest Shore", 2),
+        ("三国志 上", "三国志 下", 2),
+        ("?", "Dune", 2),
+    ],
+)
+def test_an_isbn_joins_books_of_two_files_only_under_one_title(load, first, second, books):
+    for title in (first, second):
+        load({"title": title, "isbn": ISBN})
+    assert Book.objects.count() == books
+    assert [load({"title": title, "isbn": ISBN}).change for title in (first, second)] == [None, None]
+
+
+def test_an_isbn_finds_a_book_under_the_title_that_it_had(load):
+    load({"title": "Dune (Dune, #1)", "isbn": ISBN})
+    edit_book(None, 1, {"title": "Дюна"})
+    assert load({"title": "Dune", "isbn": ISBN}).unchanged == 1
+
+
+def test_a_copy_that_changed_at_the_source_keeps_its_own_book(load):
+    def copies(room, *numbers):
+        return [DUNE | {"extra": {"Copy": number, "Room": room}, "tags": [room + number]} for number in numbers]
+
+    load(*copies("hall", "1", "2"))
+    load(*copies("attic", "2", "1"))
+    assert [book["tags"] for book in all_books()] == [["attic1", "hall1"], ["attic2", "hall2"]]
+
+
+def test_a_book_that_was_read_twice_keeps_both_days_and_both_reviews(load):
+    rows = (DUNE | {"read": ["2001-01-01"], "review": "Dry"}, DUNE | {"read": ["2020-01-01"], "review": "Better"})
+    load(*rows)
+    assert [(book["read"], book["review"]) for book in all_books()] == [(["2001-01-01", "2020-01-01"], "Dry\n\nBetter")]
+    assert load(*rows).change is None
+
+
+def test_namesakes_are_not_each_compared_with_all_the_others(load, monkeypatch):
+    monkeypatch.setattr("library.transfer.importing.importer.BOOKS_PER_BATCH", 100)
+    monkeypatch.setattr("library.transfer.importing.same_book.agree", compare := Mock(wraps=agree))
+    rows = [DUNE | {"notes": f"Copy {number}"} for number in range(300)]
+    assert (load(*rows).new, load(*rows).unchanged) == (300, 300)
+    assert compare.call_count < 30 * len(rows)
 
 
 def test_a_volume_does_not_take_the_book_of_a_later_row(load):

@@ -260,7 +260,8 @@ def _add_cover(batch: Batch, book: Book, record: Record, edits: OwnEdits) -> boo
 
 def _fill_reading(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> None:
     reading = draft.readings.of(book.id, draft.snapshot.reader)
-    draft.edit_reading(book.id, merging.new_values(book.id, reading, record, edits))
+    values = merging.new_values(book.id, reading, record, edits)
+    draft.edit_reading(book.id, values | merging.second_review(book.id, reading["review"], record, edits))
 
 
 def _merge_reading(

@@ -35,6 +35,14 @@ def new_values(book: int, held: Values, record: Record, edits: OwnEdits) -> Valu
     return values
 
 
+def second_review(book: int, held: str, record: Record, edits: OwnEdits) -> Values:
+    """The review with a repeated row's below it, as when a log has a row for each time that the book was read."""
+    given = record.values.get("review", "")
+    if not held or given in held or "review" in edits.fields.get(book, ()):
+        return {}
+    return _checked(record, "review", f"{held}\n\n{given}")
+
+
 def new_tags(book: int, held: list[str], given: list[str], record: Record, edits: OwnEdits) -> list[str]:
     """The given tags that the book lacks and has room for. Any beyond that are noted as a problem."""
     add = [tag for tag in given if tag not in held and book not in edits.untagged.get(tag, ())]
@@ -55,8 +63,12 @@ def with_own_columns(record: Record, name: str) -> Values:
 
 
 def _grown(record: Record, name: str, held: object, new: object) -> Values:
+    return _checked(record, name, _GROWING[name](held, new))
+
+
+def _checked(record: Record, name: str, grown: object) -> Values:
     try:
-        return {name: book_fields.BY_NAME[name].rule(_GROWING[name](held, new))}
+        return {name: book_fields.BY_NAME[name].rule(grown)}
     except InvalidInput as error:
         record.problems.append(f"{error} The new ones were left out.")
         return {}

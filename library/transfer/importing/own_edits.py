@@ -24,6 +24,7 @@ class OwnEdits:
         self.fields: dict[int, set[str]] = defaultdict(set)
         self.dropped: dict[tuple[int, str], set[str]] = defaultdict(set)  # (book, field) -> items
         self.former_names: dict[int, int] = {}  # name key -> book
+        self.former_titles: dict[int, set[str]] = defaultdict(set)
         self.former_isbns: dict[str, int] = {}
         self.deleted = Deletions()
         self._revision = 0
@@ -55,6 +56,8 @@ class OwnEdits:
                 self._note_fields(book, changes, snapshot.reader)
                 if "isbn" in changes and changes["isbn"][0]:
                     self.former_isbns[changes["isbn"][0]] = book
+                if "title" in changes:
+                    self.former_titles[book].add(changes["title"][0])
                 if changes.keys() & {"title", "authors"}:
                     renames.append((book, changes))
         renamed = {book for book, _ in renames}

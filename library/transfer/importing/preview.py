@@ -73,7 +73,7 @@ class PlannedBooks:
 
     def remember(self, batch: Batch) -> None:
         books = batch.signatures.values()
-        rows = [(book.book, book.isbn, book.name_key, json.dumps([book.source_ids, book.traits])) for book in books]
+        rows = [(b.book, b.isbn, b.name_key, json.dumps([b.source_ids, b.traits, b.title])) for b in books]
         self.database.executemany("REPLACE INTO book VALUES (?, ?, ?, ?)", rows)
         self.database.executemany("REPLACE INTO known_by VALUES (?, ?)", [(k, b.book) for b in books for k in b.keys])
 
@@ -86,5 +86,5 @@ class PlannedBooks:
         for book, isbn, name_key, details in rows:
             signature = found.setdefault(book, Signature(isbn, name_key, book=book))
             signature.isbn, signature.name_key = isbn, name_key
-            signature.source_ids, signature.traits = json.loads(details)
+            signature.source_ids, signature.traits, signature.title = json.loads(details)
         return list(found.values())

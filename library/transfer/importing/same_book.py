@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 
 from django.db.models import Exists, OuterRef
@@ -10,7 +10,9 @@ from django.db.models import Exists, OuterRef
 from library import sql
 from library.models import Book, Entry, SourceId
 from library.transfer.importing.own_edits import OwnEdits
+from library.transfer.importing.sieve import Sieve
 from library.transfer.importing.signatures import TRAIT_FIELDS, Signature, Traits, agree, traits_of
+from library.transfer.importing.titles import are_one_title
 
 # The books of a file's rows so far, with what those rows said. To save memory, that is None if the book says the same.
 Seen = dict[int, Traits | None]
@@ -29,20 +31,23 @@ class Matcher:
         self.seen: Seen = {}  # in this batch
         self._earlier, self._edits = earlier, edits
         self._by_source_id: dict[str, Signature] = {}
-        self._by_isbn: dict[str, list[Signature]] = defaultdict(list)
-        self._by_name: dict[int, list[Signature]] = defaultdict(list)
-        for signature in sorted(known, key=lambda signature: not signature.is_deleted):
-            self._index(signature)
+        self._by_key: dict[str | int, list[Signature]] = defaultdict(list)  # by name key and by ISBN
+        self._sieves: dict[str | int, Sieve] = {}
+        # The books that a row may be though it disagrees with them, since no row has yet said what they say.
+        self._unclaimed: dict[str | int, list[Signature]] = defaultdict(list)
+        for book in sorted(known, key=lambda book: not book.is_deleted):
+            self._by_source_id |= dict.fromkeys(book.source_ids, book)
+            self._index(book, {*book.shared_keys, *book.former_name_keys})
         # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
         self._promised: dict[int, Signature] = {}
         unidentified = []
-        for record in wanted if self._by_name else ():
+        for record in wanted if self._by_key else ():
             if book := self._identified(record):
                 self._promised.setdefault(book.book, record)
             else:
                 unidentified.append(record)
         for record in unidentified:
-            if (book := self.find(record)) and agree(book.traits, record.traits):
+            if book := self._closest(self._agreeing(record), record):
                 self._promised.setdefault(book.book, record)
 
     def has_seen(self, book: Signature) -> bool:
@@ -53,33 +58,22 @@ class Matcher:
         identified = self._identified(record)
         if identified and not identified.is_deleted:
             return identified
-        free = [book for book in self._sharing_a_key(record) if self._is_free(book, record)]
-        if not free:
-            return identified
+        agreeing = self._agreeing(record)
         if identified:  # It was deleted, perhaps because the catalogue had it twice.
-            free = [book for book in free if not book.is_deleted and agree(book.traits, record.traits)]
-
-        def distance(book: Signature) -> tuple[int, ...]:
-            is_renamed = record.name_key in book.former_name_keys
-            return (
-                not agree(book.traits, record.traits),
-                book.traits["title"] != record.traits["title"] and not is_renamed,
-                book.is_deleted,
-                bool(record.isbn) and book.isbn != record.isbn,
-                book.book,
-            )
-
-        return min(free, key=distance, default=identified)
+            return self._closest((book for book in agreeing if not book.is_deleted), record) or identified
+        unclaimed = (book for key in record.shared_keys for book in self._unclaimed.get(key, ()))
+        return self._closest(agreeing, record) or self._closest(unclaimed, record)
 
     def has_namesake(self, record: Signature) -> bool:
         """Whether there is a book that the record could be, but for the file's other rows and the person's copies."""
-        books = self._sharing_a_key(record)
+        books = (book for key in record.shared_keys for book in self._by_key.get(key, ()))
         return any(not book.is_deleted and book.may_be(record, as_another_copy=True) for book in books)
 
     def add(self, book: Signature) -> None:
         """Notes a record that has become a new book."""
         self.seen[book.book] = None
-        self._index(book)
+        self._by_source_id |= dict.fromkeys(book.source_ids, book)
+        self._index(book, book.shared_keys)
 
     def learn(self, book: Signature, record: Signature) -> list[str]:
         """Adds what a matching record knows. Returns the source ids that are new."""
@@ -88,28 +82,56 @@ class Matcher:
         if book.is_deleted:
             return []
         if lacking := record.traits.keys() - book.traits.keys():
-            filled = lacking.difference(self._edits.fields.get(book.book, ()))
+            edited = self._edits.fields.get(book.book, ())
+            filled = [name for name in lacking if name.partition(":")[0] not in edited]
             book.traits = book.traits | {name: record.traits[name] for name in filled}
             if "authors" in filled and book.traits["title"] == record.traits["title"]:
                 book.name_key = record.name_key
-                self._by_name[record.name_key].append(book)
+                self._index(book, [record.name_key])
         if record.isbn and not book.isbn:
             book.isbn = record.isbn
-            self._by_isbn[record.isbn].append(book)
+            self._index(book, [record.isbn])
         new_ids = [source_id for source_id in record.source_ids if source_id not in book.source_ids]
         book.source_ids += new_ids
         self._by_source_id |= dict.fromkeys(new_ids, book)
         return new_ids
 
-    def _index(self, book: Signature) -> None:
-        self._by_source_id |= dict.fromkeys(book.source_ids, book)
-        for key in {book.name_key, *book.former_name_keys}:
-            self._by_name[key].append(book)
-        if book.isbn:
-            self._by_isbn[book.isbn].append(book)
+    def _index(self, book: Signature, keys: Iterable[str | int]) -> None:
+        is_claimed = self._said_of(book) is book.traits
+        for key in keys:
+            self._by_key[key].append(book)
+            if not is_claimed:
+                self._unclaimed[key].append(book)
 
-    def _sharing_a_key(self, record: Signature) -> list[Signature]:
-        return [*self._by_isbn.get(record.isbn, ()), *self._by_name.get(record.name_key, ())]
+    def _agreeing(self, record: Signature) -> Iterator[Signature]:
+        """The books with the record's name or ISBN that differ from it in nothing."""
+        for key in record.shared_keys:
+            books = self._by_key.get(key, [])
+            sifted = self._sieves.setdefault(key, Sieve(books)).sift(record.traits) if len(books) > 1 else books
+            yield from (book for book in sifted if agree(book.traits, record.traits))
+
+    def _closest(self, books: Iterable[Signature], record: Signature) -> Signature | None:
+        """The one that is most like the record, of those that are free for it."""
+
+        def distance(book: Signature) -> tuple[int, ...]:
+            is_renamed = record.name_key in book.former_name_keys
+            return (
+                book.traits["title"] != record.traits["title"] and not is_renamed,
+                book.is_deleted,
+                bool(record.isbn) and book.isbn != record.isbn,
+                sum(book.traits.get(name, value) != value for name, value in record.traits.items()),
+                book.book,
+            )
+
+        free = (book for book in books if self._is_free(book, record) and self._has_title_of(book, record))
+        return min(free, key=distance, default=None)
+
+    def _has_title_of(self, book: Signature, record: Signature) -> bool:
+        """Whether the book has or had the record's title, more or less. An ISBN alone may be a whole box set's."""
+        if book.traits["title"] == record.traits["title"] or record.name_key in book.former_name_keys:
+            return True
+        titles = (book.title, *self._edits.former_titles.get(book.book, ()))
+        return any(are_one_title(title, record.title) for title in titles)
 
     def _identified(self, record: Signature) -> Signature | None:
         return self._by_source_id.get(record.source_ids[0]) if record.source_ids else None
@@ -157,9 +179,9 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
     same_id = Book.objects.filter(id__in=sql.any_of([*by_source_id.values(), *formerly, *former_isbns]))
 
     found = {
-        values["id"]: Signature(values["isbn"], values["name_key"], [], values["id"], traits_of(values))
+        row["id"]: Signature(row["isbn"], row["name_key"], [], row["id"], traits_of(row), row["title"])
         for books in (namesakes, same_isbn, same_id)
-        for values in books.values("id", "isbn", "name_key", *TRAIT_FIELDS)
+        for row in books.values("id", "isbn", "name_key", *TRAIT_FIELDS)
     }
     deleted = {*edits.deleted.known_by(unknown), *own_twins.values(), *formerly, *former_isbns}
     found |= {

@@ -10,7 +10,9 @@ from library.models.books import comparable, name_key
 
 # Checksums of the values that two rows of one book cannot differ in. Those that are empty are left out.
 Traits = dict[str, int]
-TRAIT_FIELDS = ("title", "authors", "year", "notes", "extra")
+_TEXTS = ("title", "notes", "description", "series", "publisher", "language")
+_NUMBERS = ("year", "pages", "series_number")
+TRAIT_FIELDS = (*_TEXTS, *_NUMBERS, "authors", "extra")
 
 
 @dataclass
@@ -20,12 +22,14 @@ class Signature:
     source_ids: list[str] = field(default_factory=list)
     book: int = 0
     traits: Traits = field(default_factory=dict)
+    title: str = ""
     former_name_keys: tuple[int, ...] = ()
     is_deleted: bool = False
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source_ids: list[str], book: int = 0) -> "Signature":
-        return cls(values["isbn"], name_key(values["title"], values["authors"]), source_ids, book, traits_of(values))
+        title = values["title"]
+        return cls(values["isbn"], name_key(title, values["authors"]), source_ids, book, traits_of(values), title)
 
     @property
     def sources(self) -> set[str]:
@@ -33,7 +37,12 @@ class Signature:
 
     @property
     def keys(self) -> list[str | int]:
-        return [self.name_key, *filter(None, [self.isbn, *self.source_ids])]
+        return [*self.shared_keys, *self.source_ids]
+
+    @property
+    def shared_keys(self) -> list[str | int]:
+        """The keys that several books can have."""
+        return [self.name_key, self.isbn] if self.isbn else [self.name_key]
 
     def may_be(self, record: "Signature", *, as_another_copy: bool = False) -> bool:
         """Whether this book may be a record that has its ISBN or its name, but not its source id."""
@@ -54,13 +63,13 @@ def checksum(written: str) -> int:
 
 
 def traits_of(values: Mapping[str, Any]) -> Traits:
-    traits = {"title": checksum(comparable(values["title"]))}
-    if values["authors"]:
-        traits["authors"] = checksum("\n".join(sorted(map(comparable, values["authors"]))))
-    else:  # The author may be in a column that was not recognised.
-        traits |= {f"extra:{header}": checksum(comparable(cell)) for header, cell in values.get("extra", {}).items()}
-    if values.get("year") is not None:
-        traits["year"] = values["year"]
-    if values.get("notes"):
-        traits["notes"] = checksum(comparable(values["notes"]))
+    traits = {name: checksum(comparable(written)) for name in _TEXTS if (written := values.get(name))}
+    for name in _NUMBERS:
+        if (number := values.get(name)) is not None:
+            traits[name] = round(number * 1000)  # A number in a series can be 1.5.
+    if authors := values["authors"]:
+        traits["authors"] = checksum("\n".join(sorted(map(comparable, authors))))
+    # These may hold an accession number, a room, or an author whose column was not recognised.
+    for header, cell in values.get("extra", {}).items():
+        traits[f"extra:{header}"] = checksum(comparable(cell))
     return traits
