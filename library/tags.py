@@ -17,7 +17,8 @@ STATUSES = ("to-read", "currently-reading", "read", "did-not-finish", "paused")
 _PLAIN_PUNCTUATION = str.maketrans(
     dict.fromkeys("‘’‛ʻʼ", "'") | dict.fromkeys("“”‟", '"') | dict.fromkeys("\N{HYPHEN}\N{NON-BREAKING HYPHEN}", "-")
 )
-_DOTTED_I = re.compile("i\N{COMBINING DOT ABOVE}+")  # What case folding makes of İ.
+# What case folding makes of İ. Dotless ı stays: as I is i, joining it to I would make one tag of sınır and sinir.
+_DOTTED_I = re.compile("i\N{COMBINING DOT ABOVE}+")
 
 
 class TagCount(NamedTuple):

@@ -181,6 +181,15 @@ def test_namesakes_are_not_each_compared_with_all_the_others(load, monkeypatch):
     assert compare.call_count < 30 * len(rows)
 
 
+def test_a_row_without_an_id_is_judged_alike_after_a_batch_of_known_ids(load, monkeypatch):
+    monkeypatch.setattr("library.transfer.importing.importer.BOOKS_PER_BATCH", 1)
+    known = DUNE | {"source_id": "a:1"}
+    load(known | {"year": 1965})
+    report = load(known | {"notes": "Signed"}, DUNE | {"year": 1965}, DUNE | {"year": 1984}, DUNE | {"notes": "Torn"})
+    assert (report.new, report.repeated) == (1, 2)
+    assert [(book["year"], book["notes"]) for book in all_books()] == [(1965, "Signed"), (1984, "Torn")]
+
+
 def test_a_volume_does_not_take_the_book_of_a_later_row(load):
     first, second = ({"title": title, "isbn": ISBN, "tags": [title]} for title in ("One", "Two"))
     load(second)

@@ -86,5 +86,6 @@ class PlannedBooks:
         for book, isbn, name_key, details in rows:
             signature = found.setdefault(book, Signature(isbn, name_key, book=book))
             signature.isbn, signature.name_key = isbn, name_key
-            signature.source_ids, signature.traits, signature.title = json.loads(details)
+            signature.source_ids, traits, title = json.loads(details)
+            signature.traits, signature.title = traits | signature.traits, signature.title or title
         return list(found.values())

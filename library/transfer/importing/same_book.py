@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from library import sql
 from library.models import Book, Entry, SourceId
@@ -78,16 +78,11 @@ class Matcher:
     def learn(self, book: Signature, record: Signature) -> list[str]:
         """Adds what a matching record knows. Returns the source ids that are new."""
         said = record.traits | self._said_of(book)
+        if not book.is_deleted:
+            self._fill(book, record)
         self.seen[book.book] = None if said == book.traits else said
         if book.is_deleted:
             return []
-        if lacking := record.traits.keys() - book.traits.keys():
-            edited = self._edits.fields.get(book.book, ())
-            filled = [name for name in lacking if name.partition(":")[0] not in edited]
-            book.traits = book.traits | {name: record.traits[name] for name in filled}
-            if "authors" in filled and book.traits["title"] == record.traits["title"]:
-                book.name_key = record.name_key
-                self._index(book, [record.name_key])
         if record.isbn and not book.isbn:
             book.isbn = record.isbn
             self._index(book, [record.isbn])
@@ -95,6 +90,17 @@ class Matcher:
         book.source_ids += new_ids
         self._by_source_id |= dict.fromkeys(new_ids, book)
         return new_ids
+
+    def _fill(self, book: Signature, record: Signature) -> None:
+        """Gives the book the traits that it lacks, as the import fills its empty fields."""
+        edited = self._edits.fields.get(book.book)
+        given = record.traits
+        if edited:
+            given = {name: value for name, value in given.items() if name.partition(":")[0] not in edited}
+        if "authors" in given.keys() - book.traits.keys() and book.traits.get("title") == record.traits["title"]:
+            book.name_key = record.name_key
+            self._index(book, [record.name_key])
+        book.traits = given | book.traits
 
     def _index(self, book: Signature, keys: Iterable[str | int]) -> None:
         is_claimed = self._said_of(book) is book.traits
@@ -178,11 +184,7 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
     same_isbn = Book.objects.filter(isbn__in=sql.any_of(signature.isbn for signature in unknown if signature.isbn))
     same_id = Book.objects.filter(id__in=sql.any_of([*by_source_id.values(), *formerly, *former_isbns]))
 
-    found = {
-        row["id"]: Signature(row["isbn"], row["name_key"], [], row["id"], traits_of(row), row["title"])
-        for books in (namesakes, same_isbn, same_id)
-        for row in books.values("id", "isbn", "name_key", *TRAIT_FIELDS)
-    }
+    found = _stored(namesakes, same_isbn, same_id) if unknown else _stored_without_traits(same_id)
     deleted = {*edits.deleted.known_by(unknown), *own_twins.values(), *formerly, *former_isbns}
     found |= {
         book: deepcopy(edits.deleted.books[book]) for book in (deleted - found.keys()) & edits.deleted.books.keys()
@@ -195,6 +197,19 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
         if book in found:
             found[book].source_ids.append(name)
     return list(found.values())
+
+
+def _stored(*queries: QuerySet[Book]) -> dict[int, Signature]:
+    return {
+        row["id"]: Signature(row["isbn"], row["name_key"], [], row["id"], traits_of(row), row["title"])
+        for books in queries
+        for row in books.values("id", "isbn", "name_key", *TRAIT_FIELDS)
+    }
+
+
+def _stored_without_traits(books: QuerySet[Book]) -> dict[int, Signature]:
+    """Saves time where every record has its book's source id, so that nothing will be compared."""
+    return {book: Signature(isbn, key, book=book) for book, isbn, key in books.values_list("id", "isbn", "name_key")}
 
 
 def _own_twins(wanted: list[Signature]) -> dict[str, int]:
