@@ -5,7 +5,7 @@ import random
 import pytest
 
 from library.models import Reading
-from library.operations.books import delete_books, edit_book
+from library.operations.books import add_book, delete_books, edit_book
 from library.operations.readings import edit_reading
 from library.operations.tags import delete_tag, rename_tag
 from library.operations.undo import undo
@@ -165,3 +165,18 @@ def test_a_tag_that_was_renamed_and_then_deleted_stays_away(load):
     assert tags_of(1) == []
     undo(None, deletion)
     assert (said(load(content)), tags_of(1)) == ({}, ["Space"])
+
+
+def test_a_repeated_row_gives_the_status_that_the_first_lacks(load):
+    content = "Title,Status,Rating\nDune,,\nDune,read,4\n"
+    load(content)
+    assert reading() == ("read", 4, "")
+    assert load(content).change is None
+    edit_book(None, 1, {}, remove=["read"])
+    assert load(content).change is None
+
+
+def test_what_was_typed_while_adding_a_book_is_not_replaced(load):
+    add_book(None, {"title": "Dune", "rating": 5, "review": "Mine"}, ["read"])
+    load("Title,Status,Rating,Review\nDune,to-read,2,Theirs\n")
+    assert reading() == ("read", 5, "Mine")

@@ -202,6 +202,7 @@ def test_rows_that_disagree_stay_apart_when_imported_again_and_when_exported(loa
     chance = random.Random(seed)
     monkeypatch.setattr("library.transfer.importing.importer.BOOKS_PER_BATCH", chance.choice([1, 3, 1000]))
     choices = {"title": ["A", "B"], "isbn": ["", ISBN, OTHER_ISBN], "year": [None, 1, 2], "notes": ["", "x", "y"]}
+    choices["publisher"] = ["", "", "p", "q"]
     rows = [{name: chance.choice(each) for name, each in choices.items()} | {"tags": [str(i)]} for i in range(14)]
     load(*rows)
     books = all_books()

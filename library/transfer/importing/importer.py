@@ -259,8 +259,10 @@ def _add_cover(batch: Batch, book: Book, record: Record, edits: OwnEdits) -> boo
 
 
 def _fill_reading(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> None:
+    """Adds to the importing reader's reading what a repeated row has and the earlier ones lacked."""
     reading = draft.readings.of(book.id, draft.snapshot.reader)
-    values = merging.new_values(book.id, reading, record, edits)
+    with_status = replace(record, values=record.values | {"status": record.status})
+    values = merging.new_values(book.id, reading, with_status, edits)
     draft.edit_reading(book.id, values | merging.second_review(book.id, reading["review"], record, edits))
 
 
