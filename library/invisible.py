@@ -43,3 +43,8 @@ def dropped(text: str) -> str:
 def without_selectors(text: str) -> str:
     """Drops the characters that only choose a style for the one before, such as a red heart for a black one."""
     return _SELECTOR.sub("", text)
+
+
+def without_any(text: str) -> str:
+    """Drops every invisible character, even one that shapes an emoji or a word."""
+    return _ANY.sub("", text)

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import models
 
-from library import book_fields, text
+from library import book_fields, invisible, text
 from library.book_fields.field import Field, Kind
 from library.errors import NotFound
 
@@ -20,12 +20,10 @@ ORDERS = {
     term: tuple(dict.fromkeys([field.key_column, "title_key", "id"]))
     for term, field in book_fields.SORTED_BY_WORDS.items()
 }
-_INVISIBLE = [0xAD, 0x34F, 0x61C, *range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A), 0xFEFF]
 _AS_TYPED = str.maketrans(
     dict.fromkeys("‘’‚‛‹›ʼʻ′´＇", "'")
     | dict.fromkeys("“”„‟«»″＂", '"')
     | dict.fromkeys("‐‑‒–—―−－", "-")
-    | dict.fromkeys([*map(chr, _INVISIBLE), "\ufe0e", "\ufe0f"], "")
     | {"…": "..."}
 )
 
@@ -33,7 +31,7 @@ _AS_TYPED = str.maketrans(
 def comparable(written: str) -> str:
     """The text without its case, spacing and invisible marks, and with quotes and dashes as a keyboard has them."""
     bare = "".join(written.casefold().split())
-    return bare if bare.isascii() else text.normalized("NFC", bare.translate(_AS_TYPED))
+    return bare if bare.isascii() else text.normalized("NFC", invisible.without_any(bare).translate(_AS_TYPED))
 
 
 def name_key(title: str, authors: Iterable[str]) -> int:

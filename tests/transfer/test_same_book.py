@@ -47,6 +47,7 @@ def load(tmp_path):
         ({"publisher": "Ace"}, {"publisher": "Chilton"}, 2),
         ({"series_number": 1}, {"series_number": 1.5}, 2),
         ({"title": 'It\'s "A-Z"...'}, {"title": "\u200eIt’s “A–Z”…\u200b"}, 1),
+        ({}, {"title": "Du\u3164ne\U000e0001"}, 1),
         ({"authors": ["O'Brien"]}, {"authors": ["O’Bri\xaden"]}, 1),
         ({"source_id": "calibre:1"}, {"source_id": "calibre:2"}, 2),
         ({}, {"title": " DUNE", "authors": ["frank  herbert"]}, 1),
