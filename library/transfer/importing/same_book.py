@@ -35,9 +35,9 @@ class Matcher:
         self._sieves: dict[str | int, Sieve] = {}
         # The books that a row may be though it disagrees with them, since no row has yet said what they say.
         self._unclaimed: dict[str | int, list[Signature]] = defaultdict(list)
-        for book in sorted(known, key=lambda book: not book.is_deleted):
-            self._by_source_id |= dict.fromkeys(book.source_ids, book)
-            self._index(book, {*book.shared_keys, *book.former_name_keys})
+        for each in sorted(known, key=lambda book: not book.is_deleted):
+            self._by_source_id |= dict.fromkeys(each.source_ids, each)
+            self._index(each, {*each.shared_keys, *each.former_name_keys})
         # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
         self._promised: dict[int, Signature] = {}
         unidentified = []
@@ -78,11 +78,11 @@ class Matcher:
     def learn(self, book: Signature, record: Signature) -> list[str]:
         """Adds what a matching record knows. Returns the source ids that are new."""
         said = record.traits | self._said_of(book)
-        if not book.is_deleted:
-            self._fill(book, record)
-        self.seen[book.book] = None if said == book.traits else said
         if book.is_deleted:
+            self.seen[book.book] = said
             return []
+        self._fill(book, record)
+        self.seen[book.book] = None if said == book.traits else said
         if record.isbn and not book.isbn:
             book.isbn = record.isbn
             self._index(book, [record.isbn])
