@@ -5,7 +5,7 @@ import random
 import pytest
 
 from library.models import Reading
-from library.operations.books import delete_books, edit_book
+from library.operations.books import add_book, delete_books, edit_book
 from library.operations.readings import edit_reading
 from library.operations.tags import delete_tag, rename_tag
 from library.operations.undo import undo
@@ -31,14 +31,14 @@ def reading():
 
 def test_what_changed_at_the_source_is_replaced_or_removed_and_undo_puts_it_back(load):
     load(GOODREADS + "1,Dune,to-read,3,Sand\n")
-    before, newer = list(Reading.objects.values("status", "imported_status")), GOODREADS + "1,Dune,read,5,\n"
+    before, newer = list(Reading.objects.values("status", "last_imported")), GOODREADS + "1,Dune,read,5,\n"
     for _ in range(2):
         report = load(newer)
         assert said(report) == {key: ["Dune"] for key in ["1 status replaced", "1 rating replaced", "1 review removed"]}
         assert reading() == ("read", 5, "")
         undo(None, report.change)
         assert reading() == ("to-read", 3, "Sand")
-        assert list(Reading.objects.values("status", "imported_status")) == before
+        assert list(Reading.objects.values("status", "last_imported")) == before
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -93,7 +93,7 @@ def test_a_spreadsheet_with_other_columns_can_replace_a_rating_but_not_clear_it(
 
 def test_a_rating_whose_source_was_never_noted_follows_the_source_of_its_book(load):
     load(GOODREADS + "1,Dune,read,3\n")
-    Reading.objects.update(imported_status="?:read")
+    Reading.objects.update(last_imported="?:read")
     load(GOODREADS + "1,Dune,read,5\n")
     assert reading() == ("read", 5, "")
 
@@ -165,3 +165,18 @@ def test_a_tag_that_was_renamed_and_then_deleted_stays_away(load):
     assert tags_of(1) == []
     undo(None, deletion)
     assert (said(load(content)), tags_of(1)) == ({}, ["Space"])
+
+
+def test_a_repeated_row_gives_the_status_that_the_first_lacks(load):
+    content = "Title,Status,Rating\nDune,,\nDune,read,4\n"
+    load(content)
+    assert reading() == ("read", 4, "")
+    assert load(content).change is None
+    edit_book(None, 1, {}, remove=["read"])
+    assert load(content).change is None
+
+
+def test_what_was_typed_while_adding_a_book_is_not_replaced(load):
+    add_book(None, {"title": "Dune", "rating": 5, "review": "Mine"}, ["read"])
+    load("Title,Status,Rating,Review\nDune,to-read,2,Theirs\n")
+    assert reading() == ("read", 5, "Mine")

@@ -259,8 +259,11 @@ def _add_cover(batch: Batch, book: Book, record: Record, edits: OwnEdits) -> boo
 
 
 def _fill_reading(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> None:
+    """Adds to the importing reader's reading what a repeated row has and the earlier ones lacked."""
     reading = draft.readings.of(book.id, draft.snapshot.reader)
-    draft.edit_reading(book.id, merging.new_values(book.id, reading, record, edits))
+    with_status = replace(record, values=record.values | {"status": record.status})
+    values = merging.new_values(book.id, reading, with_status, edits)
+    draft.edit_reading(book.id, values | merging.second_review(book.id, reading["review"], record, edits))
 
 
 def _merge_reading(
@@ -268,7 +271,7 @@ def _merge_reading(
 ) -> bool:
     """Follows the source in the importing reader's reading, and says whether that changed."""
     reading, said = draft.readings.of(book.id, draft.snapshot.reader), source.says(record)
-    if not (any(said.values()) or record.values.get("read") or reading["imported_status"]):
+    if not (any(said.values()) or record.values.get("read") or reading["last_imported"]):
         return False
     merge = Merge(source, reading, edits.fields.get(book.id, set()), knows_book=knows_book)
     for name, value in said.items():
@@ -276,4 +279,4 @@ def _merge_reading(
     values = merge.values | merging.new_values(book.id, {"read": reading["read"]}, record, edits)
     draft.edit_reading(book.id, values)
     batch.note(*merge.events)
-    return any(value != reading[name] for name, value in values.items() if name != "imported_status")
+    return any(value != reading[name] for name, value in values.items() if name != "last_imported")
