@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from django.conf import settings
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from booktags import private_redis
+from library.analysis.evidence.sentences import NETWORK, TOKENIZER
 from library.index.connection import client
 from library.models import Account, Role
 from tests.support.installation import PASSWORD, Installation
@@ -86,3 +88,20 @@ def in_another_thread():
     with ThreadPoolExecutor(1) as pool:
         yield lambda work: pool.submit(work).result()
         pool.submit(connections.close_all).result()
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    """The real sentence model, which is fetched once into Hugging Face's cache."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        paths = [hf_hub_download("Xenova/all-MiniLM-L6-v2", name) for name in (NETWORK, TOKENIZER)]
+    except OSError as error:
+        pytest.skip(f"The sentence model cannot be fetched: {error}")
+    return Path(paths[1]).parent
+
+
+@pytest.fixture
+def with_model(catalogue, model_folder, settings):
+    settings.MODEL_DIR = model_folder

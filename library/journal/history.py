@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from library import book_fields
+from library import book_fields, sql
 from library.errors import NotFound
 from library.journal.effects import Effects
 from library.journal.names import reader_names
@@ -154,3 +154,8 @@ def _entries_near(books: Collection[int]) -> QuerySet[Entry]:
 
 def _entries_of_book(book: int) -> QuerySet[Entry]:
     return _entries_near([book]).filter(books__contains=f" {book} ")
+
+
+def books_changed_since(revision: int) -> list[int]:
+    lists = sql.rows("SELECT books FROM library_entry WHERE revision > %s", [revision])
+    return sorted({int(book) for (books,) in lists for book in books.split()})

@@ -1,4 +1,4 @@
-"""Aliases, nesting, shelves and dismissed duplicates, in memory."""
+"""Aliases, nesting, shelves, rules, and what was dismissed, blocked or rejected, in memory."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -6,11 +6,12 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from library import text
+from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
 from library.models import Link
 from library.query import tree
 from library.query.parser import parse
-from library.tags import identity
+from library.tags import STATUSES, identity
 
 Kind = Link.Kind
 _DESCRIPTIONS: dict[str, str] = {
@@ -18,6 +19,19 @@ _DESCRIPTIONS: dict[str, str] = {
     Kind.PARENT: "the nesting of {} under {}",
     Kind.SHELF: "the shelf {}",
     Kind.DISTINCT: "the mark that {} and {} differ",
+    Kind.RULE: "the rule that gives {} to {}",
+    Kind.BLOCKED: "the block on {}",
+    Kind.REJECTED: "a rejected proposal of {}",
+}
+# What a link's source and target are. A name stays as it is when tags are renamed.
+_ENDS: dict[str, tuple[str, str]] = {
+    Kind.ALIAS: ("name", "tag"),
+    Kind.PARENT: ("tag", "tag"),
+    Kind.SHELF: ("name", "query"),
+    Kind.DISTINCT: ("tag", "tag"),
+    Kind.RULE: ("tag", "query"),
+    Kind.BLOCKED: ("name", "name"),
+    Kind.REJECTED: ("tag", "name"),
 }
 
 
@@ -30,21 +44,30 @@ class Pair(NamedTuple):
     def key(self) -> tuple[str, str, str]:
         return self.kind, identity(self.source), identity(self.target)
 
+    @property
+    def is_a_loop(self) -> bool:
+        """Whether it joins a tag to itself, as it can after a merge."""
+        return _ENDS[self.kind][1] == "tag" and self.key[1] == self.key[2]
+
     def mentions(self, tag: str) -> bool:
-        """Whether the tag is one of this link's two ends."""
-        return self.kind != Kind.SHELF and tag in self.key[1:]
+        """Whether the tag is one of this link's ends, or is the alias."""
+        ends = zip(_ENDS[self.kind], self.key[1:], strict=True)
+        return any(tag == end and (what == "tag" or self.kind == Kind.ALIAS) for what, end in ends)
 
     def depends_on(self, tag: str) -> bool:
         """Whether renaming the tag would change this link."""
-        if self.kind == Kind.SHELF:
-            return tag in _tags_in(self.target)
-        return tag == identity(self.target) or (self.kind != Kind.ALIAS and tag == identity(self.source))
+        ends = zip(_ENDS[self.kind], self[1:], strict=True)
+        return any(
+            tag in _tags_in(end) if what == "query" else what == "tag" and tag == identity(end) for what, end in ends
+        )
 
     def renamed(self, new_name: Callable[[str], str]) -> "Pair":
-        """The link with each tag under its new name. An alias and a shelf keep their own."""
-        if self.kind == Kind.SHELF:
-            return self._replace(target=str(_renamed(parse(self.target), new_name)))
-        return Pair(self.kind, self.source if self.kind == Kind.ALIAS else new_name(self.source), new_name(self.target))
+        """The link with each tag under its new name."""
+        source, target = (
+            new_name(end) if what == "tag" else str(_renamed(parse(end), new_name)) if what == "query" else end
+            for what, end in zip(_ENDS[self.kind], self[1:], strict=True)
+        )
+        return Pair(self.kind, source, target)
 
     @property
     def described(self) -> str:
@@ -70,6 +93,16 @@ class Vocabulary:
         return dict(sorted((identity(pair.source), pair) for pair in self.of_kind(Kind.SHELF)))
 
     @cached_property
+    def blocked(self) -> dict[str, Pair]:
+        return {identity(pair.source): pair for pair in self.of_kind(Kind.BLOCKED)}
+
+    @cached_property
+    def rejected(self) -> dict[str, list[int]]:
+        """The books that each tag was refused for."""
+        groups = _grouped(pair.key[1:] for pair in self.of_kind(Kind.REJECTED))
+        return {tag: list(map(int, books)) for tag, books in groups.items()}
+
+    @cached_property
     def parents(self) -> dict[str, list[str]]:
         return _grouped(pair.key[1:] for pair in self.of_kind(Kind.PARENT))
 
@@ -91,6 +124,12 @@ class Vocabulary:
     def resolve(self, name: str) -> str:
         """The identity of the tag that a name leads to."""
         return identity(self.spelling(name))
+
+    def check_proposable(self, name: str) -> None:
+        if identity(name) in STATUSES:
+            raise InvalidInput(f"{text.quoted(name)} is a reading status, which only you can know.", field="tag")
+        if identity(name) in self.blocked:
+            raise InvalidInput(f"{text.quoted(name)} is blocked, so it is not proposed.", field="tag")
 
     def respelled(self, query: tree.Query) -> tree.Query:
         """The query with each alias replaced by its tag."""

@@ -9,6 +9,9 @@ class Link(models.Model):
         PARENT = "parent"  # a tag -> a tag that it is nested under
         SHELF = "shelf"  # a name -> its query
         DISTINCT = "distinct"  # two tags that look alike but are not duplicates
+        RULE = "rule"  # a tag -> a query whose books get it
+        BLOCKED = "blocked"  # a tag that no import or proposal may bring -> nothing
+        REJECTED = "rejected"  # a tag -> the id of a book that it was proposed for in vain
 
     kind = models.CharField(max_length=8, choices=Kind)
     source = models.TextField()

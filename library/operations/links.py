@@ -16,7 +16,7 @@ def add_link(draft: Draft, pair: Pair) -> None:
     elif pair.kind == Kind.ALIAS:
         pair = pair._replace(target=draft.spelling(pair.target))
         _check_alias(draft, pair)
-    else:
+    elif pair.kind in (Kind.PARENT, Kind.DISTINCT):
         pair = Pair(pair.kind, draft.spelling(pair.source), draft.spelling(pair.target))
         if pair.kind == Kind.PARENT:
             _check_nesting(draft, pair)
@@ -30,7 +30,7 @@ def move_links(draft: Draft, sources: list[str], target: str) -> None:
     draft.relink(remove=affected)
     for pair in affected:
         moved = pair.renamed(renames.spelling)
-        if moved.key[1] != moved.key[2]:
+        if not moved.is_a_loop:
             add_link(draft, moved)
     # Aliases would keep shelves working too, but only until someone removed one.
     for shelf in list(draft.vocabulary.shelves.values()):

@@ -7,6 +7,7 @@ books, which no result contains.
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
@@ -39,7 +40,7 @@ _copies: dict[str, Any] = {}
 _copied_at: dict[str, Snapshot] = {}
 _copied_when: dict[str, float] = {}
 _copied_with: dict[str, Hashable] = {}
-_refreshing = threading.Lock()
+_refreshing: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def current(snapshot: Snapshot, name: str, refresh: Callable[[T | None, int], T]
 
     `basis` is what else it depends on, outside the journal. When that changes, the copy is made anew.
     """
-    with _refreshing:
+    with _refreshing[name]:
         known = _copied_at.get(name) if _copied_with.get(name) == basis else None
         if not known or known.stamp != snapshot.stamp:
             # A read cannot see the entries behind a later read's copy, and must not take that for another history.

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from library import sql, text
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
+from library.journal.history import books_changed_since
 from library.journal.readers import PUBLIC
 from library.models.books import searchable_words
 from library.query.tree import Added, Range, Tag, Term, Theirs, Unrated, Words
@@ -151,8 +152,7 @@ def _copy(
         if old is None or behind > ENTRIES_ALWAYS_PATCHED + len(old.books) // VALUES_PER_FURTHER_ENTRY:
             return load(statement.format(""), parameters)
         # The journal says which books, since a reading that was emptied leaves no row to find.
-        lists = sql.rows("SELECT books FROM library_entry WHERE revision > %s", [since])
-        touched = [int(book) for (books,) in lists for book in books.split()]
+        touched = books_changed_since(since)
         subquery, ids = sql.subquery(touched)
         new = load(statement.format(f"AND book_id IN ({subquery})"), [*parameters, *ids])
         kept = ~np.isin(old.books, touched)

@@ -38,6 +38,7 @@ from library.models import (
     Invitation,
     Job,
     Link,
+    Meaning,
     Reading,
     SourceId,
     Upload,
@@ -68,8 +69,18 @@ TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
     "links": (Link, ("id", "kind", "source", "target")),
 }
 HEAD = ("revision", "stamp", "highest_book", "owner_reader")
-# These refer to accounts, and mean nothing after a restore.
-DROPPED: tuple[type[Model], ...] = (Session, LogEntry, Invitation, UploadPiece, UploadBatch, Upload, Job, DBTaskResult)
+# These refer to accounts or books, and mean nothing after a restore.
+DROPPED: tuple[type[Model], ...] = (
+    Session,
+    LogEntry,
+    Invitation,
+    UploadPiece,
+    UploadBatch,
+    Upload,
+    Job,
+    DBTaskResult,
+    Meaning,
+)
 
 
 def version() -> int:

@@ -73,7 +73,7 @@ class World:
 
     def link(self, pairs: Iterable[Pair]) -> None:
         for pair in pairs:
-            if pair.kind == Kind.SHELF or pair.key[1] != pair.key[2]:
+            if not pair.is_a_loop:
                 self.links[slot(pair)] = pair
 
     def unlink(self, pairs: Iterable[Pair]) -> None:

@@ -1,0 +1,93 @@
+"""Which books have which clues of one kind, such as subjects."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from library.index.bookset import Ids
+
+Scores = NDArray[np.floating[Any]]  # by book id
+# A clue that more books have says nothing about any of them, except in a small library.
+MOST_TELLING_SHARE, ALWAYS_TELLING = 0.25, 50
+
+
+class ClueTable:
+    """A sparse matrix with a row for each book id and a column for each clue. It never changes."""
+
+    def __init__(self, numbers: dict[str, int] | None = None, matrix: Any = None) -> None:
+        self.numbers = numbers or {}
+        self.matrix = sparse.csc_array((0, 0), dtype=np.int8) if matrix is None else matrix
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.numbers)
+
+    @cached_property
+    def clues_per_book(self) -> Scores:
+        return np.bincount(self.matrix.indices, minlength=self.matrix.shape[0]).astype(np.float32)
+
+    def books_with(self, clue: str) -> Ids:
+        if (number := self.numbers.get(clue)) is None:
+            return np.empty(0, np.int64)
+        return np.asarray(self.matrix.indices[self.matrix.indptr[number] : self.matrix.indptr[number + 1]], np.int64)
+
+    def containing(self, phrase: str) -> Iterator[int]:
+        """The numbers of the clues that have these words in a row."""
+        text, starts = self._text
+        place = text.find(f" {phrase} ")
+        while place >= 0:
+            yield (number := int(starts.searchsorted(place, "right")) - 1)
+            place = text.find(f" {phrase} ", starts[number + 1])
+
+    def totals(self, weights: dict[int, float]) -> Scores:
+        """Each book's sum of the weights of its clues."""
+        return np.asarray(self.matrix[:, list(weights)] @ np.array(list(weights.values()), np.float32), np.float32)
+
+    def weighted(self, strength: float) -> Any:
+        """The rows, with rare clues counting more, so that two books with the same clues multiply to `strength`."""
+        books = np.diff(self.matrix.indptr)
+        having = np.count_nonzero(self.clues_per_book)
+        is_telling = (books > 1) & (books <= max(ALWAYS_TELLING, MOST_TELLING_SHARE * having))
+        weights = np.repeat((np.log1p(having / np.maximum(books, 1)) * is_telling).astype(np.float32), books)
+        lengths = np.bincount(self.matrix.indices, weights**2, self.matrix.shape[0])
+        weights *= np.sqrt(strength / np.maximum(lengths, 1e-9)).astype(np.float32)[self.matrix.indices]
+        rows = sparse.csc_array((weights, self.matrix.indices, self.matrix.indptr), self.matrix.shape).tocsr()
+        rows.eliminate_zeros()
+        return rows
+
+    @cached_property
+    def _text(self) -> tuple[str, Ids]:
+        lengths = np.fromiter(map(len, self.names), np.int64, len(self.names)) + 3
+        return " " + " \n ".join(self.names) + " \n", np.concatenate([[0], lengths.cumsum()])
+
+
+class Patch:
+    """Collects some books' new clues, and then makes the table that has them."""
+
+    def __init__(self, table: ClueTable) -> None:
+        self._table = table
+        self._numbers = defaultdict(count(len(table.numbers)).__next__, table.numbers)
+        self._books, self._lengths, self._clues = array("i"), array("i"), array("i")
+
+    def set(self, book: int, clues: Iterable[str]) -> None:
+        distinct = dict.fromkeys(clues)
+        self._books.append(book)
+        self._lengths.append(len(distinct))
+        self._clues.extend(map(self._numbers.__getitem__, distinct))
+
+    def applied(self, exists: NDArray[np.bool_]) -> ClueTable:
+        """The new table, without the books that no longer exist."""
+        old, is_kept = self._table.matrix.tocoo(), exists.copy()
+        is_kept[self._books] = False
+        stays = is_kept[old.row]
+        books = np.concatenate([old.row[stays], np.repeat(np.asarray(self._books), self._lengths)])
+        clues = np.concatenate([old.col[stays], np.asarray(self._clues)])
+        shape = (len(exists), len(self._numbers))
+        return ClueTable(dict(self._numbers), sparse.csc_array((np.ones(len(books), np.int8), (books, clues)), shape))

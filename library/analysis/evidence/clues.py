@@ -1,0 +1,24 @@
+"""A book's clues: its author, series, publisher, subjects and words, each spelled so that equal ones compare equal."""
+
+from functools import lru_cache
+
+from library import text
+
+MOST_DESCRIPTION_WORDS = 200
+_NOBODY = {"", "anon", "anonymous", "unknown", "various", "various authors"}
+
+
+@lru_cache(maxsize=65_536)
+def phrase(heading: str) -> str:
+    """Reduces a subject or a tag to its words: "Fiction / Science-Fiction" becomes "fiction science fiction"."""
+    return " ".join(text.words(heading)) or heading
+
+
+def author_clues(authors: list[str]) -> list[str]:
+    """The first author alone, since the others are often translators. The order of a name's parts does not count."""
+    name = " ".join(sorted(phrase(authors[0]).split())) if authors else ""
+    return [] if name in _NOBODY or phrase(authors[0]) in _NOBODY else [name]
+
+
+def word_clues(words: str) -> list[str]:
+    return words.split(" ", MOST_DESCRIPTION_WORDS)[:MOST_DESCRIPTION_WORDS] if words else []

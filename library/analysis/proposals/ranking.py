@@ -1,0 +1,106 @@
+"""The proposals for a tag, and for all the tags worth adding. Call these inside `read`, and never inside a write."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from library import text
+from library.analysis.evidence.clue_table import Scores
+from library.analysis.evidence.sentences import Vectors
+from library.analysis.evidence.tables import Evidence, evidence_at
+from library.analysis.proposals.guessing import first_guesses
+from library.analysis.proposals.learning import learn, tempered
+from library.analysis.proposals.reasons import reasons_for
+from library.analysis.proposals.topics import Topic, topic_for, worth_offering
+from library.index.bookset import BookSet, Ids
+from library.index.snapshot import Snapshot
+from library.journal.vocabulary import vocabulary_at
+from library.sql import batches
+
+# In log odds: about 3 in 4 and 9 in 10 at the line, and more above it.
+LIKELY, SURE = 1.0, 2.0
+TOPICS_AT_ONCE = 16
+
+
+class Candidate(NamedTuple):
+    book: int
+    is_likely: bool
+    reason: str
+
+
+class Reach(NamedTuple):
+    tag: str
+    books: int  # that have it already
+    likely: BookSet
+    sure: BookSet  # the best of the likely
+
+
+class Answers(NamedTuple):
+    tagged: Ids
+    refused: Ids
+
+
+@dataclass(frozen=True)
+class Proposals:
+    topic: Topic
+    answers: Answers
+    evidence: Evidence
+    scores: Scores  # minus infinity for a book that is no candidate
+
+    @property
+    def reach(self) -> Reach:
+        likely, sure = ((self.scores >= line).nonzero()[0] for line in (LIKELY, SURE))
+        sets = (BookSet.from_ids(books, len(self.scores) - 1) for books in (likely, sure))
+        return Reach(self.topic.tag, len(self.answers.tagged), *sets)
+
+    def best(self, limit: int, offset: int = 0) -> list[Candidate]:
+        """The best candidates, leaving out any for which no reason can be given."""
+        wanted = min(offset + limit, len(self.scores))
+        last = np.partition(self.scores, -wanted)[-wanted] if wanted else np.inf
+        books = ((self.scores >= last) & np.isfinite(self.scores)).nonzero()[0]
+        books = books[np.argsort(-self.scores[books], kind="stable")][offset:wanted]
+        reasons = reasons_for(self.evidence, self.topic, self.answers.tagged, books)
+        return [Candidate(book, bool(self.scores[book] >= LIKELY), reason) for book, reason in reasons.items()]
+
+
+def proposals_for(snapshot: Snapshot, typed: str) -> Proposals:
+    """Scores every book for any tag, which need not exist yet."""
+    return next(_scored(snapshot, [_proposable(snapshot, typed)]))
+
+
+def reach_of(snapshot: Snapshot, names: Sequence[str] | None = None) -> list[Reach]:
+    """How far these tags, or else all that are worth offering, would reach, the furthest first."""
+    topics = worth_offering(snapshot) if names is None else [_proposable(snapshot, name) for name in names]
+    found = (proposals.reach for proposals in _scored(snapshot, topics))
+    return sorted(found, key=lambda reach: (-len(reach.likely), text.plain(reach.tag)))
+
+
+def _proposable(snapshot: Snapshot, typed: str) -> Topic:
+    topic = topic_for(snapshot, typed)
+    vocabulary_at(snapshot).check_proposable(topic.tag)
+    return topic
+
+
+def _scored(snapshot: Snapshot, topics: list[Topic]) -> Iterator[Proposals]:
+    # Redis first: a write during the slow part must not make the read start again.
+    holders = {topic: snapshot.books_including_nested([topic.identity]) for topic in topics}
+    evidence, rejected = evidence_at(snapshot), vocabulary_at(snapshot).rejected
+    exists = evidence.fields.exists
+    for group in batches(topics, TOPICS_AT_ONCE):
+        all_answers, all_scores, directions = [], first_guesses(evidence, group), dict[int, Vectors]()
+        for place, topic in enumerate(group):
+            refused = BookSet.from_ids(rejected.get(topic.identity, []), snapshot.highest_book) - holders[topic]
+            answers = Answers(holders.pop(topic).ids, refused.ids[exists[refused.ids]])
+            all_answers.append(answers)
+            if any(map(len, answers)):
+                all_scores[place], direction = learn(evidence, topic, all_scores[place], *answers)
+                directions |= {place: direction} if len(direction) else {}
+        for place, along in zip(directions, evidence.along(np.array(list(directions.values()))), strict=True):
+            all_scores[place] += along
+        for topic, answers, scores in zip(group, all_answers, all_scores, strict=True):
+            scores[~exists] = -np.inf
+            scores[:] = tempered(scores, *answers)
+            scores[answers.tagged] = scores[answers.refused] = -np.inf
+            yield Proposals(topic, answers, evidence, scores)
