@@ -98,7 +98,7 @@ from library.models import Book
 from library.transfer.importing.importer import import_books
 from library.formats.records import BookFile, Raw, checked
 from library.operations.books import edit_book
-import_books(None, BookFile("", 1, lambda: iter([checked(1, Raw("Shared"))])), "test")
+import_books(None, BookFile("test", 1, lambda: iter([checked(1, Raw("Shared"))])), "test")
 for step in range(30):
     edit_book(None, 1, {{}}, add=[f"{0} {{step}}", "contested"][: 1 + step % 2], remove=["contested"])
 """
