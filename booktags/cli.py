@@ -18,7 +18,7 @@ from library.errors import BooktagsError
 
 FOR_USERS = (
     *("serve", "import_books", "export_books", "backup", "restore", "verify_index", "rebuild_index"),
-    *("create_token", "createsuperuser", "changepassword"),
+    *("prepare_proposals", "create_token", "createsuperuser", "changepassword"),
 )
 NEED_NO_DATABASE = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshell"}
@@ -63,7 +63,7 @@ def _run(arguments: list[str]) -> None:
 
 def _overview() -> str:
     """Lists the commands for users. Django's own help would bury these among thirty commands for developers."""
-    lines = [f"  {name:<16} {load_command_class(get_commands()[name], name).help}" for name in FOR_USERS]
+    lines = [f"  {name:<18} {load_command_class(get_commands()[name], name).help}" for name in FOR_USERS]
     return "\n".join(["Usage: booktags COMMAND ...", "", *lines, "", "'booktags COMMAND --help' lists its options."])
 
 

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from booktags import private_redis
-from library.analysis.evidence.sentences import NETWORK, TOKENIZER
+from library.analysis.evidence.model_files import PINS, REPOSITORY, REVISION
 from library.index.connection import client
 from library.models import Account, Role
 from tests.support.installation import PASSWORD, Installation
@@ -96,7 +96,7 @@ def model_folder():
     from huggingface_hub import hf_hub_download
 
     try:
-        paths = [hf_hub_download("Xenova/all-MiniLM-L6-v2", name) for name in (NETWORK, TOKENIZER)]
+        paths = [hf_hub_download(REPOSITORY, name, revision=REVISION, token=False) for name in PINS]
     except OSError as error:
         pytest.skip(f"The sentence model cannot be fetched: {error}")
     return Path(paths[1]).parent

@@ -2,34 +2,74 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from django.db.models import Exists, OuterRef, QuerySet
 
 from library import sql
 from library.analysis.evidence.meanings import digest_of, meaning_of
 from library.analysis.evidence.sentences import SentenceModel, sentence_model
+from library.jobs import queue
 from library.jobs.runs import Progress, Run
-from library.models import Book, Meaning
+from library.models import Book, Entry, Meaning
 
-BOOKS_PER_SAVE = 32
+BOOKS_PER_SAVE = 16  # about a slice's worth
+DELETED_PER_SAVE = 5000
 
 
-def read_books(run: Run) -> Iterator[Progress]:
-    if not (model := sentence_model()):
+def read_books(run: Run, since: int = 0, until: int = 0, fingerprint: str = "") -> Iterator[Progress]:
+    """Reads the books saved after revision `since`. A job that is done vouches for all up to `until`, by that model."""
+    model = sentence_model()
+    if run.job and not (model and model.fingerprint == fingerprint):
+        queue.stop(run.job)  # It was taken over from another server. One that has the model will start it again.
         return
-    total, done, last = unread_books(model).count(), 0, 0
-    while books := list(unread_books(model).filter(id__gt=last).order_by("id")[:BOOKS_PER_SAVE]):
-        known = Meaning.objects.filter(book__in=sql.any_of(book.id for book in books), model=model.fingerprint)
-        digests = dict(known.values_list("book", "digest"))
-        new = [meaning_of(model, book) for book in books if digests.get(book.id) != digest_of(book)]
+    if not model:
+        return
+    unread = unread_books(model.fingerprint, since)
+    ids = np.sort(np.fromiter(unread.values_list("id", flat=True).iterator(), np.int64))
+    for first in range(0, len(ids), BOOKS_PER_SAVE):
+        yield Progress(first, len(ids))
+        # Asked again, since a command may be reading beside the server.
+        batch = ids[first : first + BOOKS_PER_SAVE].tolist()
+        if books := list(unread_books(model.fingerprint).filter(id__in=batch)):
+            _read(run, model, books)
+    gone = _deleted_but_read(since)
+    for first in range(0, len(gone), DELETED_PER_SAVE):
         with run.saving():
-            Meaning.objects.filter(book__in=[meaning.book for meaning in new]).delete()
-            for book in books if digests else ():
-                Meaning.objects.filter(book=book.id).update(revision=book.revision)
-            Meaning.objects.bulk_create(new)
-        done, last = done + len(books), books[-1].id
-        yield Progress(done, max(total, done))
+            _without_a_book().filter(book__in=sql.any_of(gone[first : first + DELETED_PER_SAVE])).delete()
+        yield Progress(len(ids), len(ids))
+    yield Progress(len(ids), len(ids))
 
 
-def unread_books(model: SentenceModel) -> QuerySet[Book]:
-    as_it_is = Meaning.objects.filter(book=OuterRef("id"), revision=OuterRef("revision"), model=model.fingerprint)
-    return Book.objects.exclude(Exists(as_it_is))
+def unread_books(fingerprint: str, since: int = 0) -> QuerySet[Book]:
+    as_it_is = Meaning.objects.filter(book=OuterRef("id"), revision=OuterRef("revision"), model=fingerprint)
+    return (Book.objects.filter(revision__gt=since) if since else Book.objects).exclude(Exists(as_it_is)).order_by()
+
+
+def deletions(since: int) -> QuerySet[Entry]:
+    return Entry.objects.filter(revision__gt=since, tagging__has_key="deleted")
+
+
+def _read(run: Run, model: SentenceModel, books: list[Book]) -> None:
+    ids = [book.id for book in books]
+    digests = dict(Meaning.objects.filter(book__in=ids, model=model.fingerprint).values_list("book", "digest"))
+    new = {book.id: meaning_of(model, book) for book in books if digests.get(book.id) != digest_of(book)}
+    with run.saving():
+        # A book that was changed or deleted meanwhile is left to the next run.
+        revisions = dict(Book.objects.filter(id__in=ids).values_list("id", "revision"))
+        current = [book for book in books if revisions.get(book.id) == book.revision]
+        for book in current:
+            if book.id not in new:
+                Meaning.objects.filter(book=book.id, digest=digests[book.id]).update(revision=book.revision)
+        meanings = [new[book.id] for book in current if book.id in new]
+        Meaning.objects.filter(book__in=[meaning.book for meaning in meanings]).delete()
+        Meaning.objects.bulk_create(meanings)
+
+
+def _deleted_but_read(since: int) -> list[int]:
+    if not since:
+        return list(_without_a_book().values_list("book", flat=True))
+    return [book for tagging in deletions(since).values_list("tagging", flat=True) for book in tagging["deleted"]]
+
+
+def _without_a_book() -> QuerySet[Meaning]:
+    return Meaning.objects.exclude(Exists(Book.objects.filter(id=OuterRef("book"))))

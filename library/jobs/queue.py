@@ -5,7 +5,9 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
+from django_tasks import DEFAULT_TASK_QUEUE_NAME as ANY_WORKER
 
 from library.jobs.runs import Progress
 from library.jobs.slices import queue_slice
@@ -15,12 +17,14 @@ from library.models import Account, Job
 KEPT_FOR = timedelta(days=7)
 
 
-def start(kind: Callable[..., Iterator[Progress] | None], account: Account | None, **arguments: Any) -> Job:
+def start(
+    kind: Callable[..., Iterator[Progress] | None], account: Account | None, worker: str = ANY_WORKER, **arguments: Any
+) -> Job:
     """Has a worker call `kind(run, **arguments)`, once the caller's transaction has committed. Arguments are JSON."""
     with transaction.atomic():
         Job.objects.filter(started__lt=timezone.now() - KEPT_FOR).exclude(state=Job.State.WORKING).delete()
-        job = Job.objects.create(account=account, kind=f"{kind.__module__}.{kind.__name__}", arguments=arguments)
-        queue_slice(job)
+        job = Job.objects.create(account=account, kind=_path_of(kind), arguments=arguments)
+        queue_slice(job, worker)
     return job
 
 
@@ -28,3 +32,11 @@ def stop(job: Job) -> None:
     """Ends the job if it is still working. It saves nothing after this."""
     with write_lock():
         Job.objects.working().filter(pk=job.pk).update(state=Job.State.STOPPED, bookmark={})
+
+
+def jobs_of(kind: Callable[..., object]) -> QuerySet[Job]:
+    return Job.objects.filter(kind=_path_of(kind))
+
+
+def _path_of(kind: Callable[..., object]) -> str:
+    return f"{kind.__module__}.{kind.__name__}"

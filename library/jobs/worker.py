@@ -15,6 +15,7 @@ from django_tasks_db.models import DBTaskResult
 
 from library.jobs import recovery, slices
 from library.jobs.queue import KEPT_FOR
+from library.jobs.reading_trigger import ReadingTrigger
 from library.jobs.runs import is_busy
 from library.models import Job
 
@@ -31,9 +32,12 @@ def work(name: str, predecessor: str) -> None:
     with _surviving_the_database():
         recovery.take_over_from(predecessor)
     threading.Thread(target=_keep_watch, daemon=True).start()
-    retirement = float("inf")
+    retirement, next_round, reading = float("inf"), 0.0, ReadingTrigger(name)
     while slices.under_way or time.monotonic() < retirement:
         with _surviving_the_database():
+            if time.monotonic() >= next_round:
+                next_round = time.monotonic() + SECONDS_BETWEEN_ROUNDS
+                reading.look()
             if run_next_slice(name):
                 retirement = time.monotonic() + SECONDS_BEFORE_RETIRING
             else:

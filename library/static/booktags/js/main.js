@@ -2,6 +2,7 @@ import "./importing.js";
 import "./keyboard.js";
 import "./live.js";
 import "./marks.js";
+import "./model-status.js";
 import "./once.js";
 import "./search-box.js";
 import "./selection.js";

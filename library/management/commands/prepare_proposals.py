@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand
+
+from library import text
+from library.analysis.evidence.sentences import can_run_here, load_model
+from library.jobs.book_reading import read_books
+from library.jobs.model_fetching import MEGABYTES, fetch_model, hub_name
+from library.jobs.runs import Run
+from library.management.progress import catch_up_visibly, run_visibly
+from library.models import Meaning
+
+
+class Command(BaseCommand):
+    help = "Fetches the sentence model if it is missing, and has it read every book."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not load_model():
+            if can_run_here():
+                self.stdout.write(f"Fetching {MEGABYTES} MB from {hub_name()} into {settings.MODEL_DIR}.")
+            run_visibly("Fetching the model", fetch_model(Run()))
+            load_model()  # Says so if it does not work here.
+        catch_up_visibly()
+        run_visibly("Reading books", read_books(Run()))
+        self.stdout.write(f"Proposals are ready: the model has read {text.counted(Meaning.objects.count(), 'book')}.")
