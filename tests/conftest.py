@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 
 from booktags import private_redis
 from library.analysis.evidence.model_files import PINS, REPOSITORY, REVISION
+from library.analysis.evidence.sentences import can_run_here
 from library.index.connection import client
 from library.models import Account, Role
 from tests.support.installation import PASSWORD, Installation
@@ -95,6 +96,8 @@ def model_folder():
     """The real sentence model, which is fetched once into Hugging Face's cache."""
     from huggingface_hub import hf_hub_download
 
+    if not can_run_here():
+        pytest.skip("onnxruntime has no build for this system")
     try:
         paths = [hf_hub_download(REPOSITORY, name, revision=REVISION, token=False) for name in PINS]
     except OSError as error:

@@ -20,7 +20,10 @@ KEPT_FOR = timedelta(days=7)
 def start(
     kind: Callable[..., Iterator[Progress] | None], account: Account | None, worker: str = ANY_WORKER, **arguments: Any
 ) -> Job:
-    """Has a worker call `kind(run, **arguments)`, once the caller's transaction has committed. Arguments are JSON."""
+    """Has a worker call `kind(run, **arguments)`, once the caller's transaction has committed. Arguments are JSON.
+
+    Any server's worker may take it, unless `worker` names one.
+    """
     with transaction.atomic():
         Job.objects.filter(started__lt=timezone.now() - KEPT_FOR).exclude(state=Job.State.WORKING).delete()
         job = Job.objects.create(account=account, kind=_path_of(kind), arguments=arguments)

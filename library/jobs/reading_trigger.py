@@ -4,12 +4,11 @@ Only the last job is kept. Its arguments say up to which revision all is read, s
 A restore drops the jobs together with the vectors, and everything is then read again.
 """
 
-from contextlib import suppress
 from datetime import timedelta
 
 from django.utils import timezone
 
-from library.analysis.evidence.model_files import UnusableModel, model_files
+from library.analysis.evidence.model_files import model_fingerprint
 from library.analysis.evidence.sentences import sentence_model
 from library.jobs import queue
 from library.jobs.book_reading import deletions, read_books
@@ -28,7 +27,7 @@ class ReadingTrigger:
 
     def look(self) -> None:
         """Starts a job for this worker, if it has the model, there is work, and no server is at it."""
-        if not (fingerprint := _fingerprint()):
+        if not (fingerprint := model_fingerprint()):
             return
         last, now = last_reading(), head.latest()
         state = (fingerprint, now.stamp, last and (last.pk, last.state))
@@ -59,13 +58,6 @@ def read_until(last: Job | None, fingerprint: str) -> int:
 def retry_reading() -> None:
     with head.write_lock():
         queue.jobs_of(read_books).filter(state=Job.State.FAILED).update(state=Job.State.STOPPED)
-
-
-def _fingerprint() -> str | None:
-    with suppress(UnusableModel):
-        if files := model_files():
-            return files.fingerprint
-    return None
 
 
 def _must_wait(last: Job | None) -> bool:

@@ -15,17 +15,15 @@ MOST_NAMED = 3
 
 @register.inclusion_tag("model/status.html", takes_context=True)
 def model_status(context: template.RequestContext) -> dict[str, Any]:
-    """Holds a form, so it must stand outside any other. A page with it must not be a `cached_page`."""
+    """Holds a form, so it must stand outside any other. A page with it must not be cached."""
     account = account_of(context.request)
     if not allows(account, Role.EDITOR):
         return {}
-    administrators = Account.objects.filter(is_active=True).order_by("id")
+    administrators = Account.objects.filter(is_active=True, role=Role.ADMINISTRATOR).order_by("id")
     return {
         "status": current_status(),
         "may_fetch": allows(account, Role.ADMINISTRATOR),
-        "administrators": lambda: [each.username for each in administrators if each.role == Role.ADMINISTRATOR][
-            :MOST_NAMED
-        ],
+        "administrators": administrators.values_list("username", flat=True)[:MOST_NAMED],
         "hub": model_fetching.hub_name(),
         "megabytes": model_fetching.MEGABYTES,
         "here": context.request.get_full_path(),

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -9,6 +9,7 @@ from library.jobs.model_fetching import start_fetching
 from library.jobs.reading_trigger import retry_reading
 from library.models import Role
 from library.web.access import account_of, requires
+from library.web.confirming import next_url
 
 
 @requires(Role.EDITOR)
@@ -22,17 +23,11 @@ def show(request: HttpRequest) -> HttpResponse:
 @require_POST
 def fetch(request: HttpRequest) -> HttpResponse:
     start_fetching(account_of(request))
-    return _back(request)
+    return redirect(next_url(request, reverse("model")))
 
 
 @requires(Role.EDITOR)
 @require_POST
 def read_again(request: HttpRequest) -> HttpResponse:
     retry_reading()
-    return _back(request)
-
-
-def _back(request: HttpRequest) -> HttpResponse:
-    address = request.POST.get("next", "")
-    is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, None)
-    return redirect(address if is_ours else "model")
+    return redirect(next_url(request, reverse("model")))

@@ -57,3 +57,17 @@ def test_chrome_will_do_for_the_browser_tests(run_with):
 @pytest.mark.skipif(any(Path("/Applications").glob("*Chrom*.app")), reason="this Mac has a browser")
 def test_homebrew_is_asked_for_chrome(run_with):
     assert "brew install --cask google-chrome" in run_with({"brew": "", "redis-server": ""}, "test")[1]
+
+
+def test_onnxruntime_is_left_out_only_where_it_has_no_build(run_with):
+    result, log = run_with({"redis-server": "", "uv": 'case "$*" in *"package onnxruntime"*) ;; *) exit 2 ;; esac'})
+    assert (result.returncode, "without the sentence model" in result.stderr, "manage.py serve" in log) == (
+        0,
+        True,
+        True,
+    )
+
+
+def test_a_failed_download_does_not_leave_onnxruntime_out(run_with):
+    result, log = run_with({"redis-server": "", "uv": 'case "$*" in *--dry-run*) ;; *) exit 2 ;; esac'})
+    assert (result.returncode, "onnxruntime" in log) == (1, False)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -50,6 +51,14 @@ def model_files() -> ModelFiles | None:
         return _identified(folder, tuple((each.st_ino, each.st_size, each.st_ctime_ns) for each in found.values()))
     except OSError as error:
         raise UnusableModel(f"it cannot be read ({error.strerror})") from None
+
+
+def model_fingerprint() -> str | None:
+    """Names this server's model, if it has both files, without loading it."""
+    with suppress(UnusableModel):
+        if files := model_files():
+            return files.fingerprint
+    return None
 
 
 def sha256_of(path: Path) -> str:
