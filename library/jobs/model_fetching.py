@@ -72,10 +72,8 @@ def fetch_model(run: Run) -> Iterator[Progress]:
 
 def _download(target: Path, outcome: Future[None]) -> None:
     try:
-        from huggingface_hub import hf_hub_download, utils
+        from huggingface_hub import hf_hub_download
 
-        utils.disable_progress_bars()
-        utils.logging.set_verbosity_error()
         for name in PINS:
             hf_hub_download(
                 REPOSITORY, name, revision=REVISION, endpoint=hub(), token=False, local_dir=target, cache_dir=target

@@ -27,12 +27,12 @@ from library.tags import split_status
 from library.web import addresses
 from library.web.access import account_of, allows, is_scripted, requires
 from library.web.confirming import acts_once, confirm
-from library.web.page_cache import cached_until_more_is_read
+from library.web.page_cache import cached_page
 from library.web.paging import whole_number
 
 
 @requires(Role.READER)
-@cached_until_more_is_read
+@cached_page
 def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse:
     context = _with_tags(request, snapshot, book_id)
     context["similar"] = similar_books(snapshot, book_id)

@@ -15,19 +15,16 @@ from typing import Any
 from django.conf import settings
 from django.contrib.messages import get_messages
 from django.core.cache import caches
-from django.db.models import Max
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.middleware.csrf import get_token
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_safe
 
-from library.analysis.evidence.model_files import model_fingerprint
 from library.errors import Unavailable
 from library.index.connection import plain_errors
 from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.reading import read
-from library.models import Meaning
 from library.web.access import View, account_of, is_scripted
 
 SLOTS = 1024
@@ -47,11 +44,10 @@ class BytesSerializer:
     loads = dumps
 
 
-def cached_page(view: Callable[..., HttpResponse], basis: Callable[[], object] = lambda: None) -> View:
+def cached_page(view: Callable[..., HttpResponse]) -> View:
     """Serves a view's page from the cache, or renders and stores it.
 
-    The view takes the request and a snapshot, and leaves rendering for later with a TemplateResponse. `basis` gives
-    what else the page depends on, outside the journal.
+    The view takes the request and a snapshot, and leaves rendering for later with a TemplateResponse.
     """
 
     @wraps(view)
@@ -59,7 +55,7 @@ def cached_page(view: Callable[..., HttpResponse], basis: Callable[[], object] =
     def cached(request: HttpRequest, **arguments: Any) -> HttpResponse:
         # A message is shown once, so a page with one is neither served from the cache nor stored.
         cacheable = not settings.DEBUG and (is_scripted(request) or not len(get_messages(request)))
-        variant = _variant(request, basis())
+        variant = _variant(request)
         slot = f"page:{int(variant[:8], 16) % SLOTS}"
         if cacheable and (response := _stored(request, slot, _etag(variant, head.latest()))):
             return response
@@ -75,15 +71,6 @@ def cached_page(view: Callable[..., HttpResponse], basis: Callable[[], object] =
         return _finished(request, response, etag, "miss")
 
     return cached
-
-
-def cached_until_more_is_read(view: Callable[..., HttpResponse]) -> View:
-    """Caches a page that uses the sentence model's vectors, which arrive without a new revision."""
-    return cached_page(view, _how_far_read)
-
-
-def _how_far_read() -> object:
-    return (fingerprint := model_fingerprint()) and (fingerprint, Meaning.objects.aggregate(Max("id")))
 
 
 def _stored(request: HttpRequest, slot: str, etag: str) -> HttpResponse | None:
@@ -104,14 +91,14 @@ def _finished(request: HttpRequest, response: HttpResponse, etag: str | None, re
     return response
 
 
-def _variant(request: HttpRequest, basis: object) -> str:
+def _variant(request: HttpRequest) -> str:
     """A hash of all that a page depends on besides the revision."""
     viewer = None
     if account := account_of(request):
         if "CSRF_COOKIE" not in request.META:
             get_token(request)
         viewer = (account.reader, account.username, account.role, request.META["CSRF_COOKIE"])
-    parts = (_release(), settings.PUBLIC_READING, request.get_full_path(), viewer, basis)
+    parts = (_release(), settings.PUBLIC_READING, request.get_full_path(), viewer)
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 

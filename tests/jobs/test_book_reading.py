@@ -120,10 +120,3 @@ def test_a_command_and_a_server_share_the_reading(monkeypatch):
     rows = set(Meaning.objects.values_list("id", flat=True))
     assert list(command)[-1] == (5, 5)
     assert set(Meaning.objects.values_list("id", flat=True)) == rows and len(rows) == Book.objects.count()
-
-
-def test_a_book_page_is_not_served_from_the_cache_once_more_is_read(editor):
-    address = f"/books/{add('Emma')}/"
-    assert [editor.get(address)["X-Cache"] for _ in range(2)] == ["miss", "hit"]
-    work()
-    assert [editor.get(address)["X-Cache"] for _ in range(2)] == ["miss", "hit"]

@@ -14,6 +14,7 @@ from library.errors import BooktagsError
 # onnxruntime and huggingface_hub report to their makers, unless told before their import. Xet is a second way to
 # download, which keeps a cache and logs in the home folder.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1")
+os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_VERBOSITY="error")  # We show progress and errors ourselves.
 
 
 class Pin(NamedTuple):
