@@ -19,6 +19,7 @@ def empty_installation() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="booktags-benchmark-") as name:
         folder = Path(name).resolve()
         os.environ.update(BOOKTAGS_DATA_DIR=str(folder), DJANGO_SETTINGS_MODULE="benchmarks.settings")
+        os.environ.update(BOOKTAGS_OPENLIBRARY_URL="", BOOKTAGS_COVERS_URL="")
         django.setup()
         call_command("migrate", verbosity=0)
         with private_redis.running(folder):

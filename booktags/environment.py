@@ -96,6 +96,13 @@ def public_url() -> str:
     return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}" if parts.scheme else ""
 
 
+def service_url(name: str, default: str) -> str:
+    """Where an outside service is, without a trailing slash. Set but empty, it turns the service off."""
+    if name not in os.environ:
+        return default
+    return url(name, ("https", "http"), default, lambda parts: bool(parts.hostname) and not parts.query).rstrip("/")
+
+
 def database(data_folder: Path) -> dict[str, Any]:
     example = "postgres://user:password@host/name or sqlite:////full/path/books.db"
     address = url("DATABASE_URL", ("postgres", "postgresql", "sqlite"), example, _names_one_database)

@@ -18,6 +18,8 @@ SECRET_KEY = environment.text("BOOKTAGS_SECRET_KEY") or data_folder.secret_key(D
 PUBLIC_READING = environment.flag("BOOKTAGS_PUBLIC")
 MODEL_DIR = Path(environment.text("BOOKTAGS_MODEL_DIR") or DATA_DIR / "model").expanduser()
 WORKERS = environment.number("BOOKTAGS_WORKERS", 2)
+OPENLIBRARY_URL = environment.service_url("BOOKTAGS_OPENLIBRARY_URL", "https://openlibrary.org")
+COVERS_URL = environment.service_url("BOOKTAGS_COVERS_URL", "https://covers.openlibrary.org")
 PUBLIC_URL = environment.public_url()
 ALLOWED_HOSTS = [
     "localhost",

@@ -14,6 +14,8 @@ for name in list(os.environ):
 _cleanup = ExitStack()
 _folder = _cleanup.enter_context(tempfile.TemporaryDirectory(prefix="booktags-test-"))
 os.environ["BOOKTAGS_DATA_DIR"] = _folder
+# Off, here and in every installation that a test starts, unless it is pointed at tests/support/open_library.py.
+os.environ.update(BOOKTAGS_OPENLIBRARY_URL="", BOOKTAGS_COVERS_URL="")
 # Playwright keeps an event loop in the test's thread, which Django mistakes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 

@@ -7,9 +7,10 @@ from ninja import Path, Router
 from library.api import schemas
 from library.api.access import EDITING, READING, caller
 from library.api.schemas import Id, answers
+from library.errors import NotFound
 from library.formats.images import FORMATS, as_cover
+from library.jobs.cover_fetching import picture_of
 from library.models.books import get_book
-from library.models.covers import get_cover
 from library.operations.covers import set_cover
 
 router = Router(tags=["books"], auth=READING)
@@ -21,10 +22,12 @@ _TAKES_A_PICTURE = {"requestBody": {"required": True, "content": {f"image/{name.
 
 @router.get("/books/{int:id}/cover", response=answers(None), openapi_extra=_GIVES_A_JPEG)
 def read_cover(request: HttpRequest, id: Path[Id]) -> Any:
-    """Gives the cover as a JPEG. Its ETag is the content's hash."""
+    """Gives the cover as a JPEG. Its ETag changes when the picture does."""
     digest = get_book(id).cover
+    if not (picture := picture_of(digest)):
+        raise NotFound("The cover is being fetched: ask again soon." if picture is None else "The book has no cover.")
     headers = {"ETag": f'"{digest}"', "Cache-Control": "private, no-cache"}
-    response = HttpResponse(get_cover(digest), "image/jpeg", headers=headers)
+    response = HttpResponse(picture, "image/jpeg", headers=headers)
     return get_conditional_response(request, headers["ETag"], response=response)
 
 

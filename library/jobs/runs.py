@@ -16,6 +16,10 @@ class Progress(NamedTuple):
     total: int
 
 
+class Waiting(Progress):
+    """Progress from a job that has nothing to do just now, so that any other may go first."""
+
+
 class Dismissed(Exception):
     """The job was stopped, or another worker has taken it over."""
 
@@ -27,14 +31,15 @@ class Run:
         self.job = job
         self.account = job.account if job else None
         self.bookmark: dict[str, Any] = job.bookmark if job else {}
+        self.report: dict[str, Any] = job.report if job else {}
 
     @contextmanager
     def saving(self) -> Iterator[None]:
-        """Commits the block's writes together with the bookmark, or raises Dismissed and commits neither."""
+        """Commits the block's writes with the bookmark and the report, or raises Dismissed and commits none."""
         with patient_write_lock():
             self.record()  # First too, or the block might stumble over what a restore or a successor has done.
             yield
-            self.record(bookmark=self.bookmark, setbacks=0)
+            self.record(bookmark=self.bookmark, report=self.report, setbacks=0)
 
     def record(self, **values: Any) -> None:
         """Updates the job's row, provided that it is still this run's turn."""

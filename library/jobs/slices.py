@@ -14,7 +14,7 @@ from django_tasks import TaskContext, task
 from django_tasks_db.models import DBTaskResult
 
 from library.errors import BooktagsError
-from library.jobs.runs import Dismissed, Progress, Run, patient_write_lock
+from library.jobs.runs import Dismissed, Progress, Run, Waiting, patient_write_lock
 from library.models import Job
 
 SECONDS_PER_SLICE = 0.25
@@ -65,7 +65,7 @@ def _steps(run: Run, job: Job) -> Generator[Progress, None, None]:
 def _work(current: UnderWay, job: Job, worker: str) -> None:
     """Goes on until the job ends or another is waiting."""
     while True:
-        values = _advance(current.steps)
+        values = _advance(current.steps, worker)
         with patient_write_lock():
             current.run.record(**values)
             if "state" in values:
@@ -76,13 +76,14 @@ def _work(current: UnderWay, job: Job, worker: str) -> None:
                 return
 
 
-def _advance(steps: Generator[Progress, None, None]) -> dict[str, Any]:
+def _advance(steps: Generator[Progress, None, None], worker: str) -> dict[str, Any]:
     """Takes a slice's worth of steps, and returns what the job's row should then say."""
     deadline = time.monotonic() + SECONDS_PER_SLICE
     values: dict[str, Any] = {}
     try:
-        for values["done"], values["total"] in steps:
-            if time.monotonic() >= deadline:
+        for step in steps:
+            values["done"], values["total"] = step
+            if time.monotonic() >= deadline or (isinstance(step, Waiting) and is_anything_waiting_for(worker)):
                 return values
         values["state"] = Job.State.DONE
     except (Dismissed, OperationalError):

@@ -4,6 +4,7 @@ from library.models.covers import Cover
 from library.models.jobs import Job
 from library.models.journal import Catalogue, Change, Entry
 from library.models.links import Link
+from library.models.look_ups import LookUp
 from library.models.meanings import Meaning
 from library.models.readings import Reading
 from library.models.uploads import Upload, UploadBatch, UploadPiece
@@ -19,6 +20,7 @@ __all__ = [
     "Invitation",
     "Job",
     "Link",
+    "LookUp",
     "Meaning",
     "Reading",
     "Role",

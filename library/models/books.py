@@ -58,7 +58,7 @@ class Book(models.Model):
     description = models.TextField(blank=True)
     subjects = models.JSONField(default=list, blank=True)
     extra = models.JSONField(default=dict, blank=True)
-    cover = models.CharField(max_length=64, blank=True, editable=False)  # a Cover's digest
+    cover = models.CharField(max_length=64, blank=True, editable=False)  # a Cover's digest, which may be yet to fetch
 
     # No columns: one reader's values, once library.journal.readers has attached them.
     rating: float | None = None

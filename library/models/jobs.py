@@ -27,6 +27,8 @@ class Job(models.Model):
     error = models.TextField(blank=True)
     # What the function needs in order to go on in another process.
     bookmark = models.JSONField(default=dict)
+    # What it has to tell, which unlike the bookmark outlasts its end.
+    report = models.JSONField(default=dict)
     # The id of the one task that may work on the job. Replacing it shuts out whoever has the old one.
     turn = models.UUIDField(null=True)
     # Rises while the job's worker is alive.

@@ -34,6 +34,7 @@ class Change(models.Model):
         EDIT = "edit"
         IMPORT = "import"
         ORGANISING = "organising"  # merges, aliases, nesting and shelves
+        LOOK_UP = "look-up"
         UNDO = "undo"
 
     at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -38,6 +38,7 @@ from library.models import (
     Invitation,
     Job,
     Link,
+    LookUp,
     Meaning,
     Reading,
     SourceId,
@@ -80,6 +81,7 @@ DROPPED: tuple[type[Model], ...] = (
     Job,
     DBTaskResult,
     Meaning,
+    LookUp,
 )
 
 

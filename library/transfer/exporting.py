@@ -77,7 +77,7 @@ def _with_covers(books: list[Exported]) -> Iterator[Exported]:
     covers = Cover.objects.in_bulk(digests.values())
     for book in books:
         cover = covers.get(digests.get(book["id"]))
-        yield book | {"cover_base64": b64encode(cover.content).decode()} if cover else book
+        yield book | {"cover_base64": b64encode(cover.content).decode()} if cover and cover.content else book
 
 
 def _json_lines(batches: Iterable[list[Exported]]) -> Iterator[str]:

@@ -32,7 +32,7 @@ def _back(request: HttpRequest, *_: object) -> str:
 @acts_once(_back)
 @cache_control(private=True, no_cache=True)  # With no-store, the Back button could not return to a preview.
 def bulk_edit(request: HttpRequest) -> HttpResponse:
-    selection, action = _selection(request), request.POST.get("action")
+    selection, action = selection_of(request), request.POST.get("action")
     form = (BulkDeleteForm if action == "delete" else BulkTagsForm)(selection, request.POST if action else None)
     context: dict[str, Any] = {"form": form, "back": _back(request), "is_deleting": action == "delete"}
     is_valid = form.is_valid()
@@ -52,7 +52,7 @@ def bulk_edit(request: HttpRequest) -> HttpResponse:
     return TemplateResponse(request, "books/bulk.html", context | read(describe))
 
 
-def _selection(request: HttpRequest) -> Selection:
+def selection_of(request: HttpRequest) -> Selection:
     if "book" in request.GET:
         return [whole_number(book) or 0 for book in request.GET.getlist("book")]
     if "q" not in request.GET:

@@ -8,24 +8,32 @@ from django.views.decorators.http import require_safe
 
 from library.errors import InvalidInput, NotFound
 from library.forms.covers import CoverForm
+from library.jobs.cover_fetching import picture_of
 from library.models import Role
 from library.models.books import get_book
-from library.models.covers import get_cover
 from library.views.books import page_of_its_book
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm
 
 A_YEAR = 365 * 24 * 3600
+# Stands in for a cover that has not come. covers.js knows it by its width.
+BLANK = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="3" viewBox="0 0 2 3">'
+    '<path d="M0 0h2v3H0" fill="#8882"/></svg>'
+)
 
 
 @requires(Role.READER)
 @require_safe
 def show(request: HttpRequest, book_id: int, digest: str) -> HttpResponse:
-    """Serves a cover while its book has it. The address holds the content's hash, so a copy never goes stale."""
+    """Serves a cover while its book has it. The address names the picture itself, so a copy never goes stale."""
     if get_book(book_id).cover != digest:
         raise NotFound("The book has no such cover.")
+    if not (picture := picture_of(digest)):
+        status = 202 if picture is None else 200
+        return HttpResponse(BLANK, "image/svg+xml", status, headers={"Cache-Control": "no-store"})
     caching = f"{'public' if settings.PUBLIC_READING else 'private'}, max-age={A_YEAR}, immutable"
-    return HttpResponse(get_cover(digest), "image/jpeg", headers={"Cache-Control": caching})
+    return HttpResponse(picture, "image/jpeg", headers={"Cache-Control": caching})
 
 
 @requires(Role.EDITOR)

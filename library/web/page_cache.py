@@ -98,7 +98,7 @@ def _variant(request: HttpRequest) -> str:
         if "CSRF_COOKIE" not in request.META:
             get_token(request)
         viewer = (account.reader, account.username, account.role, request.META["CSRF_COOKIE"])
-    parts = (_release(), settings.PUBLIC_READING, request.get_full_path(), viewer)
+    parts = (_release(), settings.PUBLIC_READING, settings.OPENLIBRARY_URL, request.get_full_path(), viewer)
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 

@@ -10,9 +10,9 @@ from PIL import Image
 
 from library import book_fields, text
 from library.formats import cells
+from library.jobs.cover_fetching import picture_of
 from library.journal.reading import read
 from library.models import Account, Book, Role
-from library.models.covers import get_cover
 from library.operations.books import delete_books
 from library.operations.covers import set_cover
 from library.operations.readings import edit_reading
@@ -98,7 +98,7 @@ def test_json_lines_carry_covers(editor, tmp_path):
     import_file(tmp_path / "books", content)
     covers = dict(Book.objects.values_list("title", "cover"))
     assert covers["Plain"] == ""
-    red, _, blue = Image.open(io.BytesIO(get_cover(covers["Pictured"]))).getpixel((9, 9))
+    red, _, blue = Image.open(io.BytesIO(picture_of(covers["Pictured"]))).getpixel((9, 9))
     assert (red < 9, blue > 245) == (True, True)
     assert str(import_file(tmp_path / "books")) == "0 new, 0 updated, 2 unchanged"
 

@@ -27,6 +27,8 @@ ROUTES = {
     "mark-book": (SIGNED_IN, "/books/mark/"),
     "import": (Role.EDITOR, "/import/"),
     "upload": (Role.EDITOR, "/import/1/"),
+    "look-up": (Role.EDITOR, "/look-up/?q="),
+    "look-up-job": (Role.EDITOR, "/look-up/1/"),
     "export": (Role.READER, "/export/"),
     "tidy": (Role.EDITOR, "/tags/tidy/"),
     "tag": (Role.READER, "/tag/?name=a"),

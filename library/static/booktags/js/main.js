@@ -1,3 +1,4 @@
+import "./covers.js";
 import "./importing.js";
 import "./keyboard.js";
 import "./live.js";

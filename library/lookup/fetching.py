@@ -1,0 +1,128 @@
+"""One request to Open Library, bounded in time, size and redirects."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from importlib.metadata import version
+from typing import TYPE_CHECKING, TypeVar
+
+from django.utils.http import parse_http_date_safe
+
+from library.errors import BooktagsError
+
+if TYPE_CHECKING:
+    import httpx
+
+T = TypeVar("T")
+SECONDS_FOR_A_REQUEST = 30  # in all, so that a reply that drips ends too
+LARGEST_REPLY = 8 * 2**20
+MOST_REDIRECTS = 3
+
+
+class LookUpFailed(BooktagsError):
+    """Open Library gave no answer, and asking again soon would not help."""
+
+
+class Missing(LookUpFailed):
+    pass
+
+
+class TooLarge(LookUpFailed):
+    pass
+
+
+class Setback(LookUpFailed):
+    """A failure that may pass. `seconds` is how long Open Library asked to be left alone."""
+
+    def __init__(self, message: str, seconds: float = 0) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class Unreachable(Setback):
+    pass
+
+
+def get(url: str, **parameters: str | int) -> Future[bytes]:
+    """Starts a request on a thread of its own. Its result is the body, or raises LookUpFailed."""
+    # Only the asynchronous client can be cut off at a deadline: the other's timeouts start again with each byte.
+    return _in_the_background(lambda: asyncio.run(_get(url, parameters)))
+
+
+def may_follow(start: "httpx.URL", target: "httpx.URL") -> bool:
+    """Whether a redirect stays on the same server, or goes from Open Library to the Internet Archive's covers."""
+    if (target.scheme, target.netloc) == (start.scheme, start.netloc):
+        return True
+    is_the_archive = target.scheme == "https" and not target.port and f".{target.host}".endswith(".archive.org")
+    return is_the_archive and f".{start.host}".endswith(".openlibrary.org")
+
+
+def _in_the_background(work: Callable[[], T]) -> Future[T]:
+    """Runs work on a thread that, unlike an executor's, does not keep the process from ending."""
+    future = Future[T]()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+async def _get(url: str, parameters: dict[str, str | int]) -> bytes:
+    import httpx
+
+    # Uncompressed, so that the limit on what is received also limits the memory.
+    headers = {"User-Agent": f"Booktags/{version('booktags')} (self-hosted catalogue)", "Accept-Encoding": "identity"}
+    try:
+        async with asyncio.timeout(SECONDS_FOR_A_REQUEST), httpx.AsyncClient(headers=headers, timeout=None) as client:
+            request = client.build_request("GET", url, params=parameters)
+            for _ in range(MOST_REDIRECTS + 1):
+                response = await client.send(request, stream=True)
+                if not response.next_request:
+                    return await _body(response)
+                await response.aclose()
+                if not may_follow(httpx.URL(url), (request := response.next_request).url):
+                    break
+    except TimeoutError:
+        raise Setback("Open Library took too long to answer.") from None
+    except (httpx.ConnectError, httpx.ProxyError) as error:
+        raise Unreachable("Open Library cannot be reached from this server.") from error
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        raise Setback("Open Library's answer was cut off or garbled.") from error
+    raise LookUpFailed("Open Library redirected the request elsewhere, or too often.")
+
+
+async def _body(response: "httpx.Response") -> bytes:
+    _check_status(response.status_code, response.headers.get("Retry-After", ""))
+    body = bytearray()
+    async for piece in response.aiter_raw():
+        body += piece
+        if len(body) > LARGEST_REPLY:
+            raise TooLarge("Open Library's answer is too large.")
+    return bytes(body)
+
+
+def _check_status(status: int, retry_after: str) -> None:
+    if status == 429:
+        raise Setback("Open Library asked for fewer requests.", _seconds(retry_after))
+    if status >= 500 or status == 408:
+        raise Setback(f"Open Library has a fault (error {status}).", _seconds(retry_after))
+    if status == 404:
+        raise Missing("Open Library is not at that address (error 404): check BOOKTAGS_OPENLIBRARY_URL.")
+    if status == 403:
+        raise LookUpFailed("Open Library refuses requests from this server (error 403).")
+    if status != 200:
+        raise LookUpFailed(f"Open Library did not accept the request (error {status}).")
+
+
+def _seconds(retry_after: str) -> float:
+    """Reads a Retry-After header, which holds seconds or a date."""
+    with suppress(ValueError, OverflowError):
+        return max(0, (date - time.time()) if (date := parse_http_date_safe(retry_after)) else float(int(retry_after)))
+    return 0

@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
+
+from library import text
+from library.jobs.looking_up import in_order, look_up
+from library.jobs.runs import Progress, Run
+from library.journal.reading import read
+from library.lookup import asking
+from library.management.progress import catch_up_visibly, run_visibly
+from library.search.matching import matching, understand
+from library.transfer.filling import Tally, questions_about, remembered
+
+
+class Command(BaseCommand):
+    help = f"Fills books' empty fields from Open Library. It sends {asking.WHAT_IS_SENT}."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--query", default="", help="only the books that match this search")
+        parser.add_argument("--again", action="store_true", help="also the books that were looked up before")
+
+    def handle(self, *args: Any, query: str, again: bool, **options: Any) -> None:
+        asking.check_is_on()
+        parsed = understand(query)
+        catch_up_visibly()
+        questions = questions_about(read(lambda snapshot: matching(snapshot, parsed).ids.tolist()))
+        known = {} if again else remembered(questions)
+        if known:
+            self.stdout.write(f"Leaving out {text.counted(len(known), 'book')} looked up before; see --again.")
+        if not (books := [book for book in in_order(questions) if book not in known]):
+            self.stdout.write("No book to look up.")
+            return
+        self.stdout.write(f"Looking up {text.counted(len(books), 'book')} at {settings.OPENLIBRARY_URL}.")
+        self.stdout.write(f"This sends {asking.WHAT_IS_SENT}.")
+        self.stdout.flush()
+        run = Run()
+        try:
+            run_visibly("Looking up", self._saying_why_it_waits(run, look_up(run, books)))
+        finally:
+            self.stdout.write(f"{Tally(**run.report)}.")
+
+    def _saying_why_it_waits(self, run: Run, steps: Iterator[Progress]) -> Iterator[Progress]:
+        said = ""
+        for step in steps:
+            if (why := run.report.get("waiting", "")) and why != said:
+                self.stderr.write(why)
+            said = why
+            yield step

@@ -1,0 +1,99 @@
+"""Fills books' empty fields with what Open Library said, and remembers which books were asked about."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.conf import settings
+
+from library import sql, text
+from library.errors import InvalidInput
+from library.journal.draft import Draft
+from library.journal.undos import Undos
+from library.journal.writing import write
+from library.lookup.matching import Question
+from library.models import Account, Book, Change, LookUp
+from library.transfer.importing.own_edits import OwnEdits
+
+MISSES_LISTED = 50
+Answers = dict[Question, dict[str, Any]]  # the values for each book that was found
+
+
+@dataclass
+class Tally:
+    """What a look-up has come to so far."""
+
+    change: int | None = None
+    filled: int = 0
+    complete: int = 0  # found, with nothing to add
+    missed: int = 0
+    first_missed: list[int] = field(default_factory=list)
+    waiting: str = ""  # why, if it is
+
+    def __str__(self) -> str:
+        return f"{self.filled:,} filled in, {self.complete:,} with nothing to add, {self.missed:,} not found"
+
+
+def questions_about(books: Iterable[int]) -> dict[int, Question]:
+    rows = Book.objects.filter(id__in=sql.any_of(books)).order_by("id").values_list("id", *Question._fields)
+    return {book: Question(isbn, title, tuple(authors)) for book, isbn, title, authors in rows}
+
+
+def remembered(questions: dict[int, Question]) -> dict[int, bool]:
+    """Whether each book was found, for those looked up as they are now, by a look-up that has not been undone."""
+    undone = Undos().undone()
+    rows = LookUp.objects.filter(book__in=sql.any_of(questions)).values_list("book", "question", "is_found", "change")
+    return {book: found for book, asked, found, by in rows if asked == questions[book].digest and by not in undone}
+
+
+def fill(account: Account | None, asked: dict[int, Question], answers: Answers, tally: Tally, edits: OwnEdits) -> None:
+    """Adds the answers to the tally's change, and counts them. Call it under the write lock."""
+    if tally.change and Change.objects.filter(undoes=tally.change).exists():
+        raise InvalidInput("The look-up was undone while it ran, so it stopped.")
+    # A book that was deleted or renamed meanwhile is left out.
+    asked = {book: question for book, question in questions_about(asked).items() if question == asked[book]}
+    found = [book for book in asked if asked[book] in answers]
+
+    def plan(draft: Draft) -> set[int]:
+        edits.catch_up(draft.snapshot)
+        for book in Book.objects.filter(id__in=sql.any_of(found)):
+            draft.edit(book, _additions(book, answers[asked[book.id]], edits.fields.get(book.id, set())))
+        count = tally.filled + len(draft.edited)
+        is_first_and_only = count == 1 and draft.edited
+        what = text.quoted(asked[min(draft.edited)].title) if is_first_and_only else text.counted(count, "book")
+        draft.summary = f"Filled in {what} from Open Library"
+        return set(draft.edited)
+
+    outcome = write(
+        account, plan, kind=Change.Kind.LOOK_UP, continuing=Change.objects.filter(pk=tally.change or 0).first()
+    )
+    filled, missed = outcome.result, [book for book in asked if book not in found]
+    tally.change = outcome.change.pk if outcome.change else None
+    tally.filled += len(filled)
+    tally.complete += len(found) - len(filled)
+    tally.missed += len(missed)
+    tally.first_missed = [*tally.first_missed, *missed][:MISSES_LISTED]
+    _remember(list(asked), found, dict.fromkeys(filled, tally.change))
+
+
+def _additions(book: Book, values: dict[str, Any], edited_by_hand: set[str]) -> dict[str, Any]:
+    """The values whose fields are empty, and were not emptied on purpose."""
+    new = {name: value for name, value in values.items() if getattr(book, name) in ("", None, [])}
+    new = {name: value for name, value in new.items() if name not in edited_by_hand}
+    if text.words(new.get("series", book.series)) != text.words(values.get("series", "")):
+        new.pop("series_number", None)  # It counts in another series.
+    if not settings.COVERS_URL:
+        new.pop("cover", None)
+    return new
+
+
+def _remember(books: list[int], found: list[int], changes: dict[int, int | None]) -> None:
+    """Notes the books as they are now, since a look-up may have given them their authors."""
+    earlier = LookUp.objects.filter(book__in=sql.any_of(books))
+    standing = earlier.exclude(change__in=sql.any_of(Undos().undone() or {0}))
+    changes = dict(standing.values_list("book", "change")) | changes
+    earlier.delete()
+    LookUp.objects.bulk_create(
+        LookUp(book, question.digest, book in found, changes.get(book))
+        for book, question in questions_about(books).items()
+    )

@@ -1,0 +1,18 @@
+import pytest
+from django.core.cache import cache
+
+from library.jobs import looking_up
+from library.operations import pacing
+from tests.support.open_library import OpenLibrary
+
+
+@pytest.fixture
+def open_library(settings, monkeypatch):
+    """The stand-in, which this process asks without its usual pauses."""
+    monkeypatch.setattr(pacing.SEARCHES, "seconds", 0.001)
+    monkeypatch.setattr(pacing.COVERS, "seconds", 0.001)
+    monkeypatch.setattr(looking_up, "SECONDS_AFTER_SETBACKS", (0, 0, 0))
+    cache.clear()
+    with OpenLibrary() as stand_in:
+        settings.OPENLIBRARY_URL = settings.COVERS_URL = stand_in.url
+        yield stand_in

@@ -1,0 +1,142 @@
+"""A stand-in for Open Library on loopback, modelled on its source.
+
+with OpenLibrary([work("Dune", "Frank Herbert", isbn=["9780441172719"], subject=["Deserts"])]) as open_library:
+    install(**open_library.environment)
+"""
+
+import json
+import random
+import re
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from library import text
+from tests.support.pictures import picture
+
+DEFAULT_FIELDS = "key,title,subtitle,author_name,edition_count,first_publish_year,cover_i,language"
+_NAME = r'\(title:"([^"]+)" AND author:"([^"]+)"\)'
+
+
+def work(title, *authors, **fields):
+    """A work, with fields under Open Library's names."""
+    return {"title": title, "author_name": list(authors), "edition_count": 2, **fields}
+
+
+def works_of(books):
+    """Works for books that have a title, authors, subjects and perhaps an ISBN."""
+    return [
+        work(
+            re.sub(r" \([^()]*#[\d.]+\)$", "", book["title"]),
+            *book["authors"],
+            isbn=[book["isbn"]] if book.get("isbn") else [],
+            subject=book["subjects"],
+        )
+        for book in books
+    ]
+
+
+def answer(status, body=b"", **headers):
+    """A fault for `OpenLibrary.faults`: this reply in place of the right one."""
+    return lambda request: request.reply(status, body, **{name.replace("_", "-"): v for name, v in headers.items()})
+
+
+def hang(request):
+    request.server.released.wait()
+
+
+def drip(request):
+    request.wfile.write(b"HTTP/1.0 200 OK\r\nX-Slow: ")
+    while not request.server.released.wait(0.01):
+        request.wfile.write(b".")
+
+
+class OpenLibrary(ThreadingHTTPServer):
+    def __init__(self, works=()):
+        super().__init__(("127.0.0.1", 0), _Request)
+        self.works = list(works)
+        self.covers = {}  # number -> picture; a work's `cover_i` is red unless it is here, and missing if None
+        self.faults = []  # Each meets one request, in order. None lets one through.
+        self.requests = []  # (path, parameters, headers)
+        self.released = threading.Event()  # ends every hang
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.environment = {"BOOKTAGS_OPENLIBRARY_URL": self.url, "BOOKTAGS_COVERS_URL": self.url}
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.released.set()
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def queries(self):
+        return [parameters["q"] for path, parameters, _ in self.requests if path == "/search.json"]
+
+    def matching(self, query):
+        if isbns := re.fullmatch(r"isbn:\((\w+(?: OR \w+)*)\)", query):
+            return [each for each in self.works if set(isbns[1].split(" OR ")) & set(each.get("isbn", ()))]
+        if re.fullmatch(rf"\({_NAME}(?: OR {_NAME})*\)", query):
+            names = [(_phrase(title), _phrase(author)) for title, author in re.findall(_NAME, query)]
+            texts = ((each, _title(each), _phrase(" ".join(each["author_name"]))) for each in self.works)
+            return [each for each, title, by in texts if any(t in title and a in by for t, a in names)]
+        assert not re.search(r'[:()"]', query), f"The stand-in does not know this syntax: {query}"
+        words = set(text.words(query))
+        return [each for each in self.works if words <= set(text.words(f"{_title(each)} {each['author_name']}"))]
+
+
+def _phrase(written):
+    return f" {' '.join(text.words(written))} "
+
+
+def _title(each):
+    return _phrase(f"{each['title']} {each.get('subtitle', '')}")
+
+
+class _Request(BaseHTTPRequestHandler):
+    def do_GET(self):
+        address = urlsplit(self.path)
+        parameters = dict(parse_qsl(address.query))
+        self.server.requests.append((address.path, parameters, self.headers))
+        with suppress(ConnectionError):
+            if self.server.faults and (fault := self.server.faults.pop(0)):
+                fault(self)
+            elif address.path == "/search.json":
+                self.search(**parameters)
+            elif cover := re.fullmatch(r"/(b/id|download)/(\d+)-[SML]\.jpg", address.path):
+                self.cover(cover[1], int(cover[2]), parameters.get("default"))
+            else:
+                self.reply(404)
+
+    def search(self, q, fields=DEFAULT_FIELDS, limit=100):
+        if len(q) < 3 or q.lower() == "the":
+            return self.reply(422)
+        found, asked = self.server.matching(q), fields.split(",")
+        if "description" in asked and "key" not in asked:
+            return self.reply(500)
+        random.Random(q).shuffle(found)
+        keyed = ({"key": f"/works/OL{id(each)}W", **each} for each in found[: int(limit)])
+        documents = [{name: each[name] for name in asked if each.get(name)} for each in keyed]
+        return self.reply(200, json.dumps({"numFound": len(found), "start": 0, "docs": documents, "q": q}).encode())
+
+    def cover(self, place, number, default):
+        is_listed = any(each.get("cover_i") == number for each in self.server.works)
+        if not (content := self.server.covers.get(number, is_listed and picture(kind="JPEG", size=(180, 270)))):
+            self.reply(404) if default == "false" else self.reply(200, picture("white", "GIF", (1, 1)))
+        elif place == "b/id" and number % 2:  # Some are kept elsewhere.
+            self.reply(302, Location=f"/download/{number}-M.jpg")
+        else:
+            self.reply(200, content)
+
+    def reply(self, status, body=b"", **headers):
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(body)} | headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
