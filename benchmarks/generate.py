@@ -21,7 +21,8 @@ religion romance satire science sport stories trade travel war""".split()  # noq
 _SYLLABLES = "al bar cor den el fen gar hol is jun kel lor mar nor ol pen ros sil tor ul ver wen".split()  # noqa: SIM905
 
 
-def write_library(path: Path, books: int, seed: int = 1) -> None:
+def write_library(path: Path, books: int, seed: int = 1, *, described: bool = False) -> None:
+    """`described` gives each book a description of 120 words and 6 subjects, and a third of them a series."""
     random = np.random.default_rng(seed)
     names = np.array(_tag_names(random), object)
     words = np.array(["".join(parts).title() for parts in itertools.product(_SYLLABLES, repeat=3)], object)
@@ -38,6 +39,7 @@ def write_library(path: Path, books: int, seed: int = 1) -> None:
     lengths = random.integers(2, 8, (books, 2)).tolist()
     titles = words[random.choice(len(words), (books, 4), p=_zipf(len(words)))]
     authors = random.integers(0, books // 5, books).tolist()
+    word_shares, tag_shares = _zipf(len(words)).cumsum()[:-1], weights.cumsum()[:-1]
     with path.open("w") as file:
         for number, ((topical, general), title, author) in enumerate(zip(lengths, titles, authors, strict=True)):
             sorts_last = number % 20 == 0
@@ -50,6 +52,12 @@ def write_library(path: Path, books: int, seed: int = 1) -> None:
                 "rating": number % 6,
                 "tags": [*dict.fromkeys(chosen), *[LAST_SORTING_TAG] * sorts_last],
             }
+            if described:
+                book |= {
+                    "description": " ".join(words[word_shares.searchsorted(random.random(120))]),
+                    "subjects": names[tag_shares.searchsorted(random.random(6))].tolist(),
+                    "series": "" if author % 3 else f"The {words[author % 5003]} saga",
+                }
             print(json.dumps(book), file=file)
 
 

@@ -70,11 +70,12 @@ def test_chips_and_column_mappings_are_what_gets_saved(site, open_page, is_cache
     page.goto("/import/")
     content = b"Title,Tags,Other\nMomo,time,grey\n"
     page.locator("#file").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content})
-    page.get_by_label("Tags column").select_option("Other")
+    menu = page.get_by_label("Other", exact=True)
+    menu.select_option("tags")
     address = page.evaluate("location.pathname")
     page.goto("/tags/")
     go_back(page, address)
     if page.get_by_role("button", name="Import", exact=True).is_enabled():
-        expect(page.get_by_label("Tags column")).to_have_value("Tags")
+        expect(menu).to_have_value("extra")
     else:
-        expect(page.get_by_label("Tags column")).to_have_value("Other")
+        expect(menu).to_have_value("tags")

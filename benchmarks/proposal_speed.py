@@ -1,0 +1,89 @@
+"""How long proposals take, in browse pages: python -m benchmarks.proposal_speed --model FOLDER [--books N]
+
+The generated books get random vectors, since reading them would take half an hour and changes no timing.
+"""
+
+import argparse
+import resource
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from django.conf import settings
+
+from benchmarks import timing
+from benchmarks.generate import write_library
+from benchmarks.sandbox import empty_installation
+
+TAGS = ("fantasy", "naval history", "cosy")  # a starter that is much used, an owner's tag, and a new one
+SCREENS = 8
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", type=Path, required=True)
+    parser.add_argument("--books", type=int, default=100_000)
+    arguments = parser.parse_args()
+    with empty_installation() as folder:
+        settings.MODEL_DIR = arguments.model
+        _load(folder / "books.jsonl", arguments.books)
+        _measure()
+
+
+def _load(path: Path, books: int) -> None:
+    # These need Django set up.
+    from library.analysis.evidence.meanings import SCALE
+    from library.analysis.evidence.sentences import sentence_model, unit
+    from library.formats.recognition import open_file
+    from library.models import Book, Meaning
+    from library.sql import batches
+    from library.transfer.importing.importer import import_books
+
+    if not (model := sentence_model()):
+        raise SystemExit("The folder has no sentence model.")
+    write_library(path, books, described=True)
+    import_books(None, open_file(path), path.name)
+    random, width = np.random.default_rng(1), model.read(["book"]).shape[1]
+    for batch in batches(list(Book.objects.values_list("id", "revision")), 5000):
+        vectors = (unit(random.normal(size=(len(batch), width))) * SCALE).astype(np.int8)
+        Meaning.objects.bulk_create(
+            Meaning(book=book, revision=revision, model=model.fingerprint, vector=vector.tobytes())
+            for (book, revision), vector in zip(batch, vectors, strict=True)
+        )
+
+
+def _measure() -> None:
+    from django.test import Client
+
+    from library.analysis.proposals.ranking import proposals_for
+    from library.journal.reading import read
+    from library.models import Account
+    from library.operations.proposals import answer_proposals
+
+    browser = Client(headers={"host": "localhost"})
+    browser.force_login(Account.objects.create_superuser("benchmark"), "django.contrib.auth.backends.ModelBackend")
+
+    def timed(path: str, **query: str) -> float:
+        def get() -> None:
+            if (status := browser.get(path, query).status_code) != 200:
+                raise SystemExit(f"{path} answered {status}.")
+
+        return timing.once(get)
+
+    timed("/")
+    print(f"A worker's first screen: {timed('/proposals/tag/', tag=TAGS[0]):,.0f} ms")
+    for tag in TAGS:
+        screens, pages = [], []
+        for _ in range(SCREENS):
+            books = [each.book for each in read(lambda snapshot: proposals_for(snapshot, tag).best(24))]  # noqa: B023
+            answer_proposals(None, tag, books[:16], books[16:])
+            pages.append(timed("/"))
+            screens.append(timed("/proposals/tag/", tag=tag))
+        screen, page = median(screens), median(pages)
+        print(f"The next screen for {tag}: {screen:.0f} ms, or {screen / page:.1f} browse pages of {page:.1f} ms")
+    print(f"The list of all tags worth adding: {timed('/proposals/'):,.0f} ms")
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024:,} MB")
+
+
+if __name__ == "__main__":
+    main()
