@@ -1,5 +1,6 @@
 """Every setting that people can change comes from the environment; see docs/configuration.md."""
 
+import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -7,6 +8,9 @@ import platformdirs
 from django.http.request import split_domain_port
 
 from booktags import data_folder, environment
+
+# NumPy's matrices here are small, and its threads would only spin on the cores that other requests need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = data_folder.prepare(

@@ -55,11 +55,10 @@ class ClueTable:
         books = np.diff(self.matrix.indptr)
         having = np.count_nonzero(self.clues_per_book)
         is_telling = (books > 1) & (books <= max(ALWAYS_TELLING, MOST_TELLING_SHARE * having))
-        weights = np.repeat((np.log1p(having / np.maximum(books, 1)) * is_telling).astype(np.float32), books)
-        lengths = np.bincount(self.matrix.indices, weights**2, self.matrix.shape[0])
-        weights *= np.sqrt(strength / np.maximum(lengths, 1e-9)).astype(np.float32)[self.matrix.indices]
-        rows = sparse.csc_array((weights, self.matrix.indices, self.matrix.indptr), self.matrix.shape).tocsr()
-        rows.eliminate_zeros()
+        weights = (np.log1p(having / np.maximum(books, 1)) * is_telling).astype(np.float32)
+        rows = self.matrix.tocsr()
+        scales = np.sqrt(strength / np.maximum(rows @ weights**2, 1e-9), dtype=np.float32)
+        rows.data = weights.take(rows.indices) * np.repeat(scales, np.diff(rows.indptr))
         return rows
 
     @cached_property
@@ -84,10 +83,10 @@ class Patch:
 
     def applied(self, exists: NDArray[np.bool_]) -> ClueTable:
         """The new table, without the books that no longer exist."""
-        old, is_kept = self._table.matrix.tocoo(), exists.copy()
+        old, is_kept = self._table.matrix.copy(), exists.copy()
         is_kept[self._books] = False
-        stays = is_kept[old.row]
-        books = np.concatenate([old.row[stays], np.repeat(np.asarray(self._books), self._lengths)])
-        clues = np.concatenate([old.col[stays], np.asarray(self._clues)])
-        shape = (len(exists), len(self._numbers))
-        return ClueTable(dict(self._numbers), sparse.csc_array((np.ones(len(books), np.int8), (books, clues)), shape))
+        old.data *= is_kept.take(old.indices)
+        old.resize(len(exists), len(self._numbers))
+        places = np.repeat(np.asarray(self._books), self._lengths), np.asarray(self._clues)
+        new = sparse.csc_array((np.ones(len(self._clues), np.int8), places), old.shape)
+        return ClueTable(dict(self._numbers), old + new)  # A sum keeps no zeros.

@@ -36,7 +36,9 @@ class FieldClues:
     @cached_property
     def weighted(self) -> Any:
         kinds = ("author", "series", "publisher", "subjects", "words")
-        return sparse.hstack([getattr(self, kind).weighted(STRENGTHS[kind]) for kind in kinds], format="csr")
+        rows = sparse.hstack([getattr(self, kind).weighted(STRENGTHS[kind]) for kind in kinds], format="csr")
+        rows.eliminate_zeros()
+        return rows
 
     @cached_property
     def author_of(self) -> Ids:
@@ -56,10 +58,6 @@ class Evidence:
     @cached_property
     def weighted_tags(self) -> Any:
         return self.tags.weighted(STRENGTHS["tags"])
-
-    @cached_property
-    def tag_rows(self) -> Any:
-        return self.tags.matrix.tocsr()
 
     @cached_property
     def is_read(self) -> NDArray[np.bool_]:

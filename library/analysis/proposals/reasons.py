@@ -1,6 +1,7 @@
 """Says in a few words why a book is proposed for a tag."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from library import sql, text
 from library.analysis.evidence.clue_table import ClueTable
@@ -23,6 +24,8 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
     rows, subjects = Book.objects.in_bulk(books.tolist()), evidence.fields.subjects
     tag_weights, subject_weights = (headings.pointing_to(topic, table) for table in (evidence.tags, subjects))
     has_subject = subjects.totals(subject_weights) > 0
+    is_tagged = np.zeros_like(has_subject)
+    is_tagged[tagged] = True
     alike = _most_alike(evidence, books, tagged[-MOST_EXAMPLES:])
     found: dict[int, tuple[str, int]] = {}
     for book in (rows[each] for each in books.tolist()):
@@ -30,8 +33,8 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
         choices = (
             (_subject(topic, book), 0),
             (_other_tag(evidence, tag_weights, book.id), 0),
-            _sharing("same series as {}", evidence.fields.series, [vars(book)["series_words"]], tagged),
-            _sharing("same author as {}", evidence.fields.author, author, tagged),
+            _sharing("same series as {}", evidence.fields.series, [vars(book)["series_words"]], is_tagged),
+            _sharing("same author as {}", evidence.fields.author, author, is_tagged),
             (_words(topic, book), 0),
             _sharing("same author as {}, which has such a subject", evidence.fields.author, author, has_subject),
             ("like {}" if book.id in alike else "", alike.get(book.id, 0)),
@@ -51,15 +54,16 @@ def _subject(topic: Topic, book: Book) -> str:
 
 
 def _other_tag(evidence: Evidence, weights: dict[int, float], book: int) -> str:
-    held = evidence.tag_rows.indices[evidence.tag_rows.indptr[book] : evidence.tag_rows.indptr[book + 1]]
+    rows = evidence.weighted_tags
+    held = rows.indices[rows.indptr[book] : rows.indptr[book + 1]]
     best = max((number for number in held if number in weights), key=weights.__getitem__, default=None)
     return "" if best is None else f"tagged {text.quoted(evidence.tags.names[best])}"
 
 
-def _sharing(reason: str, table: ClueTable, clues: list[str], among: np.ndarray) -> tuple[str, int]:
-    """The reason and a book that has the same clue. `among` is sorted ids, or a flag for each id."""
+def _sharing(reason: str, table: ClueTable, clues: list[str], among: NDArray[np.bool_]) -> tuple[str, int]:
+    """The reason, with one of the flagged books that has the same clue."""
     books = table.books_with(clues[0]) if clues else np.empty(0, np.int64)
-    fitting = books[among[books]] if among.dtype == np.bool_ else books[np.isin(books, among)]
+    fitting = books[among[books]]
     return (reason, int(fitting[0])) if len(fitting) else ("", 0)
 
 
