@@ -29,7 +29,7 @@ def search_books(request: HttpRequest, page: Query[schemas.Paging], q: str = "",
 
     def look(snapshot: Snapshot) -> dict[str, Any]:
         found = results.search(snapshot, query, sort, page.offset, page.limit)
-        items = _shown(request, snapshot, [book.id for book in found.books])
+        items = shown_books(request, snapshot, [book.id for book in found.books])
         return {"count": found.count, "items": items, "facets": schemas.counted(found.facets)}
 
     return read(look)
@@ -71,7 +71,7 @@ def delete_book(request: HttpRequest, id: Path[Id]) -> Any:
 def find_similar_books(request: HttpRequest, id: Path[Id]) -> Any:
     def look(snapshot: Snapshot) -> list[dict[str, Any]]:
         shared = {book.id: tags for book, tags in similar_books(snapshot, get_book(id).id)}
-        return [{"book": book, "shared": shared[book["id"]]} for book in _shown(request, snapshot, list(shared))]
+        return [{"book": book, "shared": shared[book["id"]]} for book in shown_books(request, snapshot, list(shared))]
 
     return read(look)
 
@@ -85,7 +85,7 @@ def suggest_book_tags(request: HttpRequest, id: Path[Id]) -> Any:
 def compare_books(request: HttpRequest, book: Query[list[Id]]) -> Any:
     def look(snapshot: Snapshot) -> dict[str, Any]:
         found = comparing.compare(snapshot, book)
-        compared = _shown(request, snapshot, [each.id for each in found.books])
+        compared = shown_books(request, snapshot, [each.id for each in found.books])
         return {"books": compared, "shared": found.shared, "all": [tag for tag, _ in found.grid]}
 
     return read(look)
@@ -106,12 +106,12 @@ def _saved(request: HttpRequest, book_id: int) -> Exported:
         raise Unavailable(f"Book {book_id} was saved, but cannot be read back yet. {error}") from error
 
 
-def _shown(request: HttpRequest, snapshot: Snapshot, ids: list[int]) -> list[Exported]:
+def shown_books(request: HttpRequest, snapshot: Snapshot, ids: list[int]) -> list[Exported]:
     """Gives books as the caller may see them: only editors get their other columns."""
     return exported(snapshot, ids, with_extra=isinstance(account := caller(request), Account) and account.is_editor)
 
 
 def _book(request: HttpRequest, book_id: int) -> Exported:
-    if not (found := read(lambda snapshot: _shown(request, snapshot, [book_id]))):
+    if not (found := read(lambda snapshot: shown_books(request, snapshot, [book_id]))):
         raise NotFound("There is no such book.")
     return found[0]

@@ -32,9 +32,9 @@ class SentAlready(BooktagsError):
 
 
 @contextmanager
-def only_if(check: Check) -> Iterator[None]:
-    """Has the block's write call `check` first, which raises Stale if things are not as a page showed them."""
-    with _set(_checks, (*_checks.get(), check)):
+def only_if(*checks: Check) -> Iterator[None]:
+    """Has the block's write call each check first, which raises Stale if things are not as a page showed them."""
+    with _set(_checks, (*_checks.get(), *checks)):
         yield
 
 

@@ -1,6 +1,6 @@
 """Who changed what, and when."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -13,7 +13,7 @@ from library import book_fields, sql
 from library.errors import NotFound
 from library.journal.effects import Effects
 from library.journal.names import reader_names
-from library.journal.vocabulary import Pair
+from library.journal.vocabulary import Kind, Pair
 from library.models import Book, Change, Entry
 from library.models.readings import split_name
 
@@ -34,6 +34,15 @@ class Difference(NamedTuple):
     whose: str = ""  # the reader's name
 
 
+class Rejections(NamedTuple):
+    """A tag's rejected proposals that a change made or removed."""
+
+    tag: str
+    is_removed: bool
+    books: int
+    titles: list[str]  # of the first few
+
+
 @dataclass(frozen=True)
 class Details:
     added: list[tuple[str, int]]  # spelling, books
@@ -41,6 +50,7 @@ class Details:
     fields: Sequence[Difference] = ()
     linked: Sequence[Pair] = ()
     unlinked: Sequence[Pair] = ()
+    rejections: Sequence[Rejections] = ()
     is_partial: bool = False
     is_counted: bool = True  # False when only the first entries were read
 
@@ -87,8 +97,9 @@ def details(change: Change, book: int | None = None) -> Details:
     return Details(
         added.most_common(LINES_DETAILED),
         removed.most_common(LINES_DETAILED),
-        linked=effects.linked,
-        unlinked=effects.unlinked,
+        linked=[pair for pair in effects.linked if pair.kind != Kind.REJECTED],
+        unlinked=[pair for pair in effects.unlinked if pair.kind != Kind.REJECTED],
+        rejections=[*_rejections(effects.linked, is_removed=False), *_rejections(effects.unlinked, is_removed=True)],
         is_partial=max(len(added), len(removed)) > LINES_DETAILED or not is_counted,
         is_counted=is_counted,
     )
@@ -135,6 +146,16 @@ def _done_to(book: int, effects: Effects, names: dict[str, str]) -> Details:
         removed=[(tag, 1) for tag in effects.removed.get(book, ())],
         fields=list(_differences(effects.edited.get(book, {}), names)),
     )
+
+
+def _rejections(pairs: Sequence[Pair], *, is_removed: bool) -> Iterator[Rejections]:
+    books_by_tag = defaultdict(list)
+    for pair in pairs:
+        if pair.kind == Kind.REJECTED:
+            books_by_tag[pair.source].append(int(pair.target))
+    for tag, books in books_by_tag.items():
+        titles = Book.objects.filter(id__in=books[:LINES_DETAILED]).order_by("id").values_list("title", flat=True)
+        yield Rejections(tag, is_removed, len(books), list(titles))
 
 
 def _differences(edits: dict[str, list[Any]], names: dict[str, str]) -> Iterator[Difference]:

@@ -28,6 +28,7 @@ register.filter("author_url", addresses.author)
 register.filter("search_url", addresses.browse)
 register.simple_tag(addresses.exactly, name="exactly_url")
 register.filter("page_url", page_address)
+register.filter("proposals_url", addresses.proposals)
 register.filter("shelf_url", addresses.shelf)
 register.filter("tag_page_url", addresses.tag_page)
 

@@ -9,9 +9,10 @@ from library.analysis import comparing
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.journal.vocabulary import vocabulary_at
-from library.models import Role
+from library.models import Change, Role
 from library.query import refining, tree
 from library.query.parser import QueryError
+from library.query.tree import ChangedBy, Query, Untagged
 from library.search import results
 from library.search.matching import understand
 from library.search.ordering import DEFAULT_SORT, SORTS
@@ -62,9 +63,17 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "companions": companions(snapshot, query, sort),
         "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
+        "wants_tags": _wants_tags(query),
         "meant": what_was_meant(snapshot, typed, query, found.count),
     }
     return TemplateResponse(request, "browse/results.html", context)
+
+
+def _wants_tags(query: Query) -> bool:
+    """Whether these are the untagged books or those of an import, where proposals are offered."""
+    if isinstance(query, ChangedBy):
+        return Change.objects.filter(pk=query.change, kind=Change.Kind.IMPORT).exists()
+    return isinstance(query, Untagged)
 
 
 @requires(Role.READER)

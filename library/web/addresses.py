@@ -34,5 +34,9 @@ def author(name: str) -> str:
     return exactly("author", name)
 
 
+def proposals(spelling: str) -> str:
+    return with_parameters("/proposals/tag/", name=spelling)
+
+
 def tag_page(spelling: str) -> str:
     return with_parameters("/tag/", name=spelling)

@@ -2,12 +2,13 @@
 import { afterSaving } from "./tag-editor.js";
 
 const find = (selector) => document.querySelector(selector);
-const currentRow = () => document.activeElement.closest(".books > li");
+const ROWS = ".books > li, [data-row]";
+const currentRow = () => document.activeElement.closest(ROWS);
 
 function move(step) {
-  const rows = [...document.querySelectorAll(".books > li")];
+  const rows = [...document.querySelectorAll(ROWS)];
   const next = rows[currentRow() ? rows.indexOf(currentRow()) + step : 0];
-  next?.querySelector(".title").focus();
+  next?.querySelector("[data-row] input, a.title").focus();
   next?.scrollIntoView({ block: "nearest" });
 }
 
@@ -25,6 +26,9 @@ function tag() {
 
 const mark = (value) => (event) => event.repeat || (currentRow() ?? find(".book"))?.querySelector(`.marks [value$=":${value}"]`)?.click();
 
+const press = ({ key, repeat }) => repeat || find(`[data-key="${key}"]`)?.click();
+const tickAll = () => find(`[data-tick="${find("[data-row] input:not(:checked)") ? "all" : "none"}"]`)?.click();
+
 const SHORTCUTS = {
   ...Object.fromEntries([1, 2, 3, 4, 5].map((stars) => [stars, mark(stars)])),
   w: mark("to-read"),
@@ -35,7 +39,12 @@ const SHORTCUTS = {
   "/": search,
   j: () => move(1),
   k: () => move(-1),
-  x: () => currentRow()?.querySelector('[name="book"]').click(),
+  x: () => currentRow()?.querySelector('[type="checkbox"]')?.click(),
+  X: tickAll,
+  a: press,
+  A: press,
+  s: press,
+  n: press,
   t: tag,
   b: () => find("#picked:not([hidden]) [formaction]")?.click(),
   r: () => (find("main [data-random]") ?? find("[data-random]"))?.click(),

@@ -5,6 +5,7 @@ import "./live.js";
 import "./marks.js";
 import "./model-status.js";
 import "./once.js";
+import "./proposals.js";
 import "./search-box.js";
 import "./selection.js";
 import "./tag-editor.js";
