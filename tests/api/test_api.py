@@ -166,3 +166,16 @@ def test_schemathesis_finds_no_server_error_or_schema_mismatch(served, tmp_path)
         text=True,
     )
     assert (result.returncode, "Tested: 18" in result.stdout) == (0, True), result.stdout + result.stderr
+
+
+def test_proposals_are_listed_and_answered(call):
+    first, second = (add(title, subjects=["Fantasy fiction"]) for title in ("One", "Two"))
+    assert call("GET", "/proposals?tag=fantasy&limit=1") == {
+        "items": [{"book": call("GET", f"/books/{first}"), "likely": True, "reason": "subject: Fantasy fiction"}]
+    }
+    assert call("POST", "/proposals", {"tag": "fantasy", "accept": [first], "reject": [second]})["books"] == 1
+    assert (tags_of(first), call("GET", "/proposals?tag=fantasy")) == (["fantasy"], {"items": []})
+    for asked, field in (("", "tag"), ("tag=read", "tag"), ("tag=a&limit=501", "limit")):
+        assert call("GET", f"/proposals?{asked}", status=400)["field"] == field
+    for body in ({"accept": [1], "reject": [1]}, {"reject": list(range(1, 1002))}):
+        assert call("POST", "/proposals", {"tag": "a", **body}, 400)["field"] == "reject"
