@@ -22,6 +22,7 @@ from library.sql import batches
 # In log odds: about 3 in 4 and 9 in 10 at the line, and more above it.
 LIKELY, SURE = 1.0, 2.0
 TOPICS_AT_ONCE = 16
+NO_ONE_REASON = "several small signs"
 
 
 class Candidate(NamedTuple):
@@ -56,13 +57,18 @@ class Proposals:
         return Reach(self.topic.tag, len(self.answers.tagged), *sets)
 
     def best(self, limit: int, offset: int = 0) -> list[Candidate]:
-        """The best candidates, leaving out any for which no reason can be given."""
+        """The best candidates, leaving out the unlikely ones for which no reason can be given."""
         wanted = min(offset + limit, len(self.scores))
         last = np.partition(self.scores, -wanted)[-wanted] if wanted else np.inf
         books = ((self.scores >= last) & np.isfinite(self.scores)).nonzero()[0]
         books = books[np.argsort(-self.scores[books], kind="stable")][offset:wanted]
         reasons = reasons_for(self.evidence, self.topic, self.answers.tagged, books)
-        return [Candidate(book, bool(self.scores[book] >= LIKELY), reason) for book, reason in reasons.items()]
+        judged = ((book, bool(self.scores[book] >= LIKELY)) for book in books.tolist())
+        return [
+            Candidate(book, likely, reasons.get(book, NO_ONE_REASON))
+            for book, likely in judged
+            if likely or book in reasons
+        ]
 
 
 def proposals_for(snapshot: Snapshot, typed: str) -> Proposals:
