@@ -75,7 +75,8 @@ def report(books: list[dict[str, Any]], truth: Truth, half: str) -> list[str]:
 
 
 def _at_first_sight(truth: Truth, counted: set[int]) -> list[str]:
-    from library.analysis.proposals.ranking import LIKELY, SURE, proposals_for, reach_of
+    from library.analysis.proposals.odds import LIKELY, SURE
+    from library.analysis.proposals.ranking import proposals_for, reach_of
     from library.analysis.proposals.topics import starters
     from library.journal.reading import read
 

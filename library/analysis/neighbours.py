@@ -1,56 +1,118 @@
-"""The books that are in the most of some weighted sets, found on bitmaps without scoring books one by one."""
+"""The books most like one book, by the clues and strengths that proposals go by.
+
+Proposals hold every book's clues in memory. A book's page cannot wait for that, so it asks the indexes instead.
+"""
 
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from library import sql, text
+from library.analysis.best_books import best_books
+from library.analysis.evidence import nearest
+from library.analysis.evidence.clues import STRENGTHS, author_clues, phrase, word_clues
+from library.analysis.evidence.sentences import Vectors
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
+from library.journal.reading import kept_between_tries
+from library.models import Book
+from library.query.tree import Words
+from library.search import words
 
-MOST_TAGS_USED = 24
-
-
-def rarity(snapshot: Snapshot, books: int) -> float:
-    return math.log(1 + snapshot.highest_book / max(books, 1))
-
-
-def tag_sets(snapshot: Snapshot, identities: list[str]) -> list[tuple[BookSet, float]]:
-    """The books of the rarest of these tags, each with its weight."""
-    rarest = sorted((known.books, tag) for tag, known in snapshot.describe(identities).items())[:MOST_TAGS_USED]
-    return [(snapshot.books_including_nested([tag]), rarity(snapshot, books)) for books, tag in rarest if books > 1]
-
-
-def best_books(weighted: list[tuple[BookSet, float]], limit: int, without: int) -> Ids:
-    """The books with the highest total weight over the sets that they are in.
-
-    Weights are rounded to small whole numbers, so callers rank the result again by the exact ones.
-    """
-    if not weighted:
-        return np.empty(0, np.int64)
-    planes = _sums([(books.bits.view(np.uint64), max(1, round(weight))) for books, weight in weighted])
-    # From the highest bit down, `sure` grows to the books that beat the last place and `tied` shrinks to it.
-    sure, tied = np.zeros_like(planes[0]), np.bitwise_or.reduce(planes)
-    for plane in reversed(planes):
-        higher = sure | tied & plane
-        if np.bitwise_count(higher).sum() > limit:
-            tied &= plane
-        else:
-            sure, tied = higher, tied & ~plane
-    found = np.concatenate([BookSet(words.view(np.uint8)).first(limit + 1) for words in (sure, tied)])
-    return np.compress(found != without, found)[:limit]
+BY_CLUES, BY_MEANING = 200, 60
+MOST_TAGS, MOST_SUBJECTS, MOST_TITLE_WORDS, MOST_WORDS = 24, 8, 6, 12
+# A clue in SQL that more books have says little, and would be slow to read.
+MOST_BOOKS_OF_A_CLUE = 1000
+# A kind's strength is spread over this many clues: about as many as a book has, fitted with benchmarks.suggestions.
+USUAL_CLUES = {"tags": 4, "author": 2, "series": 1, "subjects": 4, "words": MOST_WORDS}
+# Any two books point about this much alike, since both are books.
+UNRELATED = 0.3
 
 
-def _sums(weighted: list[tuple[np.ndarray, int]]) -> list[np.ndarray]:
-    """Every book's total in binary: plane n holds bit n of each, and a set is added as on paper, with a carry."""
-    planes: list[np.ndarray] = []
-    total = 0
-    for words, weight in sorted(weighted, key=lambda pair: pair[1]):
-        total += weight
-        planes += [np.zeros_like(words) for _ in range(total.bit_length() - len(planes))]
-        for bit in range(weight.bit_length()):
-            if weight >> bit & 1:
-                carry = words
-                for plane in planes[bit:]:
-                    plane ^= carry
-                    carry = carry & ~plane
-    return planes
+class Clue(NamedTuple):
+    kind: str
+    name: str
+    books: BookSet
+    weight: float
+
+
+class Neighbours(NamedTuple):
+    books: Ids
+    likeness: Vectors  # from 0 to 1
+    clues: list[Clue]
+    has_clue: np.ndarray  # a row for each clue, and a column for each of the books
+    by_meaning: Vectors  # in the unit of the clues' weights
+
+
+def neighbours_of(snapshot: Snapshot, book: Book) -> Neighbours:
+    """A few hundred books that have something in common with this one. They are found once in a read."""
+    return kept_between_tries(("neighbours", book.id, snapshot.stamp), lambda: _find(snapshot, book))
+
+
+def books_by_the_author(book: Book, limit: int) -> Ids:
+    statement = "SELECT id FROM library_book WHERE author_key = %s LIMIT %s"
+    rows = sql.rows(statement, [book.author_key, limit]) if author_clues(book.authors) else []
+    return np.array(rows, np.int64).ravel()
+
+
+def _find(snapshot: Snapshot, book: Book) -> Neighbours:
+    clues = [*_tag_clues(snapshot, book), *_field_clues(snapshot, book)]
+    books = best_books([(clue.books, clue.weight) for clue in clues], BY_CLUES, without=book.id)
+    by_meaning, most = np.zeros(len(books)), sum(clue.weight for clue in clues)
+    model = nearest.model_that_read(book.id)
+    if (own := nearest.vectors_of([book.id], model).get(book.id)) is not None:
+        near = nearest.nearest_books(own, model, BY_MEANING)
+        near = near[(near != book.id) & (near <= snapshot.highest_book)]
+        books = np.union1d(books, near[snapshot.all_books().contains(near)])
+        vectors, unread = nearest.vectors_of(books.tolist(), model), np.zeros_like(own)
+        closeness = np.array([vectors.get(other, unread) for other in books.tolist()]).reshape(-1, len(own)) @ own
+        weight = STRENGTHS["meaning"] * _rarity(snapshot, 2)
+        by_meaning, most = weight * np.maximum(closeness - UNRELATED, 0), most + weight * (1 - UNRELATED)
+    has_clue = np.array([clue.books.contains(books) for clue in clues], np.bool_).reshape(len(clues), len(books))
+    likeness = (np.array([clue.weight for clue in clues]) @ has_clue + by_meaning) / (most or 1)
+    kept = likeness > 0
+    return Neighbours(books[kept], likeness[kept], clues, has_clue[:, kept], by_meaning[kept])
+
+
+def _tag_clues(snapshot: Snapshot, book: Book) -> Iterator[Clue]:
+    known = snapshot.describe(snapshot.identities_on([book.id])[book.id])
+    for count, tag in sorted((each.books, tag) for tag, each in known.items() if each.books > 1)[:MOST_TAGS]:
+        yield Clue("tags", tag, snapshot.books_including_nested([tag]), _weight(snapshot, "tags", count))
+
+
+def _field_clues(snapshot: Snapshot, book: Book) -> Iterator[Clue]:
+    limit = MOST_BOOKS_OF_A_CLUE + 1
+    found = [("author", "", books_by_the_author(book, limit))]
+    found += [(kind, term.text, words.books_matching(term, limit)) for kind, term in _terms(book)]
+    for kind, name, ids in found:
+        if 1 < len(ids) < limit:
+            yield Clue(kind, name, BookSet.from_ids(ids, snapshot.highest_book), _weight(snapshot, kind, len(ids)))
+
+
+def _terms(book: Book) -> list[tuple[str, Words]]:
+    """What to look up in the word index, with its kind of clue."""
+    subjects = list({phrase(subject): subject for subject in book.subjects}.values())[:MOST_SUBJECTS]
+    title = _longest(book.title_words)[:MOST_TITLE_WORDS]
+    described = [word for word in _longest(vars(book)["description_words"]) if word not in title]
+    terms = [
+        ("series", Words(book.series, "series")),
+        *(("subjects", Words(subject, "subject")) for subject in subjects),
+        *(("words", Words(word, "title")) for word in title),
+        *(("words", Words(word, "description")) for word in described[: MOST_WORDS - len(title)]),
+    ]
+    return [(kind, term) for kind, term in terms if text.words(term.text)]
+
+
+def _longest(all_words: str) -> list[str]:
+    """The words, the longest first, since long words are rare."""
+    return sorted((word for word in dict.fromkeys(word_clues(all_words)) if len(word) > 2), key=len, reverse=True)
+
+
+def _weight(snapshot: Snapshot, kind: str, books: int) -> float:
+    return STRENGTHS[kind] / USUAL_CLUES[kind] * _rarity(snapshot, books)
+
+
+def _rarity(snapshot: Snapshot, books: int) -> float:
+    return math.log(1 + snapshot.highest_book / books)

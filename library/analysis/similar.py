@@ -1,30 +1,56 @@
-"""The books most like a given one."""
+"""The books most like a given one, each with what they have in common."""
 
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
+
 from library import text
-from library.analysis import neighbours
+from library.analysis.neighbours import Clue, neighbours_of
 from library.index.snapshot import Snapshot
+from library.models import Book
 from library.search.results import BookRow, book_rows
 
 CANDIDATES = 40
+# In the unit of the clues' weights. Less than this of words and meaning alone is chance.
+ENOUGH = 3.0
 
 
 class Similar(NamedTuple):
     book: BookRow
-    shared: list[str]
+    shared: list[str]  # tags
+    reason: str  # what else they share, if anything
 
 
-def similar_books(snapshot: Snapshot, book: int, limit: int = 6) -> list[Similar]:
-    """The books that share the most tags with this one, rarer tags counting more. Fewer other tags break a tie."""
-    own = snapshot.identities_on([book])[book]
-    known = snapshot.describe(sorted(own, key=text.plain))
-    candidates = neighbours.best_books(neighbours.tag_sets(snapshot, own), CANDIDATES, without=book)
-    held = snapshot.identities_on(candidates.tolist())
-    shared = {other: [known[tag] for tag in known if tag in tags] for other, tags in held.items()}
+def similar_books(snapshot: Snapshot, book: Book, limit: int = 6) -> list[Similar]:
+    """The nearest neighbours that have a reason or a tag to show. Fewer other tags break a tie."""
+    near = neighbours_of(snapshot, book)
+    place = {int(near.books[at]): at for at in np.argsort(-near.likeness, kind="stable")[:CANDIDATES]}
+    held = snapshot.identities_on([book.id, *place])
+    known = snapshot.describe(sorted(held[book.id], key=text.plain))
+    found: dict[int, tuple[list[str], str]] = {}
+    for other in sorted(place, key=lambda other: (-round(near.likeness[place[other]], 6), len(held[other]), other)):
+        shared = [known[tag].tag for tag in known if tag in held[other]]
+        reason = _reason(list(compress(near.clues, near.has_clue[:, place[other]])), near.by_meaning[place[other]])
+        if shared or reason:
+            found[other] = shared, reason
+        if len(found) == limit:
+            break
+    return [Similar(other, *found[other.id]) for other in book_rows(list(found))]
 
-    def rank(other: int) -> tuple[float, int, int]:
-        return -sum(neighbours.rarity(snapshot, tag.books) for tag in shared[other]), len(held[other]), other
 
-    best = sorted((other for other in shared if shared[other]), key=rank)[:limit]
-    return [Similar(other, [tag.tag for tag in shared[other.id]]) for other in book_rows(best)]
+def _reason(shared: list[Clue], by_meaning: float) -> str:
+    shared = sorted(shared, key=lambda clue: -clue.weight)
+    series, author, subjects, words = (
+        [clue for clue in shared if clue.kind == kind] for kind in ("series", "author", "subjects", "words")
+    )
+    by_words = sum(clue.weight for clue in words)
+    if series or author:
+        return "same series" if series else "same author"
+    if subjects:
+        return f"subject: {text.shortened(subjects[0].name)}"
+    if by_meaning + by_words < ENOUGH:
+        return ""
+    if by_meaning > by_words:
+        return "on a similar theme"
+    return f"also mentions {' and '.join(text.quoted(clue.name) for clue in words[:2])}"

@@ -70,8 +70,8 @@ def delete_book(request: HttpRequest, id: Path[Id]) -> Any:
 @router.get("/books/{int:id}/similar", response=answers(list[schemas.SimilarBook]))
 def find_similar_books(request: HttpRequest, id: Path[Id]) -> Any:
     def look(snapshot: Snapshot) -> list[dict[str, Any]]:
-        shared = {book.id: tags for book, tags in similar_books(snapshot, get_book(id).id)}
-        return [{"book": book, "shared": shared[book["id"]]} for book in _shown(request, snapshot, list(shared))]
+        found = {each.book.id: each for each in similar_books(snapshot, get_book(id))}
+        return [found[book["id"]]._asdict() | {"book": book} for book in _shown(request, snapshot, list(found))]
 
     return read(look)
 

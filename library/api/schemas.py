@@ -140,6 +140,7 @@ class Tags(Schema):
 class SimilarBook(Schema):
     book: Book
     shared: list[str]
+    reason: str
 
 
 class Comparison(Schema):

@@ -131,6 +131,10 @@ class Vocabulary:
         if identity(name) in self.blocked:
             raise InvalidInput(f"{text.quoted(name)} is blocked, so it is not proposed.", field="tag")
 
+    def may_propose(self, tag: str, book: int) -> bool:
+        """Whether the tag of this identity is neither blocked nor rejected for the book."""
+        return tag not in self.blocked and book not in self.rejected.get(tag, ())
+
     def respelled(self, query: tree.Query) -> tree.Query:
         """The query with each alias replaced by its tag."""
         return _renamed(query, self.spelling)

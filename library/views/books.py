@@ -1,5 +1,6 @@
 """A book's page, and adding, editing, tagging and deleting one."""
 
+from functools import partial
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -9,6 +10,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from library.analysis.book_readings import readings_of
+from library.analysis.evidence.nearest import latest_meaning
 from library.analysis.similar import similar_books
 from library.analysis.suggestions import suggest_tags
 from library.errors import InvalidInput
@@ -32,10 +34,10 @@ from library.web.paging import whole_number
 
 
 @requires(Role.READER)
-@cached_page
+@partial(cached_page, also_by=latest_meaning)
 def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse:
     context = _with_tags(request, snapshot, book_id)
-    context["similar"] = similar_books(snapshot, book_id)
+    context["similar"] = similar_books(snapshot, context["book"])
     if snapshot.reader:
         attach_readings([context["book"]], snapshot.reader)
         context["readings"] = readings_of(book_id, snapshot.reader)

@@ -44,10 +44,11 @@ class BytesSerializer:
     loads = dumps
 
 
-def cached_page(view: Callable[..., HttpResponse]) -> View:
+def cached_page(view: Callable[..., HttpResponse], also_by: Callable[[], object] = str) -> View:
     """Serves a view's page from the cache, or renders and stores it.
 
-    The view takes the request and a snapshot, and leaves rendering for later with a TemplateResponse.
+    The view takes the request and a snapshot, and leaves rendering for later with a TemplateResponse. `also_by` gives
+    whatever else the page depends on, outside the journal.
     """
 
     @wraps(view)
@@ -57,6 +58,7 @@ def cached_page(view: Callable[..., HttpResponse]) -> View:
         cacheable = not settings.DEBUG and (is_scripted(request) or not len(get_messages(request)))
         variant = _variant(request)
         slot = f"page:{int(variant[:8], 16) % SLOTS}"
+        variant += str(also_by())
         if cacheable and (response := _stored(request, slot, _etag(variant, head.latest()))):
             return response
 

@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from library.analysis.neighbours import best_books
+from library.analysis.best_books import best_books
 from library.index.bookset import BookSet
 
 

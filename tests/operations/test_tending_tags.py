@@ -195,7 +195,7 @@ def test_similar_books_rank_a_rare_shared_tag_above_common_ones():
     add_numbered(60, lambda number: ["fiction", "classic", "other"] if number < 59 else ["unrelated"])
     add("Rare", "sandworms", "desert")
     add("Exact", "fiction", "classic")
-    similar = read(lambda snapshot: similar_books(snapshot, book))
+    similar = read(lambda snapshot: similar_books(snapshot, Book.objects.get(id=book)))
     assert (similar[0].book.title, similar[0].shared) == ("Rare", ["sandworms"])
     assert (len(similar), similar[1].shared) == (6, ["classic", "fiction"])
 

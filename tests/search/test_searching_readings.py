@@ -176,6 +176,7 @@ def test_statuses_stay_out_of_suggestions_similar_books_and_untagged():
     retag_books(None, [2, 3], add=["to-read"])
     retag_books(None, [1, 4, 5], add=["read"])
     assert read(lambda snapshot: suggest_tags(snapshot, Book.objects.get(id=1))) == ["sand"]
-    assert [(other.id, shared) for other, shared in read(lambda s: similar_books(s, 1))] == [(3, ["sf"]), (2, ["sf"])]
-    assert read(lambda snapshot: similar_books(snapshot, 4)) == []
+    similar = read(lambda snapshot: similar_books(snapshot, Book.objects.get(id=1)))
+    assert [(other.id, shared) for other, shared, _ in similar] == [(3, ["sf"]), (2, ["sf"])]
+    assert read(lambda snapshot: similar_books(snapshot, Book.objects.get(id=4))) == []
     assert titles("is:untagged") == ["Book 4", "Book 5", "Book 6"]

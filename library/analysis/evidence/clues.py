@@ -4,6 +4,8 @@ from functools import lru_cache
 
 from library import text
 
+# How much it says of two books that they share all their clues of a kind.
+STRENGTHS = {"author": 2.0, "series": 1.0, "publisher": 0.7, "subjects": 4.0, "words": 6.0, "tags": 4.0, "meaning": 5.0}
 MOST_DESCRIPTION_WORDS = 200
 _NOBODY = {"", "anon", "anonymous", "unknown", "various", "various authors"}
 

@@ -72,14 +72,14 @@ def current_meanings(highest_book: int) -> Meanings | None:
     if not (model := sentence_model()):
         return None
     with _refreshing:
-        if not _copy or _copy.model is not model or (_copy.last_row and not _is_there(_copy.last_row)):
+        if not _copy or _copy.model is not model or (_copy.last_row and not is_stored(_copy.last_row)):
             width = model.read(["book"]).shape[1]
             _copy = Meanings(model, np.zeros((0, width), np.int8), np.zeros(0, np.bool_), None)
         _copy = _patched(_copy, highest_book + 1)
         return _copy
 
 
-def _is_there(row: tuple[int, int, str]) -> bool:
+def is_stored(row: tuple[int, int, str]) -> bool:
     return bool(sql.rows("SELECT 1 FROM library_meaning WHERE id = %s AND book = %s AND digest = %s", row))
 
 

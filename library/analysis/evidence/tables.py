@@ -10,6 +10,7 @@ from scipy import sparse
 
 from library.analysis.evidence import clues
 from library.analysis.evidence.clue_table import ClueTable, Patch, Scores
+from library.analysis.evidence.clues import STRENGTHS
 from library.analysis.evidence.meanings import Meanings, current_meanings
 from library.analysis.evidence.sentences import Vectors
 from library.index.bookset import Ids
@@ -18,8 +19,6 @@ from library.journal.history import books_changed_since
 from library.models import Book
 from library.search import columns
 
-# How much it says of two books that they share all their clues of a kind.
-STRENGTHS = {"author": 2.0, "series": 1.0, "publisher": 0.7, "subjects": 4.0, "words": 6.0, "tags": 4.0, "meaning": 5.0}
 _COLUMNS = ("id", "authors", "series_words", "publisher_words", "subjects", "title_words", "description_words")
 
 

@@ -2,9 +2,12 @@
 
 import re
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-from library.analysis.evidence.clue_table import ClueTable
 from library.analysis.proposals.topics import Topic, starters
+
+if TYPE_CHECKING:  # It imports scipy, which a book's page does without.
+    from library.analysis.evidence.clue_table import ClueTable
 
 SIGN = 0.4
 _STORY = re.compile(r"(?<!non )\b(?:fiction|novels?|stories)\b(?!.* criticism)")
@@ -12,13 +15,13 @@ _STORY = re.compile(r"(?<!non )\b(?:fiction|novels?|stories)\b(?!.* criticism)")
 _IDIOMS = ("history and criticism", "christian science", "language arts", "art of")
 
 
-def pointing_to(topic: Topic, table: ClueTable) -> dict[int, float]:
+def pointing_to(topic: Topic, table: "ClueTable") -> dict[int, float]:
     """The weight of each of the table's headings that points to the topic."""
     numbers = {number for phrase in (*topic.names, *topic.signs) for number in table.containing(phrase)}
     return {number: found for number in sorted(numbers) if (found := weight(topic, table.names[number]))}
 
 
-def of_stories(table: ClueTable) -> dict[int, float]:
+def of_stories(table: "ClueTable") -> dict[int, float]:
     """The headings that say that a book is fiction."""
     return pointing_to(starters()["fiction"], table)
 

@@ -11,9 +11,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from library.analysis.evidence.clue_table import Scores
-from library.analysis.evidence.clues import phrase
+from library.analysis.evidence.clues import STRENGTHS, phrase
 from library.analysis.evidence.sentences import Vectors
-from library.analysis.evidence.tables import STRENGTHS, Evidence
+from library.analysis.evidence.tables import Evidence
 from library.analysis.proposals.topics import Topic
 from library.index.bookset import Ids
 

@@ -12,6 +12,7 @@ from library.analysis.evidence.sentences import Vectors
 from library.analysis.evidence.tables import Evidence, evidence_at
 from library.analysis.proposals.guessing import first_guesses
 from library.analysis.proposals.learning import learn, tempered
+from library.analysis.proposals.odds import LIKELY, SURE
 from library.analysis.proposals.reasons import reasons_for
 from library.analysis.proposals.topics import Topic, topic_for, worth_offering
 from library.index.bookset import BookSet, Ids
@@ -19,8 +20,6 @@ from library.index.snapshot import Snapshot
 from library.journal.vocabulary import vocabulary_at
 from library.sql import batches
 
-# In log odds: about 3 in 4 and 9 in 10 at the line, and more above it.
-LIKELY, SURE = 1.0, 2.0
 TOPICS_AT_ONCE = 16
 
 

@@ -2,13 +2,13 @@
 
 import tomllib
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from library import tags
 from library.analysis.evidence.clues import phrase
 from library.index.snapshot import Snapshot
-from library.journal.vocabulary import vocabulary_at
+from library.journal.vocabulary import Vocabulary, vocabulary_at
 
 MOST_OWN_TAGS_OFFERED = 40
 
@@ -52,7 +52,12 @@ def topic_for(snapshot: Snapshot, typed: str) -> Topic:
     name = vocabulary.spelling(tags.clean(typed))
     tag = tags.identity(name)
     known = snapshot.describe([tag]).get(tag)
-    name = known.tag if known else vocabulary.spellings.get(tag, name)
+    return _spelled_topic(vocabulary, known.tag if known else vocabulary.spellings.get(tag, name))
+
+
+@lru_cache(maxsize=128)
+def _spelled_topic(vocabulary: Vocabulary, name: str) -> Topic:
+    tag = tags.identity(name)
     aliases = [pair.source for pair in vocabulary.aliases.values() if tags.identity(pair.target) == tag]
     starter = next(filter(None, (_starters_by_spelling().get(tags.identity(each)) for each in [name, *aliases])), None)
     own = [phrase(name), *_other_number(phrase(name))]
@@ -65,7 +70,7 @@ def worth_offering(snapshot: Snapshot) -> list[Topic]:
     """The starters, each under the owner's name for it, and the owner's most used other tags."""
     vocabulary = vocabulary_at(snapshot)
     names = [tag.tag for tag in snapshot.list_tags("count", "", 0, MOST_OWN_TAGS_OFFERED, count=False)[1]]
-    leads_to = {spelling: vocabulary.resolve(spelling) for spelling in _starters_by_spelling()}
+    leads_to = _starters_leads(vocabulary)
     known = snapshot.describe(set(leads_to.values()))
     topics = []
     for starter in starters().values():
@@ -77,8 +82,14 @@ def worth_offering(snapshot: Snapshot) -> list[Topic]:
         elif vocabulary.blocked.keys().isdisjoint(meant):
             topics.append(starter.tag)
     names = [*topics, *(name for name in names if tags.identity(name) not in leads_to.values())]
-    offered = {topic.identity: topic for topic in (topic_for(snapshot, name) for name in names)}
+    offered = {topic.identity: topic for topic in (_spelled_topic(vocabulary, name) for name in names)}
     return [topic for tag, topic in offered.items() if tag not in vocabulary.blocked and tag not in tags.STATUSES]
+
+
+@lru_cache(maxsize=1)
+def _starters_leads(vocabulary: Vocabulary) -> dict[str, str]:
+    """The tag that each spelling of a starter leads to."""
+    return {spelling: vocabulary.resolve(spelling) for spelling in _starters_by_spelling()}
 
 
 @cache
@@ -86,6 +97,7 @@ def _starters_by_spelling() -> dict[str, Topic]:
     return {spelling: starter for starter in starters().values() for spelling in _spellings(starter)}
 
 
+@cache
 def _spellings(starter: Topic) -> list[str]:
     """The identities that people give a starter, such as science-fiction on Goodreads."""
     words = [tags.identity(name).replace("-", " ") for name in starter.also]
