@@ -42,7 +42,9 @@ class Backdrop(NamedTuple):
     trust: Numbers
 
 
-def backdrop_of(is_read: Numbers, rival: Numbers, story_meaning: Numbers, stories: Numbers, subjects: Numbers) -> Backdrop:
+def backdrop_of(
+    is_read: Numbers, rival: Numbers, story_meaning: Numbers, stories: Numbers, subjects: Numbers
+) -> Backdrop:
     """`subjects` counts a book's subjects, and `stories` weighs those that say that it is fiction."""
     trust = np.where(subjects > FEW_SUBJECTS, CATALOGUED, 1).astype(np.float32)
     return Backdrop(is_read, rival, story_meaning, np.sqrt(stories / np.maximum(subjects, 1)), trust)
