@@ -43,7 +43,7 @@ class Neighbours(NamedTuple):
     likeness: Vectors  # from 0 to 1
     clues: list[Clue]
     has_clue: np.ndarray  # a row for each clue, and a column for each of the books
-    by_meaning: Vectors  # in the unit of the clues' weights
+    closeness: Vectors  # in meaning, up to 1; 0 unless the model has read both books
 
 
 def neighbours_of(snapshot: Snapshot, book: Book) -> Neighbours:
@@ -60,7 +60,7 @@ def books_by_the_author(book: Book, limit: int) -> Ids:
 def _find(snapshot: Snapshot, book: Book) -> Neighbours:
     clues = [*_tag_clues(snapshot, book), *_field_clues(snapshot, book)]
     books = best_books([(clue.books, clue.weight) for clue in clues], BY_CLUES, without=book.id)
-    by_meaning, most = np.zeros(len(books)), sum(clue.weight for clue in clues)
+    closeness, meaning_weight = np.zeros(len(books)), 0.0
     model = nearest.model_that_read(book.id)
     if (own := nearest.vectors_of([book.id], model).get(book.id)) is not None:
         near = nearest.nearest_books(own, model, BY_MEANING)
@@ -68,12 +68,13 @@ def _find(snapshot: Snapshot, book: Book) -> Neighbours:
         books = np.union1d(books, near[snapshot.all_books().contains(near)])
         vectors, unread = nearest.vectors_of(books.tolist(), model), np.zeros_like(own)
         closeness = np.array([vectors.get(other, unread) for other in books.tolist()]).reshape(-1, len(own)) @ own
-        weight = STRENGTHS["meaning"] * _rarity(snapshot, 2)
-        by_meaning, most = weight * np.maximum(closeness - UNRELATED, 0), most + weight * (1 - UNRELATED)
+        meaning_weight = STRENGTHS["meaning"] * _rarity(snapshot, 2)
     has_clue = np.array([clue.books.contains(books) for clue in clues], np.bool_).reshape(len(clues), len(books))
-    likeness = (np.array([clue.weight for clue in clues]) @ has_clue + by_meaning) / (most or 1)
+    weights = np.array([clue.weight for clue in clues])
+    shared = weights @ has_clue + meaning_weight * np.maximum(closeness - UNRELATED, 0)
+    likeness = shared / (weights.sum() + meaning_weight * (1 - UNRELATED) or 1)
     kept = likeness > 0
-    return Neighbours(books[kept], likeness[kept], clues, has_clue[:, kept], by_meaning[kept])
+    return Neighbours(books[kept], likeness[kept], clues, has_clue[:, kept], closeness[kept])
 
 
 def _tag_clues(snapshot: Snapshot, book: Book) -> Iterator[Clue]:

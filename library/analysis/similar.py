@@ -12,8 +12,8 @@ from library.models import Book
 from library.search.results import BookRow, book_rows
 
 CANDIDATES = 40
-# In the unit of the clues' weights. Less than this of words and meaning alone is chance.
-ENOUGH = 3.0
+# Less than these is chance: of closeness in meaning, and of the weights of shared words.
+ENOUGH_MEANING, ENOUGH_WORDS = 0.4, 3.0
 
 
 class Similar(NamedTuple):
@@ -31,7 +31,7 @@ def similar_books(snapshot: Snapshot, book: Book, limit: int = 6) -> list[Simila
     found: dict[int, tuple[list[str], str]] = {}
     for other in sorted(place, key=lambda other: (-round(near.likeness[place[other]], 6), len(held[other]), other)):
         shared = [known[tag].tag for tag in known if tag in held[other]]
-        reason = _reason(list(compress(near.clues, near.has_clue[:, place[other]])), near.by_meaning[place[other]])
+        reason = _reason(list(compress(near.clues, near.has_clue[:, place[other]])), near.closeness[place[other]])
         if shared or reason:
             found[other] = shared, reason
         if len(found) == limit:
@@ -39,18 +39,17 @@ def similar_books(snapshot: Snapshot, book: Book, limit: int = 6) -> list[Simila
     return [Similar(other, *found[other.id]) for other in book_rows(list(found))]
 
 
-def _reason(shared: list[Clue], by_meaning: float) -> str:
+def _reason(shared: list[Clue], closeness: float) -> str:
     shared = sorted(shared, key=lambda clue: -clue.weight)
     series, author, subjects, words = (
         [clue for clue in shared if clue.kind == kind] for kind in ("series", "author", "subjects", "words")
     )
-    by_words = sum(clue.weight for clue in words)
     if series or author:
         return "same series" if series else "same author"
     if subjects:
         return f"subject: {text.shortened(subjects[0].name)}"
-    if by_meaning + by_words < ENOUGH:
-        return ""
-    if by_meaning > by_words:
+    if closeness >= ENOUGH_MEANING:
         return "on a similar theme"
+    if sum(clue.weight for clue in words) < ENOUGH_WORDS:
+        return ""
     return f"also mentions {' and '.join(text.quoted(clue.name) for clue in words[:2])}"

@@ -13,8 +13,9 @@ from library.models import Book
 MOST_VOTED_FOR = 30
 
 # Fitted to Project Gutenberg's catalogue with benchmarks.suggestions.
-SHARPNESS = 11.0
-OTHER_TAGS_PENALTY = 1.4
+SHARPNESS = 9.5
+OTHER_TAGS_PENALTY = 1.7
+POPULARITY = 0.08
 PROPOSALS_FADE = 3.0
 
 
@@ -39,8 +40,12 @@ def _votes(snapshot: Snapshot, book: Book) -> dict[str, float]:
     if not is_new.any():
         return {}
     other_tags = np.maximum(np.bincount(voter_of[is_new], minlength=len(theirs)), 1)
-    say = np.exp(SHARPNESS * near.likeness) / other_tags**OTHER_TAGS_PENALTY
+    # Where even the nearest book is far, it should still outvote the crowd.
+    say = np.exp(SHARPNESS * near.likeness / np.sqrt(near.likeness.max())) / other_tags**OTHER_TAGS_PENALTY
     offered, offer_of = np.unique(numbers[is_new], return_inverse=True)
     votes = np.bincount(offer_of, say[voter_of[is_new]])
     best = np.argsort(-votes, kind="stable")[:MOST_VOTED_FOR]
-    return dict(zip(snapshot.spell_numbers(offered[best].tolist()), votes[best] / votes.max(), strict=True))
+    by_tag = dict(zip(map(tags.identity, snapshot.spell_numbers(offered[best].tolist())), votes[best], strict=True))
+    scores = {each.tag: by_tag[tag] * each.books**POPULARITY for tag, each in snapshot.describe(by_tag).items()}
+    highest = max(scores.values())
+    return {tag: score / highest for tag, score in scores.items()}

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from library import sql
 from library.analysis.evidence.meanings import digest_of, meaning_of
 from library.analysis.evidence.sentences import SentenceModel, sentence_model
+from library.analysis.proposals.directions import starter_directions
 from library.jobs import queue
 from library.jobs.runs import Progress, Run
 from library.models import Book, Entry, Meaning
@@ -24,6 +25,7 @@ def read_books(run: Run, since: int = 0, until: int = 0, fingerprint: str = "") 
         return
     if not model:
         return
+    starter_directions(model.fingerprint)  # Books' pages then find them ready.
     unread = unread_books(model.fingerprint, since)
     ids = np.sort(np.fromiter(unread.values_list("id", flat=True).iterator(), np.int64))
     for first in range(0, len(ids), BOOKS_PER_SAVE):

@@ -91,7 +91,7 @@ def test_searching_and_the_other_reads(call):
     assert (call("GET", "/random?q=emma")["id"], call("GET", "/changes")["count"]) == (3, 3)
     assert call("GET", "/random?q=tag:sf&avoid=1")["title"] == "Ubik"
     assert [(each["book"]["id"], each["shared"]) for each in call("GET", "/books/2/similar")] == [(1, ["sf"])]
-    assert call("GET", "/books/2/suggestions") == ["sand"]
+    assert call("GET", "/books/2/suggestions") == ["sand", "fiction"]
 
 
 def test_retagging_merging_and_undoing(call):

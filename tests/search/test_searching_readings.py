@@ -175,7 +175,7 @@ def test_statuses_stay_out_of_suggestions_similar_books_and_untagged():
     add_numbered(6, lambda number: {1: ["sf"], 2: ["sf", "sand"], 3: ["sf"]}.get(number, []))
     retag_books(None, [2, 3], add=["to-read"])
     retag_books(None, [1, 4, 5], add=["read"])
-    assert read(lambda snapshot: suggest_tags(snapshot, Book.objects.get(id=1))) == ["sand"]
+    assert read(lambda snapshot: suggest_tags(snapshot, Book.objects.get(id=1))) == ["sand", "fiction"]
     similar = read(lambda snapshot: similar_books(snapshot, Book.objects.get(id=1)))
     assert [(other.id, shared) for other, shared, _ in similar] == [(3, ["sf"]), (2, ["sf"])]
     assert read(lambda snapshot: similar_books(snapshot, Book.objects.get(id=4))) == []

@@ -71,9 +71,8 @@ def first_guesses(offer: Offer, book: Book, identities: list[str]) -> Numbers:
 
     closeness, rival = _closeness(book.id, others)
     stories = sum(headings.weight(starters()["fiction"], subject) for subject in subjects[0])
-    backdrop = odds.backdrop_of(
-        *map(np.array, (bool(closeness), rival, closeness.get("fiction", 0), stories)), counts[0]
-    )
+    is_read, story_meaning = np.array(bool(closeness)), np.array(closeness.get("fiction", 0))
+    backdrop = odds.backdrop_of(is_read, np.array(rival), story_meaning, np.array(stories), counts[0])
     by_meaning = np.array([closeness.get(topic.starter, 0.0) for topic in offer.topics])
     by_words, guesses = _from_words(offer, book), nothing.copy()
     for group in offer.by_telling.values():
