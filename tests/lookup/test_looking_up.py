@@ -248,8 +248,11 @@ def test_books_that_change_while_it_asks_are_left_alone(editor, open_library, mo
 def test_undoing_an_import_removes_its_books_though_they_were_looked_up(editor, open_library):
     many(open_library, 2)
     look_up(editor)
-    undo(None, Change.objects.get(kind=Change.Kind.IMPORT).pk)
+    undoing = undo(None, Change.objects.get(kind=Change.Kind.IMPORT).pk).change
     assert not Book.objects.exists()
+    undo(None, Change.objects.get(kind=Change.Kind.LOOK_UP).pk)
+    undo(None, undoing.pk)
+    assert (Book.objects.count(), filled()) == (2, 0)
 
 
 def test_the_pace_gives_one_turn_at_a_time(catalogue):

@@ -20,7 +20,8 @@ class Lives:
         self._adopted: set[int] = set()
         for step in stretch.steps(books):
             self.last_record.update(pair for pair in step.records.get("deleted", ()) if pair[0] in books)
-            if step.is_undo or stretch.is_by_name(step.change):
+            # A look-up is nobody's work, so it keeps no book whose import is undone.
+            if step.is_undo or stretch.is_by_name(step.change) or step.change in stretch.look_ups:
                 continue
             created, deleted = (step.books.intersection(step.tagging.get(what, ())) for what in ("created", "deleted"))
             self.added_by |= dict.fromkeys(created, step.change)

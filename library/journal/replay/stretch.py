@@ -66,6 +66,7 @@ class Stretch:
                     self.deleted_tags[step.change] = step.records["deleted_tags"]
         with_books = Change.objects.filter(id__in=sql.any_of(self.moves), books__gt=0)
         self.moves_with_books = set(with_books.values_list("id", flat=True))
+        self.look_ups = set(Change.objects.filter(kind=Change.Kind.LOOK_UP).values_list("id", flat=True))
 
     def stood(self, change: int, revision: float = float("inf")) -> bool:
         """Whether the change was in force at that revision, or is now."""

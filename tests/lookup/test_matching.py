@@ -1,0 +1,106 @@
+import json
+
+import httpx
+import pytest
+
+from booktags import environment
+from library.errors import InvalidInput
+from library.lookup import asking
+from library.lookup.fetching import may_follow
+from library.lookup.matching import Question, by_isbn, by_name
+from library.lookup.works import read_reply
+from library.operations.finding import find_books
+from tests.support.open_library import work
+
+ISBN = "9780441172719"
+
+
+def read(*documents):
+    return read_reply(json.dumps({"numFound": len(documents), "docs": documents}).encode()).works
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_match"),
+    [
+        ("The Colour of Magic (Discworld, #1; Rincewind, #1)", "Colour of magic", True),
+        ("Sapiens: A Brief History of Humankind", "Sapiens", True),
+        ("Beloved", "Beloved: a novel", True),
+        ("Pride & Prejudice", "Pride and Prejudice", True),
+        ("Mistborn: Secret History", "Mistborn", False),
+        ("Foundation (Foundation, #1-3)", "Foundation", False),
+        ("Dune", "Dune Messiah", False),
+        ("C++", "C", False),
+        ("???", "!!!", False),
+    ],
+)
+def test_titles_must_be_the_same(ours, theirs, is_match):
+    assert bool(by_name(Question("", ours, ["Ann Lee"]), read(work(theirs, "Ann Lee")))) == is_match
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_match"),
+    [
+        ("Le Guin, Ursula K.", "Ursula K. Le Guin", True),
+        ("J.R.R. Tolkien", "John Ronald Reuel Tolkien", True),
+        ("Kurt Vonnegut Jr.", "Kurt Vonnegut", True),
+        ("Brian Herbert", "Frank Herbert", False),
+        ("Homer", "Winslow Homer", False),
+        (",", ".", False),
+    ],
+)
+def test_authors_must_be_the_same(ours, theirs, is_match):
+    assert bool(by_name(Question("", "Poems", [ours]), read(work("Poems", theirs)))) == is_match
+
+
+@pytest.mark.parametrize(("editions", "pages"), [((1, 40, 2), 40), ((3, 3), None)])
+def test_of_namesakes_only_one_that_outweighs_the_rest_is_certain(editions, pages):
+    works = read(*(work("Poems", "Ann Lee", edition_count=n, number_of_pages_median=n) for n in editions))
+    assert (by_name(Question("", "Poems", ["Ann Lee"]), works) or {}).get("pages") == pages
+
+
+def test_the_only_edition_gives_its_publisher_and_language():
+    works = read(work("Dune", isbn=[ISBN], edition_count=1, publisher=["Ace"], language=["fre"]))
+    assert by_isbn(Question(ISBN, "Dune", []), works) == {"publisher": "Ace", "language": "French"}
+
+
+@pytest.mark.parametrize("odd", [None, True, -1, 10**30, 1.5, {"a": 1}, [None, [], 3], ["x" * 60_000], "\0\ud800"])
+def test_values_of_the_wrong_kind_are_left_out(odd):
+    [found] = read(dict.fromkeys(asking.FIELDS.split(","), odd), "no work")
+    assert (found.title, found.values, found.of_only_edition) == ("", {}, {})
+
+
+def test_long_values_are_cut_and_a_description_loses_its_links():
+    long = work("A", subject=list(map(str, range(5000))), description="x" * 10**6)
+    linked = work("B", description="See [Dune](/works/OL1W).\r\n\r\n----------\r\nAlso contained in")
+    first, second = (each.values for each in read(long, linked))
+    assert (len(first["subjects"]), len(first["description"]), second["description"]) == (200, 10_000, "See Dune.")
+
+
+def test_a_title_cannot_change_the_query():
+    query = asking.name_query([Question("", 'A") OR (b*\\', ['X "Y"'])])
+    assert query == '((title:"a or b" AND author:"y"))'
+
+
+def test_only_open_library_may_redirect_to_the_archive():
+    """Compares addresses, and requests none."""
+    start = httpx.URL("https://covers.openlibrary.org/")
+    assert may_follow(start, httpx.URL("https://ia1.us.archive.org/a"))
+    assert not may_follow(start, httpx.URL("http://archive.org/a"))
+    assert not may_follow(start, httpx.URL("https://archive.org.example/a"))
+    assert not may_follow(httpx.URL("https://mirror.example/"), httpx.URL("https://archive.org/a"))
+
+
+def test_an_unset_address_is_the_default_and_an_empty_one_is_off(monkeypatch):
+    assert environment.service_url("BOOKTAGS_COVERS_URL", "https://default.example") == ""
+    monkeypatch.delenv("BOOKTAGS_COVERS_URL")
+    assert environment.service_url("BOOKTAGS_COVERS_URL", "https://default.example") == "https://default.example"
+
+
+def test_one_typed_isbn_or_title_is_found_at_once(catalogue, open_library):
+    open_library.works.append(work("Dune", "Frank Herbert", isbn=[ISBN]))
+    dune = {"title": "Dune", "authors": ["Frank Herbert"]}
+    assert find_books("0-441-17271-7") == [dune | {"isbn": ISBN}]
+    assert find_books("dune: (herbert)") == [dune]
+    assert find_books("9780000000002") == []
+    with pytest.raises(InvalidInput, match="more of the title"):
+        find_books("The")
