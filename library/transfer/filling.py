@@ -31,7 +31,10 @@ class Tally:
     waiting: str = ""  # why, if it is
 
     def __str__(self) -> str:
-        return f"{self.filled:,} filled in, {self.complete:,} with nothing to add, {self.missed:,} not found"
+        others = {"with nothing to add": self.complete, "not found": self.missed}
+        return ", ".join(
+            [f"{self.filled:,} filled in", *(f"{count:,} {how}" for how, count in others.items() if count)]
+        )
 
 
 def questions_about(books: Iterable[int]) -> dict[int, Question]:
