@@ -53,7 +53,7 @@ def read_reply(body: bytes) -> Reply:
         reply = None
     if not isinstance(reply, dict) or not isinstance(documents := reply.get("docs"), list):
         raise Setback("Open Library's answer is not a list of books.")
-    # A search that fails inside Open Library comes back as an empty list, which must not pass for a miss.
+    # An empty list from a search that failed must not pass for a miss, which would be remembered.
     if reply.get("error") or type(count := reply.get("numFound")) is not int:
         raise Setback("Open Library's search is not working.")
     works = [_work(document) for document in documents[:MOST_WORKS] if isinstance(document, dict)]
