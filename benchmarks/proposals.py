@@ -101,8 +101,8 @@ def _at_first_sight(truth: Truth, counted: set[int]) -> list[str]:
 def _screen_by_screen(name: str, genres: list[str], truth: Truth, counted: set[int]) -> str:
     from library.analysis.proposals.ranking import proposals_for
     from library.journal.reading import read
-    from library.operations.books import retag_books
     from library.operations.proposals import answer_proposals, take_back_rejections
+    from library.operations.tags import delete_tag
 
     first, found, ticked = list[bool](), [], []
     for genre in genres:
@@ -118,8 +118,9 @@ def _screen_by_screen(name: str, genres: list[str], truth: Truth, counted: set[i
             seen += books
         first += [book in true for book in seen[:SCREEN] if book in counted]
         found.append(len(true & counted & set(seen[: 2 * len(true)])) / len(true & counted))
-        retag_books(None, seen, remove=[genre])
         take_back_rejections(None, genre, seen)
+        if true.intersection(seen):
+            delete_tag(None, genre)  # Taking it off the books would count as refusing it.
     return f"{name}: first screen right {mean(first):.1%}, found {mean(found):.1%}, ticked right {_share(ticked)}."
 
 

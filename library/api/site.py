@@ -13,7 +13,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 
 from library import text
-from library.api import books, changes, covers, tags
+from library.api import books, changes, covers, rules, tags
 from library.errors import BooktagsError
 from library.formats import json_text
 from library.query.parser import QueryError
@@ -34,7 +34,7 @@ api = NinjaAPI(
     # Swagger UI draws its icons from data: URLs.
     docs_decorator=csp_update({"img-src": ["'self'", "data:"]}),
 )
-for module in (books, covers, tags, changes):
+for module in (books, covers, tags, rules, changes):
     api.add_router("", module.router)
 
 

@@ -29,17 +29,16 @@ class RetagForm(ActionForm):
         return edit_book(account, self.book_id, {}, add, remove)
 
 
-class BulkForm(ActionForm):
+class PreviewedForm(ActionForm):
     """A change to many books. It is sent for a preview, and then again with `shown`, which says what that was of."""
 
-    def __init__(self, selection: Selection, data: Any = None) -> None:
-        super().__init__(data)
-        self.selection = selection
+    def __init__(self, data: Any = None, **options: Any) -> None:
+        super().__init__(data, **options)
         self._books_shown, _, self._fields_shown = self.data.get("shown", "").partition(" ")
 
     def books(self, snapshot: Snapshot) -> BookSet:
         """The books that would change."""
-        return selected(snapshot, self.selection)
+        raise NotImplementedError
 
     def shown(self, books: BookSet) -> str:
         return f"{books.fingerprint} {self.cleaned_data!r}"
@@ -50,6 +49,15 @@ class BulkForm(ActionForm):
     def submit(self, account: Account | None) -> Outcome[Any]:
         with only_if(same_books(self.books, self._books_shown)):
             return super().submit(account)
+
+
+class BulkForm(PreviewedForm):
+    def __init__(self, selection: Selection, data: Any = None) -> None:
+        super().__init__(data)
+        self.selection = selection
+
+    def books(self, snapshot: Snapshot) -> BookSet:
+        return selected(snapshot, self.selection)
 
 
 class BulkDeleteForm(BulkForm):

@@ -35,6 +35,7 @@ class Draft:
         # What was meant, where the differences do not show it.
         self.renamed: list[tuple[str, str]] = []
         self.deleted_tags: list[str] = []
+        self.by_rules: dict[int, list[tuple[str, str]]] = {}  # book -> (identity, the query of the rule that gave it)
         self.undoes: int | None = None
         self.note = ""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from library.journal.vocabulary import Pair
+from library.journal.vocabulary import Kind, Pair
 from library.models import Entry
 
 
@@ -19,6 +19,7 @@ class Effects:
     created: set[int] = field(default_factory=set)
     edited: dict[int, dict[str, list[Any]]] = field(default_factory=lambda: defaultdict(dict))  # [old, new]
     deleted: dict[int, dict[str, Any]] = field(default_factory=dict)
+    by_rules: dict[int, list[Pair]] = field(default_factory=lambda: defaultdict(list))  # each rule that gave a tag
     linked: list[Pair] = field(default_factory=list)
     unlinked: list[Pair] = field(default_factory=list)
     respelled: list[list[str]] = field(default_factory=list)
@@ -35,6 +36,9 @@ class Effects:
                 for spelling, books in tagging.get(action, ()):
                     for book in filter(wanted, books):
                         by_book[book].append(spelling)
+            for spelling, query, books in records.get("by_rules", ()):
+                for book in filter(wanted, books):
+                    effects.by_rules[book].append(Pair(Kind.RULE, spelling, query))
             effects.created.update(filter(wanted, tagging.get("created", ())))
             effects.deleted.update(pair for pair in records.get("deleted", ()) if wanted(pair[0]))
             for book, changes in records.get("edited", ()):

@@ -85,8 +85,10 @@ def _entry(draft: Draft, books: list[int], pairs: Pairs, spellings: dict[str, st
     tagging = {
         action: [[spellings[identity], ids] for identity, ids in by_tag.items()] for action, by_tag in pairs.items()
     }
-    statuses = defaultdict(list)
+    statuses, by_rules = defaultdict(list), defaultdict(list)
     for book in books:
+        for tag_and_query in draft.by_rules.get(book, ()):
+            by_rules[tag_and_query].append(book)
         for reader_and_status in draft.readings.new_statuses(book):
             statuses[reader_and_status].append(book)
     return Entry(
@@ -102,6 +104,7 @@ def _entry(draft: Draft, books: list[int], pairs: Pairs, spellings: dict[str, st
         records=_present(
             edited=[[book, draft.edited[book]] for book in books if book in draft.edited],
             deleted=[[book, draft.deleted[book]] for book in books if book in draft.deleted],
+            by_rules=[[spellings[tag], query, ids] for (tag, query), ids in by_rules.items()],
         ),
     )
 

@@ -41,6 +41,7 @@ class Details:
     fields: Sequence[Difference] = ()
     linked: Sequence[Pair] = ()
     unlinked: Sequence[Pair] = ()
+    by_rules: Sequence[tuple[Pair, int]] = ()  # the rule that added a tag, books
     is_partial: bool = False
     is_counted: bool = True  # False when only the first entries were read
 
@@ -89,6 +90,7 @@ def details(change: Change, book: int | None = None) -> Details:
         removed.most_common(LINES_DETAILED),
         linked=effects.linked,
         unlinked=effects.unlinked,
+        by_rules=Counter(chain.from_iterable(effects.by_rules.values())).most_common(LINES_DETAILED),
         is_partial=max(len(added), len(removed)) > LINES_DETAILED or not is_counted,
         is_counted=is_counted,
     )
@@ -134,6 +136,7 @@ def _done_to(book: int, effects: Effects, names: dict[str, str]) -> Details:
         added=[(tag, 1) for tag in effects.added.get(book, ())],
         removed=[(tag, 1) for tag in effects.removed.get(book, ())],
         fields=list(_differences(effects.edited.get(book, {}), names)),
+        by_rules=[(rule, 1) for rule in effects.by_rules.get(book, ())],
     )
 
 

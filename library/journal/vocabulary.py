@@ -93,6 +93,14 @@ class Vocabulary:
         return dict(sorted((identity(pair.source), pair) for pair in self.of_kind(Kind.SHELF)))
 
     @cached_property
+    def rules(self) -> dict[tree.Query, list[Pair]]:
+        """The rules by their query, with a link for each tag that it gives."""
+        rules = defaultdict(list)
+        for pair in self.of_kind(Kind.RULE):
+            rules[_parsed(pair.target)].append(pair)
+        return dict(rules)
+
+    @cached_property
     def blocked(self) -> dict[str, Pair]:
         return {identity(pair.source): pair for pair in self.of_kind(Kind.BLOCKED)}
 
@@ -156,6 +164,9 @@ def _load(links_stamp: str) -> Vocabulary:
 
 def _renamed(query: tree.Query, new_name: Callable[[str], str]) -> tree.Query:
     return tree.rewritten(query, lambda term: tree.Tag(new_name(term.name)) if isinstance(term, tree.Tag) else term)
+
+
+_parsed = lru_cache(maxsize=256)(parse)
 
 
 @lru_cache(maxsize=256)

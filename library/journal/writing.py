@@ -17,6 +17,7 @@ from library.journal.draft import Draft
 from library.journal.entries import entries_of
 from library.journal.readers import acting_as, reader_of
 from library.journal.reading import exclusively
+from library.journal.rules.applying import apply_rules
 from library.models import Account, Catalogue, Change, Entry, Link
 from library.models.journal import new_token
 
@@ -37,7 +38,7 @@ def write(
     kind: Change.Kind = Change.Kind.EDIT,
     continuing: Change | None = None,
 ) -> Outcome[T]:
-    """Saves what `plan` does to a draft in one transaction, whose commit is the promise to the user.
+    """Saves what `plan` does to a draft, and what rules add, in one transaction, whose commit is the promise.
 
     `plan` is called again, with the first try rolled back, if Redis is wiped while it reads.
     `continuing` is a change to add to, which must never have been undone.
@@ -48,6 +49,9 @@ def write(
             check_conditions(snapshot)
         draft = Draft(snapshot)
         result = plan(draft)
+        # Undo plays merges and deleted tags by name, and so would lose whatever else they did to books.
+        if kind not in (Change.Kind.UNDO, Change.Kind.ORGANISING) and not draft.deleted_tags:
+            apply_rules(draft)
         draft.readings.save()
         entries = entries_of(draft)
         if not (first := next(entries, None)):

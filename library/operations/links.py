@@ -1,18 +1,22 @@
-"""The rules that every alias, nesting and shelf must meet, whether it is new or brought back by an undo."""
+"""The checks that every alias, nesting, shelf and rule must pass, whether it is new or brought back by an undo."""
 
 from library import tags, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair, Vocabulary
+from library.query import tree
 from library.query.parser import parse
 
 DEEPEST_NESTING = 20
 MOST_SHELVES = 50
+MOST_RULES = 200  # counting each tag that a search gives
 
 
 def add_link(draft: Draft, pair: Pair) -> None:
     if pair.kind == Kind.SHELF:
         _check_shelf(draft, pair)
+    elif pair.kind == Kind.RULE:
+        pair = _checked_rule(draft, pair)
     elif pair.kind == Kind.ALIAS:
         pair = pair._replace(target=draft.spelling(pair.target))
         _check_alias(draft, pair)
@@ -24,7 +28,7 @@ def add_link(draft: Draft, pair: Pair) -> None:
 
 
 def move_links(draft: Draft, sources: list[str], target: str) -> None:
-    """Gives the aliases, nesting and shelves of some tags to another."""
+    """Gives the aliases, nesting, shelves and rules of some tags to another."""
     renames = Vocabulary(Pair(Kind.ALIAS, source, target) for source in sources)
     affected = [pair for pair in draft.vocabulary.pairs.values() if any(map(pair.mentions, renames.aliases))]
     draft.relink(remove=affected)
@@ -32,13 +36,13 @@ def move_links(draft: Draft, sources: list[str], target: str) -> None:
         moved = pair.renamed(renames.spelling)
         if not moved.is_a_loop:
             add_link(draft, moved)
-    # Aliases would keep shelves working too, but only until someone removed one.
-    for shelf in list(draft.vocabulary.shelves.values()):
-        before = parse(shelf.target)
+    # Aliases would keep searches working too, but only until someone removed one.
+    for saved in [*draft.vocabulary.shelves.values(), *draft.vocabulary.of_kind(Kind.RULE)]:
+        before = parse(saved.target)
         after = renames.respelled(before)
         if after != before:
             parse(str(after))  # A longer name must not take it past the limits.
-            draft.relink(remove=[shelf], add=[shelf._replace(target=str(after))])
+            draft.relink(remove=[saved], add=[saved._replace(target=str(after))])
 
 
 def _check_shelf(draft: Draft, pair: Pair) -> None:
@@ -46,6 +50,18 @@ def _check_shelf(draft: Draft, pair: Pair) -> None:
         raise InvalidInput(f"There is a shelf named “{pair.source}” already.")
     if len(draft.vocabulary.shelves) >= MOST_SHELVES:
         raise InvalidInput(f"There can be at most {text.counted(MOST_SHELVES, 'shelf', 'shelves')}.")
+
+
+def _checked_rule(draft: Draft, pair: Pair) -> Pair:
+    """Gives the rule to keep, which is the old one if only its letter case differs."""
+    terms = len(list(tree.terms(parse(pair.target))))  # A longer name must not have taken it past the limits.
+    if same := draft.vocabulary.pairs.get(pair.key):
+        if terms != len(list(tree.terms(parse(same.target)))):  # as with “a or b” and “a OR b”
+            raise InvalidInput(f"Remove {same.described} first: its search differs only in letter case.")
+        return same
+    if len(draft.vocabulary.of_kind(Kind.RULE)) >= MOST_RULES:
+        raise InvalidInput(f"There can be at most {MOST_RULES} rules, counting each tag that a search gives.")
+    return pair
 
 
 def _check_alias(draft: Draft, pair: Pair) -> None:

@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from library import book_fields
+from library.book_fields import rules
+from library.errors import InvalidInput
 
 # What can stand before a colon.
 TERM_NAMES = ("tag", *book_fields.SEARCHED, "read", "review", "is", "change")
+_PLAIN_FIELDS = tuple(term for term, field in book_fields.SEARCHED_BY_WORDS.items() if field.in_plain_search)
+_LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
 _NEEDS_NO_QUOTES = re.compile(r'[^\s()"“”\\:=-][^\s()"“”\\:]*')
 
 
@@ -38,6 +43,25 @@ class Words:
 
     def __str__(self) -> str:
         return f"{self.field}:{quoted(self.text)}" if self.field else quoted(self.text)
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return (self.field,) if self.field else _PLAIN_FIELDS
+
+    @property
+    def may_be_a_title(self) -> bool:
+        """Whether text that has no words, such as “?”, is looked for as a whole title."""
+        return self.field in (None, "title", "author")
+
+    @property
+    def other_meanings(self) -> "list[Tag | Isbn]":
+        """What text with no field stands for besides its words."""
+        if self.field:
+            return []
+        if _LIKE_AN_ISBN.fullmatch(self.text):
+            with suppress(InvalidInput):
+                return [Tag(self.text), Isbn(rules.isbn(self.text))]
+        return [Tag(self.text)]
 
 
 @dataclass(frozen=True)

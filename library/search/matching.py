@@ -1,16 +1,12 @@
 """From a query to the set of books that it means."""
 
 import operator
-import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from functools import reduce
 
 import numpy as np
 
 from library import text
-from library.book_fields import rules
-from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.reading import kept_between_tries
@@ -20,8 +16,6 @@ from library.query import tree
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, And, ChangedBy, Exactly, Isbn, Not, Or, Query, Range, Tag, Term, Untagged, Words
 from library.search import accounts, columns, exact, readings, words
-
-_LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
 
 Known = dict[Query, BookSet]  # the terms that have been worked out
 
@@ -51,6 +45,14 @@ def matching_each(snapshot: Snapshot, queries: Sequence[Query]) -> Iterator[Book
     known |= {term: _with_other_meanings(snapshot, term, known.get(term)) for term in texts if isinstance(term, Words)}
     known.update(readings.books_matching_each(snapshot, personal).items())
     return (_books(snapshot, query, known) for query in queries)
+
+
+def without_punctuation(snapshot: Snapshot, query: Query) -> Query:
+    """The query without the terms that a search passes over."""
+    if isinstance(query, And | Or):
+        parts = _telling_parts(snapshot, query) if isinstance(query, And) else query.parts
+        return tree.joined(type(query), (without_punctuation(snapshot, part) for part in parts))
+    return Not(without_punctuation(snapshot, query.part)) if isinstance(query, Not) else query
 
 
 def _by_text(terms: Collection[Words | Exactly], highest_book: int) -> Known:
@@ -99,18 +101,13 @@ def _of_a_term(snapshot: Snapshot, term: Term) -> BookSet:
 def _with_other_meanings(snapshot: Snapshot, term: Words, found: BookSet | None) -> BookSet:
     """Adds what the text means as a tag or an ISBN to the books found by its words. With no words, it is a title."""
     if found is None:
-        titled = _titled(term.text) if term.field in (None, "title", "author") else []
+        titled = _titled(term.text) if term.may_be_a_title else []
         found = BookSet.from_ids(titled, snapshot.highest_book)
-    if term.field:
-        return found
-    if _LIKE_AN_ISBN.fullmatch(term.text):
-        with suppress(InvalidInput):
-            found |= _of_a_term(snapshot, Isbn(rules.isbn(term.text)))
-    return found | _of_a_term(snapshot, Tag(term.text))
+    return reduce(operator.or_, (_of_a_term(snapshot, meaning) for meaning in term.other_meanings), found)
 
 
 def _all_of(snapshot: Snapshot, query: And, known: Known) -> BookSet:
-    parts = [part for part in query.parts if not _is_punctuation(snapshot, part)] or query.parts
+    parts = _telling_parts(snapshot, query)
     wanted = And(tuple(part for part in parts if not isinstance(part, Not)))
     unwanted = Or(tuple(part.part for part in parts if isinstance(part, Not)))
     books = reduce(operator.and_, _operands(snapshot, wanted, known) or [snapshot.all_books()])
@@ -124,6 +121,10 @@ def _operands(snapshot: Snapshot, group: And | Or, known: Known) -> list[BookSet
     if identities := [resolve(part.name) for part in group.parts if isinstance(part, Tag)]:
         operands.append(snapshot.books_including_nested(identities, "AND" if isinstance(group, And) else "OR"))
     return operands
+
+
+def _telling_parts(snapshot: Snapshot, query: And) -> Sequence[Query]:
+    return [part for part in query.parts if not _is_punctuation(snapshot, part)] or query.parts
 
 
 def _is_punctuation(snapshot: Snapshot, query: Query) -> bool:

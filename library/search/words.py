@@ -20,7 +20,6 @@ MOST_REPEATS = 5
 # Checking this many books costs less than looking up another word.
 FEW_BOOKS = 200
 BOOKS_PER_CHECK = 10_000
-_PLAIN_FIELDS = tuple(term for term, field in SEARCHED_BY_WORDS.items() if field.in_plain_search)
 # In a list the words of a phrase may come in any order: "Herbert, Frank" is Frank Herbert.
 _IN_A_ROW = {term for term, field in SEARCHED_BY_WORDS.items() if field.kind is not Kind.LIST}
 
@@ -33,7 +32,7 @@ class _Lookup(NamedTuple):
 
     @classmethod
     def of(cls, term: Words) -> "_Lookup":
-        return cls(tuple(text.words(term.text)), (term.field,) if term.field else _PLAIN_FIELDS)
+        return cls(tuple(text.words(term.text)), term.fields)
 
 
 def books_matching_each(terms: Iterable[Words], highest_book: int) -> dict[Words, BookSet]:

@@ -191,3 +191,14 @@ def test_the_model_finds_books_that_share_no_word_with_the_tag_and_reads_them_ag
     list(read_books(Run()))
     assert list(proposed("nautical")) == [kitchen, sea]
     assert Meaning.objects.filter(id=unchanged, revision=Book.objects.get(id=sea).revision).exists()
+
+
+def test_a_tag_taken_off_by_hand_is_a_refusal_but_an_undo_or_a_deleted_tag_is_not():
+    books = [add(f"Book {number}", subjects=["Fantasy fiction"]) for number in range(3)]
+    undo(None, answer_proposals(None, "fantasy", books, []).change.pk)
+    assert set(proposed("fantasy")) == set(books)
+    answer_proposals(None, "fantasy", books[:2], [])
+    edit_book(None, books[0], {}, remove=["fantasy"])
+    assert set(proposed("fantasy")) == {books[2]}
+    delete_tag(None, "fantasy")
+    assert set(proposed("fantasy")) == set(books)

@@ -41,7 +41,7 @@ def test_each_role_reaches_just_its_routes(role, settings, sign_in):
     settings.PUBLIC_READING = role == "public"
     client = calling_as(role) if isinstance(role, Role) else sign_in(Role.EDITOR) if role == "cookie" else Client()
     routes = [(method, path) for path, methods in ninja.get_openapi_schema()["paths"].items() for method in methods]
-    assert len(routes) == 18
+    assert len(routes) == 21
     for method, path in routes:
         status = client.generic(method, re.sub(r"{\w+}", "1", path)).status_code
         if isinstance(role, Role):

@@ -17,6 +17,7 @@ PAGES = [
     "/tags/tidy/",
     "/tag/?name=gothic",
     "/bulk/?q=gothic",
+    "/rules/make/?q=gothic&add=dark",
     "/history/?book=1",
     "/history/1/",
     "/import/",

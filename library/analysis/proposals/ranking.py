@@ -16,6 +16,7 @@ from library.analysis.proposals.reasons import reasons_for
 from library.analysis.proposals.topics import Topic, topic_for, worth_offering
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
+from library.journal.origins import removed_by_hand
 from library.journal.vocabulary import vocabulary_at
 from library.sql import batches
 
@@ -87,11 +88,12 @@ def _scored(snapshot: Snapshot, topics: list[Topic]) -> Iterator[Proposals]:
     # Redis first: a write during the slow part must not make the read start again.
     holders = {topic: snapshot.books_including_nested([topic.identity]) for topic in topics}
     evidence, rejected = evidence_at(snapshot), vocabulary_at(snapshot).rejected
-    exists = evidence.fields.exists
+    exists, removed = evidence.fields.exists, removed_by_hand(snapshot)
     for group in batches(topics, TOPICS_AT_ONCE):
         all_answers, all_scores, directions = [], first_guesses(evidence, group), dict[int, Vectors]()
         for place, topic in enumerate(group):
-            refused = BookSet.from_ids(rejected.get(topic.identity, []), snapshot.highest_book) - holders[topic]
+            unwanted = [*rejected.get(topic.identity, ()), *removed.get(topic.identity, ())]
+            refused = BookSet.from_ids(unwanted, snapshot.highest_book) - holders[topic]
             answers = Answers(holders.pop(topic).ids, refused.ids[exists[refused.ids]])
             all_answers.append(answers)
             if any(map(len, answers)):

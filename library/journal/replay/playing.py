@@ -9,6 +9,8 @@ from library.journal.replay.naming import Move, Naming
 from library.journal.replay.stretch import Step, Stretch
 from library.journal.replay.world import World
 from library.journal.vocabulary import Kind, Pair
+from library.query import tree
+from library.query.parser import parse
 from library.tags import identity
 
 
@@ -56,12 +58,25 @@ class Replay:
             return
         parts = partial(self.naming.with_parts, revision=step.revision)
         for kind, source, target in step.links("unlinked"):
+            if kind == Kind.RULE:
+                self.world.unlink(self._rules_meant(Pair(kind, source, target), parts))
+                continue
             ends = [(source, target)] if kind in (Kind.ALIAS, Kind.SHELF) else product(parts(source), parts(target))
             self.world.unlink(Pair(kind, *pair) for pair in ends)
         for spelling in step.records.get("deleted_tags", ()):
             for name in parts(spelling):
                 self.world.delete_tag(name)
         self.world.link(pair.renamed(partial(self.naming.now, revision=step.revision)) for pair in step.links("linked"))
+
+    def _rules_meant(self, recorded: Pair, parts: Callable[[str], list[str]]) -> list[Pair]:
+        """The replay's rules that a recorded one stands for.
+
+        Make a rule of tag:scifi, merge scifi into SF, remove the rule of tag:SF, and leave the merge out: it goes.
+        """
+        named = [term.name for term in tree.terms(parse(recorded.target)) if isinstance(term, tree.Tag)]
+        then = {identity(part): name for name in (recorded.source, *named) for part in parts(name)}
+        rules = (pair for pair in self.world.links.values() if pair.kind == Kind.RULE)
+        return [rule for rule in rules if rule.renamed(lambda name: then.get(identity(name), name)).key == recorded.key]
 
     def _play_moves(self, step: Step) -> None:
         # Unlike a new alias, a merge had books or links to move.

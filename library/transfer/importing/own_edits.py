@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db.models import Q
 
-from library import sql, tags
+from library import sql
 from library.index.snapshot import Snapshot
+from library.journal.origins import BooksByTag, removed_by_hand
 from library.journal.undos import Undos
-from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Book, Catalogue, Change, Entry
 from library.models.books import name_key
 from library.models.readings import split_name
@@ -20,7 +20,7 @@ class OwnEdits:
     """Holds everyone's edits of what is shared, and of readings only those of the reader who is importing."""
 
     def __init__(self) -> None:
-        self.untagged: dict[str, set[int]] = defaultdict(set)  # identity -> books that it was taken off
+        self.untagged: BooksByTag = {}  # identity -> books that it was taken off
         self.fields: dict[int, set[str]] = defaultdict(set)
         self.dropped: dict[tuple[int, str], set[str]] = defaultdict(set)  # (book, field) -> items
         self.former_names: dict[int, int] = {}  # name key -> book
@@ -45,13 +45,9 @@ class OwnEdits:
         entries = Entry.objects.filter(
             revision__gt=self._revision, revision__lte=snapshot.revision, change__kind=Change.Kind.EDIT
         ).exclude(change__in=sql.any_of(undone or {0}))
-        renames, lost_aliases = [], []
-        rows = entries.order_by("revision").values_list("tagging", "records__edited", "records__unlinked")
-        for tagging, edited, unlinked in rows.iterator(100):
-            lost_aliases += [(alias, tag) for kind, alias, tag in unlinked or () if kind == Kind.ALIAS]
-            deleted = set(tagging.get("deleted", ()))
-            for spelling, books in tagging.get("remove", ()):
-                self.untagged[tags.identity(spelling)].update(set(books) - deleted)
+        renames = []
+        rows = entries.order_by("revision").values_list("records__edited", flat=True)
+        for edited in rows.iterator(100):
             for book, changes in edited or ():
                 self._note_fields(book, changes, snapshot.reader)
                 if "isbn" in changes and changes["isbn"][0]:
@@ -63,12 +59,7 @@ class OwnEdits:
         renamed = {book for book, _ in renames}
         last_values = {book: values for book, values in self.deleted.note(entries, undone) if book in renamed}
         self._note_former_names(renames, last_values)
-        # A deleted tag takes its aliases with it, and a file still has the tag under those former names.
-        for alias, tag in lost_aliases:
-            self.untagged[tags.identity(alias)] |= self.untagged[tags.identity(tag)]
-        vocabulary = vocabulary_at(snapshot)
-        for alias in self.untagged.keys() & vocabulary.aliases.keys():
-            self.untagged[vocabulary.resolve(alias)] |= self.untagged.pop(alias)
+        self.untagged = removed_by_hand(snapshot, counting_deleted_tags=True)
         self._revision = snapshot.revision
 
     def _note_fields(self, book: int, changes: dict[str, list[Any]], importing: str) -> None:

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Query, Router, Schema
+
+from library.api import schemas
+from library.api.access import EDITING, READING, caller
+from library.api.schemas import answers
+from library.journal.reading import read
+from library.operations import rules
+from library.search.matching import understand
+
+router = Router(tags=["rules"], auth=READING)
+
+
+class NewRule(schemas.Body):
+    q: str
+    add: schemas.TagNames
+
+
+class Rule(Schema):
+    q: str
+    add: list[str]
+
+
+class Rules(Schema):
+    count: int
+    items: list[Rule]
+
+
+class RuleToRemove(Schema):
+    q: str
+    tag: list[str] = []
+
+
+@router.get("/rules", response=answers(Rules))
+def list_rules(request: HttpRequest) -> Any:
+    items = [{"q": q, "add": add} for q, add in read(rules.list_rules)]
+    return {"count": len(items), "items": items}
+
+
+@router.post("/rules", response=answers(schemas.Changed), auth=EDITING)
+def make_rule(request: HttpRequest, body: NewRule) -> Any:
+    """Gives the tags to the books that match `q`, now and whenever a book is added or changed."""
+    return schemas.changed(rules.make_rule(caller(request), understand(body.q), body.add))
+
+
+@router.delete("/rules", response=answers(schemas.Changed), auth=EDITING)
+def remove_rule(request: HttpRequest, rule: Query[RuleToRemove]) -> Any:
+    """Removes the rule for `q`, or with `tag` just those tags from it. Books keep the tags that it gave."""
+    return schemas.changed(rules.remove_rule(caller(request), understand(rule.q), rule.tag))

@@ -1,0 +1,189 @@
+"""Which tags were taken off books by hand, and which rules gave, worked out from the changes that stand."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping, Set
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from django.db.models import Q
+
+from library.index.snapshot import Snapshot
+from library.journal import head
+from library.journal.effects import Effects
+from library.journal.replay.lives import Lives
+from library.journal.replay.naming import Move
+from library.journal.replay.playing import Replay
+from library.journal.replay.stretch import Step, Stretch
+from library.journal.replay.world import World
+from library.journal.undos import Undos
+from library.journal.vocabulary import Kind
+from library.models import Change, Entry
+from library.tags import identity
+
+BooksByTag = Mapping[str, Set[int]]  # by the identity that each tag has now
+
+
+class Origins(NamedTuple):
+    removed: BooksByTag
+    removed_or_deleted: BooksByTag  # also when the whole tag went, and then under its aliases too
+    given: BooksByTag  # by rules
+    given_and_undone: BooksByTag
+
+
+class _Row(NamedTuple):
+    """What matters here of an entry about books."""
+
+    revision: int
+    change: int
+    kind: str
+    removed: Any
+    created: Any
+    deleted: Any
+    given: Any
+
+
+_NOTHING = Origins({}, {}, {}, {})
+# More than one, for the read that began just before a write. They share the sets that did not change.
+_recent: deque[tuple[Snapshot, Origins]] = deque(maxlen=3)
+
+
+def removed_by_hand(snapshot: Snapshot, *, counting_deleted_tags: bool = False) -> BooksByTag:
+    """The books that each tag was taken off by an edit. They may have it again, or be gone. An undo is no edit."""
+    origins = origins_at(snapshot)
+    return origins.removed_or_deleted if counting_deleted_tags else origins.removed
+
+
+def origins_at(snapshot: Snapshot) -> Origins:
+    """Reads only the entries since the last call, unless an undo, a merge or a deleted tag is among them."""
+    for known, origins in sorted(_recent.copy(), key=lambda pair: -pair[0].revision):
+        if known.stamp == snapshot.stamp:
+            return origins
+        if known.revision < snapshot.revision and head.is_on_this_history(known.revision, known.stamp, snapshot):
+            origins = _brought_forward(origins, known.revision, snapshot.revision)
+            break
+    else:
+        origins = _from_the_start(snapshot.revision)
+    _recent.append((snapshot, origins))
+    return origins
+
+
+def _brought_forward(origins: Origins, since: int, until: int) -> Origins:
+    entries = Entry.objects.filter(revision__gt=since, revision__lte=until, first_book=None)
+    for undoes, records in entries.values_list("change__undoes", "records"):
+        if undoes or "deleted_tags" in records or any(link[0] == Kind.ALIAS for link in records.get("linked", ())):
+            return _from_the_start(until)
+    if not (rows := _rows(since, until)):
+        return origins
+    tally = _Tally(origins)
+    for row in rows:
+        tally.note(row, lambda spelling: [spelling])
+    return tally.result()
+
+
+def _from_the_start(until: int) -> Origins:
+    """Follows tags through renames and merges with undo's own replay, so that both call a tag the same."""
+    if not (rows := _rows(0, until)):
+        return _NOTHING
+    tally, stretch = _Tally(_NOTHING), Stretch(rows[0].change, Undos())
+    replay = Replay(stretch, Lives(stretch, set()), World(), stretch.stood)
+    by_name = [step for step in stretch.steps(set()) if stretch.is_by_name(step.change)]
+    in_order = sorted([*rows, *by_name], key=attrgetter("revision"))
+    for change, items in groupby(in_order, key=attrgetter("change")):
+        stands, aliases = stretch.stood(change), []
+        for item in items:
+            names = partial(replay.naming.with_parts, revision=item.revision)
+            if isinstance(item, Step):
+                played = len(replay.naming.moves)
+                replay.play([item])
+                tally.move(change, replay.naming.moves[played:] if stands else [])
+                if stands and (deleted := item.records.get("deleted_tags")):
+                    tally.forget(name for spelling in deleted for name in names(spelling))
+                    aliases = [(old, names(new)[0]) for kind, old, new in item.links("unlinked") if kind == Kind.ALIAS]
+            elif isinstance(item, _Row) and change not in stretch.moves:
+                tally.note(item, names, stands=stands, is_deletion=change in stretch.deleted_tags)
+        # A deleted tag takes its aliases with it, and a file still has the tag under those former names.
+        for alias, tag in aliases:
+            tally.removed_or_deleted[identity(alias)] |= tally.removed_or_deleted[identity(tag)]
+    return tally.result()
+
+
+def _rows(since: int, until: int) -> list[_Row]:
+    entries = Entry.objects.filter(
+        Q(tagging__has_key="remove") | Q(records__has_key="by_rules"),
+        revision__gt=since,
+        revision__lte=until,
+        change__undoes=None,
+    )
+    parts = ("tagging__remove", "tagging__created", "tagging__deleted", "records__by_rules")
+    return list(map(_Row._make, entries.order_by("revision").values_list("revision", "change", "change__kind", *parts)))
+
+
+class _Copies(dict[str, set[int]]):
+    """Books by tag, each set copied when first used, since other threads may be reading the original."""
+
+    def __init__(self, original: BooksByTag) -> None:
+        self._original = original
+
+    def __missing__(self, tag: str) -> set[int]:
+        return self.setdefault(tag, set(self._original.get(tag, ())))
+
+    def result(self) -> BooksByTag:
+        return {tag: books for tag, books in {**self._original, **self}.items() if books}
+
+
+class _Tally:
+    def __init__(self, start: Origins) -> None:
+        self._all = list(map(_Copies, start))
+        self.removed, self.removed_or_deleted, self.given, self.given_and_undone = self._all
+
+    def result(self) -> Origins:
+        return Origins._make(sets.result() for sets in self._all)
+
+    def note(
+        self, row: _Row, names: Callable[[str], list[str]], *, stands: bool = True, is_deletion: bool = False
+    ) -> None:
+        deleted, created = set(row.deleted or ()), set(row.created or ())
+        for spelling, losing in row.removed or () if stands else ():
+            books = set(losing) - deleted
+            for tag in map(identity, names(spelling) if books else ()):
+                self.given[tag] -= books
+                if is_deletion or row.kind == Change.Kind.EDIT:
+                    self.removed_or_deleted[tag] |= books
+                if not is_deletion and row.kind == Change.Kind.EDIT:
+                    self.removed[tag] |= books
+        for spelling, _, gaining in row.given or ():
+            tag = identity(names(spelling)[0])
+            # A book that outlives the undoing of its adding keeps the tags that it came with.
+            kept = set(gaining) if stands else created.intersection(gaining)
+            self.given[tag] |= kept
+            if not stands:
+                self.given_and_undone[tag] |= set(gaining) - kept
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Gives deleted tags a fresh start, for all but imports."""
+        for tag in map(identity, names):
+            self.removed[tag], self.given[tag], self.given_and_undone[tag] = set(), set(), set()
+
+    def move(self, change: int, moves: list[Move]) -> None:
+        by_target = defaultdict(list)
+        for move in moves:
+            if identity(move.old) != identity(move.new):
+                by_target[identity(move.new)].append(identity(move.old))
+        for target, sources in by_target.items():
+            also_by_hand = self._also_by_hand(change, sources, target)
+            for sets in self._all:
+                for source in sources:
+                    sets[target] |= sets[source]
+                    sets[source] = set()
+            self.given[target] -= also_by_hand
+
+    def _also_by_hand(self, change: int, sources: list[str], target: str) -> set[int]:
+        """The books that had one of a merge's tags from a rule, and another not."""
+        given = [self.given[tag] for tag in (*sources, target)]
+        if not (books := set[int]().union(*given)):
+            return books
+        merge = Effects.of(Entry.objects.filter(change=change), books)
+        had = {book: len(lost) + (book not in merge.added) for book, lost in merge.removed.items()}
+        return {book for book, count in had.items() if count > sum(book in each for each in given)}

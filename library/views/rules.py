@@ -1,0 +1,80 @@
+"""Listing, making and removing rules."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.views.decorators.cache import cache_control, never_cache
+from django.views.decorators.http import require_POST
+
+from library.errors import InvalidInput
+from library.forms.rules import RemoveRuleForm, RuleForm
+from library.index.snapshot import Snapshot
+from library.journal.reading import read
+from library.journal.vocabulary import vocabulary_at
+from library.models import Role
+from library.operations import rules
+from library.search.results import book_rows
+from library.web.access import account_of, requires
+from library.web.confirming import acts_once, confirm
+
+BOOKS_SHOWN = 5
+
+
+def _the_list(*_: object) -> str:
+    return reverse("rules")
+
+
+@requires(Role.EDITOR)
+@never_cache
+def list_rules(request: HttpRequest) -> HttpResponse:
+    def look(snapshot: Snapshot) -> list[dict[str, Any]]:
+        vocabulary = vocabulary_at(snapshot)
+        rows = []
+        for q, names in rules.list_rules(snapshot):
+            blocked = [name for name in names if vocabulary.resolve(name) in vocabulary.blocked]
+            working = "\n".join(name for name in names if name not in blocked)
+            rows.append({"q": q, "tags": names, "blocked": blocked, "working": working})
+        return rows
+
+    return TemplateResponse(request, "rules/list.html", {"rules": read(look)})
+
+
+@requires(Role.EDITOR)
+@acts_once(_the_list)
+@cache_control(private=True, no_cache=True)  # With no-store, the Back button could not return to a preview.
+def make(request: HttpRequest) -> HttpResponse:
+    data = request.POST or (request.GET if "add" in request.GET else None)
+    form = RuleForm(data, initial={"q": request.GET.get("q", "")})
+    context: dict[str, Any] = {"form": form}
+
+    def preview(snapshot: Snapshot) -> dict[str, Any]:
+        reach = form.reach(snapshot)
+        return {
+            "reach": reach,
+            "shown": form.shown(reach.books),
+            "books": book_rows(reach.books.first(BOOKS_SHOWN).tolist()),
+            "more": max(0, len(reach.books) - BOOKS_SHOWN),
+        }
+
+    if request.method == "POST" and form.was_previewed():
+        try:
+            confirm(request, form.submit(account_of(request)))
+            return redirect(_the_list())
+        except InvalidInput as error:
+            context["refusal"] = error
+    try:
+        context |= read(preview) if form.is_valid() else {}
+    except InvalidInput as error:
+        context["refusal"] = error
+    return TemplateResponse(request, "rules/make.html", context)
+
+
+@requires(Role.EDITOR)
+@require_POST
+@acts_once(_the_list)
+def remove(request: HttpRequest) -> HttpResponse:
+    confirm(request, RemoveRuleForm(request.POST).submit(account_of(request)))
+    return redirect(_the_list())
