@@ -89,7 +89,7 @@ def _from_the_start(until: int) -> Origins:
     tally, stretch = _Tally(_NOTHING), Stretch(rows[0].change, Undos())
     replay = Replay(stretch, Lives(stretch, set()), World(), stretch.stood)
     by_name = [step for step in stretch.steps(set()) if stretch.is_by_name(step.change)]
-    in_order = sorted([*rows, *by_name], key=attrgetter("revision"))
+    in_order: list[_Row | Step] = sorted([*rows, *by_name], key=attrgetter("revision"))
     for change, items in groupby(in_order, key=attrgetter("change")):
         stands, aliases = stretch.stood(change), []
         for item in items:
@@ -101,7 +101,7 @@ def _from_the_start(until: int) -> Origins:
                 if stands and (deleted := item.records.get("deleted_tags")):
                     tally.forget(name for spelling in deleted for name in names(spelling))
                     aliases = [(old, names(new)[0]) for kind, old, new in item.links("unlinked") if kind == Kind.ALIAS]
-            elif isinstance(item, _Row) and change not in stretch.moves:
+            elif change not in stretch.moves:
                 tally.note(item, names, stands=stands, is_deletion=change in stretch.deleted_tags)
         # A deleted tag takes its aliases with it, and a file still has the tag under those former names.
         for alias, tag in aliases:

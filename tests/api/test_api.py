@@ -165,4 +165,4 @@ def test_schemathesis_finds_no_server_error_or_schema_mismatch(served, tmp_path)
         capture_output=True,
         text=True,
     )
-    assert (result.returncode, "Tested: 18" in result.stdout) == (0, True), result.stdout + result.stderr
+    assert (result.returncode, "Tested: 21" in result.stdout) == (0, True), result.stdout + result.stderr

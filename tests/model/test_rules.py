@@ -69,8 +69,8 @@ class ModelWithRules(Model):
 
     def remove_rule(self):
         if self.rules:
-            tag, query = self.random.choice(sorted(self.rules, key=str))
-            remove_rule(None, query, [tag])
+            _, tag, query = self.random.choice(sorted(read(vocabulary_at).of_kind(Kind.RULE)))
+            remove_rule(None, query := parse(query), [tag])
             meant = (self.resolved([tag]), self.renamed(query, self.aliases))
             self.rules = {(t, q) for t, q in self.rules if (self.resolved([t]), self.renamed(q, self.aliases)) != meant}
 
