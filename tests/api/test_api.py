@@ -41,7 +41,7 @@ def test_each_role_reaches_just_its_routes(role, settings, sign_in):
     settings.PUBLIC_READING = role == "public"
     client = calling_as(role) if isinstance(role, Role) else sign_in(Role.EDITOR) if role == "cookie" else Client()
     routes = [(method, path) for path, methods in ninja.get_openapi_schema()["paths"].items() for method in methods]
-    assert len(routes) == 20
+    assert len(routes) == 23
     for method, path in routes:
         status = client.generic(method, re.sub(r"{\w+}", "1", path)).status_code
         if isinstance(role, Role):
@@ -165,7 +165,7 @@ def test_schemathesis_finds_no_server_error_or_schema_mismatch(served, tmp_path)
         capture_output=True,
         text=True,
     )
-    assert (result.returncode, "Tested: 18" in result.stdout) == (0, True), result.stdout + result.stderr
+    assert (result.returncode, "Tested: 23" in result.stdout) == (0, True), result.stdout + result.stderr
 
 
 def test_proposals_are_listed_and_answered(call):
