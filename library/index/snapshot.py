@@ -54,7 +54,7 @@ class Snapshot:
         """The books that have any or all of these tags, counting the tags nested under each."""
         sets = [self.books_with_status(self.reader, status) for status in identities if status in STATUSES]
         if shared := [identity for identity in identities if identity not in STATUSES]:
-            sets.append(self._match(shared, operator))
+            sets += [self._match(batch, operator) for batch in batches(shared, ITEMS_PER_CALL)]
         return reduce(and_ if operator == "AND" else or_, sets)
 
     def books_with_status(self, reader: str, status: str) -> BookSet:

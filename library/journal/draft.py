@@ -1,5 +1,6 @@
 """A change in the making: what an operation wants, turned into exactly what differs."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -7,6 +8,7 @@ from library import book_fields, sql, tags, text
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
 from library.journal.draft_readings import DraftReadings
+from library.journal.draft_vocabulary import DraftVocabulary
 from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
 from library.models import Book, SourceId
 from library.models.readings import journal_name, split_name
@@ -30,7 +32,10 @@ class Draft:
         self.deleted: dict[int, dict[str, Any]] = {}
         self.readings = DraftReadings()
         self.vocabulary = self.vocabulary_before = vocabulary_at(snapshot)
-        self.renested: set[int] = set()  # books whose inherited tags may change with the nesting
+        self._known: dict[str, tags.TagCount | None] = {}  # the tags that were looked up, as they were before
+        self._gained: Counter[str] = Counter()  # how many more books have each tag itself
+        self._renested: set[int] = set()
+        self._renested_tags: set[str] = set()  # whose books are yet to join those
         self.respelled: list[tuple[str, str]] = []
         # What was meant, where the differences do not show it.
         self.renamed: list[tuple[str, str]] = []
@@ -49,7 +54,7 @@ class Draft:
     def spelling(self, typed: str) -> str:
         """How the tag that a name leads to is shown."""
         [tag] = self.register_tags([typed])
-        known = self.snapshot.describe([tag]).get(tag)
+        known = self._before(tag)
         as_linked = self.vocabulary.spellings.get(tag, self.spellings[tag])
         return self.new_spellings().get(tag, known.tag if known else as_linked)
 
@@ -59,15 +64,28 @@ class Draft:
 
     def has_books(self, tag: str) -> bool:
         """Whether any book has this tag itself, counting the draft's changes."""
-        if any(tag in held for held in self.tags_after.values()):
-            return True
-        return any(book not in self.tags_after for book in self.snapshot.books_tagged_directly([tag]).ids.tolist())
+        if tag in self.vocabulary_before.children or tag in tags.STATUSES:
+            return len(self.snapshot.books_tagged_directly([tag])) + self._gained[tag] > 0
+        known = self._before(tag)
+        return (known.books if known else 0) + self._gained[tag] > 0
 
-    def load_books_tagged(self, identities: Collection[str]) -> list[int]:
-        """Finds the books that had any of these very tags before the draft, and loads their tags."""
-        books: list[int] = self.snapshot.books_tagged_directly(identities).ids.tolist() if identities else []
-        self.load_tags(books)
-        return books
+    def look_up_tags(self, names: Iterable[str]) -> None:
+        """Reads these tags' spellings and counts together, so that `spelling` and `has_books` need not ask for each."""
+        new = {tag for tag in map(tags.identity, names) if tag not in self._known}
+        self._known |= dict.fromkeys(new) | self.snapshot.describe(new)
+
+    def load_books_tagged(self, identities: Collection[str]) -> dict[int, list[str]]:
+        """Loads the books that had any of these very tags before the draft, and says which of them each had."""
+        wanted = set(identities)
+        books = self._load_books_under(wanted)
+        return {book: held for book in books if (held := [tag for tag in self.tags_before[book] if tag in wanted])}
+
+    @property
+    def renested(self) -> set[int]:
+        """The books whose inherited tags may change with the nesting. Their tags are loaded."""
+        self._renested.update(self._load_books_under(self._renested_tags))
+        self._renested_tags.clear()
+        return self._renested
 
     def load_tags(self, books: Iterable[int]) -> None:
         """Reads these books' tags in one call, so that `retag` need not ask for each."""
@@ -101,6 +119,8 @@ class Draft:
         wanted = list(dict.fromkeys([*(tag for tag in self.tags_of(book) if tag not in dropped), *add]))
         if len(wanted) > tags.MOST_TAGS_ON_A_BOOK:
             raise InvalidInput(f"A book can have at most {text.counted(tags.MOST_TAGS_ON_A_BOOK, 'tag')}.")
+        self._gained.update(wanted)
+        self._gained.subtract(self.tags_of(book))
         if set(wanted) == set(self.tags_before[book]):
             self.tags_after.pop(book, None)
         else:
@@ -174,13 +194,10 @@ class Draft:
 
     def relink(self, add: Collection[Pair] = (), remove: Collection[Pair] = ()) -> None:
         """Adds and removes links, unchecked: library.operations.links has the rules."""
-        dropped = {pair.key for pair in remove}
-        kept = [pair for key, pair in self.vocabulary.pairs.items() if key not in dropped]
-        self.vocabulary = Vocabulary([*kept, *add])
-        for child in {pair.key[1] for pair in (*add, *remove) if pair.kind == Kind.PARENT}:
-            books = self.snapshot.books_including_nested([child]).ids.tolist()
-            self.load_tags(books)
-            self.renested.update(books)
+        if not isinstance(self.vocabulary, DraftVocabulary):
+            self.vocabulary = DraftVocabulary(self.vocabulary.pairs.values())
+        self.vocabulary.change(add, remove)
+        self._renested_tags.update(pair.key[1] for pair in (*add, *remove) if pair.kind == Kind.PARENT)
 
     def respell(self, old: str, new: str) -> None:
         """Changes only how a tag is shown."""
@@ -202,6 +219,16 @@ class Draft:
             return [], []
         before, after = set(self.vocabulary_before.pairs.values()), set(self.vocabulary.pairs.values())
         return sorted(after - before), sorted(before - after)
+
+    def _before(self, tag: str) -> tags.TagCount | None:
+        if tag not in self._known:
+            self._known[tag] = self.snapshot.describe([tag]).get(tag)
+        return self._known[tag]
+
+    def _load_books_under(self, identities: Collection[str]) -> list[int]:
+        books: list[int] = self.snapshot.books_including_nested(identities).ids.tolist() if identities else []
+        self.load_tags(books)
+        return books
 
     def _note_edit(self, book: int, name: str, old: object, new: object) -> None:
         changes = self.edited.setdefault(book, {})

@@ -87,9 +87,9 @@ def details(change: Change, book: int | None = None) -> Details:
     return Details(
         added.most_common(LINES_DETAILED),
         removed.most_common(LINES_DETAILED),
-        linked=effects.linked,
-        unlinked=effects.unlinked,
-        is_partial=max(len(added), len(removed)) > LINES_DETAILED or not is_counted,
+        linked=effects.linked[:LINES_DETAILED],
+        unlinked=effects.unlinked[:LINES_DETAILED],
+        is_partial=max(map(len, (added, removed, effects.linked, effects.unlinked))) > LINES_DETAILED or not is_counted,
         is_counted=is_counted,
     )
 

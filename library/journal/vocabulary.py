@@ -49,17 +49,25 @@ class Pair(NamedTuple):
         """Whether it joins a tag to itself, as it can after a merge."""
         return _ENDS[self.kind][1] == "tag" and self.key[1] == self.key[2]
 
-    def mentions(self, tag: str) -> bool:
-        """Whether the tag is one of this link's ends, or is the alias."""
+    @property
+    def mentioned(self) -> set[str]:
+        """The tags that are this link's ends, and the alias if it is one."""
         ends = zip(_ENDS[self.kind], self.key[1:], strict=True)
-        return any(tag == end and (what == "tag" or self.kind == Kind.ALIAS) for what, end in ends)
+        return {end for what, end in ends if what == "tag" or self.kind == Kind.ALIAS}
+
+    @property
+    def dependencies(self) -> set[str]:
+        """The tags whose renaming would change this link."""
+        ends = zip(_ENDS[self.kind], self[1:], strict=True)
+        return set().union(
+            *(_tags_in(end) if what == "query" else {identity(end)} for what, end in ends if what != "name")
+        )
+
+    def mentions(self, tag: str) -> bool:
+        return tag in self.mentioned
 
     def depends_on(self, tag: str) -> bool:
-        """Whether renaming the tag would change this link."""
-        ends = zip(_ENDS[self.kind], self[1:], strict=True)
-        return any(
-            tag in _tags_in(end) if what == "query" else what == "tag" and tag == identity(end) for what, end in ends
-        )
+        return tag in self.dependencies
 
     def renamed(self, new_name: Callable[[str], str]) -> "Pair":
         """The link with each tag under its new name."""
@@ -84,6 +92,11 @@ class Vocabulary:
     def of_kind(self, kind: str) -> list[Pair]:
         return [pair for pair in self.pairs.values() if pair.kind == kind]
 
+    def mentioning(self, tags: Iterable[str]) -> list[Pair]:
+        """The links that mention any of these tags."""
+        wanted = set(tags)
+        return [pair for pair in self.pairs.values() if not wanted.isdisjoint(pair.mentioned)]
+
     @cached_property
     def aliases(self) -> dict[str, Pair]:
         return {identity(pair.source): pair for pair in self.of_kind(Kind.ALIAS)}
@@ -103,12 +116,14 @@ class Vocabulary:
         return {tag: list(map(int, books)) for tag, books in groups.items()}
 
     @cached_property
-    def parents(self) -> dict[str, list[str]]:
-        return _grouped(pair.key[1:] for pair in self.of_kind(Kind.PARENT))
+    def parents(self) -> dict[str, set[str]]:
+        groups = _grouped(pair.key[1:] for pair in self.of_kind(Kind.PARENT))
+        return {child: set(parents) for child, parents in groups.items()}
 
     @cached_property
-    def children(self) -> dict[str, list[str]]:
-        return _grouped((parent, child) for child, parents in self.parents.items() for parent in parents)
+    def children(self) -> dict[str, set[str]]:
+        groups = _grouped((parent, child) for child, parents in self.parents.items() for parent in parents)
+        return {parent: set(children) for parent, children in groups.items()}
 
     @cached_property
     def spellings(self) -> dict[str, str]:
@@ -124,6 +139,10 @@ class Vocabulary:
     def resolve(self, name: str) -> str:
         """The identity of the tag that a name leads to."""
         return identity(self.spelling(name))
+
+    def is_blocked(self, name: str) -> bool:
+        """Whether the name is blocked, or the tag that it leads to."""
+        return identity(name) in self.blocked or self.resolve(name) in self.blocked
 
     def check_proposable(self, name: str) -> None:
         if identity(name) in STATUSES:
@@ -170,7 +189,7 @@ def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return dict(groups)
 
 
-def _reachable(edges: Mapping[str, list[str]], start: str) -> set[str]:
+def _reachable(edges: Mapping[str, set[str]], start: str) -> set[str]:
     found, pending = set[str](), [start]
     while pending:
         new = set(edges.get(pending.pop(), ())) - found

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from django.db import OperationalError, transaction
 from django.db.models import F
 
+from library import sql
 from library.errors import Unavailable
 from library.index.snapshot import Snapshot
 from library.journal.catch_up import catch_up
@@ -17,6 +18,7 @@ from library.journal.draft import Draft
 from library.journal.entries import entries_of
 from library.journal.readers import acting_as, reader_of
 from library.journal.reading import exclusively
+from library.journal.vocabulary import Pair
 from library.models import Account, Catalogue, Change, Entry, Link
 from library.models.journal import new_token
 
@@ -78,13 +80,19 @@ def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:
         head |= {"revision": revision, "stamp": entry.stamp}
     linked, unlinked = draft.link_differences()
     if linked or unlinked:
-        for pair in unlinked:
-            Link.objects.filter(**pair._asdict()).delete()
+        _delete_links(set(unlinked))
         Link.objects.bulk_create(Link(**pair._asdict()) for pair in linked)
         head["links_stamp"] = new_token()
     Change.objects.filter(pk=change.pk).update(summary=change.summary, books=F("books") + books)
     Catalogue.objects.update(**head)
     return books
+
+
+def _delete_links(pairs: set[Pair]) -> None:
+    if pairs:
+        near = Link.objects.filter(source__in=sql.any_of({pair.source for pair in pairs}))
+        ids = [row[0] for row in near.values_list("id", *Pair._fields) if row[1:] in pairs]
+        Link.objects.filter(id__in=sql.any_of(ids)).delete()
 
 
 def _update_index() -> None:

@@ -65,9 +65,11 @@ def _tags(done: Reversal, steps: list[Step]) -> Iterator[str]:
             side = wanted["on" if (action == "add") == done.is_redo else "off"]
             for spelling, books in step.tags(action):
                 side[identity(done.replay.final_name(spelling, step))] |= books - whole
-        for spelling in step.records.get("deleted_tags", ()) if done.is_redo else ():
-            name = done.draft.spelling(done.replay.final_name(spelling, step))
-            wanted["off"][identity(name)].update(done.draft.load_books_tagged([identity(name)]))
+        deleted = step.records.get("deleted_tags", ()) if done.is_redo else ()
+        names = [done.draft.vocabulary.resolve(done.replay.final_name(spelling, step)) for spelling in deleted]
+        for book, held in done.draft.load_books_tagged(names).items():
+            for tag in held:
+                wanted["off"][tag].add(book)
     for tag, books in wanted["off"].items():
         if still_on := {book for book in books - wanted["on"][tag] if tag in done.draft.tags_of(book)}:
             yield f"{text.quoted(done.draft.spelling(world.spelling(tag)))} stays on {_named(done, still_on)}"
@@ -107,6 +109,7 @@ def _later_names(done: Reversal, step: Step) -> Iterator[str]:
         expected = new if done.is_redo else old
         if identity(name := done.replay.final_name(old, step)) != identity(expected):
             yield f"{text.quoted(expected)} is called {text.quoted(name)}"
+    for new in dict.fromkeys(pair.target for pair in done.stretch.moves[done.change]):
         target = done.draft.vocabulary.resolve(new)
         had_books = not done.is_redo and done.draft.snapshot.books_tagged_directly([target])
         if had_books and not done.draft.has_books(target) and target not in done.draft.vocabulary.children:

@@ -26,7 +26,8 @@ def add_link(draft: Draft, pair: Pair) -> None:
 def move_links(draft: Draft, sources: list[str], target: str) -> None:
     """Gives the aliases, nesting and shelves of some tags to another."""
     renames = Vocabulary(Pair(Kind.ALIAS, source, target) for source in sources)
-    affected = [pair for pair in draft.vocabulary.pairs.values() if any(map(pair.mentions, renames.aliases))]
+    affected = draft.vocabulary.mentioning(renames.aliases)
+    draft.look_up_tags(tag for pair in affected for tag in pair.mentioned)
     draft.relink(remove=affected)
     for pair in affected:
         moved = pair.renamed(renames.spelling)
@@ -63,10 +64,12 @@ def _check_nesting(draft: Draft, pair: Pair) -> None:
     if child == parent or child in vocabulary.ancestors(parent):
         raise InvalidInput(f"“{pair.source}” cannot go under “{pair.target}”: it would be nested under itself.")
     if _levels(vocabulary.parents, parent) + _levels(vocabulary.children, child) > DEEPEST_NESTING:
-        raise InvalidInput(f"Tags can nest at most {DEEPEST_NESTING} deep.")
+        raise InvalidInput(
+            f"“{pair.source}” cannot go under “{pair.target}”: tags nest at most {DEEPEST_NESTING} deep."
+        )
 
 
-def _levels(edges: dict[str, list[str]], start: str) -> int:
+def _levels(edges: dict[str, set[str]], start: str) -> int:
     levels, level = 0, {start}
     while level:
         levels, level = levels + 1, {further for tag in level for further in edges.get(tag, ())}

@@ -114,6 +114,8 @@ class Reversal:
     def _put_in_links(self) -> None:
         # One that was refused before is tried again, as what stood in its way may be gone.
         refused_before = {pair.key for pair in self._before.links.values()} - self.draft.vocabulary_before.pairs.keys()
+        missing = (pair for pair in self._after.links.values() if pair.key not in self.draft.vocabulary.pairs)
+        self.draft.look_up_tags(tag for pair in missing for tag in pair.mentioned)
         # Aliases last, and newest first: of two links that exclude each other, the newer gets in.
         for pair in sorted(self._after.links.values(), key=lambda pair: pair.kind != Kind.ALIAS)[::-1]:
             try:

@@ -1,5 +1,8 @@
 """What a tag that an entry names is called in a replay, where other renames and merges stand than did then."""
 
+from bisect import insort
+from collections import defaultdict
+from copy import copy
 from typing import NamedTuple
 
 from library.journal.replay.stretch import Stretch
@@ -17,21 +20,33 @@ class Move(NamedTuple):
     is_played: bool
 
 
+Placed = tuple[int, Move]  # the first move has place 1
+
+
 class Naming:
     def __init__(self, stretch: Stretch) -> None:
         self._stretch = stretch
-        self.moves: list[Move] = []
+        self.moves = 0
         self._in_doubt: set[str] = set()  # identities; any other tag is called the same in every replay
+        # The moves by identity, as one merge can make thousands: those from a tag, those to it, and those that
+        # took or gave its name when they were recorded.
+        self._from: dict[str, list[Placed]] = defaultdict(list)
+        self._to: dict[str, list[Placed]] = defaultdict(list)
+        self._naming: dict[str, list[Placed]] = defaultdict(list)
 
     def add(self, move: Move) -> None:
-        self.moves.append(move)
+        self.moves += 1
+        self._from[identity(move.old)].append((self.moves, move))
+        self._to[identity(move.new)].append((self.moves, move))
+        for name in (move.recorded_old, move.new) if move.is_rename else (move.recorded_old,):
+            self._naming[identity(name)].append((self.moves, move))
         if not move.is_played or self._stretch.was_ever_undone(move.change):
             self._in_doubt |= {identity(move.old), identity(move.new)}
 
     def first(self, moves: int) -> "Naming":
-        """The naming as it was after that many moves."""
-        earlier = Naming(self._stretch)
-        earlier.moves, earlier._in_doubt = self.moves[:moves], self._in_doubt
+        """The naming as it was after that many moves, only for reading."""
+        earlier = copy(self)
+        earlier.moves = moves
         return earlier
 
     def now(self, name: str, revision: int) -> str:
@@ -42,15 +57,14 @@ class Naming:
         if identity(name) not in self._in_doubt:
             return name
         start = 0
-        for place, move in reversed(list(enumerate(self.moves, 1))):
-            was_given = move.is_rename and _same(move.new, name)
-            if (was_given or _same(move.recorded_old, name)) and self._stretch.stood(move.change, revision):
-                if was_given and not move.is_played:
+        for place, move in reversed(self._among(self._naming, name)):
+            if self._stretch.stood(move.change, revision):
+                if move.is_rename and identity(move.new) == identity(name) and not move.is_played:
                     return self.at_the_end(move.old, place)
                 start = place
                 break
-        for place, move in enumerate(self.moves[start:], start + 1):
-            if move.is_played and _same(move.old, name) and not self._stretch.stood(move.change, revision):
+        for place, move in self._among(self._from, name, after=start):
+            if move.is_played and not self._stretch.stood(move.change, revision):
                 return self.at_the_end(move.new, place)
         return name
 
@@ -61,20 +75,24 @@ class Naming:
         """
         parts = [self.now(name, revision)]
         group = {identity(parts[0])}
-        for move in reversed(self.moves if self._in_doubt else []):
+        pending = self._among(self._to, parts[0]) if self._in_doubt else []
+        while pending:
+            place, move = pending.pop()
             is_left_out = not (move.is_played or move.is_rename) and self._stretch.stood(move.change, revision)
-            if identity(move.new) in group and (move.is_played or is_left_out):
+            parts += [move.old] * is_left_out
+            if (move.is_played or is_left_out) and identity(move.old) not in group:
                 group.add(identity(move.old))
-                parts += [move.old] * is_left_out
+                for earlier in self._among(self._to, move.old):
+                    if earlier[0] < place:
+                        insort(pending, earlier)
         return parts
 
     def at_the_end(self, name: str, moves_so_far: int) -> str:
         """Follows a tag through the renames and merges that were played after those."""
-        for move in self.moves[moves_so_far:]:
-            if move.is_played and _same(move.old, name):
-                name = move.new
+        while later := [each for each in self._among(self._from, name, after=moves_so_far) if each[1].is_played]:
+            moves_so_far, move = later[0]
+            name = move.new
         return name
 
-
-def _same(one: str, other: str) -> bool:
-    return identity(one) == identity(other)
+    def _among(self, index: dict[str, list[Placed]], name: str, after: int = 0) -> list[Placed]:
+        return [each for each in index.get(identity(name), ()) if after < each[0] <= self.moves]

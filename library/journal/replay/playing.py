@@ -20,7 +20,7 @@ class Replay:
 
     def play(self, steps: Iterable[Step]) -> "Replay":
         for step in steps:
-            self._moves_before[step.revision] = len(self.naming.moves)
+            self._moves_before[step.revision] = self.naming.moves
             if step.is_undo:
                 continue
             if step.change not in self._stretch.moves:
@@ -33,7 +33,7 @@ class Replay:
     def final_name(self, name: str, step: Step) -> str:
         """What a tag that a step names is called once all has been played."""
         earlier = self.naming.first(self._moves_before[step.revision])
-        return self.naming.at_the_end(earlier.now(name, step.revision), len(earlier.moves))
+        return self.naming.at_the_end(earlier.now(name, step.revision), earlier.moves)
 
     def _play_books(self, step: Step) -> None:
         if self._stands(step.change):
@@ -56,7 +56,8 @@ class Replay:
             return
         parts = partial(self.naming.with_parts, revision=step.revision)
         for kind, source, target in step.links("unlinked"):
-            ends = [(source, target)] if kind in (Kind.ALIAS, Kind.SHELF) else product(parts(source), parts(target))
+            is_by_name = kind in (Kind.ALIAS, Kind.SHELF, Kind.BLOCKED)
+            ends = [(source, target)] if is_by_name else product(parts(source), parts(target))
             self.world.unlink(Pair(kind, *pair) for pair in ends)
         for spelling in step.records.get("deleted_tags", ()):
             for name in parts(spelling):

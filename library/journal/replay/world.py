@@ -28,6 +28,9 @@ class World:
     fields: dict[tuple[int, str], object] = field(default_factory=dict)
     has_source_id: dict[tuple[int, str], bool] = field(default_factory=dict)
 
+    # Tag -> the slots of links that have had to do with it. It is made when a tag first moves or goes.
+    _slots: dict[str, dict[tuple[str, ...], None]] | None = None
+
     @classmethod
     def before(cls, steps: Iterable[Step], tags: dict[int, list[str]], vocabulary: Vocabulary) -> "World":
         """Winds these steps back, the last one first, from the books' tags and the vocabulary of today."""
@@ -75,6 +78,7 @@ class World:
         for pair in pairs:
             if not pair.is_a_loop:
                 self.links[slot(pair)] = pair
+                self._index(pair)
 
     def unlink(self, pairs: Iterable[Pair]) -> None:
         for pair in pairs:
@@ -85,11 +89,26 @@ class World:
         tag = identity(old)
         self.tag(new, self.holders.pop(tag, set()))
         kinds = Kind.values if is_merge else (Kind.ALIAS, Kind.PARENT)
-        moving = [pair for pair in self.links.values() if pair.kind in kinds and pair.depends_on(tag)]
+        moving = [pair for pair in self._links_near(tag) if pair.kind in kinds and pair.depends_on(tag)]
         self.unlink(moving)
         self.link(pair.renamed(lambda name: new if identity(name) == tag else name) for pair in moving)
         self.link([Pair(Kind.ALIAS, old, new)])
 
     def delete_tag(self, spelling: str) -> None:
         self.holders.pop(identity(spelling), None)
-        self.unlink([pair for pair in self.links.values() if pair.mentions(identity(spelling))])
+        self.unlink([pair for pair in self._links_near(identity(spelling)) if pair.mentions(identity(spelling))])
+
+    def _links_near(self, tag: str) -> list[Pair]:
+        """The links that may mention the tag or depend on it, oldest first, found without going through all."""
+        if self._slots is None:
+            self._slots = {}
+            for pair in self.links.values():
+                self._index(pair)
+        return [self.links[each] for each in self._slots.get(tag, ()) if each in self.links]
+
+    def _index(self, pair: Pair) -> None:
+        if self._slots is not None:
+            for tag in pair.mentioned | pair.dependencies:
+                slots = self._slots.setdefault(tag, {})
+                slots.pop(slot(pair), None)
+                slots[slot(pair)] = None
