@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import permutations
 from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from library import text
+from library.analysis.proposals.topics import starters
 from library.index.snapshot import Snapshot
 from library.journal.vocabulary import Kind, vocabulary_at
 from library.tags import TagCount, identity
@@ -36,7 +38,6 @@ def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
     """
     tags = snapshot.all_tags()
     vocabulary = vocabulary_at(snapshot)
-    decided = {frozenset(p.key[1:]) for kind in (Kind.DISTINCT, Kind.PARENT) for p in vocabulary.of_kind(kind)}
     by_letters: dict[str, list[int]] = defaultdict(list)
     for place, tag in enumerate(tags):
         by_letters["".join(_words(tag.tag))].append(place)
@@ -44,15 +45,49 @@ def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
     # Each group is then represented by its most used tag, under all of its members' ways to split the words.
     phrases = {_words(tags[place].tag): group[0] for group in by_letters.values() for place in group}
 
-    found = []
+    heads = {place: group[0] for group in by_letters.values() for place in group}
+    places = {identity(tags[place].tag): place for place in heads}
+    decided: dict[int, set[int]] = defaultdict(set)
+    # What was decided for one spelling holds for its group, whichever of them is the most used by now.
+    decided_groups: dict[int, set[int]] = defaultdict(set)
+    for pair in (*vocabulary.of_kind(Kind.DISTINCT), *vocabulary.of_kind(Kind.PARENT)):
+        for one, other in permutations(places[tag] for tag in pair.key[1:]) if places.keys() >= pair.mentioned else ():
+            decided[one].add(other)
+            decided_groups[heads[one]].add(heads[other])
+    synonyms = [
+        sorted({by_letters[letters][0] for name in topic.also if (letters := "".join(_words(name))) in by_letters})
+        for topic in starters().values()
+    ]
+    for group in synonyms:
+        for place in group:
+            decided_groups[place] |= _joined(place, group, decided_groups)
+
+    found: dict[tuple[int, int], Duplicate] = {}
+    for group in by_letters.values():
+        settled = _joined(group[0], group, decided)
+        found |= {(group[0], p): Duplicate(tags[group[0]], tags[p], "Same words") for p in group if p not in settled}
     for reason, pairs in (
-        ("Same words", [(group[0], place) for group in by_letters.values() for place in group[1:]]),
         ("Abbreviation", _abbreviations(phrases)),
+        ("Same meaning", [(group[0], place) for group in synonyms for place in group[1:]]),
         ("Near spelling", _near_spellings(phrases)),
     ):
         for first, second in sorted({(min(pair), max(pair)) for pair in pairs}):
-            if first != second and frozenset(identity(tags[place].tag) for place in (first, second)) not in decided:
-                found.append(Duplicate(tags[first], tags[second], reason))
+            if first != second and second not in decided_groups[first]:
+                found.setdefault((first, second), Duplicate(tags[first], tags[second], reason))
+    return list(found.values())
+
+
+def _joined(start: int, group: list[int], decided: dict[int, set[int]]) -> set[int]:
+    """The members of a group that decisions within it join to one of them, and that one.
+
+    A group is offered as its most used tag beside each other one. Once a and b, and a and c, are dismissed, b and c
+    must not come up when b becomes the most used.
+    """
+    found, pending = {start}, [start]
+    while pending:
+        new = decided.get(pending.pop(), set()).intersection(group) - found
+        found |= new
+        pending += new
     return found
 
 

@@ -1,5 +1,6 @@
 """Tags with their places in the vocabulary."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ class TagDetails:
     children: list[TagCount]
     aliases: list[str]
     exists: bool
+    is_blocked: bool
 
     @property
     def is_status(self) -> bool:
@@ -49,6 +51,7 @@ def tag_details(snapshot: Snapshot, name: str) -> TagDetails:
         children=list(_counted(snapshot, vocabulary.children.get(tag, [])).values()),
         aliases=sorted(pair.source for pair in vocabulary.aliases.values() if identity(pair.target) == tag),
         exists=bool(known) or tag in vocabulary.spellings,
+        is_blocked=tag in vocabulary.blocked,
     )
 
 
@@ -71,6 +74,6 @@ def tag_tree(snapshot: Snapshot) -> Tree:
     return Tree(roots, is_cut=False)
 
 
-def _counted(snapshot: Snapshot, identities: list[str]) -> dict[str, TagCount]:
+def _counted(snapshot: Snapshot, identities: Collection[str]) -> dict[str, TagCount]:
     known, spellings = snapshot.describe(set(identities)), vocabulary_at(snapshot).spellings
-    return {tag: known.get(tag) or TagCount(spellings[tag], 0) for tag in sorted(identities, key=text.plain)}
+    return {tag: known.get(tag) or TagCount(spellings[tag], 0) for tag in sorted(sorted(identities), key=text.plain)}

@@ -1,6 +1,8 @@
 """The forms of a tag's page. Each acts only if the tag is still as the page showed it."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
 
 from django import forms
 
@@ -45,10 +47,11 @@ class LinkForm(TagForm):
     """Nests, aliases or keeps apart the page's tag and one other."""
 
     # Each action's operation, and whether the other tag is its first argument.
-    ACTIONS = {
+    ACTIONS: ClassVar[dict[str, tuple[Callable[..., Outcome[None]], bool]]] = {
         "add-parent": (tags.nest_tag, False),
         "remove-parent": (tags.unnest_tag, False),
-        "add-child": (tags.nest_tag, True),
+        "add-child": (partial(tags.nest_tag, may_make_child=False), True),
+        "add-new-child": (tags.nest_tag, True),
         "remove-child": (tags.unnest_tag, True),
         "add-alias": (tags.add_alias, True),
         "remove-alias": (tags.remove_alias, True),

@@ -1,6 +1,10 @@
-"""Renaming, merging, deleting and nesting tags, and their aliases."""
+"""Renaming, merging, deleting, nesting and blocking tags, and their aliases.
+
+The functions that take a draft are shared with library.operations.cleaning, which tries them for a preview.
+"""
 
 from collections.abc import Sequence
+from functools import partial
 
 from library import tags, text
 from library.errors import InvalidInput, NotFound
@@ -17,6 +21,11 @@ class TagExists(InvalidInput):
     def __init__(self, name: str) -> None:
         super().__init__(f"There is a tag “{name}” already: merge the two instead.", field="to")
         self.name = name
+
+
+class UnknownChild(InvalidInput):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is no tag {text.quoted(name)}, so nothing was nested.")
 
 
 def rename_tag(account: Account | None, name: str, new_name: str) -> Outcome[str]:
@@ -43,33 +52,94 @@ def rename_tag(account: Account | None, name: str, new_name: str) -> Outcome[str
 def merge_tags(account: Account | None, names: Sequence[str], into: str) -> Outcome[str]:
     """Merges tags into one, which may be new or among them, and gives its spelling as the result."""
 
-    def plan(draft: Draft) -> str:
-        target = draft.spelling(into)
-        sources = [old for old in dict.fromkeys(_existing(draft, name) for name in names) if old != target]
-        _merge(draft, sources, target)
-        draft.summary = f"Merged {text.quoted_names(sources, 'tag')} into {text.quoted(target)}"
-        return target
+    return write(account, partial(merge, names=names, into=into), kind=ORGANISING)
+
+
+def merge(draft: Draft, names: Sequence[str], into: str) -> str:
+    target = draft.spelling(into)
+    sources = [old for old in _all_existing(draft, names) if old != target]
+    _merge(draft, sources, target)
+    draft.summary = f"Merged {text.quoted_names(sources, 'tag')} into {text.quoted(target)}"
+    return target
+
+
+def delete_tag(account: Account | None, name: str) -> Outcome[None]:
+    return write(account, partial(delete, names=[name]))
+
+
+def delete(draft: Draft, names: Sequence[str]) -> None:
+    """Takes tags off every book, with their aliases and nesting. Tags nested under them stay on their books."""
+    spellings = _all_existing(draft, names)
+    going = set(map(tags.identity, spellings))
+    for book, held in draft.load_books_tagged(going).items():
+        draft.retag(book, remove=held)
+    draft.relink(remove=draft.vocabulary.mentioning(going))
+    draft.deleted_tags += spellings
+    draft.summary = f"Deleted {'the tag ' * (len(spellings) == 1)}{text.quoted_names(spellings, 'tag')}"
+
+
+def block(draft: Draft, names: Sequence[str]) -> list[str]:
+    """Deletes tags, which need not exist, and keeps imports and proposals from bringing them or their aliases.
+
+    It returns the aliases, each of which becomes a blocked name of its own.
+    """
+    draft.look_up_tags(names)
+    spellings = {tags.identity(spelling): spelling for spelling in map(draft.spelling, names)}
+    _refuse_statuses(*spellings.values())
+    aliases = [pair.source for pair in draft.vocabulary.aliases.values() if pair.key[2] in spellings]
+    delete(draft, [spelling for tag, spelling in spellings.items() if draft.is_a_tag(tag)])
+    blocks = [Pair(Kind.BLOCKED, name, "") for name in [*spellings.values(), *aliases]]
+    draft.relink(add=[pair for pair in blocks if pair.key not in draft.vocabulary.pairs])
+    draft.summary = f"Blocked {text.quoted_names(list(spellings.values()), 'tag')}"
+    return aliases
+
+
+def unblock(draft: Draft, names: Sequence[str]) -> None:
+    blocked = draft.vocabulary.blocked
+    blocks = [blocked[tag] for tag in dict.fromkeys(map(tags.identity, names)) if tag in blocked]
+    draft.relink(remove=blocks)
+    draft.summary = f"Unblocked {text.quoted_names([pair.source for pair in blocks], 'tag')}"
+
+
+def nest_tag(account: Account | None, child: str, parent: str, *, may_make_child: bool = True) -> Outcome[None]:
+    """Nests one tag under another. Either may be new, and the summary then says so."""
+
+    def plan(draft: Draft) -> None:
+        _refuse_statuses(*map(draft.vocabulary.spelling, (child, parent)))
+        new = [name for name in (child, parent) if not draft.is_a_tag(*draft.register_tags([name]))]
+        if child in new and not may_make_child:
+            raise UnknownChild(child)
+        add_link(draft, Pair(Kind.PARENT, child, parent))
+        draft.summary = f"Nested {text.quoted(child)} under {text.quoted(parent)}"
+        if new:
+            draft.summary += f", and made the tag{'s' * (len(new) > 1)} {text.quoted_names(new, 'tag')}"
 
     return write(account, plan, kind=ORGANISING)
 
 
-def delete_tag(account: Account | None, name: str) -> Outcome[None]:
-    """Takes a tag off every book, with its aliases and nesting. Tags nested under it stay on their books."""
+def nest(draft: Draft, names: Sequence[str], parent: str) -> list[str]:
+    """Nests tags under one, which may be new or among them. Those that cannot go there are skipped: it returns why."""
+    parent = draft.spelling(parent)
+    _refuse_statuses(parent)
+    pairs = [Pair(Kind.PARENT, child, parent) for child in _all_existing(draft, names) if child != parent]
+    new = [pair for pair in pairs if pair.key not in draft.vocabulary.pairs]
+    skipped = nest_where_possible(draft, new)
+    nested = [pair.source for pair in new if pair not in skipped]
+    draft.summary = f"Nested {text.quoted_names(nested, 'tag')} under {text.quoted(parent)}"
+    if skipped:
+        draft.summary += f", and skipped {text.quoted_names([pair.source for pair in skipped], 'tag')}"
+    return list(skipped.values())
 
-    def plan(draft: Draft) -> None:
-        spelling = _existing(draft, name)
-        tag = tags.identity(spelling)
-        for book in draft.load_books_tagged([tag]):
-            draft.retag(book, remove=[tag])
-        draft.relink(remove=[pair for pair in draft.vocabulary.pairs.values() if pair.mentions(tag)])
-        draft.deleted_tags.append(spelling)
-        draft.summary = f"Deleted the tag {text.quoted(spelling)}"
 
-    return write(account, plan)
-
-
-def nest_tag(account: Account | None, child: str, parent: str) -> Outcome[None]:
-    return _link(account, Pair(Kind.PARENT, child, parent), "Nested {} under {}")
+def nest_where_possible(draft: Draft, pairs: Sequence[Pair]) -> dict[Pair, str]:
+    """Adds nestings, and returns those that would make a cycle or go too deep, each with the reason."""
+    skipped = {}
+    for pair in pairs:
+        try:
+            add_link(draft, pair)
+        except InvalidInput as refusal:
+            skipped[pair] = str(refusal)
+    return skipped
 
 
 def unnest_tag(account: Account | None, child: str, parent: str) -> Outcome[None]:
@@ -91,6 +161,8 @@ def keep_apart(account: Account | None, one: str, other: str) -> Outcome[None]:
 def _link(account: Account | None, pair: Pair, summary: str) -> Outcome[None]:
     def plan(draft: Draft) -> None:
         _refuse_statuses(*map(draft.vocabulary.spelling, pair[1:]))
+        if pair.kind == Kind.ALIAS:
+            _refuse_blocked(draft, pair.source)
         add_link(draft, pair)
         draft.summary = summary.format(text.quoted(pair.source), text.quoted(pair.target))
 
@@ -113,6 +185,17 @@ def _refuse_statuses(*names: str) -> None:
             )
 
 
+def _refuse_blocked(draft: Draft, name: str) -> None:
+    """Refuses to tie a wanted tag to a blocked name, under which imports would leave it out."""
+    if tags.identity(name) in draft.vocabulary.blocked:
+        raise InvalidInput(f"{text.quoted(name)} is blocked. Unblock it first, under Tags → Blocked.")
+
+
+def _all_existing(draft: Draft, names: Sequence[str]) -> list[str]:
+    draft.look_up_tags(names)
+    return list(dict.fromkeys(_existing(draft, name) for name in names))
+
+
 def _existing(draft: Draft, name: str) -> str:
     _refuse_statuses(draft.vocabulary.spelling(name))
     if not draft.is_a_tag(draft.vocabulary.resolve(name)):
@@ -122,10 +205,11 @@ def _existing(draft: Draft, name: str) -> str:
 
 def _merge(draft: Draft, sources: list[str], target: str) -> None:
     _refuse_statuses(target)
+    _refuse_blocked(draft, target)
     old, added = set(map(tags.identity, sources)), draft.register_tags([target])
     if len(sources) == 1 and not draft.is_a_tag(added[0]):
         draft.renamed.append((sources[0], target))
-    for book in draft.load_books_tagged(old):
-        draft.retag(book, added, old)
+    for book, held in draft.load_books_tagged(old).items():
+        draft.retag(book, added, held)
     move_links(draft, sources, target)
     draft.relink(add=[Pair(Kind.ALIAS, source, target) for source in sources])

@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import cache_control
 
+from library.analysis.inherited import still_inherited
 from library.errors import InvalidInput
 from library.forms.bulk import BulkDeleteForm, BulkTagsForm
 from library.index.snapshot import Snapshot
@@ -47,7 +48,8 @@ def bulk_edit(request: HttpRequest) -> HttpResponse:
         if not is_valid:
             return _describe(selection, snapshot)
         books = form.books(snapshot)
-        return _describe(selection, snapshot) | {"to_change": len(books), "shown": form.shown(books)}
+        kept = still_inherited(snapshot, selected(snapshot, selection), form.cleaned_data.get("remove", []))
+        return _describe(selection, snapshot) | {"to_change": len(books), "shown": form.shown(books), "inherited": kept}
 
     return TemplateResponse(request, "books/bulk.html", context | read(describe))
 

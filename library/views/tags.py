@@ -10,11 +10,11 @@ from library.errors import InvalidInput, NotFound
 from library.forms.tags import DeleteForm, LinkForm, MergeForm, RenameForm, TagForm
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
-from library.journal.vocabulary import vocabulary_at
 from library.models import Role
-from library.operations.tags import TagExists
+from library.operations.tags import TagExists, UnknownChild
 from library.query.tree import Tag
 from library.search.completion import complete_tag
+from library.search.tag_lists import aliases_containing, blocked_containing, tags_spelled_like, used_once
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm, next_url
@@ -22,6 +22,7 @@ from library.web.page_cache import cached_page
 from library.web.paging import page_number, page_of
 
 PAGE_SIZE = 120
+ALIASES_BESIDE_TAGS = 9
 FORMS: dict[str, type[TagForm]] = {
     "merge": MergeForm,
     "rename": RenameForm,
@@ -40,13 +41,17 @@ def list_tags(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     if view == "tree":
         context["tree"] = tag_tree(snapshot)
     elif view == "aliases":
-        aliases = [pair for _, pair in sorted(vocabulary_at(snapshot).aliases.items())]
+        aliases = aliases_containing(snapshot, typed)
         count, context["aliases"] = len(aliases), aliases[offset : offset + PAGE_SIZE]
+    elif view == "blocked":
+        blocked = blocked_containing(snapshot, typed)
+        count, context["blocked"] = len(blocked), blocked[offset : offset + PAGE_SIZE]
     elif view == "once":
-        every, count = snapshot.count_tags()
-        _, context["tags"] = snapshot.list_tags("count", "", every - count + offset, PAGE_SIZE)
+        count, context["tags"] = used_once(snapshot, offset, PAGE_SIZE)
     else:
         count, context["tags"] = snapshot.list_tags(sort, typed, offset, PAGE_SIZE)
+        aliases = aliases_containing(snapshot, typed) if typed.strip() and page == 1 else []
+        context |= {"aliases": aliases[:ALIASES_BESIDE_TAGS], "alias_count": len(aliases)}
     context |= {"count": count, "page": page_of(request, range(count), PAGE_SIZE)}
     return TemplateResponse(request, "tags/list.html", context)
 
@@ -86,7 +91,10 @@ def change_tag(request: HttpRequest) -> HttpResponse:
         context = {"tag": _details(form.cleaned_data["name"]), "into": _details(error.name)}
         return TemplateResponse(request, "tags/merge.html", context)
     except (InvalidInput, NotFound) as error:
-        failure = {"error": error, "failed_action": action, "typed": form.cleaned_data["other"]}
+        typed = form.cleaned_data["other"]
+        failure = {"error": error, "failed_action": action, "typed": typed}
+        if isinstance(error, UnknownChild):
+            failure |= {"is_unknown": True, "meant": read(lambda snapshot: tags_spelled_like(snapshot, typed))}
         return TemplateResponse(
             request, "tags/show.html", {"tag": _details(form.cleaned_data["name"]), **failure}, status=400
         )

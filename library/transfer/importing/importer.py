@@ -142,6 +142,9 @@ def plan_batch(
             batch.outcomes.append((record, "skipped"))
             continue
         record.values = merging.with_own_columns(record, name)
+        record.tags = [tag for tag in original.tags if not draft.vocabulary.is_blocked(tag)]
+        if len(record.tags) < len(original.tags):
+            batch.note("tags blocked")
         row, new_ids = wanted[place], wanted[place].source_ids
         if not (signature := matcher.find(row)):
             if matcher.has_namesake(row):

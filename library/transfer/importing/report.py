@@ -21,6 +21,7 @@ _PHRASES = {
     "kept apart": ("book", "", "kept apart from another with the same title or ISBN"),
     "book deleted": ("book", "", "deleted here and not brought back (undo the deletion in History for that)"),
     "tags removed": ("book", "", "not given back tags that were removed here"),
+    "tags blocked": ("row", "", "with blocked tags, which are left out"),
 }
 
 

@@ -7,6 +7,7 @@ import "./search-box.js";
 import "./selection.js";
 import "./tag-editor.js";
 import "./tag-field.js";
+import "./tag-selection.js";
 
 const OPEN_MENUS = ".menu[open], .cover > [open]";
 

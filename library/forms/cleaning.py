@@ -1,0 +1,132 @@
+"""What can be done to many tags at once. Each form plans its change on a draft, to preview and to save it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+
+from library import tags, text
+from library.forms.actions import ActionForm
+from library.forms.fields import CheckedField
+from library.journal.draft import Draft
+from library.journal.vocabulary import Kind
+from library.journal.writing import Outcome
+from library.models import Account, Change
+from library.operations import tags as operations
+from library.operations.cleaning import Said, TagSelection, clean
+from library.operations.splitting import split
+
+
+class CleaningForm(ActionForm):
+    explanation = ""
+    takes_away = False
+    needs_existing_tags = True
+    # Imports do not bring back what an edit took off a book.
+    kind = Change.Kind.ORGANISING
+
+    def __init__(self, selection: TagSelection, data: Any) -> None:
+        super().__init__(data)
+        self.selection = selection
+
+    def plan(self, draft: Draft, names: list[str]) -> Said:
+        raise NotImplementedError
+
+    def act(self, account: Account | None, **_: object) -> Outcome[None]:
+        return clean(account, self.selection, self.plan, self.data["shown"], self.kind)
+
+
+def _tag_field(label: str) -> forms.Field:
+    attributes = {"data-one-tag": True, "autocomplete": "off", "autocapitalize": "off", "autofocus": True}
+    widget = forms.TextInput(attributes)
+    widget.template_name = "tags/tag_input.html"
+    return CheckedField(tags.clean, label=label, widget=widget, help_text="One of these tags, another, or a new one.")
+
+
+class MergeForm(CleaningForm):
+    explanation = "Their books, aliases and nesting go to one tag, and their names stay as its aliases."
+    into = _tag_field("Merge into")
+
+    def plan(self, draft: Draft, names: list[str]) -> Said:
+        remarks = _about_target(draft, self.cleaned_data["into"])
+        operations.merge(draft, names, self.cleaned_data["into"])
+        return Said(remarks)
+
+
+class NestForm(CleaningForm):
+    explanation = "They stay on their books, and a search for the broader tag finds those books too."
+    under = _tag_field("Nest under")
+
+    def plan(self, draft: Draft, names: list[str]) -> Said:
+        remarks = _about_target(draft, self.cleaned_data["under"])
+        return Said([*remarks, *operations.nest(draft, names, self.cleaned_data["under"])])
+
+
+class SplitForm(CleaningForm):
+    explanation = "Their books get the parts instead."
+    kind = Change.Kind.EDIT
+    broadest = forms.ChoiceField(
+        label="Make the parts",
+        choices={
+            "": "Separate tags",
+            "first": "Nested, the broadest first: Fiction / Fantasy / Epic",
+            "last": "Nested, the broadest last: Mars -- Fiction",
+        },
+        required=False,
+        widget=forms.RadioSelect,
+    )
+    at = forms.CharField(
+        label="Split at",
+        required=False,
+        strip=False,
+        max_length=20,
+        help_text="Leave this empty to split only where it is clear. Type / to split AC/DC too.",
+    )
+
+    def plan(self, draft: Draft, names: list[str]) -> Said:
+        done = split(draft, names, **self.cleaned_data)
+        return Said([*done.remarks, *_links_lost(draft)], done.becomes)
+
+
+class DeleteForm(CleaningForm):
+    explanation = "They are taken off their books. The books stay."
+    takes_away = True
+    kind = Change.Kind.EDIT
+
+    def plan(self, draft: Draft, names: list[str]) -> Said:
+        operations.delete(draft, names)
+        return Said(_links_lost(draft))
+
+
+class BlockForm(CleaningForm):
+    explanation = "They are taken off their books, and no import or proposal will bring them."
+    takes_away = True
+    needs_existing_tags = False
+
+    def plan(self, draft: Draft, names: list[str]) -> Said:
+        remarks = [remark for name in names for remark in _about_alias(draft, name)]
+        if aliases := operations.block(draft, names):
+            remarks.append(f"Their aliases are blocked too: {text.quoted_names(aliases, 'name')}.")
+        return Said([*remarks, *_links_lost(draft, kinds=(Kind.PARENT, Kind.RULE))])
+
+
+class UnblockForm(CleaningForm):
+    explanation = "Imports and proposals may bring them again. To put them back on their books, undo the blocking."
+    needs_existing_tags = False
+
+    def plan(self, draft: Draft, names: list[str]) -> Said:
+        operations.unblock(draft, names)
+        return Said()
+
+
+def _about_alias(draft: Draft, name: str) -> list[str]:
+    alias = draft.vocabulary.aliases.get(tags.identity(name))
+    return [f"{text.quoted(name)} is an alias, so this is about {text.quoted(alias.target)}."] if alias else []
+
+
+def _about_target(draft: Draft, name: str) -> list[str]:
+    is_new = not draft.is_a_tag(draft.vocabulary.resolve(name))
+    return [f"{text.quoted(name)} will be a new tag."] if is_new else _about_alias(draft, name)
+
+
+def _links_lost(draft: Draft, kinds: Sequence[str] = (Kind.ALIAS, Kind.PARENT, Kind.RULE)) -> list[str]:
+    return [f"This removes {pair.described}." for pair in draft.link_differences()[1] if pair.kind in kinds]

@@ -1,0 +1,51 @@
+"""The lists of the tags page: tags, aliases and blocked names that contain a text."""
+
+from collections.abc import Mapping
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from library import text
+from library.index.snapshot import Snapshot
+from library.journal.vocabulary import Pair, vocabulary_at
+from library.tags import TagCount, identity
+
+
+def tags_containing(snapshot: Snapshot, typed: str) -> list[TagCount]:
+    """All pages of a tag search, the most used first."""
+    if not _needle(typed):
+        return snapshot.all_tags()
+    return snapshot.list_tags("count", typed, 0, snapshot.count_tags()[0])[1]
+
+
+def used_once(snapshot: Snapshot, offset: int, limit: int) -> tuple[int, list[TagCount]]:
+    """How many tags have one book, and one page of them."""
+    every, count = snapshot.count_tags()
+    return count, snapshot.list_tags("count", "", every - count + offset, limit)[1]
+
+
+def aliases_containing(snapshot: Snapshot, typed: str) -> list[Pair]:
+    return _containing(vocabulary_at(snapshot).aliases, typed)
+
+
+def blocked_containing(snapshot: Snapshot, typed: str) -> list[str]:
+    return [pair.source for pair in _containing(vocabulary_at(snapshot).blocked, typed)]
+
+
+def tags_spelled_like(snapshot: Snapshot, typed: str) -> list[str]:
+    """Up to three tags that the text may be a typing mistake for, the nearest first."""
+    names = [tag.tag for tag in snapshot.all_tags()]
+    slips = 1 if len(typed) < 8 else 2
+    near = process.extract(typed, names, scorer=OSA.distance, processor=identity, score_cutoff=slips, limit=3)
+    return [name for name, _, _ in near]
+
+
+def _containing(links: Mapping[str, Pair], typed: str) -> list[Pair]:
+    """The links whose name contains the text, in alphabetical order after the one of exactly that name."""
+    needle = _needle(typed)
+    found = [name for name in links if not needle or needle in text.plain(name)]
+    return [links[name] for name in sorted(found, key=lambda name: (name != needle, name))]
+
+
+def _needle(typed: str) -> str:
+    return text.plain(identity(typed))
