@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from library import tags
 
-_SEPARATOR = re.compile(r"\s(?:/|>|»|›|\||—|→)\s|(?<=[^\s\d-])--(?=[^\s-])|\s--\s")
+_SEPARATOR = re.compile(r"\s(?:/|>|»|›|\||—|→)\s|(?<=[^\s\d-])--(?=[^\s-])|\s--(?!-)|(?<!-)--\s")
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_]{3})[./>|](?=([^\W\d_]{3,}))")
 _TITLE = re.compile(r"\b(mrs|prof|rev|gen|capt|vol|www)$", re.IGNORECASE)
 

@@ -29,6 +29,7 @@ ROUTES = {
     "upload": (Role.EDITOR, "/import/1/"),
     "export": (Role.READER, "/export/"),
     "tidy": (Role.EDITOR, "/tags/tidy/"),
+    "clean-tags": (Role.EDITOR, "/tags/clean/?action=delete&tag=x"),
     "tag": (Role.READER, "/tag/?name=a"),
     "change-tag": (Role.EDITOR, "/tag/change/"),
     "bulk-edit": (Role.EDITOR, "/bulk/?q="),
