@@ -95,14 +95,15 @@ def details(change: Change, book: int | None = None) -> Details:
         return _done_to(book, effects, reader_names())
     added, removed = (Counter(chain.from_iterable(tags.values())) for tags in (effects.added, effects.removed))
     is_counted = not entries[ENTRIES_DETAILED:].exists()
+    linked, unlinked = ([p for p in pairs if p.kind != Kind.REJECTED] for pairs in (effects.linked, effects.unlinked))
     return Details(
         added.most_common(LINES_DETAILED),
         removed.most_common(LINES_DETAILED),
-        linked=[pair for pair in effects.linked if pair.kind != Kind.REJECTED],
-        unlinked=[pair for pair in effects.unlinked if pair.kind != Kind.REJECTED],
+        linked=linked[:LINES_DETAILED],
+        unlinked=unlinked[:LINES_DETAILED],
         rejections=[*_rejections(effects.linked, is_removed=False), *_rejections(effects.unlinked, is_removed=True)],
         by_rules=Counter(chain.from_iterable(effects.by_rules.values())).most_common(LINES_DETAILED),
-        is_partial=max(len(added), len(removed)) > LINES_DETAILED or not is_counted,
+        is_partial=max(map(len, (added, removed, linked, unlinked))) > LINES_DETAILED or not is_counted,
         is_counted=is_counted,
     )
 

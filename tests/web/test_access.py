@@ -31,6 +31,7 @@ ROUTES = {
     "look-up-job": (Role.EDITOR, "/look-up/1/"),
     "export": (Role.READER, "/export/"),
     "tidy": (Role.EDITOR, "/tags/tidy/"),
+    "clean-tags": (Role.EDITOR, "/tags/clean/?action=delete&tag=x"),
     "tag": (Role.READER, "/tag/?name=a"),
     "change-tag": (Role.EDITOR, "/tag/change/"),
     "proposals": (Role.EDITOR, "/proposals/"),
