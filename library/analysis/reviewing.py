@@ -32,7 +32,8 @@ def screen_for(
     snapshot: Snapshot, tag: str, passed: Sequence[int] = (), only: str = "", offset: int = 0, limit: int = SCREEN_SIZE
 ) -> Screen:
     """The best candidates for a tag, less those passed over. `only` may be "likely" or "sure"."""
-    from library.analysis.proposals.ranking import LIKELY, SURE, proposals_for
+    from library.analysis.proposals.odds import LIKELY, SURE
+    from library.analysis.proposals.ranking import proposals_for
 
     proposals = proposals_for(snapshot, tag)
     scores = proposals.scores.copy()

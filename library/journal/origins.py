@@ -95,9 +95,9 @@ def _from_the_start(until: int) -> Origins:
         for item in items:
             names = partial(replay.naming.with_parts, revision=item.revision)
             if isinstance(item, Step):
-                played = len(replay.naming.moves)
+                played = replay.naming.moves
                 replay.play([item])
-                tally.move(change, replay.naming.moves[played:] if stands else [])
+                tally.move(change, replay.naming.since(played) if stands else [])
                 if stands and (deleted := item.records.get("deleted_tags")):
                     tally.forget(name for spelling in deleted for name in names(spelling))
                     aliases = [(old, names(new)[0]) for kind, old, new in item.links("unlinked") if kind == Kind.ALIAS]

@@ -27,6 +27,7 @@ class Naming:
     def __init__(self, stretch: Stretch) -> None:
         self._stretch = stretch
         self.moves = 0
+        self._in_order: list[Move] = []
         self._in_doubt: set[str] = set()  # identities; any other tag is called the same in every replay
         # The moves by identity, as one merge can make thousands: those from a tag, those to it, and those that
         # took or gave its name when they were recorded.
@@ -36,6 +37,7 @@ class Naming:
 
     def add(self, move: Move) -> None:
         self.moves += 1
+        self._in_order.append(move)
         self._from[identity(move.old)].append((self.moves, move))
         self._to[identity(move.new)].append((self.moves, move))
         for name in (move.recorded_old, move.new) if move.is_rename else (move.recorded_old,):
@@ -48,6 +50,10 @@ class Naming:
         earlier = copy(self)
         earlier.moves = moves
         return earlier
+
+    def since(self, moves: int) -> list[Move]:
+        """The moves that came after that many."""
+        return self._in_order[moves : self.moves]
 
     def now(self, name: str, revision: int) -> str:
         """The replay's name for a tag that was called so at that revision.
