@@ -2,8 +2,9 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,12 +39,20 @@ def meaning_of(model: SentenceModel, book: Book) -> Meaning:
     )
 
 
+class Row(NamedTuple):
+    """The last row of the table that a copy has, by which it tells what is new."""
+
+    id: int = 0
+    book: int = 0
+    digest: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Meanings:
     model: SentenceModel
     rows: NDArray[np.int8]  # by book id; zeros for a book that has not been read
     is_read: NDArray[np.bool_]
-    last_row: tuple[int, int, str] | None  # of the table, to tell what is new
+    last_row: Row
 
     def of(self, books: Ids) -> Vectors:
         return self.rows[books].astype(np.float32) / SCALE
@@ -72,30 +81,37 @@ def current_meanings(highest_book: int) -> Meanings | None:
     if not (model := sentence_model()):
         return None
     with _refreshing:
-        if not _copy or _copy.model is not model or (_copy.last_row and not is_stored(_copy.last_row)):
+        if not _copy or _copy.model is not model or (_copy.last_row.id and not can_go_on_from(_copy.last_row)):
             width = model.read(["book"]).shape[1]
-            _copy = Meanings(model, np.zeros((0, width), np.int8), np.zeros(0, np.bool_), None)
+            _copy = Meanings(model, np.zeros((0, width), np.int8), np.zeros(0, np.bool_), Row())
         _copy = _patched(_copy, highest_book + 1)
         return _copy
 
 
-def is_stored(row: tuple[int, int, str]) -> bool:
-    return bool(sql.rows("SELECT 1 FROM library_meaning WHERE id = %s AND book = %s AND digest = %s", row))
+def can_go_on_from(last: Row) -> bool:
+    """Whether the table is still the one that had this row, which a newer one for its book may have replaced."""
+    statement = "SELECT 1 FROM library_meaning WHERE book = %s AND (id > %s OR id = %s AND digest = %s)"
+    return bool(sql.rows(statement, [last.book, last.id, last.id, last.digest]))
+
+
+def stored_after(last: Row, model: str) -> Iterator[tuple[list[int], NDArray[np.int8], Row]]:
+    """The newer rows in batches: their books, their vectors and the last of them."""
+    statement = "SELECT id, book, digest, vector FROM library_meaning WHERE id > %s AND model = %s ORDER BY id LIMIT %s"
+    while found := sql.rows(statement, [last.id, model, ROWS_AT_ONCE]):
+        last = Row(*found[-1][:3])
+        yield [row[1] for row in found], as_matrix([row[3] for row in found]), last
+
+
+def as_matrix(vectors: Sequence[bytes]) -> NDArray[np.int8]:
+    return np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1)
 
 
 def _patched(old: Meanings, length: int) -> Meanings:
-    statement = """SELECT id, book, digest, vector FROM library_meaning
-                   WHERE id > %s AND model = %s ORDER BY id LIMIT %s"""
-    new, last = old, old.last_row
-    while (found := sql.rows(statement, [last[0] if last else 0, old.model.fingerprint, ROWS_AT_ONCE])) or (
-        len(new.rows) < length
-    ):
-        books = [book for _, book, _, _ in found]
-        if new is old or max(books, default=0) >= len(new.rows):
-            more = max(length, len(new.rows), max(books, default=0) + 1) - len(new.rows)
-            new = Meanings(old.model, np.pad(new.rows, ((0, more), (0, 0))), np.pad(new.is_read, (0, more)), None)
-        if found:
-            new.rows[books] = np.frombuffer(b"".join(row[3] for row in found), np.int8).reshape(len(found), -1)
-            new.is_read[books] = True
-            last = found[-1][:3]
-    return old if new is old else Meanings(old.model, new.rows, new.is_read, last)
+    batches = list(stored_after(old.last_row, old.model.fingerprint))
+    more = max([length, len(old.rows), *(max(books) + 1 for books, _, _ in batches)]) - len(old.rows)
+    if not batches and not more:
+        return old
+    rows, is_read = np.pad(old.rows, ((0, more), (0, 0))), np.pad(old.is_read, (0, more))
+    for books, vectors, _ in batches:
+        rows[books], is_read[books] = vectors, True
+    return Meanings(old.model, rows, is_read, batches[-1][2] if batches else old.last_row)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from library import sql
-from library.analysis.evidence.meanings import ROWS_AT_ONCE, SCALE, is_stored
+from library.analysis.evidence.meanings import SCALE, Row, as_matrix, can_go_on_from, stored_after
 from library.analysis.evidence.sentences import Vectors
 from library.index.bookset import Ids
 
@@ -19,7 +19,7 @@ from library.index.bookset import Ids
 class Signs(NamedTuple):
     model: str
     words: NDArray[np.uint64]  # a row for each 64 parts, and a column for each book id
-    last_row: tuple[int, int, str]  # of the table, to tell what is new
+    last_row: Row
 
 
 _copy: Signs | None = None
@@ -43,7 +43,7 @@ def vectors_of(books: Iterable[int], model: str) -> dict[int, Vectors]:
     if not model or not (rows := sql.rows(statement, [model, *parameters])):
         return {}
     found, vectors = zip(*rows, strict=True)
-    return dict(zip(found, _matrix(vectors).astype(np.float32) / SCALE, strict=True))
+    return dict(zip(found, as_matrix(vectors).astype(np.float32) / SCALE, strict=True))
 
 
 def nearest_books(vector: Vectors, model: str, limit: int) -> Ids:
@@ -60,22 +60,16 @@ def nearest_books(vector: Vectors, model: str, limit: int) -> Ids:
 
 def _current_signs(model: str, rows: int) -> Signs:
     global _copy
-    statement = "SELECT id, book, digest, vector FROM library_meaning WHERE id > %s AND model = %s ORDER BY id LIMIT %s"
     with _refreshing:
-        if not _copy or _copy.model != model or not is_stored(_copy.last_row):
-            _copy = Signs(model, np.zeros((rows, 0), np.uint64), (0, 0, ""))
-        while found := sql.rows(statement, [_copy.last_row[0], model, ROWS_AT_ONCE]):
-            _, books, _, vectors = zip(*found, strict=True)
+        if not _copy or _copy.model != model or not can_go_on_from(_copy.last_row):
+            _copy = Signs(model, np.zeros((rows, 0), np.uint64), Row())
+        for books, vectors, last in stored_after(_copy.last_row, model):
             words = _copy.words
             if (missing := max(books) + 1 - words.shape[1]) > 0:
                 words = np.pad(words, ((0, 0), (0, max(missing, words.shape[1] // 8))))
-            words[:, books] = _signs_of(_matrix(vectors))
-            _copy = Signs(model, words, found[-1][:3])
+            words[:, books] = _signs_of(vectors)
+            _copy = Signs(model, words, last)
         return _copy
-
-
-def _matrix(vectors: tuple[bytes, ...]) -> NDArray[np.int8]:
-    return np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1)
 
 
 def _signs_of(vectors: Vectors | NDArray[np.int8]) -> NDArray[np.uint64]:
