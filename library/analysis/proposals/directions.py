@@ -22,7 +22,7 @@ def direction(model: SentenceModel, topic: Topic) -> Vectors:
     """What sets the topic apart from the others."""
     if topic.broad:
         return compass(model).stories * (1 if topic.told == "story" else -1)
-    return unit(_place(model, topic.starter or topic.names[0], topic.about) - compass(model).middle)
+    return unit(_place(model, topic.starter or topic.names[0], topic.about, topic.cues) - compass(model).middle)
 
 
 def starter_directions(fingerprint: str) -> Vectors | None:
@@ -50,13 +50,13 @@ def _starters_digest() -> str:
 @lru_cache(maxsize=1)
 def compass(model: SentenceModel) -> Compass:
     topics = [topic for topic in starters().values() if not topic.broad]
-    places = np.array([_place(model, topic.starter, topic.about) for topic in topics])
+    places = np.array([_place(model, topic.starter, topic.about, topic.cues) for topic in topics])
     story, fact = (places[[topic.told == told for topic in topics]].mean(axis=0) for told in ("story", "fact"))
     middle = places.mean(axis=0)
     return Compass(middle, unit(places - middle), unit(story - fact))
 
 
 @lru_cache(maxsize=1024)
-def _place(model: SentenceModel, name: str, about: str) -> Vectors:
-    sentences = [about, about] if about else [f"A {name} novel", f"A book about {name}"]
+def _place(model: SentenceModel, name: str, about: str, cues: tuple[str, ...]) -> Vectors:
+    sentences = [about, about, " ".join(cues)] if about else [f"A {name} novel", f"A book about {name}"]
     return unit(model.read([f"A {name} book", *sentences]).sum(axis=0))

@@ -17,14 +17,15 @@ Numbers = NDArray[Any]
 # In log odds: about 3 in 4 and 9 in 10 at the line, and more above it.
 LIKELY, SURE = 1.0, 2.0
 
-WITHOUT_EVIDENCE = -2.7
+WITHOUT_EVIDENCE = -2.9
 BROAD_WITHOUT_EVIDENCE = -0.3
-MEANING = 13.0
+MEANING = 12.5
 RIVAL = 3.0  # against a book that is close to some other starter
 STORY_LEAN = 0.7  # Every blurb reads a little like a story.
 WRONGLY_TOLD = 8.0
-NAME_IN_TEXT, NAME_IN_TITLE, SIGNS_IN_TEXT = 1.2, 0.9, 1.1
-WORDS_ALONE = 1.8  # how much more words count in a book that the model has not read
+NAME_IN_TEXT, NAME_IN_TITLE, SIGNS_IN_TEXT = 1.0, 0.9, 0.6
+CUES, CUES_BY_CHANCE = 1.0, 0.7
+WORDS_ALONE = 1.5  # how much more words count in a book that the model has not read
 SUBJECTS, AUTHORS_SUBJECTS, STORY_SUBJECTS = 3.5, 7.5, 2.5
 HEARSAY = 0.7  # how much the author's subjects count for a book that has hardly any itself
 FEW_SUBJECTS = 2  # With so few, such as just "Fiction", a missing subject says nothing.
@@ -72,6 +73,7 @@ def from_words(topic: Topic, in_title: Callable[[Sequence[str]], Any], in_text: 
         NAME_IN_TEXT * np.minimum(in_text(topic.names), 1)
         + NAME_IN_TITLE * np.minimum(in_title(topic.names), 1)
         + SIGNS_IN_TEXT * np.sqrt(in_text(topic.signs))
+        + CUES * np.maximum(np.sqrt(in_text(topic.cues)) - CUES_BY_CHANCE, 0)
     )
 
 

@@ -31,7 +31,7 @@ class Offer:
         self._by_word: dict[str, set[int]] = defaultdict(set)
         for number, topic in enumerate(topics):
             self.by_telling[topic.told, topic.broad].append(number)
-            for words in (*topic.names, *topic.signs):
+            for words in (*topic.names, *topic.signs, *topic.cues):
                 self._by_word[max(words.split(), key=len)].add(number)
         self.weights = lru_cache(MOST_HEADINGS_REMEMBERED)(self._weights)
 

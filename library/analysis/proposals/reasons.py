@@ -73,6 +73,8 @@ def _words(topic: Topic, book: Book) -> str:
         for wanted in topic.kinds if topic.broad else (*topic.names, *topic.signs):
             if held.issuperset(wanted.split()):
                 return f"{text.quoted(wanted)} in the {name}"
+        if len(cues := [cue for cue in topic.cues if cue in held]) > 1:
+            return f"{text.quoted_names(cues[:3], 'word')} in the {name}"
     return ""
 
 

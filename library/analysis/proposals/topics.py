@@ -22,6 +22,7 @@ class Topic:
     also: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
     signs: tuple[str, ...] = ()
+    cues: tuple[str, ...] = ()
     about: str = ""
     told: str = ""
     broad: bool = False
@@ -38,6 +39,7 @@ def starters() -> dict[str, Topic]:
     found = {}
     for name, given in listed.items():
         lists = {key: tuple(map(phrase, given.get(key, ()))) for key in ("kinds", "signs")}
+        lists["cues"] = tuple(given.get("cues", "").split())
         found[name] = Topic(name, name, **given | lists | {"also": (name, *given.get("also", ()))})
     for name, topic in found.items():
         covered = [other for other in found.values() if topic.broad and other.told == topic.told]
