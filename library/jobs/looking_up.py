@@ -14,7 +14,7 @@ from library.jobs.runs import Progress, Run, Waiting
 from library.journal.catch_up import catch_up
 from library.journal.head import write_lock
 from library.lookup import asking
-from library.lookup.fetching import LookUpFailed, Setback, TooLarge, Unreachable
+from library.lookup.fetching import Fault, LookUpFailed, Setback, TooLarge, Unreachable
 from library.lookup.matching import Question, by_isbn, by_name
 from library.lookup.works import Reply, Work, read_reply
 from library.models import Account, Job
@@ -57,12 +57,18 @@ def look_up(run: Run, books: list[int]) -> Iterator[Progress]:
         batch = books[done : done + asking.ISBNS_AT_ONCE]
         asked = questions_about(batch)
         answers = yield from asker.answers(list(dict.fromkeys(asked.values())))
+        answered = {book: each for book, each in asked.items() if each in answers or each not in asker.unanswered}
         edits.catch_up(catch_up())  # Most of this work is then done before the write lock is taken.
         with run.saving():
             tally = Tally(**run.report)
-            fill(run.account, asked, answers, tally, edits)
+            fill(run.account, answered, answers, tally, edits)
+            tally.skipped += len(asked) - len(answered)
             run.report, run.bookmark["done"] = asdict(tally), done + len(batch)
         yield Progress(done + len(batch), len(books))
+
+
+class Unanswerable(Exception):
+    """Open Library fails on this query, though it answers others."""
 
 
 class Asker:
@@ -70,6 +76,7 @@ class Asker:
 
     def __init__(self, run: Run, total: int) -> None:
         self.run, self.total = run, total
+        self.unanswered = set[Question]()
 
     def answers(self, questions: list[Question]) -> Steps[Answers]:
         answers = yield from self._match([each for each in questions if each.isbn], asking.isbn_query, by_isbn)
@@ -84,7 +91,7 @@ class Asker:
         query: Callable[[Sequence[Question]], str],
         match: Callable[[Question, list[Work]], dict[str, Any] | None],
     ) -> Steps[Answers]:
-        """Asks about all the books at once, or in halves if one reply cannot hold all that they match."""
+        """Asks about all the books at once, or in halves if one reply cannot hold all that they match, or one book fails it."""
         if not questions:
             return {}
         try:
@@ -93,14 +100,18 @@ class Asker:
             if len(questions) == 1:
                 raise
             works, is_whole = [], False
+        except Unanswerable:
+            if len(questions) == 1:
+                self.unanswered.add(questions[0])
+            works, is_whole = [], False
         if is_whole or len(questions) == 1:
             return {each: values for each in questions if (values := match(each, works)) is not None}
         half = len(questions) // 2
         first = yield from self._match(questions[:half], query, match)
         return first | (yield from self._match(questions[half:], query, match))
 
-    def _search(self, query: str) -> Steps[Reply]:
-        tries = count(1)
+    def _search(self, query: str, tries: Iterator[int] | None = None) -> Steps[Reply]:
+        tries, service_works = tries or count(1), False
         while True:
             while not SEARCHES.take_turn():
                 time.sleep(SECONDS_BETWEEN_TRIES)
@@ -111,8 +122,13 @@ class Asker:
             try:
                 reply = read_reply(request.result())
             except Setback as setback:
+                may_be_the_query = isinstance(setback, Fault) and query != asking.HARMLESS_QUERY
+                if may_be_the_query and service_works:
+                    raise Unanswerable from setback
                 self._pause(setback, next(tries))
                 yield self._waiting()
+                if service_works := may_be_the_query:
+                    yield from self._search(asking.HARMLESS_QUERY, tries)
             else:
                 self._say("")
                 return reply

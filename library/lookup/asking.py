@@ -14,6 +14,7 @@ from library.lookup.works import FIELDS, MOST_WORKS
 ISBNS_AT_ONCE = 50
 NAMES_AT_ONCE = 10
 LONGEST_PHRASE = 100
+HARMLESS_QUERY = "isbn:(9780000000002)"  # whose answer shows that the service works
 WHAT_IS_SENT = (
     "each book's ISBN, or its title and its first author's surname if it has no ISBN or Open Library does not know it"
 )

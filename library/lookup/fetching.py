@@ -46,6 +46,10 @@ class Unreachable(Setback):
     pass
 
 
+class Fault(Setback):
+    """Error 500, which may be that of one query and not of the whole service."""
+
+
 def get(url: str, **parameters: str | int) -> Future[bytes]:
     """Starts a request on a thread of its own. Its result is the body, or raises LookUpFailed."""
     # Only the asynchronous client can be cut off at a deadline: the other's timeouts start again with each byte.
@@ -112,7 +116,8 @@ def _check_status(status: int, retry_after: str) -> None:
     if status == 429:
         raise Setback("Open Library asked for fewer requests.", _seconds(retry_after))
     if status >= 500 or status == 408:
-        raise Setback(f"Open Library has a fault (error {status}).", _seconds(retry_after))
+        kind = Fault if status == 500 else Setback
+        raise kind(f"Open Library has a fault (error {status}).", _seconds(retry_after))
     if status == 404:
         raise Missing("Open Library is not at that address (error 404): check BOOKTAGS_OPENLIBRARY_URL.")
     if status == 403:

@@ -27,11 +27,12 @@ class Tally:
     filled: int = 0
     complete: int = 0  # found, with nothing to add
     missed: int = 0
+    skipped: int = 0  # since asking about them made Open Library fail
     first_missed: list[int] = field(default_factory=list)
     waiting: str = ""  # why, if it is
 
     def __str__(self) -> str:
-        others = {"with nothing to add": self.complete, "not found": self.missed}
+        others = {"with nothing to add": self.complete, "not found": self.missed, "skipped": self.skipped}
         return ", ".join(
             [f"{self.filled:,} filled in", *(f"{count:,} {how}" for how, count in others.items() if count)]
         )

@@ -8,6 +8,7 @@ from library.jobs import looking_up, queue, slices
 from library.jobs.recovery import take_over_from
 from library.jobs.worker import run_next_slice
 from library.lookup import fetching
+from library.lookup.works import FIELDS
 from library.models import Book, Change, Job, LookUp
 from library.operations import pacing
 from library.operations.books import delete_books, edit_book
@@ -139,6 +140,7 @@ def test_only_the_selected_books_are_sent(editor, dune, open_library):
     "fault",
     [
         answer(429),
+        answer(500),
         answer(503, Retry_After="nonsense"),
         answer(200, b"<html>"),
         answer(200, b'{"numFound": null, "docs": []}'),
@@ -153,6 +155,24 @@ def test_it_goes_on_after_a_setback(editor, dune, open_library, monkeypatch, fau
     monkeypatch.setattr(looking_up, "SECONDS_AFTER_SETBACKS", (0,) * 50)
     open_library.faults.append(fault)
     assert "1 filled in" in look_up(editor)
+
+
+def test_a_book_that_always_makes_it_fail_is_skipped_and_asked_about_next_time(editor, open_library):
+    many(open_library, 60)
+    third = Book.objects.get(title="Book 2")
+
+    def fail_on_the_third(request):
+        query = open_library.queries[-1]
+        request.reply(500) if third.isbn in query or '"book 2"' in query else request.search(query, FIELDS)
+
+    open_library.faults += [fail_on_the_third] * 100
+    address = start(editor)
+    run_all()
+    assert "59 filled in, 1 skipped" in editor.get(address).text
+    open_library.faults.clear()
+    again = editor.post(address, {"action": "go-on"})["Location"]
+    run_all()
+    assert ("Look-up of 1 book" in editor.get(again).text, filled()) == (True, 60)
 
 
 def nothing(run):
