@@ -43,11 +43,11 @@ def screen_for(
     return Screen(reach, len(proposals.answers.refused), replace(proposals, scores=scores).best(limit, offset))
 
 
-def reaches(snapshot: Snapshot, names: Sequence[str] | None = None) -> "list[Reach]":
-    """How far these tags, or else all that are worth offering, would reach, the furthest first."""
+def reaches(snapshot: Snapshot) -> "list[Reach]":
+    """How far each tag that is worth offering would reach, the furthest first."""
     from library.analysis.proposals.ranking import reach_of
 
-    return reach_of(snapshot, names)
+    return reach_of(snapshot)
 
 
 def tag_after(snapshot: Snapshot, tag: str) -> str | None:

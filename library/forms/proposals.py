@@ -1,13 +1,13 @@
 """Answering proposals.
 
 Each tick box has a name of its own. After Back, a browser restores ticks by name, and the list may have changed.
+A form carries the very books that its page counted, since the proposals shift while the model reads.
 """
 
 from django.http import QueryDict
 
-from library import text
-from library.analysis import reviewing
-from library.errors import InvalidInput, Stale
+from library.errors import InvalidInput
+from library.index.bookset import BookSet
 from library.journal.conditions import only_if
 from library.journal.reading import read
 from library.journal.writing import Outcome
@@ -30,8 +30,16 @@ def ticked_books(data: QueryDict) -> list[int]:
     return [book for name in data if name.startswith("books-") and (book := whole_number(name.removeprefix("books-")))]
 
 
+def _unpacked(packed: str) -> list[int]:
+    try:
+        books: list[int] = BookSet.unpack(packed, read(lambda snapshot: snapshot.highest_book)).ids.tolist()
+    except ValueError:
+        raise InvalidInput("The form arrived damaged, so nothing was changed. Try again.") from None
+    return books
+
+
 class SureForm:
-    """The ticked tags, each with the fingerprint of the sure books that the page counted."""
+    """The ticked tags, each with the sure books that the page counted."""
 
     def __init__(self, data: QueryDict) -> None:
         self.shown = {name.removeprefix("sure-"): data[name] for name in data if name.startswith("sure-")}
@@ -41,11 +49,9 @@ class SureForm:
             raise InvalidInput("Tick some tags first.")
         if len(self.shown) > MOST_TAGS_AT_ONCE:
             raise InvalidInput(f"At most {MOST_TAGS_AT_ONCE} tags can be accepted at once.")
-        sure = {reach.tag: reach.sure for reach in read(lambda snapshot: reviewing.reaches(snapshot, list(self.shown)))}
-        if changed := [tag for tag, shown in self.shown.items() if tag not in sure or sure[tag].fingerprint != shown]:
-            raise Stale(f"The sure proposals for {text.quoted_names(changed, 'tag')} have changed since you saw them.")
+        sure = {tag: _unpacked(packed) for tag, packed in self.shown.items()}
         with only_if(*map(same_tag, sure)):
-            return accept_proposals(account, {tag: books.ids.tolist() for tag, books in sure.items()})
+            return accept_proposals(account, sure)
 
 
 class ScreenForm:
@@ -53,7 +59,7 @@ class ScreenForm:
 
     def __init__(self, address: QueryDict, data: QueryDict) -> None:
         self.tag, self.passed = data.get("shown-tag", ""), book_ids(address.get("passed", ""))
-        self.action, self.fingerprint = data.get("shown-action", ""), data.get("shown-likely", "")
+        self.action, self.likely = data.get("shown-action", ""), data.get("shown-likely", "")
         self.shown, self.ticked = book_ids(data.get("shown-books", "")), ticked_books(data)
         self.unticked = [book for book in self.shown if book not in self.ticked]
 
@@ -68,16 +74,10 @@ class ScreenForm:
             case "pass":
                 accept, reject = self.ticked, []
             case "all":
-                likely = self._likely_as_shown()
+                likely = set(_unpacked(self.likely))
                 accept = sorted(likely.difference(self.unticked).union(self.ticked))
                 reject = [book for book in self.unticked if book in likely]
             case _:
                 raise InvalidInput("Press one of the buttons below the books.")
         with only_if(same_tag(self.tag)):
-            return answer_proposals(account, self.tag, accept, reject)
-
-    def _likely_as_shown(self) -> set[int]:
-        likely = read(lambda snapshot: reviewing.screen_for(snapshot, self.tag, self.passed, limit=0)).reach.likely
-        if likely.fingerprint != self.fingerprint:
-            raise Stale("The likely books have changed since you saw them.")
-        return set(likely.ids.tolist())
+            return answer_proposals(account, self.tag, accept, reject, unless_refused=self.action == "all")

@@ -1,6 +1,8 @@
 """A set of book ids, held as a bitmap in Redis's own layout."""
 
+import base64
 import hashlib
+import zlib
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -29,6 +31,18 @@ class BookSet:
         np.bitwise_or.at(bits, known >> 3, _MASKS[known & 7])
         return cls(bits)
 
+    @classmethod
+    def unpack(cls, packed: str, highest: int) -> "BookSet":
+        """Reads `packed`, as far as `highest` and no further. Raises ValueError if it is damaged."""
+        size, stream = highest // 8 + 1, zlib.decompressobj()
+        try:
+            bitmap = stream.decompress(base64.urlsafe_b64decode(packed), size + 1)
+        except zlib.error as error:
+            raise ValueError(error) from error
+        if len(bitmap) <= size and not stream.eof:
+            raise ValueError("It is cut off.")
+        return cls.from_bitmap(bitmap[:size], highest)
+
     def __and__(self, other: "BookSet") -> "BookSet":
         return BookSet(self.bits & other.bits)
 
@@ -53,6 +67,11 @@ class BookSet:
     def fingerprint(self) -> str:
         """A short hash of the ids, equal for sets of the same books."""
         return hashlib.sha256(self.ids.tobytes()).hexdigest()[:16]
+
+    @property
+    def packed(self) -> str:
+        """The set as text for a form to carry: at most 167 kB for 1,000,000 books, and far less for a sparse set."""
+        return base64.urlsafe_b64encode(zlib.compress(self.bits.tobytes().rstrip(b"\0"), 1)).decode()
 
     def first(self, limit: int) -> Ids:
         """The lowest ids, without unpacking the rest."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from library import tags, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
+from library.journal.origins import removed_by_hand
 from library.journal.vocabulary import Kind, Pair
 from library.journal.writing import Outcome, write
 from library.models import Account
@@ -13,15 +14,20 @@ from library.operations.books import retagging, selected, to_retag
 MOST_REJECTED_AT_ONCE = 1000
 
 
-def answer_proposals(account: Account | None, tag: str, accept: Sequence[int], reject: Sequence[int]) -> Outcome[None]:
-    """Tags the accepted books and remembers the rejected ones, as one change. Deleted books are passed over."""
+def answer_proposals(
+    account: Account | None, tag: str, accept: Sequence[int], reject: Sequence[int], *, unless_refused: bool = False
+) -> Outcome[None]:
+    """Tags the accepted books and remembers the rejected ones, as one change. Deleted books are passed over.
+
+    Accepting overrules an earlier refusal, unless `unless_refused`, which is for books that were accepted unseen.
+    """
     if not set(accept).isdisjoint(reject):
         raise InvalidInput("A book cannot be both accepted and rejected.", field="reject")
     if len(reject) > MOST_REJECTED_AT_ONCE:
         raise InvalidInput(f"At most {MOST_REJECTED_AT_ONCE:,} books can be rejected at once.", field="reject")
 
     def plan(draft: Draft) -> None:
-        spelling, accepted = _accept(draft, tag, accept)
+        spelling, accepted = _accept(draft, tag, _not_refused(draft, tag, accept) if unless_refused else accept)
         refused = selected(draft.snapshot, reject) - draft.snapshot.books_including_nested([tags.identity(spelling)])
         new = [pair for pair in _rejections(spelling, refused.ids.tolist()) if pair.key not in draft.vocabulary.pairs]
         draft.relink(add=new)
@@ -35,12 +41,11 @@ def answer_proposals(account: Account | None, tag: str, accept: Sequence[int], r
 
 
 def accept_proposals(account: Account | None, books_by_tag: Mapping[str, Sequence[int]]) -> Outcome[None]:
-    """Gives each of several tags to its books, as one change."""
+    """Gives each of several tags to its books, as one change. Deleted and refused books are passed over."""
 
     def plan(draft: Draft) -> None:
-        accepted = {
-            name: books for tag, ids in books_by_tag.items() for name, books in [_accept(draft, tag, ids)] if books
-        }
+        gained = (_accept(draft, tag, _not_refused(draft, tag, ids)) for tag, ids in books_by_tag.items())
+        accepted = {spelling: books for spelling, books in gained if books}
         books = {book for each in accepted.values() for book in each}
         draft.summary = retagging(list(accepted), [], text.counted(len(books), "book"))
 
@@ -55,6 +60,13 @@ def take_back_rejections(account: Account | None, tag: str, books: Sequence[int]
         draft.summary = f"Took back {text.counted(len(standing), 'rejection')} of {text.quoted(spelling)}"
 
     return write(account, plan)
+
+
+def _not_refused(draft: Draft, tag: str, ids: Sequence[int]) -> list[int]:
+    """The books that the tag was neither rejected for nor taken off by hand."""
+    identity = tags.identity(draft.spelling(tag))
+    refused = {*draft.vocabulary.rejected.get(identity, ()), *removed_by_hand(draft.snapshot).get(identity, ())}
+    return [book for book in ids if book not in refused]
 
 
 def _accept(draft: Draft, tag: str, ids: Sequence[int]) -> tuple[str, list[int]]:

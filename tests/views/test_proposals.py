@@ -1,11 +1,16 @@
+import random
 import re
 from html import unescape
+from urllib.parse import urlencode
 
 import pytest
 
+from library.analysis.proposals.topics import MOST_OWN_TAGS_OFFERED, starters
 from library.formats.records import Raw
+from library.index.bookset import BookSet
 from library.models import Change
-from library.operations.books import delete_books
+from library.operations.books import delete_books, edit_book, retag_books
+from library.operations.proposals import answer_proposals
 from library.operations.tags import rename_tag
 from tests.support.catalogue import add, add_many, found, link, tags_of
 
@@ -44,15 +49,39 @@ def test_the_ticked_tags_are_accepted_as_one_change_even_when_sent_twice(editor)
     assert [found(f"tag:{tag}").count for tag in ("fantasy", "poetry", "fiction")] == [3, 2, 0]
 
 
-@pytest.mark.parametrize(("address", "action"), [("/proposals/", ""), (FANTASY, "all")])
-def test_a_stale_page_tags_no_book_that_it_did_not_count(editor, address, action):
-    add_about("Fantasy fiction", 3)
-    sent = as_sent(editor.get(address), action, without=["sure-fiction", "books-2"])
+MANY_AT_ONCE = pytest.mark.parametrize(("address", "action"), [("/proposals/", ""), (FANTASY, "all")])
+
+
+@MANY_AT_ONCE
+def test_a_stale_page_tags_the_books_that_it_counted_less_those_refused_since(editor, address, action):
+    add_about("Fantasy fiction", 5)
+    sent = as_sent(editor.get(address), action, without=["sure-fiction"])
     add("Newcomer", subjects=["Fantasy fiction"])
-    again = editor.post(address, sent)
-    assert "changed since you saw them" in again.text
-    assert found("is:untagged").count == 4
+    answer_proposals(None, "fantasy", accept=[1], reject=[2])
+    retag_books(None, [1], [], ["fantasy"])
+    delete_books(None, [3])
+    edit_book(None, 4, {"subjects": []})
+    assert "to 2 books" in editor.post(address, sent, follow=True).text
+    assert [book for book in (1, 2, 4, 5, 6) if tags_of(book)] == [4, 5]
+
+
+@MANY_AT_ONCE
+@pytest.mark.parametrize("damaged", ["", "on", "é", "AAAA", BookSet.from_ids([1, 2], 2).packed[:8]])
+def test_a_damaged_form_is_refused_and_keeps_its_ticks(editor, address, action, damaged):
+    add_about("Fantasy fiction", 30)
+    sent = as_sent(editor.get(address), action, without=["sure-fiction", "books-2"])
+    again = editor.post(address, sent | {"sure-fantasy": damaged, "shown-likely": damaged})
+    assert "arrived damaged" in again.text
+    assert found("is:untagged").count == 30
     assert as_sent(again).keys().isdisjoint(["sure-fiction", "books-2"])
+
+
+def test_a_form_has_room_for_every_offered_tag_of_a_million_books(settings):
+    books = BookSet.from_bitmap(random.Random(1).randbytes(125_000), 1_000_000)
+    assert BookSet.unpack(books.packed, 1_000_000).fingerprint == books.fingerprint
+    assert len(BookSet.unpack(books.packed, 63).bits) == 8
+    size = len(urlencode({"sure-" + "x" * 255: books.packed}))
+    assert size * (len(starters()) + MOST_OWN_TAGS_OFFERED) < settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
 def test_a_screen_tags_the_ticked_and_rejects_the_rest_until_that_is_taken_back(editor):
