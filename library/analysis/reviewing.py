@@ -77,7 +77,7 @@ def rejected_for(snapshot: Snapshot, tag: str) -> list[int]:
 
 
 def is_worth_looking_up(books: int) -> bool:
-    """Whether many of the library's books have neither subjects nor a description, and were never looked up."""
+    """Whether many of the library's books have no subjects, which are the best evidence, and were never looked up."""
     asked = LookUp.objects.exclude(change__in=Undos().undone()).values("book")
-    bare = Book.objects.filter(subjects=[], description="").exclude(id__in=asked)
+    bare = Book.objects.filter(subjects=[]).exclude(id__in=asked)
     return bare[int(books * WORTH_LOOKING_UP) :].exists()

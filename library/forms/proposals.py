@@ -42,7 +42,12 @@ class SureForm:
     """The ticked tags, each with the sure books that the page counted."""
 
     def __init__(self, data: QueryDict) -> None:
-        self.shown = {name.removeprefix("sure-"): data[name] for name in data if name.startswith("sure-")}
+        self.shown = {name.removeprefix("sure-"): data.get(name, "") for name in data if name.startswith("sure-")}
+        self.offered = [name.removeprefix("offered-") for name in data if name.startswith("offered-")]
+
+    def unticked_after(self, earlier: list[str]) -> list[str]:
+        """The tags to show unticked from now on, given those that were so far."""
+        return [tag for tag in dict.fromkeys([*self.offered, *earlier]) if tag not in self.shown][:MOST_TAGS_AT_ONCE]
 
     def submit(self, account: Account | None) -> Outcome[None]:
         if not self.shown:

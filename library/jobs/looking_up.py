@@ -91,7 +91,7 @@ class Asker:
         query: Callable[[Sequence[Question]], str],
         match: Callable[[Question, list[Work]], dict[str, Any] | None],
     ) -> Steps[Answers]:
-        """Asks about all the books at once, or in halves if one reply cannot hold all that they match, or one book fails it."""
+        """Asks about all the books at once, or in halves if the reply is too large or one of them makes it fail."""
         if not questions:
             return {}
         try:

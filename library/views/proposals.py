@@ -43,9 +43,12 @@ def _same_page(request: HttpRequest, *_: object) -> str:
 @never_cache
 def list_tags(request: HttpRequest) -> HttpResponse:
     form, refusal = SureForm(request.POST), None
+    # Or a tag that someone left out would come back ticked, and go in with their next click.
+    unticked = form.unticked_after(request.session.get("unticked_tags", []))
     if request.method == "POST":
         try:
             confirm(request, form.submit(account_of(request)))
+            request.session["unticked_tags"] = unticked
             return redirect(_same_page(request))
         except InvalidInput as error:
             refusal = error
@@ -56,7 +59,7 @@ def list_tags(request: HttpRequest) -> HttpResponse:
         "books": books,
         "untagged": untagged,
         "percent": 100 * (books - untagged) // max(books, 1),
-        "offered": [(reach, not refusal or reach.tag in form.shown) for reach in reaches if len(reach.likely)],
+        "offered": [(reach, reach.tag not in unticked) for reach in reaches if len(reach.likely)],
         "has_sure": any(len(reach.sure) for reach in reaches),
         "others": [reach.tag for reach in reaches if not len(reach.likely)],
         "is_worth_looking_up": reviewing.is_worth_looking_up(books),

@@ -70,6 +70,9 @@ def test_reviewing_a_tag_on_a_phone_and_by_keyboard(installation, open_page):
     check_page()
     page.get_by_role("link", name="fantasy", exact=True).click()
     page.wait_for_url("**/tag/*")
+    page.get_by_role("button", name="Tick none").click()
+    expect(page.get_by_role("button", name="Reject all 24")).to_be_visible()
+    page.get_by_role("button", name="Tick all").click()
     page.locator(".candidates > li").first.click()
     expect(page.get_by_role("button", name="Accept 23, reject 1")).to_be_in_viewport()
     for key in ("j", "x", "Enter"):
@@ -88,5 +91,5 @@ def test_reviewing_a_tag_on_a_phone_and_by_keyboard(installation, open_page):
     check_page()
     page.keyboard.press("X")
     page.get_by_role("button", name="Take back 2").click()
-    expect(page.get_by_role("heading", level=1)).to_contain_text("0 books rejected")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("No book is rejected")
     assert len(installation.books("tag:fantasy")) == 22

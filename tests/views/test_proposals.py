@@ -49,6 +49,16 @@ def test_the_ticked_tags_are_accepted_as_one_change_even_when_sent_twice(editor)
     assert [found(f"tag:{tag}").count for tag in ("fantasy", "poetry", "fiction")] == [3, 2, 0]
 
 
+def test_a_tag_that_was_left_out_stays_unticked_until_it_is_accepted(editor):
+    add_about("Fantasy fiction", 3)
+    first = as_sent(editor.get("/proposals/"))
+    editor.post("/proposals/", {name: first[name] for name in first if name != "sure-fiction"})
+    assert {"sure-fiction", "offered-fiction"} & as_sent(editor.get("/proposals/")).keys() == {"offered-fiction"}
+    editor.post("/proposals/", first)
+    add("Newcomer", subjects=["Fantasy fiction"])
+    assert "sure-fiction" in as_sent(editor.get("/proposals/"))
+
+
 MANY_AT_ONCE = pytest.mark.parametrize(("address", "action"), [("/proposals/", ""), (FANTASY, "all")])
 
 
@@ -163,7 +173,7 @@ def test_proposals_are_offered_to_editors_after_an_import_and_with_the_untagged(
 
 def test_looking_up_is_offered_only_while_it_is_on_and_would_help(editor, settings):
     settings.OPENLIBRARY_URL = "http://127.0.0.1:9"
-    add("Bare")
+    add("Bare", description="It has no subjects.")
     assert "Look them up" in editor.get("/proposals/").text
     settings.OPENLIBRARY_URL = ""
     assert "Look them up" not in editor.get("/proposals/").text

@@ -11,7 +11,8 @@ function showCounts() {
     likely: form.dataset.likely - boxes.filter((box) => "likely" in box.dataset).length + ticked.length,
   };
   for (const place of form.querySelectorAll("[data-label]")) {
-    place.textContent = place.dataset.label.replace(/{(\w+)}/g, (_, name) => counts[name].toLocaleString("en"));
+    const label = (!ticked.length && place.dataset.labelUnticked) || place.dataset.label;
+    place.textContent = label.replace(/{(\w+)}/g, (_, name) => counts[name].toLocaleString("en"));
   }
   for (const button of form.querySelectorAll("[data-needs-ticks]")) button.disabled = !ticked.length;
 }
