@@ -43,11 +43,11 @@ def screen_for(
     return Screen(reach, len(proposals.answers.refused), replace(proposals, scores=scores).best(limit, offset))
 
 
-def reaches(snapshot: Snapshot, names: Sequence[str] | None = None) -> "list[Reach]":
-    """How far these tags, or else all that are worth offering, would reach, the furthest first."""
+def reaches(snapshot: Snapshot) -> "list[Reach]":
+    """How far each tag that is worth offering would reach, the furthest first."""
     from library.analysis.proposals.ranking import reach_of
 
-    return reach_of(snapshot, names)
+    return reach_of(snapshot)
 
 
 def tag_after(snapshot: Snapshot, tag: str) -> str | None:
@@ -77,7 +77,7 @@ def rejected_for(snapshot: Snapshot, tag: str) -> list[int]:
 
 
 def is_worth_looking_up(books: int) -> bool:
-    """Whether many of the library's books have neither subjects nor a description, and were never looked up."""
+    """Whether many of the library's books have no subjects, which are the best evidence, and were never looked up."""
     asked = LookUp.objects.exclude(change__in=Undos().undone()).values("book")
-    bare = Book.objects.filter(subjects=[], description="").exclude(id__in=asked)
+    bare = Book.objects.filter(subjects=[]).exclude(id__in=asked)
     return bare[int(books * WORTH_LOOKING_UP) :].exists()
