@@ -183,7 +183,7 @@ def test_the_model_finds_books_that_share_no_word_with_the_tag_and_reads_them_ag
     list(read_books(Run()))
     assert list(proposed("nautical")) == [sea, kitchen]
     assert list(proposed("food")) == [kitchen, sea]
-    assert proposed("food")[kitchen].reason == "going by its description"
+    assert proposed("food")[kitchen].reason == "a guess from its description"
 
     unchanged = Meaning.objects.get(book=sea).id
     edit_book(None, sea, {"pages": 200})

@@ -16,6 +16,7 @@ def test_from_first_start_to_tagging_comparing_and_the_admin(installation, open_
     page.get_by_role("button", name="Create account").click()
     page.get_by_role("button", name="Load the demo").click()
     expect(page.locator("h1")).to_have_text("100 books")
+    expect(page.locator("#messages").get_by_role("button", name="Undo")).to_be_visible()
 
     page.get_by_label("Search books").press_sequentially("ce fi")
     page.get_by_role("option", name="science fiction").click()

@@ -14,6 +14,7 @@ from library.analysis.evidence.clue_table import Scores
 from library.analysis.evidence.clues import STRENGTHS, phrase
 from library.analysis.evidence.sentences import Vectors
 from library.analysis.evidence.tables import Evidence
+from library.analysis.proposals.odds import LIKELY
 from library.analysis.proposals.topics import Topic
 from library.index.bookset import Ids
 
@@ -81,12 +82,15 @@ def _examples(evidence: Evidence, guess: Scores, tagged: Ids, refused: Ids) -> t
     some unanswered books stand by, with the first guess for an answer.
     """
     yes, no = _spread(tagged, MOST_EXAMPLES), _spread(refused, MOST_EXAMPLES)
-    unasked = len(yes) * _unasked_share(tagged, refused)
+    share = _unasked_share(tagged, refused)
+    unasked = len(yes) * share
+    # Likely books that were accepted unseen only repeat the first guess, and must not make it bolder.
+    agreement = 1 - share * (guess[yes] >= LIKELY) * (1 - expit(guess[yes]))
     is_unanswered = evidence.fields.exists.copy()
     is_unanswered[tagged] = is_unanswered[refused] = False
     bystanders = _spread(is_unanswered.nonzero()[0], int(min(BYSTANDERS_PER_UNASKED * unasked, MOST_BYSTANDERS)))
     weight = BYSTANDERS_PER_UNASKED * unasked / max(len(bystanders), 1)
-    answers = np.concatenate([np.ones(len(yes)), np.zeros(len(no)), expit(guess[bystanders])])
+    answers = np.concatenate([agreement, np.zeros(len(no)), expit(guess[bystanders])])
     weights = np.concatenate([np.ones(len(yes) + len(no)), np.full(len(bystanders), weight)])
     return np.concatenate([yes, no, bystanders]), answers, weights
 

@@ -1,6 +1,6 @@
 """The proposals for a tag, and for all the tags worth adding. Call these inside `read`, and never inside a write."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -76,10 +76,9 @@ def proposals_for(snapshot: Snapshot, typed: str) -> Proposals:
     return next(_scored(snapshot, [_proposable(snapshot, typed)]))
 
 
-def reach_of(snapshot: Snapshot, names: Sequence[str] | None = None) -> list[Reach]:
-    """How far these tags, or else all that are worth offering, would reach, the furthest first."""
-    topics = worth_offering(snapshot) if names is None else [_proposable(snapshot, name) for name in names]
-    found = (proposals.reach for proposals in _scored(snapshot, topics))
+def reach_of(snapshot: Snapshot) -> list[Reach]:
+    """How far each tag worth offering would reach, the furthest first."""
+    found = (proposals.reach for proposals in _scored(snapshot, worth_offering(snapshot)))
     return sorted(found, key=lambda reach: (-len(reach.likely), text.plain(reach.tag)))
 
 

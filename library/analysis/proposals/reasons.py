@@ -91,4 +91,4 @@ def _most_alike(evidence: Evidence, books: Ids, tagged: Ids) -> dict[int, int]:
 
 
 def _meaning(book: Book) -> str:
-    return f"going by its {'description' if book.description else 'subjects' if book.subjects else 'title and author'}"
+    return f"a guess from its {'description' if book.description else 'subjects' if book.subjects else 'title'}"

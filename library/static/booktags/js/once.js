@@ -2,6 +2,8 @@
 const DOUBLE_CLICK_MS = 1500;
 let last;
 
+export const isSendingAForm = () => last !== undefined;
+
 addEventListener("submit", (event) => {
   if (event.defaultPrevented || event.target.method !== "post") return;
   const isRepeat = last?.submitter === event.submitter && event.timeStamp - last.timeStamp < DOUBLE_CLICK_MS;

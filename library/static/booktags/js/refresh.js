@@ -1,6 +1,7 @@
 // Brings the parts of the page marked data-live, and the list of books, up to date.
 // It never touches what is being typed in, focused or selected, and keeps the page where it is scrolled to.
 import { element, fetchHtml } from "./dom.js";
+import { isSendingAForm } from "./once.js";
 
 let running = false;
 let wanted = false;
@@ -80,7 +81,8 @@ function apply(fresh, asked) {
     .map((part) => [part, part.getBoundingClientRect().top])
     .filter(([, top]) => top >= 0 && top < innerHeight);
   const became = (before, after) => document.querySelector(before) && fresh.querySelector(after);
-  if (became(".welcome", ".books") || became(".books", ".welcome")) return location.reload();
+  // Reloading would cancel a form's own answer, with its message and its Undo.
+  if (became(".welcome", ".books") || became(".books", ".welcome")) return isSendingAForm() || location.reload();
   for (const part of fresh.querySelectorAll("[data-live]")) update(document.getElementById(part.id), part);
   const [list, freshList] = [document, fresh].map((page) => page.querySelector(".books"));
   if (list && freshList) updateRows(list, freshList);
