@@ -56,7 +56,7 @@ def removed_by_hand(snapshot: Snapshot, *, counting_deleted_tags: bool = False) 
 
 
 def origins_at(snapshot: Snapshot) -> Origins:
-    """Reads only the entries since the last call, unless an undo, a merge or a deleted tag is among them."""
+    """Reads only the entries since the last call, unless one is an undo, deletes a tag or changes an alias."""
     for known, origins in sorted(_recent.copy(), key=lambda pair: -pair[0].revision):
         if known.stamp == snapshot.stamp:
             return origins
@@ -72,7 +72,8 @@ def origins_at(snapshot: Snapshot) -> Origins:
 def _brought_forward(origins: Origins, since: int, until: int) -> Origins:
     entries = Entry.objects.filter(revision__gt=since, revision__lte=until, first_book=None)
     for undoes, records in entries.values_list("change__undoes", "records"):
-        if undoes or "deleted_tags" in records or any(link[0] == Kind.ALIAS for link in records.get("linked", ())):
+        links = [*records.get("linked", ()), *records.get("unlinked", ())]
+        if undoes or "deleted_tags" in records or any(link[0] == Kind.ALIAS for link in links):
             return _from_the_start(until)
     if not (rows := _rows(since, until)):
         return origins
@@ -88,8 +89,9 @@ def _from_the_start(until: int) -> Origins:
         return _NOTHING
     tally, stretch = _Tally(_NOTHING), Stretch(rows[0].change, Undos())
     replay = Replay(stretch, Lives(stretch, set()), World(), stretch.stood)
-    by_name = [step for step in stretch.steps(set()) if stretch.is_by_name(step.change)]
-    in_order: list[_Row | Step] = sorted([*rows, *by_name], key=attrgetter("revision"))
+    removing = {row.change for row in rows if row.removed}
+    steps = [step for step in stretch.steps(set()) if stretch.is_by_name(step.change) or step.change in removing]
+    in_order: list[_Row | Step] = sorted([*rows, *steps], key=attrgetter("revision"))
     for change, items in groupby(in_order, key=attrgetter("change")):
         stands, aliases = stretch.stood(change), []
         for item in items:
@@ -98,12 +100,12 @@ def _from_the_start(until: int) -> Origins:
                 played = replay.naming.moves
                 replay.play([item])
                 tally.move(change, replay.naming.since(played) if stands else [])
-                if stands and (deleted := item.records.get("deleted_tags")):
-                    tally.forget(name for spelling in deleted for name in names(spelling))
+                if stands and change not in stretch.moves:
+                    tally.forget(name for spelling in stretch.deleted_tags.get(change, ()) for name in names(spelling))
                     aliases = [(old, names(new)[0]) for kind, old, new in item.links("unlinked") if kind == Kind.ALIAS]
             elif change not in stretch.moves:
                 tally.note(item, names, stands=stands, is_deletion=change in stretch.deleted_tags)
-        # A deleted tag takes its aliases with it, and a file still has the tag under those former names.
+        # A deleted or split tag takes its aliases with it, and a file still has the tag under those former names.
         for alias, tag in aliases:
             tally.removed_or_deleted[identity(alias)] |= tally.removed_or_deleted[identity(tag)]
     return tally.result()
@@ -149,10 +151,9 @@ class _Tally:
             books = set(losing) - deleted
             for tag in map(identity, names(spelling) if books else ()):
                 self.given[tag] -= books
-                if is_deletion or row.kind == Change.Kind.EDIT:
+                if row.kind == Change.Kind.EDIT:  # A blocking is none: once it is lifted, imports bring the tag back.
                     self.removed_or_deleted[tag] |= books
-                if not is_deletion and row.kind == Change.Kind.EDIT:
-                    self.removed[tag] |= books
+                    self.removed[tag] |= set() if is_deletion else books
         for spelling, _, gaining in row.given or ():
             tag = identity(names(spelling)[0])
             # A book that outlives the undoing of its adding keeps the tags that it came with.

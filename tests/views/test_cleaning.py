@@ -159,6 +159,16 @@ def test_a_split_uses_known_names_and_outlasts_the_same_import(editor, tmp_path)
     assert tags_of(2) == ["AC", "DC", "FICTION", "sf"]
 
 
+def test_a_split_tag_does_not_come_back_under_a_former_name(editor, tmp_path):
+    file = "Title,Tags\nDune,Fiction.Fantasy\n"
+    previewed_and_imported(tmp_path / "f.csv", file)
+    tags.rename_tag(None, "Fiction.Fantasy", "Fiction / Fantasy")
+    previewed_and_imported(tmp_path / "f.csv", file)
+    clean(editor, "split", q="/")
+    previewed_and_imported(tmp_path / "f.csv", file)
+    assert tags_of(1) == ["Fantasy", "Fiction"]
+
+
 def test_a_nested_split_skips_cycles_and_parts_with_several_parents(editor):
     for tag in ("Fiction / Fantasy / General", "Fiction / Romance / General", "a / b", "b / a"):
         add(tag, tag)
