@@ -132,9 +132,15 @@ class Books(Schema):
     facets: list[CountedTag]
 
 
+class Alias(Schema):
+    alias: str
+    tag: str
+
+
 class Tags(Schema):
     count: int
     items: list[CountedTag]
+    aliases: list[Alias]
 
 
 class SimilarBook(Schema):

@@ -84,8 +84,12 @@ def test_searching_and_the_other_reads(call):
     found = call("GET", "/books?q=tag:sf&sort=-title&limit=1&offset=1")
     assert (found["count"], [book["title"] for book in found["items"]]) == (2, ["Dune"])
     assert found["facets"] == [{"tag": "sf", "count": 2}, {"tag": "sand", "count": 1}]
-    assert call("GET", "/tags?q=an&sort=name&offset=1") == {"count": 2, "items": [{"tag": "sand", "count": 1}]}
-    assert call("GET", "/tags?limit=0") == {"count": 3, "items": []}
+    assert call("GET", "/tags?q=an&sort=name&offset=1") == {
+        "count": 2,
+        "items": [{"tag": "sand", "count": 1}],
+        "aliases": [],
+    }
+    assert call("GET", "/tags?limit=0") == {"count": 3, "items": [], "aliases": []}
     compared = call("GET", "/compare?book=1&book=2")
     assert (compared["shared"], compared["all"]) == (["sf"], ["sf", "sand"])
     assert (call("GET", "/random?q=emma")["id"], call("GET", "/changes")["count"]) == (3, 3)
@@ -102,6 +106,7 @@ def test_retagging_merging_and_undoing(call):
     call("POST", "/tags/rename", {"tag": "scifi", "to": "sf"}, 409)
     merge = call("POST", "/tags/merge", {"tags": ["scifi", "sf"], "into": "Science Fiction"})
     assert (merge["books"], tags_of(1)) == (2, ["Science Fiction"])
+    assert call("GET", "/tags?q=SCIF")["aliases"] == [{"alias": "scifi", "tag": "Science Fiction"}]
     assert call("POST", f"/changes/{merge['change']}/undo") == {
         "change": Change.objects.latest("id").pk,
         "books": 2,
