@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from library import text
@@ -76,6 +77,11 @@ class Pair(NamedTuple):
             for what, end in zip(_ENDS[self.kind], self[1:], strict=True)
         )
         return Pair(self.kind, source, target)
+
+    def under_each(self, names: Callable[[str], list[str]]) -> list["Pair"]:
+        """The links that result from giving each end that is a tag each of its names."""
+        ends = (names(end) if what == "tag" else [end] for what, end in zip(_ENDS[self.kind], self[1:], strict=True))
+        return [Pair(self.kind, *each) for each in product(*ends)]
 
     @property
     def described(self) -> str:
@@ -155,12 +161,12 @@ class Vocabulary:
     def check_proposable(self, name: str) -> None:
         if identity(name) in STATUSES:
             raise InvalidInput(f"{text.quoted(name)} is a reading status, which only you can know.", field="tag")
-        if identity(name) in self.blocked:
+        if self.is_blocked(name):
             raise InvalidInput(f"{text.quoted(name)} is blocked, so it is not proposed.", field="tag")
 
     def may_propose(self, tag: str, book: int) -> bool:
         """Whether the tag of this identity is neither blocked nor rejected for the book."""
-        return tag not in self.blocked and book not in self.rejected.get(tag, ())
+        return not self.is_blocked(tag) and book not in self.rejected.get(tag, ())
 
     def respelled(self, query: tree.Query) -> tree.Query:
         """The query with each alias replaced by its tag."""

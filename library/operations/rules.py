@@ -133,7 +133,7 @@ def check_tags(vocabulary: Vocabulary, add: Sequence[str]) -> None:
     for name in tags.clean_all(add):
         if vocabulary.resolve(name) in tags.STATUSES:
             raise InvalidInput(f"{text.quoted(name)} is a reading status, which a rule cannot give.", field="add")
-        if vocabulary.resolve(name) in vocabulary.blocked:
+        if vocabulary.is_blocked(name):
             raise InvalidInput(f"{text.quoted(name)} is blocked, so a rule cannot give it.", field="add")
 
 

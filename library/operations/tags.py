@@ -187,7 +187,7 @@ def _refuse_statuses(*names: str) -> None:
 
 def _refuse_blocked(draft: Draft, name: str) -> None:
     """Refuses to tie a wanted tag to a blocked name, under which imports would leave it out."""
-    if tags.identity(name) in draft.vocabulary.blocked:
+    if draft.vocabulary.is_blocked(name):
         raise InvalidInput(f"{text.quoted(name)} is blocked. Unblock it first, under Tags → Blocked.")
 
 

@@ -34,7 +34,7 @@ def list_rules(request: HttpRequest) -> HttpResponse:
         vocabulary = vocabulary_at(snapshot)
         rows = []
         for q, names in rules.list_rules(snapshot):
-            blocked = [name for name in names if vocabulary.resolve(name) in vocabulary.blocked]
+            blocked = list(filter(vocabulary.is_blocked, names))
             working = "\n".join(name for name in names if name not in blocked)
             rows.append({"q": q, "tags": names, "blocked": blocked, "working": working})
         return rows

@@ -126,10 +126,13 @@ class Model:
             undo(None, undo(None, self.random.choice(self.undoable)[0]).change.pk)
 
     def undo_or_redo_any(self):
-        """There is no simple model of what this gives, so the model takes the catalogue's word for it."""
         change = self.random.choice(self.undoable[1:] or self.undoable)[0]
         undos = Undos()
         undo(None, undos.undone_by(change) or change)
+        self.follow_the_catalogue()
+
+    def follow_the_catalogue(self):
+        """Takes the catalogue's word for the result of an operation that has no simple model."""
         self.books = {book["id"]: book | {"tags": {tag.lower() for tag in book["tags"]}} for book in all_books()}
         for number, book in self.books.items():
             book["readings"] = stored_readings().get(number, {})

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import product
 
 from library.journal.replay.lives import Lives
 from library.journal.replay.naming import Move, Naming
@@ -57,13 +56,8 @@ class Replay:
             self.world.respelled |= {identity(new): new for _, new in step.records["respelled"]}
             return
         parts = partial(self.naming.with_parts, revision=step.revision)
-        for kind, source, target in step.links("unlinked"):
-            if kind == Kind.RULE:
-                self.world.unlink(self._rules_meant(Pair(kind, source, target), parts))
-                continue
-            is_by_name = kind in (Kind.ALIAS, Kind.SHELF, Kind.BLOCKED)
-            ends = [(source, target)] if is_by_name else product(parts(source), parts(target))
-            self.world.unlink(Pair(kind, *pair) for pair in ends)
+        for pair in step.links("unlinked"):
+            self.world.unlink(self._rules_meant(pair, parts) if pair.kind == Kind.RULE else pair.under_each(parts))
         for spelling in step.records.get("deleted_tags", ()):
             for name in parts(spelling):
                 self.world.delete_tag(name)

@@ -33,9 +33,9 @@ def apply_rules(draft: Draft) -> None:
 
 def give(draft: Draft, rule: Pair, books: Iterable[int]) -> None:
     """Gives the rule's tag, unless that is blocked, to those of the books that lack it and have room."""
-    tag = draft.vocabulary.resolve(rule.source)
-    if tag in draft.vocabulary.blocked:
+    if draft.vocabulary.is_blocked(rule.source):
         return
+    tag = draft.vocabulary.resolve(rule.source)
     if gaining := [b for b in books if tag not in (held := draft.tags_of(b)) and len(held) < tags.MOST_TAGS_ON_A_BOOK]:
         draft.register_tags([rule.source])
         for book in gaining:
