@@ -1,6 +1,6 @@
 """What can be done to many tags at once. Each form plans its change on a draft, to preview and to save it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django import forms
@@ -84,7 +84,7 @@ class SplitForm(CleaningForm):
 
     def plan(self, draft: Draft, names: list[str]) -> Said:
         done = split(draft, names, **self.cleaned_data)
-        return Said([*done.remarks, *_links_lost(draft)], done.becomes)
+        return Said([*done.remarks, *_links_lost(draft), *_searches_left(draft, done.becomes)], done.becomes)
 
 
 class DeleteForm(CleaningForm):
@@ -94,7 +94,7 @@ class DeleteForm(CleaningForm):
 
     def plan(self, draft: Draft, names: list[str]) -> Said:
         operations.delete(draft, names)
-        return Said(_links_lost(draft))
+        return Said([*_links_lost(draft), *_searches_left(draft, draft.deleted_tags)])
 
 
 class BlockForm(CleaningForm):
@@ -106,7 +106,8 @@ class BlockForm(CleaningForm):
         remarks = [remark for name in names for remark in _about_alias(draft, name)]
         if aliases := operations.block(draft, names):
             remarks.append(f"Their aliases are blocked too: {text.quoted_names(aliases, 'name')}.")
-        return Said([*remarks, *_links_lost(draft, kinds=(Kind.PARENT, Kind.RULE))])
+        remarks += _links_lost(draft, kinds=(Kind.PARENT, Kind.RULE))
+        return Said([*remarks, *_searches_left(draft, draft.deleted_tags)])
 
 
 class UnblockForm(CleaningForm):
@@ -130,3 +131,10 @@ def _about_target(draft: Draft, name: str) -> list[str]:
 
 def _links_lost(draft: Draft, kinds: Sequence[str] = (Kind.ALIAS, Kind.PARENT, Kind.RULE)) -> list[str]:
     return [f"This removes {pair.described}." for pair in draft.link_differences()[1] if pair.kind in kinds]
+
+
+def _searches_left(draft: Draft, going: Iterable[str]) -> list[str]:
+    """Names the rules and shelves that ask about a tag that goes. With -tag:x they then match more books."""
+    gone = set(map(tags.identity, going))
+    saved = [*draft.vocabulary.of_kind(Kind.RULE), *draft.vocabulary.shelves.values()]
+    return [f"Check {pair.described}: its search names a tag that goes." for pair in saved if pair.dependencies & gone]

@@ -15,7 +15,9 @@ from library.journal.verifying import verify
 from library.journal.vocabulary import vocabulary_at
 from library.models import Change
 from library.operations import tags
+from library.operations.rules import make_rule
 from library.operations.undo import undo
+from library.query.parser import parse
 from tests.support.catalogue import add, add_numbered, all_books, found, tags_of, titles
 from tests.support.importing import previewed_and_imported, said
 
@@ -79,6 +81,16 @@ def test_a_ticked_tag_that_was_merged_since_does_not_take_its_target_along(edito
     tags.merge_tags(None, ["a"], "b")
     clean(editor, "delete", "a", "c")
     assert tags_of(1) == ["b"]
+
+
+@pytest.mark.parametrize("action", ["split", "delete", "block"])
+def test_a_preview_names_the_rules_that_go_and_those_that_ask_about_the_tag(editor, action):
+    add("Book", "a / b")
+    for query, tag in (("whales", "a / b"), ('-tag:"a / b"', "rest"), ("ships", "sea")):
+        make_rule(None, parse(query), [tag])
+    page = ask(editor, action, "a / b")[0]
+    assert "This removes the rule that gives “a / b”" in page
+    assert re.findall("Check the rule that gives “(.*?)”", page) == ["rest"]
 
 
 def test_readers_and_bad_input_are_refused(editor, reader):
