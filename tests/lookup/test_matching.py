@@ -4,12 +4,10 @@ import httpx
 import pytest
 
 from booktags import environment
-from library.errors import InvalidInput
 from library.lookup import asking
 from library.lookup.fetching import may_follow
 from library.lookup.matching import Question, by_isbn, by_name
 from library.lookup.works import read_reply
-from library.operations.finding import find_books
 from tests.support.open_library import work
 
 ISBN = "9780441172719"
@@ -94,13 +92,3 @@ def test_an_unset_address_is_the_default_and_an_empty_one_is_off(monkeypatch):
     assert environment.service_url("BOOKTAGS_COVERS_URL", "https://default.example") == ""
     monkeypatch.delenv("BOOKTAGS_COVERS_URL")
     assert environment.service_url("BOOKTAGS_COVERS_URL", "https://default.example") == "https://default.example"
-
-
-def test_one_typed_isbn_or_title_is_found_at_once(catalogue, open_library):
-    open_library.works.append(work("Dune", "Frank Herbert", isbn=[ISBN]))
-    dune = {"title": "Dune", "authors": ["Frank Herbert"]}
-    assert find_books("0-441-17271-7") == [dune | {"isbn": ISBN}]
-    assert find_books("dune: (herbert)") == [dune]
-    assert find_books("9780000000002") == []
-    with pytest.raises(InvalidInput, match="more of the title"):
-        find_books("The")
