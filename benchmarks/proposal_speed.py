@@ -15,7 +15,7 @@ from benchmarks import timing
 from benchmarks.generate import write_library
 from benchmarks.sandbox import empty_installation
 
-TAGS = ("fantasy", "naval history", "cosy")  # a starter that is much used, an owner's tag, and a new one
+TAGS = ("fantasy", "naval history", "seafaring")  # a starter that is much used, an owner's tag, and a new one
 SCREENS = 8
 
 
@@ -71,14 +71,14 @@ def _measure() -> None:
         return timing.once(get)
 
     timed("/")
-    print(f"A worker's first screen: {timed('/proposals/tag/', tag=TAGS[0]):,.0f} ms")
+    print(f"A worker's first screen: {timed('/proposals/tag/', name=TAGS[0]):,.0f} ms")
     for tag in TAGS:
         screens, pages = [], []
         for _ in range(SCREENS):
             books = [each.book for each in read(lambda snapshot: proposals_for(snapshot, tag).best(24))]  # noqa: B023
             answer_proposals(None, tag, books[:16], books[16:])
             pages.append(timed("/"))
-            screens.append(timed("/proposals/tag/", tag=tag))
+            screens.append(timed("/proposals/tag/", name=tag))
         screen, page = median(screens), median(pages)
         print(f"The next screen for {tag}: {screen:.0f} ms, or {screen / page:.1f} browse pages of {page:.1f} ms")
     print(f"The list of all tags worth adding: {timed('/proposals/'):,.0f} ms")

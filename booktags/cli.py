@@ -18,7 +18,7 @@ from library.errors import BooktagsError
 
 FOR_USERS = (
     *("serve", "import_books", "export_books", "backup", "restore", "verify_index", "rebuild_index"),
-    *("prepare_proposals", "create_token", "createsuperuser", "changepassword"),
+    *("look_up", "prepare_proposals", "create_token", "createsuperuser", "changepassword"),
 )
 NEED_NO_DATABASE = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshell"}

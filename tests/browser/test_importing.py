@@ -33,7 +33,7 @@ def test_dropping_a_file_mapping_its_columns_and_exporting_the_result(site, open
 
     page.get_by_role("button", name="Import").click()
     expect(page.locator(".books .title")).to_have_text(["Krabat", "Momo"])
-    page.get_by_text("More").click()
+    page.get_by_text("More", exact=True).click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Export as CSV").click()
     assert Path(download.value.path()).read_text().count("\n") == 3

@@ -18,7 +18,7 @@ def test_merging_nesting_and_bulk_tagging_then_undoing_each(site, open_page):
     page.keyboard.press("Enter")
     page.get_by_role("link", name="speculative 18").click()
     page.get_by_role("link", name="18 books").click()
-    page.get_by_text("More").click()
+    page.get_by_text("More", exact=True).click()
     page.get_by_role("link", name="Edit all these books").click()
     page.get_by_label("Tags to add").fill("classic")
     page.get_by_role("button", name="See how many will change").click()
