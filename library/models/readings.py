@@ -21,7 +21,7 @@ class Reading(models.Model):
     rating = models.FloatField(null=True, blank=True)
     review = models.TextField(blank=True)
     read = models.JSONField(default=list, blank=True)  # the days finished, as YYYY-MM-DD, oldest first
-    # The status, rating and review that each source last gave: see library.transfer.importing.sources.
+    # What each source last gave, and which rows came here: see sources and placements in library.transfer.importing.
     last_imported = models.TextField(blank=True)
 
     class Meta:

@@ -17,7 +17,7 @@ from library.journal.history import books_changed_by
 from library.journal.writing import write
 from library.models import Account, Book, Catalogue, Change
 from library.operations.covers import store_cover
-from library.transfer.importing import merging
+from library.transfer.importing import merging, placements
 from library.transfer.importing.covers import load_covers
 from library.transfer.importing.own_edits import OwnEdits
 from library.transfer.importing.report import Report
@@ -129,11 +129,12 @@ def plan_batch(
         if record.values
     }
     known = find(list(wanted.values()), edits)
-    matcher = Matcher(known, wanted.values(), seen, edits)
-    batch = Batch(seen=matcher.seen)
     books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(i.book for i in known))}
     draft.load_tags(books)
     draft.readings.load(books)
+    placed_before = placements.recall(draft, books)
+    matcher = Matcher(known, wanted.values(), seen, edits, placed_before)
+    batch = Batch(seen=matcher.seen)
     name = _name_for_columns(draft.snapshot.reader)
 
     for place, original in enumerate(records):
@@ -164,17 +165,20 @@ def plan_batch(
             record.problems.append("This is the same book as an earlier row. The two were merged.")
             batch.note("merged")
         else:
+            rivals = list if matcher.is_certain(signature, row) else partial(matcher.rivals, signature, row)
             book, new_ids = books[signature.book], matcher.learn(signature, row)
             knows_book = not new_ids and bool(row.source_ids) == bool(signature.source_ids)
             if _has_removed_tags(draft, book, record, edits):
                 batch.note("tags removed")
             changed = _merge(draft, batch, book, record, edits)
-            changed |= _merge_reading(draft, batch, book, record, source, edits, knows_book=knows_book)
+            changed |= _merge_reading(draft, batch, book, record, source, edits, rivals, knows_book=knows_book)
             outcome = "updated" if changed else "unchanged"
         if not signature.is_deleted:
             batch.source_ids.setdefault(signature.book, []).extend(new_ids)
             batch.signatures[signature.book] = signature
         batch.outcomes.append((record, outcome))
+    if batch.new_books or batch.edits or draft.tags_after or draft.edited:  # A note alone is not worth a change.
+        placements.remember(draft, matcher.contested(), placed_before)
     return batch
 
 
@@ -217,7 +221,7 @@ def _create(draft: Draft, batch: Batch, record: Record, source: Source, edits: O
     _add_tags(draft, book, record, edits)
     _add_cover(batch, book, record, edits)
     if record.status or len(shared) < len(record.values):
-        _merge_reading(draft, batch, book, record, source, edits, knows_book=True)
+        _merge_reading(draft, batch, book, record, source, edits, rivals=list, knows_book=True)
     return book.id
 
 
@@ -270,13 +274,25 @@ def _fill_reading(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> 
 
 
 def _merge_reading(
-    draft: Draft, batch: Batch, book: Book, record: Record, source: Source, edits: OwnEdits, *, knows_book: bool
+    draft: Draft,
+    batch: Batch,
+    book: Book,
+    record: Record,
+    source: Source,
+    edits: OwnEdits,
+    rivals: Callable[[], Iterable[int]],
+    *,
+    knows_book: bool,
 ) -> bool:
     """Follows the source in the importing reader's reading, and says whether that changed."""
     reading, said = draft.readings.of(book.id, draft.snapshot.reader), source.says(record)
     if not (any(said.values()) or record.values.get("read") or reading["last_imported"]):
         return False
-    merge = Merge(source, reading, edits.fields.get(book.id, set()), knows_book=knows_book)
+
+    def rival_readings() -> Iterator[merging.Values]:
+        return (draft.readings.of(rival, draft.snapshot.reader) for rival in rivals())
+
+    merge = Merge(source, reading, edits.fields.get(book.id, set()), rival_readings, knows_book=knows_book)
     for name, value in said.items():
         merge.take(name, value)
     values = merge.values | merging.new_values(book.id, {"read": reading["read"]}, record, edits)

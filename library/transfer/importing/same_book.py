@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
+from copy import copy, deepcopy
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from library import sql
 from library.models import Book, Entry, SourceId
+from library.models.books import name_key
 from library.transfer.importing.own_edits import OwnEdits
+from library.transfer.importing.placements import Placements
 from library.transfer.importing.sieve import Sieve
 from library.transfer.importing.signatures import TRAIT_FIELDS, Signature, Traits, agree, traits_of
 from library.transfer.importing.titles import are_one_title
@@ -27,22 +29,31 @@ def twin_prefix() -> str:
 class Matcher:
     """Finds the books of one batch of records. Rows that disagree never get the same book, unless by its source id."""
 
-    def __init__(self, known: Iterable[Signature], wanted: Iterable[Signature], earlier: Seen, edits: OwnEdits) -> None:
+    def __init__(
+        self,
+        known: Iterable[Signature],
+        wanted: Iterable[Signature],
+        earlier: Seen,
+        edits: OwnEdits,
+        before: Placements,
+    ) -> None:
         self.seen: Seen = {}  # in this batch
-        self._earlier, self._edits = earlier, edits
+        self._earlier, self._edits, self._before = earlier, edits, before
+        self._placed: dict[int, tuple[Signature, Signature]] = {}  # by fingerprint: the book and the record
+        self._by_id = {each.book: each for each in known}
         self._by_source_id: dict[str, Signature] = {}
         self._by_key: dict[str | int, list[Signature]] = defaultdict(list)  # by name key and by ISBN
         self._sieves: dict[str | int, Sieve] = {}
         # The books that a row may be though it disagrees with them, since no row has yet said what they say.
         self._unclaimed: dict[str | int, list[Signature]] = defaultdict(list)
-        for each in sorted(known, key=lambda book: not book.is_deleted):
+        for each in sorted(self._by_id.values(), key=lambda book: not book.is_deleted):
             self._by_source_id |= dict.fromkeys(each.source_ids, each)
             self._index(each, {*each.shared_keys, *each.former_name_keys})
         # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
         self._promised: dict[int, Signature] = {}
         unidentified = []
         for record in wanted if self._by_key else ():
-            if book := self._identified(record):
+            if book := self._identified(record) or self._as_before(record):
                 self._promised.setdefault(book.book, record)
             else:
                 unidentified.append(record)
@@ -54,10 +65,12 @@ class Matcher:
         return book.book in self.seen or book.book in self._earlier
 
     def find(self, record: Signature) -> Signature | None:
-        """The book that fits best. Among equals the oldest wins, so that importing again picks the same one."""
+        """The book that fits best. That is the one that the row had before, and among equals the oldest."""
         identified = self._identified(record)
         if identified and not identified.is_deleted:
             return identified
+        if book := self._as_before(record):
+            return book
         agreeing = self._agreeing(record)
         if identified:  # It was deleted, perhaps because the catalogue had it twice.
             return self._closest((book for book in agreeing if not book.is_deleted), record) or identified
@@ -69,9 +82,27 @@ class Matcher:
         books = (book for key in record.shared_keys for book in self._by_key.get(key, ()))
         return any(not book.is_deleted and book.may_be(record, as_another_copy=True) for book in books)
 
+    def is_certain(self, book: Signature, record: Signature) -> bool:
+        """Whether the record is this book whatever namesakes it has: by an id, as before, or by being all the same."""
+        return bool(record.source_ids) or book.is_same_as(record) or self._before.get(record.fingerprint) == book.book
+
+    def rivals(self, book: Signature, record: Signature) -> Iterator[int]:
+        """The other books that the record could be taken for."""
+        for key in record.shared_keys:
+            yield from (other.book for other in self._by_key.get(key, ()) if other is not book and other.may_be(record))
+
+    def contested(self) -> Placements:
+        """The books of the rows so far that the next import could take for others."""
+        return {
+            row: book.book
+            for row, (book, record) in self._placed.items()
+            if (row in self._before or not book.is_same_as(record)) and any(self.rivals(book, record))
+        }
+
     def add(self, book: Signature) -> None:
         """Notes a record that has become a new book."""
         self.seen[book.book] = None
+        self._place(book, copy(book))
         self._by_source_id |= dict.fromkeys(book.source_ids, book)
         self._index(book, book.shared_keys)
 
@@ -81,6 +112,9 @@ class Matcher:
         if book.is_deleted:
             self.seen[book.book] = said
             return []
+        self._place(book, record)
+        if self._is_known_by_title_alone(book, record):
+            said["authors"] = 0  # Were a later row to give it authors, the next import would not find it by that title.
         self._fill(book, record)
         self.seen[book.book] = None if said == book.traits else said
         if record.isbn and not book.isbn:
@@ -91,15 +125,34 @@ class Matcher:
         self._by_source_id |= dict.fromkeys(new_ids, book)
         return new_ids
 
+    def _place(self, book: Signature, record: Signature) -> None:
+        if not record.source_ids:
+            self._placed[record.fingerprint] = book, record
+
+    def _as_before(self, record: Signature) -> Signature | None:
+        """The book that an equal row went to, in this batch or an earlier import, if it is still free."""
+        if record.source_ids:
+            return None
+        if placed := self._placed.get(record.fingerprint):
+            return placed[0]
+        book = self._by_id.get(self._before.get(record.fingerprint, 0))
+        return self._closest([book], record) if book else None
+
+    def _is_known_by_title_alone(self, book: Signature, record: Signature) -> bool:
+        """Whether the book has an ISBN or gets one now, and some row has only its title to find it by."""
+        if record.source_ids or "authors" in book.traits or bool(book.isbn) == bool(record.isbn):
+            return False
+        return not record.isbn or self.has_seen(book)
+
     def _fill(self, book: Signature, record: Signature) -> None:
         """Gives the book the traits that it lacks, as the import fills its empty fields."""
         edited = self._edits.fields.get(book.book)
         given = record.traits
         if edited:
             given = {name: value for name, value in given.items() if name.partition(":")[0] not in edited}
-        if "authors" in given.keys() - book.traits.keys() and book.traits.get("title") == record.traits["title"]:
-            book.name_key = record.name_key
-            self._index(book, [record.name_key])
+        if "authors" in given.keys() - book.traits.keys() and book.title:
+            book.name_key = name_key(book.title, record.authors)
+            self._index(book, [book.name_key])
         book.traits = given | book.traits
 
     def _index(self, book: Signature, keys: Iterable[str | int]) -> None:
@@ -124,6 +177,7 @@ class Matcher:
             return (
                 book.traits["title"] != record.traits["title"] and not is_renamed,
                 book.is_deleted,
+                not book.is_same_as(record),
                 bool(record.isbn) and book.isbn != record.isbn,
                 sum(book.traits.get(name, value) != value for name, value in record.traits.items()),
                 book.book,
@@ -150,6 +204,8 @@ class Matcher:
 
     def _is_free(self, book: Signature, record: Signature) -> bool:
         """Whether the book may be the record, and is neither another row's nor the importer's other copy."""
+        if record.name_key not in (book.name_key, *book.former_name_keys) and not book.isbn == record.isbn != "":
+            return False  # It has gained authors since it was indexed.
         rival = self._promised.get(book.book, record)
         if not agree(self._said_of(book), record.traits) or not agree(rival.traits, record.traits):
             return False

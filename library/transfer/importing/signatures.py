@@ -1,7 +1,9 @@
 """What a book or a record can be recognised by, and what tells two of them apart."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import blake2b
 from typing import Any
 from zlib import crc32
 
@@ -25,11 +27,13 @@ class Signature:
     title: str = ""
     former_name_keys: tuple[int, ...] = ()
     is_deleted: bool = False
+    authors: Sequence[str] = ()  # only a record's are needed
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source_ids: list[str], book: int = 0) -> "Signature":
-        title = values["title"]
-        return cls(values["isbn"], name_key(title, values["authors"]), source_ids, book, traits_of(values), title)
+        title, authors = values["title"], values["authors"]
+        key = name_key(title, authors)
+        return cls(values["isbn"], key, source_ids, book, traits_of(values), title, authors=authors)
 
     @property
     def sources(self) -> set[str]:
@@ -43,6 +47,14 @@ class Signature:
     def shared_keys(self) -> list[str | int]:
         """The keys that several books can have."""
         return [self.name_key, self.isbn] if self.isbn else [self.name_key]
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """A number that is equal for rows which say the same of their book, whatever their tags and readings."""
+        return int.from_bytes(blake2b(str((self.isbn, sorted(self.traits.items()))).encode(), digest_size=8).digest())
+
+    def is_same_as(self, record: "Signature") -> bool:
+        return self.isbn == record.isbn and self.traits == record.traits
 
     def may_be(self, record: "Signature", *, as_another_copy: bool = False) -> bool:
         """Whether this book may be a record that has its ISBN or its name, but not its source id."""

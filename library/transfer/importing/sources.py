@@ -7,6 +7,7 @@ A reading's `last_imported` remembers what each source last said, a line each:
     goodreads review:2871910706
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,8 +47,20 @@ class Source:
 class Merge:
     """Works out the new `values` of one reading, and the `events` to report."""
 
-    def __init__(self, source: Source, reading: Values, edited: set[str], *, knows_book: bool) -> None:
-        """`edited` has the fields that the reader has set here. `knows_book` says that the source gave the book."""
+    def __init__(
+        self,
+        source: Source,
+        reading: Values,
+        edited: set[str],
+        rivals: Callable[[], Iterable[Values]],
+        *,
+        knows_book: bool,
+    ) -> None:
+        """`edited` has the fields that the reader has set here. `knows_book` says that the source gave the book.
+
+        `rivals` gives the readings of the other books that the record could be.
+        """
+        self._rivals = rivals
         self.values: Values = {}
         self.events: list[str] = []
         self._source, self._reading, self._edited, self._knows_book = source.name, reading, edited, knows_book
@@ -59,8 +72,11 @@ class Merge:
         if given == said.get(self._source, ""):
             return
         last = said.get(self._source, self._last_by_another_name(name, said, held))
+        is_in_doubt = False
         if given not in (held, last):
-            if self._may_change(name, last, given, held):
+            # What is held may be another row's, if the last import took this row for a namesake.
+            is_in_doubt = bool(held) and any(rival[name] or not given for rival in self._rivals())
+            if not is_in_doubt and self._may_change(name, last, given, held):
                 self.values[name] = value
                 self.events += [f"{name} {'replaced' if given else 'removed'}"] if held else []
                 if name == "status":  # Its own file, imported again after this one, must be able to restore it.
@@ -68,7 +84,7 @@ class Merge:
             else:
                 self.events.append(f"{name} kept")
         # Importing this catalogue's own export leaves no trace.
-        if self._source != SourceId.TWIN or name in self.values or self._source in said:
+        if self._source != SourceId.TWIN or name in self.values or self._source in said or is_in_doubt:
             self._memory[self._source if name == "status" else f"{self._source} {name}"] = given
             self.values["last_imported"] = "\n".join(f"{key}:{each}" for key, each in self._memory.items())
 
