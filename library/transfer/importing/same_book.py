@@ -102,7 +102,6 @@ class Matcher:
     def add(self, book: Signature) -> None:
         """Notes a record that has become a new book."""
         self.seen[book.book] = None
-        self._place(book, copy(book))
         self._by_source_id |= dict.fromkeys(book.source_ids, book)
         self._index(book, book.shared_keys)
 
@@ -112,6 +111,8 @@ class Matcher:
         if book.is_deleted:
             self.seen[book.book] = said
             return []
+        if book.book not in self._by_id and book.fingerprint not in self._placed:
+            self._place(book, copy(book))  # A new book stands for its own row, until it is filled.
         self._place(book, record)
         if self._is_known_by_title_alone(book, record):
             said["authors"] = 0  # Were a later row to give it authors, the next import would not find it by that title.
@@ -131,7 +132,7 @@ class Matcher:
 
     def _as_before(self, record: Signature) -> Signature | None:
         """The book that an equal row went to, in this batch or an earlier import, if it is still free."""
-        if record.source_ids:
+        if record.source_ids or not (self._placed or self._before):
             return None
         if placed := self._placed.get(record.fingerprint):
             return placed[0]
