@@ -40,9 +40,8 @@ def _phrases_in(table: ClueTable, phrases: Sequence[str]) -> Scores:
 
 
 def _from_tags(tags: ClueTable, topic: Topic) -> Scores:
-    weights = headings.pointing_to(topic, tags)
-    weights.pop(tags.numbers.get(phrase(topic.identity), -1), None)
-    return odds.from_tags(tags.totals({number: each**2 for number, each in weights.items()}))
+    weights, itself = headings.pointing_to(topic, tags), tags.numbers.get(phrase(topic.identity))
+    return odds.from_tags(tags.totals({number: each**2 for number, each in weights.items() if number != itself}))
 
 
 @lru_cache(maxsize=1)

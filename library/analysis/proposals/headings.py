@@ -15,6 +15,7 @@ _STORY = re.compile(r"(?<!non )\b(?:fiction|novels?|stories)\b(?!.* criticism)")
 _IDIOMS = ("history and criticism", "christian science", "language arts", "art of")
 
 
+@lru_cache(maxsize=2)  # A screen asks of subjects and of tags, for its scores and again for its reasons.
 def pointing_to(topic: Topic, table: "ClueTable") -> dict[int, float]:
     """The weight of each of the table's headings that points to the topic."""
     numbers = {number for phrase in (*topic.names, *topic.signs) for number in table.containing(phrase)}

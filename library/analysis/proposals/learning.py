@@ -27,7 +27,7 @@ ACCEPTED_PER_REJECTED = 3
 BYSTANDERS_PER_UNASKED = 6
 THOROUGH = 1.5
 CERTAIN = 3.0  # in log odds; more evidence than this makes a book hardly surer
-STEPS = 5
+MOST_STEPS, SETTLED = 5, 0.1  # After a step this small, Newton's method has next to nothing left to do.
 
 
 class Lesson(NamedTuple):
@@ -45,13 +45,15 @@ def learn(evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refused:
     likeness = (clues @ clues.T).toarray() + STRENGTHS["meaning"] * vectors @ vectors.T
     likeness += SHIFT + STRETCH * np.outer(guess[books], guess[books])
 
-    pulls = np.zeros(len(books))
-    for _ in range(STEPS):  # Newton's method
-        moved = likeness @ pulls
+    moved = np.zeros(len(books))
+    for _ in range(MOST_STEPS):
         chances = expit(guess[books] + moved)
         slopes = weights * np.maximum(chances * (1 - chances), 0.05)
         system = np.eye(len(books)) + slopes[:, None] * likeness
         pulls = np.linalg.solve(system, slopes * moved + weights * (answers - chances))
+        before, moved = moved, likeness @ pulls
+        if np.abs(moved - before).max() < SETTLED:
+            break
 
     by_clue = (clues.T @ pulls).astype(np.float32)
     direction = (STRENGTHS["meaning"] * pulls @ vectors).astype(np.float32)
