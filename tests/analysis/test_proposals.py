@@ -2,8 +2,10 @@ import random
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from library.analysis.evidence import tables
+from library.analysis.proposals import learning
 from library.analysis.proposals.ranking import proposals_for, reach_of
 from library.errors import InvalidInput
 from library.formats.records import Raw
@@ -155,6 +157,22 @@ def test_a_tag_that_books_have_for_no_visible_reason_ticks_none():
     retag_books(None, choose.sample(range(1, 601), 200), ["owned"])
     assert proposed("owned")
     assert likely("owned") == []
+
+
+def test_in_a_large_library_a_clue_that_mostly_goes_without_the_tag_counts_for_little(monkeypatch):
+    monkeypatch.setattr(learning, "MOST_BYSTANDERS", 10)
+    add_many(
+        Raw(f"Book {n}", subjects=["Ships" if 10 < n <= 90 else "Land"], tags=["zq"] if 10 < n <= 30 else [])
+        for n in range(1, 1001)
+    )
+
+    def chance():
+        return expit(read(lambda snapshot: proposals_for(snapshot, "zq").scores)[50])
+
+    assert chance() > 0.5  # No evenly spaced bystander is about ships.
+    monkeypatch.setattr(learning, "LARGE_LIBRARY", 500)
+    assert chance() < 0.3
+    assert proposed("zq").keys() <= set(range(31, 91))
 
 
 @pytest.mark.parametrize("seed", range(3))

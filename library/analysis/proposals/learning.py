@@ -7,6 +7,7 @@ the books that it is like.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
@@ -25,6 +26,9 @@ SHIFT, STRETCH = 0.5, 0.05
 # Reviewing gives about one rejection for every three books accepted. More tagged books than that came some other way.
 ACCEPTED_PER_REJECTED = 3
 BYSTANDERS_PER_UNASKED = 6
+# Among more books than this, evenly spaced bystanders would miss the few that are like the tagged ones.
+LARGE_LIBRARY = 5000
+LOOKALIKES_PER_TAGGED = 4
 THOROUGH = 1.5
 CERTAIN = 3.0  # in log odds; more evidence than this makes a book hardly surer
 MOST_STEPS, SETTLED = 5, 0.1  # After a step this small, Newton's method has next to nothing left to do.
@@ -91,10 +95,21 @@ def _examples(evidence: Evidence, guess: Scores, tagged: Ids, refused: Ids) -> t
     is_unanswered = evidence.fields.exists.copy()
     is_unanswered[tagged] = is_unanswered[refused] = False
     bystanders = _spread(is_unanswered.nonzero()[0], int(min(BYSTANDERS_PER_UNASKED * unasked, MOST_BYSTANDERS)))
+    if len(bystanders) and is_unanswered.sum() > LARGE_LIBRARY:
+        lookalikes = _lookalikes(evidence, yes, is_unanswered, LOOKALIKES_PER_TAGGED * len(tagged))
+        bystanders = np.concatenate([bystanders[::2], _spread(lookalikes, len(bystanders) // 2)])
     weight = BYSTANDERS_PER_UNASKED * unasked / max(len(bystanders), 1)
     answers = np.concatenate([agreement, np.zeros(len(no)), expit(guess[bystanders])])
     weights = np.concatenate([np.ones(len(yes) + len(no)), np.full(len(bystanders), weight)])
     return np.concatenate([yes, no, bystanders]), answers, weights
+
+
+def _lookalikes(evidence: Evidence, books: Ids, among: NDArray[np.bool_], most: int) -> Ids:
+    """The flagged books that share the most clues with these, in order of id."""
+    likeness = sum(rows @ rows[books].sum(axis=0) for rows in (evidence.fields.weighted, evidence.weighted_tags))
+    candidates = among.nonzero()[0]
+    most = min(most, len(candidates))
+    return np.sort(candidates[np.argpartition(np.asarray(likeness)[candidates], -most)[-most:]])
 
 
 def _vectors(evidence: Evidence, books: Ids) -> tuple[Vectors, Vectors]:
