@@ -165,7 +165,9 @@ def plan_batch(
             record.problems.append("This is the same book as an earlier row. The two were merged.")
             batch.note("merged")
         else:
-            rivals = list if matcher.is_certain(signature, row) else partial(matcher.rivals, signature, row)
+            rivals = (
+                list if matcher.is_certain(signature, row) else partial(_rival_readings, draft, matcher, signature, row)
+            )
             book, new_ids = books[signature.book], matcher.learn(signature, row)
             knows_book = not new_ids and bool(row.source_ids) == bool(signature.source_ids)
             if _has_removed_tags(draft, book, record, edits):
@@ -273,6 +275,11 @@ def _fill_reading(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> 
     draft.edit_reading(book.id, values | merging.second_review(book.id, reading["review"], record, edits))
 
 
+def _rival_readings(draft: Draft, matcher: Matcher, book: Signature, row: Signature) -> Iterator[merging.Values | None]:
+    for rival in matcher.rivals(book, row):
+        yield None if matcher.has_seen(rival) else draft.readings.of(rival.book, draft.snapshot.reader)
+
+
 def _merge_reading(
     draft: Draft,
     batch: Batch,
@@ -280,7 +287,7 @@ def _merge_reading(
     record: Record,
     source: Source,
     edits: OwnEdits,
-    rivals: Callable[[], Iterable[int]],
+    rivals: Callable[[], Iterable[merging.Values | None]],
     *,
     knows_book: bool,
 ) -> bool:
@@ -288,11 +295,7 @@ def _merge_reading(
     reading, said = draft.readings.of(book.id, draft.snapshot.reader), source.says(record)
     if not (any(said.values()) or record.values.get("read") or reading["last_imported"]):
         return False
-
-    def rival_readings() -> Iterator[merging.Values]:
-        return (draft.readings.of(rival, draft.snapshot.reader) for rival in rivals())
-
-    merge = Merge(source, reading, edits.fields.get(book.id, set()), rival_readings, knows_book=knows_book)
+    merge = Merge(source, reading, edits.fields.get(book.id, set()), rivals, knows_book=knows_book)
     for name, value in said.items():
         merge.take(name, value)
     values = merge.values | merging.new_values(book.id, {"read": reading["read"]}, record, edits)

@@ -86,10 +86,10 @@ class Matcher:
         """Whether the record is this book whatever namesakes it has: by an id, as before, or by being all the same."""
         return bool(record.source_ids) or book.is_same_as(record) or self._before.get(record.fingerprint) == book.book
 
-    def rivals(self, book: Signature, record: Signature) -> Iterator[int]:
+    def rivals(self, book: Signature, record: Signature) -> Iterator[Signature]:
         """The other books that the record could be taken for."""
         for key in record.shared_keys:
-            yield from (other.book for other in self._by_key.get(key, ()) if other is not book and other.may_be(record))
+            yield from (other for other in self._by_key.get(key, ()) if other is not book and other.may_be(record))
 
     def contested(self) -> Placements:
         """The books of the rows so far that the next import could take for others."""

@@ -52,13 +52,14 @@ class Merge:
         source: Source,
         reading: Values,
         edited: set[str],
-        rivals: Callable[[], Iterable[Values]],
+        rivals: Callable[[], Iterable[Values | None]],
         *,
         knows_book: bool,
     ) -> None:
         """`edited` has the fields that the reader has set here. `knows_book` says that the source gave the book.
 
-        `rivals` gives the readings of the other books that the record could be.
+        `rivals` gives the readings of the other books that the record could be. It gives None for one that an
+        earlier row has had, whose reading a preview does not know.
         """
         self._rivals = rivals
         self.values: Values = {}
@@ -75,7 +76,7 @@ class Merge:
         is_in_doubt = False
         if given not in (held, last):
             # What is held may be another row's, if the last import took this row for a namesake.
-            is_in_doubt = bool(held) and any(rival[name] or not given for rival in self._rivals())
+            is_in_doubt = bool(held) and any(rival is None or rival[name] or not given for rival in self._rivals())
             if not is_in_doubt and self._may_change(name, last, given, held):
                 self.values[name] = value
                 self.events += [f"{name} {'replaced' if given else 'removed'}"] if held else []
