@@ -18,7 +18,7 @@ from library.journal.replay.playing import Replay
 from library.journal.replay.stretch import Step, Stretch
 from library.journal.replay.world import World
 from library.journal.undos import Undos
-from library.journal.vocabulary import Kind
+from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Change, Entry
 from library.tags import identity
 
@@ -53,6 +53,11 @@ def removed_by_hand(snapshot: Snapshot, *, counting_deleted_tags: bool = False) 
     """The books that each tag was taken off by an edit. They may have it again, or be gone. An undo is no edit."""
     origins = origins_at(snapshot)
     return origins.removed_or_deleted if counting_deleted_tags else origins.removed
+
+
+def refused_books(snapshot: Snapshot, tag: str) -> set[int]:
+    """The books that the tag of this identity was rejected for, or taken off by hand."""
+    return {*vocabulary_at(snapshot).rejected.get(tag, ()), *removed_by_hand(snapshot).get(tag, ())}
 
 
 def origins_at(snapshot: Snapshot) -> Origins:

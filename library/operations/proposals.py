@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from library import tags, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
-from library.journal.origins import removed_by_hand
+from library.journal.origins import refused_books
 from library.journal.vocabulary import Kind, Pair
 from library.journal.writing import Outcome, write
 from library.models import Account
@@ -63,9 +63,7 @@ def take_back_rejections(account: Account | None, tag: str, books: Sequence[int]
 
 
 def _not_refused(draft: Draft, tag: str, ids: Sequence[int]) -> list[int]:
-    """The books that the tag was neither rejected for nor taken off by hand."""
-    identity = tags.identity(draft.spelling(tag))
-    refused = {*draft.vocabulary.rejected.get(identity, ()), *removed_by_hand(draft.snapshot).get(identity, ())}
+    refused = refused_books(draft.snapshot, tags.identity(draft.spelling(tag)))
     return [book for book in ids if book not in refused]
 
 

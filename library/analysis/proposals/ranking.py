@@ -17,7 +17,7 @@ from library.analysis.proposals.reasons import reasons_for
 from library.analysis.proposals.topics import Topic, topic_for, worth_offering
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
-from library.journal.origins import removed_by_hand
+from library.journal.origins import refused_books
 from library.journal.vocabulary import vocabulary_at
 from library.sql import batches
 
@@ -91,13 +91,13 @@ def _proposable(snapshot: Snapshot, typed: str) -> Topic:
 def _scored(snapshot: Snapshot, topics: list[Topic]) -> Iterator[Proposals]:
     # Redis first: a write during the slow part must not make the read start again.
     holders = {topic: snapshot.books_including_nested([topic.identity]) for topic in topics}
-    evidence, rejected = evidence_at(snapshot), vocabulary_at(snapshot).rejected
-    exists, removed = evidence.fields.exists, removed_by_hand(snapshot)
+    unwanted = {topic: list(refused_books(snapshot, topic.identity)) for topic in topics}
+    evidence = evidence_at(snapshot)
+    exists = evidence.fields.exists
     for group in batches(topics, TOPICS_AT_ONCE):
         all_answers, all_scores, directions = [], first_guesses(evidence, group), dict[int, Vectors]()
         for place, topic in enumerate(group):
-            unwanted = [*rejected.get(topic.identity, ()), *removed.get(topic.identity, ())]
-            refused = BookSet.from_ids(unwanted, snapshot.highest_book) - holders[topic]
+            refused = BookSet.from_ids(unwanted[topic], snapshot.highest_book) - holders[topic]
             answers = Answers(holders.pop(topic).ids, refused.ids[exists[refused.ids]])
             all_answers.append(answers)
             if any(map(len, answers)):
