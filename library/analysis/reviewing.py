@@ -35,12 +35,13 @@ def screen_for(
     from library.analysis.proposals.odds import LIKELY, SURE
     from library.analysis.proposals.ranking import proposals_for
 
+    rejected = len(rejected_for(snapshot, tag))
     proposals = proposals_for(snapshot, tag)
     scores = proposals.scores.copy()
     scores[[book for book in passed if book < len(scores)]] = -np.inf
     reach = replace(proposals, scores=scores).reach
     scores[scores < {"likely": LIKELY, "sure": SURE}.get(only, -np.inf)] = -np.inf
-    return Screen(reach, len(proposals.answers.refused), replace(proposals, scores=scores).best(limit, offset))
+    return Screen(reach, rejected, replace(proposals, scores=scores).best(limit, offset))
 
 
 def reaches(snapshot: Snapshot) -> "list[Reach]":

@@ -7,6 +7,7 @@ from scipy.special import expit
 from library.analysis.evidence import tables
 from library.analysis.proposals import learning
 from library.analysis.proposals.ranking import proposals_for, reach_of
+from library.analysis.reviewing import rejected_for, screen_for
 from library.errors import InvalidInput
 from library.formats.records import Raw
 from library.jobs.book_reading import read_books
@@ -123,6 +124,14 @@ def test_a_rejection_follows_renames_and_merges_and_can_be_taken_back_or_undone(
     assert refused not in proposed("warm")
     undo(None, answered.change.id)
     assert {kept, refused} <= proposed("warm").keys()
+
+
+def test_the_count_of_rejections_is_the_length_of_their_list():
+    untagged_by_hand, rejected = add("a", "snug"), add("b")
+    edit_book(None, untagged_by_hand, {}, remove=["snug"])
+    answer_proposals(None, "snug", [], [rejected])
+    assert read(lambda snapshot: rejected_for(snapshot, "snug")) == [rejected]
+    assert read(lambda snapshot: screen_for(snapshot, "snug")).rejected == 1
 
 
 def test_a_deleted_tag_forgets_its_rejections():
