@@ -24,12 +24,20 @@ def chromium():
 
 @pytest.fixture
 def open_page(chromium):
-    """Opens a browser of its own. A script error or a breach of the content security policy fails the test."""
+    """Opens a browser of its own. A script error or a breach of the content security policy fails the test.
+
+    A test that calls `page.route` passes `routed=True`. Turning interception on in a page that is already loaded now
+    and then misses its next request, and having it on always would turn off the browser's cache.
+    """
     contexts, faults = [], []
 
-    def opened(installation, signed_in=True, **options):
+    def opened(installation, signed_in=True, routed=False, **options):
         contexts.append(chromium.new_context(base_url=installation.url, **options))
         page = contexts[-1].new_page()
+        if routed:
+            page.route("**/no-such-address", lambda route: route.abort())
+        else:
+            page.route = lambda *_, **__: pytest.fail("Open the page with routed=True.")
         page.on("pageerror", faults.append)
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
         if signed_in:

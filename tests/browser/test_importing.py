@@ -89,7 +89,7 @@ def test_only_the_previewed_mapping_is_imported_without_javascript_or_from_a_sta
 
 def test_stopping_an_import_shows_what_it_saved_with_an_undo(site, open_page, tmp_path):
     (path := tmp_path / "many.jsonl").write_text(json_lines(*({"title": f"B{n}"} for n in range(5000))))
-    page = open_page(site)
+    page = open_page(site, routed=True)
     page.goto("/import/")
     page.locator("#file").set_input_files(path)
     import_button = page.get_by_role("button", name="Import")

@@ -34,7 +34,7 @@ def test_an_edit_appears_in_another_browser_without_disturbing_it(site, open_pag
 
 
 def test_a_row_follows_the_server_whatever_its_markup_and_spares_what_is_in_use(site, open_page):
-    page, editor = open_page(site), open_page(site)
+    page, editor = open_page(site, routed=True), open_page(site)
     page.goto("/?q=persuasion")
     row = page.locator("#book-3")
     page.keyboard.type("jxthalf")

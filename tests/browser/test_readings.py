@@ -48,7 +48,7 @@ def test_marking_by_keyboard_and_thumb_then_reviewing(site, open_page):
 
 
 def test_slow_doubled_and_failed_presses(site, open_page):
-    page, held = open_page(site), []
+    page, held = open_page(site, routed=True), []
     page.goto("/?q=author:austen")
     first, second = page.locator(".books > li").nth(0), page.locator(".books > li").nth(1)
     page.route(MARK, lambda route: held.append(route))

@@ -27,7 +27,7 @@ def tag_next(page, *tags):
 
 
 def test_tags_typed_ahead_reach_their_own_books_and_undo_means_the_last(site, open_page):
-    page = open_page(site)
+    page = open_page(site, routed=True)
     page.goto("/?q=author:austen")
     rows, release = page.locator(".books > li"), hold_answers(page)
     tag_next(page, "q-first", "q-ux")
@@ -55,7 +55,7 @@ def test_tags_typed_ahead_reach_their_own_books_and_undo_means_the_last(site, op
 
 
 def test_a_failed_save_stays_on_show_and_out_of_the_next_tag(site, open_page):
-    page, too_long = open_page(site), "x" * 256
+    page, too_long = open_page(site, routed=True), "x" * 256
     page.goto("/?q=author:austen")
     rows, release = page.locator(".books > li"), hold_answers(page)
     page.keyboard.type(f"jt{too_long}\n")
@@ -77,7 +77,7 @@ def test_a_failed_save_stays_on_show_and_out_of_the_next_tag(site, open_page):
 
 
 def test_the_arrow_keys_reach_what_was_typed_while_completions_are_late(site, open_page):
-    page, held = open_page(site), []
+    page, held = open_page(site, routed=True), []
     page.goto("/?q=emma")
     page.keyboard.type("jtp")
     options = page.locator(".tag-editor").get_by_role("option")
