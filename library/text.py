@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal
 
+from library import invisible
 from library.errors import InvalidInput
 
 # PostgreSQL limits the size of an index entry.
@@ -19,10 +20,23 @@ _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+# What keyboards and typesetters write in several ways. A mark that parts a word without a space is as a hyphen.
+_VARIANTS = (
+    dict.fromkeys("‘‛ʼʻʹʾʿ′`", "'")
+    | dict.fromkeys("\N{HYPHEN}\N{MIDDLE DOT}\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH SPACE}", "-")
+    | dict.fromkeys("\N{KATAKANA MIDDLE DOT}\N{KATAKANA-HIRAGANA DOUBLE HYPHEN}\N{BRAILLE PATTERN BLANK}", " ")
+    | dict.fromkeys("\N{ARABIC TATWEEL}\N{ARABIC LETTER SUPERSCRIPT ALEF}", "")
+    | dict.fromkeys("\N{ARABIC LETTER YEH}\N{ARABIC LETTER ALEF MAKSURA}", "\N{ARABIC LETTER FARSI YEH}")
+    | dict.fromkeys("\N{ARABIC LETTER TEH MARBUTA}\N{ARABIC LETTER AE}\N{ARABIC LETTER HEH GOAL}", "\u0647")
+    | {"\N{ARABIC LETTER KAF}": "\N{ARABIC LETTER KEHEH}", "\N{ARABIC LETTER ALEF WASLA}": "\u0627", "♯": "#"}
+    | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0) for digit in range(10)}
+)
+_VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
 # Chinese, Japanese and Thai put no spaces between words, so each character stands for one.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not \w.
-_WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[{_INDIC}]){{1,{LONGEST_WORD}}}")
+# In folded text. C# and C++ are words of their own.
+WORD = re.compile(f"[a-z](?:#|\\+\\+)|[{UNSPACED}]|(?:[^\\W_{UNSPACED}]|[{_INDIC}]){{1,{LONGEST_WORD}}}")
 _NUMBER = re.compile("[0-9]+")
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")
 # Every combining mark is \W, but for two that become marks in NFKD.
@@ -81,8 +95,16 @@ def plain(text: str) -> str:
     return normalized("NFC", bare).translate(_PLAIN_LETTERS)
 
 
+def folded(text: str) -> str:
+    """The text as `plain` gives it, without invisible characters, and with one spelling of each letter and mark."""
+    if text.isascii():
+        return plain(text).replace("`", "'")
+    bare = plain(text.replace("\N{ACUTE ACCENT}", "'"))  # It would decompose to a space.
+    return invisible.without_any(_VARIANT.sub(lambda variant: _VARIANTS[variant[0]], bare))
+
+
 def words(text: str) -> list[str]:
-    return _WORD.findall(plain(text))
+    return WORD.findall(folded(text))
 
 
 def sort_key(text: str) -> bytes:

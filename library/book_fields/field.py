@@ -16,7 +16,7 @@ class Kind(IntEnum):
     DECIMAL = auto()  # the same, to two places
     ISBN = auto()  # searched exactly; a file may offer several, and the first valid one is kept
     LINE = auto()  # searched by words in a row
-    LIST = auto()  # of lines, searched by words in any order
+    LIST = auto()  # of lines, searched by words in any order within one of them
     DATE = auto()  # searched by year, month or day
     TEXT = auto()  # paragraphs, searched like a line
     MAPPING = auto()  # of headers to text; not typed in forms, and not searched
@@ -24,6 +24,11 @@ class Kind(IntEnum):
     @cached_property
     def has_words(self) -> bool:
         return self in (Kind.LINE, Kind.LIST, Kind.TEXT)
+
+    @cached_property
+    def keeps_word_order(self) -> bool:
+        """Whether a phrase's words must be in a row. In a list they need not: "Herbert, Frank" is Frank Herbert."""
+        return self is not Kind.LIST
 
     @cached_property
     def is_number(self) -> bool:

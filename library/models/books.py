@@ -1,20 +1,17 @@
 import hashlib
-import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
 from django.db import models
 
-from library import book_fields, invisible, text
+from library import book_fields, invisible, phrases, text
 from library.book_fields.field import Field, Kind
 from library.errors import NotFound
 
 LAST = b"\xff"  # Sorts after any UTF-8.
 _STORED = (*book_fields.SHARED, "cover")
 _DATES = [field.name for field in book_fields.FIELDS if field.kind is Kind.DATE]
-# Long text, in pieces that `text.words` accepts, cut between words where it has any.
-_PIECE = re.compile(rf".{{1,{text.LONGEST_LINE}}}(?!\S)|.{{{text.LONGEST_LINE}}}", re.DOTALL)
 # The columns that each sort by words goes by.
 ORDERS = {
     term: tuple(dict.fromkeys([field.key_column, "title_key", "id"]))
@@ -92,7 +89,7 @@ class Book(models.Model):
         for field in book_fields.SORTED_BY_WORDS.values():
             setattr(self, field.key_column, _sort_key(field, getattr(self, field.name)))
         for field in book_fields.SEARCHED_BY_WORDS.values():
-            setattr(self, field.words_column, searchable_words(getattr(self, field.name)))
+            setattr(self, field.words_column, phrases.stored(getattr(self, field.name)))
 
     def as_json(self) -> dict[str, Any]:
         """Gives the fields that are not derived, as JSON values."""
@@ -127,16 +124,6 @@ def _sort_key(field: Field, value: str | list[str]) -> bytes:
     if not value:
         return LAST
     return text.sort_key(field.sort_as((value if isinstance(value, str) else value[0])[: text.LONGEST_LINE]))
-
-
-def searchable_words(value: str | list[str]) -> str:
-    if not value:
-        return ""
-    if isinstance(value, str):
-        if len(value) <= text.LONGEST_LINE:
-            return " ".join(text.words(value))
-        value = _PIECE.findall(value)
-    return " ".join([word for piece in value for word in text.words(piece)])
 
 
 class SourceId(models.Model):

@@ -36,7 +36,10 @@ class Tag:
 
 @dataclass(frozen=True)
 class Words:
-    """Words in one field. With no field: words of the title or authors, or a tag of exactly that name."""
+    """Words in one field. With no field: words of the title or authors, or a tag of that name.
+
+    If the text ends in "*", its last word need only start so.
+    """
 
     text: str
     field: str | None = None

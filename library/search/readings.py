@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from library import sql, text
+from library import phrases, sql
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.journal.history import books_changed_since
 from library.journal.readers import PUBLIC
-from library.models.books import searchable_words
 from library.query.tree import Added, Range, Tag, Term, Theirs, Unrated, Words
 from library.search import accounts, columns
 
@@ -62,25 +61,27 @@ def books_matching_each(snapshot: Snapshot, terms: Collection[Term]) -> dict[Ter
         books = BookSet.from_ids(_with_a_value(snapshot, reader, term), snapshot.highest_book)
         return snapshot.all_books() - books if isinstance(term, Unrated) else books
 
+    @cache  # Reviews are searched once for words that differ only in case, accents or punctuation.
+    def reviewed_with(reader: str, phrase: phrases.Phrase) -> list[int]:
+        [needle] = phrases.needles(phrase, in_a_row=True)
+        return [book for book, words in zip(*_reviews(snapshot, reader), strict=True) if needle in words]
+
     def answer(term: Term) -> BookSet:
         reader, asked = (readers.get(term.account), term.term) if isinstance(term, Theirs) else (snapshot.reader, term)
-        # Reviews are searched once for words that differ only in case, accents or punctuation.
-        return books_of(reader, Words(" ".join(text.words(asked.text))) if isinstance(asked, Words) else asked)
+        if reader is None or not isinstance(asked, Words):
+            return books_of(reader, asked)
+        found = [book for phrase in phrases.asked(asked.text) for book in reviewed_with(reader, phrase)]
+        return BookSet.from_ids(found, snapshot.highest_book)
 
     return {term: answer(term) for term in terms}
 
 
-def _with_a_value(snapshot: Snapshot, reader: str, term: Term) -> Ids | list[int]:
+def _with_a_value(snapshot: Snapshot, reader: str, term: Term) -> Ids:
     match term:
         case Range():
             return ratings(snapshot, reader).between(term.low, term.high)
         case Added():
             return days_read(snapshot, reader).between(*term.bounds)
-        case Words():
-            phrase = f" {term.text} "
-            return [
-                book for book, words in zip(*_reviews(snapshot, reader), strict=True) if term.text and phrase in words
-            ]
         case _:
             return ratings(snapshot, reader).books
 
@@ -134,7 +135,7 @@ def _numbers(statement: str, parameters: list[Any]) -> Values:
 
 def _words(statement: str, parameters: list[Any]) -> Values:
     books, texts = columns.array(statement, parameters, np.object_).reshape(-1, 2).T
-    return Values(books.astype(np.int64), np.array([f" {searchable_words(each)} " for each in texts], np.object_))
+    return Values(books.astype(np.int64), np.array([f" {phrases.stored(each)} " for each in texts], np.object_))
 
 
 def _copy(

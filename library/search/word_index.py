@@ -11,6 +11,8 @@ from library import book_fields, sql
 from library.models.books import ADDED_COLUMNS, Book
 
 BOOKS_PER_BATCH = 500
+# A tsvector holds a megabyte. A longer text is indexed as this one word, which every search also asks for.
+TOO_LONG = "*"
 _COLUMNS = [field.words_column for field in book_fields.SEARCHED_BY_WORDS.values()]
 
 
@@ -46,16 +48,22 @@ def bring_in_line() -> None:
         cursor.execute("INSERT INTO library_book_words (library_book_words) VALUES ('rebuild')")
 
 
+def lexemes_of(column: str) -> str:
+    """SQL for what PostgreSQL indexes. A tsvector can be searched by prefix, and this one skips PostgreSQL's parser."""
+    words = f"CASE WHEN octet_length({column}) < 1000000 THEN {column} ELSE '{TOO_LONG}' END"
+    return f"array_to_tsvector(string_to_array({words}, ' '))"
+
+
 def _wanted() -> dict[str, str]:
     """Gives the statement that makes each part of the index, by the part's name."""
     if connection.vendor == "postgresql":
-        return {f"book_{column}": _gin_index(f"book_{column}") for column in _COLUMNS}
+        return {f"book_{column}_gin": _gin_index(f"book_{column}_gin") for column in _COLUMNS}
     columns, new, old = (", ".join(row + column for column in _COLUMNS) for row in ("", "new.", "old."))
     add = f"INSERT INTO library_book_words (rowid, {columns}) VALUES (new.id, {new});"
     drop = f"INSERT INTO library_book_words (library_book_words, rowid, {columns}) VALUES ('delete', old.id, {old});"
     return {
         "library_book_words": f"CREATE VIRTUAL TABLE library_book_words USING fts5({columns}, "
-        "content='library_book', content_rowid='id', tokenize='ascii', columnsize=0)",
+        "content='library_book', content_rowid='id', tokenize=\"ascii tokenchars '#+|'\", columnsize=0)",
         "book_words_insert": f"CREATE TRIGGER book_words_insert AFTER INSERT ON library_book BEGIN {add} END",
         "book_words_delete": f"CREATE TRIGGER book_words_delete AFTER DELETE ON library_book BEGIN {drop} END",
         "book_words_update": f"CREATE TRIGGER book_words_update AFTER UPDATE ON library_book BEGIN {drop} {add} END",
@@ -67,7 +75,7 @@ def _existing() -> dict[str, str]:
     if connection.vendor == "postgresql":  # It rewords a statement, so the name stands for it.
         names = sql.rows(
             "SELECT indexrelid::regclass::text FROM pg_index "
-            "WHERE indrelid = to_regclass('library_book') AND indexrelid::regclass::text ~ '^book_.+_words$'"
+            "WHERE indrelid = to_regclass('library_book') AND indexrelid::regclass::text ~ '^book_.+_words(_gin)?$'"
         )
         return {name: _gin_index(name) for (name,) in names}
     return dict(
@@ -82,7 +90,8 @@ def _drop_from_sqlite() -> None:
 
 
 def _gin_index(name: str) -> str:
-    return f"CREATE INDEX {name} ON library_book USING gin (string_to_array({name.removeprefix('book_')}, ' '))"
+    column = name.removeprefix("book_").removesuffix("_gin")
+    return f"CREATE INDEX {name} ON library_book USING gin (({lexemes_of(column)}))"
 
 
 def _has_every_column() -> bool:

@@ -1,6 +1,7 @@
 """Word search. Words are split and folded in Python, so that both databases find the same books."""
 
 import operator
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cache, reduce
@@ -9,52 +10,54 @@ from typing import NamedTuple
 import numpy as np
 from django.db import connection
 
-from library import sql, text
+from library import phrases, sql
 from library.book_fields import SEARCHED_BY_WORDS
-from library.book_fields.field import Kind
 from library.index.bookset import BookSet, Ids
+from library.phrases import Phrase
 from library.query.tree import Words
+from library.search.word_index import TOO_LONG, lexemes_of
 
 # The index reads a word's books again each time that it comes in a phrase. Past this, phrases are checked here.
 MOST_REPEATS = 5
 # Checking this many books costs less than looking up another word.
 FEW_BOOKS = 200
 BOOKS_PER_CHECK = 10_000
-# In a list the words of a phrase may come in any order: "Herbert, Frank" is Frank Herbert.
-_IN_A_ROW = {term for term, field in SEARCHED_BY_WORDS.items() if field.kind is not Kind.LIST}
+_IN_A_ROW = {term for term, field in SEARCHED_BY_WORDS.items() if field.kind.keeps_word_order}
 
 
 class _Lookup(NamedTuple):
     """What to ask the index. Terms that differ only in case, accents or punctuation ask the same."""
 
-    words: tuple[str, ...]
+    words: Phrase
     fields: tuple[str, ...]
 
     @classmethod
-    def of(cls, term: Words) -> "_Lookup":
-        return cls(tuple(text.words(term.text)), term.fields)
+    def each_of(cls, term: Words) -> list["_Lookup"]:
+        return [cls(phrase, term.fields) for phrase in phrases.asked(term.text)]
 
 
 def books_matching_each(terms: Iterable[Words], highest_book: int) -> dict[Words, BookSet]:
     """Answers the terms that have words, at a cost that repeating a word does not raise."""
-    lookups = {term: lookup for term in terms if (lookup := _Lookup.of(term)).words}
-    phrases = {lookup for lookup in lookups.values() if len(lookup.words) > 1}
+    lookups = {term: forms for term in terms if (forms := _Lookup.each_of(term))}
+    every = {lookup for forms in lookups.values() for lookup in forms}
+    longer = {lookup for lookup in every if len(lookup.words) > 1}
     found = {}
-    if phrases and max(Counter(word for phrase in phrases for word in phrase.words).values()) > MOST_REPEATS:
-        fields = {field for phrase in phrases for field in phrase.fields}
-        by_field = [_narrowed_and_checked(phrases, field, highest_book) for field in fields]
-        found = {phrase: reduce(operator.or_, (books[phrase] for books in by_field)) for phrase in phrases}
-    for lookup in set(lookups.values()) - found.keys():
+    if longer and max(Counter(word for lookup in longer for word in lookup.words).values()) > MOST_REPEATS:
+        fields = {field for lookup in longer for field in lookup.fields}
+        by_field = [_narrowed_and_checked(longer, field, highest_book) for field in fields]
+        found = {lookup: reduce(operator.or_, (books[lookup] for books in by_field)) for lookup in longer}
+    for lookup in every - found.keys():
         found[lookup] = BookSet.from_ids(_from_the_index(lookup), highest_book)
-    return {term: found[lookup] for term, lookup in lookups.items()}
+    return {term: reduce(operator.or_, (found[lookup] for lookup in forms)) for term, forms in lookups.items()}
 
 
 def books_matching(term: Words, limit: int = 2**31) -> Ids:
-    """Gives the ids of up to `limit` books that have the term's words."""
-    return _from_the_index(_Lookup.of(term), limit)
+    """Gives the ids of up to `limit` books that have the term's words. Text that ends in "*" is a prefix."""
+    found = [_from_the_index(lookup, limit) for lookup in _Lookup.each_of(term)]
+    return np.unique(np.concatenate([np.empty(0, np.int64), *found]))[:limit]
 
 
-def _narrowed_and_checked(phrases: Collection[_Lookup], field: str, highest_book: int) -> dict[_Lookup, BookSet]:
+def _narrowed_and_checked(lookups: Collection[_Lookup], field: str, highest_book: int) -> dict[_Lookup, BookSet]:
     """Finds phrases in one field. However many they are, no word is looked up twice and no book read twice."""
 
     @cache
@@ -63,7 +66,7 @@ def _narrowed_and_checked(phrases: Collection[_Lookup], field: str, highest_book
 
     to_read = nothing = BookSet.from_ids([], highest_book)
     candidates = {}
-    for phrase in phrases:
+    for phrase in lookups:
         if field in phrase.fields:
             longest, *others = sorted(dict.fromkeys(phrase.words), key=len, reverse=True)  # Long words are rare.
             books = books_with(longest)
@@ -72,51 +75,60 @@ def _narrowed_and_checked(phrases: Collection[_Lookup], field: str, highest_book
             candidates[phrase] = books
             to_read |= books
 
-    found = dict.fromkeys(phrases, nothing)
+    found = dict.fromkeys(lookups, nothing)
     for batch in sql.batches(to_read.ids.tolist(), BOOKS_PER_CHECK):
         subquery, parameters = sql.subquery(batch)
-        column = SEARCHED_BY_WORDS[field].words_column
-        rows = sql.rows(f"SELECT id, ' ' || {column} || ' ' FROM library_book WHERE id IN ({subquery})", parameters)
+        rows = sql.rows(f"SELECT id, {_column(field)} FROM library_book WHERE id IN ({subquery})", parameters)
         ids = np.array([book for book, _ in rows], np.int64)
         for phrase, books in candidates.items():
-            places = books.contains(ids).nonzero()[0].tolist()
-            for part in [" ".join(phrase.words)] if field in _IN_A_ROW else set(phrase.words):
-                whole = f" {part} "
-                places = [place for place in places if whole in rows[place][1]]
+            wanted = phrases.needles(phrase.words, field in _IN_A_ROW)
+            places = [at for at in books.contains(ids).nonzero()[0].tolist() if phrases.holds(rows[at][1], wanted)]
             found[phrase] |= BookSet.from_ids(ids[places], highest_book)
     return found
 
 
 def _from_the_index(lookup: _Lookup, limit: int = 2**31) -> Ids:
     ask = _in_sqlite if connection.vendor == "sqlite" else _in_postgresql
-    [(ids,)] = ask(list(lookup.words), list(lookup.fields), limit)
+    [(ids,)] = ask(lookup.words, lookup.fields, limit)
     return np.fromstring(ids or "", np.int64, sep=",")
 
 
-def _in_sqlite(words: list[str], fields: list[str], limit: int) -> list[tuple[str, ...]]:
-    in_a_row, in_any_order = '"{}"'.format(" ".join(words)), "({})".format(" AND ".join(f'"{word}"' for word in words))
-    conditions = [
-        f"{SEARCHED_BY_WORDS[field].words_column} : {in_a_row if field in _IN_A_ROW else in_any_order}"
-        for field in fields
-    ]
-    return sql.rows(
-        "SELECT group_concat(rowid) FROM (SELECT rowid FROM library_book_words(%s) LIMIT %s)",
-        [" OR ".join(conditions), limit],
-    )
+def _in_sqlite(words: Phrase, fields: tuple[str, ...], limit: int) -> list[tuple[str, ...]]:
+    tokens = [f'"{word[:-1]}"*' if word.endswith("*") else f'"{word}"' for word in words]
+    in_a_row = f"{{{' '.join(map(_column, fields))}}} : {' + '.join(tokens)}"
+    select, parameters = "SELECT rowid FROM library_book_words(%s)", [in_a_row]
+    # The index cannot tell whether scattered words are in one item of a list, so those books are read.
+    if len(words) > 1 and (lists := [_column(field) for field in fields if field not in _IN_A_ROW]):
+        checks = " OR ".join(f"' ' || {column} || ' ' REGEXP %s" for column in lists)
+        select += f" UNION ALL {select} WHERE {checks}"
+        parameters += [f"({{{' '.join(lists)}}} : ({' AND '.join(tokens)})) NOT ({in_a_row})"]
+        parameters += [_in_one_item(words)] * len(lists)
+    return sql.rows(f"SELECT group_concat(rowid) FROM ({select} LIMIT %s)", [*parameters, limit])
 
 
-def _in_postgresql(words: list[str], fields: list[str], limit: int) -> list[tuple[str, ...]]:
+def _in_postgresql(words: Phrase, fields: tuple[str, ...], limit: int) -> list[tuple[str, ...]]:
+    lexemes = " & ".join(f"'{word[:-1]}':*" if word.endswith("*") else f"'{word}'" for word in words)
     conditions: list[str] = []
     parameters: list[object] = []
     for field in fields:
-        column = SEARCHED_BY_WORDS[field].words_column
-        conditions.append(f"string_to_array({column}, ' ') @> %s::text[]")
-        parameters.append(words)
-        if field in _IN_A_ROW:
-            conditions[-1] += f" AND strpos(' ' || {column} || ' ', %s) > 0"
-            parameters.append(f" {' '.join(words)} ")
+        padded = f"' ' || {_column(field)} || ' '"
+        check = f"strpos({padded}, %s) > 0"
+        parameters += [f"{lexemes} | '{TOO_LONG}'", *phrases.needles(words, in_a_row=True)]
+        if len(words) > 1 and field not in _IN_A_ROW:
+            check += f" OR {padded} ~ %s"
+            parameters.append(_in_one_item(words))
+        conditions.append(f"{lexemes_of(_column(field))} @@ %s::tsquery AND ({check})")
     return sql.rows(
         "SELECT string_agg(id::text, ',') FROM "
         f"(SELECT id FROM library_book WHERE {' OR '.join(conditions)} LIMIT %s) found",
         [*parameters, limit],
     )
+
+
+def _in_one_item(words: Phrase) -> str:
+    """A pattern, for Python or PostgreSQL, that finds the words in any order with no break between them."""
+    return "(?:^|[|])" + "".join(f"(?=[^|]*{re.escape(needle)})" for needle in phrases.needles(words, in_a_row=False))
+
+
+def _column(field: str) -> str:
+    return SEARCHED_BY_WORDS[field].words_column

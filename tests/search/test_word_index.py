@@ -30,7 +30,7 @@ def test_an_index_that_differs_is_mended(catalogue):
     add("Dune")
     with connection.cursor() as cursor:
         if settings.POSTGRES:
-            cursor.execute("ALTER INDEX book_title_words RENAME TO book_gone_words")
+            cursor.execute("ALTER INDEX book_title_words_gin RENAME TO book_gone_words")
         else:
             cursor.execute("DROP TABLE library_book_words")
             cursor.execute("CREATE VIRTUAL TABLE library_book_words USING fts5(gone_words)")

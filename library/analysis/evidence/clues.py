@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from library import text
+from library import phrases, text
 
 # How much it says of two books that they share all their clues of a kind.
 STRENGTHS = {"author": 2.0, "series": 1.0, "publisher": 0.7, "subjects": 4.0, "words": 6.0, "tags": 4.0, "meaning": 5.0}
@@ -22,5 +22,6 @@ def author_clues(authors: list[str]) -> list[str]:
     return [] if name in _NOBODY or phrase(authors[0]) in _NOBODY else [name]
 
 
-def word_clues(words: str) -> list[str]:
+def word_clues(stored_words: str) -> list[str]:
+    words = phrases.as_written(stored_words)
     return words.split(" ", MOST_DESCRIPTION_WORDS)[:MOST_DESCRIPTION_WORDS] if words else []

@@ -9,8 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from library import book_fields, sql, text
-from library.book_fields.field import Kind
+from library import book_fields, phrases, sql, text
 from library.journal.origins import BooksByTag
 from library.journal.vocabulary import Vocabulary
 from library.models import Book
@@ -74,15 +73,14 @@ class Matcher:
         return holders
 
     def _with_words(self, term: Words) -> set[int]:
-        if not (words := text.words(term.text)):
+        if not (forms := phrases.asked(term.text)):
             return self._with_value("title", term.text) if term.may_be_a_title else set()
         found = set[int]()
         for field in map(book_fields.SEARCHED_BY_WORDS.__getitem__, term.fields):
             rows = self._column(field.words_column)
-            # In a list the words of a phrase may come in any order.
-            for part in words if field.kind is Kind.LIST else [" ".join(words)]:
-                rows = [row for row in rows if part in row[1] and f" {part} " in f" {row[1]} "]
-            found.update(book for book, _ in rows)
+            for phrase in forms:
+                wanted = phrases.needles(phrase, field.kind.keeps_word_order)
+                found.update(book for book, stored in rows if phrases.holds(stored, wanted))
         return found
 
     def _with_value(self, term: str, value: str) -> set[int]:
