@@ -15,6 +15,7 @@ from library.views import (
     insights,
     look_ups,
     moving,
+    offers,
     proposals,
     readings,
     rules,
@@ -33,6 +34,7 @@ register_converter(IdConverter, "id")
 
 urlpatterns = [
     path("", browse.browse, name="browse"),
+    path("offers/", offers.offer, name="offers"),
     path("compare/", browse.compare, name="compare"),
     path("random/", browse.random_pick, name="random"),
     path("books/add/", books.add, name="add-book"),

@@ -4,6 +4,10 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from library import book_fields
 from library.index.snapshot import Snapshot
 from library.query import tree
 from library.query.parser import QueryError, parse
@@ -13,11 +17,53 @@ from library.tags import identity
 
 # A term's name in the plural, or with a space after its colon.
 _MISTYPED_TERM = rf"\b({'|'.join(tree.TERM_NAMES)})s?: ?"
+# A name and a colon that start a term, or else a quoted text, which is passed over.
+_LIKE_A_FIELD = re.compile(r'"(?:\\.|[^"\\])*"|“[^”"]*[”"]|(?<![^\s(-])([^\W\d_]{2,20}):(?=[^\s/)])')
+# What people call each field: its own name, a spreadsheet's header, or another app's word.
+_FIELDS_BY_NAME = (
+    {name: name for name in tree.TERM_NAMES}
+    | {name: term for term, field in book_fields.SEARCHED.items() for name in field.headers.split(", ") if name}
+    | dict.fromkeys(["genre", "shelf", "status", "category", "label"], "tag")
+)
 
 
 class Meant(NamedTuple):
     query: str | None
     tags: list[str]
+
+
+class WrongField(NamedTuple):
+    name: str
+    corrected: str | None  # the whole search
+    known: tuple[str, ...] = tree.TERM_NAMES
+
+
+def wrong_field(snapshot: Snapshot, typed: str, query: tree.Query, found: int = 0) -> WrongField | None:
+    """Notices a term such as `autor:x`, which is searched as text. "Re:Zero" is no slip if it finds books."""
+    names = {
+        match[1] for match in _LIKE_A_FIELD.finditer(typed) if match[1] and match[1].lower() not in tree.TERM_NAMES
+    }
+    suspects = {
+        term: name
+        for term in tree.terms(query)
+        if isinstance(term, tree.Words) and not term.field and (name := term.text.partition(":")[0]) in names
+    }
+    if not suspects:
+        return None
+    answers = zip(suspects.items(), matching_each(snapshot, list(suspects)), strict=True)
+    # In `writer:"le guin"` the name is a word by itself, which some title may have.
+    wrong = [name for (term, name), books in answers if not books or (not found and term.text == f"{name}:")]
+    if fields := {name: field for name in wrong if (field := _field_like(name))}:
+        corrected = _LIKE_A_FIELD.sub(lambda match: f"{fields[match[1]]}:" if match[1] in fields else match[0], typed)
+        return WrongField(next(iter(fields)), corrected)
+    return WrongField(wrong[0], None) if wrong and not found else None
+
+
+def _field_like(name: str) -> str | None:
+    name, slips = name.lower(), 0 if len(name) < 3 else 1 if len(name) < 6 else 2
+    if near := process.extractOne(name, list(_FIELDS_BY_NAME), scorer=OSA.distance, score_cutoff=slips):
+        return _FIELDS_BY_NAME[near[0]]
+    return next((term for term in tree.TERM_NAMES if len(name) > 2 and term.startswith(name)), None)
 
 
 def what_was_meant(snapshot: Snapshot, typed: str, query: tree.Query, found: int = 0) -> Meant:

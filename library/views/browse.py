@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -15,9 +17,10 @@ from library.query.parser import QueryError
 from library.query.tree import ChangedBy, Query, Untagged
 from library.search import results
 from library.search.matching import understand
+from library.search.nearest import longer_words, nearest
 from library.search.ordering import DEFAULT_SORT, SORTS
 from library.search.shelves import shelves_of
-from library.search.slips import what_was_meant
+from library.search.slips import what_was_meant, wrong_field
 from library.tags import STATUSES, identity, split_status
 from library.transfer.demo import demo_books
 from library.views.sidebar import companions, sidebar
@@ -45,6 +48,10 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     if everything and not found.count:
         return TemplateResponse(request, "browse/welcome.html")
 
+    meant, wrong = what_was_meant(snapshot, typed, query, found.count), wrong_field(snapshot, typed, query, found.count)
+    near = [] if found.count else nearest(snapshot, query, (wrong and wrong.corrected) or meant.query)
+    if near:  # Only the list shows them. The count, and all that acts on the search, go by the search itself.
+        found = replace(found, books=results.search(snapshot, near[0].query, sort, facets=0).books)
     tags = snapshot.tags_on(book.id for book in found.books)
     same_shelves = shelves_of(snapshot, query, request.GET.get("shelf", ""))
     context = {
@@ -64,7 +71,10 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
         "wants_tags": _wants_tags(query),
-        "meant": what_was_meant(snapshot, typed, query, found.count),
+        "meant": meant,
+        "wrong_field": wrong,
+        "nearest": near,
+        "longer": longer_words(snapshot, query, found.count) if 0 < found.count < results.PAGE_SIZE else None,
     }
     return TemplateResponse(request, "browse/results.html", context)
 

@@ -5,6 +5,7 @@ PAGES = [
     "/?q=tag:gothic tag:classic -tag:horror",
     "/?q=(oops",
     "/?q=tag:scien",
+    "/?q=autor:austin",
     "/books/1/?pick=tag:classic",
     "/books/1/edit/",
     "/books/1/reading/",

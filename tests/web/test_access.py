@@ -15,6 +15,7 @@ ROUTES = {
     "random": (Role.READER, "/random/"),
     "book": (Role.READER, "/books/1/"),
     "tags": (Role.READER, "/tags/"),
+    "offers": (Role.READER, "/offers/?q=a&name=a"),
     "complete-tag": (Role.READER, "/tags/complete/?q=a"),
     "add-book": (Role.EDITOR, "/books/add/"),
     "edit-book": (Role.EDITOR, "/books/1/edit/"),

@@ -1,38 +1,56 @@
-// A list of matching tags under an input, following the ARIA combobox pattern.
+// A list of matches under an input, following the ARIA combobox pattern.
 import { element } from "./dom.js";
 
 let lists = 0;
+const nameOf = (match) => match.tag ?? match.name;
+const keyOf = (match) => match?.address ?? match?.query;
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 // `typed()` gives the texts to try completing, best first; `choose(match)` takes the one that was picked.
 export function completeTags(input, url, typed, choose) {
-  const list = element("div", { id: `completions-${++lists}`, class: "completions", role: "listbox", "aria-label": "Tags" });
+  const ask = async (texts, signal) => (await (await fetch(`${url}?${new URLSearchParams(texts)}`, { signal })).json()).tags;
+  complete(input, "Tags", ask, typed, choose);
+}
+
+// `ask` resolves to the matches. Each has a `tag` or a `name`, and may have a `count`, a `detail` and a `group`.
+export function complete(input, label, ask, typed, choose) {
+  const list = element("div", { id: `completions-${++lists}`, class: "completions", role: "listbox", "aria-label": label });
   let matches = [];
   let active = -1;
   let request;
 
   // A slow answer keeps the option that the arrow keys have reached meanwhile.
   function show(found) {
-    const reached = matches[active]?.tag;
+    const reached = keyOf(matches[active]);
     matches = found;
-    list.replaceChildren(...found.map(option));
+    list.replaceChildren(...grouped(found.map(option)));
     list.hidden = !found.length;
     input.setAttribute("aria-expanded", !list.hidden);
-    highlight(found.findIndex((match) => match.tag === reached));
+    highlight(found.findIndex((match) => keyOf(match) === reached));
+  }
+
+  function grouped(rows) {
+    return [...new Set(matches.map((match) => match.group))].flatMap((group) => {
+      const own = rows.filter((_, index) => matches[index].group === group);
+      const heading = element("div", { class: "group-name", "aria-hidden": true }, group);
+      return group ? element("div", { role: "group", "aria-label": group }, heading, ...own) : own;
+    });
   }
 
   function option(match, index) {
-    const count = element("span", { class: "count" }, match.count.toLocaleString("en"));
-    const row = element("div", { id: `${list.id}-${index}`, role: "option" }, element("span", {}, match.tag), count);
+    const aside = element("span", { class: match.detail ? "detail" : "count" }, match.detail ?? match.count?.toLocaleString("en") ?? "");
+    const row = element("div", { id: `${list.id}-${index}`, role: "option" }, element("span", {}, nameOf(match)), aside);
     row.addEventListener("click", () => pick(match));
     return row;
   }
 
   function highlight(index) {
     active = index;
-    [...list.children].forEach((row, position) => row.setAttribute("aria-selected", position === index));
+    const rows = list.querySelectorAll('[role="option"]');
+    rows[index]?.scrollIntoView({ block: "nearest" });
+    rows.forEach((row, position) => row.setAttribute("aria-selected", position === index));
     if (index < 0) input.removeAttribute("aria-activedescendant");
-    else input.setAttribute("aria-activedescendant", list.children[index].id);
+    else input.setAttribute("aria-activedescendant", rows[index].id);
   }
 
   function close() {
@@ -52,10 +70,9 @@ export function completeTags(input, url, typed, choose) {
     request = new AbortController();
     highlight(-1);
     // Until the answer comes, the options for earlier letters stay only if they still fit.
-    show(matches.filter((match) => texts.some(([, text]) => plain(match.tag).includes(plain(text)))));
+    show(matches.filter((match) => texts.some(([, text]) => plain(nameOf(match)).includes(plain(text)))));
     try {
-      const response = await fetch(`${url}?${new URLSearchParams(texts)}`, { signal: request.signal });
-      show((await response.json()).tags);
+      show(await ask(texts, request.signal));
     } catch {
       // Overtaken by more typing, or the server is away: typing works without the list.
     }

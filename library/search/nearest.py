@@ -1,0 +1,158 @@
+"""Other searches that come close to one, each with its books. The search itself keeps its meaning."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice, product
+from typing import Any, NamedTuple
+
+from library import text
+from library.index.bookset import BookSet
+from library.index.snapshot import Snapshot
+from library.query import tree
+from library.query.parser import QueryError
+from library.query.tree import And, Isbn, Or, Query, Tag, Words
+from library.search import spelling
+from library.search.matching import matching, matching_each, understand
+from library.search.samples import some_with, starting_so, words_of
+from library.tags import STATUSES, identity
+
+MOST_WORDS = 8
+MOST_RESPELLED = 4
+MOST_GUESSES = 9  # of each kind
+LONG_WORD = 7
+_OTHER_FIELDS = ("series", "description", "notes", "subject", "publisher")
+
+
+class Near(NamedTuple):
+    how: str  # follows "Showing" or "Or try"
+    query: Query
+    books: BookSet
+
+
+class Longer(NamedTuple):
+    """What a search would find if its last word could go on."""
+
+    words: list[tuple[str, Query]]
+    query: Query
+    count: int
+
+
+def nearest(snapshot: Snapshot, query: Query, corrected: str | None) -> list[Near]:
+    """Gives the best search of each kind that has books, the likeliest first, for a search that has none."""
+    if corrected:
+        with suppress(QueryError):
+            query = understand(corrected)
+            if books := matching(snapshot, query):
+                return [Near("what you may have meant", query, books)]
+    found: list[Near] = []
+    for how, guesses in _guesses(snapshot, query):
+        tried = list(islice(guesses, MOST_GUESSES))
+        answers = zip(tried, matching_each(snapshot, tried), strict=True)
+        near = next((Near(how, guess, books) for guess, books in answers if books), None)
+        if near and all(near.books - earlier.books for earlier in found):
+            found.append(near)
+    return found
+
+
+def longer_words(snapshot: Snapshot, query: Query, count: int) -> Longer | None:
+    """Finds the words that start with the search's last one, if they would add to its `count` books."""
+    last = next(reversed(_required_words(query)), None)
+    if not last or len(last.text) < 3 or not last.text.isalpha() or not (prefix := starting_so(snapshot, last)):
+        return None
+    wider = _with(query, {last: prefix})
+    books = matching(snapshot, wider)
+    if len(books) <= count:
+        return None
+    start = text.words(last.text)[-1]
+    common = words_of(books.first(spelling.BOOKS_PER_LOOKUP).tolist(), last.fields).most_common()
+    words = [word for word, _ in common if word.startswith(start) and word != start]
+    if not words:
+        return None
+    return Longer([(word, _with(query, {last: Words(word, last.field)})) for word in words[:5]], wider, len(books))
+
+
+def _guesses(snapshot: Snapshot, query: Query) -> list[tuple[str, Iterator[Query]]]:
+    terms = _required_words(query)
+    unknown = [term for term in terms if not _is_known(snapshot, term)]
+    starting = ("words that start so", _as_prefixes(snapshot, query, unknown or terms[-1:]))
+    tagged = ("a tag with a similar name", _as_tags(snapshot, query, unknown))
+    respelled = ("a similar spelling", _respelled(snapshot, query, terms, unknown))
+    elsewhere = ("matches in other details", _in_other_fields(query, terms, unknown))
+    # A slip away from "dostoevsky" is the same name, but a slip away from "whale" is another word.
+    if unknown and all(len(term.text) >= LONG_WORD for term in unknown):
+        return [starting, tagged, respelled, elsewhere]
+    return [starting, tagged, elsewhere, respelled]
+
+
+def _required_words(query: Query) -> list[Words]:
+    """Gives the terms that may be loosened: words that the search asks for, and not an ISBN. None, of a long search."""
+    asked = [term for term in _asked_for(query) if isinstance(term, Words) and not tree.is_personal(term)]
+    terms = [
+        term
+        for term in dict.fromkeys(asked)
+        if text.words(term.text) and not any(isinstance(meaning, Isbn) for meaning in term.other_meanings)
+    ]
+    return terms if sum(len(text.words(term.text)) for term in terms) <= MOST_WORDS else []
+
+
+def _asked_for(query: Query) -> list[Query]:
+    """Gives the query's terms, leaving those that it excludes inside their `Not`."""
+    return [term for part in query.parts for term in _asked_for(part)] if isinstance(query, And | Or) else [query]
+
+
+def _with(query: Query, changes: Mapping[Any, Query]) -> Query:
+    return tree.rewritten(query, lambda term: changes.get(term, term))
+
+
+def _is_known(snapshot: Snapshot, term: Words) -> bool:
+    return _any_book_has(term) or any(matching(snapshot, meaning) for meaning in term.other_meanings)
+
+
+def _any_book_has(term: Words) -> bool:
+    return bool(some_with(term, 1))
+
+
+def _as_prefixes(snapshot: Snapshot, query: Query, terms: list[Words]) -> Iterator[Query]:
+    if changes := {term: prefix for term in terms if (prefix := starting_so(snapshot, term))}:
+        yield _with(query, changes)
+
+
+def _as_tags(snapshot: Snapshot, query: Query, unknown: list[Words]) -> Iterator[Query]:
+    """Puts a tag in the place of the first unknown tag, or else of the first unknown word."""
+    tags = [term for term in _asked_for(query) if isinstance(term, Tag) and identity(term.name) not in STATUSES]
+    doubtful: list[tuple[Query, str]] = [(term, term.name) for term in tags if not matching(snapshot, term)]
+    doubtful += [(term, term.text) for term in unknown if not term.field]
+    for term, typed in doubtful[:1]:
+        yield from (_with(query, {term: Tag(tag)}) for tag in spelling.tags_like(snapshot, typed))
+
+
+def _respelled(snapshot: Snapshot, query: Query, terms: list[Words], unknown: list[Words]) -> Iterator[Query]:
+    """Respells all the unknown words at once. If every word is known, one of them may still be a slip for another."""
+    if len(unknown) > MOST_RESPELLED:
+        return
+    if unknown:
+        for spellings in product(*(_spellings(snapshot, term) for term in unknown)):
+            yield _with(query, dict(zip(unknown, spellings, strict=True)))
+    elif 1 < len(terms) <= MOST_RESPELLED:
+        yield from (_with(query, {term: other}) for term in terms for other in _spellings(snapshot, term))
+
+
+def _spellings(snapshot: Snapshot, term: Words) -> list[Words]:
+    """Respells a word, or the first word of a phrase that no book has."""
+    words = [] if term.text.endswith("*") else text.words(term.text)
+    slip = next((word for word in words if len(words) == 1 or not _any_book_has(Words(word, term.field))), "")
+    return [
+        replace(term, text=" ".join(other if word == slip else word for word in words))
+        for other in spelling.spelled_like(snapshot, slip, term.field)
+    ]
+
+
+def _in_other_fields(query: Query, terms: list[Words], unknown: list[Words]) -> Iterator[Query]:
+    """Looks for plain words where a plain search does not: all in one field, or else just the unknown ones."""
+    plain = [term for term in terms if not term.field]
+    fields = {term: [each for each in _OTHER_FIELDS if _any_book_has(replace(term, field=each))] for term in plain}
+    for moved in dict.fromkeys([tuple(plain), tuple(term for term in unknown if term in plain)]):
+        if shared := [each for each in _OTHER_FIELDS if moved and all(each in fields[term] for term in moved)]:
+            together = [tree.joined(And, (replace(term, field=each) for term in moved)) for each in shared]
+            yield _with(query, dict.fromkeys(moved, tree.joined(Or, together)))

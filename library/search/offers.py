@@ -1,0 +1,96 @@
+"""Books, authors and series for what has been typed so far, from a sample whose size does not grow with the library."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from library import book_fields, phrases, sql, text
+from library.index.snapshot import Snapshot
+from library.query.tree import Words
+from library.search.samples import some_with, starting_so
+
+FIELDS = ("author", "series", "title")
+BOOKS_PER_LOOKUP = 60
+LONGEST_TEXT = 200
+
+Forms = tuple[phrases.Phrase, ...]
+
+
+class Candidate(NamedTuple):
+    id: int
+    title: str
+    authors: list[str]
+    series: str
+    title_words: str
+    author_words: str
+
+
+class Offers(NamedTuple):
+    """Each list has the best first."""
+
+    books: list[Candidate]
+    authors: list[str]
+    series: list[str]
+
+
+def offers_for(snapshot: Snapshot, typed: str, field: str = "") -> Offers:
+    """Finds the names and titles in which each typed word starts a word. A book's authors count beside its title."""
+    typed = text.one_line(typed[:LONGEST_TEXT].replace("*", " "))
+    wanted = phrases.asked(typed)
+    fields = [each for each in FIELDS if field in ("", each)] if wanted else []
+    sample = _candidates({book for each in fields for book in _sample(snapshot, typed, each)})
+    authors = (name for book in sample if _fits(wanted, book.author_words) for name in book.authors)
+    return Offers(
+        _best_books(wanted, sample) if "title" in fields else [],
+        _best_names(wanted, authors) if "author" in fields else [],
+        _best_names(wanted, (book.series for book in sample)) if "series" in fields else [],
+    )
+
+
+def _sample(snapshot: Snapshot, typed: str, field: str) -> set[int]:
+    """Gives some books whose field has the text, has words that start with it, or starts with it."""
+    books = set(some_with(Words(typed, field), BOOKS_PER_LOOKUP))
+    if len(books) < BOOKS_PER_LOOKUP and (prefix := starting_so(snapshot, Words(typed, field))):
+        books.update(some_with(prefix, BOOKS_PER_LOOKUP))
+    if not books and (finished := typed.split()[:-1]):
+        # The words may be apart, or one an author's and another a title's. Long words are rare.
+        books.update(some_with(Words(max(finished, key=len), field), 3 * BOOKS_PER_LOOKUP))
+    if sorted_by := book_fields.SORTED_BY_WORDS.get(field):
+        column, start = sorted_by.key_column, text.sort_key(typed)
+        statement = f"SELECT id FROM library_book WHERE {column} >= %s AND {column} < %s ORDER BY {column} LIMIT %s"
+        books.update(book for (book,) in sql.rows(statement, [start, start + b"\xff", BOOKS_PER_LOOKUP]))
+    return books
+
+
+def _candidates(ids: Iterable[int]) -> list[Candidate]:
+    subquery, parameters = sql.subquery(ids)
+    columns = "id, title, CAST(authors AS TEXT), series, title_words, author_words"
+    rows = sql.rows(f"SELECT {columns} FROM library_book WHERE id IN ({subquery}) ORDER BY id", parameters)
+    return [Candidate(book, title, json.loads(authors), *rest) for book, title, authors, *rest in rows]
+
+
+def _best_books(wanted: Forms, sample: list[Candidate]) -> list[Candidate]:
+    """Puts first the titles that start with the text, then those that have it, and the shorter before the longer."""
+    start = " ".join(wanted[0])
+
+    def rank(book: Candidate) -> tuple[bool, bool, int]:
+        starts_so = book.title_words.startswith(start) or text.sort_key(book.title).startswith(start.encode())
+        return not starts_so, not _fits(wanted, book.title_words), len(book.title)
+
+    return sorted((book for book in sample if _fits(wanted, f"{book.title_words} {book.author_words}")), key=rank)
+
+
+def _best_names(wanted: Forms, names: Iterable[str]) -> list[str]:
+    """Gives the names that fit, the most frequent first, and only once if they differ just in case."""
+    spellings: dict[str, str] = {}
+    for name, _ in Counter(names).most_common():
+        if _fits(wanted, phrases.stored(name)):
+            spellings.setdefault(text.caseless(name), name)
+    return list(spellings.values())
+
+
+def _fits(wanted: Forms, stored_words: str) -> bool:
+    """Whether each word of the text, in one of its forms, starts a stored word."""
+    spaced = f" {stored_words}"
+    return any(all(f" {start}" in spaced for start in form) for form in wanted)

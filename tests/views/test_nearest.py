@@ -1,0 +1,121 @@
+"""What a search that finds nothing, or little, shows beside its own answer."""
+
+import re
+from html import unescape
+
+import pytest
+
+from library.formats.records import Raw
+from tests.support.catalogue import add, add_many, link, listed_titles, titles
+
+
+@pytest.fixture
+def library(catalogue):
+    return add_many(
+        [
+            Raw(title="Norwegian Wood", authors=["Haruki Murakami"], tags=["japan"]),
+            Raw(title="The Idiot", authors=["Fyodor Dostoyevsky"]),
+            Raw(title="Бесы", authors=["Фёдор Достоевский"]),
+            Raw(title="Solaris", authors=["Stanisław Lem"], tags=["science fiction"], notes="Bought in Kraków"),
+            Raw(title="Mort", authors=["Terry Pratchett"], series="Discworld"),
+            Raw(title="Moby-Dick", authors=["Herman Melville"], description="A whale, admired by Dostoevsky."),
+            Raw(title="While Paris Slept", notes="Kraków again", description="Kept in a lighthouse."),
+            Raw(title="The Waves", authors=["Virginia Woolf"], notes="Read by a lighthouse."),
+            Raw(title="Catalogue 9780441172718"),
+        ]
+    )
+
+
+def above_the_books(page):
+    part = re.search(r'id="before-books".*?>(.*?)class="books', page.text, re.DOTALL)[1]
+    return " ".join(unescape(re.sub("<[^>]*>?", "", part)).split())
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown", "expected"),
+    [
+        ("murakam", "murakam*", ["Norwegian Wood"]),
+        ("tag:japan haru murak", "tag:japan haru* murak*", ["Norwegian Wood"]),
+        ("dostoevsky", "dostoyevsky", ["The Idiot"]),
+        ("dostoevski", "dostoyevsky", ["The Idiot"]),
+        ("достаевский", "достоевскии", ["Бесы"]),
+        ("nrowegian wod*", None, []),
+        ("nrowegian wuod", "norwegian wood", ["Norwegian Wood"]),
+        ("norwegian woolf", None, []),
+        ('author:"terry pratchet"', 'author:"terry pratchet*"', ["Mort"]),
+        ('author:"terri pratchett"', 'author:"terry pratchett"', ["Mort"]),
+        ("science fiction", 'tag:"science fiction"', ["Solaris"]),
+        ("tag:japn", "tag:japan", ["Norwegian Wood"]),
+        ("wood tag:japan tag:read", None, []),
+        ("whale", "description:whale", ["Moby-Dick"]),
+        ("lighthouse", "description:lighthouse OR notes:lighthouse", ["The Waves", "While Paris Slept"]),
+        ("lem krakow", "lem notes:krakow", ["Solaris"]),
+        ("discworld", "series:discworld", ["Mort"]),
+        ("autor:melville", "author:melville", ["Moby-Dick"]),
+        ("autor:melvil", "author:melvil*", ["Moby-Dick"]),
+        ("murakam -tag:japan", None, []),
+        ("9780441172719", None, []),
+        ("zzzzzz", None, []),
+    ],
+)
+def test_the_nearest_books_are_listed_under_the_search_that_gives_them(reader, library, typed, shown, expected):
+    page = reader.get("/", {"q": typed})
+    assert ">0 books<" in page.text
+    assert listed_titles(page) == expected
+    assert ("These are the nearest" in page.text) == bool(shown)
+    if shown:
+        assert f": {shown} ({len(expected)} book" in above_the_books(page).partition("Or try")[0]
+        assert titles(shown) == expected
+
+
+def test_other_near_searches_are_offered(reader, library):
+    page = reader.get("/", {"q": "dostoevsky"})
+    assert listed_titles(reader.get(link(page, ">description:dostoevsky<"))) == ["Moby-Dick"]
+
+
+def test_a_slip_that_makes_another_books_word_is_mended_too(reader, library):
+    add("Good Omens")
+    assert listed_titles(reader.get("/", {"q": "norwegian good"})) == ["Norwegian Wood"]
+
+
+def test_nothing_acts_on_the_nearest_books(editor, library):
+    page = editor.get("/", {"q": "murakam"})
+    assert listed_titles(page) == ["Norwegian Wood"]
+    assert ">Random pick<" not in page.text
+    assert "No book matches" in editor.get(link(page, "Edit all 0")).text
+    assert "Nothing to pick from" in editor.get("/random/", {"q": "murakam"}).text
+    assert editor.get("/api/books", {"q": "murakam"}).json()["count"] == 0
+
+
+def test_words_that_only_start_the_same_are_offered(reader, catalogue):
+    add("Neuro", "old")
+    add("Neuromancer", "old")
+    add("Neurology")
+    page = reader.get("/", {"q": "tag:old neuro"})
+    assert listed_titles(page) == ["Neuro"]
+    assert above_the_books(page) == "More words start the same: neuromancer. tag:old neuro* finds 2 books."
+    assert listed_titles(reader.get(link(page, ">neuromancer<"))) == ["Neuromancer"]
+    assert above_the_books(reader.get("/", {"q": "neuromancer"})) == ""
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"),
+    [
+        ("autor:x", "Did you mean author:x?"),
+        ('writer:"stanisław lem"', 'Did you mean author:"stanisław lem"?'),
+        ('autor:="Herman Melville" yaer:1851', 'Did you mean author:="Herman Melville" year:1851?'),
+        ("mort -genre:japan", "Did you mean mort -tag:japan?"),
+        ("desc:whale", "Did you mean description:whale?"),
+        ("colour:red", "The fields are tag, title, author"),
+    ],
+)
+def test_a_mistyped_field_gets_a_hint(reader, library, typed, hint):
+    assert hint in above_the_books(reader.get("/", {"q": typed}))
+
+
+@pytest.mark.parametrize(
+    "typed", ["genre:fantasy", "Re:Zero", "Re:Zero nothing", "Autor: a life", '"autor:x y"', "10:04"]
+)
+def test_text_with_a_colon_gets_no_hint(reader, catalogue, typed):
+    add("Re:Zero", "genre:fantasy")
+    assert "no field" not in reader.get("/", {"q": typed}).text

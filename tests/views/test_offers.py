@@ -1,0 +1,77 @@
+"""What the search box offers while someone types."""
+
+import pytest
+
+from library.formats.records import Raw
+from library.search import offers
+from tests.support.catalogue import add, add_many, add_numbered, titles
+
+
+@pytest.fixture
+def offered(reader):
+    def ask(name, field=""):
+        endings = [] if field else [name, *name.split()[-1:]]
+        return reader.get("/offers/", {"q": endings, "name": name, "field": field}).json()["offers"]
+
+    return ask
+
+
+@pytest.fixture
+def library(catalogue):
+    add_many(
+        [
+            Raw(title="The Dispossessed", authors=["Ursula K. Le Guin"], tags=["dissent"]),
+            Raw(title="Mort", authors=["Terry Pratchett"], series="Discworld"),
+            Raw(title="Sybil", authors=["Disraeli, Benjamin", "Ann Other"], tags=["paradise"]),
+            Raw(title="Ender's Game", authors=["Orson Scott Card"]),
+        ]
+    )
+
+
+def names(found):
+    return [(each["group"], each.get("tag") or each["name"]) for each in found]
+
+
+def test_each_kind_is_offered_and_leads_to_its_books(reader, offered, library):
+    dissent, _, author, series, book, _ = found = offered("dis")
+    assert names(found) == [
+        ("Tags", "dissent"),
+        ("Tags", "paradise"),
+        ("Authors", "Disraeli, Benjamin"),
+        ("Series", "Discworld"),
+        ("Books", "The Dispossessed"),
+        ("Books", "Sybil"),
+    ]
+    assert dissent["count"] == len(titles(dissent["query"])) == 1
+    assert (author["query"], titles(author["query"])) == ('author:="Disraeli, Benjamin"', ["Sybil"])
+    assert (series["query"], titles(series["query"])) == ('series:="Discworld"', ["Mort"])
+    assert "Le Guin" in reader.get(book["address"]).text
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "first"),
+    [
+        ("benjamin disr", "", ("Authors", "Disraeli, Benjamin")),
+        ("ursula le g", "", ("Authors", "Ursula K. Le Guin")),
+        ("guin disp", "", ("Books", "The Dispossessed")),
+        ("the dis", "", ("Books", "The Dispossessed")),
+        ("enders ga", "", ("Books", "Ender's Game")),
+        ("dis", "series", ("Series", "Discworld")),
+    ],
+)
+def test_the_best_offer_comes_first(offered, library, name, field, first):
+    assert names(offered(name, field))[0] == first
+
+
+@pytest.mark.parametrize("name", ["", " ", "*", '"', "a\0b", "? !", "zzz ?", "x" * 5000, "benjamin other"])
+def test_odd_text_offers_no_name(offered, library, name):
+    assert [each for each in offered(name) if each["group"] in ("Authors", "Series")] == []
+
+
+def test_only_a_sample_is_read_and_a_whole_title_is_in_it(offered, monkeypatch):
+    add_numbered(300)
+    add("Book")
+    read, candidates = [], offers._candidates
+    monkeypatch.setattr(offers, "_candidates", lambda ids: read.append(len(ids)) or candidates(ids))
+    assert names(offered("book"))[0] == ("Books", "Book")
+    assert read[0] <= 2 * offers.BOOKS_PER_LOOKUP
