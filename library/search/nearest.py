@@ -19,8 +19,9 @@ from library.tags import STATUSES, identity
 
 MOST_WORDS = 8
 MOST_RESPELLED = 4
-MOST_GUESSES = 9  # of each kind
+MOST_GUESSES = 12  # of each kind
 LONG_WORD = 7
+FEW_BOOKS = 5
 _OTHER_FIELDS = ("series", "description", "notes", "subject", "publisher")
 
 
@@ -45,14 +46,36 @@ def nearest(snapshot: Snapshot, query: Query, corrected: str | None) -> list[Nea
             query = understand(corrected)
             if books := matching(snapshot, query):
                 return [Near("what you may have meant", query, books)]
+    terms = _required_words(query)
+    unknown = [term for term in terms if not _is_known(snapshot, term)]
     found: list[Near] = []
-    for how, guesses in _guesses(snapshot, query):
+
+    def consider(how: str, guesses: Iterator[Query]) -> None:
         tried = list(islice(guesses, MOST_GUESSES))
         answers = zip(tried, matching_each(snapshot, tried), strict=True)
         near = next((Near(how, guess, books) for guess, books in answers if books), None)
         if near and all(near.books - earlier.books for earlier in found):
             found.append(near)
+
+    consider("words that start so", _as_prefixes(snapshot, query, unknown or terms[-1:]))
+    consider("a tag with a similar name", _as_tags(snapshot, query, unknown))
+    # A slip away from "dostoevsky" is the same name, but a slip away from "whale" is another word, and a last resort.
+    if unknown and all(len(term.text) >= LONG_WORD for term in unknown):
+        consider("a similar spelling", _respelled(snapshot, query, unknown, []))
+    consider("matches in other details", _in_other_fields(query, terms, unknown))
+    if not found:
+        consider("a similar spelling", _respelled(snapshot, query, unknown, [t for t in terms if t not in unknown]))
     return found
+
+
+def commoner_spelling(snapshot: Snapshot, query: Query, count: int) -> Near | None:
+    """Finds a much more usual spelling of a search for one long word, which gave only a few books."""
+    if not isinstance(query, Words) or tree.is_personal(query) or len(query.text) < LONG_WORD or count > FEW_BOOKS:
+        return None
+    for other in spelling.spelled_like(snapshot, text.folded(query.text), query.field, most_slips=1)[:1]:
+        if len(books := matching(snapshot, guess := Words(other, query.field))) > 3 * count:
+            return Near("a similar spelling", guess, books)
+    return None
 
 
 def longer_words(snapshot: Snapshot, query: Query, count: int) -> Longer | None:
@@ -70,19 +93,6 @@ def longer_words(snapshot: Snapshot, query: Query, count: int) -> Longer | None:
     if not words:
         return None
     return Longer([(word, _with(query, {last: Words(word, last.field)})) for word in words[:5]], wider, len(books))
-
-
-def _guesses(snapshot: Snapshot, query: Query) -> list[tuple[str, Iterator[Query]]]:
-    terms = _required_words(query)
-    unknown = [term for term in terms if not _is_known(snapshot, term)]
-    starting = ("words that start so", _as_prefixes(snapshot, query, unknown or terms[-1:]))
-    tagged = ("a tag with a similar name", _as_tags(snapshot, query, unknown))
-    respelled = ("a similar spelling", _respelled(snapshot, query, terms, unknown))
-    elsewhere = ("matches in other details", _in_other_fields(query, terms, unknown))
-    # A slip away from "dostoevsky" is the same name, but a slip away from "whale" is another word.
-    if unknown and all(len(term.text) >= LONG_WORD for term in unknown):
-        return [starting, tagged, respelled, elsewhere]
-    return [starting, tagged, elsewhere, respelled]
 
 
 def _required_words(query: Query) -> list[Words]:
@@ -127,15 +137,17 @@ def _as_tags(snapshot: Snapshot, query: Query, unknown: list[Words]) -> Iterator
         yield from (_with(query, {term: Tag(tag)}) for tag in spelling.tags_like(snapshot, typed))
 
 
-def _respelled(snapshot: Snapshot, query: Query, terms: list[Words], unknown: list[Words]) -> Iterator[Query]:
-    """Respells all the unknown words at once. If every word is known, one of them may still be a slip for another."""
+def _respelled(snapshot: Snapshot, query: Query, unknown: list[Words], known: list[Words]) -> Iterator[Query]:
+    """Respells all the unknown words, and then also each known one in turn, since a slip can make another word."""
     if len(unknown) > MOST_RESPELLED:
         return
+    choices = product(*(_spellings(snapshot, term) for term in unknown))
+    changes = [dict(zip(unknown, spellings, strict=True)) for spellings in islice(choices, 4)]
     if unknown:
-        for spellings in product(*(_spellings(snapshot, term) for term in unknown)):
-            yield _with(query, dict(zip(unknown, spellings, strict=True)))
-    elif 1 < len(terms) <= MOST_RESPELLED:
-        yield from (_with(query, {term: other}) for term in terms for other in _spellings(snapshot, term))
+        yield from (_with(query, change) for change in changes)
+    if changes and 1 < len(known + unknown) <= MOST_RESPELLED:
+        for term in known:
+            yield from (_with(query, changes[0] | {term: other}) for other in _spellings(snapshot, term))
 
 
 def _spellings(snapshot: Snapshot, term: Words) -> list[Words]:

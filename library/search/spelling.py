@@ -18,18 +18,18 @@ COMMON_TAGS = 1000
 SHORTEST, LONGEST = 4, 24
 
 
-def spelled_like(snapshot: Snapshot, word: str, field: str | None) -> list[str]:
+def spelled_like(snapshot: Snapshot, word: str, field: str | None, most_slips: int = 2) -> list[str]:
     """Gives up to three other words of the field, the nearest and then the most frequent first."""
     if not SHORTEST <= len(word) <= LONGEST or not word.isalpha():
         return []
-    fields = Words(word, field).fields
+    fields, slips = Words(word, field).fields, min(most_slips, _slips_allowed(word))
     books = some_with_any(_one_slip_from(word), fields, BOOKS_PER_LOOKUP)
-    if _slips_allowed(word) > 1:
+    if slips > 1:
         for start in (word[:6], word[:4]):
             if prefix := starting_so(snapshot, Words(start, field)):
                 books += some_with(prefix, BOOKS_PER_LOOKUP)
     others = [other for other, _ in words_of(books, fields).most_common() if other != word]
-    near = process.extract(word, others, scorer=OSA.distance, score_cutoff=_slips_allowed(word), limit=3)
+    near = process.extract(word, others, scorer=OSA.distance, score_cutoff=slips, limit=3)
     return [other for other, _, _ in near]
 
 

@@ -17,7 +17,7 @@ from library.query.parser import QueryError
 from library.query.tree import ChangedBy, Query, Untagged
 from library.search import results
 from library.search.matching import understand
-from library.search.nearest import longer_words, nearest
+from library.search.nearest import commoner_spelling, longer_words, nearest
 from library.search.ordering import DEFAULT_SORT, SORTS
 from library.search.shelves import shelves_of
 from library.search.slips import what_was_meant, wrong_field
@@ -74,6 +74,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "meant": meant,
         "wrong_field": wrong,
         "nearest": near,
+        "commoner": commoner_spelling(snapshot, query, found.count) if found.count else None,
         "longer": longer_words(snapshot, query, found.count) if 0 < found.count < results.PAGE_SIZE else None,
     }
     return TemplateResponse(request, "browse/results.html", context)

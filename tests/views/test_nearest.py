@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 
 from library.formats.records import Raw
-from tests.support.catalogue import add, add_many, link, listed_titles, titles
+from tests.support.catalogue import add, add_many, all_books, link, listed_titles, titles
 
 
 @pytest.fixture
@@ -76,15 +76,30 @@ def test_other_near_searches_are_offered(reader, library):
 def test_a_slip_that_makes_another_books_word_is_mended_too(reader, library):
     add("Good Omens")
     assert listed_titles(reader.get("/", {"q": "norwegian good"})) == ["Norwegian Wood"]
+    assert listed_titles(reader.get("/", {"q": "norwegan good"})) == ["Norwegian Wood"]
+
+
+def test_a_short_word_is_respelled_only_as_a_last_resort(reader, library):
+    assert "Or try" not in above_the_books(reader.get("/", {"q": "whale"}))
+    assert listed_titles(reader.get("/", {"q": "whule"})) == ["While Paris Slept"]
+
+
+def test_a_rare_spelling_is_offered_the_usual_one(reader, catalogue):
+    add_many(Raw(title=f"Novel {number}", authors=["Fyodor Dostoyevsky"]) for number in range(4))
+    add("Dostoevsky")
+    page = reader.get("/", {"q": "dostoevsky"})
+    assert listed_titles(page) == ["Dostoevsky"]
+    assert above_the_books(page) == "Did you mean dostoyevsky? It finds 4 books."
+    assert above_the_books(reader.get("/", {"q": "dostoyevsky"})) == ""
 
 
 def test_nothing_acts_on_the_nearest_books(editor, library):
     page = editor.get("/", {"q": "murakam"})
     assert listed_titles(page) == ["Norwegian Wood"]
-    assert ">Random pick<" not in page.text
+    assert "/random/?q=" not in page.text
     assert "No book matches" in editor.get(link(page, "Edit all 0")).text
     assert "Nothing to pick from" in editor.get("/random/", {"q": "murakam"}).text
-    assert editor.get("/api/books", {"q": "murakam"}).json()["count"] == 0
+    assert all_books("murakam") == []
 
 
 def test_words_that_only_start_the_same_are_offered(reader, catalogue):
