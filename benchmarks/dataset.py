@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from library import tags, text
+from library.book_fields import filing
 from library.formats.files import lines
 from library.query.tree import And, Not, Or, Query, Tag, Words
 
@@ -42,7 +43,8 @@ class Dataset:
             book = json.loads(line)
             title = text.one_line(book["title"])
             fields = (json.dumps(book.get("authors", [])), book.get("year"), book.get("rating"))
-            data.books.append((number, title, *fields, text.sort_key(title), " ".join(text.words(title))))
+            title_key = text.sort_key(filing.without_article(title, book.get("language") or ""))
+            data.books.append((number, title, *fields, title_key, " ".join(text.words(title))))
             identities = dict.fromkeys(map(tags.identity, book.get("tags", ())))
             held.append(array("i", (data.tag_ids.setdefault(tag, len(data.tag_ids) + 1) for tag in identities)))
 

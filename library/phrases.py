@@ -4,6 +4,8 @@ People leave out apostrophes, hyphens and the dots of initials. So a text is sto
 in, and a search matches if one of its own forms is found within one of those:
 
     Spider-Man & Me   is stored as   spider man me | spider man and me | spiderman and me
+
+After changing what is stored, raise `EDITION` in library.search.word_index.
 """
 
 import re
@@ -31,6 +33,7 @@ _RESPELLINGS = [
     (re.compile(r"'(?<=\w')(?=s\b)"), ""),
 ]
 _MAY_BE_RESPELLED = re.compile(r"[-'.&](?:\w|(?<=&)|(?<=\b\w\.) \w\b)")
+_BARE_INITIAL = re.compile(r" (?<=\b[A-Z] )(?=[A-Z]\b)")  # J R R Tolkien
 _HANGUL = re.compile("[가-힣]")
 _PARTICLE = re.compile(r"(\w*?[가-힣])(에서는|에서|에게|부터|까지|처럼|으로|[이은을과가는를와로의에도])\b")
 _AFTER_A_CONSONANT, _AFTER_A_VOWEL = ("이", "은", "을", "과", "으로"), ("가", "는", "를", "와")
@@ -49,7 +52,7 @@ def stored(value: str | list[str]) -> str:
         return BREAK.join(_forms(text.folded(value)))
     folded = "".join(map(text.folded, _PIECE.findall(value)))
     others = (form for excerpt in _excerpts(folded) for form in _forms(excerpt)[1:])
-    return BREAK.join(filter(None, dict.fromkeys([" ".join(text.WORD.findall(folded)), *others])))
+    return BREAK.join(filter(None, dict.fromkeys([" ".join(text.split(folded)), *others])))
 
 
 def as_written(stored_words: str) -> str:
@@ -60,7 +63,7 @@ def as_written(stored_words: str) -> str:
 def asked(typed: str) -> tuple[Phrase, ...]:
     """Gives the forms of a search's text, or none if it has no words."""
     folded = text.folded(typed)
-    if not text.WORD.search(folded):
+    if not text.split(folded):
         return ()
     star = "*" if _ENDS_IN_A_STAR.search(folded) else ""
     # One syllable is too little to go by: 정의 is a word, more often than it is 정 and a particle.
@@ -83,7 +86,7 @@ def holds(stored_words: str, wanted: list[str]) -> bool:
 
 @lru_cache(maxsize=4096)  # Authors and subjects recur throughout an import.
 def _stored_item(item: str) -> str:
-    return stored(item)
+    return stored(_BARE_INITIAL.sub(". ", item))
 
 
 def _forms(folded: str, shortest_stem: int = 1) -> list[str]:
@@ -92,7 +95,7 @@ def _forms(folded: str, shortest_stem: int = 1) -> list[str]:
         for pattern, replacement in _RESPELLINGS:
             if (respelled := pattern.sub(replacement, spellings[-1])) != spellings[-1]:
                 spellings.append(respelled)
-    forms = [" ".join(text.WORD.findall(spelling)) for spelling in spellings]
+    forms = [" ".join(text.split(spelling)) for spelling in spellings]
     if not folded.isascii() and _HANGUL.search(folded):
         forms.append(" ".join(_without_particle(word, shortest_stem) for word in forms[0].split()))
     return list(dict.fromkeys(forms)) if forms[0] else []

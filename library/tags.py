@@ -31,6 +31,11 @@ def identity(spelling: str) -> str:
     return _cached_identity(spelling) if len(spelling) <= LONGEST_TAG else _identity(spelling)
 
 
+def unaccented(spelling: str) -> str:
+    """What a bare word in a search has in common with the tags that it finds."""
+    return text.plain(identity(spelling))
+
+
 def visible(typed: str) -> str:
     """The spelling that typed text gives a tag, which is empty if nothing of it would show."""
     return _cached_visible(typed) if len(typed) <= LONGEST_TAG else _visible(typed)

@@ -35,14 +35,14 @@ _VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
 # Chinese, Japanese and Thai put no spaces between words, so each character stands for one.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not \w.
-# In folded text. C# and C++ are words of their own.
-WORD = re.compile(f"[a-z](?:#|\\+\\+)|[{UNSPACED}]|(?:[^\\W_{UNSPACED}]|[{_INDIC}]){{1,{LONGEST_WORD}}}")
+_SHARP_OR_PLUS = r"[a-z](?:#|\+\+)"  # C# and C++ are words of their own.
+_WORD = re.compile(f"{_SHARP_OR_PLUS}|[{UNSPACED}]|(?:[^\\W_{UNSPACED}]|[{_INDIC}]){{1,{LONGEST_WORD}}}")
+_ASCII_WORD = re.compile(f"{_SHARP_OR_PLUS}|[a-z0-9]{{1,{LONGEST_WORD}}}")  # The same, in half the time.
 _NUMBER = re.compile("[0-9]+")
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")
 # Every combining mark is \W, but for two that become marks in NFKD.
 _MAYBE_MANY_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
 _LINE = re.compile(r"\S[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*")
-_NAME_SUFFIXES = {"jr", "sr", "ii", "iii", "iv", "phd"}
 
 
 def storable(text: str) -> str:
@@ -104,22 +104,18 @@ def folded(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return WORD.findall(folded(text))
+    return split(folded(text))
+
+
+def split(folded_text: str) -> list[str]:
+    """Gives the words of text that is folded already."""
+    return (_ASCII_WORD if folded_text.isascii() else _WORD).findall(folded_text)
 
 
 def sort_key(text: str) -> bytes:
     """Bytes to sort by. It ignores case, accents and punctuation, and puts "Part 2" before "Part 10"."""
-    key = " ".join(words(text.replace("'", "").replace("’", ""))) or text
+    key = " ".join(split(folded(text).replace("'", ""))) or text
     return _NUMBER.sub(lambda number: number[0].zfill(6), key).encode()[:SORT_KEY_BYTES]
-
-
-def surname_first(name: str) -> str:
-    parts = name.split()
-    while len(parts) > 1 and parts[-1].lower().replace(".", "") in _NAME_SUFFIXES:
-        parts.pop()
-    if any("," in part for part in parts[:-1]):
-        return name
-    return " ".join(parts[-1:] + parts[:-1])
 
 
 def author_names(authors: list[str]) -> str:

@@ -3,8 +3,7 @@
 A new field needs a row here, a column in library.models.books and a migration. `Field` explains a row.
 """
 
-from library import text
-from library.book_fields import rules, spellings
+from library.book_fields import filing, rules, spellings
 from library.book_fields.field import Field, Kind
 
 # In the order of an export's columns.
@@ -19,6 +18,7 @@ FIELDS = (
         search="title:dune",
         in_plain_search=True,
         sorts=("Title, A to Z", "Title, Z to A"),
+        sort_as=filing.without_article,
     ),
     Field(
         "authors",
@@ -30,7 +30,7 @@ FIELDS = (
         search='author:"le guin"',
         in_plain_search=True,
         sorts=("Author, A to Z", "Author, Z to A"),
-        sort_as=text.surname_first,
+        sort_as=lambda name, language: filing.surname_first(name),
     ),
     Field(
         "isbn",

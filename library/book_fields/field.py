@@ -55,7 +55,8 @@ class Field:
     in_plain_search: bool = False  # whether a word with no term looks here
     digits: int = 7  # the most that a searched number has before its point; sorts hold no more than seven
     sorts: tuple[str, str] | None = None  # the menu's words for ascending and descending
-    sort_as: Callable[[str], str] = str  # rearranges text for sorting; a list sorts by its first item
+    # Rearranges text for sorting, given the book's language. A list sorts by its first item.
+    sort_as: Callable[[str, str], str] = lambda value, language: value
 
     @cached_property
     def term(self) -> str:

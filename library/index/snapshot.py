@@ -121,6 +121,10 @@ class Snapshot:
                     found[identity] = TagCount(spelling.decode(), int(count))
         return found
 
+    def tags_named_alike(self, name: str) -> list[str]:
+        """The identities of the tags that have this name, but for accents."""
+        return [label.decode().partition("\0")[2] for label in self.run("named_alike", tags.unaccented(name))]
+
     def count_statuses(self) -> list[TagCount]:
         """How many books have each of the reader's statuses."""
         return [TagCount(status, self.run("status", f"{self.reader}:{status}", "count")) for status in STATUSES]

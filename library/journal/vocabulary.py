@@ -12,7 +12,7 @@ from library.index.snapshot import Snapshot
 from library.models import Link
 from library.query import tree
 from library.query.parser import parse
-from library.tags import STATUSES, identity
+from library.tags import STATUSES, identity, unaccented
 
 Kind = Link.Kind
 _DESCRIPTIONS: dict[str, str] = {
@@ -153,6 +153,16 @@ class Vocabulary:
     def resolve(self, name: str) -> str:
         """The identity of the tag that a name leads to."""
         return identity(self.spelling(name))
+
+    def named_by(self, word: str, tags: Iterable[str]) -> set[str]:
+        """The identities that a bare word in a search leads to, whatever its accents: by an alias, or among `tags`."""
+        bare = unaccented(word)
+        alike = {*self._unaccented_aliases.get(bare, ()), *(tag for tag in tags if text.plain(tag) == bare)}
+        return {self.resolve(word), *alike.difference(STATUSES)}
+
+    @cached_property
+    def _unaccented_aliases(self) -> dict[str, list[str]]:
+        return _grouped((unaccented(alias), self.resolve(alias)) for alias in self.aliases)
 
     def is_blocked(self, name: str) -> bool:
         """Whether the name is blocked, or the tag that it leads to."""

@@ -87,7 +87,7 @@ class Book(models.Model):
         """Fills the columns that books are matched, sorted and searched by."""
         self.name_key = name_key(self.title, self.authors)
         for field in book_fields.SORTED_BY_WORDS.values():
-            setattr(self, field.key_column, _sort_key(field, getattr(self, field.name)))
+            setattr(self, field.key_column, _sort_key(field, getattr(self, field.name), self.language))
         for field in book_fields.SEARCHED_BY_WORDS.values():
             setattr(self, field.words_column, phrases.stored(getattr(self, field.name)))
 
@@ -120,10 +120,10 @@ def _add_derived_columns() -> list[str]:
 ADDED_COLUMNS = _add_derived_columns()
 
 
-def _sort_key(field: Field, value: str | list[str]) -> bytes:
+def _sort_key(field: Field, value: str | list[str], language: str) -> bytes:
     if not value:
         return LAST
-    return text.sort_key(field.sort_as((value if isinstance(value, str) else value[0])[: text.LONGEST_LINE]))
+    return text.sort_key(field.sort_as((value if isinstance(value, str) else value[0])[: text.LONGEST_LINE], language))
 
 
 class SourceId(models.Model):

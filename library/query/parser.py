@@ -107,6 +107,9 @@ def _their_term(account: str, typed: str) -> tree.Theirs:
 
 
 def _own_term(typed: str) -> Term:
+    if typed.endswith('"*') or (typed.endswith("”*") and "“" in typed):  # "left ha"* is "left ha*"
+        term = _own_term(typed[:-1])
+        return Words(f"{term.text}*", term.field) if isinstance(term, Words) else term
     name, colon, value = typed.partition(":")
     field = name.lower()
     # "Dune: Messiah" and "The Lost Year: A Memoir" are titles, not fields.

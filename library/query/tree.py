@@ -13,7 +13,8 @@ from library.errors import InvalidInput
 TERM_NAMES = ("tag", *book_fields.SEARCHED, "read", "review", "is", "change")
 _PLAIN_FIELDS = tuple(term for term, field in book_fields.SEARCHED_BY_WORDS.items() if field.in_plain_search)
 _LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
-_NEEDS_NO_QUOTES = re.compile(r'[^\s()"“”\\:=-][^\s()"“”\\:]*')
+# A lone initial needs them, or it would join the next term.
+_NEEDS_NO_QUOTES = re.compile(r'(?![^\W\d_]\.$)[^\s()"“”\\:=-][^\s()"“”\\:]*')
 
 
 def quoted(value: str) -> str:

@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 
 from library import text
+from library.book_fields import filing
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.reading import kept_between_tries
@@ -103,7 +104,11 @@ def _with_other_meanings(snapshot: Snapshot, term: Words, found: BookSet | None)
     if found is None:
         titled = _titled(term.text) if term.may_be_a_title else []
         found = BookSet.from_ids(titled, snapshot.highest_book)
-    return reduce(operator.or_, (_of_a_term(snapshot, meaning) for meaning in term.other_meanings), found)
+    meanings = [meaning for meaning in term.other_meanings if not isinstance(meaning, Tag)]
+    if not term.field:
+        named = vocabulary_at(snapshot).named_by(term.text, snapshot.tags_named_alike(term.text))
+        found |= snapshot.books_including_nested(named)
+    return reduce(operator.or_, (_of_a_term(snapshot, meaning) for meaning in meanings), found)
 
 
 def _all_of(snapshot: Snapshot, query: And, known: Known) -> BookSet:
@@ -145,5 +150,6 @@ def _in_range(snapshot: Snapshot, field: str, low: float | None, high: float | N
 
 def _titled(typed: str) -> list[int]:
     title = text.caseless(typed)
-    alike = Book.objects.filter(title_key=text.sort_key(title)).values_list("id", "title")
+    keys = [text.sort_key(filed) for filed in filing.each_filing(text.one_line(typed))]
+    alike = Book.objects.filter(title_key__in=keys).values_list("id", "title")
     return [book for book, other in alike if text.caseless(other) == title]

@@ -4,16 +4,20 @@ Migrations cannot: SQLite drops a table's triggers whenever one remakes the tabl
 has with what it should have, and mends any difference in one transaction.
 """
 
+from operator import attrgetter
+
 from django.db import connection, transaction
-from django.db.models import Q
 
 from library import book_fields, sql
 from library.models.books import ADDED_COLUMNS, Book
 
+# Raise this when `Book.derive_keys` changes what it makes of a book. Every book's words and sort keys are then renewed.
+EDITION = 2
 BOOKS_PER_BATCH = 500
 # A tsvector holds a megabyte. A longer text is indexed as this one word, which every search also asks for.
 TOO_LONG = "*"
 _COLUMNS = [field.words_column for field in book_fields.SEARCHED_BY_WORDS.values()]
+_DERIVED = [*_COLUMNS, *(field.key_column for field in book_fields.SORTED_BY_WORDS.values())]
 
 
 def is_current() -> bool:
@@ -29,7 +33,7 @@ def make_way() -> None:
 
 
 def bring_in_line() -> None:
-    """Fills derived columns that are new, and builds the parts of the index that are missing or different."""
+    """Renews the derived columns, and builds the parts of the index that are missing or different."""
     if not _has_every_column() or is_current():
         return
     with transaction.atomic(), connection.cursor() as cursor:
@@ -37,12 +41,12 @@ def bring_in_line() -> None:
         if connection.vendor == "postgresql":
             for name in existing.keys() - wanted.keys():
                 cursor.execute(f"DROP INDEX {name}")
-            _fill_new_columns()
+            _derive_again()
             for name in wanted.keys() - existing.keys():
                 cursor.execute(wanted[name])
             return
         _drop_from_sqlite()  # All of it, since books may have been written while a trigger was missing.
-        _fill_new_columns()
+        _derive_again()
         for statement in wanted.values():
             cursor.execute(statement)
         cursor.execute("INSERT INTO library_book_words (library_book_words) VALUES ('rebuild')")
@@ -57,12 +61,12 @@ def lexemes_of(column: str) -> str:
 def _wanted() -> dict[str, str]:
     """Gives the statement that makes each part of the index, by the part's name."""
     if connection.vendor == "postgresql":
-        return {f"book_{column}_gin": _gin_index(f"book_{column}_gin") for column in _COLUMNS}
+        return {name: _gin_index(name) for name in (f"book_{column}_{EDITION}" for column in _COLUMNS)}
     columns, new, old = (", ".join(row + column for column in _COLUMNS) for row in ("", "new.", "old."))
     add = f"INSERT INTO library_book_words (rowid, {columns}) VALUES (new.id, {new});"
     drop = f"INSERT INTO library_book_words (library_book_words, rowid, {columns}) VALUES ('delete', old.id, {old});"
     return {
-        "library_book_words": f"CREATE VIRTUAL TABLE library_book_words USING fts5({columns}, "
+        "library_book_words": f"CREATE VIRTUAL TABLE library_book_words /* edition {EDITION} */ USING fts5({columns}, "
         "content='library_book', content_rowid='id', tokenize=\"ascii tokenchars '#+|'\", columnsize=0)",
         "book_words_insert": f"CREATE TRIGGER book_words_insert AFTER INSERT ON library_book BEGIN {add} END",
         "book_words_delete": f"CREATE TRIGGER book_words_delete AFTER DELETE ON library_book BEGIN {drop} END",
@@ -75,7 +79,7 @@ def _existing() -> dict[str, str]:
     if connection.vendor == "postgresql":  # It rewords a statement, so the name stands for it.
         names = sql.rows(
             "SELECT indexrelid::regclass::text FROM pg_index "
-            "WHERE indrelid = to_regclass('library_book') AND indexrelid::regclass::text ~ '^book_.+_words(_gin)?$'"
+            "WHERE indrelid = to_regclass('library_book') AND indexrelid::regclass::text ~ '^book_.+_words(_[0-9]+)?$'"
         )
         return {name: _gin_index(name) for (name,) in names}
     return dict(
@@ -90,7 +94,7 @@ def _drop_from_sqlite() -> None:
 
 
 def _gin_index(name: str) -> str:
-    column = name.removeprefix("book_").removesuffix("_gin")
+    column = name.removeprefix("book_").removesuffix(f"_{EDITION}")
     return f"CREATE INDEX {name} ON library_book USING gin (({lexemes_of(column)}))"
 
 
@@ -109,15 +113,15 @@ def _lacks_sort_keys() -> bool:
     return any(Book.objects.filter(**{column: None}).exists() for column in new)
 
 
-def _fill_new_columns() -> None:
-    if not ADDED_COLUMNS:
-        return
-    unfilled = Book.objects.filter(Q(**dict.fromkeys(ADDED_COLUMNS), _connector=Q.OR)).order_by("id")
-    statement = f"UPDATE library_book SET {', '.join(f'{column} = %s' for column in ADDED_COLUMNS)} WHERE id = %s"
+def _derive_again() -> None:
+    """Works out every book's words and sort keys, and saves those that differ."""
+    statement = f"UPDATE library_book SET {', '.join(f'{column} = %s' for column in _DERIVED)} WHERE id = %s"
+    row_of = attrgetter(*_DERIVED, "id")
     last = 0
     with connection.cursor() as cursor:
-        while books := list(unfilled.filter(id__gt=last)[:BOOKS_PER_BATCH]):
+        while books := list(Book.objects.filter(id__gt=last).order_by("id")[:BOOKS_PER_BATCH]):
+            stored = set(map(row_of, books))
             for book in books:
                 book.derive_keys()
-            cursor.executemany(statement, [[getattr(book, name) for name in (*ADDED_COLUMNS, "id")] for book in books])
+            cursor.executemany(statement, [row for row in map(row_of, books) if row not in stored])
             last = books[-1].id

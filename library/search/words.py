@@ -101,7 +101,7 @@ def _in_sqlite(words: Phrase, fields: tuple[str, ...], limit: int) -> list[tuple
     if len(words) > 1 and (lists := [_column(field) for field in fields if field not in _IN_A_ROW]):
         checks = " OR ".join(f"' ' || {column} || ' ' REGEXP %s" for column in lists)
         select += f" UNION ALL {select} WHERE {checks}"
-        parameters += [f"({{{' '.join(lists)}}} : ({' AND '.join(tokens)})) NOT ({in_a_row})"]
+        parameters += [f"({{{' '.join(lists)}}} : ({' AND '.join(dict.fromkeys(tokens))})) NOT ({in_a_row})"]
         parameters += [_in_one_item(words)] * len(lists)
     return sql.rows(f"SELECT group_concat(rowid) FROM ({select} LIMIT %s)", [*parameters, limit])
 

@@ -30,7 +30,7 @@ def test_an_index_that_differs_is_mended(catalogue):
     add("Dune")
     with connection.cursor() as cursor:
         if settings.POSTGRES:
-            cursor.execute("ALTER INDEX book_title_words_gin RENAME TO book_gone_words")
+            cursor.execute(f"ALTER INDEX book_title_words_{word_index.EDITION} RENAME TO book_gone_words")
         else:
             cursor.execute("DROP TABLE library_book_words")
             cursor.execute("CREATE VIRTUAL TABLE library_book_words USING fts5(gone_words)")
@@ -53,3 +53,18 @@ def test_a_command_mends_the_index_that_a_killed_migrate_left(installation):
         database.execute("DROP TRIGGER book_words_insert")
     installation.add_books([{"title": "Dune"}])
     assert [book["title"] for book in installation.books("dune")] == ["Dune"]
+
+
+def test_words_and_sort_keys_of_an_earlier_edition_are_renewed(catalogue, monkeypatch):
+    add("Ivanhoe", authors=["Ursula K. Le Guin"])
+    add("The Hobbit's Tale", authors=["Franz Kafka"])
+    columns = ("title_words", "title_key", "author_key", "name_key")
+    right = list(Book.objects.order_by("id").values_list(*columns))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(word_index, "EDITION", 1)
+        word_index.bring_in_line()
+    Book.objects.update(title_words="the hobbit s tale", title_key=b"the", author_key=b"guin")
+    assert not word_index.is_current()
+    call_command("migrate", verbosity=0)
+    assert list(Book.objects.order_by("id").values_list(*columns)) == right
+    assert (word_index.is_current(), titles("hobbits")) == (True, ["The Hobbit's Tale"])

@@ -17,6 +17,7 @@ from library.index.bookset import Ids
 from library.index.snapshot import Snapshot
 from library.journal.history import books_changed_since
 from library.models import Book
+from library.phrases import as_written
 from library.search import columns
 
 _COLUMNS = ("id", "authors", "series_words", "publisher_words", "subjects", "title_words", "description_words")
@@ -108,8 +109,8 @@ def _field_clues(exists: NDArray[np.bool_], old: FieldClues | None, since: int) 
     for book, authors, series, publisher, subjects, title, description in changed.values_list(*_COLUMNS).iterator():
         title_words = clues.word_clues(title)
         patches["author"].set(book, clues.author_clues(authors))
-        patches["series"].set(book, [series] if series else [])
-        patches["publisher"].set(book, [" ".join(publisher.split()[:2])] if publisher else [])
+        patches["series"].set(book, [as_written(series)] if series else [])
+        patches["publisher"].set(book, [" ".join(as_written(publisher).split()[:2])] if publisher else [])
         patches["subjects"].set(book, map(clues.phrase, subjects))
         patches["title"].set(book, title_words)
         patches["words"].set(book, title_words + clues.word_clues(description))

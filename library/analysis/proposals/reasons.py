@@ -12,6 +12,7 @@ from library.analysis.proposals.learning import MOST_EXAMPLES
 from library.analysis.proposals.topics import Topic
 from library.index.bookset import Ids
 from library.models import Book
+from library.phrases import as_written
 
 # Of the likeness of clues, or of meaning, below which a tagged book is not worth naming.
 ALIKE_CLUES, ALIKE_MEANING = 0.3, 0.5
@@ -33,7 +34,7 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
         choices = (
             (_subject(topic, book), 0),
             (_other_tag(evidence, tag_weights, book.id), 0),
-            _sharing("same series as {}", evidence.fields.series, [vars(book)["series_words"]], is_tagged),
+            _sharing("same series as {}", evidence.fields.series, [as_written(vars(book)["series_words"])], is_tagged),
             _sharing("same author as {}", evidence.fields.author, author, is_tagged),
             (_words(topic, book), 0),
             _sharing("same author as {}, which has such a subject", evidence.fields.author, author, has_subject),

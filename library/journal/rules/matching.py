@@ -52,7 +52,9 @@ class Matcher:
             case Untagged():
                 return {book for book, held in self._tags.items() if not held}
             case Words():
-                return self._with_words(query).union(*map(self.books, query.other_meanings))
+                named = () if query.field else self._vocabulary.named_by(query.text, self._holders)
+                tagged = (self._holders[tag] for tag in named)
+                return self._with_words(query).union(*tagged, *map(self.books, query.other_meanings))
             case Exactly():
                 return self._with_value(query.field, query.value)
             case Isbn():
