@@ -57,7 +57,7 @@ def nearest(snapshot: Snapshot, query: Query, corrected: str | None) -> list[Nea
         if near and all(near.books - earlier.books for earlier in found):
             found.append(near)
 
-    consider("words that start so", _as_prefixes(snapshot, query, unknown or terms[-1:]))
+    consider("words that start the same", _as_prefixes(snapshot, query, unknown or terms[-1:]))
     consider("a tag with a similar name", _as_tags(snapshot, query, unknown))
     # A slip away from "dostoevsky" is the same name, but a slip away from "whale" is another word, and a last resort.
     if unknown and all(len(term.text) >= LONG_WORD for term in unknown):

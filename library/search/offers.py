@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from library import book_fields, phrases, sql, text
+from library.book_fields.filing import without_article
 from library.index.snapshot import Snapshot
 from library.query.tree import Words
 from library.search.samples import some_with, starting_so
@@ -22,6 +23,7 @@ class Candidate(NamedTuple):
     title: str
     authors: list[str]
     series: str
+    title_key: bytes
     title_words: str
     author_words: str
 
@@ -57,7 +59,7 @@ def _sample(snapshot: Snapshot, typed: str, field: str) -> set[int]:
         # The words may be apart, or one an author's and another a title's. Long words are rare.
         books.update(some_with(Words(max(finished, key=len), field), 3 * BOOKS_PER_LOOKUP))
     if sorted_by := book_fields.SORTED_BY_WORDS.get(field):
-        column, start = sorted_by.key_column, text.sort_key(typed)
+        column, start = sorted_by.key_column, text.sort_key(without_article(typed))
         statement = f"SELECT id FROM library_book WHERE {column} >= %s AND {column} < %s ORDER BY {column} LIMIT %s"
         books.update(book for (book,) in sql.rows(statement, [start, start + b"\xff", BOOKS_PER_LOOKUP]))
     return books
@@ -65,7 +67,7 @@ def _sample(snapshot: Snapshot, typed: str, field: str) -> set[int]:
 
 def _candidates(ids: Iterable[int]) -> list[Candidate]:
     subquery, parameters = sql.subquery(ids)
-    columns = "id, title, CAST(authors AS TEXT), series, title_words, author_words"
+    columns = "id, title, CAST(authors AS TEXT), series, title_key, title_words, author_words"
     rows = sql.rows(f"SELECT {columns} FROM library_book WHERE id IN ({subquery}) ORDER BY id", parameters)
     return [Candidate(book, title, json.loads(authors), *rest) for book, title, authors, *rest in rows]
 
@@ -74,11 +76,13 @@ def _best_books(wanted: Forms, sample: list[Candidate]) -> list[Candidate]:
     """Puts first the titles that start with the text, then those that have it, and the shorter before the longer."""
     start = " ".join(wanted[0])
 
-    def rank(book: Candidate) -> tuple[bool, bool, int]:
-        starts_so = book.title_words.startswith(start) or text.sort_key(book.title).startswith(start.encode())
-        return not starts_so, not _fits(wanted, book.title_words), len(book.title)
+    def rank(book: Candidate) -> tuple[bool, bool, int, int]:
+        starts_so = book.title_words.startswith(start) or bytes(book.title_key).startswith(start.encode())
+        return not starts_so, not _fits(wanted, book.title_words), len(book.title), book.id
 
-    return sorted((book for book in sample if _fits(wanted, f"{book.title_words} {book.author_words}")), key=rank)
+    # Copies of one book would look alike, and crowd out the others.
+    distinct = {(book.title_words, book.author_words): book for book in reversed(sample)}
+    return sorted((book for words, book in distinct.items() if _fits(wanted, " ".join(words))), key=rank)
 
 
 def _best_names(wanted: Forms, names: Iterable[str]) -> list[str]:

@@ -68,6 +68,13 @@ def test_odd_text_offers_no_name(offered, library, name):
     assert [each for each in offered(name) if each["group"] in ("Authors", "Series")] == []
 
 
+def test_a_large_library_offers_titles_and_surnames_from_their_first_letter(offered, library, monkeypatch):
+    monkeypatch.setattr(offers, "starting_so", lambda snapshot, term: None)
+    add("The Dispossessed", authors=["Ursula K. Le Guin"])
+    assert names(offered("the d", "title")) == names(offered("d", "title")) == [("Books", "The Dispossessed")]
+    assert names(offered("p", "author")) == [("Authors", "Terry Pratchett")]
+
+
 def test_only_a_sample_is_read_and_a_whole_title_is_in_it(offered, monkeypatch):
     add_numbered(300)
     add("Book")
