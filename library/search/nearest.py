@@ -36,7 +36,7 @@ class Longer(NamedTuple):
 
     words: list[tuple[str, Query]]
     query: Query
-    count: int
+    books: int
 
 
 def nearest(snapshot: Snapshot, query: Query, corrected: str | None) -> list[Near]:
