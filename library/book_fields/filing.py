@@ -37,8 +37,11 @@ _PREFIXES = {"le", "la", "du", "des", "st", "st.", "saint", "mac", "mc", "ó"}
 # These do with a capital, as in Gus Van Sant. Without one they go last: Gogh, Vincent van.
 _PARTICLES = {"da", "de", "del", "della", "den", "der", "di", "dos", "ten", "ter", "van", "von", "zu"}
 _ALSO_GIVEN_NAMES = {"van", "von", "del", "della", "di", "des", "mac"}
-# Augustine of Hippo, the Department of Health, and Chinese, Japanese and Korean names.
-_IN_ORDER = re.compile(r" (?:of|for|the) |^[\u3400-\u9fff가-힣]+ [\u3040-\u9fff가-힣]+$")
+# Augustine of Hippo, organisations, and Chinese, Japanese and Korean names.
+_IN_ORDER = re.compile(
+    r" (?:of|for|the) |^United |^[\u3400-\u9fff가-힣]+ [\u3040-\u9fff가-힣]+$| (?:Agency|Association|Co|Commission"
+    r"|Committee|Company|Corporation|Council|Foundation|Institute|Library|Museum|Office|Project|Society|University)\b"
+)
 
 
 def without_article(title: str, language: str = "") -> str:

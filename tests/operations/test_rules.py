@@ -46,6 +46,15 @@ def test_a_rule_tags_the_books_that_match_now_and_those_from_every_source():
     assert [book["id"] for book in all_books("tag:nautical tag:wet")] == [1, 2, 3, 4, 5, 6]
 
 
+def test_a_bare_word_finds_a_tag_or_an_alias_without_its_accents_as_a_search_does():
+    add("Alcools", "poésie"), add("Zone", "théâtre"), add("Given")
+    merge_tags(None, ["théâtre"], "drama")
+    rule("title:given", "poésie")
+    assert rule("poesie OR theatre OR neuroman*", "found").books == 2
+    add("Later", "poésie"), add("Staged", "drama"), add("Neuromancer")
+    assert [book["id"] for book in all_books("tag:found")] == [1, 2, 4, 5, 6]
+
+
 def test_one_undo_takes_back_an_edit_and_what_a_rule_added_and_the_same_edit_brings_both_again():
     book = add("Ships")
     rule("subject:whales", "sea")

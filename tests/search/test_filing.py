@@ -52,6 +52,7 @@ def test_a_title_is_filed_without_its_article(title, language, filed):
         ("homer", ["Homer", "Homer, 751? BCE-651? BCE"]),
         ("henry viii", ["Henry VIII"]),
         ("augustine of hippo", ["Augustine of Hippo"]),
+        ("royal society", ["The Royal Society"]),
         ("村 上 春 樹", ["村上 春樹"]),
         ("editor", ["(Editor)"]),
     ],

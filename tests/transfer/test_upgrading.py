@@ -108,6 +108,7 @@ def test_a_database_opens_whole(old_installation, catalogue, tmp_path):
     assert_whole(books)
     assert readings_in(books) == READINGS["ann"]
     assert [book["title"] for book in old_installation.books("notes:sand herbert")] == ["Dune"]
+    assert [book["title"] for book in old_installation.books("mobyd*")] == ["Moby-Dick"]
     old_installation.run("backup", tmp_path / "backup")
     backups.restore(tmp_path / "backup", overwrite=False)
     assert ({name: readings_of(name) for name in READINGS}, verify()) == (READINGS, [])
@@ -126,6 +127,10 @@ def test_a_backup_opens_whole_and_each_account_has_what_it_set(upgraded):
     assert_whole(all_books())
     assert ({name: readings_of(name) for name in READINGS}, verify()) == (READINGS, [])
     assert readings_in(all_books()) == READINGS["ann"]
+
+
+def test_a_backups_books_are_found_as_people_type(upgraded):
+    assert titles("mobydick") == ["Moby-Dick"]
 
 
 def test_an_owner_who_is_still_to_come_gets_what_the_command_line_set(catalogue, tmp_path):
