@@ -18,17 +18,20 @@ from library.models.books import get_book
 from library.operations import books
 from library.search import results
 from library.search.matching import understand
+from library.search.ordering import default_sort
 from library.transfer.exporting import Exported, exported
 
 router = Router(tags=["books"], auth=READING)
 
 
 @router.get("/books", response=answers(schemas.Books))
-def search_books(request: HttpRequest, page: Query[schemas.Paging], q: str = "", sort: schemas.Sort = "title") -> Any:
+def search_books(
+    request: HttpRequest, page: Query[schemas.Paging], q: str = "", sort: schemas.Sort | None = None
+) -> Any:
     query = understand(q)
 
     def look(snapshot: Snapshot) -> dict[str, Any]:
-        found = results.search(snapshot, query, sort, page.offset, page.limit)
+        found = results.search(snapshot, query, sort or default_sort(query), page.offset, page.limit)
         items = shown_books(request, snapshot, [book.id for book in found.books])
         return {"count": found.count, "items": items, "facets": schemas.counted(found.facets)}
 

@@ -1,36 +1,52 @@
-"""The one-click changes to a query: include, exclude or drop a tag, and "all" or "any" of the tags."""
+"""The one-click changes to a query: include, exclude or drop a tag, "all" or "any" of the tags, a status or a value."""
 
-from library.query.tree import And, Not, Or, Query, Tag, joined
-from library.tags import identity
+from library.query.tree import And, Exactly, Not, Or, Query, Tag, joined
+from library.tags import STATUSES, identity
 
 
 def included(query: Query) -> list[Tag]:
-    return [tag for clause in _clauses(query) for tag in _choices(clause)]
+    return [tag for clause in clauses(query) for tag in _choices(clause)]
 
 
 def required(query: Query) -> list[Tag]:
-    return [clause for clause in _clauses(query) if isinstance(clause, Tag)]
+    return [clause for clause in clauses(query) if isinstance(clause, Tag)]
 
 
 def excluded(query: Query) -> list[Tag]:
-    return [c.part for c in _clauses(query) if isinstance(c, Not) and isinstance(c.part, Tag)]
+    return [c.part for c in clauses(query) if isinstance(c, Not) and isinstance(c.part, Tag)]
+
+
+def combinable(query: Query) -> list[Tag]:
+    """The included tags that "all" and "any" are about, which leaves out statuses."""
+    return [tag for clause in clauses(query) if _is_combinable(clause) for tag in _choices(clause)]
+
+
+def exact_values(query: Query) -> list[tuple[Exactly, Query]]:
+    """The whole values, such as one author, that the query asks for or leaves out, each with its clause."""
+    terms = ((clause.part if isinstance(clause, Not) else clause, clause) for clause in clauses(query))
+    return [(term, clause) for term, clause in terms if isinstance(term, Exactly)]
 
 
 def including(query: Query, name: str) -> Query:
     """Narrows to the tag. A choice of tags that it satisfies has nothing left to say."""
-    kept = [c for c in _clauses(query) if not any(_is(tag, name) for tag in _choices(c))]
+    kept = [c for c in clauses(query) if not any(_is(tag, name) for tag in _choices(c))]
     return joined(And, [*kept, Tag(name)])
 
 
+def widening(query: Query, name: str) -> Query:
+    """Adds the tag to those of which any will do."""
+    return combining(joined(And, [query, Tag(name)]), Or)
+
+
 def excluding(query: Query, name: str) -> Query:
-    offered = [c for c in _clauses(query) if isinstance(c, Or)]
+    offered = [c for c in clauses(query) if isinstance(c, Or)]
     kept = dropping(query, name) if any(_is(t, name) for c in offered for t in _choices(c)) else query
     return joined(And, [kept, Not(Tag(name))])
 
 
 def dropping(query: Query, name: str) -> Query:
     kept = []
-    for clause in _clauses(query):
+    for clause in clauses(query):
         if choices := _choices(clause):
             if others := [tag for tag in choices if not _is(tag, name)]:
                 kept.append(joined(Or, others))
@@ -39,18 +55,39 @@ def dropping(query: Query, name: str) -> Query:
     return joined(And, kept)
 
 
+def without(query: Query, clause: Query) -> Query:
+    return joined(And, [other for other in clauses(query) if other != clause])
+
+
+def without_status(query: Query) -> Query:
+    return joined(And, [clause for clause in clauses(query) if not is_status(clause)])
+
+
+def without_combinable(query: Query) -> Query:
+    return joined(And, [clause for clause in clauses(query) if not _is_combinable(clause)])
+
+
 def combining(query: Query, kind: type[And] | type[Or]) -> Query:
     """Asks for all, or any, of the included tags, and leaves the rest of the query alone."""
-    others = [clause for clause in _clauses(query) if not _choices(clause)]
-    return joined(And, [joined(kind, included(query)), *others])
+    return joined(And, [joined(kind, combinable(query)), without_combinable(query)])
 
 
 def is_combined(query: Query, kind: type[And] | type[Or]) -> bool:
-    return set(_clauses(combining(query, kind))) == set(_clauses(query))
+    """Whether the query asks for all, or any, of two or more tags."""
+    return len(combinable(query)) > 1 and set(clauses(combining(query, kind))) == set(clauses(query))
 
 
-def _clauses(query: Query) -> tuple[Query, ...]:
+def is_status(query: Query) -> bool:
+    return isinstance(query, Tag) and identity(query.name) in STATUSES
+
+
+def clauses(query: Query) -> tuple[Query, ...]:
+    """The parts that a book must all match."""
     return query.parts if isinstance(query, And) else (query,)
+
+
+def _is_combinable(clause: Query) -> bool:
+    return bool(tags := _choices(clause)) and not any(map(is_status, tags))
 
 
 def _choices(clause: Query) -> list[Tag]:

@@ -1,6 +1,7 @@
 """The exact most common tags among some books, by whichever of two ways is cheaper."""
 
 import heapq
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,13 +9,15 @@ from library import text
 from library.index import packed
 from library.index.bookset import BookSet, Ids
 from library.index.connection import Meanwhile
-from library.index.snapshot import Snapshot
-from library.tags import TagCount
+from library.index.snapshot import ITEMS_PER_CALL, Snapshot
+from library.sql import batches
+from library.tags import TagCount, identity
 
 # Costs in microseconds. They choose the way, never the result.
 COST_PER_PACKED_BOOK = 0.8
 COST_PER_BITMAP = 3.0
 COST_PER_BITMAP_KILOBYTE = 0.45
+COST_PER_CALL = 150
 LONGEST_CALL = 5000
 
 
@@ -30,7 +33,51 @@ def top_tags(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhil
     ranking = numbers - (counts << 32)
     best = np.argpartition(ranking, limit)[:limit] if len(ranking) > limit else np.arange(len(ranking))
     found = map(TagCount, snapshot.spell_numbers(numbers[best].tolist()), counts[best].tolist())
-    return sorted(found, key=lambda facet: (-facet.books, text.plain(facet.tag)))
+    return _ranked(found)
+
+
+def top_tags_containing(snapshot: Snapshot, books: BookSet, typed: str, limit: int) -> list[TagCount]:
+    """The most common tags among these books that contain the text, whatever its case and accents.
+
+    At worst it reads each book's tags once and each tag's name twice, a few milliseconds' worth to a Redis call.
+    """
+    needle = text.plain(identity(typed))
+    if not books or not needle:
+        return top_tags(snapshot, books, limit)
+    found = _count_each_containing(snapshot, books, typed, limit)
+    return _ranked(_sift_packed(snapshot, books, needle, limit) if found is None else found)[:limit]
+
+
+def _ranked(tags: Iterable[TagCount]) -> list[TagCount]:
+    return sorted(tags, key=lambda facet: (-facet.books, text.plain(facet.tag)))
+
+
+def _count_each_containing(snapshot: Snapshot, books: BookSet, typed: str, limit: int) -> list[TagCount] | None:
+    """Counts the tags that contain the text, from the most used down; or gives None if that cannot settle it cheaply."""
+    affordable_tags = int(len(books) * COST_PER_PACKED_BOOK / COST_PER_CALL)
+    if affordable_tags <= limit:
+        return None
+    _, candidates = snapshot.list_tags("count", typed, 0, affordable_tags, count=False)
+    best: list[TagCount] = []
+    for tag, in_all in candidates:
+        if len(best) == limit and in_all <= best[-1].books:
+            return best
+        if count := len(books & snapshot.books_including_nested([identity(tag)])):
+            best = sorted([*best, TagCount(tag, count)], key=lambda facet: -facet.books)[:limit]
+    return best if len(candidates) < affordable_tags else None
+
+
+def _sift_packed(snapshot: Snapshot, books: BookSet, needle: str, limit: int) -> list[TagCount]:
+    """Counts all the books' tags, and reads their names from the most common down until enough contain the text."""
+    numbers, counts = _count_packed(snapshot, books, None)
+    found: list[TagCount] = []
+    for batch in batches(np.argsort(-counts, kind="stable").tolist(), ITEMS_PER_CALL):
+        for tag, count in zip(snapshot.spell_numbers(numbers[batch].tolist()), counts[batch].tolist(), strict=True):
+            if needle in text.plain(tag if tag.isascii() else identity(tag)):
+                found.append(TagCount(tag, count))
+        if len(found) >= limit:
+            break
+    return found
 
 
 def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile) -> tuple[Ids, Ids] | None:

@@ -8,18 +8,27 @@ from library.errors import InvalidInput
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.models.books import LAST, ORDERS
+from library.query import refining
+from library.query.tree import Exactly, Query, Words
 from library.search import columns, readings
 
 DEFAULT_SORT = "title"
+SERIES_ORDER = "series_number"
 # Each sort's words in the menu, which offers text from A and numbers from the highest.
 SORTS = {
     sign + term: field.sorts[sign == "-"]
     for term, field in book_fields.SORTED.items()
     for sign in (("", "-") if field.kind.has_words else ("-", ""))
     if field.sorts
-}
+} | {SERIES_ORDER: "Series order", f"-{SERIES_ORDER}": "Series order, last first"}
 _PLACE = 2**32 - 1
 _NO_VALUE = 2**30
+
+
+def default_sort(query: Query) -> str:
+    """A search within one series lists in its order, and any other by title."""
+    terms = (clause for clause in refining.clauses(query) if isinstance(clause, Exactly | Words))
+    return SERIES_ORDER if any(term.field == "series" for term in terms) else DEFAULT_SORT
 
 
 def page_of(snapshot: Snapshot, books: BookSet, sort: str, offset: int, limit: int) -> list[int]:
@@ -56,6 +65,8 @@ def _near_the_start(order: columns.Order, books: BookSet, wanted: int) -> list[i
 def _primary_keys(
     snapshot: Snapshot, books: BookSet, field: str, descending: bool, order: columns.Order, places: Ids
 ) -> Ids | int:
+    if field == SERIES_ORDER:
+        return _places_in_series(snapshot, books, descending)
     if field not in ORDERS:
         scale = (100 if book_fields.SORTED[field].kind is Kind.DECIMAL else 1) * (-1 if descending else 1)
         by_book = readings.ratings_by_book(snapshot) if field == "rating" else columns.numbers(snapshot, field)
@@ -71,3 +82,13 @@ def _primary_keys(
     if first_empty:
         return np.where(places < order.places[first_empty[0][0]], -places, _NO_VALUE)
     return -places
+
+
+def _places_in_series(snapshot: Snapshot, books: BookSet, descending: bool) -> Ids:
+    """Ranks books by their number in the series and then by year, which also orders a series that has no numbers."""
+    sign = -1 if descending else 1
+    numbers, years = (
+        np.unique(columns.numbers(snapshot, name)[books.ids] * sign, return_inverse=True)[1]  # NaN ranks last.
+        for name in (SERIES_ORDER, "year")
+    )
+    return np.unique(numbers << 32 | years, return_inverse=True)[1]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from library import sql
+from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.reading import acting_now
 from library.journal.vocabulary import vocabulary_at
@@ -36,6 +37,7 @@ class Results:
     count: int
     books: list[BookRow]
     facets: list[TagCount]
+    matches: BookSet
 
 
 def search(
@@ -55,7 +57,7 @@ def search(
 
     most_common = top_tags(snapshot, books, facets, meanwhile=load_page)
     load_page()
-    return Results(len(books), page, most_common)
+    return Results(len(books), page, most_common, books)
 
 
 def book_rows(ids: list[int]) -> list[BookRow]:

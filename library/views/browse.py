@@ -15,12 +15,12 @@ from library.query.parser import QueryError
 from library.query.tree import ChangedBy, Query, Untagged
 from library.search import results
 from library.search.matching import understand
-from library.search.ordering import DEFAULT_SORT, SORTS
+from library.search.ordering import SORTS, default_sort
 from library.search.shelves import shelves_of
 from library.search.slips import what_was_meant
-from library.tags import STATUSES, identity, split_status
+from library.tags import LONGEST_TAG, STATUSES, identity, split_status
 from library.transfer.demo import demo_books
-from library.views.sidebar import companions, sidebar
+from library.views.sidebar import sidebar
 from library.web import addresses
 from library.web.access import requires
 from library.web.page_cache import cached_page
@@ -31,14 +31,16 @@ from library.web.paging import page_number, page_of, whole_number
 @cached_page
 def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     typed, page = request.GET.get("q", ""), page_number(request)
-    sort = request.GET["sort"] if request.GET.get("sort") in SORTS else DEFAULT_SORT
     try:
         query = understand(typed)
     except QueryError as error:
         return malformed(request, typed, error)
 
     query = vocabulary_at(snapshot).respelled(query)  # So that an old link shows the tag that it leads to.
-    facets = results.FACETS + len(refining.required(query))
+    sort = _asked_sort(request) or default_sort(query)
+    chosen_sort = "" if sort == default_sort(query) else sort  # Only a choice is carried on to the next search.
+    tag_text = text.one_line(request.GET.get("tags", "")[:LONGEST_TAG])
+    facets = 0 if tag_text else results.FACETS + len(refining.required(query))
     found = results.search(snapshot, query, sort, (page - 1) * results.PAGE_SIZE, facets=facets)
     this_page = page_of(request, range(found.count), results.PAGE_SIZE)
     everything = query == tree.EVERYTHING
@@ -54,19 +56,22 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "only_tag": query.name if isinstance(query, tree.Tag) else None,
         "is_status": isinstance(query, tree.Tag) and identity(query.name) in STATUSES,
         "sort": sort,
+        "chosen_sort": chosen_sort,
         "sorts": SORTS,
         "count": found.count,
         "rows": [(book, *split_status(tags[book.id])) for book in found.books],
         "page": this_page,
-        "sidebar": sidebar(query, sort, found.facets),
-        "statuses": snapshot.count_statuses() if snapshot.reader else [],
-        "companions": companions(snapshot, query, sort),
+        "sidebar": sidebar(snapshot, query, chosen_sort, found, tag_text),
         "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
         "wants_tags": _wants_tags(query),
         "meant": what_was_meant(snapshot, typed, query, found.count),
     }
     return TemplateResponse(request, "browse/results.html", context)
+
+
+def _asked_sort(request: HttpRequest) -> str:
+    return request.GET["sort"] if request.GET.get("sort") in SORTS else ""
 
 
 def _wants_tags(query: Query) -> bool:
@@ -103,5 +108,5 @@ def random_pick(request: HttpRequest) -> HttpResponse:
 def malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpResponse:
     shown = text.storable(typed)
     place = (shown[: error.position], shown[error.position : error.end], shown[error.end :])
-    context = {"q": typed, "error": error, "place": place}
+    context = {"q": typed, "error": error, "place": place, "chosen_sort": _asked_sort(request)}
     return TemplateResponse(request, "browse/malformed.html", context, status=400)

@@ -3,7 +3,6 @@
 from urllib.parse import urlencode
 
 from library.query.tree import Exactly, Query, Tag
-from library.search.ordering import DEFAULT_SORT
 
 
 def with_parameters(path: str, /, **parameters: object) -> str:
@@ -12,8 +11,8 @@ def with_parameters(path: str, /, **parameters: object) -> str:
     return f"{path}?{urlencode(given, safe=':')}" if given else path
 
 
-def browse(query: Query | str, sort: str = DEFAULT_SORT, page: int = 1) -> str:
-    return with_parameters("/", q=query, sort=None if sort == DEFAULT_SORT else sort, page=None if page == 1 else page)
+def browse(query: Query | str, sort: str = "", page: int = 1) -> str:
+    return with_parameters("/", q=query, sort=sort, page=None if page == 1 else page)
 
 
 def tag(spelling: str) -> str:

@@ -8,8 +8,10 @@ import "./once.js";
 import "./proposals.js";
 import "./search-box.js";
 import "./selection.js";
+import "./sorting.js";
 import "./tag-editor.js";
 import "./tag-field.js";
+import "./tag-finder.js";
 import "./tag-selection.js";
 
 const OPEN_MENUS = ".menu[open], .cover > [open]";

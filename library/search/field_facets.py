@@ -1,0 +1,146 @@
+"""The most common authors, series and languages among some books, counted as `author:="…"` finds them.
+
+Each process keeps, for each of these fields, which book has which value, at 12 bytes a pair. A value is there only as
+a 64-bit hash, and the few that a page shows are read from their books. Like the sort orders, the copy is loaded on
+first use, patched with the rows saved since, and may still hold deleted books.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from django.db import connection
+from numpy.typing import NDArray
+
+from library import book_fields, sql, text
+from library.book_fields.field import Field, Kind
+from library.index.bookset import BookSet
+from library.index.snapshot import Snapshot
+from library.search import columns
+
+FIELDS = [book_fields.SEARCHED[term] for term in ("author", "series", "language")]
+ROWS_PER_FETCH = 10_000
+_SELECT = f"SELECT id, {', '.join(f'CAST({field.name} AS TEXT)' for field in FIELDS)} FROM library_book"
+
+
+class ValueCount(NamedTuple):
+    value: str
+    books: int
+
+
+class Pairs(NamedTuple):
+    """Which book has which value. In a copy they are sorted by hash and then by book, without repeats."""
+
+    hashes: NDArray[np.int64]
+    books: NDArray[np.int32]
+
+
+class Leader(NamedTuple):
+    hash: int
+    books: int
+    first_book: int
+
+
+def top_values(snapshot: Snapshot, books: BookSet, limit: int) -> dict[str, list[ValueCount]]:
+    """Gives the most common values of each field among these books, by the field's term."""
+    if not books:
+        return {field.term: [] for field in FIELDS}
+    is_wanted = np.unpackbits(books.bits).view(np.bool_)
+    leaders = [_leaders(pairs, is_wanted, limit) for pairs in _copy(snapshot)]
+    subquery, parameters = sql.subquery({leader.first_book for leader in chain(*leaders)})
+    rows = {book: cells for book, *cells in sql.rows(f"{_SELECT} WHERE id IN ({subquery})", parameters)}
+    found = {}
+    for place, (field, best) in enumerate(zip(FIELDS, leaders, strict=True)):
+        cells = [rows[book][place] for book in sorted({leader.first_book for leader in best} & rows.keys())]
+        spellings = {_hash(value): value for value in reversed(_values(field, cells)[0])}
+        counts = [ValueCount(spellings[leader.hash], leader.books) for leader in best if leader.hash in spellings]
+        found[field.term] = sorted(counts, key=lambda each: (-each.books, text.plain(each.value), each.value))[:limit]
+    return found
+
+
+def _leaders(pairs: Pairs, is_wanted: NDArray[np.bool_], limit: int) -> list[Leader]:
+    """Finds the values that most of the wanted books have. A tie goes to the older book, with all its authors."""
+    hits = is_wanted.take(pairs.books).nonzero()[0]
+    if not len(hits):
+        return []
+    hashes = pairs.hashes.take(hits)
+    edges = np.append(_starts_a_run(hashes), True).nonzero()[0]
+    starts, counts = edges[:-1], edges[1:] - edges[:-1]
+    first_books = pairs.books.take(hits.take(starts))
+    ranking = first_books - (counts << 32)
+    last = min(limit, len(ranking)) - 1
+    best = (ranking <= np.partition(ranking, last)[last]).nonzero()[0]
+    return list(map(Leader, hashes[starts[best]].tolist(), counts[best].tolist(), first_books[best].tolist()))
+
+
+def _copy(snapshot: Snapshot) -> list[Pairs]:
+    def refresh(old: list[Pairs] | None, since: int) -> list[Pairs]:
+        is_saved = np.zeros(snapshot.highest_book + 1, np.bool_)
+        fresh = [[Pairs(np.empty(0, np.int64), np.empty(0, np.int32))] for _ in FIELDS]
+        for ids, *cells in _columns_saved(since, snapshot.highest_book):
+            books = np.array(ids, np.int32)
+            is_saved[books] = True
+            for field, parts, column in zip(FIELDS, fresh, cells, strict=True):
+                parts.append(_pairs(field, books, column))
+        if old is None:
+            return list(map(_in_order, fresh))
+        if not is_saved.any():
+            return old
+        return [_patched(pairs, is_saved, _in_order(parts)) for pairs, parts in zip(old, fresh, strict=True)]
+
+    return columns.current(snapshot, "field values", refresh)
+
+
+def _columns_saved(since: int, highest_book: int) -> Iterator[Iterator[tuple[Any, ...]]]:
+    """Reads the rows saved after a revision, a batch at a time, each as its ids and then a column for each field."""
+    with connection.cursor() as cursor:
+        # The sum keeps SQL from walking the ids, where the index of revisions is the short way.
+        cursor.execute(f"{_SELECT} WHERE revision > %s AND id + 0 <= %s", [since, highest_book])
+        while rows := cursor.fetchmany(ROWS_PER_FETCH):
+            yield zip(*rows, strict=True)
+
+
+def _pairs(field: Field, books: NDArray[np.int32], cells: Sequence[str]) -> Pairs:
+    values, lengths = _values(field, cells)
+    hashes = {value: _hash(value) for value in set(values)}
+    return Pairs(np.fromiter(map(hashes.__getitem__, values), np.int64, len(values)), books.repeat(lengths))
+
+
+def _values(field: Field, cells: Sequence[str]) -> tuple[list[str], list[int]]:
+    """Gives the values in these cells one after another, and how many each cell has."""
+    if field.kind is not Kind.LIST:
+        return list(filter(None, cells)), list(map(bool, cells))
+    lists = json.loads(f"[{','.join(cells)}]")
+    return list(chain.from_iterable(lists)), list(map(len, lists))
+
+
+def _hash(value: str) -> int:
+    """Equal for the values that `library.search.exact` takes for one."""
+    return hash(text.caseless(value))
+
+
+def _patched(old: Pairs, is_saved: NDArray[np.bool_], fresh: Pairs) -> Pairs:
+    """Replaces the pairs of the books that were saved."""
+    is_stale = is_saved.take(old.books)
+    if np.array_equal(old.hashes[is_stale], fresh.hashes) and np.array_equal(old.books[is_stale], fresh.books):
+        return old
+    return _in_order([Pairs(old.hashes[~is_stale], old.books[~is_stale]), fresh])
+
+
+def _in_order(parts: list[Pairs]) -> Pairs:
+    """Joins pairs and sorts them. Unlike `np.lexsort`, two stable sorts are quick when most are in order already."""
+    hashes, books = map(np.concatenate, zip(*parts, strict=True))
+    by_hash = hashes.argsort(kind="stable")
+    hashes = hashes[by_hash]
+    keys = np.sort(_starts_a_run(hashes).cumsum() << 32 | books[by_hash], kind="stable")
+    is_new = _starts_a_run(keys)  # A book may list an author twice, in different cases.
+    return Pairs(hashes[is_new], keys[is_new].astype(np.int32))
+
+
+def _starts_a_run(numbers: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Marks each number that differs from the one before."""
+    marks = np.ones(len(numbers), np.bool_)
+    np.not_equal(numbers[1:], numbers[:-1], out=marks[1:])
+    return marks
