@@ -3,6 +3,7 @@ from axe_playwright_python.sync_playwright import Axe
 
 PAGES = [
     "/?q=tag:gothic tag:classic -tag:horror",
+    '/?q=(tag:gothic OR tag:horror) -author:="Bram Stoker"&tags=c',
     "/?q=(oops",
     "/?q=tag:scien",
     "/books/1/?pick=tag:classic",

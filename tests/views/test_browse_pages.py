@@ -18,7 +18,7 @@ def test_clicks_include_combine_exclude_and_drop_tags(reader, shelf):
         (r'include".*>sf<', ["Dune", "Solaris"]),
         (r'include".*>sand<', ["Dune"]),
         ("Any of these", ["Dune", "Solaris"]),
-        ("Exclude ocean", ["Dune"]),
+        ("without ocean", ["Dune"]),
         ("Drop not ocean", ["Dune", "Solaris"]),
         ("All of these", ["Dune"]),
     ]:

@@ -1,4 +1,5 @@
 from library.operations.books import add_book
+from library.operations.tokens import create_token
 from tests.support.catalogue import add, link, listed_titles
 
 
@@ -12,6 +13,7 @@ def test_a_series_without_numbers_is_listed_from_its_oldest_book(catalogue, read
 def test_a_series_is_listed_by_number_unless_another_sort_is_chosen(reader):
     for title, number, year in (("A", 10, 1950), ("B", None, 1940), ("C", 2, 1960), ("D", 0, 1990), ("E", 2.5, None)):
         add(title, series="Narnia", series_number=number, year=year)
+    token = {"Authorization": f"Bearer {create_token(reader.account, 'test')}"}
     in_order = ["D", "C", "E", "A", "B"]
     for start in ("/books/1/", "/?sort=-year"):
         assert listed_titles(reader.get(link(reader.get(start), ">Narnia<"))) == in_order
@@ -23,4 +25,5 @@ def test_a_series_is_listed_by_number_unless_another_sort_is_chosen(reader):
         ({"q": "series:narnia OR dune"}, sorted(in_order)),
     ):
         assert listed_titles(reader.get("/", parameters)) == expected
-        assert [book["title"] for book in reader.get("/api/books", parameters).json()["items"]] == expected
+        answer = reader.get("/api/books", parameters, headers=token).json()
+        assert [book["title"] for book in answer["items"]] == expected
