@@ -21,7 +21,7 @@ from library.index.snapshot import Snapshot
 from library.search import columns
 
 FIELDS = [book_fields.SEARCHED[term] for term in ("author", "series", "language")]
-ROWS_PER_FETCH = 10_000
+ROWS_PER_FETCH = 500  # Larger batches keep the garbage collector busy.
 _SELECT = f"SELECT id, {', '.join(f'CAST({field.name} AS TEXT)' for field in FIELDS)} FROM library_book"
 
 
@@ -118,7 +118,7 @@ def _values(field: Field, cells: Sequence[str]) -> tuple[list[str], list[int]]:
 
 def _hash(value: str) -> int:
     """Equal for the values that `library.search.exact` takes for one."""
-    return hash(text.caseless(value))
+    return hash(value.lower() if value.isascii() else text.caseless(value))  # Stored values are on one line already.
 
 
 def _patched(old: Pairs, is_saved: NDArray[np.bool_], fresh: Pairs) -> Pairs:

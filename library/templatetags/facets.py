@@ -1,22 +1,14 @@
 """The rows of the sidebar. A page has about fifty, so no template loops over them."""
 
 from html import escape
-from typing import Protocol
 
 from django import template
 from django.utils.safestring import SafeString
 
 from library.templatetags.readings import LABELS
+from library.views.sidebar import Facet
 
 register = template.Library()
-
-
-class Facet(Protocol):
-    name: str
-    books: int
-    url: str
-    exclude_url: str
-    is_current: bool
 
 
 @register.filter

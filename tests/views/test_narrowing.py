@@ -24,7 +24,9 @@ LANGUAGES = ["", "English", "english", "English, French", "French"]
 
 def offered(response):
     """Each link of the sidebar that has a count, by its label."""
-    rows = re.findall(r'class="include"[^>]* href="([^"]*)"><span>(.*?)</span> <span class="count">(\d+)', response.text)
+    rows = re.findall(
+        r'class="include"[^>]* href="([^"]*)"><span>(.*?)</span> <span class="count">(\d+)', response.text
+    )
     return {unescape(label): (int(count), unescape(url)) for url, label, count in rows}
 
 
