@@ -53,7 +53,7 @@ def _ranked(tags: Iterable[TagCount]) -> list[TagCount]:
 
 
 def _count_each_containing(snapshot: Snapshot, books: BookSet, typed: str, limit: int) -> list[TagCount] | None:
-    """Counts the tags that contain the text, from the most used down; or gives None if that cannot settle it cheaply."""
+    """Counts the tags that contain the text, from the most used down; or gives None if that would cost too much."""
     affordable_tags = int(len(books) * COST_PER_PACKED_BOOK / COST_PER_CALL)
     if affordable_tags <= limit:
         return None

@@ -20,7 +20,7 @@ def test_from_first_start_to_tagging_comparing_and_the_admin(installation, open_
 
     page.get_by_label("Search books").press_sequentially("ce fi")
     page.get_by_role("option", name="science fiction").click()
-    page.locator(".facets").get_by_role("link", name="space 5").click()
+    page.locator("#facets").get_by_role("link", name="space 5").click()
     expect(page.locator("h1")).to_have_text("5 books")
 
     dune = page.locator(".books > li", has_text="Dune")
@@ -37,7 +37,7 @@ def test_from_first_start_to_tagging_comparing_and_the_admin(installation, open_
     expect(dune.locator(".chip:visible")).to_have_text(
         ["adventure", "philosophy", "Sand, worms", "science fiction", "space"]
     )
-    expect(page.locator(".facets")).to_contain_text("Sand, worms")
+    expect(page.locator("#facets")).to_contain_text("Sand, worms")
 
     page.get_by_label("Select Dune").check()
     page.goto("/?q=solaris")
