@@ -1,10 +1,11 @@
-"""Turns any picture into a small cover. Pillow is imported only when there is one."""
+"""Opens any picture within limits, and turns it into a small cover. Pillow is imported only when there is one."""
 
 import io
 import struct
 import threading
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Protocol
 
 from library.errors import InvalidInput
@@ -34,6 +35,26 @@ class Readable(Protocol):
 
 def as_cover(file: Readable) -> bytes:
     """Re-encodes a picture small and upright, without its metadata. It is slow: never call it under the write lock."""
+    with opened(file) as image:
+        return _encoded(_small_and_upright(image))
+
+
+def in_grey(image: "Image") -> "Image":
+    """The picture in 256 greys, with white for what is transparent."""
+    from PIL import Image
+
+    if image.mode == "I;16":  # Converting would clip all but the darkest greys to white.
+        return image.point(lambda grey: grey / 256).convert("L")
+    if not image.has_transparency_data:
+        return image.convert("L")
+    grey, painted = Image.new("L", image.size, "white"), image.convert("RGBA")
+    grey.paste(painted, mask=painted)
+    return grey
+
+
+@contextmanager
+def opened(file: Readable) -> Iterator["Image"]:
+    """Opens a picture that is within the limits. Any damage that the block meets in it is raised as InvalidInput."""
     from PIL import Image
 
     with _one_at_a_time:
@@ -48,7 +69,7 @@ def as_cover(file: Readable) -> bytes:
         try:
             with Image.open(io.BytesIO(content), formats=FORMATS) as image:
                 _check_size(image)
-                return _encoded(_small_and_upright(image))
+                yield image
         except Image.DecompressionBombError as error:
             raise InvalidInput("The picture has far too many pixels: make it smaller.") from error
         except _DAMAGE as error:
@@ -67,8 +88,8 @@ def _small_and_upright(image: "Image") -> "Image":
     """Shrinks a picture, or the first frame of an animation, to fit a cover."""
     from PIL import ImageOps
 
-    if image.mode == "I;16":  # Converting would clip all but the darkest greys to white.
-        image = image.point(lambda grey: grey / 256).convert("L")
+    if image.mode == "I;16":
+        image = in_grey(image)
     elif image.mode in ("1", "P", "LA") or "transparency" in image.info:  # The first two would shrink unsmoothed.
         image = image.convert("RGBA")
     image.thumbnail((max(COVER_SIZE),) * 2)

@@ -5,7 +5,7 @@ import re
 import zlib
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from library import text
@@ -21,6 +21,7 @@ from library.formats.sources import (
     epub,
     goodreads,
     gutenberg,
+    isbn_list,
     librarything,
     librarything_json,
     other_apps,
@@ -140,6 +141,9 @@ def _open_text(path: Path, options: Options) -> BookFile:
         delimiter: delimited.first_rows(path, encoding or "utf-8", delimiter, ROWS_BEFORE_THE_HEADER)
         for delimiter in options.delimiter or delimited.SEPARATORS
     }
+    delimiter = options.delimiter or ","
+    if encoding and _is_a_list_of_isbns(starts[delimiter], options):
+        return isbn_list.open_rows(partial(delimited.rows, path, encoding, delimiter))
     headers = {
         each: header for each, rows in starts.items() if (header := header_rows.find(rows, TABLE_FORMATS, options))
     }
@@ -165,6 +169,10 @@ def _open_text(path: Path, options: Options) -> BookFile:
     return tables.book_file({"": table}, starts[delimiter][: header.number + _ROWS_SHOWN_BELOW_THE_HEADER])
 
 
+def _is_a_list_of_isbns(first_rows: list[list[str]], options: Options) -> bool:
+    return not options.columns and isbn_list.recognises(first_rows)
+
+
 def _check_is_a_table(first_cells: list[str], options: Options) -> None:
     if any(re.search("[\0-\b]", cell) for cell in first_cells):
         raise InvalidInput(_NOT_TEXT)
@@ -180,12 +188,16 @@ def _open_workbook(path: Path, options: Options) -> BookFile:
     if missing := [name for name in options.sheets if name not in workbook.sheets]:
         raise InvalidInput(f"The workbook has no sheet “{missing[0]}”. Its sheets are: {', '.join(workbook.sheets)}.")
     found, starts = {}, {}
+    lists = []
     for name in options.sheets or [name for name, is_hidden in workbook.sheets.items() if not is_hidden]:
         start = list(islice(workbook.rows(name), ROWS_BEFORE_THE_HEADER))
+        lists += [name] * _is_a_list_of_isbns(start, options)
         if header := header_rows.find(start, TABLE_FORMATS, options):
             in_force = replace(options, encoding="", delimiter="", header_row=header.number)
             found[name] = Table(partial(workbook.rows, name), header.cells, header.format, in_force)
             starts[name] = start[: header.number + _ROWS_SHOWN_BELOW_THE_HEADER]
+    if lists and found.keys() <= set(lists):
+        return isbn_list.open_rows(lambda: chain.from_iterable(map(workbook.rows, lists)))
     if not found:
         if not options.sheets and (hidden := [name for name, is_hidden in workbook.sheets.items() if is_hidden]):
             unread = BookFile("", 0, lambda: iter(()), sheets=workbook.sheets)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import wait
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import count
 from typing import Any, TypeVar
@@ -40,6 +41,13 @@ def start(account: Account | None, books: list[int]) -> Job:
         if len(at_work) >= MOST_AT_WORK:
             raise InvalidInput(f"{MOST_AT_WORK} look-ups are at work already: try again when one is done.")
         return queue.start(look_up, account, books=books)
+
+
+def start_if_possible(account: Account | None, books: list[int]) -> None:
+    """Starts a look-up of books that were just added untitled. If it cannot start, they wait for a later one."""
+    if books:
+        with suppress(InvalidInput):
+            start(account, books)
 
 
 def look_ups() -> JobQuerySet:

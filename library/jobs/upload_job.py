@@ -13,12 +13,15 @@ from library.formats.accents import note_accents
 from library.formats.headers import column_key
 from library.formats.recognition import NoSuchColumn, open_file
 from library.formats.records import BookFile, Options
+from library.formats.sources import isbn_list
 from library.formats.tables import ChoiceNeeded
+from library.jobs import looking_up
 from library.jobs.runs import Progress, Run
 from library.models import Upload
 from library.transfer.importing.importer import Batch, import_batches
 from library.transfer.importing.preview import preview_batches
 from library.transfer.importing.report import Report
+from library.transfer.scanning import untitled_in
 
 LAYOUT = ("columns", "first_rows", "sheets")  # what the form of options is made from
 SAMPLE_ROWS = 8
@@ -66,6 +69,8 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
         _update(upload, step=upload.step, error=upload.error, findings=upload.findings)
         if upload.step == Upload.Step.IMPORTED:
             upload.drop_file()
+            if upload.findings["format"] == isbn_list.NAME:
+                looking_up.start_if_possible(upload.account, untitled_in(report.change))
 
 
 def _open(path: Path, options: Options) -> BookFile:

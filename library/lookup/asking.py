@@ -6,6 +6,7 @@ from concurrent.futures import Future
 
 from django.conf import settings
 
+from library.book_fields.untitled import is_untitled
 from library.errors import InvalidInput
 from library.lookup import fetching
 from library.lookup.matching import Question, name_parts
@@ -48,7 +49,7 @@ def name_query(questions: Sequence[Question]) -> str:
 
 def has_a_name(question: Question) -> bool:
     """Whether the book has both a title and an author to ask by."""
-    return all(_phrases(question))
+    return all(_phrases(question)) and not is_untitled(question.title)
 
 
 def plain_words(typed: str) -> str:

@@ -68,7 +68,9 @@ def cover_number(name: str) -> str:
 def _work(document: dict[str, Any]) -> Work:
     editions = _whole(document.get("edition_count"), 10**6) or 0
     series, positions = _lines(document.get("series_name")), document.get("series_position")
+    title, subtitle = _line(document.get("title")), _line(document.get("subtitle"))
     values = _checked(
+        title=title and ": ".join(filter(None, (title, subtitle))),
         authors=_lines(document.get("author_name"))[:MOST_AUTHORS],
         year=_whole(document.get("first_publish_year"), date.today().year + 1),
         pages=_whole(document.get("number_of_pages_median"), 10**5),
@@ -83,7 +85,6 @@ def _work(document: dict[str, Any]) -> Work:
     of_only_edition = _checked(publisher=", ".join(publishers), language=languages.names(",".join(codes)))
     listed = document.get("isbn")
     isbns = {isbn.replace("-", "") for isbn in listed if isinstance(isbn, str)} if isinstance(listed, list) else set()
-    title, subtitle = _line(document.get("title")), _line(document.get("subtitle"))
     return Work(title, subtitle, frozenset(isbns), editions, values, of_only_edition)
 
 

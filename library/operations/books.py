@@ -23,7 +23,7 @@ def add_book(account: Account | None, values: dict[str, Any], typed_tags: Sequen
         book.assign(values)
         draft.create([book])
         draft.retag(book.id, add=draft.register_tags(typed_tags))
-        draft.summary = f"Added {text.quoted(book.title)}{_despite_blocks(draft, typed_tags)}"
+        draft.summary = f"Added {text.quoted(book.title)}{despite_blocks(draft, typed_tags)}"
         return book
 
     return write(account, plan)
@@ -45,7 +45,7 @@ def edit_book(
         draft.retag(book.id, draft.register_tags(add), map(draft.vocabulary.resolve, remove))
         draft.summary = (
             f"Edited {text.quoted(book.title)}" if is_edited else retagging(add, remove, text.quoted(book.title))
-        ) + _despite_blocks(draft, add)
+        ) + despite_blocks(draft, add)
         return book
 
     return write(account, plan)
@@ -61,7 +61,7 @@ def retag_books(
         draft.readings.load(books if {*added, *removed}.intersection(tags.STATUSES) else ())
         for book in books:
             draft.retag(book, added, removed)
-        draft.summary = retagging(add, remove, text.counted(len(books), "book")) + _despite_blocks(draft, add)
+        draft.summary = retagging(add, remove, text.counted(len(books), "book")) + despite_blocks(draft, add)
 
     return write(account, plan)
 
@@ -93,7 +93,7 @@ def to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str], remov
     return books - untouched
 
 
-def _despite_blocks(draft: Draft, added: Sequence[str]) -> str:
+def despite_blocks(draft: Draft, added: Sequence[str]) -> str:
     """The end of a summary, if blocked tags were added by hand. That is allowed, and leaves them blocked."""
     if not (blocked := list(filter(draft.vocabulary.is_blocked, added))):
         return ""

@@ -1,7 +1,10 @@
 from django import template
 from django.conf import settings
 
+from library.formats import isbns
+
 register = template.Library()
+register.filter("is_an_isbn", isbns.is_valid)
 
 
 @register.filter

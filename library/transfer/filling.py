@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from library import sql, text
+from library.book_fields.untitled import is_untitled
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.undos import Undos
@@ -60,11 +61,12 @@ def fill(account: Account | None, asked: dict[int, Question], answers: Answers, 
 
     def plan(draft: Draft) -> set[int]:
         edits.catch_up(draft.snapshot)
-        for book in Book.objects.filter(id__in=sql.any_of(found)):
+        books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(found))}
+        for book in books.values():
             draft.edit(book, _additions(book, answers[asked[book.id]], edits.fields.get(book.id, set())))
         count = tally.filled + len(draft.edited)
         is_first_and_only = count == 1 and draft.edited
-        what = text.quoted(asked[min(draft.edited)].title) if is_first_and_only else text.counted(count, "book")
+        what = text.quoted(books[min(draft.edited)].title) if is_first_and_only else text.counted(count, "book")
         draft.summary = f"Filled in {what} from Open Library"
         return set(draft.edited)
 
@@ -77,13 +79,15 @@ def fill(account: Account | None, asked: dict[int, Question], answers: Answers, 
     tally.complete += len(found) - len(filled)
     tally.missed += len(missed)
     tally.first_missed = [*tally.first_missed, *missed][:MISSES_LISTED]
-    _remember(list(asked), found, dict.fromkeys(filled, tally.change))
+    remember(list(asked), found, dict.fromkeys(filled, tally.change))
 
 
 def _additions(book: Book, values: dict[str, Any], edited_by_hand: set[str]) -> dict[str, Any]:
     """The values whose fields are empty, and were not emptied on purpose."""
     new = {name: value for name, value in values.items() if getattr(book, name) in ("", None, [])}
     new = {name: value for name, value in new.items() if name not in edited_by_hand}
+    if is_untitled(book.title) and "title" in values:
+        new["title"] = values["title"]
     if text.words(new.get("series", book.series)) != text.words(values.get("series", "")):
         new.pop("series_number", None)  # It counts in another series.
     if not settings.COVERS_URL:
@@ -91,8 +95,8 @@ def _additions(book: Book, values: dict[str, Any], edited_by_hand: set[str]) -> 
     return new
 
 
-def _remember(books: list[int], found: list[int], changes: dict[int, int | None]) -> None:
-    """Notes the books as they are now, since a look-up may have given them their authors."""
+def remember(books: list[int], found: list[int], changes: dict[int, int | None]) -> None:
+    """Notes the books as they are now, since a look-up may have given them their titles and authors."""
     earlier = LookUp.objects.filter(book__in=sql.any_of(books))
     standing = earlier.exclude(change__in=sql.any_of(Undos().undone() or {0}))
     changes = dict(standing.values_list("book", "change")) | changes

@@ -103,7 +103,8 @@ def _with_tags(request: HttpRequest, snapshot: Snapshot, book_id: int) -> dict[s
 
 def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
     title = book and book.title  # Validation writes into the instance.
-    form = BookForm(request.POST if request.method == "POST" else None, instance=book)
+    initial = {} if book else {"title": request.GET.get("title", "")}
+    form = BookForm(request.POST if request.method == "POST" else None, instance=book, initial=initial)
     if form.is_valid():
         try:
             outcome = form.submit(account_of(request))

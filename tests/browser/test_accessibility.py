@@ -6,6 +6,7 @@ PAGES = [
     "/?q=(oops",
     "/?q=tag:scien",
     "/books/1/?pick=tag:classic",
+    "/books/scan/?tag=gothic&book=added.1.1&book=had.2",
     "/books/1/edit/",
     "/books/1/reading/",
     "/books/1/delete/",

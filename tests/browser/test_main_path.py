@@ -65,7 +65,8 @@ def test_from_first_start_to_tagging_comparing_and_the_admin(installation, open_
 def test_the_pages_work_without_javascript(site, open_page):
     page = open_page(site, java_script_enabled=False)
     page.get_by_role("link", name="Add a book").click()
-    page.get_by_label("Title").fill("Zazie")
+    page.get_by_role("link", name="Add one by hand").click()
+    page.get_by_label("Title", exact=True).fill("Zazie")
     page.get_by_label("Tags").fill("france\nmetro")
     page.get_by_role("button", name="Save").click()
     page.get_by_label("Add a tag").fill("humour")

@@ -17,6 +17,7 @@ ROUTES = {
     "tags": (Role.READER, "/tags/"),
     "complete-tag": (Role.READER, "/tags/complete/?q=a"),
     "add-book": (Role.EDITOR, "/books/add/"),
+    "scan-books": (Role.EDITOR, "/books/scan/"),
     "edit-book": (Role.EDITOR, "/books/1/edit/"),
     "delete-book": (Role.EDITOR, "/books/2/delete/"),
     "deleted-books": (Role.READER, "/books/deleted/?among=1+x+99999999999999999999"),

@@ -3,6 +3,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandParser
 
 from library import text
@@ -14,6 +16,7 @@ from library.formats.mapping import DESTINATIONS, without
 from library.formats.rating_scales import SCALES
 from library.formats.recognition import open_file
 from library.formats.records import NO_HEADER, BookFile, Column, Options
+from library.formats.sources import isbn_list
 from library.formats.tables import NoTitleColumn
 from library.jobs.runs import Progress
 from library.management.accounts import account_named, add_account_option
@@ -21,6 +24,7 @@ from library.management.progress import catch_up_visibly, run_visibly
 from library.transfer.importing.importer import import_batches
 from library.transfer.importing.preview import preview_batches
 from library.transfer.importing.report import Report
+from library.transfer.scanning import untitled_in
 
 FIELDS = {destination or "nowhere": destination for destination in DESTINATIONS if "_and_" not in destination}
 
@@ -74,6 +78,8 @@ class Command(BaseCommand):
         self.stdout.write(f"{book_file.format}: {report}.{' Nothing was saved.' * dry_run}")
         for line in _summary(book_file, report, accents, dry_run):
             self.stdout.write(line)
+        if book_file.format == isbn_list.NAME and settings.OPENLIBRARY_URL and untitled_in(report.change):
+            call_command("look_up", query=f"change:{report.change}", stdout=self.stdout, stderr=self.stderr)
 
 
 def row_number(typed: str) -> int:

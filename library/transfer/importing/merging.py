@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from library import book_fields, tags
+from library.book_fields.untitled import is_untitled
 from library.errors import InvalidInput
 from library.formats.records import Record
 from library.transfer.importing.own_edits import OwnEdits
@@ -28,6 +29,8 @@ def new_values(book: int, held: Values, record: Record, edits: OwnEdits) -> Valu
                 values |= _grown(record, name, held[name], {key: given[key] for key in new} if name == "extra" else new)
         elif held[name] in (None, "", []) and given not in (None, "", []) and name not in edits.fields.get(book, ()):
             values[name] = given
+    if "title" in held and is_untitled(held["title"]) and not is_untitled(record.values["title"]):
+        values["title"] = record.values["title"]
     # A number means nothing in another series than its own.
     series = record.values.get("series", "")
     if "series_number" in values and series and series.casefold() != (held | values)["series"].casefold():

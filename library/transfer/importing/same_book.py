@@ -176,7 +176,7 @@ class Matcher:
         def distance(book: Signature) -> tuple[int, ...]:
             is_renamed = record.name_key in book.former_name_keys
             return (
-                book.traits["title"] != record.traits["title"] and not is_renamed,
+                book.traits.get("title") != record.traits.get("title") and not is_renamed,
                 book.is_deleted,
                 not book.is_same_as(record),
                 bool(record.isbn) and book.isbn != record.isbn,
@@ -189,6 +189,8 @@ class Matcher:
 
     def _has_title_of(self, book: Signature, record: Signature) -> bool:
         """Whether the book has or had the record's title, more or less. An ISBN alone may be a whole box set's."""
+        if "title" not in book.traits or "title" not in record.traits:
+            return True  # One is untitled, and the ISBN is all there is to go by.
         if book.traits["title"] == record.traits["title"] or record.name_key in book.former_name_keys:
             return True
         titles = (book.title, *self._edits.former_titles.get(book.book, ()))

@@ -7,6 +7,7 @@ from hashlib import blake2b
 from typing import Any
 from zlib import crc32
 
+from library.book_fields.untitled import is_untitled
 from library.models import SourceId
 from library.models.books import comparable, name_key
 
@@ -76,6 +77,8 @@ def checksum(written: str) -> int:
 
 def traits_of(values: Mapping[str, Any]) -> Traits:
     traits = {name: checksum(comparable(written)) for name in _TEXTS if (written := values.get(name))}
+    if is_untitled(values["title"]):
+        del traits["title"]
     for name in _NUMBERS:
         if (number := values.get(name)) is not None:
             traits[name] = round(number * 1000)  # A number in a series can be 1.5.

@@ -1,0 +1,42 @@
+"""A list of bare ISBNs, as a scanner app or a spreadsheet's one column gives. Its books have no titles yet."""
+
+from collections.abc import Iterable, Iterator
+
+from django.conf import settings
+
+from library.book_fields import untitled
+from library.errors import InvalidInput
+from library.formats import header_words, isbns
+from library.formats.records import BookFile, Raw, Record, checked
+from library.formats.tables import Rows
+
+NAME = "List of ISBNs"
+
+
+def recognises(first_rows: list[list[str]]) -> bool:
+    """Whether the rows hold ISBNs and, but for a header or the odd slip, nothing else."""
+    items = [item for _, item in _items(first_rows)]
+    others = sum(not isbns.looks_like_one(item) for item in items)
+    return any(map(isbns.is_valid, items)) and others <= len(items) / 10
+
+
+def open_rows(rows: Rows) -> BookFile:
+    def records() -> Iterator[Record]:
+        for row, item in _items(rows()):
+            try:
+                isbn = isbns.checked(item)
+            except InvalidInput as error:
+                yield Record(row, problems=[f"{error} It was skipped."])
+            else:
+                yield checked(row, Raw(untitled.title_for(isbn), isbn=[isbn]))
+
+    then = "The new ISBNs are then sent to Open Library, which" if settings.OPENLIBRARY_URL else "A later look-up"
+    warning = f"These books are imported without titles. {then} fills them in."
+    return BookFile(NAME, sum(1 for _ in _items(rows())), records, warnings=[warning])
+
+
+def _items(rows: Iterable[list[str]]) -> Iterator[tuple[int, str]]:
+    for row, cells in enumerate(rows, 1):
+        filled = [cell for cell in cells if cell.strip()]
+        if row > 1 or any(header_words.meanings(cell) != ("isbn",) for cell in filled):
+            yield from ((row, isbns.with_lost_zeros(item)) for item in isbns.items_in("\n".join(filled)))

@@ -1,0 +1,134 @@
+"""Adds books by their ISBNs or from a search of Open Library, and never one that the catalogue has."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import StrEnum, auto
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from library import sql, text
+from library.book_fields import untitled
+from library.journal.catch_up import catch_up
+from library.journal.draft import Draft
+from library.journal.head import write_lock
+from library.journal.history import books_changed_by
+from library.journal.writing import Outcome, write
+from library.lookup.fetching import LookUpFailed
+from library.models import Account, Book, Change
+from library.models.books import name_key
+from library.operations.books import despite_blocks
+from library.operations.finding import find_by_isbn
+from library.transfer import filling
+from library.transfer.importing.own_edits import OwnEdits
+
+Values = dict[str, Any]
+
+
+class Fate(StrEnum):
+    ADDED = auto()
+    HAD = auto()  # It was in the catalogue already.
+    UNKNOWN = auto()  # to Open Library
+    UNANSWERED = auto()  # The look-up failed, or is turned off.
+
+
+class Scan(NamedTuple):
+    """What came of one ISBN or choice, and the changes that it has led to, oldest first."""
+
+    book: int
+    fate: Fate
+    changes: tuple[int, ...] = ()
+
+
+def add_scanned(account: Account | None, isbns: Sequence[str], tags: Sequence[str]) -> list[Scan]:
+    """Looks a few ISBNs up and adds each as a change of its own, untitled if there is no answer.
+
+    A book that is here untitled is asked about again.
+    """
+    had = books_by_isbn(isbns)
+    wanted = [isbn for isbn in isbns if isbn not in had or untitled.is_untitled(had[isbn].title)]
+    answers = None
+    if wanted and settings.OPENLIBRARY_URL:
+        with suppress(LookUpFailed):
+            answers = find_by_isbn(wanted)
+    scans = []
+    for isbn in isbns:
+        values = (answers or {}).get(isbn)
+        if isbn in had:
+            scans.append(_fill(account, had[isbn], values) if values else Scan(had[isbn].id, Fate.HAD))
+            continue
+        fate = Fate.ADDED if values else Fate.UNANSWERED if answers is None else Fate.UNKNOWN
+        values = {"title": untitled.title_for(isbn), "isbn": isbn} | (values or {})
+        scans.append(_add(account, values, tags, Book.objects.filter(isbn=isbn), fate))
+    return scans
+
+
+def add_chosen(account: Account | None, values: Values, tags: Sequence[str]) -> Scan:
+    """Adds a book that a search by title found."""
+    return _add(account, values, tags, namesakes(values["title"], values.get("authors", ())), Fate.ADDED)
+
+
+def add_listed(account: Account | None, isbns: Sequence[str], tags: Sequence[str]) -> Outcome[list[int]]:
+    """Adds the new ones of many ISBNs untitled, as one change. Its result is all of them that lack their titles."""
+
+    def plan(draft: Draft) -> list[int]:
+        had = books_by_isbn(isbns)
+        new = [{"title": untitled.title_for(isbn), "isbn": isbn} for isbn in isbns if isbn not in had]
+        books = _create(draft, new, tags)
+        draft.summary = f"Added {text.counted(len(books), 'book')} by ISBN{despite_blocks(draft, tags)}"
+        return books + [book.id for book in had.values() if untitled.is_untitled(book.title)]
+
+    return write(account, plan)
+
+
+def books_by_isbn(isbns: Sequence[str]) -> dict[str, Book]:
+    """The oldest book with each ISBN, with just its title."""
+    books = Book.objects.filter(isbn__in=sql.any_of(isbns)).only("isbn", "title")
+    return {book.isbn: book for book in sorted(books, key=lambda book: -book.id)}
+
+
+def namesakes(title: str, authors: Sequence[str]) -> QuerySet[Book]:
+    return Book.objects.filter(name_key=name_key(title, authors))
+
+
+def _add(account: Account | None, values: Values, tags: Sequence[str], same: QuerySet[Book], fate: Fate) -> Scan:
+    """Adds a book, unless there is one of `same` by the time that the write has its turn."""
+
+    def plan(draft: Draft) -> int:
+        if had := list(same.values_list("id", flat=True)):
+            return int(min(had))
+        [book] = _create(draft, [values], tags)
+        draft.summary = f"Added {text.quoted(values['title'])}{despite_blocks(draft, tags)}"
+        if fate is not Fate.UNANSWERED:
+            filling.remember([book], [book] if fate is Fate.ADDED else [], {})
+        return book
+
+    outcome = write(account, plan)
+    return Scan(outcome.result, fate, (outcome.change.pk,)) if outcome.change else Scan(outcome.result, Fate.HAD)
+
+
+def _create(draft: Draft, new: list[Values], tags: Sequence[str]) -> list[int]:
+    books = [Book(id=draft.next_book_id(), **values) for values in new]
+    for book in books:
+        book.cover = book.cover if settings.COVERS_URL else ""
+    draft.create(books)
+    identities = draft.register_tags(tags)
+    for book in books:
+        draft.retag(book.id, identities)
+    return [book.id for book in books]
+
+
+def _fill(account: Account | None, book: Book, values: Values) -> Scan:
+    asked, tally, edits = filling.questions_about([book.id]), filling.Tally(), OwnEdits()
+    edits.catch_up(catch_up())
+    with write_lock():
+        filling.fill(account, asked, dict.fromkeys(asked.values(), values), tally, edits)
+    return Scan(book.id, Fate.HAD, (tally.change,) if tally.change else ())
+
+
+def untitled_in(change: int | None) -> list[int]:
+    """The books of a change that still lack their titles."""
+    changed = [book for each in Change.objects.filter(pk=change or 0) for book in books_changed_by(each)]
+    titles = Book.objects.filter(id__in=sql.any_of(changed)).order_by("id").values_list("id", "title")
+    return [book for book, title in titles if untitled.is_untitled(title)]

@@ -1,0 +1,158 @@
+"""Adding books one after another, by ISBN, barcode or title.
+
+A form that is sent twice acts once without `acts_once`, since a book that is here is never added again.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.cache import never_cache
+
+from library import sql, text
+from library.analysis.proposals.one_book import proposed_tags
+from library.book_fields import untitled
+from library.errors import InvalidInput, Unavailable
+from library.formats import barcodes, isbns
+from library.forms.scanning import MOST_LISTED, ScanForm, items_of, signed, sorted_out, unsigned
+from library.index.snapshot import Snapshot
+from library.jobs import looking_up
+from library.journal.reading import read
+from library.journal.undos import Undos
+from library.journal.vocabulary import vocabulary_at
+from library.lookup.fetching import LookUpFailed
+from library.models import Book, Change, Role
+from library.operations.books import edit_book
+from library.operations.finding import find_by_words
+from library.search.matching import matching, understand
+from library.tags import identity
+from library.transfer import scanning
+from library.web.access import account_of, is_scripted, requires
+from library.web.confirming import confirm
+from library.web.paging import whole_number
+from library.web.scan_runs import MOST_SHOWN, ScanRun
+
+MOST_PROPOSED = 6
+MOST_SLIPS_NAMED = 20
+
+
+@requires(Role.EDITOR)
+@never_cache
+def scan(request: HttpRequest) -> HttpResponse:
+    run = ScanRun.of(request.GET)
+    if request.method != "POST":
+        return _page(request, run, ScanForm(initial={"tags": run.tags}))
+    form = ScanForm(request.POST, request.FILES)
+    try:
+        run = replace(run, tags=form.checked()["tags"])
+        if not (after := _act(request, run, form)):
+            return _page(request, run, form, choices=_choices(form.checked()["typed"]), searched=True)
+    except (InvalidInput, LookUpFailed) as error:
+        if is_scripted(request):
+            # The script offers to send it again unless it was refused.
+            raise (Unavailable if isinstance(error, LookUpFailed) else InvalidInput)(str(error)) from error
+        return _page(request, run, form, status=400, error=error)
+    return _page(request, after, form) if is_scripted(request) else redirect(after.address)
+
+
+def _act(request: HttpRequest, run: ScanRun, form: ScanForm) -> ScanRun | None:
+    """Does what the form asks, and gives the run after that. None means that a title was typed."""
+    account, given = account_of(request), form.checked()
+    if given["choice"]:
+        return run.after(scanning.add_chosen(account, unsigned(given["choice"]), run.tags))
+    if given["give"]:
+        number, _, tags = given["give"].partition("\n")
+        book = whole_number(number.strip()) or 0
+        change = edit_book(account, book, {}, list(text.lines(tags))).change
+        return run.after_change(book, change.pk) if change else run
+    typed = items_of(given["typed"])
+    if given["photo"] is not None:
+        typed = barcodes.isbns_in(given["photo"])
+    elif listed := form.items():
+        return _add_list(request, run, typed + listed)
+    elif given["file"] is not None:
+        raise InvalidInput("The file has no ISBNs in it.")
+    if not typed:
+        return run
+    if not any(map(isbns.looks_like_one, typed)):
+        return None
+    if len(typed) > MOST_SHOWN or (len(typed) > 1 and not all(map(isbns.is_valid, typed))):
+        return _add_list(request, run, typed)
+    return run.after(*scanning.add_scanned(account, list(dict.fromkeys(map(isbns.checked, typed))), run.tags))
+
+
+def _add_list(request: HttpRequest, run: ScanRun, items: list[str]) -> ScanRun:
+    """Adds the books at once, and leaves their titles to a look-up in the background."""
+    valid, slips = sorted_out(items)
+    if not valid:
+        raise InvalidInput("The list has no valid ISBN in it.")
+    had = scanning.books_by_isbn(valid)
+    outcome = scanning.add_listed(account_of(request), valid, run.tags)
+    if outcome.change:
+        confirm(request, outcome)
+    if had:
+        messages.info(request, f"You already have {len(had):,} of the list's {text.counted(len(valid), 'book')}.")
+    if slips:
+        more = f" and {len(slips) - MOST_SLIPS_NAMED:,} more" * (len(slips) > MOST_SLIPS_NAMED)
+        messages.warning(request, f"Left out, as no valid ISBN: {', '.join(slips[:MOST_SLIPS_NAMED])}{more}.")
+    looking_up.start_if_possible(account_of(request), outcome.result)
+    return run.after(*(scanning.Scan(book.id, scanning.Fate.HAD) for book in had.values()))
+
+
+def _choices(typed: str) -> list[dict[str, Any]]:
+    if not settings.OPENLIBRARY_URL:
+        raise InvalidInput(f"{text.quoted(typed)} is not an ISBN, and look-ups by title are turned off here.")
+    return [
+        values
+        | {"signed": signed(values), "had": scanning.namesakes(values["title"], values.get("authors", ())).first()}
+        for values in find_by_words(typed)
+    ]
+
+
+def _page(request: HttpRequest, run: ScanRun, form: ScanForm, status: int = 200, **extra: Any) -> HttpResponse:
+    context = read(partial(_about, run)) | {
+        "form": form,
+        "address": run.address,
+        "host": urlsplit(settings.OPENLIBRARY_URL).hostname,
+        "most_listed": MOST_LISTED,
+        "untitled_query": untitled.QUERY,
+        "at_work": looking_up.look_ups().working().values_list("id", flat=True).last(),
+    }
+    template = "scanning/answer.html" if is_scripted(request) and form.is_bound else "scanning/page.html"
+    return TemplateResponse(request, template, context | extra, status=status)
+
+
+def _about(run: ScanRun, snapshot: Snapshot) -> dict[str, Any]:
+    """A card for each of the run's books that still exists, and the number of untitled books."""
+    books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(scan.book for scan in run.scans))}
+    made = Change.objects.in_bulk([change for scan in run.scans for change in scan.changes])
+    undone = Undos().undone() if made else set()
+    tags, resolve = snapshot.tags_on(books), vocabulary_at(snapshot).resolve
+    cards = []
+    for each in run.scans:
+        if book := books.get(each.book):
+            held, is_untitled = set(map(identity, tags[book.id])), untitled.is_untitled(book.title)
+            standing = [made[change] for change in each.changes if change in made and change not in undone]
+            cards.append(
+                {
+                    "book": book,
+                    "fate": each.fate,
+                    "is_untitled": is_untitled,
+                    "tags": tags[book.id],
+                    "lacking": [tag for tag in run.tags if resolve(tag) not in held],
+                    "proposed": [] if is_untitled else proposed_tags(snapshot, book)[:MOST_PROPOSED],
+                    "change": standing[-1] if standing else None,
+                    "namesake": scanning.namesakes(book.title, book.authors).exclude(id=book.id).first(),
+                }
+            )
+    return {
+        "cards": cards,
+        "untitled": len(matching(snapshot, understand(untitled.QUERY))),
+        "version": snapshot.version,
+    }

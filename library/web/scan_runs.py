@@ -1,0 +1,45 @@
+"""A run of scans. It lives in its page's address, so that each tab has its own, and reloading and Undo keep it."""
+
+import re
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
+
+from django.http import QueryDict
+from django.urls import reverse
+
+from library.transfer.scanning import Fate, Scan
+
+MOST_SHOWN = 10
+_SCAN = re.compile(rf"({'|'.join(Fate)})((?:\.[0-9]{{1,15}}){{1,20}})")  # the fate, the book and its changes
+
+
+@dataclass(frozen=True)
+class ScanRun:
+    tags: list[str]
+    scans: list[Scan]  # the latest first
+
+    @classmethod
+    def of(cls, parameters: QueryDict) -> "ScanRun":
+        scans = []
+        for match in filter(None, map(_SCAN.fullmatch, parameters.getlist("book")[:MOST_SHOWN])):
+            book, *changes = map(int, match[2].split(".")[1:])
+            scans.append(Scan(book, Fate(match[1]), tuple(changes)))
+        return cls(parameters.getlist("tag"), scans)
+
+    @property
+    def address(self) -> str:
+        books = [".".join(map(str, (scan.fate, scan.book, *scan.changes[-19:]))) for scan in self.scans]
+        return f"{reverse('scan-books')}?{urlencode({'tag': self.tags, 'book': books}, doseq=True)}".rstrip("?")
+
+    def after(self, *new: Scan) -> "ScanRun":
+        """The run with these on top. A book that was scanned before moves up, and keeps its changes."""
+        earlier = {scan.book: scan for scan in self.scans}
+        top = [
+            scan._replace(changes=earlier.pop(scan.book).changes + scan.changes) if scan.book in earlier else scan
+            for scan in new
+        ]
+        return replace(self, scans=[*top, *earlier.values()][:MOST_SHOWN])
+
+    def after_change(self, book: int, change: int) -> "ScanRun":
+        scans = [scan._replace(changes=(*scan.changes, change)) if scan.book == book else scan for scan in self.scans]
+        return replace(self, scans=scans)
