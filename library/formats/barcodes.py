@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # The longest sides to try. A smaller copy has less noise, and a larger one shows a barcode that is far away.
 SIDES = (2000, 1000, 4000)
 # zxing reads along rows and columns, and so misses a barcode that is tilted by more than a few degrees.
-ANGLES = range(0, 90, 10)
+ANGLES = range(0, 90, 15)
 
 
 def isbns_in(photo: images.Readable) -> list[str]:
@@ -39,5 +39,7 @@ def _numbers_in(grey: "Image", side: int) -> list[str]:
 
     copy = grey.copy()
     copy.thumbnail((side, side))
-    turned = (copy.rotate(angle, Image.Resampling.BILINEAR, expand=True, fillcolor=255) for angle in ANGLES)
-    return [code.text for each in turned for code in zxingcpp.read_barcodes(each, zxingcpp.BarcodeFormat.EAN13)]
+    # The new corners stay black. White ones would make zxing take a dimly lit label for ink.
+    turned = (copy.rotate(angle, Image.Resampling.BILINEAR, expand=True) for angle in ANGLES)
+    formats = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.EAN13)
+    return [code.text for each in turned for code in zxingcpp.read_barcodes(each, formats)]

@@ -2,6 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.support.installation import eventually
 from tests.support.open_library import OpenLibrary, work
 from tests.support.pictures import barcode_photo
 
@@ -34,7 +35,7 @@ def test_a_photographed_barcode_becomes_a_tagged_book(page):
     photo = {"name": "image.jpg", "mimeType": "image/jpeg", "buffer": barcode_photo(HOBBIT, tilt=25)}
     page.get_by_label("Photograph a barcode").set_input_files(photo)
     expect(page.locator(".scanned h2")).to_have_text("The Hobbit")
-    expect(page.get_by_alt_text("Cover of The Hobbit")).to_have_js_property("naturalWidth", 180)
+    expect(page.locator(".scanned img")).to_have_js_property("naturalWidth", 180)
     page.get_by_role("button", name="Add fantasy").click()
     expect(page.locator(".scanned .chip")).to_have_text(["attic", "fantasy"])
     expect(page.get_by_label("ISBN or title")).to_be_focused()
@@ -66,6 +67,7 @@ def test_no_scan_is_lost_on_a_slow_or_broken_line(page):
     page.keyboard.type(f"{EMMA}\n")
     expect(page.locator("#unsent-scans li")).to_have_count(4)
 
+    eventually(lambda: page.title() and held)  # Playwright runs `carry` only during its own calls.
     line["is_slow"] = False
     held[0].abort()
     expect(page.locator(".scanned h2 a")).to_have_count(2)

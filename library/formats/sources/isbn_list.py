@@ -1,6 +1,7 @@
 """A list of bare ISBNs, as a scanner app or a spreadsheet's one column gives. Its books have no titles yet."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from django.conf import settings
 
@@ -11,11 +12,12 @@ from library.formats.records import BookFile, Raw, Record, checked
 from library.formats.tables import Rows
 
 NAME = "List of ISBNs"
+ITEMS_JUDGED = 200
 
 
 def recognises(first_rows: list[list[str]]) -> bool:
     """Whether the rows hold ISBNs and, but for a header or the odd slip, nothing else."""
-    items = [item for _, item in _items(first_rows)]
+    items = [item for _, item in islice(_items(first_rows), ITEMS_JUDGED)]
     others = sum(not isbns.looks_like_one(item) for item in items)
     return any(map(isbns.is_valid, items)) and others <= len(items) / 10
 

@@ -8,6 +8,7 @@ from copy import copy, deepcopy
 from django.db.models import Exists, OuterRef, QuerySet
 
 from library import sql
+from library.book_fields.untitled import is_untitled
 from library.models import Book, Entry, SourceId
 from library.models.books import name_key
 from library.transfer.importing.own_edits import OwnEdits
@@ -151,6 +152,8 @@ class Matcher:
         given = record.traits
         if edited:
             given = {name: value for name, value in given.items() if name.partition(":")[0] not in edited}
+        if is_untitled(book.title):
+            book.title = record.title
         if "authors" in given.keys() - book.traits.keys() and book.title:
             book.name_key = name_key(book.title, record.authors)
             self._index(book, [book.name_key])

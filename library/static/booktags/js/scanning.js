@@ -55,6 +55,7 @@ function show(answer, { fields }) {
   const messages = answer.querySelectorAll("#messages > *");
   if (messages.length) document.getElementById("messages").replaceChildren(...messages);
   document.getElementById("scan-status").textContent = fields.give ? "Tagged." : run.querySelector("[data-said]")?.textContent;
+  if (fields.photo) run.querySelector(".scanned")?.scrollIntoView({ block: "nearest" });
   form.action = document.body.dataset.address = run.dataset.address;
   history.replaceState(null, "", form.action);
 }
