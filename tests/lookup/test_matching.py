@@ -58,7 +58,7 @@ def test_of_namesakes_only_one_that_outweighs_the_rest_is_certain(editions, page
 
 def test_the_only_edition_gives_its_publisher_and_language():
     works = read(work("Dune", isbn=[ISBN], edition_count=1, publisher=["Ace"], language=["fre"]))
-    assert by_isbn(Question(ISBN, "Dune", []), works) == {"publisher": "Ace", "language": "French"}
+    assert by_isbn(Question(ISBN, "Dune", []), works) == {"title": "Dune", "publisher": "Ace", "language": "French"}
 
 
 @pytest.mark.parametrize("odd", [None, True, -1, 10**30, 1.5, {"a": 1}, [None, [], 3], ["x" * 60_000], "\0\ud800"])
