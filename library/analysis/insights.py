@@ -1,6 +1,5 @@
 """The figures behind the insights page."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from library.tags import TagCount, identity
 TOP_TAGS = 12
 HEAT_MAP_TAGS = 8
 PERIODS = 12
+STRAY_SHARE = 0.01  # of the books, that may be older than a chart of months
 DAYS_OF_EDITS = 14
 DAYS_OF_ACCOUNTS = 90
 MOST_ACCOUNTS = 12
@@ -72,28 +72,45 @@ def edits_by_account() -> list[Activity]:
 
 
 def _by_period(months: np.ndarray) -> list[tuple[Added, int]]:
-    """Counts books by when they were added, given each one's month as YYYYMM.
+    """Counts books by when they were added, given each one's month as YYYYMM."""
+    periods = _last_months(months) or last_years(months // 100, "added")
+    days = np.sort(months) * 100 + 1
+    return [(period, int(np.ptp(np.searchsorted(days, period.bounds, "right")))) for period in periods]
 
-    Gives the last twelve months if all fit in them; else years, the oldest ones together.
-    """
-    if not len(months):
+
+def _last_months(months: np.ndarray) -> list[Added]:
+    """A period for each of the last twelve months in use, if all books but a few strays fit in them."""
+    today, numbers = timezone.localdate(), months // 100 * 12 + months % 100 - 1
+    is_past = numbers < today.year * 12 + today.month
+    past, future = numbers[is_past], numbers[~is_past]
+    if not len(past) or (first := int(past.max()) - PERIODS + 1) < 2 * PERIODS:
         return []
-    found, counts = np.unique(months, return_counts=True)
-    by_month = Counter({m // 100 * 12 + m % 100 - 1: n for m, n in zip(found.tolist(), counts.tolist(), strict=True)})
-    first, last = min(by_month), max(by_month)
-    if last - first < PERIODS and last >= 2 * PERIODS:
-        names = {month: f"{month // 12:04}-{month % 12 + 1:02}" for month in range(last - PERIODS + 1, last + 1)}
-        return [(Added(name, name), by_month[month]) for month, name in names.items()]
-    years = last_years(first // 12, last // 12, "added")
-    by_year = Counter[int]()
-    for month, count in by_month.items():
-        by_year[max(month // 12, int(years[0].last))] += count
-    return [(year, by_year[int(year.last)]) for year in years]
+    strays = int((past < first).sum())
+    if strays > max(1, STRAY_SHARE * len(past)) or 2 * strays >= len(past):
+        return []
+    return [
+        *([Added("", _month(first - 1))] if strays else []),
+        *(Added(_month(number), _month(number)) for number in range(first, first + PERIODS)),
+        *([Added(_month(int(future.min())), "")] if len(future) else []),
+    ]
 
 
-def last_years(first: int, last: int, field: str) -> list[Added]:
-    """A period for each of these years. If there are too many for a chart, the oldest ones share the first."""
+def _month(number: int) -> str:
+    return f"{number // 12:04}-{number % 12 + 1:02}"
+
+
+def last_years(years: np.ndarray, field: str) -> list[Added]:
+    """Periods that cover these years, one for each. If there are too many for a chart, the oldest share the first.
+
+    Years to come share the last, or a mistyped 2991 would squeeze out all the real ones.
+    """
+    is_past = years <= timezone.localdate().year
+    past, future = years[is_past], years[~is_past]
+    later = [Added(f"{int(future.min()):04}", "", field)] if len(future) else []
+    if not len(past):
+        return later
+    first, last = int(past.min()), int(past.max())
     oldest = max(first, last - PERIODS + 1)
     return [
         Added("" if year == oldest > first else f"{year:04}", f"{year:04}", field) for year in range(oldest, last + 1)
-    ]
+    ] + later

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from django.utils import timezone
 
 from library import sql, text
 from library.analysis.insights import last_years
@@ -62,11 +61,7 @@ def your_reading(snapshot: Snapshot, query: Query) -> YourReading:
 
 def _by_year(days: readings.Values, pages: columns.Numbers) -> list[Year]:
     """Counts a book and its pages once in each period in which it was finished, however often that was."""
-    years = days.values // 10_000
-    years = years[years <= timezone.localdate().year + 1]  # A file's mistyped 2991 would squeeze out all real years.
-    if not len(years):
-        return []
-    periods = last_years(int(years.min()), int(years.max()), "read")
+    periods = last_years(days.values // 10_000, "read")
     books = {period: np.unique(days.between(*period.bounds)) for period in periods}
     return [Year(period, len(ids), int(np.nansum(pages[ids]))) for period, ids in books.items()]
 

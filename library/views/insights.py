@@ -143,12 +143,14 @@ def _about_visits() -> dict[str, Any]:
 
 
 def _period_bar(period: Added, books: int, url: str) -> Bar:
-    if "-" in period.last:
-        month = date.fromisoformat(f"{period.last}-01")
-        return Bar(f"{month:%B %Y}", f"{month:%b}", books, url)
-    if period.first:
-        return Bar(period.last, f"’{period.last[2:]}", books, url)
-    return Bar(f"{period.last} and before", f"≤{period.last[2:]}", books, url, is_many_years=True)
+    name = period.first or period.last
+    month = date.fromisoformat(f"{name}-01") if "-" in name else None
+    label = f"{month:%B %Y}" if month else name
+    if not period.last:
+        return Bar(f"{label} and after", "later", books, url, is_many_years=True)
+    if not period.first:
+        return Bar(f"{label} and before", "older" if month else f"≤{name[2:]}", books, url, is_many_years=True)
+    return Bar(label, f"{month:%b}" if month else f"’{name[2:]}", books, url)
 
 
 def _scaled(bars: Iterable[Bar]) -> list[Bar]:

@@ -32,4 +32,4 @@ def test_tomorrow_and_a_day_that_was_already_there_pass(reader):
 def test_an_imported_day_to_come_leaves_the_real_years_their_bars(reader):
     edit_reading(reader.account, 1, {"read": ["2019-05-01", "2020-05-01", "2991-01-02"]})
     page = reader.get("/insights/").text
-    assert ["read:2019" in page, "read:2020" in page, "read:2991" in page] == [True, True, False]
+    assert ["read:2019" in page, "read:2020" in page, "2991 and after: 1 book" in page] == [True, True, True]

@@ -101,6 +101,24 @@ def test_the_oldest_years_together_do_not_flatten_the_others(owner):
     assert re.findall(r'<rect [^>]*height="([^0][^"]*)"', chart) == ["100%", "50%", "100%"]
 
 
+@pytest.mark.parametrize(
+    ("real", "strays", "expected"),
+    [
+        ("2024-01", ["2991-01"], ["January 2024", "March 2024", "January 2991 and after"]),
+        ("2024-01", ["0001-01"], ["March 2023 and before", "January 2024", "March 2024"]),
+        ("2020-01", ["0001-01", "2991-01", "9999-12"], ["2013 and before", "2020", "2024", "2991 and after"]),
+    ],
+)
+def test_stray_dates_get_bars_of_their_own_and_leave_the_others_theirs(reader, real, strays, expected):
+    for number, month in enumerate([real, "2024-03", "2024-03", *strays]):
+        add(f"Book {number}", added=f"{month}-01")
+    bars = re.findall(r'href="([^"]*added[^"]*)" title="([^"]*): ([1-9]) book', reader.get("/insights/").text)
+    assert [label for _, label, _ in bars] == expected
+    assert sum(int(books) for *_, books in bars) == 3 + len(strays)
+    for address, _, books in bars:
+        assert re.search(rf"<h1[^>]*>{books} books?<", reader.get(unescape(address)).text), address
+
+
 def test_edits_are_counted_by_day_and_account_for_accounts_only(editor, client, settings):
     edit_book(editor.account, add("Dune"), {}, add=["sand"])
     page = editor.get("/insights/")
