@@ -10,11 +10,13 @@ from library.errors import InvalidInput, NotFound
 from library.forms.tags import DeleteForm, LinkForm, MergeForm, RenameForm, TagForm
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
+from library.journal.vocabulary import vocabulary_at
 from library.models import Role
 from library.operations.tags import TagExists, UnknownChild
 from library.query.tree import Tag
 from library.search.completion import complete_tag
 from library.search.tag_lists import aliases_containing, blocked_containing, tags_spelled_like, used_once
+from library.tags import identity
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm, next_url
@@ -58,10 +60,19 @@ def list_tags(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
 
 @requires(Role.READER)
 def complete(request: HttpRequest) -> HttpResponse:
-    """Completes the first of up to three texts that any tag contains."""
-    texts = request.GET.getlist("q")[:3]
-    found = read(lambda snapshot: next(filter(None, (complete_tag(snapshot, typed) for typed in texts)), []))
-    return JsonResponse({"tags": [{"tag": tag, "count": count, "query": str(Tag(tag))} for tag, count in found]})
+    """Completes the first of up to three texts that any tag contains. `exact` marks the tag that the text names."""
+
+    def offers(snapshot: Snapshot) -> list[dict[str, object]]:
+        for typed in request.GET.getlist("q")[:3]:
+            if found := complete_tag(snapshot, typed):
+                named = vocabulary_at(snapshot).resolve(typed)
+                return [
+                    {"tag": tag, "count": count, "query": str(Tag(tag)), "exact": identity(tag) == named}
+                    for tag, count in found
+                ]
+        return []
+
+    return JsonResponse({"tags": read(offers)})
 
 
 @requires(Role.READER)

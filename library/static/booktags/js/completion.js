@@ -58,7 +58,9 @@ export function completeTags(input, url, typed, choose) {
       show((await response.json()).tags);
     } catch {
       // Overtaken by more typing, or the server is away: typing works without the list.
+      return;
     }
+    input.dispatchEvent(new CustomEvent("completed", { detail: matches }));
   });
 
   input.addEventListener("keydown", (event) => {
@@ -66,7 +68,7 @@ export function completeTags(input, url, typed, choose) {
     if (event.isComposing) return;
     if (step && matches.length) {
       highlight(((active + 1 + step + matches.length + 1) % (matches.length + 1)) - 1);
-    } else if (event.key === "Enter" && active >= 0) {
+    } else if ((event.key === "Enter" || (event.key === "Tab" && !event.shiftKey)) && active >= 0) {
       pick(matches[active]);
     } else if (event.key === "Escape" && matches.length) {
       close();

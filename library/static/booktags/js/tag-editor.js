@@ -1,8 +1,8 @@
 // Saves a book's tags as they are added and removed, on its page and in the list.
 // An editor opens and closes without asking the server, so where a key goes never depends on when an answer arrives.
-import { completeTags } from "./completion.js";
 import { element, fetchHtml } from "./dom.js";
 import { morph, refresh } from "./refresh.js";
+import { fill, tagInput } from "./tag-input.js";
 
 // Requests go one after another, so that fast typing is saved in order.
 let queue = Promise.resolve();
@@ -31,10 +31,11 @@ function show(editor, answer, selectors) {
 }
 
 // Stays until it is dismissed or the same edit is sent again, even if the editor is closed.
-function failure(action, tag, reason) {
-  return element("form", { class: "failure", role: "alert" },
-    element("span", {}, `${action === "add" ? "Adding" : "Removing"} “${tag}” is not confirmed. ${reason}`),
-    element("button", { name: action, value: tag }, "Try again"),
+function failure(action, tags, reason) {
+  return element("form", { class: "failure", role: "alert", "data-tags": tags.join("\n") },
+    element("span", {}, `${action === "add" ? "Adding" : "Removing"} “${tags.join("” and “")}” is not confirmed. ${reason}`),
+    ...tags.map((tag) => element("input", { type: "hidden", name: action, value: tag })),
+    element("button", {}, "Try again"),
     element("button", { type: "reset", class: "quiet" }, "Dismiss"));
 }
 
@@ -42,22 +43,29 @@ function enhance(editor, url) {
   const input = editor.querySelector("[data-tag-input]");
   const outcome = editor.querySelector(".outcome");
 
-  async function save(action, tag) {
+  async function save(action, tags) {
     // The Undo button of an earlier message no longer stands for what was done last.
     document.querySelectorAll(".outcome .undo, #messages > *").forEach((old) => old.remove());
-    const body = new URLSearchParams({ [action]: tag, csrfmiddlewaretoken: input.form.csrfmiddlewaretoken.value });
+    const body = new URLSearchParams([...tags.map((tag) => [action, tag]), ["csrfmiddlewaretoken", input.form.csrfmiddlewaretoken.value]]);
     try {
       show(editor, await fetchHtml(url, { method: "POST", body }), [".chips", ".suggestions", ".outcome"]);
       outcome.querySelector('[name="next"]')?.setAttribute("value", location.pathname + location.search);
       refresh();
     } catch (error) {
       outcome.replaceChildren();
-      editor.append(failure(action, tag, error.message));
+      editor.append(failure(action, tags, error.message));
       if (action === "add" && input.matches(":focus") && !input.value) {
-        input.value = tag;
+        input.value = tags.join(", ");
         input.select(); // So that the next tag replaces it.
       }
     }
+  }
+
+  function send(action, tags) {
+    for (const retry of editor.querySelectorAll(".failure")) if (retry.dataset.tags === tags.join("\n")) retry.reset();
+    if (editor.contains(document.activeElement)) input.focus();
+    outcome.replaceChildren("Saving…");
+    inTurn(() => save(action, tags));
   }
 
   editor.addEventListener("submit", (event) => {
@@ -65,12 +73,8 @@ function enhance(editor, url) {
     event.preventDefault();
     const fields = new FormData(event.target, event.submitter);
     const action = fields.has("add") ? "add" : "remove";
-    const tag = fields.get(action);
-    event.target.reset();
-    for (const retry of editor.querySelectorAll(".failure [name]")) if (retry.value === tag) retry.form.reset();
-    if (editor.contains(document.activeElement)) input.focus();
-    outcome.replaceChildren("Saving…");
-    inTurn(() => save(action, tag));
+    if (event.target === input.form) fill(input, "");
+    send(action, fields.getAll(action));
   });
 
   editor.addEventListener("reset", ({ target }) => {
@@ -79,10 +83,12 @@ function enhance(editor, url) {
     target.remove();
   });
 
-  completeTags(input, document.body.dataset.completeUrl, () => [input.value.trim()], (match) => {
-    input.value = match.tag;
-    input.form.requestSubmit();
-  });
+  function add(tags) {
+    fill(input, "");
+    send("add", tags);
+  }
+
+  tagInput(input, document.body.dataset.completeUrl, add, "add");
 }
 
 // Once closed, it stays in its row to show how its saves turn out.
@@ -91,7 +97,7 @@ function addEditor(row, link) {
   const input = editor.querySelector("[data-tag-input]");
 
   function close() {
-    input.value = "";
+    fill(input, "");
     row.classList.remove("editing");
     link.focus();
   }
@@ -133,5 +139,5 @@ document.addEventListener("click", (event) => {
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 for (const input of document.querySelectorAll("[data-one-tag]")) {
-  completeTags(input, document.body.dataset.completeUrl, () => [input.value.trim()], (match) => (input.value = match.tag));
+  tagInput(input, document.body.dataset.completeUrl, ([tag]) => (input.value = tag));
 }

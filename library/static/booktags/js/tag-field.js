@@ -1,6 +1,6 @@
 // Shows a form's one-tag-a-line textarea as chips. The textarea stays, hidden, and is what gets sent.
-import { completeTags } from "./completion.js";
 import { element } from "./dom.js";
+import { fill, tagInput } from "./tag-input.js";
 
 const lines = (field) => field.value.split(/\r?\n/).filter((line) => line.trim());
 
@@ -27,20 +27,20 @@ function enhance(textarea) {
     return element("li", { class: "chip" }, element("span", {}, tag), remove);
   }
 
-  function add(tag) {
-    if (tag.trim()) update([...tags(), tag.trim()]);
-    input.value = "";
+  function add(typed) {
+    update([...tags(), ...typed.map((tag) => tag.trim()).filter(Boolean)]);
+    fill(input, "");
   }
 
   input.setAttribute("aria-describedby", textarea.getAttribute("aria-describedby") ?? "");
   textarea.removeAttribute("id");
   textarea.style.display = "none";
   textarea.after(element("div", { class: "tag-field" }, chips, element("div", { class: "completing" }, input)));
-  completeTags(input, textarea.dataset.tagField, () => [input.value.trim()], (match) => add(match.tag));
+  tagInput(input, textarea.dataset.tagField, add, textarea.name === "remove" ? "remove" : "add");
   input.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && !event.isComposing && input.value.trim()) {
       event.preventDefault();
-      add(input.value);
+      add([input.value]);
     }
   });
   const suggestions = document.querySelector(`[data-suggestions-for="${input.id}"]`);
@@ -54,7 +54,7 @@ function enhance(textarea) {
       input.focus();
     });
   }
-  textarea.form.addEventListener("submit", () => add(input.value));
+  textarea.form.addEventListener("submit", () => add([input.value]));
   // After Back, the browser refills the textarea only once this script has run.
   addEventListener("pageshow", showChips);
   showChips();
