@@ -13,11 +13,13 @@ from library.views import (
     health,
     history,
     insights,
+    installation,
     look_ups,
     moving,
     proposals,
     readings,
     rules,
+    selection,
     sentence_model,
     shelves,
     tags,
@@ -33,6 +35,7 @@ register_converter(IdConverter, "id")
 
 urlpatterns = [
     path("", browse.browse, name="browse"),
+    path("selection/", selection.list_selected, name="selection"),
     path("compare/", browse.compare, name="compare"),
     path("random/", browse.random_pick, name="random"),
     path("books/add/", books.add, name="add-book"),
@@ -80,5 +83,7 @@ urlpatterns = [
     path("accounts/login/", accounts.SignIn.as_view(), name="login"),
     path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
     path("accounts/", accounts.show_account, name="account"),
+    path("name/", installation.rename, name="name-installation"),
+    path("manifest.webmanifest", installation.manifest, name="manifest"),
     path("healthz", health.healthz, name="healthz"),
 ]

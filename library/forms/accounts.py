@@ -2,7 +2,22 @@ from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm
 
 from library.forms.actions import Text
+from library.forms.fields import CheckedField
 from library.models import Account, Role
+from library.models.journal import DEFAULT_NAME, LONGEST_NAME
+from library.operations.installation import clean_name
+
+
+class NameForm(forms.Form):
+    """Names the installation."""
+
+    installation_name = CheckedField(
+        clean_name,
+        label="Name of this library",
+        help_text="Optional. Anyone who reaches the sign-in page sees it.",
+        required=False,
+        widget=forms.TextInput({"placeholder": DEFAULT_NAME, "maxlength": LONGEST_NAME, "autocomplete": "off"}),
+    )
 
 
 class NewAccountForm(BaseUserCreationForm):  # type: ignore[type-arg]
@@ -15,6 +30,10 @@ class NewAccountForm(BaseUserCreationForm):  # type: ignore[type-arg]
         super().__init__(*args)
         self.fields["password1"].help_text = "At least 8 characters, and not a common password."
         self.fields["password2"].help_text = ""
+
+
+class OwnerForm(NewAccountForm):
+    installation_name = NameForm.base_fields["installation_name"]
 
 
 class TokenForm(forms.Form):

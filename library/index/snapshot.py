@@ -32,6 +32,7 @@ class Snapshot:
     highest_book: int
     links_stamp: str
     reader: str  # whose statuses count as tags; empty for the public
+    name: str  # of the installation
 
     @property
     def version(self) -> str:

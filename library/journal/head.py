@@ -8,15 +8,16 @@ from django.db import connection, transaction
 from library import sql
 from library.index.snapshot import Snapshot
 from library.journal.readers import acting_reader
+from library.models.journal import DEFAULT_NAME
 
 LONGEST_WAIT = "30s"
-_HEAD = "SELECT token, revision, stamp, highest_book, links_stamp, owner_reader FROM library_catalogue"
+_HEAD = "SELECT token, revision, stamp, highest_book, links_stamp, owner_reader, name FROM library_catalogue"
 
 
 def latest() -> Snapshot:
-    [(token, revision, stamp, highest_book, links_stamp, owner)] = sql.rows(_HEAD)
-    reader = acting_reader.get()
-    return Snapshot(token, revision, stamp or token, highest_book, links_stamp, owner if reader is None else reader)
+    [(token, revision, stamp, highest_book, links_stamp, owner, name)] = sql.rows(_HEAD)
+    reader = owner if (acting := acting_reader.get()) is None else acting
+    return Snapshot(token, revision, stamp or token, highest_book, links_stamp, reader, name or DEFAULT_NAME)
 
 
 @contextmanager

@@ -4,6 +4,9 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+DEFAULT_NAME = "Booktags"
+LONGEST_NAME = 60
+
 
 def new_token() -> str:
     return secrets.token_hex(12)
@@ -22,6 +25,8 @@ class Catalogue(models.Model):
     # Whose readings the command line means. The first administrator's account takes this name.
     owner_reader = models.CharField(max_length=24, default=new_token)
     setup_token = models.CharField(max_length=24, blank=True)
+    # What the installation is called, if not DEFAULT_NAME. Every page reads this row anyway.
+    name = models.CharField(max_length=LONGEST_NAME, blank=True)
 
     def __str__(self) -> str:
         return f"catalogue at revision {self.revision}"

@@ -8,6 +8,7 @@ from library.journal.head import write_lock
 from library.models import Account, Catalogue, Role
 from library.models.accounts import NAME_TAKEN
 from library.models.journal import new_token
+from library.operations.installation import name_installation
 
 
 def setup_token() -> str | None:
@@ -24,12 +25,13 @@ def check_setup_token(token: str) -> None:
         raise NotFound("This link has been used, or is not the one that Booktags printed when it started.")
 
 
-def create_owner(token: str, account: Account) -> None:
+def create_owner(token: str, account: Account, installation_name: str) -> None:
     with write_lock():
         check_setup_token(token)
         account.role = Role.ADMINISTRATOR
         _save_under_a_free_name(account)
         Catalogue.objects.update(setup_token="")
+        name_installation(installation_name)
 
 
 def save_account(account: Account) -> None:

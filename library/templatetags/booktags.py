@@ -8,14 +8,11 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from library import text
+from library.analysis.comparing import MOST_COMPARED
 from library.book_fields.spellings import plain_text, year_text
-from library.errors import Unavailable
-from library.journal.reading import read
-from library.models import Role
-from library.search.shelves import Shelf, shelves
 from library.tags import TagCount
 from library.web import addresses
-from library.web.access import account_of, allows
+from library.web.frame import Frame, frame_of, sign_in_address
 from library.web.paging import page_address
 
 register = template.Library()
@@ -29,18 +26,19 @@ register.filter("search_url", addresses.browse)
 register.simple_tag(addresses.exactly, name="exactly_url")
 register.filter("page_url", page_address)
 register.filter("proposals_url", addresses.proposals)
+register.filter("sign_in_url", sign_in_address)
 register.filter("shelf_url", addresses.shelf)
 register.filter("tag_page_url", addresses.tag_page)
 
 
 @register.simple_tag(takes_context=True)
-def visible_shelves(context: template.RequestContext) -> list[Shelf]:
-    if not allows(account_of(context.request), Role.READER):
-        return []
-    try:
-        return read(shelves)
-    except Unavailable:  # A form that needs no tags still opens.
-        return []
+def page_frame(context: template.Context) -> Frame:
+    return frame_of(context.get("request"), with_shelves=not context.get("is_problem"))
+
+
+@register.simple_tag
+def most_compared() -> int:
+    return MOST_COMPARED
 
 
 @register.filter

@@ -48,6 +48,7 @@ from library.models import (
 )
 from library.models.journal import new_token
 from library.models.readings import VALUES
+from library.operations.installation import clean_name
 from library.transfer.upgrading.entries import NOTHING, Shared
 from library.transfer.upgrading.history import upgrade
 from library.transfer.upgrading.twins.upgrade import merge_twins
@@ -55,7 +56,7 @@ from library.transfer.upgrading.twins.upgrade import merge_twins
 FORMAT = "booktags-backup"
 FIRST_WITHOUT_TWINS = 7  # a version
 ROWS_PER_LINE = 200
-LONGEST_FIRST_LINE = 1000
+LONGEST_FIRST_LINE = 2000
 # What reading a damaged or foreign file raises.
 DAMAGE = (EOFError, zlib.error, StopIteration, ValueError, LookupError, TypeError, AttributeError)
 TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
@@ -103,7 +104,7 @@ def back_up(path: Path) -> Counter[str]:
             unfinished = Path(folder) / path.name
             unfinished.touch(mode=0o600)
             with gzip.open(unfinished, "wt", compresslevel=3, encoding="utf-8") as file:
-                head = Catalogue.objects.values("token", *HEAD).get()
+                head = Catalogue.objects.values("token", "name", *HEAD).get()
                 print(json.dumps({"format": FORMAT, "version": version(), **head}), file=file)
                 for table, (model, columns) in TABLES.items():
                     for rows in _pages(model, columns):
@@ -179,7 +180,8 @@ def _checked_head(first_line: dict[str, Any]) -> dict[str, Any]:
         raise ValueError
     if first_line["version"] > version():
         raise InvalidInput("The backup is from a newer Booktags: upgrade this one first.")
-    return {name: first_line[name] for name in HEAD if name != "owner_reader" or first_line["version"] > 1}
+    head = {name: first_line[name] for name in HEAD if name != "owner_reader" or first_line["version"] > 1}
+    return head | {"name": clean_name(first_line.get("name", ""))}
 
 
 def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_as: int) -> Counter[str]:

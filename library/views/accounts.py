@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from library.errors import InvalidInput, NotFound
-from library.forms.accounts import InvitationForm, NewAccountForm, TokenForm
+from library.forms.accounts import InvitationForm, NewAccountForm, OwnerForm, TokenForm
 from library.models import Account, Role
 from library.operations import invitations
 from library.operations.accounts import check_setup_token, create_owner
@@ -28,25 +28,31 @@ from library.web.unsent import fields_of, unsent_form
 
 @never_cache
 def setup(request: HttpRequest, token: str) -> HttpResponse:
-    return _new_account(request, token, "accounts/setup.html", check_setup_token, create_owner)
+    form = OwnerForm(request.POST or None)
+
+    def create(token: str, account: Account) -> None:
+        create_owner(token, account, form.cleaned_data["installation_name"])
+
+    return _new_account(request, token, form, "accounts/setup.html", check_setup_token, create)
 
 
 @never_cache
 def join(request: HttpRequest, token: str) -> HttpResponse:
     if request.method != "POST":
         invitations.get_invitation(token)  # Someone who is signed in should also learn that the link is dead.
-    return _new_account(request, token, "accounts/join.html", invitations.get_invitation, invitations.accept)
+    form = NewAccountForm(request.POST or None)
+    return _new_account(request, token, form, "accounts/join.html", invitations.get_invitation, invitations.accept)
 
 
 def _new_account(
     request: HttpRequest,
     token: str,
+    form: NewAccountForm,
     template: str,
     check: Callable[[str], object],
     create: Callable[[str, Account], None],
 ) -> HttpResponse:
     """Answers a one-time link, whose `check` and `create` raise NotFound once it is used, and signs its account in."""
-    form = NewAccountForm(request.POST or None)
     try:
         is_valid = form.is_valid()
         page = TemplateResponse(request, template, {"form": form, "link": check(token)})

@@ -6,11 +6,17 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
+from library.journal import head
+
 
 class AdminSite(admin.AdminSite):
-    site_header = site_title = "Booktags admin"
     index_title = "Books and accounts"
     enable_nav_sidebar = False
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        return super().each_context(request) | dict.fromkeys(
+            ("site_header", "site_title"), f"{head.latest().name} admin"
+        )
 
     def has_permission(self, request: HttpRequest) -> bool:
         if request.method == "POST" and not request.user.is_authenticated:

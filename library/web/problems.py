@@ -8,12 +8,14 @@ from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import Error as DatabaseError
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 
 from library.errors import BooktagsError, DatabaseUnavailable, NotFound, Rebuilding, Unavailable
 from library.web.access import account_of, is_scripted
+from library.web.confirming import next_url
 from library.web.statuses import SECONDS_BETWEEN_TRIES, status_of
 from library.web.unsent import fields_of, unsent_form
 
@@ -46,7 +48,10 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
         response = render(request, "accounts/login.html", {**context, "next": request.get_full_path()}, status=403)
         add_never_cache_headers(response)
         return response
-    return _page(request, 403, "Not allowed", str(exception) or "Your account may not do this.")
+    response = _page(request, 403, "Not allowed", str(exception) or "Your account may not do this.")
+    if not account_of(request):
+        response["X-Signed-Out"] = "1"  # A page's script then offers to sign in.
+    return response
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -69,6 +74,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     """The page for a form with a wrong CSRF token, as after signing in again. Only our own may be sent again."""
+    if request.path == reverse("login") and account_of(request) and not unsent_form(request):
+        return redirect(next_url(request, reverse("browse")))  # Another tab has signed in meanwhile.
     if request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}":
         return _page(request, 403, "Not sent", "You have signed in or out since this form opened.", can_resend=True)
     return _page(request, 403, "Not sent", "The form was too old, or came from another site: open the page again.")
@@ -87,7 +94,7 @@ def _page(request: HttpRequest, status: int, title: str, message: str, **extra: 
         return JsonResponse({"error": message}, status=status)
     if is_scripted(request):
         return HttpResponse(message, "text/plain; charset=utf-8", status=status)
-    context = {"title": title, "message": message, "sent": fields_of(unsent_form(request)), **extra}
+    context = {"title": title, "message": message, "is_problem": True, "sent": fields_of(unsent_form(request)), **extra}
     try:
         response = render(request, "problem.html", context, status=status)
     except DatabaseError:  # Even the account's name is out of reach.

@@ -22,6 +22,7 @@ PAGES = [
     "/history/1/",
     "/import/",
     "/accounts/",
+    "/name/",
     "/insights/",
     "/accounts/login/",
 ]

@@ -11,6 +11,7 @@ ANYONE, SIGNED_IN = -1, 0
 # Route name -> the role it needs, and an address.
 ROUTES = {
     "browse": (Role.READER, "/"),
+    "selection": (Role.READER, "/selection/?books=1+x+99999999999999999999"),
     "compare": (Role.READER, "/compare/?book=1&book=2"),
     "random": (Role.READER, "/random/"),
     "book": (Role.READER, "/books/1/"),
@@ -54,6 +55,8 @@ ROUTES = {
     "remove-demo": (Role.EDITOR, "/demo/remove/"),
     "account": (SIGNED_IN, "/accounts/"),
     "insights": (Role.READER, "/insights/"),
+    "name-installation": (Role.ADMINISTRATOR, "/name/"),
+    "manifest": (ANYONE, "/manifest.webmanifest"),
     "healthz": (ANYONE, "/healthz"),
     "admin": (Role.EDITOR, "/admin/"),
     "admin-books": (Role.EDITOR, "/admin/library/book/"),

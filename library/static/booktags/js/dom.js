@@ -5,14 +5,21 @@ export function element(name, attributes = {}, ...children) {
   return made;
 }
 
+function offerSigningIn() {
+  const link = element("a", { class: "button primary", href: `/accounts/login/?${new URLSearchParams({ next: location.pathname + location.search })}` }, "Sign in");
+  const notice = element("div", { id: "signed-out", class: "notice warning" }, element("p", {}, "Your session has ended."), link);
+  if (!document.getElementById(notice.id)) document.querySelector("main").prepend(notice);
+}
+
 // Resolves to the page or fragment that came back, or fails with a sentence fit to show.
 export async function fetchHtml(url, options = {}) {
   const response = await fetch(url, { headers: { "X-Requested-With": "fetch" }, ...options }).catch(() => {
     throw new Error("Booktags cannot be reached.");
   });
-  if (response.redirected && new URL(response.url).pathname === "/accounts/login/") {
-    throw Object.assign(new Error("You are signed out."), { status: 403 });
-  }
+  const wasTurnedAway = response.redirected && new URL(response.url).pathname === "/accounts/login/";
+  if (wasTurnedAway || response.headers.has("X-Signed-Out")) offerSigningIn();
+  else if (response.ok && options.method === "POST") document.getElementById("signed-out")?.remove();
+  if (wasTurnedAway) throw Object.assign(new Error("You are signed out."), { status: 403 });
   const text = await response.text();
   if (!response.ok) {
     const plain = response.headers.get("Content-Type")?.startsWith("text/plain");

@@ -6,6 +6,7 @@ import "./marks.js";
 import "./model-status.js";
 import "./once.js";
 import "./proposals.js";
+import "./ranges.js";
 import "./search-box.js";
 import "./selection.js";
 import "./tag-editor.js";

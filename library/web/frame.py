@@ -1,0 +1,49 @@
+"""What stands around every page: the installation's name, the shelves and the way to sign in."""
+
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from django.http import HttpRequest
+from django.urls import reverse
+
+from library.errors import Unavailable
+from library.journal import head
+from library.journal.reading import read
+from library.models import Role
+from library.models.journal import DEFAULT_NAME
+from library.search.shelves import Shelf, shelves
+from library.web import addresses
+from library.web.access import account_of, allows
+
+ONE_TIME_LINKS = ("setup", "invitation")
+
+
+class Frame(NamedTuple):
+    name: str
+    shelves: list[Shelf]
+
+
+def frame_of(request: HttpRequest | None, *, with_shelves: bool) -> Frame:
+    """Reads the name and the shelves from one snapshot. A page has no request when SQL is out of reach."""
+    if not request:
+        return Frame(DEFAULT_NAME, [])
+    if with_shelves and allows(account_of(request), Role.READER):
+        with suppress(Unavailable):  # A form that needs no tags still opens.
+            return read(lambda snapshot: Frame(snapshot.name, shelves(snapshot)))
+    return Frame(head.latest().name, [])
+
+
+def sign_in_address(request: HttpRequest | None) -> str:
+    """The sign-in page, set to come back here, or after a form to the page that it was on."""
+    login = reverse("login")
+    if not request or (request.resolver_match and request.resolver_match.url_name in ONE_TIME_LINKS):
+        return login
+    if request.path == login:
+        return request.get_full_path()
+    back = request.get_full_path()
+    if request.method == "POST":
+        back = ""
+        with suppress(ValueError):
+            back = urlsplit(request.headers.get("Referer", ""))._replace(scheme="", netloc="").geturl()
+    return addresses.with_parameters(login, next=back)

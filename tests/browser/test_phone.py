@@ -1,0 +1,55 @@
+"""What only a narrow screen or a home screen shows."""
+
+from playwright.sync_api import expect
+
+from tests.support.installation import PASSWORD
+
+BROKEN_WORDS = """table => [...table.querySelectorAll("th > *")].flatMap(({ firstChild: text }) =>
+  [...(text?.data ?? "").matchAll(/\\p{L}+/gu)].filter((word) => {
+    const range = new Range();
+    range.setStart(text, word.index);
+    range.setEnd(text, word.index + word[0].length);
+    return range.getClientRects().length > 1;
+  }).map(String))"""
+
+
+def test_a_long_name_menus_and_comparisons_fit_and_the_manifest_is_understood(site, open_page):
+    page, name = (
+        open_page(site, viewport={"width": 360, "height": 700}),
+        "The Wolstenholme family’s library " + "W" * 26,
+    )
+    page.goto("/name/")
+    height = page.locator(".masthead").bounding_box()["height"]
+    page.get_by_label("Name of this library").fill(name)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.locator(".brand")).to_have_text(name)
+    assert page.locator(".masthead").bounding_box()["height"] == height
+    manifest = page.context.new_cdp_session(page).send("Page.getAppManifest")
+    assert (manifest["errors"], manifest["manifest"]["name"]) == ([], name)
+
+    for address in ("/?q=tag:gothic", "/?q=nosuchword"):
+        page.goto(address)
+        for menu in page.locator(".menu").all():
+            menu.locator("summary").click()
+            box = menu.locator("> div").bounding_box()
+            assert 0 <= box["x"] <= 360 - box["width"]
+            assert 0 <= box["y"] <= 700 - box["height"]
+            page.keyboard.press("Escape")
+
+    page.goto("/compare/?" + "&".join(f"book={book}" for book in range(1, 21)))
+    assert page.locator("#comparison table").evaluate(BROKEN_WORDS) == []
+
+
+def test_a_session_that_ends_under_an_open_page_offers_the_way_back(site, open_page):
+    page = open_page(site)
+    page.goto("/books/1/?pick=dune")
+    page.context.clear_cookies(name="sessionid")
+    page.get_by_label("Add a tag").fill("late")
+    page.keyboard.press("Enter")
+    with page.expect_navigation():
+        page.locator("#signed-out").get_by_role("link", name="Sign in").click()
+    page.get_by_label("Username").fill("owner")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page).to_have_url("/books/1/?pick=dune")
