@@ -147,9 +147,9 @@ def _period_bar(period: Added, books: int, url: str) -> Bar:
     month = date.fromisoformat(f"{name}-01") if "-" in name else None
     label = f"{month:%B %Y}" if month else name
     if not period.last:
-        return Bar(f"{label} and after", "later", books, url, is_many_years=True)
+        return Bar(f"{label} and after", "→", books, url, is_many_years=True)
     if not period.first:
-        return Bar(f"{label} and before", "older" if month else f"≤{name[2:]}", books, url, is_many_years=True)
+        return Bar(f"{label} and before", "←" if month else f"≤{name[2:]}", books, url, is_many_years=True)
     return Bar(label, f"{month:%b}" if month else f"’{name[2:]}", books, url)
 
 
