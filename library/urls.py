@@ -13,6 +13,7 @@ from library.views import (
     health,
     history,
     insights,
+    installation,
     look_ups,
     moving,
     offers,
@@ -20,6 +21,7 @@ from library.views import (
     readings,
     rules,
     scanning,
+    selection,
     sentence_model,
     shelves,
     tags,
@@ -36,6 +38,7 @@ register_converter(IdConverter, "id")
 urlpatterns = [
     path("", browse.browse, name="browse"),
     path("offers/", offers.offer, name="offers"),
+    path("selection/", selection.list_selected, name="selection"),
     path("compare/", browse.compare, name="compare"),
     path("random/", browse.random_pick, name="random"),
     path("books/add/", books.add, name="add-book"),
@@ -84,5 +87,7 @@ urlpatterns = [
     path("accounts/login/", accounts.SignIn.as_view(), name="login"),
     path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
     path("accounts/", accounts.show_account, name="account"),
+    path("name/", installation.rename, name="name-installation"),
+    path("manifest.webmanifest", installation.manifest, name="manifest"),
     path("healthz", health.healthz, name="healthz"),
 ]

@@ -25,6 +25,7 @@ PAGES = [
     "/history/1/",
     "/import/",
     "/accounts/",
+    "/name/",
     "/insights/",
     "/accounts/login/",
 ]
