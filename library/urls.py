@@ -13,6 +13,7 @@ from library.views import (
     health,
     history,
     insights,
+    layouts,
     look_ups,
     moving,
     proposals,
@@ -34,6 +35,7 @@ register_converter(IdConverter, "id")
 urlpatterns = [
     path("", browse.browse, name="browse"),
     path("compare/", browse.compare, name="compare"),
+    path("layout/", layouts.choose, name="layout"),
     path("random/", browse.random_pick, name="random"),
     path("books/add/", books.add, name="add-book"),
     path("books/deleted/", books.deleted_books, name="deleted-books"),

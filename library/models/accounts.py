@@ -22,6 +22,14 @@ class Role(models.IntegerChoices):
     ADMINISTRATOR = 3
 
 
+class Layout(models.TextChoices):
+    """How a search's books are shown."""
+
+    LIST = "list"
+    GRID = "grid"
+    TABLE = "table"
+
+
 def folded_name(name: str) -> str:
     """What is the same in every way of writing one sign-in name: Straße and STRASSE, ışık and IŞIK, İpek and ipek."""
     decomposed = text.normalized("NFKD", text.storable(name[: text.LONGEST_LINE]))
@@ -64,6 +72,7 @@ class Account(AbstractBaseUser):
     is_active = models.BooleanField("active", default=True, help_text="Untick to stop this account signing in.")
     # Names the account's readings in the journal and in Redis. Unlike an id, it is never used again.
     reader = models.CharField(max_length=24, unique=True, default=new_token, editable=False)
+    layout = models.CharField(max_length=8, choices=Layout, default=Layout.LIST, editable=False)
 
     objects: ClassVar[AccountManager] = AccountManager()
 

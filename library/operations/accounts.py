@@ -38,6 +38,11 @@ def save_account(account: Account) -> None:
         _check_an_administrator_is_left()
 
 
+def set_layout(account: Account, layout: str) -> None:
+    """Remembers how the account likes to see books. It is no change to the catalogue, so history does not show it."""
+    Account.objects.filter(pk=account.pk).update(layout=layout)
+
+
 def delete_accounts(accounts: Iterable[Account]) -> None:
     """Deletes accounts, whose readings go out of sight. The oldest administrator left takes a deleted owner's place."""
     with write_lock():

@@ -29,6 +29,9 @@ class BookRow(NamedTuple):
     authors: list[str]
     year: int | None
     rating: float | None
+    series: str
+    series_number: float | None
+    cover: str
 
 
 @dataclass(frozen=True)
@@ -62,16 +65,12 @@ def book_rows(ids: list[int]) -> list[BookRow]:
     """Loads what a list shows of these books, in the order given, leaving out those that do not exist."""
     subquery, parameters = sql.subquery(ids)
     rating, reader = rating_column(acting_now())
-    statement = (
-        f"SELECT id, title, CAST(authors AS TEXT), year, {rating} FROM library_book book WHERE id IN ({subquery})"
-    )
-    rows = sql.rows(statement, [*reader, *parameters])
+    columns = f"id, title, CAST(authors AS TEXT), year, {rating}, series, series_number, cover"
+    rows = sql.rows(f"SELECT {columns} FROM library_book book WHERE id IN ({subquery})", [*reader, *parameters])
     if not rows:
         return []
-    books, titles, authors, years, ratings = zip(*rows, strict=True)
-    found = dict(
-        zip(books, map(BookRow, books, titles, json.loads(f"[{','.join(authors)}]"), years, ratings), strict=True)
-    )
+    books, titles, authors, *others = zip(*rows, strict=True)
+    found = dict(zip(books, map(BookRow, books, titles, json.loads(f"[{','.join(authors)}]"), *others), strict=True))
     return [found[book] for book in ids if book in found]
 
 

@@ -13,7 +13,7 @@ from library.query.tree import TERM_NAMES
 register = template.Library()
 
 # These have places of their own on a book's page.
-_PLACED = ("title", "authors", "series", "series_number", "subjects", "extra", *book_fields.PERSONAL)
+_PLACED = ("title", "authors", "series", "series_number", "description", "subjects", "extra", *book_fields.PERSONAL)
 _BELOW_THE_HEADING = sorted(
     (field for field in book_fields.FIELDS if field.name not in _PLACED), key=lambda field: field.kind
 )

@@ -25,6 +25,7 @@ from library.models.books import get_book
 from library.operations.books import delete_books
 from library.search.readings import mean_ratings
 from library.search.results import HIGHEST_ID, book_rows
+from library.search.series import series_around
 from library.tags import split_status
 from library.web import addresses
 from library.web.access import account_of, allows, is_scripted, requires
@@ -32,11 +33,14 @@ from library.web.confirming import acts_once, confirm
 from library.web.page_cache import cached_page
 from library.web.paging import whole_number
 
+TO_READ = "tag:to-read"
+
 
 @requires(Role.READER)
 @partial(cached_page, also_by=latest_meaning)
 def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse:
     context = _with_tags(request, snapshot, book_id)
+    context["series"] = series_around(snapshot, context["book"])
     context["similar"] = similar_books(snapshot, context["book"])
     if snapshot.reader:
         attach_readings([context["book"]], snapshot.reader)
@@ -44,14 +48,25 @@ def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse
     else:
         context["mean_rating"] = mean_ratings([book_id]).get(book_id)
     if "pick" in request.GET:
-        picked_from = request.GET["pick"].strip()
-        another_url = addresses.with_parameters(reverse("random"), q=picked_from, **{"not": book_id})
-        context |= {
-            "picked_from": picked_from,
-            "another_url": another_url,
-            "source_url": addresses.browse(picked_from),
-        }
+        context |= _as_a_pick(snapshot, book_id, request.GET["pick"].strip())
     return TemplateResponse(request, "books/show.html", context)
+
+
+def _as_a_pick(snapshot: Snapshot, book_id: int, picked_from: str) -> dict[str, Any]:
+    """What the page adds when its book is a random pick: where it came from, and the ways to pick again."""
+
+    def pick_from(query: str) -> str:
+        return addresses.with_parameters(reverse("random"), q=query, **{"not": book_id})
+
+    return {
+        "picked_from": picked_from,
+        "source_url": addresses.browse(picked_from),
+        "another_url": pick_from(picked_from),
+        "any_book_url": pick_from(""),
+        "is_from_to_read": picked_from == TO_READ,
+        "to_read": dict(snapshot.count_statuses()).get("to-read") if snapshot.reader else 0,
+        "to_read_url": pick_from(TO_READ),
+    }
 
 
 def page_of_its_book(request: HttpRequest, change: Change) -> str:

@@ -23,6 +23,7 @@ from library.transfer.demo import demo_books
 from library.views.sidebar import companions, sidebar
 from library.web import addresses
 from library.web.access import requires
+from library.web.layouts import layout_of
 from library.web.page_cache import cached_page
 from library.web.paging import page_number, page_of, whole_number
 
@@ -58,6 +59,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "count": found.count,
         "rows": [(book, *split_status(tags[book.id])) for book in found.books],
         "page": this_page,
+        "layout": layout_of(request),
         "sidebar": sidebar(query, sort, found.facets),
         "statuses": snapshot.count_statuses() if snapshot.reader else [],
         "companions": companions(snapshot, query, sort),

@@ -16,11 +16,8 @@ from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm
 
 A_YEAR = 365 * 24 * 3600
-# Stands in for a cover that has not come. covers.js knows it by its width.
-BLANK = (
-    '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="3" viewBox="0 0 2 3">'
-    '<path d="M0 0h2v3H0" fill="#8882"/></svg>'
-)
+# Stands in for a cover that has not come, and lets the typographic one show through. covers.js knows it by its width.
+BLANK = '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="3" viewBox="0 0 2 3"/>'
 
 
 @requires(Role.READER)

@@ -26,6 +26,7 @@ from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.reading import read
 from library.web.access import View, account_of, is_scripted
+from library.web.layouts import layout_of
 
 SLOTS = 1024
 LARGEST_PAGE = 64 * 1024  # compressed
@@ -101,7 +102,7 @@ def _variant(request: HttpRequest) -> str:
             get_token(request)
         viewer = (account.reader, account.username, account.role, request.META["CSRF_COOKIE"])
     parts = (_release(), settings.PUBLIC_READING, settings.OPENLIBRARY_URL, request.get_full_path(), viewer)
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr((parts, layout_of(request))).encode()).hexdigest()[:32]
 
 
 def _etag(variant: str, snapshot: Snapshot) -> str:

@@ -12,6 +12,7 @@ ANYONE, SIGNED_IN = -1, 0
 ROUTES = {
     "browse": (Role.READER, "/"),
     "compare": (Role.READER, "/compare/?book=1&book=2"),
+    "layout": (Role.READER, "/layout/?layout=grid"),
     "random": (Role.READER, "/random/"),
     "book": (Role.READER, "/books/1/"),
     "tags": (Role.READER, "/tags/"),

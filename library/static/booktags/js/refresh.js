@@ -42,6 +42,7 @@ export function morph(part, fresh) {
 }
 
 function updateRows(list, fresh) {
+  list.className = fresh.className; // Another tab may have chosen another layout.
   for (const row of list.children) {
     const isUnmatched = row.classList.toggle("unmatched", !fresh.children.namedItem(row.id));
     if (!isUnmatched) row.classList.remove("deleted");
