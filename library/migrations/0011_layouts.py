@@ -4,15 +4,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('library', '0010_look_ups'),
+        ("library", "0010_look_ups"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='account',
-            name='layout',
-            field=models.CharField(choices=[('list', 'List'), ('grid', 'Grid'), ('table', 'Table')], default='list', editable=False, max_length=8),
+            model_name="account",
+            name="layout",
+            field=models.CharField(
+                choices=[("list", "List"), ("grid", "Grid"), ("table", "Table")],
+                default="list",
+                editable=False,
+                max_length=8,
+            ),
         ),
     ]

@@ -24,7 +24,9 @@ def series_around(snapshot: Snapshot, book: Book) -> Series | None:
         return None
     subquery, parameters = sql.subquery(matching(snapshot, Exactly("series", book.series)).ids.tolist())
     order = "series_number NULLS LAST, year NULLS LAST, title_key, id"
-    ids = [row[0] for row in sql.rows(f"SELECT id FROM library_book WHERE id IN ({subquery}) ORDER BY {order}", parameters)]
+    ids = [
+        row[0] for row in sql.rows(f"SELECT id FROM library_book WHERE id IN ({subquery}) ORDER BY {order}", parameters)
+    ]
     if len(ids) < 2 or book.id not in ids:
         return None
     start = max(0, min(ids.index(book.id) - SHOWN // 2, len(ids) - SHOWN))

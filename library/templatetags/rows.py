@@ -15,7 +15,7 @@ from library.web import addresses
 register = template.Library()
 
 # About how many letters of tags a row shows before its fold, and how many letters a chip's padding is worth.
-ROOM = {"narrow": 46, "wide": 170}
+ROOM = {"narrow": 36, "wide": 90}
 PADDING = 3
 
 

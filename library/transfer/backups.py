@@ -59,7 +59,10 @@ LONGEST_FIRST_LINE = 1000
 # What reading a damaged or foreign file raises.
 DAMAGE = (EOFError, zlib.error, StopIteration, ValueError, LookupError, TypeError, AttributeError)
 TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
-    "accounts": (Account, ("id", "username", "password", "email", "role", "is_active", "last_login", "reader", "layout")),
+    "accounts": (
+        Account,
+        ("id", "username", "password", "email", "role", "is_active", "last_login", "reader", "layout"),
+    ),
     "tokens": (ApiToken, ("id", "account_id", "name", "digest", "created")),
     "books": (Book, ("id", *book_fields.SHARED, "cover")),
     "covers": (Cover, ("digest", "content")),

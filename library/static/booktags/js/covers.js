@@ -15,7 +15,8 @@ function showFetched(page) {
 
 async function awaitCover(address) {
   for (let tries = 1; tries <= MOST_TRIES; tries++) {
-    const response = await fetch(address, { method: "HEAD" }).catch(() => null);
+    const response = await fetch(`${address}?fetched`).catch(() => null);
+    await response?.blob().catch(() => null); // Read whole, it is in the cache when the image asks for it.
     if (response?.headers.get("Content-Type") === "image/jpeg") fetched.add(address);
     if (response?.status !== 202) break;
     await new Promise((resume) => setTimeout(resume, 400 * tries));
