@@ -28,7 +28,7 @@ def test_a_long_series_is_shown_around_the_book(reader, book, shown):
         add(str(number), series="Saga", series_number=number)
     page = reader.get(f"/books/{book}/")
     assert volumes(page) == shown
-    assert link(page, "All 10 books") == "/?q=series:%3DSaga"
+    assert link(page, "All 10 books") == "/?q=series:%3D%22Saga%22"
 
 
 def test_a_pick_comes_from_your_books_to_read_and_is_started_with_one_press(reader):
