@@ -23,7 +23,7 @@ def test_the_grid_and_the_table_are_ticked_marked_and_tagged_like_the_list(site,
         check_accessible(phone)
         row = page.locator(".books > li")
         row.hover()
-        row.locator(".statuses").hover()
+        row.locator(".statuses").hover(force=True)  # It moves away as it opens.
         row.get_by_role("button", name="Paused").click()
         expect(row.locator(".marked")).to_contain_text("as paused")
         row.locator(".title").focus()
@@ -75,6 +75,6 @@ def test_a_grid_works_while_its_covers_are_awaited_and_then_shows_them(install, 
         page.keyboard.press("w")
         expect(page.locator(".marked")).to_contain_text("as to-read")
         open_library.released.set()
+        expect(page.locator(".books img")).to_have_count(len(titles))
         for image in page.locator(".books img").all():
             expect(image).to_have_js_property("naturalWidth", 180)
-        expect(page.locator(".books img")).to_have_count(len(titles))
