@@ -26,6 +26,7 @@ from library.transfer.demo import demo_books
 from library.views.sidebar import sidebar
 from library.web import addresses
 from library.web.access import requires
+from library.web.layouts import layout_of
 from library.web.page_cache import cached_page
 from library.web.paging import page_number, page_of, whole_number
 
@@ -68,6 +69,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "count": found.count,
         "rows": [(book, *split_status(tags[book.id])) for book in found.books],
         "page": this_page,
+        "layout": layout_of(request),
         "sidebar": sidebar(snapshot, query, chosen_sort, found, tag_text),
         "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),

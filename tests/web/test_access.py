@@ -13,6 +13,7 @@ ROUTES = {
     "browse": (Role.READER, "/"),
     "selection": (Role.READER, "/selection/?books=1+x+99999999999999999999"),
     "compare": (Role.READER, "/compare/?book=1&book=2"),
+    "layout": (Role.READER, "/layout/?layout=grid"),
     "random": (Role.READER, "/random/"),
     "book": (Role.READER, "/books/1/"),
     "tags": (Role.READER, "/tags/"),
