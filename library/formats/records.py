@@ -44,6 +44,7 @@ class Raw:
         self.title = title
         self.fields = fields
         self.source_id = source_id
+        self.other_source_ids: Sequence[str] = ()  # only our own exports have them
         self.tags = tags
         self.status = status  # One of the five. Empty says that the book has none now; None says nothing.
         self.columns: dict[str, str] = {}  # what no field takes, by header
@@ -58,6 +59,7 @@ class Record:
     row: int
     values: dict[str, Any] = field(default_factory=dict)  # the title, authors and ISBN, and what else is given
     source_id: str = ""
+    other_source_ids: Sequence[str] = ()
     tags: list[str] = field(default_factory=list)  # without the status
     status: str | None = None
     status_is_guessed: bool = False
@@ -66,6 +68,10 @@ class Record:
     private_notes: int = 0  # how many were left out
     picture: Path | bytes | None = None
     cover: bytes = b""  # made from the picture, just before the book is saved
+
+    @property
+    def source_ids(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.source_id, *self.other_source_ids])))
 
 
 @dataclass(frozen=True)
@@ -142,6 +148,8 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
             day = keep(lambda spelled: values.day(str(spelled), date_order), typed)
             record.values[name] = day and keep(book_fields.BY_NAME[name].rule, day)
     record.source_id = keep(_source_id, raw.source_id) or ""
+    if raw.other_source_ids:
+        record.other_source_ids = [keep(_source_id, name) or "" for name in raw.other_source_ids[:MOST_ITEMS_READ]]
     if raw.columns or raw.fields.get("extra"):
         _keep_columns(record, raw)
     given = filter(str.strip, raw.tags)

@@ -183,15 +183,15 @@ class Draft:
             self.change_source_ids({book: deleted[book]["source_ids"] for book in batch})
 
     def change_source_ids(self, gain: dict[int, list[str]], lose: dict[int, list[str]] | None = None) -> None:
-        """Gives books source ids, except those that another book has by now, and takes some away."""
+        """Takes source ids away, and then gives books some, except those that another book has by now."""
+        for book, names in (lose or {}).items():
+            SourceId.objects.filter(book_id=book, name__in=names).delete()
+            self._source_id_edit(book)[0].extend(names)
         owners = {name: book for book, names in gain.items() for name in names}
         taken = set(SourceId.objects.filter(name__in=sql.any_of(owners)).values_list("name", flat=True))
         sql.insert(SourceId, [SourceId(name=name, book_id=book) for name, book in owners.items() if name not in taken])
-        for book in {*owners.values(), *(lose or ())} - self.created:
-            lost = lose.get(book, []) if lose else []
-            if lost:
-                SourceId.objects.filter(book_id=book, name__in=lost).delete()
-            self.edited.setdefault(book, {})["source_ids"] = [lost, gain.get(book, [])]
+        for book in set(owners.values()) - self.created:
+            self._source_id_edit(book)[1].extend(gain[book])
 
     def relink(self, add: Collection[Pair] = (), remove: Collection[Pair] = ()) -> None:
         """Adds and removes links, unchecked: library.operations.links has the rules."""
@@ -238,6 +238,9 @@ class Draft:
             del changes[name]
         if not changes:
             del self.edited[book]
+
+    def _source_id_edit(self, book: int) -> list[Any]:
+        return self.edited.setdefault(book, {}).setdefault("source_ids", [[], []])
 
     def _prepare(self, book: Book) -> None:
         book.derive_keys()

@@ -34,6 +34,11 @@ class DraftReadings:
         self.load([book])
         return self._after.get(book, {}).get(reader) or self._before[book].get(reader, UNREAD)
 
+    def readers_of(self, book: int) -> list[str]:
+        """Those who had a reading of the book before the draft."""
+        self.load([book])
+        return list(self._before[book])
+
     def set(self, book: int, reader: str, values: Values) -> None:
         if (wanted := self.of(book, reader) | values) != self.of(book, reader):
             self._after[book][reader] = wanted

@@ -21,6 +21,8 @@ ENTRIES_DETAILED = 60
 LINES_DETAILED = 50
 # All else that the journal records of a book is bookkeeping.
 _LABELS = {field.name: field.label for field in book_fields.FIELDS} | {"status": "Status", "cover": "Cover"}
+# These hold books' ids, which would tell a person nothing.
+_OF_BOOKS = (Kind.REJECTED, Kind.MERGED, Kind.APART)
 
 
 class Difference(NamedTuple):
@@ -87,6 +89,12 @@ def note_of(change: Change) -> str:
     return str(first[0].get("note", "")) if change.undoes_id else ""
 
 
+def merged_books(change: Change) -> dict[int, int]:
+    """The books that the change merged away, each with the one that it went into."""
+    links = change.entries.filter(first_book=None).values_list("records__linked", flat=True)
+    return {int(gone): int(kept) for linked in links for kind, gone, kept in linked or () if kind == Kind.MERGED}
+
+
 def details(change: Change, book: int | None = None) -> Details:
     """What the change did to one book, or to tags and links in all."""
     entries = (_entries_of_book(book) if book else Entry.objects).filter(change=change).order_by("revision")
@@ -95,7 +103,7 @@ def details(change: Change, book: int | None = None) -> Details:
         return _done_to(book, effects, reader_names())
     added, removed = (Counter(chain.from_iterable(tags.values())) for tags in (effects.added, effects.removed))
     is_counted = not entries[ENTRIES_DETAILED:].exists()
-    linked, unlinked = ([p for p in pairs if p.kind != Kind.REJECTED] for pairs in (effects.linked, effects.unlinked))
+    linked, unlinked = ([p for p in pairs if p.kind not in _OF_BOOKS] for pairs in (effects.linked, effects.unlinked))
     return Details(
         added.most_common(LINES_DETAILED),
         removed.most_common(LINES_DETAILED),
@@ -123,9 +131,11 @@ def changed_books(change: Change, books: list[int]) -> list[ChangedBook]:
     gone = set(books) - rows.keys()
     deletions = _entries_near(gone).filter(tagging__has_key="deleted").order_by("revision")
     records = rows | Effects.of(deletions, gone).deleted
-    names = reader_names()
+    names, merged = reader_names(), merged_books(change)
 
     def fate(book: int) -> str:
+        if book in merged:
+            return "merged away"
         if book in effects.deleted:
             return "deleted"
         return "deleted since" if book in gone else "added" if book in effects.created else ""

@@ -1,4 +1,4 @@
-"""Aliases, nesting, shelves, rules, and what was dismissed, blocked or rejected, in memory."""
+"""Aliases, nesting, shelves, rules, merged books, and what was dismissed, blocked or rejected, in memory."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -23,6 +23,8 @@ _DESCRIPTIONS: dict[str, str] = {
     Kind.RULE: "the rule that gives {} to {}",
     Kind.BLOCKED: "the block on {}",
     Kind.REJECTED: "a rejected proposal of {}",
+    Kind.MERGED: "a merge of two books",
+    Kind.APART: "the mark that two books differ",
 }
 # What a link's source and target are. A name stays as it is when tags are renamed.
 _ENDS: dict[str, tuple[str, str]] = {
@@ -33,6 +35,8 @@ _ENDS: dict[str, tuple[str, str]] = {
     Kind.RULE: ("tag", "query"),
     Kind.BLOCKED: ("name", "name"),
     Kind.REJECTED: ("tag", "name"),
+    Kind.MERGED: ("name", "name"),
+    Kind.APART: ("name", "name"),
 }
 
 
@@ -130,6 +134,16 @@ class Vocabulary:
         return {tag: list(map(int, books)) for tag, books in groups.items()}
 
     @cached_property
+    def merged_books(self) -> dict[int, int]:
+        """The book that each was merged into, which may have been merged or deleted in turn."""
+        return {int(pair.source): int(pair.target) for pair in self.of_kind(Kind.MERGED)}
+
+    @cached_property
+    def books_apart(self) -> set[tuple[int, ...]]:
+        """The dismissed pairs of books, as merges have left them, with the lower id first."""
+        return {tuple(sorted(self.book_now(int(end)) for end in pair[1:])) for pair in self.of_kind(Kind.APART)}
+
+    @cached_property
     def parents(self) -> dict[str, set[str]]:
         groups = _grouped(pair.key[1:] for pair in self.of_kind(Kind.PARENT))
         return {child: set(parents) for child, parents in groups.items()}
@@ -144,6 +158,17 @@ class Vocabulary:
         """The spellings of the tags that are nested or have an alias, which may have no books."""
         names = [name for pair in self.of_kind(Kind.PARENT) for name in pair[1:]]
         return {identity(name): name for name in [*(pair.target for pair in self.aliases.values()), *names]}
+
+    def merges_of(self, book: int) -> list[int]:
+        """The book, the one that it was merged into, and so on."""
+        books = [book]
+        while (book := self.merged_books.get(book, book)) not in books:  # Redoing an old merge can close a circle.
+            books.append(book)
+        return books
+
+    def book_now(self, book: int) -> int:
+        """The book that stands for this one after all merges."""
+        return book if (last := self.merges_of(book)[-1]) in self.merged_books else last
 
     def spelling(self, name: str) -> str:
         """The name itself, or its tag's if it is an alias."""

@@ -145,6 +145,8 @@ class SourceId(models.Model):
     # Our own sources: see library.transfer.demo and library.transfer.importing.twins.
     DEMO = "demo"
     TWIN = "booktags"
+    # Not a source: the ISBN of a book that was merged into this one.
+    ISBN = "isbn"
     # These number each person's copy, where others number the book.
     PER_COPY = frozenset({"librarything", "calibre"})
 
@@ -153,6 +155,21 @@ class SourceId(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def of_isbn(cls, isbn: str) -> str:
+        return f"{cls.ISBN}:{isbn}"
+
+    @classmethod
+    def lasting(cls, names: Iterable[str]) -> list[str]:
+        """The ids that outlast a merge. Removing the demo must not take a book of your own with it."""
+        return [name for name in names if not name.startswith(f"{cls.DEMO}:")]
+
+
+def with_isbn(isbn: str) -> models.QuerySet[Book]:
+    """The books that have the ISBN, or that a book with it was merged into."""
+    merged = SourceId.objects.filter(name=SourceId.of_isbn(isbn)).values("book_id")
+    return Book.objects.filter(id__in=Book.objects.filter(isbn=isbn).values("id").union(merged))
 
 
 def get_book(book_id: int) -> Book:

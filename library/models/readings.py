@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.db import models
@@ -43,3 +44,22 @@ def split_name(name: str) -> tuple[str, str]:
     """The value's own name and its reader, who is nobody for a field of the book."""
     own, _, reader = name.partition("@")
     return own, reader
+
+
+def merged_source(source: str, book: int) -> str:
+    """What `last_imported` calls a source when its row is that of a book that was merged away."""
+    return f"{source}~{book}"
+
+
+def before_merging(source: str) -> str:
+    return source.partition("~")[0]
+
+
+def memory_after_merge(kept: str, other: str, other_book: int) -> str:
+    """Joins the `last_imported` of two readings. One file may have a row for each book, so each keeps its own lines."""
+    lines = kept.splitlines()
+    for line in other.splitlines():
+        source = re.split("[ :]", line)[0]
+        if source != "row":
+            lines.append(line if "~" in source else merged_source(source, other_book) + line.removeprefix(source))
+    return "\n".join(lines)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from library import text
+from library.analysis import side_by_side
 from library.errors import Stale
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
@@ -16,6 +17,16 @@ def same_books(find: Callable[[Snapshot], BookSet], fingerprint: str) -> Check:
     def check(snapshot: Snapshot) -> None:
         if find(snapshot).fingerprint != fingerprint:
             raise Stale("These are no longer the books that you saw.")
+
+    return check
+
+
+def same_in_all(books: list[int], shown: str) -> Check:
+    """Checks that the books' fields, tags, readings and source ids still have that fingerprint."""
+
+    def check(snapshot: Snapshot) -> None:
+        if side_by_side.fingerprint(side_by_side.whole_books(snapshot, books).values()) != shown:
+            raise Stale("One of these books has been changed, merged or deleted since you saw it.")
 
     return check
 

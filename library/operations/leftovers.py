@@ -34,15 +34,30 @@ def leftovers(done: Reversal) -> str:
 
 def _books(done: Reversal) -> Iterator[str]:
     coming, going = done.coming, done.going
+    absent = done.own_books - going - done.staying - done.to_restore - done.to_delete
+    merged = absent & done.draft.vocabulary.merged_books.keys()
     for books, singular, plural in (
         (going & done.staying, "is kept", "are kept"),
-        (done.own_books - going - done.staying - done.to_restore - done.to_delete, "stays deleted", "stay deleted"),
+        (absent - merged, "stays deleted", "stay deleted"),
+        (merged, "stays merged into a book that keeps what it got", "stay merged into books that keep what they got"),
+        (
+            _changed_since_merging(done),
+            "takes its later changes away with it",
+            "take their later changes away with them",
+        ),
         (done.to_delete - going, "goes too, as its adding was undone", "go too, as their adding was undone"),
         (done.to_restore - coming, "is back too", "are back too"),
         (_newer_copies(done), "is there twice now", "are there twice now"),
     ):
         if books:
             yield f"{_named(done, books)} {singular if len(books) == 1 else plural}"
+
+
+def _changed_since_merging(done: Reversal) -> set[int]:
+    """Finds the books that a redone merge takes away with more than it carried over the first time."""
+    books = done.stretch.book_merges.get(done.change, {}).keys() & done.to_delete
+    later = (step for step in done.stretch.steps(books) if step.change > done.change) if books else ()
+    return set().union(*(step.worked_on() for step in later if not step.is_undo and done.stretch.stood(step.change)))
 
 
 def _newer_copies(done: Reversal) -> set[int]:

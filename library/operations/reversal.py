@@ -1,12 +1,15 @@
 """Makes a draft go from how things are to how they would be with one change undone, or redone."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 
 from library import sql
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.replay.lives import Lives
 from library.journal.replay.playing import Replay
+from library.journal.replay.source_ids import Held
 from library.journal.replay.stretch import Stretch
 from library.journal.replay.world import World
 from library.journal.vocabulary import Kind, Pair
@@ -23,7 +26,7 @@ class Reversal:
         self.draft, self.stretch, self.change = draft, stretch, change
         self.is_redo = not stretch.stood(change)
         self.own_books = stretch.books_of(change)
-        books = self.own_books | stretch.books_within_reach(change)
+        books = stretch.with_merged(self.own_books | stretch.books_within_reach(change))
         self.lives = Lives(stretch, books)
         added = {book for book, adding in self.lives.added_by.items() if adding == change}
         deleted = {book for book, deletions in self.lives.deleted_by.items() if change in deletions}
@@ -44,11 +47,17 @@ class Reversal:
         self._before = as_it_is.play(stretch.steps(self.staying)).world
         self.replay = Replay(stretch, self.lives, start, self._will_stand).play(stretch.steps(self.alive))
         self._after = self.replay.world
+        self._ids_before, self._ids_after = self.lives.source_ids.outcomes(
+            partial(self._counts, stretch.stood), partial(self._counts, self._will_stand)
+        )
         self.refused_links: list[Pair] = []
 
     def run(self) -> None:
         self.draft.delete(sorted(self.to_delete))
+        # An id has one book, so it is taken from one before another gets it.
+        self.draft.change_source_ids({}, lose=self._ids_only_in(self._ids_before, self._ids_after))
         self._restore_books()
+        self.draft.change_source_ids(self._ids_only_in(self._ids_after, self._ids_before))
         self._set_fields()
         # Aliases go before the tags change and come back after, so that tags return under their own names.
         self._take_out_links()
@@ -59,14 +68,25 @@ class Reversal:
     def _will_stand(self, change: int) -> bool:
         return self.stretch.stood(change) != (change == self.change)
 
+    def _counts(self, stands: Callable[[int], bool], change: int, book: int) -> bool:
+        """Whether what a change did to a book counts. One that outlives its adding stays as it was added."""
+        return stands(change) or self.lives.added_by.get(book) == change
+
+    def _ids_only_in(self, one: Held, other: Held) -> dict[int, list[str]]:
+        return {
+            book: names
+            for book in sorted(one.keys() & self.staying)
+            if (names := [name for name, has_it in one[book].items() if has_it and not other[book].get(name)])
+        }
+
     def _restore_books(self) -> None:
         records = {book: self.lives.last_record[book] for book in sorted(self.to_restore)}
         for (book, name), value in self._after.fields.items():
             if book in records:
                 records[book][name] = value
-        for (book, name), has_it in self._after.has_source_id.items():
-            if book in records and has_it != (name in (names := records[book]["source_ids"])):
-                (names.append if has_it else names.remove)(name)
+        for book, record in records.items():
+            held = dict.fromkeys(record["source_ids"], True) | self._ids_after.get(book, {})
+            record["source_ids"] = [name for name, has_it in held.items() if has_it]
         self.draft.restore(records)
 
     def _set_fields(self) -> None:
@@ -78,12 +98,6 @@ class Reversal:
             self.draft.readings.load(batch)
             for row in Book.objects.filter(id__in=sql.any_of(batch)):
                 self.draft.edit(row, values[row.id])
-        gained: dict[int, list[str]] = defaultdict(list)
-        lost: dict[int, list[str]] = defaultdict(list)
-        for (book, name), has_it in self._after.has_source_id.items():
-            if book in self.staying and has_it != self._before.has_source_id[book, name]:
-                (gained if has_it else lost)[book].append(name)
-        self.draft.change_source_ids(gained, lost)
 
     def _take_out_links(self) -> None:
         """Takes out those that are no longer wanted, and aliases whose name is needed for a tag again."""

@@ -6,7 +6,7 @@ from library import text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.entries import count_changed_books
-from library.journal.history import get_change
+from library.journal.history import get_change, merged_books
 from library.journal.replay.stretch import Stretch
 from library.journal.undos import Undos
 from library.journal.writing import Outcome, write
@@ -67,6 +67,8 @@ def may_undo(account: Account | None, change: Change) -> bool:
 def _check_right_to_undo(account: Account | None, change: Change) -> None:
     """Readings are their account's and the administrators' to undo. All else is the editors'."""
     if not account or account.is_administrator or (account.is_editor and change.account_id == account.pk):
+        return
+    if account.is_editor and merged_books(change):  # Like a deletion's, its undo only gives readings back.
         return
     entries = change.entries.filter(records__has_key="edited") if account.is_editor else change.entries
     for tagging, records in entries.values_list("tagging", "records").iterator(chunk_size=50):

@@ -12,6 +12,7 @@ from library.index.snapshot import Snapshot
 from library.journal.reading import kept_between_tries
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, Entry
+from library.models.books import with_isbn
 from library.query import tree
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, And, ChangedBy, Exactly, Isbn, Not, Or, Query, Range, Tag, Term, Untagged, Words
@@ -83,7 +84,7 @@ def _of_a_term(snapshot: Snapshot, term: Term) -> BookSet:
         case Tag():
             return snapshot.books_including_nested([vocabulary_at(snapshot).resolve(term.name)])
         case Isbn():
-            books = Book.objects.filter(isbn=term.digits)
+            books = with_isbn(term.digits)
             return BookSet.from_ids(list(books.values_list("id", flat=True)), snapshot.highest_book)
         case Range():
             return _in_range(snapshot, term.field, term.low, term.high)

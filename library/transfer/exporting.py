@@ -13,7 +13,7 @@ from library.formats.sources import booktags_csv
 from library.index.snapshot import Snapshot
 from library.journal.readers import PUBLIC, acting_as, attach_readings
 from library.journal.reading import read
-from library.models import Book, Cover
+from library.models import Book, Cover, SourceId
 from library.query.tree import Query
 from library.search.matching import matching
 from library.search.readings import mean_ratings
@@ -68,7 +68,11 @@ def exported(snapshot: Snapshot, ids: list[int], *, with_extra: bool = False) ->
 
 def _kept_apart(snapshot: Snapshot, ids: list[int], with_extra: bool) -> list[Exported]:
     books, twins = exported(snapshot, ids, with_extra=with_extra), twin_ids(ids)
-    return [book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books]
+    by_id = {book["id"]: book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books}
+    for book, name in sorted(SourceId.objects.filter(book_id__in=sql.any_of(by_id)).values_list("book_id", "name")):
+        if name != by_id[book]["source_id"]:
+            by_id[book].setdefault("other_source_ids", []).append(name)
+    return list(by_id.values())
 
 
 def _with_covers(books: list[Exported]) -> Iterator[Exported]:

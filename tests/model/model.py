@@ -17,6 +17,7 @@ from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Account, Change, Reading
 from library.operations import shelves, tags
 from library.operations.books import delete_books, edit_book, retag_books
+from library.operations.merging_books import FURTHEST_FIRST, merge_books
 from library.operations.undo import undo
 from library.query import tree
 from library.query.parser import parse
@@ -206,6 +207,20 @@ class Model:
         delete_books(None, doomed)
         for number in doomed:
             del self.books[number]
+
+    def merge_books(self):
+        """Mostly among the first few, so that one merge meets another."""
+        if len(few := list(self.books)[:5]) > 2:
+            keep, *others = self.random.sample(few, self.random.choice([2, 2, 3]))
+            merge_books(None, keep, others)
+            kept = self.books[keep]
+            for other in map(self.books.pop, others):
+                kept["tags"] |= other["tags"]
+                kept["year"] = kept["year"] or other["year"]
+                for reader, theirs in other["readings"].items():
+                    own = kept["readings"].get(reader, UNREAD)
+                    status = min(own["status"], theirs["status"], key=FURTHEST_FIRST.index)
+                    kept["readings"][reader] = {"status": status, "rating": own["rating"] or theirs["rating"]}
 
     def rename(self):
         self.tags.append(f"t{len(self.tags)}")

@@ -42,6 +42,7 @@ def test_the_catalogue_behaves_like_sets(seed, redis, low_thresholds):
     model = Model(seed)
     operations = [
         *(model.add, model.import_some, model.import_some, model.edit, model.edit, model.retag, model.delete),
+        model.merge_books,
         *(model.merge, model.respell, model.delete_tag, model.nest, model.nest, model.unnest, model.alias),
         *(model.shelve, model.undo_latest, model.undo_latest, model.undo_any_and_redo, redis.flushall),
         *(model.rate, model.mark_many),

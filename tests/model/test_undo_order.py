@@ -12,7 +12,7 @@ from library.operations.undo import undo
 from library.tags import identity
 from library.transfer import backups
 from tests.model.model import Model, stored_readings
-from tests.support.catalogue import all_books
+from tests.support.catalogue import all_books, source_ids_of
 
 SEEDS = range(int(os.environ.get("UNDO_SEEDS", 12)))
 
@@ -24,6 +24,7 @@ def history(seed):
     operations += [model.merge, model.merge, model.rename, model.rename, model.rename]
     operations += [model.nest, model.unnest, model.alias, model.shelve, model.undo_or_redo_any]
     operations += [model.rate, model.rate, model.mark_many]
+    operations += [model.merge_books] * 4
     model.step(model.import_some)
     for _ in range(30):
         model.step(model.random.choice(operations))
@@ -34,7 +35,9 @@ def history(seed):
 def state():
     readings = stored_readings()
     books = [
-        book | {"tags": sorted(map(identity, book["tags"])), "readings": readings.get(book["id"])}
+        book
+        | {"tags": sorted(map(identity, book["tags"])), "readings": readings.get(book["id"])}
+        | {"source_id": None, "other_source_ids": source_ids_of(book["id"])}  # Which comes first may differ.
         for book in all_books()
     ]
     return books, set(read(vocabulary_at).pairs)

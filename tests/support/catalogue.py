@@ -7,6 +7,7 @@ from html import unescape
 from library.formats.recognition import open_file
 from library.formats.records import BookFile, Options, Raw, checked
 from library.journal.reading import read
+from library.models import SourceId
 from library.operations.books import add_book
 from library.search.matching import understand
 from library.search.results import search
@@ -39,6 +40,10 @@ def json_lines(*books):
 
 def tags_of(book):
     return read(lambda snapshot: snapshot.tags_on([book]))[book]
+
+
+def source_ids_of(book):
+    return set(SourceId.objects.filter(book_id=book).values_list("name", flat=True))
 
 
 def found(query="", **options):

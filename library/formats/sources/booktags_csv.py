@@ -11,13 +11,14 @@ from library.formats import cells, json_text
 from library.formats.records import Raw, from_cells
 from library.formats.tables import Row, TableFormat
 
-COLUMNS = ("id", *book_fields.NAMES, "source_id", "tags")
+COLUMNS = ("id", *book_fields.NAMES, "source_id", "tags", "other_source_ids")
 _LISTS = [field.name for field in book_fields.FIELDS if field.kind is Kind.LIST]
 
 
 def row_of(book: dict[str, Any]) -> list[object]:
     spelled = book | {
         "tags": cells.join(book["tags"], ","),
+        "other_source_ids": cells.join(book.get("other_source_ids", []), ";"),
         "extra": json.dumps(book["extra"], ensure_ascii=False) if book["extra"] else "",
         # With a hyphen it is text. As a number, Excel would round it to 9.78E+12.
         "isbn": book["isbn"] and f"{book['isbn'][:3]}-{book['isbn'][3:]}",
@@ -33,7 +34,9 @@ def _read(row: Row) -> Raw:
     fields["added"] = "" if "id" in book else None  # An exported book may have none; a row added by hand gets today's.
     if "extra" in fields:
         fields["extra"] = _extra(fields["extra"])
-    return Raw(**fields, source_id=book.get("source_id", ""), tags=cells.split(book.get("tags", ""), ","))
+    raw = Raw(**fields, source_id=book.get("source_id", ""), tags=cells.split(book.get("tags", ""), ","))
+    raw.other_source_ids = cells.split(book.get("other_source_ids", ""), ";")
+    return raw
 
 
 def _extra(cell: str) -> dict[str, str]:
@@ -47,6 +50,6 @@ def _extra(cell: str) -> dict[str, str]:
 FORMAT = TableFormat(
     name="Booktags CSV",
     recognised_by=[{"title", "authors", "source_id", "tags"}],
-    columns={name: name for name in COLUMNS} | {"id": ""},
+    columns={name: name for name in COLUMNS} | {"id": "", "other_source_ids": "source_id"},
     read=_read,
 )

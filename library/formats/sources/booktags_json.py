@@ -14,7 +14,8 @@ from library.formats.records import BookFile, Options, Raw
 
 PROFILE = Profile(
     name="Booktags JSON Lines",
-    columns={name: name for name in (*book_fields.NAMES, "source_id", "tags")} | {"id": "", "cover_base64": "cover"},
+    columns={name: name for name in (*book_fields.NAMES, "source_id", "tags")}
+    | {"id": "", "cover_base64": "cover", "other_source_ids": "source_id"},
     is_open=True,
 )
 _BY_KIND = {Kind.LIST: JsonObject.many, Kind.ISBN: JsonObject.many, Kind.MAPPING: JsonObject.mapping}
@@ -32,6 +33,7 @@ def _read(book: JsonObject) -> Raw:
     readers = filter(None, map(_READERS.get, book.members))
     fields: dict[str, Any] = {name: read(book, name) for name, read in readers}
     raw = Raw(**fields, source_id=book.one("source_id"), tags=book.many("tags"))
+    raw.other_source_ids = book.many("other_source_ids")
     try:
         if cover := book.one("cover_base64"):
             raw.picture = b64decode(cover)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from library.journal.replay.source_ids import SourceIds
 from library.journal.replay.stretch import Stretch
 
 
@@ -18,7 +19,9 @@ class Lives:
         self._worked_on_by: dict[int, set[int]] = defaultdict(set)
         # In use although no standing change accounts for them, as the first release's undo could leave them.
         self._adopted: set[int] = set()
+        self.source_ids = SourceIds(stretch)
         for step in stretch.steps(books):
+            self.source_ids.note(step)
             self.last_record.update(pair for pair in step.records.get("deleted", ()) if pair[0] in books)
             # A look-up is nobody's work, so it keeps no book whose import is undone.
             if step.is_undo or stretch.is_by_name(step.change) or step.change in stretch.look_ups:

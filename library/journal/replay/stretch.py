@@ -57,11 +57,14 @@ class Stretch:
         # Changes whose effect follows from tags' names, whichever books had them at the time.
         self.moves: dict[int, list[Pair]] = {}  # renames, merges and new aliases, as the aliases that they made
         self.deleted_tags: dict[int, list[str]] = {}
+        self.book_merges: dict[int, dict[int, int]] = {}  # change -> book -> the one that it went into
         for step in self.steps(set()):
             if not step.is_undo and "as_recorded" not in step.records:
                 old = {identity(pair.source) for pair in step.links("unlinked") if pair.kind == Kind.ALIAS}
                 if new := [p for p in step.links("linked") if p.kind == Kind.ALIAS and identity(p.source) not in old]:
                     self.moves[step.change] = new
+                if merged := {int(p.source): int(p.target) for p in step.links("linked") if p.kind == Kind.MERGED}:
+                    self.book_merges[step.change] = merged
                 if "deleted_tags" in step.records:
                     self.deleted_tags[step.change] = step.records["deleted_tags"]
         with_books = Change.objects.filter(id__in=sql.any_of(self.moves), books__gt=0)
@@ -92,6 +95,13 @@ class Stretch:
     def books_of(self, change: int) -> set[int]:
         lists = self._entries.filter(change=change).values_list("books", flat=True)
         return {int(book) for books in lists for book in books.split()}
+
+    def with_merged(self, books: set[int]) -> set[int]:
+        """These books, and all that merges have ever joined them to."""
+        families = [{*merged, *merged.values()} for merged in self.book_merges.values()]
+        while more := {book for family in families if not books.isdisjoint(family) for book in family} - books:
+            books = books | more
+        return books
 
     def books_within_reach(self, change: int) -> set[int]:
         """The books that a change by name can bear on: all that gained or lost its tags, under any of their names."""

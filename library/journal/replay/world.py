@@ -26,7 +26,6 @@ class World:
     links: dict[tuple[str, ...], Pair] = field(default_factory=dict)
     # Only those that change during the stretch.
     fields: dict[tuple[int, str], object] = field(default_factory=dict)
-    has_source_id: dict[tuple[int, str], bool] = field(default_factory=dict)
 
     # Tag -> the slots of links that have had to do with it. It is made when a tag first moves or goes.
     _slots: dict[str, dict[tuple[str, ...], None]] | None = None
@@ -52,7 +51,7 @@ class World:
     def copy(self, books: set[int]) -> "World":
         """A world of its own, with the tags of just these books."""
         holders = defaultdict(set, {tag: held & books for tag, held in self.holders.items()})
-        others = (self.spellings, self.respelled, self.links, self.fields, self.has_source_id)
+        others = (self.spellings, self.respelled, self.links, self.fields)
         return World(holders, *map(copy, others))  # type: ignore[arg-type]
 
     def spelling(self, tag: str) -> str:
@@ -68,10 +67,7 @@ class World:
     def edit(self, step: Step, books: set[int], *, is_forwards: bool, with_readings: bool = True) -> None:
         for book, changes in step.records.get("edited", ()):
             for name, (old, new) in changes.items() if book in books else ():
-                if name == "source_ids":
-                    self.has_source_id |= {(book, lost): not is_forwards for lost in old}
-                    self.has_source_id |= {(book, gained): is_forwards for gained in new}
-                elif with_readings or not split_name(name)[1]:
+                if name != "source_ids" and (with_readings or not split_name(name)[1]):
                     self.fields[book, name] = new if is_forwards else old
 
     def link(self, pairs: Iterable[Pair]) -> None:

@@ -33,6 +33,12 @@ class Deletions:
                     self._by_key[key].append(book)
                 yield book, values
 
+    def take_source_ids(self, book: int, away_from: Iterable[int]) -> None:
+        """Leaves the ids of one deleted book out of those of some others."""
+        own = self.books[book].source_ids if book in self.books else []
+        for other in filter(None, map(self.books.get, away_from)):
+            other.source_ids = [name for name in other.source_ids if name not in own]
+
     def known_by(self, records: Iterable[Signature]) -> set[int]:
         """The deleted books that share a source id, an ISBN or a name with any of these records."""
         if not self.books:

@@ -15,7 +15,8 @@ from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
 from library.journal.history import books_changed_by
 from library.journal.writing import write
-from library.models import Account, Book, Catalogue, Change
+from library.models import Account, Book, Catalogue, Change, SourceId
+from library.models.readings import merged_source
 from library.operations.covers import store_cover
 from library.transfer.importing import merging, placements
 from library.transfer.importing.covers import load_covers
@@ -124,12 +125,10 @@ def plan_batch(
     """Retags the draft and works out the rest, saving nothing. `seen` has the books of earlier batches."""
     edits.catch_up(draft.snapshot)
     wanted = {
-        place: Signature.of(record.values, [record.source_id] if record.source_id else [])
-        for place, record in enumerate(records)
-        if record.values
+        place: Signature.of(record.values, record.source_ids) for place, record in enumerate(records) if record.values
     }
     known = find(list(wanted.values()), edits)
-    books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(i.book for i in known))}
+    books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(i.merged_into or i.book for i in known))}
     draft.load_tags(books)
     draft.readings.load(books)
     placed_before = placements.recall(draft, books)
@@ -153,6 +152,11 @@ def plan_batch(
             signature, outcome = row, "new"
             signature.book = _create(draft, batch, record, source, edits)
             matcher.add(signature)
+        elif signature.merged_into:
+            book, is_repeated = books[signature.merged_into], matcher.has_seen(signature)
+            batch.source_ids.setdefault(book.id, []).extend(matcher.learn(signature, row))
+            changed = _merge_for_another(draft, batch, book, signature.book, record, source, edits, is_repeated)
+            outcome = "repeated" if is_repeated else "updated" if changed else "unchanged"
         elif signature.is_deleted:
             outcome, new_ids = "deleted", matcher.learn(signature, row)
             batch.note("book deleted")
@@ -234,6 +238,28 @@ def _merge(draft: Draft, batch: Batch, book: Book, record: Record, edits: OwnEdi
     tagged = _add_tags(draft, book, record, edits)
     covered = _add_cover(batch, book, record, edits)
     return bool(values) or tagged or covered
+
+
+def _merge_for_another(
+    draft: Draft,
+    batch: Batch,
+    book: Book,
+    gone: int,
+    record: Record,
+    source: Source,
+    edits: OwnEdits,
+    is_repeated: bool,
+) -> bool:
+    """Gives a book the row of one that was merged into it, and says whether that changed it."""
+    record.tags = [tag for tag in record.tags if gone not in edits.untagged.get(draft.vocabulary.resolve(tag), ())]
+    changed = _merge(draft, batch, book, record, edits)
+    # Nothing remembers what our own exports said, so one from before the merge would pass for news.
+    if is_repeated or source.name == SourceId.TWIN:
+        before = draft.readings.of(book.id, draft.snapshot.reader)
+        _fill_reading(draft, book, record, edits)
+        return changed or before != draft.readings.of(book.id, draft.snapshot.reader)
+    own = replace(source, name=merged_source(source.name, gone))
+    return _merge_reading(draft, batch, book, record, own, edits, rivals=list, knows_book=False) or changed
 
 
 def _has_removed_tags(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> bool:

@@ -10,6 +10,7 @@ from library import sql
 from library.index.snapshot import Snapshot
 from library.journal.origins import BooksByTag, removed_by_hand
 from library.journal.undos import Undos
+from library.journal.vocabulary import Vocabulary, vocabulary_at
 from library.models import Book, Catalogue, Change, Entry
 from library.models.books import name_key
 from library.models.readings import split_name
@@ -27,6 +28,7 @@ class OwnEdits:
         self.former_titles: dict[int, set[str]] = defaultdict(set)
         self.former_isbns: dict[str, int] = {}
         self.deleted = Deletions()
+        self.merged_into: dict[int, int] = {}  # after all merges
         self._revision = 0
         self._reader = ""
 
@@ -59,8 +61,19 @@ class OwnEdits:
         renamed = {book for book, _ in renames}
         last_values = {book: values for book, values in self.deleted.note(entries, undone) if book in renamed}
         self._note_former_names(renames, last_values)
+        self._note_merges(vocabulary_at(snapshot))
         self.untagged = removed_by_hand(snapshot, counting_deleted_tags=True)
         self._revision = snapshot.revision
+
+    def _note_merges(self, vocabulary: Vocabulary) -> None:
+        """Lets what was cleared in a merged book stay cleared, and each id name the book that had it first."""
+        self.merged_into = {book: vocabulary.book_now(book) for book in vocabulary.merged_books}
+        for book, kept in self.merged_into.items():
+            self.fields[kept] |= self.fields[book]
+            self.deleted.take_source_ids(book, vocabulary.merges_of(book)[1:])
+        for (book, name), items in list(self.dropped.items()):
+            if book in self.merged_into:
+                self.dropped[self.merged_into[book], name] |= items
 
     def _note_fields(self, book: int, changes: dict[str, list[Any]], importing: str) -> None:
         for given, (old, new) in changes.items():

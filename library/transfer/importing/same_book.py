@@ -8,13 +8,13 @@ from copy import copy, deepcopy
 from django.db.models import Exists, OuterRef, QuerySet
 
 from library import sql
+from library.analysis.titles import are_one_title
 from library.models import Book, Entry, SourceId
 from library.models.books import name_key
 from library.transfer.importing.own_edits import OwnEdits
 from library.transfer.importing.placements import Placements
 from library.transfer.importing.sieve import Sieve
 from library.transfer.importing.signatures import TRAIT_FIELDS, Signature, Traits, agree, traits_of
-from library.transfer.importing.titles import are_one_title
 
 # The books of a file's rows so far, with what those rows said. To save memory, that is None if the book says the same.
 Seen = dict[int, Traits | None]
@@ -46,7 +46,8 @@ class Matcher:
         self._sieves: dict[str | int, Sieve] = {}
         # The books that a row may be though it disagrees with them, since no row has yet said what they say.
         self._unclaimed: dict[str | int, list[Signature]] = defaultdict(list)
-        for each in sorted(self._by_id.values(), key=lambda book: not book.is_deleted):
+        # The last to have an id gets it: a merged book's row is told from that of the book that stayed.
+        for each in sorted(self._by_id.values(), key=lambda book: (bool(book.merged_into), not book.is_deleted)):
             self._by_source_id |= dict.fromkeys(each.source_ids, each)
             self._index(each, {*each.shared_keys, *each.former_name_keys})
         # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
@@ -67,13 +68,13 @@ class Matcher:
     def find(self, record: Signature) -> Signature | None:
         """The book that fits best. That is the one that the row had before, and among equals the oldest."""
         identified = self._identified(record)
-        if identified and not identified.is_deleted:
+        if identified and not identified.is_unwanted:
             return identified
         if book := self._as_before(record):
             return book
         agreeing = self._agreeing(record)
         if identified:  # It was deleted, perhaps because the catalogue had it twice.
-            return self._closest((book for book in agreeing if not book.is_deleted), record) or identified
+            return self._closest((book for book in agreeing if not book.is_unwanted), record) or identified
         unclaimed = (book for key in record.shared_keys for book in self._unclaimed.get(key, ()))
         return self._closest(agreeing, record) or self._closest(unclaimed, record)
 
@@ -110,7 +111,7 @@ class Matcher:
         said = record.traits | self._said_of(book)
         if book.is_deleted:
             self.seen[book.book] = said
-            return []
+            return self._learn_source_ids(book, record) if book.merged_into else []
         if book.book not in self._by_id and book.fingerprint not in self._placed:
             self._place(book, copy(book))  # A new book stands for its own row, until it is filled.
         self._place(book, record)
@@ -121,7 +122,11 @@ class Matcher:
         if record.isbn and not book.isbn:
             book.isbn = record.isbn
             self._index(book, [record.isbn])
-        new_ids = [source_id for source_id in record.source_ids if source_id not in book.source_ids]
+        return self._learn_source_ids(book, record)
+
+    def _learn_source_ids(self, book: Signature, record: Signature) -> list[str]:
+        owners = ((source_id, self._by_source_id.get(source_id)) for source_id in record.source_ids)
+        new_ids = [source_id for source_id, owner in owners if not owner or owner.is_unwanted]
         book.source_ids += new_ids
         self._by_source_id |= dict.fromkeys(new_ids, book)
         return new_ids
@@ -177,10 +182,11 @@ class Matcher:
             is_renamed = record.name_key in book.former_name_keys
             return (
                 book.traits["title"] != record.traits["title"] and not is_renamed,
-                book.is_deleted,
+                book.is_unwanted,
                 not book.is_same_as(record),
                 bool(record.isbn) and book.isbn != record.isbn,
                 sum(book.traits.get(name, value) != value for name, value in record.traits.items()),
+                book.is_deleted,  # A merge joins notes, so the book that stayed may differ from its own row too.
                 book.book,
             )
 
@@ -195,7 +201,8 @@ class Matcher:
         return any(are_one_title(title, record.title) for title in titles)
 
     def _identified(self, record: Signature) -> Signature | None:
-        return self._by_source_id.get(record.source_ids[0]) if record.source_ids else None
+        books = filter(None, map(self._by_source_id.get, record.source_ids))
+        return min(books, key=lambda book: book.is_unwanted, default=None)
 
     def _said_of(self, book: Signature) -> Traits:
         """What the file's rows so far have said of the book."""
@@ -243,10 +250,15 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
 
     found = _stored(namesakes, same_isbn, same_id) if unknown else _stored_without_traits(same_id)
     deleted = {*edits.deleted.known_by(unknown), *own_twins.values(), *formerly, *former_isbns}
+    if edits.merged_into:
+        deleted |= edits.deleted.known_by(wanted) & edits.merged_into.keys()
     found |= {
         book: deepcopy(edits.deleted.books[book]) for book in (deleted - found.keys()) & edits.deleted.books.keys()
     }
+    kept = {book: edits.merged_into[book] for book in found.keys() & edits.merged_into.keys()}
+    living = set(Book.objects.filter(id__in=sql.any_of(kept.values())).values_list("id", flat=True)) if kept else set()
     for book, signature in found.items():
+        signature.merged_into = kept[book] if kept.get(book) in living else 0
         signature.isbn, signature.former_name_keys = former_isbns.get(book, signature.isbn), formerly.get(book, ())
     for book, name in SourceId.objects.filter(book_id__in=sql.any_of(found)).values_list("book_id", "name"):
         found[book].source_ids.append(name)

@@ -28,12 +28,17 @@ class Signature:
     former_name_keys: tuple[int, ...] = ()
     is_deleted: bool = False
     authors: Sequence[str] = ()  # only a record's are needed
+    merged_into: int = 0  # the living book that gets this deleted one's rows
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source_ids: list[str], book: int = 0) -> "Signature":
         title, authors = values["title"], values["authors"]
         key = name_key(title, authors)
         return cls(values["isbn"], key, source_ids, book, traits_of(values), title, authors=authors)
+
+    @property
+    def is_unwanted(self) -> bool:
+        return self.is_deleted and not self.merged_into
 
     @property
     def sources(self) -> set[str]:

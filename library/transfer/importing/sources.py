@@ -5,6 +5,7 @@ A reading's `last_imported` remembers what each source last said, a line each:
     goodreads:read
     goodreads rating:4.0
     goodreads review:2871910706
+    goodreads~12:to-read  (for the row of book 12, which was merged into this one)
 """
 
 from collections.abc import Callable, Iterable
@@ -13,7 +14,7 @@ from typing import Any
 
 from library.formats.records import BookFile, Record
 from library.models import SourceId
-from library.models.readings import UNKNOWN_SOURCE
+from library.models.readings import UNKNOWN_SOURCE, before_merging
 from library.transfer.importing.signatures import checksum
 
 Values = dict[str, Any]
@@ -70,7 +71,7 @@ class Merge:
     def take(self, name: str, value: object) -> None:
         """Takes what the source now says of one field."""
         given, held, said = _noted(name, value), _noted(name, self._reading[name]), self._said(name)
-        if given == said.get(self._source, ""):
+        if given == said.get(self._source, "") or self._is_known_from_a_merge(said, given):
             return
         last = said.get(self._source, self._last_by_another_name(name, said, held))
         is_in_doubt = False
@@ -88,6 +89,13 @@ class Merge:
         if self._source != SourceId.TWIN or name in self.values or self._source in said or is_in_doubt:
             self._memory[self._source if name == "status" else f"{self._source} {name}"] = given
             self.values["last_imported"] = "\n".join(f"{key}:{each}" for key, each in self._memory.items())
+
+    def _is_known_from_a_merge(self, said: dict[str, str], given: str) -> bool:
+        """Whether the source said just this of another of the merged books, which a row with no id may be taken for."""
+        own = before_merging(self._source)
+        return self._source not in said and (own, given) in {
+            (before_merging(name), each) for name, each in said.items()
+        }
 
     def _may_change(self, name: str, last: str | None, given: str, held: str) -> bool:
         if held == last:

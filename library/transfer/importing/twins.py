@@ -14,7 +14,8 @@ from library.transfer.importing.signatures import Signature
 
 
 def first_source_ids(books: list[int]) -> dict[int, str]:
-    return dict(SourceId.objects.filter(book_id__in=sql.any_of(books)).order_by("-id").values_list("book_id", "name"))
+    ids = SourceId.objects.filter(book_id__in=sql.any_of(books)).exclude(name__startswith=SourceId.of_isbn(""))
+    return dict(ids.order_by("-id").values_list("book_id", "name"))
 
 
 def twin_ids(books: list[int]) -> dict[int, str]:

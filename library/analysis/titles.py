@@ -4,7 +4,7 @@ import re
 
 from library import text
 
-_BRACKETED = re.compile(r"[(\[（][^()\[\]（）]*[)\]）]")
+BRACKETED = re.compile(r"[(\[（][^()\[\]（）]*[)\]）]")
 _BETWEEN_PARTS = re.compile(r"[:;,/=—–：，]|[.!?]\s|\s-+\s")
 _FILLERS = {"a", "an", "and", "the", "book", "part", "vol", "volume"}
 _NUMERALS = {
@@ -22,7 +22,7 @@ def are_one_title(one: str, other: str) -> bool:
 
     "Dune" is "Dune (Dune, #1)" and "Dune: A Novel", but not "Dune Messiah". "Works (1)" is not "Works (2)".
     """
-    numbers, other_numbers = ({word for word in _words(title) if word.isdecimal()} for title in (one, other))
+    numbers, other_numbers = ({word for word in title_words(title) if word.isdecimal()} for title in (one, other))
     if numbers - other_numbers and other_numbers - numbers:
         return False
     fewer, more = sorted((_parts(one), _parts(other)), key=len)
@@ -33,9 +33,10 @@ def are_one_title(one: str, other: str) -> bool:
 
 def _parts(title: str) -> list[str]:
     """The main title and each subtitle, without spaces."""
-    parts = _BETWEEN_PARTS.split(_BRACKETED.sub(":", title).strip(": ") or title)
-    return [joined for part in parts if (joined := "".join(_words(part)))]
+    parts = _BETWEEN_PARTS.split(BRACKETED.sub(":", title).strip(": ") or title)
+    return [joined for part in parts if (joined := "".join(title_words(part)))]
 
 
-def _words(written: str) -> list[str]:
+def title_words(written: str) -> list[str]:
+    """The words that tell titles apart, with numbers as digits."""
     return [_NUMERALS.get(word, word.lstrip("0") or word) for word in text.words(written) if word not in _FILLERS]

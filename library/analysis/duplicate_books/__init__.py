@@ -1,0 +1,1 @@
+"""Books that may be in the catalogue twice, or in two editions."""

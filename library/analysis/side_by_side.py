@@ -1,0 +1,91 @@
+"""All that a merge of books would touch, and what differs in it."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from library import book_fields, sql, text
+from library.book_fields.field import Kind
+from library.index.snapshot import Snapshot
+from library.journal.names import reader_names
+from library.models import Book, Reading, SourceId
+from library.tags import split_status
+
+LONGEST_CELL = 300
+_IN_THE_HEADING = ("title", "authors")
+
+
+@dataclass
+class WholeBook:
+    book: Book
+    tags: list[str]
+    readings: dict[str, dict[str, Any]] = field(default_factory=dict)  # by reader
+    source_ids: list[str] = field(default_factory=list)
+
+
+class Line(NamedTuple):
+    label: str
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    books: list[Book]
+    differing: list[Line]
+    same: list[str]  # the labels of what they all have alike
+    fingerprint: str
+
+
+def whole_books(snapshot: Snapshot, ids: Collection[int]) -> dict[int, WholeBook]:
+    """Loads those of the books that exist."""
+    rows = list(Book.objects.filter(id__in=sql.any_of(ids)))
+    tags = snapshot.tags_on([row.id for row in rows])
+    books = {row.id: WholeBook(row, sorted(split_status(tags[row.id])[0], key=str.casefold)) for row in rows}
+    shown = ("status", *book_fields.PERSONAL)
+    for reading in Reading.objects.filter(book_id__in=sql.any_of(books)):
+        if values := {name: value for name in shown if (value := getattr(reading, name))}:
+            books[reading.book_id].readings[reading.reader] = values
+    for book, name in SourceId.objects.filter(book_id__in=sql.any_of(books)).values_list("book_id", "name"):
+        books[book].source_ids.append(name)
+    return books
+
+
+def fingerprint(books: Collection[WholeBook]) -> str:
+    held = {each.book.id: [each.book.as_json(), each.tags, each.readings, sorted(each.source_ids)] for each in books}
+    return hashlib.sha256(json.dumps(held, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def side_by_side(groups: Sequence[Sequence[WholeBook]]) -> list[SideBySide]:
+    names = reader_names()
+    compared = []
+    for books in groups:
+        lines = [line for line in _lines(books, names) if any(line.cells)]
+        differing = [
+            Line(label, [text.shortened(cell, LONGEST_CELL) for cell in cells])
+            for label, cells in lines
+            if len(set(cells)) > 1
+        ]
+        same = [label for label, cells in lines if len(set(cells)) == 1]
+        compared.append(SideBySide([each.book for each in books], differing, same, fingerprint(books)))
+    return compared
+
+
+def _lines(books: Sequence[WholeBook], names: dict[str, str]) -> Iterator[Line]:
+    for name in book_fields.SHARED:
+        if name not in _IN_THE_HEADING:
+            yield Line(book_fields.BY_NAME[name].label, [_spelled(name, getattr(each.book, name)) for each in books])
+    yield Line("Tags", [", ".join(each.tags) for each in books])
+    for reader, whose in names.items():
+        readings = (each.readings.get(reader, {}).items() for each in books)
+        yield Line(f"{whose}’s reading", [" · ".join(_spelled(*value) for value in values) for values in readings])
+    yield Line("Source ids", [", ".join(sorted(each.source_ids)) for each in books])
+
+
+def _spelled(name: str, value: Any) -> str:
+    if value is None or not (described := book_fields.BY_NAME.get(name)):
+        return value or ""
+    if described.kind is Kind.MAPPING:
+        return "; ".join(f"{header}: {cell}" for header, cell in sorted(value.items()))
+    return "; ".join(value) if described.kind is Kind.LIST else described.show(value)
