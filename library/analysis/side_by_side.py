@@ -74,8 +74,12 @@ def side_by_side(groups: Sequence[Sequence[WholeBook]]) -> list[SideBySide]:
 
 def _lines(books: Sequence[WholeBook], names: dict[str, str]) -> Iterator[Line]:
     for name in book_fields.SHARED:
+        values = [getattr(each.book, name) for each in books]
+        if name == "extra" and any(value != values[0] for value in values):  # Just the columns that differ.
+            alike = set(values[0].items()).intersection(*map(dict.items, values))
+            values = [dict(value.items() - alike) for value in values]
         if name not in _IN_THE_HEADING:
-            yield Line(book_fields.BY_NAME[name].label, [_spelled(name, getattr(each.book, name)) for each in books])
+            yield Line(book_fields.BY_NAME[name].label, [_spelled(name, value) for value in values])
     yield Line("Tags", [", ".join(each.tags) for each in books])
     for reader, whose in names.items():
         readings = (each.readings.get(reader, {}).items() for each in books)

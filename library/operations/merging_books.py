@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from library import book_fields, sql, text
+from library.analysis.duplicate_books.names import Person
 from library.book_fields.field import Kind as FieldKind
 from library.errors import InvalidInput
 from library.journal.draft import Draft
@@ -59,15 +60,23 @@ def keep_books_apart(account: Account | None, one: int, other: int) -> Outcome[N
 
 
 def _joined_fields(kept: Values, other: Values) -> Values:
+    other = other | {"authors": _further_authors(kept["authors"], other["authors"])}
     values = {name: _joined(name, kept[name], other[name]) for name in book_fields.SHARED}
     values["cover"] = kept["cover"] or other["cover"]
     values["added"] = min(filter(None, [kept["added"], other["added"]]), default=None)
-    # Two spellings of one name are not two authors.
-    values["authors"] = kept["authors"] or other["authors"]
     # A number means nothing in another series than its own.
     if other["series"] and other["series"].casefold() != values["series"].casefold():
         values["series_number"] = kept["series_number"]
     return values
+
+
+def _further_authors(kept: list[str], other: list[str]) -> list[str]:
+    """The co-authors that only the other book names. If it lacks one of ours, it may just spell them otherwise."""
+    ours = list(filter(None, map(Person.of, kept)))
+    theirs = {name: person for name in other if (person := Person.of(name))}
+    if not all(any(map(person.may_be, theirs.values())) for person in ours):
+        return []
+    return [name for name, person in theirs.items() if not any(map(person.may_be, ours))] if kept else other
 
 
 def _joined(name: str, kept: Any, other: Any) -> Any:

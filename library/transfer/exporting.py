@@ -68,7 +68,9 @@ def exported(snapshot: Snapshot, ids: list[int], *, with_extra: bool = False) ->
 
 def _kept_apart(snapshot: Snapshot, ids: list[int], with_extra: bool) -> list[Exported]:
     books, twins = exported(snapshot, ids, with_extra=with_extra), twin_ids(ids)
-    by_id = {book["id"]: book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books}
+    by_id: dict[int, Exported] = {
+        book["id"]: book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books
+    }
     for book, name in sorted(SourceId.objects.filter(book_id__in=sql.any_of(by_id)).values_list("book_id", "name")):
         if name != by_id[book]["source_id"]:
             by_id[book].setdefault("other_source_ids", []).append(name)

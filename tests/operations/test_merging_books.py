@@ -47,6 +47,14 @@ def test_the_book_that_stays_gets_all_that_the_other_had(two_dunes, reader):
     assert titles(f"isbn:{OTHER_ISBN}") == titles(OTHER_ISBN) == ["Dune"]
 
 
+@pytest.mark.parametrize(
+    ("other", "added"), [(["Gaiman, Neil", "Pratchett, T."], ["Gaiman, Neil"]), (["Терри Пратчетт"], [])]
+)
+def test_a_co_author_is_gained_but_not_a_second_spelling(catalogue, other, added):
+    books = [add("Good Omens", authors=authors) for authors in (["Terry Pratchett"], other)]
+    assert merge_books(None, 1, books).result.authors == ["Terry Pratchett", *added]
+
+
 def test_undo_restores_both_also_after_a_rebuild_and_a_restore(two_dunes, tmp_path):
     before = everything()
     merge = merge_books(None, 1, [2]).change

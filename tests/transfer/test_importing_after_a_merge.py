@@ -20,6 +20,7 @@ ROWS = {
     ),
     "ISBNs": (SHEET, f"Dune,Frank Herbert,{ONE},4,read,sf,A\n", f"Dune,Frank Herbert,{OTHER},,to-read,desert,B\n"),
     "names": (SHEET, "Dune,Frank Herbert,,4,read,sf,A\n", 'Dune: A Novel,"Herbert, F.",,,to-read,desert,B\n'),
+    "co-authors": (SHEET, "Dune,Frank Herbert,,4,read,sf,\n", "Dune,Frank Herbert; Ann Other,,,to-read,desert,\n"),
     "one name": (SHEET, "Dune,Frank Herbert,,4,read,sf,A\n", "Dune,Frank Herbert,,,to-read,desert,B\n"),
 }
 

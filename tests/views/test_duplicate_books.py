@@ -42,6 +42,7 @@ def pairs():
         ([book(title, isbn=ISBN) for title in ("Dune", "Dune Messiah", "Children of Dune")], NEITHER),
         ([book("Works (1)", isbn=ISBN), book("Works (2)", isbn=ISBN)], NEITHER),
         ([book("Works"), book("Works — Volume 1"), book("Works: Second Series"), book("Works (Part 3 of 4)")], NEITHER),
+        ([book(f"Encyclopaedia Arrakis, {part}", isbn=ISBN) for part in "BCD"], NEITHER),
         ([book("Saga (Saga, #1)"), book("Saga (Saga, #2)")], NEITHER),
         ([book("Saga", series_number=0), book("Saga", series_number=1)], NEITHER),
         ([book("Dune"), book("Dune: House Atreides"), book("Dune: House Corrino")], NEITHER),

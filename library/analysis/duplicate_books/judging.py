@@ -48,11 +48,12 @@ class Suspect:
 
 def by_isbn(one: Suspect, other: Suspect, *, holders: int) -> Verdict | None:
     """Judges two of the books that have one ISBN, which may be a whole box set's."""
-    if one.title.work and other.title.work and _are_volumes(one, other):
-        return None
-    titles = one.written_title, other.written_title
-    if one.title.work and other.title.work and (are_one_title(*titles) or _has_a_slip(*titles)):
-        return SAME_ISBN
+    if one.title.work and other.title.work:
+        if _are_volumes(one, other):
+            return None
+        titles = one.written_title, other.written_title
+        if not _differ(one.title.remarks, other.title.remarks) and (are_one_title(*titles) or _has_a_slip(*titles)):
+            return SAME_ISBN
     return Verdict(False, "Same ISBN, but another title") if holders == 2 else None
 
 
@@ -81,6 +82,9 @@ def _are_volumes(one: Suspect, other: Suspect) -> bool:
 
 
 def _has_a_slip(one: str, other: str) -> bool:
+    """Whether the titles are nearly the same. A short word is no slip: it may name a volume, as in "A to K"."""
+    if any(len(word) <= 3 for word in set(text.words(one)) ^ set(text.words(other))):
+        return False
     return SequenceMatcher(None, text.plain(one[:200]), text.plain(other[:200])).ratio() >= LEAST_LIKENESS
 
 

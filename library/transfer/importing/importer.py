@@ -153,9 +153,9 @@ def plan_batch(
             signature.book = _create(draft, batch, record, source, edits)
             matcher.add(signature)
         elif signature.merged_into:
-            book, is_repeated = books[signature.merged_into], matcher.has_seen(signature)
-            batch.source_ids.setdefault(book.id, []).extend(matcher.learn(signature, row))
-            changed = _merge_for_another(draft, batch, book, signature.book, record, source, edits, is_repeated)
+            kept, is_repeated = books[signature.merged_into], matcher.has_seen(signature)
+            batch.source_ids.setdefault(kept.id, []).extend(matcher.learn(signature, row))
+            changed = _merge_for_another(draft, batch, kept, signature.book, record, source, edits, is_repeated)
             outcome = "repeated" if is_repeated else "updated" if changed else "unchanged"
         elif signature.is_deleted:
             outcome, new_ids = "deleted", matcher.learn(signature, row)
