@@ -31,6 +31,8 @@ ROUTES = {
     "look-up-job": (Role.EDITOR, "/look-up/1/"),
     "export": (Role.READER, "/export/"),
     "tidy": (Role.EDITOR, "/tags/tidy/"),
+    "duplicate-books": (Role.EDITOR, "/books/duplicates/"),
+    "merge-books": (Role.EDITOR, "/books/merge/?book=1&book=2"),
     "clean-tags": (Role.EDITOR, "/tags/clean/?action=delete&tag=x"),
     "tag": (Role.READER, "/tag/?name=a"),
     "change-tag": (Role.EDITOR, "/tag/change/"),

@@ -186,7 +186,8 @@ class Matcher:
                 not book.is_same_as(record),
                 bool(record.isbn) and book.isbn != record.isbn,
                 sum(book.traits.get(name, value) != value for name, value in record.traits.items()),
-                book.is_deleted,  # A merge joins notes, so the book that stayed may differ from its own row too.
+                # The book that stayed in a merge may have become just like the other's row, and unlike its own.
+                book.is_deleted != book.is_same_as(record),
                 book.book,
             )
 
