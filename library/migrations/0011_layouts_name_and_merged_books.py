@@ -7,6 +7,21 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AddField(
+            model_name="account",
+            name="layout",
+            field=models.CharField(
+                choices=[("list", "List"), ("grid", "Grid"), ("table", "Table")],
+                default="list",
+                editable=False,
+                max_length=8,
+            ),
+        ),
+        migrations.AddField(
+            model_name="catalogue",
+            name="name",
+            field=models.CharField(blank=True, max_length=60),
+        ),
         migrations.AlterField(
             model_name="link",
             name="kind",
