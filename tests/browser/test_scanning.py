@@ -21,7 +21,7 @@ def page(install, open_page):
         site.add_books([{"title": "Ubik"}])
         site.add_owner()
         site.serve()
-        yield open_page(site)
+        yield open_page(site, routed=True)
 
 
 def open_the_form(page):
