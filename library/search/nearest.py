@@ -1,9 +1,10 @@
 """Other searches that come close to one, each with its books. The search itself keeps its meaning."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from typing import Any, NamedTuple
 
 from library import text
@@ -20,6 +21,7 @@ from library.tags import STATUSES, identity
 MOST_WORDS = 8
 MOST_RESPELLED = 4
 MOST_GUESSES = 12  # of each kind
+MOST_PLACES = 20  # where a missing space is tried
 LONG_WORD = 7
 FEW_BOOKS = 5
 _OTHER_FIELDS = ("series", "description", "notes", "subject", "publisher")
@@ -57,7 +59,9 @@ def nearest(snapshot: Snapshot, query: Query, corrected: str | None) -> list[Nea
         if near and all(near.books - earlier.books for earlier in found):
             found.append(near)
 
+    consider("two words as one", _run_together(query, terms))
     consider("words that start the same", _as_prefixes(snapshot, query, unknown or terms[-1:]))
+    consider("one word as two", _parted(snapshot, query, unknown or terms))
     consider("a tag with a similar name", _as_tags(snapshot, query, unknown))
     # A slip away from "dostoevsky" is the same name, but a slip away from "whale" is another word, and a last resort.
     if unknown and all(len(term.text) >= LONG_WORD for term in unknown):
@@ -97,13 +101,15 @@ def longer_words(snapshot: Snapshot, query: Query, count: int) -> Longer | None:
 
 def _required_words(query: Query) -> list[Words]:
     """Gives the terms that may be loosened: words that the search asks for, and not an ISBN. None, of a long search."""
+    # Excluded words count too, since each kind of guess looks them up again.
+    if sum(len(text.words(term.text)) for term in tree.terms(query) if isinstance(term, Words)) > MOST_WORDS:
+        return []
     asked = [term for term in _asked_for(query) if isinstance(term, Words) and not tree.is_personal(term)]
-    terms = [
+    return [
         term
         for term in dict.fromkeys(asked)
         if text.words(term.text) and not any(isinstance(meaning, Isbn) for meaning in term.other_meanings)
     ]
-    return terms if sum(len(text.words(term.text)) for term in terms) <= MOST_WORDS else []
 
 
 def _asked_for(query: Query) -> list[Query]:
@@ -116,7 +122,7 @@ def _with(query: Query, changes: Mapping[Any, Query]) -> Query:
 
 
 def _is_known(snapshot: Snapshot, term: Words) -> bool:
-    return _any_book_has(term) or any(matching(snapshot, meaning) for meaning in term.other_meanings)
+    return _any_book_has(term) or bool(matching(snapshot, term))
 
 
 def _any_book_has(term: Words) -> bool:
@@ -126,6 +132,25 @@ def _any_book_has(term: Words) -> bool:
 def _as_prefixes(snapshot: Snapshot, query: Query, terms: list[Words]) -> Iterator[Query]:
     if changes := {term: prefix for term in terms if (prefix := starting_so(snapshot, term))}:
         yield _with(query, changes)
+
+
+def _run_together(query: Query, terms: list[Words]) -> Iterator[Query]:
+    """Takes out each space in turn, between two terms or within a phrase."""
+    for first, second in pairwise(terms):
+        whole = replace(first, text=first.text + second.text)
+        if first.field == second.field and _any_book_has(whole):
+            yield _with(query, {first: whole, second: whole})
+    for term in terms:
+        for space in re.finditer(" ", term.text):
+            yield _with(query, {term: replace(term, text=term.text[: space.start()] + term.text[space.end() :])})
+
+
+def _parted(snapshot: Snapshot, query: Query, terms: list[Words]) -> Iterator[Query]:
+    """Puts a space in each place in turn. Not before a word's last letter, which would find any initial or "'s"."""
+    places = ((term, letter.end()) for term in terms for letter in re.finditer(r"\w(?=\w\w)", term.text))
+    for term, place in islice(places, MOST_PLACES):
+        if _is_known(snapshot, parted := replace(term, text=f"{term.text[:place]} {term.text[place:]}")):
+            yield _with(query, {term: parted})
 
 
 def _as_tags(snapshot: Snapshot, query: Query, unknown: list[Words]) -> Iterator[Query]:

@@ -10,6 +10,7 @@ from library.book_fields.filing import without_article
 from library.index.snapshot import Snapshot
 from library.query.tree import Words
 from library.search.samples import some_with, starting_so
+from library.search.words import MOST_REPEATS
 
 FIELDS = ("author", "series", "title")
 BOOKS_PER_LOOKUP = 60
@@ -40,7 +41,8 @@ def offers_for(snapshot: Snapshot, typed: str, field: str = "") -> Offers:
     """Finds the names and titles in which each typed word starts a word. A book's authors count beside its title."""
     typed = text.one_line(typed[:LONGEST_TEXT].replace("*", " "))
     wanted = phrases.asked(typed)
-    fields = [each for each in FIELDS if field in ("", each)] if wanted else []
+    is_worth_asking = 0 < max(Counter(text.words(typed)).values(), default=0) <= MOST_REPEATS
+    fields = [each for each in FIELDS if field in ("", each)] if is_worth_asking else []
     sample = _candidates({book for each in fields for book in _sample(snapshot, typed, each)})
     authors = (name for book in sample if _fits(wanted, book.author_words) for name in book.authors)
     return Offers(
@@ -55,9 +57,11 @@ def _sample(snapshot: Snapshot, typed: str, field: str) -> set[int]:
     books = set(some_with(Words(typed, field), BOOKS_PER_LOOKUP))
     if len(books) < BOOKS_PER_LOOKUP and (prefix := starting_so(snapshot, Words(typed, field))):
         books.update(some_with(prefix, BOOKS_PER_LOOKUP))
-    if not books and (finished := typed.split()[:-1]):
+    if not books and len(words := typed.split()) > 1:
         # The words may be apart, or one an author's and another a title's. Long words are rare.
-        books.update(some_with(Words(max(finished, key=len), field), 3 * BOOKS_PER_LOOKUP))
+        books.update(some_with(Words(max(words[:-1], key=len), field), 3 * BOOKS_PER_LOOKUP))
+        if prefix := starting_so(snapshot, Words(words[-1], field)):
+            books.update(some_with(prefix, BOOKS_PER_LOOKUP))
     if sorted_by := book_fields.SORTED_BY_WORDS.get(field):
         column, start = sorted_by.key_column, text.sort_key(without_article(typed))
         statement = f"SELECT id FROM library_book WHERE {column} >= %s AND {column} < %s ORDER BY {column} LIMIT %s"

@@ -50,6 +50,8 @@ def _one_slip_from(word: str) -> list[str]:
     """Gives every word with one letter dropped, added or changed, or with two neighbours swapped."""
     block = ord(word[0]) & ~0x7F  # Unicode keeps an alphabet's letters together.
     letters = [each for each in map(chr, range(block, block + 0x80)) if each.isalpha() and text.words(each) == [each]]
+    if len(letters) == 0x80:  # These are a few of Korean's thousands of syllables.
+        letters = []
     found = set()
     for place in range(len(word) + 1):
         before, after = word[:place], word[place:]

@@ -6,6 +6,7 @@ from html import unescape
 import pytest
 
 from library.formats.records import Raw
+from library.search import spelling
 from tests.support.catalogue import add, add_many, all_books, link, listed_titles, titles
 
 
@@ -66,6 +67,45 @@ def test_the_nearest_books_are_listed_under_the_search_that_gives_them(reader, l
     if shown:
         assert f": {shown} ({len(expected)} book" in above_the_books(page).partition("Or try")[0]
         assert titles(shown) == expected
+
+
+@pytest.mark.parametrize(
+    ("title", "typed", "shown"),
+    [
+        ("Spiderman", "spider man", "spiderman"),
+        ("Spiderman Returns", "the spider man returns", "the spiderman returns"),
+        ("Spiderman Returns", 'title:"spider man returns"', 'title:"spiderman returns"'),
+        ("Spider Man", "spiderman", '"spider man"'),
+        ("Fahrenheit 451", "title:fahrenheit451", 'title:"fahrenheit 451"'),
+        ("Lavinia", "ursula leguin", 'ursula "le guin"'),
+        ("Lavinia", 'author:"ursula leguin"', 'author:"ursula le guin"'),
+        ("Lavinia", "scifi", '"sci fi"'),
+    ],
+)
+def test_a_space_too_many_or_too_few_is_mended(reader, catalogue, title, typed, shown):
+    add(f"The {title}", "sci fi", authors=["Ursula K. Le Guin"])
+    add("Spider Mania")
+    page = reader.get("/", {"q": typed})
+    assert listed_titles(page) == titles(shown) == [f"The {title}"]
+    assert f": {shown} (1 book" in above_the_books(page).partition("Or try")[0]
+
+
+def test_a_word_that_names_a_tag_without_its_accents_is_left_alone(reader, catalogue):
+    add("Lavinia", "café")
+    assert listed_titles(reader.get("/", {"q": "cafe lavin"})) == ["Lavinia"]
+
+
+def test_a_search_of_many_words_is_not_loosened_even_if_it_excludes_them(reader, library):
+    assert listed_titles(reader.get("/", {"q": "murakam -b* -c*"})) == ["Norwegian Wood"]
+    assert listed_titles(reader.get("/", {"q": "murakam -b* -c* -d* -e* -f* -g* -i* -j*"})) == []
+
+
+def test_a_korean_word_is_not_tried_with_every_syllable(reader, catalogue, monkeypatch):
+    add("채식주의자")
+    tried, ask = [], spelling.some_with_any
+    monkeypatch.setattr(spelling, "some_with_any", lambda words, *rest: tried.extend(words) or ask(words, *rest))
+    assert listed_titles(reader.get("/", {"q": "채주식의자"})) == ["채식주의자"]
+    assert len(tried) < 20
 
 
 def test_other_near_searches_are_offered(reader, library):

@@ -75,6 +75,19 @@ def test_a_large_library_offers_titles_and_surnames_from_their_first_letter(offe
     assert names(offered("p", "author")) == [("Authors", "Terry Pratchett")]
 
 
+@pytest.mark.parametrize("name", ["the hob", "The Hob", "tolkien hob", "the hobbit tolk"])
+def test_a_title_is_offered_though_many_others_have_its_first_word(offered, monkeypatch, name):
+    monkeypatch.setattr(offers, "BOOKS_PER_LOOKUP", 3)
+    add_many(Raw(title=f"The Tale {number}", authors=["J.R.R. Tolkien"]) for number in range(12))
+    add("The Hobbit", authors=["J.R.R. Tolkien"])
+    assert ("Books", "The Hobbit") in names(offered(name))
+
+
+def test_a_word_repeated_many_times_is_not_looked_up(offered, library):
+    assert names(offered("the the", "title")) == [("Books", "The Dispossessed")]
+    assert offered("the " * 50, "title") == []
+
+
 def test_only_a_sample_is_read_and_a_whole_title_is_in_it(offered, monkeypatch):
     add_numbered(300)
     add("Book")
