@@ -12,6 +12,7 @@ from library.journal.vocabulary import Kind, Pair, vocabulary_at
 from library.journal.writing import write
 from library.operations import links
 from library.operations.books import add_book, delete_books, edit_book, retag_books
+from library.operations.merging_books import merge_books
 from library.operations.proposals import answer_proposals
 from library.operations.rules import list_rules, make_rule, reach_of_rule, remove_rule
 from library.operations.tags import delete_tag, merge_tags, nest_tag, remove_alias, rename_tag
@@ -220,3 +221,11 @@ def test_a_rule_matches_the_books_that_a_search_finds():
     by_rule, by_search = read(both)
     assert by_rule == by_search
     assert sum(map(bool, by_search.values())) > 28
+
+
+def test_a_rule_finds_the_isbn_of_a_merged_book_as_a_search_does():
+    kept, gone = add("Dune", isbn="9780441172719"), add("Dune", "sf", isbn="9780340960196")
+    merge_books(None, kept, [gone])
+    rule("isbn:9780340960196 tag:lent", "chase")
+    retag_books(None, [kept], add=["lent"])
+    assert "chase" in tags_of(kept)

@@ -12,7 +12,7 @@ from typing import Any
 from library import book_fields, phrases, sql, text
 from library.journal.origins import BooksByTag
 from library.journal.vocabulary import Vocabulary
-from library.models import Book
+from library.models import Book, SourceId
 from library.query.tree import Added, And, Exactly, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
 
 BOOKS_AT_ONCE = 2000
@@ -58,7 +58,7 @@ class Matcher:
             case Exactly():
                 return self._with_value(query.field, query.value)
             case Isbn():
-                return {book for book, isbn in self._column("isbn") if isbn == query.digits}
+                return self._with_isbn(query.digits)
             case Range():
                 return _between(self._column(book_fields.SEARCHED[query.field].name), query.low, query.high)
             case Added():
@@ -84,6 +84,11 @@ class Matcher:
                 wanted = phrases.needles(phrase, field.kind.keeps_word_order)
                 found.update(book for book, stored in rows if phrases.holds(stored, wanted))
         return found
+
+    def _with_isbn(self, digits: str) -> set[int]:
+        """Gives the books that have the ISBN, or that a book with it was merged into."""
+        merged = SourceId.objects.filter(name=SourceId.of_isbn(digits)).values_list("book_id", flat=True)
+        return {book for book, isbn in self._column("isbn") if isbn == digits} | (self._tags.keys() & merged)
 
     def _with_value(self, term: str, value: str) -> set[int]:
         if term not in self._values:
