@@ -19,7 +19,7 @@ def items_in(typed: str) -> Iterator[str]:
     for cell in re.finditer(r"[^,;|\t\r\n]+", _LABEL.sub(" ", typed)):
         whole = cell[0].strip().strip("=\"'")
         words = [] if is_valid(whole) else whole.split()
-        if any(map(is_valid, words)):
+        if any(is_valid(with_lost_zeros(word)) for word in words):
             yield from (word for word in words if not re.fullmatch("[0-9]{2}|[0-9]{5}", word))
         elif whole:
             yield whole

@@ -16,6 +16,7 @@ from library.forms.fields import TagsField
 
 MOST_LISTED = 2_000
 LARGEST_LIST = 2**18
+_TOO_LONG = f"The list is too long: this page takes {MOST_LISTED:,} ISBNs, and Import any number."
 
 
 class ScanForm(forms.Form):
@@ -37,6 +38,8 @@ class ScanForm(forms.Form):
         """What the pasted list and the file mean as ISBNs."""
         listed, file = self.checked()["listed"], self.checked()["file"]
         content = file.read(LARGEST_LIST + 1) if file else b""
+        if len(content) > LARGEST_LIST:
+            raise InvalidInput(_TOO_LONG)
         is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         listed += "\n" + content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
         if "\0" in listed:
@@ -47,7 +50,7 @@ class ScanForm(forms.Form):
 def items_of(typed: str) -> list[str]:
     items = list(islice(isbns.items_in(typed[:LARGEST_LIST]), MOST_LISTED + 1))
     if len(items) > MOST_LISTED or len(typed) > LARGEST_LIST:
-        raise InvalidInput(f"The list is too long: this page takes {MOST_LISTED:,} ISBNs, and Import any number.")
+        raise InvalidInput(_TOO_LONG)
     return items
 
 

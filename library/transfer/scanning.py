@@ -16,8 +16,8 @@ from library.journal.head import write_lock
 from library.journal.history import books_changed_by
 from library.journal.writing import Outcome, write
 from library.lookup.fetching import LookUpFailed
-from library.models import Account, Book, Change
-from library.models.books import name_key
+from library.models import Account, Book, Change, SourceId
+from library.models.books import name_key, with_isbn
 from library.operations.books import despite_blocks
 from library.operations.finding import find_by_isbn
 from library.transfer import filling
@@ -60,7 +60,7 @@ def add_scanned(account: Account | None, isbns: Sequence[str], tags: Sequence[st
             continue
         fate = Fate.ADDED if values else Fate.UNANSWERED if answers is None else Fate.UNKNOWN
         values = {"title": untitled.title_for(isbn), "isbn": isbn} | (values or {})
-        scans.append(_add(account, values, tags, Book.objects.filter(isbn=isbn), fate))
+        scans.append(_add(account, values, tags, with_isbn(isbn), fate))
     return scans
 
 
@@ -77,15 +77,18 @@ def add_listed(account: Account | None, isbns: Sequence[str], tags: Sequence[str
         new = [{"title": untitled.title_for(isbn), "isbn": isbn} for isbn in isbns if isbn not in had]
         books = _create(draft, new, tags)
         draft.summary = f"Added {text.counted(len(books), 'book')} by ISBN{despite_blocks(draft, tags)}"
-        return books + [book.id for book in had.values() if untitled.is_untitled(book.title)]
+        return books + sorted({book.id for book in had.values() if untitled.is_untitled(book.title)})
 
     return write(account, plan)
 
 
 def books_by_isbn(isbns: Sequence[str]) -> dict[str, Book]:
-    """The oldest book with each ISBN, with just its title."""
+    """The oldest book with each ISBN, or else the one that such a book was merged into, with just its title."""
+    by_name = {SourceId.of_isbn(isbn): isbn for isbn in isbns}
+    ids = SourceId.objects.filter(name__in=sql.any_of(by_name)).select_related("book").only("name", "book__title")
+    merged = {by_name[each.name]: each.book for each in ids}
     books = Book.objects.filter(isbn__in=sql.any_of(isbns)).only("isbn", "title")
-    return {book.isbn: book for book in sorted(books, key=lambda book: -book.id)}
+    return merged | {book.isbn: book for book in sorted(books, key=lambda book: -book.id)}
 
 
 def namesakes(title: str, authors: Sequence[str]) -> QuerySet[Book]:

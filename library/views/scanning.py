@@ -73,10 +73,10 @@ def _act(request: HttpRequest, run: ScanRun, form: ScanForm) -> ScanRun | None:
         return run.after_change(book, change.pk) if change else run
     typed = items_of(given["typed"])
     if given["photo"] is not None:
-        typed = barcodes.isbns_in(given["photo"])
-    elif listed := form.items():
+        typed += barcodes.isbns_in(given["photo"])
+    if listed := form.items():
         return _add_list(request, run, typed + listed)
-    elif given["file"] is not None:
+    if given["file"] is not None:
         raise InvalidInput("The file has no ISBNs in it.")
     if not typed:
         return run

@@ -34,11 +34,11 @@ class ScanRun:
     def after(self, *new: Scan) -> "ScanRun":
         """The run with these on top. A book that was scanned before moves up, and keeps its changes."""
         earlier = {scan.book: scan for scan in self.scans}
-        top = [
-            scan._replace(changes=earlier.pop(scan.book).changes + scan.changes) if scan.book in earlier else scan
-            for scan in new
-        ]
-        return replace(self, scans=[*top, *earlier.values()][:MOST_SHOWN])
+        top: dict[int, Scan] = {}
+        for scan in new:
+            before = top.get(scan.book) or earlier.pop(scan.book, None)  # A merged book has several ISBNs.
+            top[scan.book] = scan._replace(changes=before.changes + scan.changes) if before else scan
+        return replace(self, scans=[*top.values(), *earlier.values()][:MOST_SHOWN])
 
     def after_change(self, book: int, change: int) -> "ScanRun":
         scans = [scan._replace(changes=(*scan.changes, change)) if scan.book == book else scan for scan in self.scans]

@@ -18,6 +18,7 @@ from library.jobs import uploads
 from library.lookup.fetching import Setback
 from library.models import Book, Change, Upload
 from library.operations import finding
+from library.operations.merging_books import merge_books
 from library.operations.undo import undo
 from tests.jobs.workers import run_all
 from tests.support.catalogue import add, import_file, link, tags_of, titles
@@ -91,6 +92,13 @@ def test_a_book_that_is_here_says_so_and_can_get_the_runs_tags(editor, open_libr
     assert set(tags_of(book)) == {"attic", "Sand, worms"}
 
 
+@pytest.mark.parametrize("fields", [{"typed": HOBBIT}, {"typed": f"{HOBBIT} {DUNE}"}, {"listed": f"{HOBBIT} {DUNE}"}])
+def test_the_isbn_of_a_book_that_was_merged_away_is_had(editor, open_library, fields):
+    merge_books(None, add("Mine", isbn=DUNE), [add("Mine too", isbn=HOBBIT)])
+    assert send(editor, **fields).text.count("You have this book already") == 1
+    assert (books(), open_library.requests) == ([(DUNE, "Mine")], [])
+
+
 def test_another_edition_is_added_and_pointed_out(editor):
     add("Dune", authors=["Frank Herbert"])
     assert link(send(editor, typed=DUNE), "another book with this title") == "/books/1/"
@@ -142,6 +150,12 @@ def test_a_photo_gives_the_books_of_its_barcodes(editor, numbers, options):
     assert titles(untitled.QUERY) == []
 
 
+@pytest.mark.parametrize("field", ["typed", "listed"])
+def test_what_is_typed_beside_a_photo_is_added_too(editor, field):
+    send(editor, photo=barcode_photo(DUNE), **{field: HOBBIT})
+    assert {isbn for isbn, _ in books()} == {DUNE, HOBBIT}
+
+
 def test_a_photo_that_is_no_use_says_why(editor):
     for photo, why in [
         (barcode_photo(SOAP), f"{SOAP} is not an ISBN"),
@@ -178,6 +192,15 @@ def test_a_list_is_added_at_once_and_filled_in_the_background(editor, open_libra
     assert open_library.requests == []
     run_all()
     assert titles("tag:attic", sort="title") == ["Dune", "The Hobbit"]
+
+
+def test_lost_zeros_are_put_back_in_a_list_with_spaces(editor):
+    send(editor, listed="441172717 306406152")
+    assert [isbn for isbn, _ in books()] == [DUNE, UNKNOWN]
+
+
+def test_too_large_a_file_is_not_read_in_part(editor):
+    assert "too long" in send(editor, file=f"{DUNE}{' ' * 2**17}{HOBBIT}".encode("utf-16")).text
 
 
 def test_too_long_a_list_is_refused_and_kept(editor):
