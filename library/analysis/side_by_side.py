@@ -4,10 +4,13 @@ import hashlib
 import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, NamedTuple
 
 from library import book_fields, sql, text
+from library.analysis.duplicate_books import joining
 from library.book_fields.field import Kind
+from library.book_fields.untitled import is_untitled
 from library.index.snapshot import Snapshot
 from library.journal.names import reader_names
 from library.models import Book, Reading, SourceId
@@ -15,6 +18,8 @@ from library.tags import split_status
 
 LONGEST_CELL = 300
 _IN_THE_HEADING = ("title", "authors")
+# Of these a merge keeps one. A second ISBN lives on as a source id.
+_SINGLE = [name for name in book_fields.SHARED if name not in (*joining.WITH_ROOM_FOR_BOTH, "isbn")]
 
 
 @dataclass
@@ -35,6 +40,7 @@ class SideBySide:
     books: list[Book]
     differing: list[Line]
     same: list[str]  # the labels of what they all have alike
+    given_up: list[list[str]]  # for each book, the values that are lost if it is the one to stay
     fingerprint: str
 
 
@@ -45,7 +51,7 @@ def whole_books(snapshot: Snapshot, ids: Collection[int]) -> dict[int, WholeBook
     books = {row.id: WholeBook(row, sorted(split_status(tags[row.id])[0], key=str.casefold)) for row in rows}
     shown = ("status", *book_fields.PERSONAL)
     for reading in Reading.objects.filter(book_id__in=sql.any_of(books)):
-        if values := {name: value for name in shown if (value := getattr(reading, name))}:
+        if any((values := {name: getattr(reading, name) for name in shown}).values()):
             books[reading.book_id].readings[reading.reader] = values
     for book, name in SourceId.objects.filter(book_id__in=sql.any_of(books)).values_list("book_id", "name"):
         books[book].source_ids.append(name)
@@ -68,7 +74,8 @@ def side_by_side(groups: Sequence[Sequence[WholeBook]]) -> list[SideBySide]:
             if len(set(cells)) > 1
         ]
         same = [label for label, cells in lines if len(set(cells)) == 1]
-        compared.append(SideBySide([each.book for each in books], differing, same, fingerprint(books)))
+        given_up = [list(dict.fromkeys(_given_up(kept, books, names))) for kept in books]
+        compared.append(SideBySide([each.book for each in books], differing, same, given_up, fingerprint(books)))
     return compared
 
 
@@ -82,9 +89,31 @@ def _lines(books: Sequence[WholeBook], names: dict[str, str]) -> Iterator[Line]:
             yield Line(book_fields.BY_NAME[name].label, [_spelled(name, value) for value in values])
     yield Line("Tags", [", ".join(each.tags) for each in books])
     for reader, whose in names.items():
-        readings = (each.readings.get(reader, {}).items() for each in books)
+        readings = ([item for item in each.readings.get(reader, {}).items() if item[1]] for each in books)
         yield Line(f"{whose}’s reading", [" · ".join(_spelled(*value) for value in values) for values in readings])
     yield Line("Source ids", [", ".join(sorted(each.source_ids)) for each in books])
+
+
+def _given_up(kept: WholeBook, books: Sequence[WholeBook], names: dict[str, str]) -> Iterator[str]:
+    """Names the books' values that would be nowhere after a merge into `kept`."""
+    in_order = [kept, *(each for each in books if each is not kept)]
+    fields = [each.book.as_json() for each in in_order]
+    joined = reduce(joining.joined_fields, fields)
+    for each, values in zip(in_order, fields, strict=True):
+        for name in _SINGLE:
+            if values[name] not in (None, "", joined[name]) and not (name == "title" and is_untitled(values[name])):
+                spelled = text.quoted(_spelled(name, getattr(each.book, name)))
+                yield f"{book_fields.BY_NAME[name].label.lower()} {spelled}"
+        for author in joining.authors_left_out(values["authors"], joined["authors"]):
+            yield f"author {text.quoted(author)}"
+        if values["cover"] not in ("", joined["cover"]):
+            yield "another cover"
+    for reader, whose in names.items():
+        readings = [each.readings[reader] for each in in_order if reader in each.readings]
+        joined = reduce(joining.joined_reading, readings) if readings else {}
+        for name in ("status", "rating"):
+            lost = (each[name] for each in readings if each[name] and each[name] != joined[name])
+            yield from (f"{whose}’s {name} {text.quoted(_spelled(name, value))}" for value in lost)
 
 
 def _spelled(name: str, value: Any) -> str:

@@ -1,11 +1,9 @@
 """Merging duplicate books, and marking two as different."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from library import book_fields, sql, text
-from library.analysis.duplicate_books.names import Person
-from library.book_fields.field import Kind as FieldKind
+from library.analysis.duplicate_books.joining import WITH_ROOM_FOR_BOTH, Values, joined_fields, joined_reading
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair
@@ -15,10 +13,6 @@ from library.models.books import get_book
 from library.models.readings import journal_name, memory_after_merge
 
 MOST_MERGED = 20
-# Of one reader's statuses, the first here wins.
-FURTHEST_FIRST = ("read", "did-not-finish", "currently-reading", "paused", "to-read", "")
-
-Values = dict[str, Any]
 
 
 def merge_books(account: Account | None, keep: int, others: Sequence[int]) -> Outcome[Book]:
@@ -30,7 +24,7 @@ def merge_books(account: Account | None, keep: int, others: Sequence[int]) -> Ou
         kept, gone = get_book(keep), list(map(get_book, going))
         draft.load_tags([keep, *going])
         for other in gone:
-            draft.edit(kept, _joined_fields(kept.as_json(), other.as_json()))
+            draft.edit(kept, _checked(joined_fields(kept.as_json(), other.as_json())))
             _move_readings(draft, other.id, keep)
             draft.retag(keep, add=draft.tags_of(other.id))
         draft.delete(going)
@@ -59,50 +53,16 @@ def keep_books_apart(account: Account | None, one: int, other: int) -> Outcome[N
     return write(account, plan, kind=Change.Kind.ORGANISING)
 
 
-def _joined_fields(kept: Values, other: Values) -> Values:
-    other = other | {"authors": _further_authors(kept["authors"], other["authors"])}
-    values = {name: _joined(name, kept[name], other[name]) for name in book_fields.SHARED}
-    values["cover"] = kept["cover"] or other["cover"]
-    values["added"] = min(filter(None, [kept["added"], other["added"]]), default=None)
-    # A number means nothing in another series than its own.
-    if other["series"] and other["series"].casefold() != values["series"].casefold():
-        values["series_number"] = kept["series_number"]
-    return values
-
-
-def _further_authors(kept: list[str], other: list[str]) -> list[str]:
-    """The co-authors that only the other book names. If it lacks one of ours, it may just spell them otherwise."""
-    ours = list(filter(None, map(Person.of, kept)))
-    theirs = {name: person for name in other if (person := Person.of(name))}
-    if not all(any(map(person.may_be, theirs.values())) for person in ours):
-        return []
-    return [name for name, person in theirs.items() if not any(map(person.may_be, ours))] if kept else other
-
-
-def _joined(name: str, kept: Any, other: Any) -> Any:
-    """Both values where the field has room for both, and otherwise the first that is filled in."""
-    field = book_fields.BY_NAME[name]
-    if field.empty() in (kept, other):
-        return other if kept == field.empty() else kept
-    if field.kind is FieldKind.TEXT:
-        return field.rule(_both(kept, other, "\n\n"))
-    if field.kind is FieldKind.MAPPING:
-        return field.rule(kept | {header: _both(kept.get(header, ""), cell, "; ") for header, cell in other.items()})
-    return field.rule(dict.fromkeys([*kept, *other])) if field.kind is FieldKind.LIST else kept
-
-
-def _both(kept: str, other: str, between: str) -> str:
-    """Joins two texts, unless one is a whole part of the other."""
-    shorter, longer = sorted([kept, other], key=len)
-    is_a_part = not shorter or f"{between}{shorter}{between}" in f"{between}{longer}{between}"
-    return longer if is_a_part else f"{kept}{between}{other}"
+def _checked(joined: Values) -> Values:
+    """Refuses a text or a list that has grown too long."""
+    grown = joined.keys() & WITH_ROOM_FOR_BOTH
+    return joined | {name: book_fields.BY_NAME[name].rule(joined[name]) for name in grown}
 
 
 def _move_readings(draft: Draft, gone: int, keep: int) -> None:
     for reader in draft.readings.readers_of(gone):
         kept, other = draft.readings.of(keep, reader), draft.readings.of(gone, reader)
-        values = {name: _joined(name, kept[name], other[name]) for name in book_fields.PERSONAL}
-        values["status"] = min(kept["status"], other["status"], key=FURTHEST_FIRST.index)
+        values = _checked(joined_reading(kept, other))
         values["last_imported"] = memory_after_merge(kept["last_imported"], other["last_imported"], gone)
         draft.edit_reading(keep, {journal_name(name, reader): value for name, value in values.items()})
 

@@ -40,7 +40,14 @@ def undo(
         _check_right_to_undo(account, original)
         if books_shown is not None and original.books > books_shown:  # Spares planning a large undo only to ask.
             raise ReachesFurther(original.books, "")
-        reversal = Reversal(draft, Stretch(original.pk, undos), original.pk)
+        stretch = Stretch(original.pk, undos)
+        # Both at once would take books away with nothing to hold what they had.
+        if not stretch.stood(original.pk) and (other := max(stretch.merges_at_odds_with(original.pk), default=0)):
+            raise InvalidInput(
+                f"That merge cannot be redone while another of the same books stands: {get_change(other).summary}."
+                " Undo that one first, or merge the books anew."
+            )
+        reversal = Reversal(draft, stretch, original.pk)
         _check_right_to_books(account, reversal)
         reversal.run()
         draft.undoes = undos.chain(change_id)[-1]

@@ -21,7 +21,7 @@ from library.models import Role
 from library.web.access import View, account_of, is_scripted, requires
 from library.web.confirming import acts_once, confirm, next_url
 from library.web.page_cache import cached_page
-from library.web.paging import page_of
+from library.web.paging import page_of, whole_number
 
 PAIRS_PER_PAGE = 20
 
@@ -47,8 +47,8 @@ def list_duplicates(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
 
 def _after(request: HttpRequest, *_: object) -> str:
     """The list that the form was on, or else the page of the book that stays."""
-    keep = request.POST.get("keep", "")
-    return next_url(request, reverse("book", args=[int(keep)]) if keep else reverse("duplicate-books"))
+    keep = whole_number(request.POST.get("keep"))
+    return next_url(request, reverse("book", args=[keep]) if keep else reverse("duplicate-books"))
 
 
 @requires(Role.EDITOR)

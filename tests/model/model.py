@@ -8,6 +8,7 @@ from functools import partial
 import pytest
 
 from library import text
+from library.analysis.duplicate_books.joining import FURTHEST_FIRST
 from library.errors import InvalidInput
 from library.formats.records import Raw
 from library.journal.readers import acting_as
@@ -17,7 +18,7 @@ from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Account, Change, Reading
 from library.operations import shelves, tags
 from library.operations.books import delete_books, edit_book, retag_books
-from library.operations.merging_books import FURTHEST_FIRST, merge_books
+from library.operations.merging_books import merge_books
 from library.operations.undo import undo
 from library.query import tree
 from library.query.parser import parse
@@ -129,7 +130,10 @@ class Model:
     def undo_or_redo_any(self):
         change = self.random.choice(self.undoable[1:] or self.undoable)[0]
         undos = Undos()
-        undo(None, undos.undone_by(change) or change)
+        try:
+            undo(None, undos.undone_by(change) or change)
+        except InvalidInput as error:
+            assert "merge cannot be redone" in str(error)
         self.follow_the_catalogue()
 
     def follow_the_catalogue(self):

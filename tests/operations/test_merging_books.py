@@ -55,6 +55,11 @@ def test_a_co_author_is_gained_but_not_a_second_spelling(catalogue, other, added
     assert merge_books(None, 1, books).result.authors == ["Terry Pratchett", *added]
 
 
+def test_a_series_comes_with_its_own_number(catalogue):
+    books = [add("Mort", series_number=1), add("Mort", series="Discworld", series_number=4)]
+    assert merge_books(None, 1, books).result.series_number == 4
+
+
 def test_undo_restores_both_also_after_a_rebuild_and_a_restore(two_dunes, tmp_path):
     before = everything()
     merge = merge_books(None, 1, [2]).change
@@ -83,6 +88,20 @@ def test_a_redo_says_that_it_leaves_later_changes_behind(two_dunes):
     undone = undo(None, merge_books(None, 1, [2]).change.pk).change
     edit_book(None, 2, {}, add=["classic"])
     assert "takes its later changes away" in undo(None, undone.pk).result
+
+
+@pytest.mark.parametrize(("keep", "other"), [(2, 1), (3, 1), (2, 3), (3, 2)])
+def test_two_merges_that_do_not_allow_for_each_other_never_both_stand(catalogue, keep, other):
+    add_many(Raw(name, tags=[name]) for name in "abc")
+    first_undone = undo(None, merge_books(None, 1, [2]).change.pk).change
+    second = merge_books(None, keep, [other]).change
+    with pytest.raises(InvalidInput, match=f"cannot be redone.*{second.summary}"):
+        undo(None, first_undone.pk)
+    second_undone = undo(None, second.pk).change
+    undo(None, first_undone.pk)
+    with pytest.raises(InvalidInput, match="cannot be redone"):
+        undo(None, second_undone.pk)
+    assert [sorted(book["tags"]) for book in all_books()] == [["a", "b"], ["c"]]
 
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))

@@ -1,6 +1,10 @@
+import re
+
 import pytest
 
+from library import book_fields
 from library.analysis.duplicate_books.finding import duplicate_books
+from library.book_fields.untitled import title_for
 from library.formats.records import Raw
 from library.journal.reading import read
 from library.models import Change
@@ -48,6 +52,8 @@ def pairs():
         ([book("Dune"), book("Dune: House Atreides"), book("Dune: House Corrino")], NEITHER),
         ([book("Poems"), book("Poems", "Brian Herbert"), book("Poems", "Frank Smith")], NEITHER),
         ([book("Untitled"), book("Untitled"), book("?"), book("?")], NEITHER),
+        ([book(title_for(isbn), "", isbn=isbn) for isbn in (ISBN, ISBN, OTHER_ISBN)], NEITHER),
+        ([book(title_for(ISBN), "", isbn=ISBN), book("Dune", isbn=ISBN)], LIKELY),
     ],
 )
 def test_what_is_offered(catalogue, books, expected):
@@ -94,6 +100,29 @@ def test_a_merge_sent_twice_acts_once_and_old_links_lead_on(twice, editor):
     assert editor.get("/books/1/").url == "/books/2/"
     assert "merged away" in editor.get(f"/history/{Change.objects.latest('id').pk}/").text
     assert "Merged “Dune”" in editor.get("/history/?book=1").text
+
+
+def test_the_page_says_what_each_choice_gives_up(editor, reader):
+    add(**book("Dune", isbn=ISBN, year=1965, publisher="Ace", notes="Signed", added="2020-01-01"))
+    add(**book("Дюна", "Фрэнк Герберт", isbn=ISBN, year=2005, pages=500, notes="Lent", added="2020-01-01"))
+    edit_book(reader.account, 1, {"rating": 4.0}, add=["to-read"])
+    edit_book(reader.account, 2, {"rating": 3.0}, add=["read"])
+    edit_book(editor.account, 2, {"rating": 5.0})
+    whose, stars = f"{reader.account.username}’s", book_fields.BY_NAME["rating"].show
+    for address in (MERGE, f"{LIST}?view=editions"):
+        assert re.search(r"gives up</th>\s*<td>(.*?)</td><td>(.*?)</td>", editor.get(address).text).groups() == (
+            f"Title “Дюна”, year “2005”, author “Фрэнк Герберт”, {whose} status “to-read”, {whose} rating “{stars(3)}”",
+            f"Title “Dune”, year “1965”, author “Frank Herbert”, {whose} status “to-read”, {whose} rating “{stars(4)}”",
+        )
+
+
+def test_an_untitled_book_gives_up_nothing_and_gains_the_title(editor):
+    add(title_for(ISBN), isbn=ISBN)
+    add(**book("Dune", isbn=ISBN))
+    page = editor.get(MERGE)
+    assert page.text.count("<td>Nothing</td>") == 2
+    assert editor.post(MERGE, form_values(page) | {"keep": "1.0"}).status_code == 302
+    assert titles() == ["Dune"]
 
 
 def test_a_pair_is_dismissed(twice, editor):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from library import text
 from library.analysis.duplicate_books.names import Person, Title
 from library.analysis.titles import are_one_title
+from library.book_fields.untitled import is_untitled
 
 FIELDS = ("id", "title", "authors", "isbn", "year", "publisher", "language", "pages", "series", "series_number")
 # Two ids from one of these are two editions. Other sources number whatever was entered, duplicates too.
@@ -48,10 +49,12 @@ class Suspect:
 
 def by_isbn(one: Suspect, other: Suspect, *, holders: int) -> Verdict | None:
     """Judges two of the books that have one ISBN, which may be a whole box set's."""
+    titles = one.written_title, other.written_title
+    if any(map(is_untitled, titles)):
+        return None if all(map(is_untitled, titles)) else SAME_ISBN
     if one.title.work and other.title.work:
         if _are_volumes(one, other):
             return None
-        titles = one.written_title, other.written_title
         if not _differ(one.title.remarks, other.title.remarks) and (are_one_title(*titles) or _has_a_slip(*titles)):
             return SAME_ISBN
     return Verdict(False, "Same ISBN, but another title") if holders == 2 else None

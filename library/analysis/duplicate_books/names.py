@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from library import text
 from library.analysis.titles import BRACKETED, title_words
+from library.book_fields.untitled import is_untitled
 
 _BEFORE_A_SUBTITLE = re.compile(r"[:;=—：]|\s[-–/]+\s|--|,\s+or\b")
 _OF_HOW_MANY = re.compile(r"[(\[]of \w+[)\]]", re.IGNORECASE)
@@ -52,7 +53,7 @@ class Title(NamedTuple):
             else:
                 remarks.add("".join(words))
         is_real = not _NO_TITLE.fullmatch(name) or (not name and 0 < len("".join(numbers)) < 9)  # "1984", but no ISBN
-        work = " ".join([name, *numbers]) if is_real else ""
+        work = " ".join([name, *numbers]) if is_real and not is_untitled(written) else ""
         return cls(work, tuple(numbers), "".join(subtitle), frozenset(remarks), edition, place)
 
 

@@ -103,6 +103,19 @@ class Stretch:
             books = books | more
         return books
 
+    def merges_at_odds_with(self, change: int) -> Iterator[int]:
+        """The standing merges that take away a book of this merge's, or the reverse, with neither allowing for that.
+
+        That is so when the later of the two was made while the earlier was undone.
+        """
+        own = self.book_merges.get(change, {})
+        for other, merged in self.book_merges.items():
+            is_shared = own.keys() & {*merged, *merged.values()} or merged.keys() & own.values()
+            if is_shared and other != change and self.stood(other):
+                earlier, later = sorted([change, other])
+                if bisect(self._undos.chain(earlier), later) % 2 == 0:
+                    yield other
+
     def books_within_reach(self, change: int) -> set[int]:
         """The books that a change by name can bear on: all that gained or lost its tags, under any of their names."""
         names = {tag for pair in self.moves.get(change, ()) for tag in pair.key[1:]}
