@@ -79,3 +79,16 @@ def test_chips_and_column_mappings_are_what_gets_saved(site, open_page, is_cache
         expect(menu).to_have_value("extra")
     else:
         expect(menu).to_have_value("tags")
+
+
+def test_the_second_half_of_a_double_click_does_nothing_on_the_next_page(site, open_page):
+    page = open_page(site)
+    page.goto("/books/merge/?book=1&book=2")
+    page.evaluate("addEventListener('submit', (event) => { event.preventDefault(); window.sent++; }); window.sent = 0")
+    keep = page.get_by_role("button", name="Keep this one").first
+    keep.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.evaluate("window.sent") == 0
+    keep.click()
+    assert page.evaluate("window.sent") == 1

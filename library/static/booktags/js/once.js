@@ -11,3 +11,9 @@ addEventListener("submit", (event) => {
   else last = event;
 });
 addEventListener("pageshow", () => (last = undefined));
+
+// When the next page is quick, the second click lands on it, perhaps on the button that merges the next pair of books.
+function ignoreStrayClick(event) {
+  if (event.detail > 1 && event.target.closest("button")?.form?.method === "post") event.preventDefault();
+}
+addEventListener("click", ignoreStrayClick, { capture: true, once: true });
