@@ -30,7 +30,7 @@ def jacket(book: Book) -> SafeString:
 
 
 @register.filter
-def jacket_link(book: BookRow) -> SafeString:
+def jacket_link(book: Book | BookRow) -> SafeString:
     """A jacket that leads to its book. The keyboard and screen readers pass it over for the title beside it."""
     link = f'href="/books/{book.id}/" tabindex="-1" aria-hidden="true"'
     return SafeString(f"<a {link} {_lettering_of(book)}>{_picture(book, '')}</a>")

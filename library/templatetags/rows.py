@@ -43,6 +43,14 @@ def series_link(book: BookRow) -> SafeString:
     return SafeString(f"{_series_link(book.series)} {number}")
 
 
+@register.filter
+def without_series(book: BookRow) -> str:
+    """The title, less an ending such as " (Discworld, #4)" that only repeats the series and number shown beside it."""
+    if not book.series or book.series_number is None:
+        return book.title
+    return book.title.removesuffix(f" ({book.series}, #{book.series_number:g})") or book.title
+
+
 @lru_cache(maxsize=1024)
 def _series_link(series: str) -> str:
     return format_html('<a href="{}">{}</a>', addresses.exactly("series", series), series)

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.browser.test_people_and_covers import PHONE
 from tests.support.installation import PASSWORD
 
 BROKEN_WORDS = """table => [...table.querySelectorAll("th > *")].flatMap(({ firstChild: text }) =>
@@ -39,6 +40,28 @@ def test_a_long_name_menus_and_comparisons_fit_and_the_manifest_is_understood(si
 
     page.goto("/compare/?" + "&".join(f"book={book}" for book in range(1, 21)))
     assert page.locator("#comparison table").evaluate(BROKEN_WORDS) == []
+
+
+def test_filters_and_merges_show_their_choices_and_a_scan_puts_the_keyboard_away(site, open_page):
+    page = open_page(site, **PHONE)
+    page.goto("/?q=nosuchword")
+    expect(page.get_by_text("Search tips")).to_be_visible()
+    expect(page.get_by_text("Filters")).to_be_hidden()
+
+    page.goto("/")
+    page.get_by_text("Filters").click()
+    author = page.locator("#more-facets ul").first.locator("li").last.bounding_box()
+    assert author["x"] + author["width"] <= page.viewport_size["width"]
+
+    page.goto("/books/merge/?book=1&book=2&book=3")
+    expect(page.get_by_role("button", name="Keep this one").nth(1)).to_be_in_viewport(ratio=0.9)
+
+    page.goto("/books/scan/")
+    expect(page.locator("#scan.scripted")).to_be_visible()
+    page.locator("#typed").fill("9780441172718")
+    page.keyboard.press("Enter")
+    expect(page.locator("#unsent-scans")).to_contain_text("one of its digits is wrong")
+    expect(page.locator("#typed")).not_to_be_focused()
 
 
 def test_a_session_that_ends_under_an_open_page_offers_the_way_back(site, open_page):

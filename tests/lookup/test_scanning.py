@@ -223,6 +223,7 @@ def test_a_search_for_an_unknown_isbn_offers_editors_to_add_it(editor, reader):
     offer = "Look up and add this ISBN"
     assert offer not in reader.get("/", {"q": DUNE}).text + editor.get("/", {"q": "dune"}).text
     assert offer in editor.get("/", {"q": "isbn:0-441-17271-7"}).text
+    assert "No book has this ISBN" in reader.get("/", {"q": DUNE}).text
     send(editor, typed="isbn:0-441-17271-7")
     assert books() == [(DUNE, "Dune")]
 

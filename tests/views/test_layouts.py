@@ -67,6 +67,20 @@ def test_the_heads_of_the_table_sort_the_same_search_both_ways(reader):
         assert listed_titles(page) == list(expected)
 
 
+def test_the_table_of_the_nearest_books_has_heads_that_sort_it(reader):
+    add("Dune", year=1965)
+    add("Dunes", year=2000)
+    reader.post("/layout/", {"layout": "table"})
+    assert listed_titles(reader.get("/" + link(reader.get("/?q=dun"), ">Year<"))) == ["Dunes", "Dune"]
+
+
+def test_a_row_does_not_repeat_the_series_in_its_title(reader):
+    add("Eric (Discworld, #9)")
+    add("Mort (Discworld, #4)", series="Discworld", series_number=4)
+    add("Sourcery (Rincewind, #3)", series="Discworld", series_number=5)
+    assert listed_titles(reader.get("/")) == ["Eric (Discworld, #9)", "Mort", "Sourcery (Rincewind, #3)"]
+
+
 def test_a_row_shows_its_series_and_a_lazy_picture(reader):
     book = add("Mort", series="Disc & <world>", series_number=4.5)
     set_cover(None, book, picture())

@@ -91,6 +91,7 @@ function submit(event) {
   }
   // On a phone, the keyboard would cover the book.
   if (matchMedia("(pointer: fine)").matches) box.focus({ preventScroll: true });
+  else box.blur();
 }
 
 // A scanner types wherever the focus was left: on a button, or in the field for tags.
