@@ -24,6 +24,7 @@ from library.web.page_cache import cached_page
 from library.web.paging import page_of, whole_number
 
 PAIRS_PER_PAGE = 20
+GONE = "One of these books is no longer in the catalogue. It may have been merged or deleted."
 
 
 @requires(Role.EDITOR)
@@ -64,12 +65,12 @@ def merge(request: HttpRequest) -> HttpResponse:
         try:
             confirm(request, form.submit(account_of(request)))
         except (InvalidInput, NotFound) as error:
-            messages.error(request, str(error))
+            messages.error(request, GONE if isinstance(error, NotFound) else str(error))
             return redirect(next_url(request, request.get_full_path()))
         return redirect(_after(request))
     books = read(lambda snapshot: whole_books(snapshot, ids))
     if len(books) < len(ids):
-        raise NotFound("One of these books is no longer in the catalogue. It may have been merged or deleted.")
+        raise NotFound(GONE)
     [compared] = side_by_side([[books[book] for book in ids]])
     return TemplateResponse(request, "duplicates/merge.html", {"compared": compared})
 

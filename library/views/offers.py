@@ -5,10 +5,12 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from library import text
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
+from library.journal.vocabulary import vocabulary_at
 from library.models import Book, Role
 from library.query.tree import Exactly, Tag
 from library.search.completion import complete_tag
 from library.search.offers import offers_for
+from library.tags import TagCount, identity
 from library.web.access import requires
 
 Offer = dict[str, str | int]
@@ -21,7 +23,7 @@ def offer(request: HttpRequest) -> HttpResponse:
     name, field, endings = request.GET.get("name", ""), request.GET.get("field", ""), request.GET.getlist("q")[:3]
 
     def look(snapshot: Snapshot) -> list[Offer]:
-        tags = next(filter(None, (complete_tag(snapshot, typed) for typed in endings)), [])
+        tags = next(filter(None, (_tags_for(snapshot, typed) for typed in endings)), [])
         books, authors, series = offers_for(snapshot, name, field)
         named = [
             *(_exactly("Authors", "author", each) for each in authors[: 10 if field else AUTHORS]),
@@ -33,10 +35,21 @@ def offer(request: HttpRequest) -> HttpResponse:
             for tag, count in (tags[:TAGS] if named else tags)
         ]
         # A tag may have only the last word, or have it in the middle of one of its own.
-        fits = tags and f" {' '.join(text.words(name))}" in f" {' '.join(text.words(tags[0].tag))}"
+        fits = tags and _starts_a_word(name, tags[0].tag)
         return [*tagged, *named] if fits else [*named, *tagged]
 
     return JsonResponse({"offers": read(look)})
+
+
+def _tags_for(snapshot: Snapshot, typed: str) -> list[TagCount]:
+    """The tags that contain the text. Those that have it only inside a word come last, as “pharmacy” does for “har”."""
+    found = complete_tag(snapshot, typed)
+    meant = vocabulary_at(snapshot).resolve(typed)
+    return sorted(found, key=lambda each: identity(each.tag) != meant and not _starts_a_word(typed, each.tag))
+
+
+def _starts_a_word(typed: str, tag: str) -> bool:
+    return f" {' '.join(text.words(typed))}" in f" {' '.join(text.words(tag))}"
 
 
 def _exactly(group: str, field: str, value: str) -> Offer:

@@ -95,3 +95,9 @@ def test_only_a_sample_is_read_and_a_whole_title_is_in_it(offered, monkeypatch):
     monkeypatch.setattr(offers, "_candidates", lambda ids: read.append(len(ids)) or candidates(ids))
     assert names(offered("book"))[0] == ("Books", "Book")
     assert read[0] <= 2 * offers.BOOKS_PER_LOOKUP
+
+
+def test_a_tag_that_starts_with_the_text_comes_before_one_that_only_contains_it(catalogue, offered):
+    add("One", "pharmacology", "old harbours")
+    add("Two", "pharmacology")
+    assert [offer["tag"] for offer in offered("har")] == ["old harbours", "pharmacology"]
