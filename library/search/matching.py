@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
+from typing import TypeGuard
 
 import numpy as np
 
@@ -38,12 +39,13 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
     return next(matching_each(snapshot, [query]))
 
 
-def matching_each(snapshot: Snapshot, queries: Sequence[Query]) -> Iterator[BookSet]:
-    """Answers several queries, working out each term once however often they repeat it."""
+def matching_each(snapshot: Snapshot, queries: Sequence[Query], ready: Known | None = None) -> Iterator[BookSet]:
+    """Answers several queries, working out each term once. `ready` has what `books_by_text` would give for some."""
     every = {term for query in queries for term in tree.terms(query)}
     personal = set(filter(tree.is_personal, every))
-    texts = frozenset(term for term in every - personal if isinstance(term, Words | Exactly))
-    known = kept_between_tries(texts, lambda: _by_text(texts, snapshot.highest_book)).copy()
+    texts = frozenset(filter(is_text, every))
+    wanted = texts.difference(ready or ())
+    known = (ready or {}) | kept_between_tries(wanted, lambda: books_by_text(wanted, snapshot.highest_book))
     known |= {term: _with_other_meanings(snapshot, term, known.get(term)) for term in texts if isinstance(term, Words)}
     known.update(readings.books_matching_each(snapshot, personal).items())
     return (_books(snapshot, query, known) for query in queries)
@@ -57,7 +59,12 @@ def without_punctuation(snapshot: Snapshot, query: Query) -> Query:
     return Not(without_punctuation(snapshot, query.part)) if isinstance(query, Not) else query
 
 
-def _by_text(terms: Collection[Words | Exactly], highest_book: int) -> Known:
+def is_text(term: Term) -> TypeGuard[Words | Exactly]:
+    """Whether the term asks for words or an exact value in the books' own rows."""
+    return isinstance(term, Words | Exactly) and not tree.is_personal(term)
+
+
+def books_by_text(terms: Collection[Words | Exactly], highest_book: int) -> Known:
     """Answers the terms that the word index serves. It also finds the books that may have an exact value."""
     as_words = {term: Words(term.value, term.field) for term in terms if isinstance(term, Exactly)}
     loose = [term for term in terms if isinstance(term, Words)]

@@ -39,6 +39,10 @@ class Matcher:
             self._answers[query] = self._work_out(query)
         return self._answers[query]
 
+    def with_text(self, term: Words | Exactly) -> set[int]:
+        """Gives the books whose own row has the words or the value, whatever else the text may mean."""
+        return self._with_words(term) if isinstance(term, Words) else self._with_value(term.field, term.value)
+
     def _work_out(self, query: Query) -> set[int]:
         match query:
             case And():
@@ -54,9 +58,9 @@ class Matcher:
             case Words():
                 named = () if query.field else self._vocabulary.named_by(query.text, self._holders)
                 tagged = (self._holders[tag] for tag in named)
-                return self._with_words(query).union(*tagged, *map(self.books, query.other_meanings))
+                return self.with_text(query).union(*tagged, *map(self.books, query.other_meanings))
             case Exactly():
-                return self._with_value(query.field, query.value)
+                return self.with_text(query)
             case Isbn():
                 return self._with_isbn(query.digits)
             case Range():
