@@ -13,12 +13,17 @@ from rapidfuzz.distance import OSA
 from library import text
 from library.analysis.proposals.topics import starters
 from library.index.snapshot import Snapshot
-from library.journal.vocabulary import Kind, vocabulary_at
-from library.tags import TagCount, identity
+from library.journal.vocabulary import Kind, Pair, vocabulary_at
+from library.models import Entry
+from library.search import columns
+from library.tags import TagCount, identity, unaccented
 
 # In shorter words one letter makes another word: Iran and Iraq.
 SHORTEST_MISSPELT_WORD = 6
+MOST_ENTRIES_CHECKED = 500
 _SEPARATOR = re.compile(r"[\s_\-‐-―,.:;/()\[\]\"“”!?]+")
+_POINT = re.compile(r"[.,](?<=\d.)(?=\d)|^\.(?=\w)")
+_BETWEEN_NUMBERS = re.compile(r"[\s\-‐-―/](?<=\d[\s\S])[\s\-‐-―/]*(?=\d)")
 _ROMAN_NUMERAL = re.compile("[ivxlcdm]+")
 _PLURAL_ENDINGS = (("ies", "y"), ("ie", "y"), ("sses", "ss"), ("ches", "ch"), ("shes", "sh"), ("xes", "x"))
 _SOUND_ALIKE = ("aeiouy", "csz", "ck")
@@ -31,26 +36,55 @@ class Duplicate(NamedTuple):
     reason: str
 
 
-def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
-    """Pairs of tags that may be one, the surest kind first and then the most used.
+class _Survey(NamedTuple):
+    spellings: frozenset[str]  # of every tag
+    suspects: frozenset[str]  # the identities of those that are like some other
 
-    Tags are compared only within small groups, never all with all.
-    """
-    tags = snapshot.all_tags()
+
+def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
+    """Pairs of tags that may be one, the surest kind first and then the most used."""
+    tags = snapshot.describe(_suspects(snapshot)).values()
+    by_use = sorted(tags, key=lambda each: (-each.books, unaccented(each.tag), identity(each.tag)))
     vocabulary = vocabulary_at(snapshot)
+    return _pairs(by_use, [*vocabulary.of_kind(Kind.DISTINCT), *vocabulary.of_kind(Kind.PARENT)])
+
+
+def _suspects(snapshot: Snapshot) -> frozenset[str]:
+    """The tags that are like some other. Merging and dismissing add none, so only a new tag starts another survey."""
+
+    def refresh(old: _Survey | None, since: int) -> _Survey:
+        if old and snapshot.revision - since <= MOST_ENTRIES_CHECKED and old.spellings.issuperset(_spelled(since)):
+            return old
+        tags = snapshot.all_tags()
+        alike = (identity(tag.tag) for pair in _pairs(tags, []) for tag in (pair.keep, pair.other))
+        return _Survey(frozenset(tag.tag for tag in tags), frozenset(alike))
+
+    return columns.current(snapshot, "alike tags", refresh).suspects
+
+
+def _spelled(since: int) -> Iterator[str]:
+    """The tags that books were given after a revision, and the new spellings."""
+    for tagging in Entry.objects.filter(revision__gt=since).values_list("tagging", flat=True):
+        yield from (spelling for action in ("add", "inherit") for spelling, _ in tagging.get(action, ()))
+        yield from tagging.get("respell", ())
+
+
+def _pairs(tags: list[TagCount], decisions: list[Pair]) -> list[Duplicate]:
+    """Pairs up tags, which come with the most used first. They are compared within small groups, never all with all."""
     by_letters: dict[str, list[int]] = defaultdict(list)
-    for place, tag in enumerate(tags):
-        by_letters["".join(_words(tag.tag))].append(place)
+    split = [_words(tag.tag) for tag in tags]
+    for place, words in enumerate(split):
+        by_letters["".join(words)].append(place)
     by_letters.pop("", None)
     # Each group is then represented by its most used tag, under all of its members' ways to split the words.
-    phrases = {_words(tags[place].tag): group[0] for group in by_letters.values() for place in group}
+    phrases = {split[place]: group[0] for group in by_letters.values() for place in group}
 
     heads = {place: group[0] for group in by_letters.values() for place in group}
-    places = {identity(tags[place].tag): place for place in heads}
+    places = {identity(tags[place].tag): place for place in heads if decisions}
     decided: dict[int, set[int]] = defaultdict(set)
     # What was decided for one spelling holds for its group, whichever of them is the most used by now.
     decided_groups: dict[int, set[int]] = defaultdict(set)
-    for pair in (*vocabulary.of_kind(Kind.DISTINCT), *vocabulary.of_kind(Kind.PARENT)):
+    for pair in decisions:
         for one, other in permutations(places[tag] for tag in pair.key[1:]) if places.keys() >= pair.mentioned else ():
             decided[one].add(other)
             decided_groups[heads[one]].add(heads[other])
@@ -63,7 +97,7 @@ def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
             decided_groups[place] |= _joined(place, group, decided_groups)
 
     found: dict[tuple[int, int], Duplicate] = {}
-    for group in by_letters.values():
+    for group in (group for group in by_letters.values() if len(group) > 1):
         settled = _joined(group[0], group, decided)
         found |= {(group[0], p): Duplicate(tags[group[0]], tags[p], "Same words") for p in group if p not in settled}
     for reason, pairs in (
@@ -91,17 +125,18 @@ def _joined(start: int, group: list[int], decided: dict[int, set[int]]) -> set[i
     return found
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=8192)
 def _words(spelling: str) -> tuple[str, ...]:
     """Splits a tag into words without case, accents or plurals.
 
     Separators go. Symbols stay, and so does what stands between two digits.
     """
     plain = text.plain(text.normalized("NFC", spelling)).replace("'", "").replace("&", " and ")
-    plain = re.sub(r"(?<=\d)[\s\-‐-―/]+(?=\d)", "~", re.sub(r"(?<=\d)[.,](?=\d)|^\.(?=\w)", "·", plain))
-    return tuple(_singular(word) for word in _SEPARATOR.split(plain) if word)
+    plain = _BETWEEN_NUMBERS.sub("~", _POINT.sub("·", plain))
+    return tuple(map(_singular, filter(None, _SEPARATOR.split(plain))))
 
 
+@lru_cache(maxsize=8192)
 def _singular(word: str) -> str:
     if len(word) < 4 or not word.isalpha() or _NOT_PLURAL.search(word):
         return word

@@ -4,6 +4,7 @@ from library.analysis.duplicates import likely_duplicates
 from library.analysis.similar import similar_books
 from library.analysis.suggestions import suggest_tags
 from library.errors import InvalidInput
+from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.journal.verifying import verify
 from library.models import Book
@@ -188,6 +189,21 @@ def test_a_dismissed_pair_stays_away(editor):
     add("Other", "poem")
     once = editor.get(link(editor.get("/tags/tidy/"), "2 tags used once")).text
     assert (">once<" in once, ">poem<" in once) == (True, False)
+
+
+def test_duplicates_follow_the_tags_and_only_a_new_one_has_them_all_read_again(editor, monkeypatch):
+    all_tags, surveys = Snapshot.all_tags, []
+    monkeypatch.setattr(Snapshot, "all_tags", lambda snapshot: surveys.append(1) or all_tags(snapshot))
+    add("Book", "poem", "poems", "humor", "humour", "mystery")
+    assert duplicates() == [{"poem", "poems"}, {"humor", "humour"}]
+    add("Other", "poems")
+    act(editor, "humor", "merge", "humour")
+    assert [(pair.keep.tag, pair.other.tag) for pair in read(likely_duplicates)] == [("poems", "poem")]
+    assert len(surveys) == 1
+    add("Third", "mysteries")
+    assert duplicates() == [{"poem", "poems"}, {"mystery", "mysteries"}]
+    act(editor, "mystery", "rename", "Poem's")
+    assert duplicates() == [{"poem", "poems"}, {"Poem's", "poems"}]
 
 
 def test_similar_books_rank_a_rare_shared_tag_above_common_ones():
