@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from library import book_fields, sql
+from library import sql
 from library.models import Account, Book, Reading
 
 PUBLIC = ""  # a visitor who is not signed in, and has no readings
@@ -28,7 +28,7 @@ def reader_of(account: Account | None) -> str | None:
 
 
 def attach_readings(books: Iterable[Book], reader: str) -> None:
-    """Gives books the reader's rating, review and dates read, as if they were fields of their own."""
+    """Gives books the reader's rating, review and dates read."""
     by_id = {book.id: book for book in books}
     for reading in Reading.objects.filter(reader=reader, book_id__in=sql.any_of(by_id)):
-        by_id[reading.book_id].assign({name: getattr(reading, name) for name in book_fields.PERSONAL})
+        reading.attach_to(by_id[reading.book_id])

@@ -31,6 +31,10 @@ class Reading(models.Model):
     def __str__(self) -> str:
         return f"a reading of book {self.book_id}"
 
+    def attach_to(self, book: Book) -> None:
+        """Gives the book this rating, review and dates read, as if they were fields of its own."""
+        book.assign({name: getattr(self, name) for name in book_fields.PERSONAL})
+
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in VALUES}
 

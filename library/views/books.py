@@ -18,7 +18,6 @@ from library.forms.books import BookForm
 from library.forms.bulk import RetagForm
 from library.index.snapshot import Snapshot
 from library.journal.history import books_changed_by
-from library.journal.readers import attach_readings
 from library.journal.reading import read
 from library.models import Book, Change, Role
 from library.models.books import get_book
@@ -43,8 +42,10 @@ def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse
     context["series"] = series_around(snapshot, context["book"])
     context["similar"] = similar_books(snapshot, context["book"])
     if snapshot.reader:
-        attach_readings([context["book"]], snapshot.reader)
         context["readings"] = readings_of(book_id, snapshot.reader)
+        for _, reading in context["readings"]:
+            if reading.reader == snapshot.reader:
+                reading.attach_to(context["book"])
     else:
         context["mean_rating"] = mean_ratings([book_id]).get(book_id)
     if "pick" in request.GET:

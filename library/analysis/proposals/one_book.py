@@ -1,5 +1,6 @@
 """The first guess for one book and every tag worth offering. It reads only that book and a few by its author."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache, partial
@@ -61,7 +62,9 @@ def proposed_tags(snapshot: Snapshot, book: Book) -> list[str]:
 def first_guesses(offer: Offer, book: Book, identities: list[str]) -> Numbers:
     """The log odds of each topic."""
     others = [other for other in books_by_the_author(book, MOST_BOOKS_BY_THE_AUTHOR).tolist() if other != book.id]
-    listed = Book.objects.filter(id__in=sql.any_of(others)).values_list("subjects", flat=True) if others else []
+    subquery, parameters = sql.subquery(others)
+    rows = sql.rows(f"SELECT CAST(subjects AS TEXT) FROM library_book WHERE id IN ({subquery})", parameters)
+    listed = [json.loads(each) for (each,) in rows]
     subjects = [set(map(phrase, each)) for each in (book.subjects, *listed)]
     nothing = np.zeros(len(offer.topics), np.float32)
     pointing = np.array([sum(map(offer.weights, each), nothing) for each in subjects])
