@@ -1,10 +1,10 @@
 from collections.abc import Iterable
 from functools import lru_cache
+from html import escape
 from typing import Any
 
 from django import template
 from django.core.paginator import Page
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from library import text
@@ -27,7 +27,6 @@ register.simple_tag(addresses.exactly, name="exactly_url")
 register.filter("page_url", page_address)
 register.filter("proposals_url", addresses.proposals)
 register.filter("sign_in_url", sign_in_address)
-register.filter("shelf_url", addresses.shelf)
 register.filter("tag_page_url", addresses.tag_page)
 
 
@@ -64,15 +63,15 @@ def chips(spellings: Iterable[str]) -> SafeString:
 
 @lru_cache(maxsize=8192)
 def _chip(spelling: str) -> str:
-    return format_html('<li class="chip"><a href="{}">{}</a></li>', addresses.tag(spelling), spelling)
+    return f'<li class="chip"><a href="{escape(addresses.tag(spelling))}">{escape(spelling)}</a></li>'
 
 
 @register.filter
 def tag_row(tag: TagCount) -> SafeString:
-    return format_html(
-        '<a class="include" href="{0}"><span>{1}</span> <span class="count">{2}</span></a>'
-        '<a class="manage" href="{3}" aria-label="About {1}" title="Rename, merge or nest">⋯</a>',
-        *(addresses.tag(tag.tag), tag.tag, thousands(tag.books), addresses.tag_page(tag.tag)),
+    name, books, about = map(escape, (tag.tag, addresses.tag(tag.tag), addresses.tag_page(tag.tag)))
+    return SafeString(
+        f'<a class="include" href="{books}"><span>{name}</span> <span class="count">{tag.books:,}</span></a>'
+        f'<a class="manage" href="{about}" aria-label="About {name}" title="Rename, merge or nest">⋯</a>'
     )
 
 

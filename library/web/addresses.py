@@ -1,14 +1,21 @@
 """Addresses of searches and tags. A page has hundreds, so they are spelled out rather than reversed."""
 
-from urllib.parse import urlencode
+from urllib.parse import quote_plus
 
 from library.query.tree import Exactly, Query, Tag
+
+_QUOTED_ASCII = [quote_plus(chr(code), safe=":") for code in range(128)]
 
 
 def with_parameters(path: str, /, **parameters: object) -> str:
     """The path with a query string, leaving out the parameters that are None or empty."""
     given = {name: text for name, value in parameters.items() if value is not None and (text := str(value))}
-    return f"{path}?{urlencode(given, safe=':')}" if given else path
+    return f"{path}?{'&'.join(f'{_quoted(name)}={_quoted(text)}' for name, text in given.items())}" if given else path
+
+
+def _quoted(text: str) -> str:
+    """Gives what `quote_plus` does, in a third of the time for the usual text."""
+    return text.translate(_QUOTED_ASCII) if text.isascii() else quote_plus(text, safe=":")
 
 
 def browse(query: Query | str, sort: str = "", page: int = 1) -> str:
