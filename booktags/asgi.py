@@ -1,12 +1,12 @@
 """What gunicorn serves: event streams, which cost no thread, and Django for all else."""
 
+import gc
 import os
 from typing import Any
 
 import django
 import django.http.response
 import django.utils.http
-from django.urls import get_resolver
 
 from booktags.connections import LONGEST_ADDRESS
 
@@ -14,6 +14,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
 django.setup()
 
 from library.web import live  # noqa: E402
+from library.web.serving import warming  # noqa: E402
 from library.web.serving.handler import Handler  # noqa: E402
 
 # Django has no settings for these. It would refuse to redirect to a long search, and forget one at signing in.
@@ -21,8 +22,8 @@ django.http.response.MAX_URL_REDIRECT_LENGTH = 2 * LONGEST_ADDRESS  # type: igno
 django.utils.http.MAX_URL_LENGTH = LONGEST_ADDRESS
 
 pages = Handler()
-# Loads the views once, before gunicorn forks, rather than during each worker's first request.
-get_resolver().resolve("/")
+warming.load_code()
+gc.freeze()  # The collector then neither walks the code in each worker, nor makes each copy it.
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:

@@ -30,6 +30,12 @@ def post_fork(_arbiter: object, _worker: object) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(OPEN_FILES, most)), most))
 
 
+def post_worker_init(_worker: object) -> None:
+    from library.web.serving import warming  # Needs Django set up.
+
+    warming.start_loading_copies()
+
+
 def when_ready(_arbiter: object) -> None:
     """Stops gunicorn if `booktags serve` is killed outright, so that the port is free for the next start."""
     parent = os.getppid()

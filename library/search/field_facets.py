@@ -48,7 +48,7 @@ def top_values(snapshot: Snapshot, books: BookSet, limit: int) -> dict[str, list
     if not books:
         return {field.term: [] for field in FIELDS}
     is_wanted = np.unpackbits(books.bits).view(np.bool_)
-    leaders = [_leaders(pairs, is_wanted, limit) for pairs in _copy(snapshot)]
+    leaders = [_leaders(pairs, is_wanted, limit) for pairs in pairs_of_each(snapshot)]
     subquery, parameters = sql.subquery({leader.first_book for leader in chain(*leaders)})
     rows = {book: cells for book, *cells in sql.rows(f"{_SELECT} WHERE id IN ({subquery})", parameters)}
     found = {}
@@ -75,7 +75,9 @@ def _leaders(pairs: Pairs, is_wanted: NDArray[np.bool_], limit: int) -> list[Lea
     return list(map(Leader, hashes[starts[best]].tolist(), counts[best].tolist(), first_books[best].tolist()))
 
 
-def _copy(snapshot: Snapshot) -> list[Pairs]:
+def pairs_of_each(snapshot: Snapshot) -> list[Pairs]:
+    """Gives this process's copy, with the pairs of each field."""
+
     def refresh(old: list[Pairs] | None, since: int) -> list[Pairs]:
         is_saved = np.zeros(snapshot.highest_book + 1, np.bool_)
         fresh = [[Pairs(np.empty(0, np.int64), np.empty(0, np.int32))] for _ in FIELDS]

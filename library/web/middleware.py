@@ -2,6 +2,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
@@ -16,6 +18,14 @@ from library.web.paging import PastTheEnd
 from library.web.statuses import fit_to_show
 
 SECONDS_OF_PATIENCE = 2.0
+
+
+class CompressionMiddleware(GZipMiddleware):
+    """Compresses pages and JSON. Covers are compressed already, and an export must go out a batch at a time."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        is_text = response.get("Content-Type", "").startswith(("text/", "application/json"))
+        return super().process_response(request, response) if is_text and not response.streaming else response
 
 
 class AvailabilityMiddleware:

@@ -4,8 +4,8 @@ A page is stored with a fingerprint of all that it depends on, the revision incl
 invalidating. It goes into one of a fixed number of slots, so no crawl can grow the cache.
 """
 
+import gzip
 import hashlib
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
@@ -17,6 +17,7 @@ from django.contrib.messages import get_messages
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.middleware.csrf import get_token
+from django.middleware.gzip import re_accepts_gzip
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_safe
 
@@ -67,11 +68,13 @@ def cached_page(view: Callable[..., HttpResponse], also_by: Callable[[], object]
         if isinstance(response, TemplateResponse):
             response.context_data = {**(response.context_data or {}), "version": snapshot.version}
             response.render()
-        etag = _etag(variant, snapshot) if cacheable and response.status_code == 200 else None
-        if etag and len(page := etag.encode() + zlib.compress(response.content, 1)) <= LARGEST_PAGE:
+        if not cacheable or response.status_code != 200:
+            return _labelled(response, "miss")
+        etag, packed = _etag(variant, snapshot), gzip.compress(response.content, compresslevel=1)
+        if len(page := etag.encode() + packed) <= LARGEST_PAGE:
             with suppress(Unavailable), plain_errors():
                 caches["pages"].set(slot, page, TTL)
-        return _finished(request, response, etag, "miss")
+        return _labelled(_answer(request, etag, packed, response), "miss")
 
     return cached
 
@@ -81,14 +84,22 @@ def _stored(request: HttpRequest, slot: str, etag: str) -> HttpResponse | None:
         page = caches["pages"].get(slot)
     if not page or not page.startswith(etag.encode()):
         return None
-    return _finished(request, HttpResponse(zlib.decompress(page[len(etag) :])), etag, "hit")
+    return _labelled(_answer(request, etag, page[len(etag) :], HttpResponse()), "hit")
 
 
-def _finished(request: HttpRequest, response: HttpResponse, etag: str | None, result: str) -> HttpResponse:
-    if etag:
-        if etag in request.META.get("HTTP_IF_NONE_MATCH", ""):
-            response = HttpResponseNotModified()
-        response["ETag"] = etag
+def _answer(request: HttpRequest, etag: str, packed: bytes, response: HttpResponse) -> HttpResponse:
+    """Sends the page as the cache holds it, so that the middleware need not compress it a second time."""
+    if etag in request.META.get("HTTP_IF_NONE_MATCH", ""):
+        response = HttpResponseNotModified()
+    elif re_accepts_gzip.search(request.META.get("HTTP_ACCEPT_ENCODING", "")):
+        response.content, response["Content-Encoding"] = packed, "gzip"
+    elif not response.content:
+        response.content = gzip.decompress(packed)
+    response["ETag"], response["Vary"] = f"W/{etag}", "Accept-Encoding"
+    return response
+
+
+def _labelled(response: HttpResponse, result: str) -> HttpResponse:
     response["Cache-Control"] = "private, no-cache"
     response["X-Cache"] = result
     return response
@@ -101,7 +112,7 @@ def _variant(request: HttpRequest) -> str:
         if "CSRF_COOKIE" not in request.META:
             get_token(request)
         viewer = (account.reader, account.username, account.role, request.META["CSRF_COOKIE"])
-    parts = (_release(), settings.PUBLIC_READING, settings.OPENLIBRARY_URL, request.get_full_path(), viewer)
+    parts = (release(), settings.PUBLIC_READING, settings.OPENLIBRARY_URL, request.get_full_path(), viewer)
     return hashlib.sha256(repr((parts, layout_of(request))).encode()).hexdigest()[:32]
 
 
@@ -110,8 +121,7 @@ def _etag(variant: str, snapshot: Snapshot) -> str:
 
 
 @cache
-def _release() -> str:
+def release() -> str:
     """A hash of the code and the templates, so that an upgrade shows no old page."""
-    templates: list[Any] = settings.TEMPLATES
-    files = [*Path(__file__).parents[1].rglob("*.py"), *templates[0]["DIRS"][0].rglob("*.html")]
+    files = [*Path(__file__).parents[1].rglob("*.py"), *settings.TEMPLATES_DIR.rglob("*.html")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()

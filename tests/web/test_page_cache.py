@@ -1,3 +1,4 @@
+import gzip
 import pickle
 import re
 from datetime import date
@@ -30,6 +31,17 @@ def test_a_page_is_cached_until_the_next_write(reader, address):
     edit_book(None, 1, {}, add=["worms"])
     third = reader.get(address, headers={"If-None-Match": first["ETag"]})
     assert (third["X-Cache"], "worms" in third.text) == ("miss", True)
+
+
+@pytest.mark.parametrize("address", [*PAGES, "/history/"])
+def test_a_page_is_compressed_once_and_only_for_those_who_ask(reader, address):
+    for _ in ("miss", "hit"):
+        packed = reader.get(address, headers={"Accept-Encoding": "gzip, br"})
+        assert (packed["Content-Encoding"], int(packed["Content-Length"])) == ("gzip", len(packed.content))
+        assert "Accept-Encoding" in packed["Vary"]
+        assert gzip.decompress(packed.content).startswith(b"<!DOCTYPE html>")
+    plain = reader.get(address)
+    assert ("Content-Encoding" in plain, plain.text.startswith("<!DOCTYPE html>")) == (False, True)
 
 
 def test_accounts_never_get_each_others_page_even_from_one_slot(sign_in, settings, monkeypatch):

@@ -1,18 +1,31 @@
 """The threads that run Django. Each keeps its database connection, and each kind of work waits only for its like."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from django.db import close_old_connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
 
 T = TypeVar("T")
+
+# SQLite keeps a cache for each connection. Only a large write gains from more: the system caches the file for all.
+KILOBYTES_OF_CACHE_TO_READ = 4000
 
 READING = ThreadPoolExecutor(6, "reading")
 WRITING = ThreadPoolExecutor(3, "writing")
 EXPORTING = ThreadPoolExecutor(1, "exporting")
 PROBING = ThreadPoolExecutor(1, "probing")
+
+
+@receiver(connection_created)
+def _limit_cache(connection: BaseDatabaseWrapper, **_: object) -> None:
+    if connection.vendor == "sqlite" and threading.current_thread().name.startswith(("reading", "exporting")):
+        connection.connection.execute(f"PRAGMA cache_size=-{KILOBYTES_OF_CACHE_TO_READ}")
 
 
 async def run(pool: ThreadPoolExecutor, work: Callable[[], T]) -> T:
