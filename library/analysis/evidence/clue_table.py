@@ -18,16 +18,37 @@ Scores = NDArray[np.floating[Any]]  # by book id
 MOST_TELLING_SHARE, ALWAYS_TELLING = 0.25, 50
 
 
-class ClueTable:
-    """A sparse matrix with a row for each book id and a column for each clue. It never changes."""
+class Clues:
+    """The clues that a table has columns for. Its next version shares them, unless that has a new one."""
 
-    def __init__(self, numbers: dict[str, int] | None = None, matrix: Any = None) -> None:
-        self.numbers = numbers or {}
-        self.matrix = sparse.csc_array((0, 0), dtype=np.int8) if matrix is None else matrix
+    def __init__(self, numbers: dict[str, int]) -> None:
+        self.numbers = numbers
 
     @cached_property
     def names(self) -> list[str]:
         return list(self.numbers)
+
+    def containing(self, phrase: str) -> Iterator[int]:
+        """The numbers of the clues that have these words in a row."""
+        text, starts = self._text
+        place = text.find(f" {phrase} ")
+        while place >= 0:
+            yield (number := int(starts.searchsorted(place, "right")) - 1)
+            place = text.find(f" {phrase} ", starts[number + 1])
+
+    @cached_property
+    def _text(self) -> tuple[str, Ids]:
+        lengths = np.fromiter(map(len, self.names), np.int64, len(self.names)) + 3
+        return " " + " \n ".join(self.names) + " \n", np.concatenate([[0], lengths.cumsum()])
+
+
+class ClueTable:
+    """A sparse matrix with a row for each book id and a column for each clue. It never changes."""
+
+    def __init__(self, clues: Clues | None = None, matrix: Any = None) -> None:
+        self.clues = clues or Clues({})
+        self.numbers = self.clues.numbers
+        self.matrix = sparse.csc_array((0, 0), dtype=np.int8) if matrix is None else matrix
 
     @cached_property
     def clues_per_book(self) -> Scores:
@@ -37,14 +58,6 @@ class ClueTable:
         if (number := self.numbers.get(clue)) is None:
             return np.empty(0, np.int64)
         return np.asarray(self.matrix.indices[self.matrix.indptr[number] : self.matrix.indptr[number + 1]], np.int64)
-
-    def containing(self, phrase: str) -> Iterator[int]:
-        """The numbers of the clues that have these words in a row."""
-        text, starts = self._text
-        place = text.find(f" {phrase} ")
-        while place >= 0:
-            yield (number := int(starts.searchsorted(place, "right")) - 1)
-            place = text.find(f" {phrase} ", starts[number + 1])
 
     def totals(self, weights: dict[int, float]) -> Scores:
         """Each book's sum of the weights of its clues."""
@@ -60,11 +73,6 @@ class ClueTable:
         scales = np.sqrt(strength / np.maximum(rows @ weights**2, 1e-9), dtype=np.float32)
         rows.data = weights.take(rows.indices) * np.repeat(scales, np.diff(rows.indptr))
         return rows
-
-    @cached_property
-    def _text(self) -> tuple[str, Ids]:
-        lengths = np.fromiter(map(len, self.names), np.int64, len(self.names)) + 3
-        return " " + " \n ".join(self.names) + " \n", np.concatenate([[0], lengths.cumsum()])
 
 
 class Patch:
@@ -89,4 +97,5 @@ class Patch:
         old.resize(len(exists), len(self._numbers))
         places = np.repeat(np.asarray(self._books), self._lengths), np.asarray(self._clues)
         new = sparse.csc_array((np.ones(len(self._clues), np.int8), places), old.shape)
-        return ClueTable(dict(self._numbers), old + new)  # A sum keeps no zeros.
+        clues = self._table.clues if len(self._numbers) == len(self._table.numbers) else Clues(dict(self._numbers))
+        return ClueTable(clues, old + new)  # A sum keeps no zeros.

@@ -1,25 +1,35 @@
 """How surely a subject, or another tag, points to a topic."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from library.analysis.proposals.topics import Topic, starters
 
 if TYPE_CHECKING:  # It imports scipy, which a book's page does without.
-    from library.analysis.evidence.clue_table import ClueTable
+    from library.analysis.evidence.clue_table import Clues, ClueTable
 
+MOST_TOPICS_REMEMBERED = 160
 SIGN = 0.4
 _STORY = re.compile(r"(?<!non )\b(?:fiction|novels?|stories)\b(?!.* criticism)")
 # Besides the starters' names, phrases in which a name means something else.
 _IDIOMS = ("history and criticism", "christian science", "language arts", "art of")
 
 
-@lru_cache(maxsize=2)  # A screen asks of subjects and of tags, for its scores and again for its reasons.
 def pointing_to(topic: Topic, table: "ClueTable") -> dict[int, float]:
     """The weight of each of the table's headings that points to the topic."""
-    numbers = {number for phrase in (*topic.names, *topic.signs) for number in table.containing(phrase)}
-    return {number: found for number in sorted(numbers) if (found := weight(topic, table.names[number]))}
+    return _finder(table.clues)(topic)
+
+
+@lru_cache(maxsize=2)  # the subjects and the tags
+def _finder(clues: "Clues") -> Callable[[Topic], dict[int, float]]:
+    @lru_cache(maxsize=MOST_TOPICS_REMEMBERED)
+    def find(topic: Topic) -> dict[int, float]:
+        numbers = {number for phrase in (*topic.names, *topic.signs) for number in clues.containing(phrase)}
+        return {number: found for number in sorted(numbers) if (found := weight(topic, clues.names[number]))}
+
+    return find
 
 
 def of_stories(table: "ClueTable") -> dict[int, float]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import linalg, sparse
 from scipy.special import expit
 
 from library.analysis.evidence.clue_table import Scores
@@ -53,8 +53,7 @@ def learn(evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refused:
     for _ in range(MOST_STEPS):
         chances = expit(guess[books] + moved)
         slopes = weights * np.maximum(chances * (1 - chances), 0.05)
-        system = np.eye(len(books)) + slopes[:, None] * likeness
-        pulls = np.linalg.solve(system, slopes * moved + weights * (answers - chances))
+        pulls = _solved(likeness, 1 / slopes, moved + weights * (answers - chances) / slopes)
         before, moved = moved, likeness @ pulls
         if np.abs(moved - before).max() < SETTLED:
             break
@@ -64,6 +63,14 @@ def learn(evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refused:
     scores = guess * np.float32(1 + STRETCH * pulls @ guess[books]) + np.float32(SHIFT * pulls.sum())
     scores += fields @ by_clue[: fields.shape[1]] + tags @ by_clue[fields.shape[1] :]
     return Lesson(scores - evidence.is_read * (middle @ direction), direction)
+
+
+def _solved(likeness: Scores, slack: Scores, wanted: Scores) -> Scores:
+    """Solves (likeness + diag(slack)) x = wanted. The slack keeps that far from singular, so 32 bits are enough."""
+    system = likeness.astype(np.float32)
+    system[np.diag_indices_from(system)] += slack
+    factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)  # The transpose needs no copy.
+    return np.asarray(linalg.cho_solve(factor, wanted.astype(np.float32), check_finite=False), np.float64)
 
 
 def tempered(scores: Scores, tagged: Ids, refused: Ids) -> Scores:

@@ -58,7 +58,7 @@ def _other_tag(evidence: Evidence, weights: dict[int, float], book: int) -> str:
     rows = evidence.weighted_tags
     held = rows.indices[rows.indptr[book] : rows.indptr[book + 1]]
     best = max((number for number in held if number in weights), key=weights.__getitem__, default=None)
-    return "" if best is None else f"tagged {text.quoted(evidence.tags.names[best])}"
+    return "" if best is None else f"tagged {text.quoted(evidence.tags.clues.names[best])}"
 
 
 def _sharing(reason: str, table: ClueTable, clues: list[str], among: NDArray[np.bool_]) -> tuple[str, int]:
