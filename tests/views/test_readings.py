@@ -102,7 +102,7 @@ def test_a_typed_status_is_a_pressed_button_and_no_chip(editor):
         assert ('name="clear" value="1:read"' in page, ">read</a>" in page) == (True, False)
     address, typed = "/bulk/?q=dune", {"action": "retag", "add": "paused"}
     editor.post(address, typed | {"shown": form_values(editor.post(address, typed))["shown"]})
-    assert listed_titles(editor.get(link(editor.get("/"), r"Paused .*>1<"))) == ["Dune"]
+    assert listed_titles(editor.get(link(editor.get("/"), r">Paused<.*>1<"))) == ["Dune"]
     page = editor.get("/tag/?name=Paused").text
     assert ("1 book of yours" in page, "/tag/change/" in page) == (True, False)
 
