@@ -10,7 +10,7 @@ def readings_of(book_id: int, reader: str) -> list[tuple[str, Reading]]:
     names = reader_names()
     shown = [
         (names[reading.reader], reading)
-        for reading in Reading.objects.filter(book_id=book_id)
+        for reading in Reading.objects.raw("SELECT * FROM library_reading WHERE book_id = %s", [book_id])
         if reading.reader in names and (reading.status or reading.rating or reading.review or reading.read)
     ]
     return sorted(shown, key=lambda pair: (pair[1].reader != reader, text.plain(pair[0])))

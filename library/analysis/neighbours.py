@@ -51,6 +51,11 @@ def neighbours_of(snapshot: Snapshot, book: Book) -> Neighbours:
     return kept_between_tries(("neighbours", book.id, snapshot.stamp), lambda: _find(snapshot, book))
 
 
+def tags_of(snapshot: Snapshot, book: Book) -> list[str]:
+    """The identities of the book's own tags, which are asked for once in a read."""
+    return kept_between_tries(("tags", book.id, snapshot.stamp), lambda: snapshot.identities_on([book.id])[book.id])
+
+
 def books_by_the_author(book: Book, limit: int) -> Ids:
     statement = "SELECT id FROM library_book WHERE author_key = %s LIMIT %s"
     rows = sql.rows(statement, [book.author_key, limit]) if author_clues(book.authors) else []
@@ -78,7 +83,7 @@ def _find(snapshot: Snapshot, book: Book) -> Neighbours:
 
 
 def _tag_clues(snapshot: Snapshot, book: Book) -> Iterator[Clue]:
-    known = snapshot.describe(snapshot.identities_on([book.id])[book.id])
+    known = snapshot.describe(tags_of(snapshot, book))
     for count, tag in sorted((each.books, tag) for tag, each in known.items() if each.books > 1)[:MOST_TAGS]:
         yield Clue("tags", tag, snapshot.books_including_nested([tag]), _weight(snapshot, "tags", count))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from library import tags
-from library.analysis.neighbours import neighbours_of
+from library.analysis.neighbours import neighbours_of, tags_of
 from library.analysis.proposals.one_book import proposed_tags
 from library.index import packed
 from library.index.snapshot import Snapshot
@@ -21,7 +21,7 @@ PROPOSALS_FADE = 3.0
 
 def suggest_tags(snapshot: Snapshot, book: Book, limit: int = 5) -> list[str]:
     """The best tags to add. Proposals lead for an untagged book; the more tags it has, the more the vote counts."""
-    own = snapshot.identities_on([book.id])[book.id]
+    own = tags_of(snapshot, book)
     scores = _votes(snapshot, book)
     for place, tag in enumerate(proposed_tags(snapshot, book)):
         scores[tag] = scores.get(tag, 0) + (1 + 1 / (place + 1)) / (1 + len(own)) ** PROPOSALS_FADE

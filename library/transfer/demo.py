@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from library import sql
 from library.formats.recognition import open_file
 from library.journal.writing import Outcome
 from library.models import Account, SourceId
@@ -11,6 +12,7 @@ from library.transfer.importing.report import Report
 
 FILE = Path(__file__).with_name("demo.jsonl")
 MOST_BOOKS = 120
+SOURCE_IDS = [f"{SourceId.DEMO}:{number}" for number in range(1, MOST_BOOKS + 1)]
 
 
 def load_demo(account: Account | None) -> Report:
@@ -18,8 +20,8 @@ def load_demo(account: Account | None) -> Report:
 
 
 def demo_books() -> list[int]:
-    names = [f"{SourceId.DEMO}:{number}" for number in range(1, MOST_BOOKS + 1)]
-    return list(SourceId.objects.filter(name__in=names).values_list("book_id", flat=True))
+    names, parameters = sql.subquery(SOURCE_IDS)
+    return [book for (book,) in sql.rows(f"SELECT book_id FROM library_sourceid WHERE name IN ({names})", parameters)]
 
 
 def remove_demo(account: Account | None) -> Outcome[None]:

@@ -1,6 +1,7 @@
 """The links that change a search with one click. Each count is the number of books that its link leads to."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from library import text
@@ -20,6 +21,9 @@ MOST_COMPANIONS = 5
 MOST_VALUES = 6
 MOST_TO_LEAVE_OUT = 10
 HEADINGS = {"author": "Authors", "series": "Series", "language": "Languages"}
+
+# Every list counts all five, and they stay the same until the next write.
+_with_status = lru_cache(maxsize=4 * len(STATUSES))(Snapshot.books_with_status)
 
 
 class Chosen(NamedTuple):
@@ -120,7 +124,7 @@ class _Links:
         return [
             Facet(status, count, self.url(joined(And, [rest, Tag(status)])), is_current=status in current)
             for status in STATUSES
-            if (count := len(books & self.snapshot.books_with_status(self.snapshot.reader, status)))
+            if (count := len(books & _with_status(self.snapshot, self.snapshot.reader, status)))
         ]
 
     def companions(self) -> list[Facet]:

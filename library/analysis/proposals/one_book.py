@@ -10,7 +10,7 @@ import numpy as np
 from library import sql
 from library.analysis.evidence import nearest
 from library.analysis.evidence.clues import phrase, word_clues
-from library.analysis.neighbours import books_by_the_author
+from library.analysis.neighbours import books_by_the_author, tags_of
 from library.analysis.proposals import headings, odds
 from library.analysis.proposals.directions import starter_directions
 from library.analysis.proposals.odds import Numbers
@@ -53,7 +53,7 @@ def proposed_tags(snapshot: Snapshot, book: Book) -> list[str]:
     The model need not have read the book. Nothing is learnt from the answers given for other books.
     """
     offer, vocabulary = _offer_at(snapshot), vocabulary_at(snapshot)
-    own = snapshot.identities_on([book.id])[book.id]
+    own = tags_of(snapshot, book)
     held, guesses = vocabulary.inherited(own).union(own), first_guesses(offer, book, own)
     likely = [offer.topics[at] for at in np.argsort(-guesses, kind="stable") if guesses[at] >= odds.LIKELY]
     return [each.tag for each in likely if each.identity not in held and vocabulary.may_propose(each.identity, book.id)]
