@@ -208,7 +208,15 @@ def test_too_long_a_list_is_refused_and_kept(editor):
     assert "too long" in page.text and page.text.count(DUNE) == 2001
 
 
-@pytest.mark.parametrize("content", [f"{DUNE}\n{HOBBIT}\n", f"ISBN\n0-441-17271-7\n\n{HOBBIT}", f"{DUNE},{HOBBIT}"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{DUNE}\n{HOBBIT}\n",
+        f"ISBN\n0-441-17271-7\n\n{HOBBIT}",
+        f"{DUNE},{HOBBIT}",
+        f"Scanned on Monday\n\nISBN\n{DUNE}\n{HOBBIT}",
+    ],
+)
 def test_the_command_imports_bare_isbns_and_looks_them_up(tmp_path, content):
     (path := tmp_path / "isbns.txt").write_text(content)
     for _ in range(2):

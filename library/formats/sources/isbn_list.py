@@ -1,7 +1,7 @@
 """A list of bare ISBNs, as a scanner app or a spreadsheet's one column gives. Its books have no titles yet."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from django.conf import settings
 
@@ -9,7 +9,7 @@ from library.book_fields import untitled
 from library.errors import InvalidInput
 from library.formats import header_words, isbns
 from library.formats.records import BookFile, Raw, Record, checked
-from library.formats.tables import Rows
+from library.formats.tables import ROWS_BEFORE_THE_HEADER, Rows
 
 NAME = "List of ISBNs"
 ITEMS_JUDGED = 200
@@ -38,7 +38,18 @@ def open_rows(rows: Rows) -> BookFile:
 
 
 def _items(rows: Iterable[list[str]]) -> Iterator[tuple[int, str]]:
-    for row, cells in enumerate(rows, 1):
-        filled = [cell for cell in cells if cell.strip()]
-        if row > 1 or any(header_words.meanings(cell) != ("isbn",) for cell in filled):
-            yield from ((row, isbns.with_lost_zeros(item)) for item in isbns.items_in("\n".join(filled)))
+    rest = iter(rows)
+    start = list(islice(rest, ROWS_BEFORE_THE_HEADER))
+    header = _header_row(start)
+    for row, cells in enumerate(chain(start[header:], rest), header + 1):
+        yield from ((row, isbns.with_lost_zeros(item)) for item in isbns.items_in("\n".join(cells)))
+
+
+def _header_row(first_rows: list[list[str]]) -> int:
+    """The number of a row that says just “ISBN” and has no ISBN above it, or 0. What is above it is a heading."""
+    for row, cells in enumerate(first_rows, 1):
+        if {header_words.meanings(cell) for cell in cells if cell.strip()} == {("isbn",)}:
+            return row
+        if any(map(isbns.is_valid, isbns.items_in("\n".join(cells)))):
+            break
+    return 0
