@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,11 @@ _SUBJECTS = """art atlases ballads birds cookery crime design diaries drama essa
 history horror humour law legends letters maps medicine memoirs music mystery myths novels painting plays poetry
 religion romance satire science sport stories trade travel war""".split()  # noqa: SIM905
 _SYLLABLES = "al bar cor den el fen gar hol is jun kel lor mar nor ol pen ros sil tor ul ver wen".split()  # noqa: SIM905
+_STATUSES = ("read", "to-read", "read", "to-read", "read", "currently-reading", "did-not-finish")
 
 
 def write_library(path: Path, books: int, seed: int = 1, *, described: bool = False) -> None:
-    """`described` gives each book a description of 120 words and 6 subjects, and a third of them a series."""
+    """`described` gives each book a description of 120 words and 6 subjects, and a third a series and a status."""
     random = np.random.default_rng(seed)
     names = np.array(_tag_names(random), object)
     words = np.array(["".join(parts).title() for parts in itertools.product(_SYLLABLES, repeat=3)], object)
@@ -44,21 +46,38 @@ def write_library(path: Path, books: int, seed: int = 1, *, described: bool = Fa
         for number, ((topical, general), title, author) in enumerate(zip(lengths, titles, authors, strict=True)):
             sorts_last = number % 20 == 0
             chosen = [*names[tags[number, :topical]], *names[tags[number, 7 : 7 + general]]]
+            tagged = [*dict.fromkeys(chosen), *[LAST_SORTING_TAG] * sorts_last]
             book = {
                 "source_id": f"generated:{number}",
                 "title": f"{'Zodiac' if sorts_last else title[0]} {title[1]} of the {title[2]} {title[3]}",
                 "authors": [f"{words[author % 997]} {words[author % 10_007]}"],
                 "year": 1800 + author % 220,
                 "rating": number % 6,
-                "tags": [*dict.fromkeys(chosen), *[LAST_SORTING_TAG] * sorts_last],
+                "tags": tagged,
             }
             if described:
                 book |= {
                     "description": " ".join(words[word_shares.searchsorted(random.random(120))]),
                     "subjects": names[tag_shares.searchsorted(random.random(6))].tolist(),
                     "series": "" if author % 3 else f"The {words[author % 5003]} saga",
+                    "tags": tagged if number % 3 else [*tagged, _STATUSES[number % 7]],
                 }
             print(json.dumps(book), file=file)
+
+
+def write_second_readings(library: Path, path: Path) -> None:
+    """Writes another reader's status and rating for every tenth book of a generated library."""
+    with library.open() as books, path.open("w") as file:
+        for number, book in enumerate(map(json.loads, itertools.islice(books, 0, None, 10))):
+            reading = {"tags": [_STATUSES[number % 7]], "rating": 1 + number % 5}
+            print(json.dumps({name: book[name] for name in ("source_id", "title", "authors")} | reading), file=file)
+
+
+def common_words(library: Path) -> list[str]:
+    """The words of a generated library's titles, the most common first."""
+    with library.open() as books:
+        titles = " ".join(json.loads(book)["title"] for book in itertools.islice(books, 2000))
+    return [word.lower() for word, _ in Counter(titles.split()).most_common() if word.istitle()]
 
 
 def _zipf(count: int) -> NDArray[np.float64]:

@@ -16,21 +16,21 @@ def _shapes(shapes: dict[str, Figures]) -> str:
     peers = [peer for peer in ("SQLite", "PostgreSQL", "taggit") if peer in shapes["one large tag"]]
     ratios = {name: min(row["SQLite"], row["PostgreSQL"]) / row["Booktags"] for name, row in shapes.items()}
     rows = [
-        [name, f"{row['matches']:,}", *(_number(row[who]) for who in ("Booktags", *peers)), f"{ratios[name]:.1f}×"]
+        [name, f"{row['matches']:,}", *(number(row[who]) for who in ("Booktags", *peers)), f"{ratios[name]:.1f}×"]
         for name, row in shapes.items()
     ]
     means = [geometric_mean(row[peer] / row["Booktags"] for row in shapes.values()) for peer in peers]
     overall = f"**{geometric_mean(ratios.values()):.1f}×**"
     rows.append(["**Times slower, geometric mean**", "", "", *(f"{mean:.1f}×" for mean in means), overall])
-    return _table(["Query", "Matches", "Booktags", *peers, "Faster SQL ÷ Booktags"], rows)
+    return table(["Query", "Matches", "Booktags", *peers, "Faster SQL ÷ Booktags"], rows)
 
 
 def _others(libraries: dict[str, Figures]) -> str:
     def row(label: str, figure: Callable[[Figures], float | None]) -> list[str]:
-        return [label, *(_number(figure(figures)) for figures in libraries.values())]
+        return [label, *(number(figure(figures)) for figures in libraries.values())]
 
     pages = next(iter(libraries.values()))["pages"]
-    rows = [[f"{name}, ms", *(_number(each["pages"].get(name)) for each in libraries.values())] for name in pages]
+    rows = [[f"{name}, ms", *(number(each["pages"].get(name)) for each in libraries.values())] for name in pages]
     rows += [
         row("SQLite's facet query for the broad page, ms", lambda f: f["shapes"]["large OR large"]["SQLite facets"]),
         row("import, s", lambda f: f["import"] / 1000),
@@ -44,15 +44,15 @@ def _others(libraries: dict[str, Figures]) -> str:
         row("mixed load, requests a second", lambda f: f["load"]["requests a second"]),
         row("mixed load, p99 in ms", lambda f: f["load"]["p99"]),
     ]
-    return _table(["Measure", *libraries], rows)
+    return table(["Measure", *libraries], rows)
 
 
-def _number(value: float | None) -> str:
+def number(value: float | None) -> str:
     if value is None:
         return ""
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
 
 
-def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
     lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -10,16 +10,25 @@ from django.core.management import call_command
 from booktags import private_redis
 
 
+def environment(folder: Path, settings: str) -> dict[str, str]:
+    """This process's environment, with Booktags set to use that folder alone and to look nothing up."""
+    ours = ("BOOKTAGS_", "REDIS_URL", "DATABASE_URL")
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | {
+        "BOOKTAGS_DATA_DIR": str(folder),
+        "DJANGO_SETTINGS_MODULE": settings,
+        "BOOKTAGS_OPENLIBRARY_URL": "",
+        "BOOKTAGS_COVERS_URL": "",
+    }
+
+
 @contextmanager
 def empty_installation() -> Iterator[Path]:
     """Sets Django up on a throwaway data folder, whatever the environment says. Once a process."""
-    for name in list(os.environ):
-        if name.startswith("BOOKTAGS_") or name in ("REDIS_URL", "DATABASE_URL"):
-            del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="booktags-benchmark-") as name:
         folder = Path(name).resolve()
-        os.environ.update(BOOKTAGS_DATA_DIR=str(folder), DJANGO_SETTINGS_MODULE="benchmarks.settings")
-        os.environ.update(BOOKTAGS_OPENLIBRARY_URL="", BOOKTAGS_COVERS_URL="")
+        variables = environment(folder, "benchmarks.settings")
+        os.environ.clear()
+        os.environ.update(variables)
         django.setup()
         call_command("migrate", verbosity=0)
         with private_redis.running(folder):
