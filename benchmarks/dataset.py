@@ -45,7 +45,8 @@ class Dataset:
             fields = (json.dumps(book.get("authors", [])), book.get("year"), book.get("rating"))
             title_key = text.sort_key(filing.without_article(title, book.get("language") or ""))
             data.books.append((number, title, *fields, title_key, " ".join(text.words(title))))
-            identities = dict.fromkeys(map(tags.identity, book.get("tags", ())))
+            named = dict.fromkeys(map(tags.identity, book.get("tags", ())))
+            identities = (tag for tag in named if tag not in tags.STATUSES)
             held.append(array("i", (data.tag_ids.setdefault(tag, len(data.tag_ids) + 1) for tag in identities)))
 
         ranked = [tag for tag, _ in Counter(chain(*held)).most_common(300)]

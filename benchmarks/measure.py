@@ -13,8 +13,11 @@ from typing import Any
 
 from benchmarks import pages, taggit_peer, timing
 from benchmarks.dataset import Answer, Dataset
+from benchmarks.installation import Installation
+from benchmarks.load import mixed_load
 from benchmarks.postgres import running_postgres
 from benchmarks.sql_peer import POSTGRES_SETTINGS, PostgresPeer, SqlitePeer
+from benchmarks.tantivy_peer import TantivyPeer
 from library import tags
 from library.index.connection import client
 from library.journal.catch_up import catch_up
@@ -24,6 +27,7 @@ from library.operations.tags import nest_tag
 from library.query.tree import Query
 from library.search.matching import understand
 from library.search.results import search
+from library.web import addresses
 
 MOST_BOOKS_FOR_TAGGIT = 100_000
 # A child reports its own peak, since a forked one would start from this process's.
@@ -31,7 +35,9 @@ IMPORT = """import sys, pathlib; from booktags.cli import main; main()
 print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"""
 
 
-def measure(path: Path, folder: Path) -> dict[str, Any]:
+def measure(path: Path, folder: Path, *, is_generated: bool) -> dict[str, Any]:
+    installation = Installation(folder, settings="benchmarks.settings")
+    installation.make_accounts()
     redis: Any = client()
     redis.config_set("slowlog-log-slower-than", 2000, "slowlog-max-len", 100_000, "save", "")
     data = Dataset.read(path)
@@ -39,6 +45,8 @@ def measure(path: Path, folder: Path) -> dict[str, Any]:
         nest_tag(None, child, parent)
     figures = _time_loading(path)
     figures["redis MB"] = redis.info("memory")["used_memory"] / 1e6
+    if is_generated:
+        installation.add_second_reader(path)
 
     _say("loading the peers")
     figures["books"] = books = len(data.books)
@@ -47,14 +55,15 @@ def measure(path: Path, folder: Path) -> dict[str, Any]:
     figures |= _time_queries(data, shapes, folder)
 
     _say("timing pages")
-    with pages.serving() as visitor:
+    with installation.serving() as server:
+        visitor = server.visitor
         figures["pages"] = pages.time_pages(visitor, shapes, figures["shapes"]["large OR large"]["matches"], books)
         # Under load the clients compete with Redis for the cores, and SLOWLOG would count their time too.
         slowest = max(redis.slowlog_get(100_000), key=lambda call: call["duration"], default={"duration": 0})
         figures["longest call"] = slowest["duration"] / 1000
         figures["pages"] |= pages.time_with_open_tabs(visitor, shapes)
         figures["bulk"] = pages.time_bulk_edit(visitor)
-        figures["load"] = pages.mixed_load(visitor, shapes, books)
+        figures["load"] = mixed_load(visitor, [addresses.browse(query) for query in shapes.values()], books)
     return figures
 
 
@@ -77,6 +86,7 @@ def _time_queries(data: Dataset, shapes: dict[str, Query], folder: Path) -> dict
     answers = {name: _answer(str(query)) for name, query in shapes.items()}
     rows: dict[str, dict[str, float]] = {name: {"matches": answers[name].matches} for name in shapes}
     ours: dict[str, list[float]] = {name: [] for name in shapes}
+    theirs: dict[str, list[float]] = {name: [] for name in shapes}
 
     def record(peer: str, name: str, answer: Answer, milliseconds: float) -> None:
         assert answer.agrees_with(answers[name]), f"{peer} disagrees on {name}:\n{answer}\n{answers[name]}"
@@ -87,17 +97,21 @@ def _time_queries(data: Dataset, shapes: dict[str, Query], folder: Path) -> dict
             "SQLite": SqlitePeer(data, folder / "peer.db"),
             "PostgreSQL": PostgresPeer(data, postgres.url("postgres")),
         }
+        engine = TantivyPeer(data, folder / "tantivy", peers["SQLite"].connection)
         os.sync()
+        by_tantivy = {name: engine.fastest(query) for name, query in shapes.items()}
         for label, peer in peers.items():
-            _say(f"timing {label}")
+            _say(f"timing {label} and tantivy")
             for name, query in shapes.items():
                 answer, milliseconds, rows[name][f"{label} facets"] = peer.time(query)
                 record(label, name, answer, milliseconds)
-                # A round of ours after each of theirs, so that a slow minute on the machine falls on both sides.
-                for shape, times in ours.items():
-                    times.append(timing.median(partial(_answer, str(shapes[shape])), seconds=0.1))
-    for name, times in ours.items():
-        rows[name]["Booktags"] = statistics.median(times)
+                # A round of ours and tantivy's after each of SQL's, so that a slow minute falls on every side.
+                for shape in shapes:
+                    ours[shape].append(timing.median(partial(_answer, str(shapes[shape])), seconds=0.05))
+                    theirs[shape].append(timing.median(by_tantivy[shape], seconds=0.05))
+    for name in shapes:
+        rows[name]["Booktags"] = statistics.median(ours[name])
+        record("tantivy", name, by_tantivy[name](), statistics.median(theirs[name]))
     if len(data.books) > MOST_BOOKS_FOR_TAGGIT:
         return {"shapes": rows}
     _say("timing django-taggit")

@@ -13,7 +13,7 @@ def report(libraries: dict[str, Figures]) -> str:
 
 
 def _shapes(shapes: dict[str, Figures]) -> str:
-    peers = [peer for peer in ("SQLite", "PostgreSQL", "taggit") if peer in shapes["one large tag"]]
+    peers = [peer for peer in ("tantivy", "SQLite", "PostgreSQL", "taggit") if peer in shapes["one large tag"]]
     ratios = {name: min(row["SQLite"], row["PostgreSQL"]) / row["Booktags"] for name, row in shapes.items()}
     rows = [
         [name, f"{row['matches']:,}", *(number(row[who]) for who in ("Booktags", *peers)), f"{ratios[name]:.1f}×"]
@@ -55,4 +55,8 @@ def number(value: float | None) -> str:
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
     lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join(map(line, lines))
+
+
+def line(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"

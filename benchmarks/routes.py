@@ -191,7 +191,9 @@ def _forms(
     yield from undone(*post(merging, keep=5, shown=visitor.get(merging).field("shown")))
     yield post("/shelves/save/", name="Shelf", q=word)
     yield post("/shelves/remove/", name="Shelf", shown=word)
-    yield post("/name/", name="Benchmark")
+    yield post("/name/", installation_name="Benchmark")
+    for link in re.findall(r"/invitation/\w+/", visitor.post("/accounts/", {"role": 1}).text)[:1]:
+        yield "GET an invitation", partial(visitor.get, link)
     yield api("POST", "books", title="Valis", tags=[large])
     yield api("PATCH", "books/7", year=1969)
     yield api("DELETE", "books/7")

@@ -1,4 +1,4 @@
-"""Times Booktags beside SQL and django-taggit: python -m benchmarks.speed [--books N ...] [--file FILE ...]"""
+"""Times Booktags beside tantivy, SQL and django-taggit: python -m benchmarks.speed [--books N ...] [--file FILE ...]"""
 
 import argparse
 import sys
@@ -31,9 +31,9 @@ def _measure(source: int | Path) -> dict[str, Any]:
         from benchmarks.measure import measure  # Needs Django set up.
 
         if isinstance(source, Path):
-            return measure(source, folder)
-        write_library(folder / "library.jsonl", source)
-        return measure(folder / "library.jsonl", folder)
+            return measure(source, folder, is_generated=False)
+        write_library(folder / "library.jsonl", source, described=True)
+        return measure(folder / "library.jsonl", folder, is_generated=True)
 
 
 if __name__ == "__main__":

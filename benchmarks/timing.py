@@ -18,7 +18,7 @@ def median(work: Callable[[], object], seconds: float = 0.5) -> float:
     return statistics.median(times)
 
 
-def medians(works: Mapping[str, Callable[[], object]], rounds: int = 15) -> dict[str, float]:
+def medians(works: Mapping[str, Callable[[], object]], rounds: int = 10) -> dict[str, float]:
     """Takes turns among short pieces of work, so that a noisy second on the machine does not fall on just one."""
     for work in works.values():
         work()
