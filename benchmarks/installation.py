@@ -4,10 +4,11 @@ import fcntl
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -95,7 +96,8 @@ class Installation:
         self, *arguments: object, errors: int | None = None, variables: dict[str, str] | None = None
     ) -> "subprocess.Popen[str]":
         return subprocess.Popen(
-            [self.python, self.checkout / "manage.py", *map(str, arguments)],
+            [self.python, "manage.py", *map(str, arguments)],
+            cwd=self.checkout,  # gunicorn imports from there first.
             env=environment(self.folder, self.settings) | (variables or {}),
             stdout=subprocess.PIPE,
             stderr=errors,
@@ -103,9 +105,14 @@ class Installation:
         )
 
     def _wait_for_redis(self) -> None:
-        """It goes on saving its snapshot after the last command has ended."""
-        with (self.folder / "redis.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        """Waits while it saves its snapshot, which outlasts the last command. Stops one that a crash left running."""
+        with (self.folder / "redis.lock").open() as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                with suppress(ProcessLookupError):
+                    os.kill(int(lock.read()), signal.SIGTERM)
+                fcntl.flock(lock, fcntl.LOCK_EX)
 
 
 def _children(parent: int) -> list[int]:

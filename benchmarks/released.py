@@ -18,7 +18,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from typing import NamedTuple, TypeVar
 
 from benchmarks import timing
@@ -78,9 +78,10 @@ def main() -> None:
         folder = Path(name)
         write_library(library := folder / "library.jsonl", arguments.books)
         sides = [_checked_out(arguments.commit, folder), Installation(folder / "new")]
-        bench = Bench(sides, arguments.books, library, arguments.file or library)
+        bench = Bench(sides, arguments.books, library, (arguments.file or library).resolve())
         if arguments.only != ["import"]:
-            _at_once(lambda side: (side.make_accounts(), side.run("import_books", library)), sides)
+            _at_once(Installation.make_accounts, sides)
+            _at_once(lambda side: side.run("import_books", library), sides)
         print(table([f"{bench.books:,} books", arguments.commit, "This checkout", "Times better"], []), flush=True)
         for trial in arguments.only:
             try:
@@ -133,9 +134,9 @@ def pages(bench: Bench) -> Iterator[Row]:
         firsts = {"a worker's first page": "/", "first sort by author": "/?sort=author"}
         firsts |= {"first sort by year": "/?sort=-year", "Tidy up, first": "/tags/tidy/"}
         slow = {name: [each.uncached(path).milliseconds for each in visitors] for name, path in firsts.items()}
-        slow["Tidy up, after an edit"] = [
-            median(each.edit(1) and each.uncached("/tags/tidy/").milliseconds for _ in range(3)) for each in visitors
-        ]
+        for each in visitors:
+            each.edit(1)
+        slow["Tidy up, after an edit"] = [each.uncached("/tags/tidy/").milliseconds for each in visitors]
         broad = _broad(visitors[0])
         yield Row("an uncached browse page, ms", browse := _in_turns(lambda each: each.uncached(broad), visitors))
         plain = [each.another("identity") for each in visitors]
