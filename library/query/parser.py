@@ -1,7 +1,7 @@
 """Turns a typed search into a query, or says where it is wrong."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
@@ -41,6 +41,7 @@ class QueryError(InvalidInput):
         self.end = position + length
 
 
+@lru_cache(maxsize=256)  # Paging, live pages and shelves ask the same again.
 def parse(typed: str) -> Query:
     if len(typed) > LONGEST_QUERY:
         raise QueryError(f"A search can have at most {LONGEST_QUERY:,} characters", LONGEST_QUERY)

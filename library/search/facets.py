@@ -1,6 +1,5 @@
 """The exact most common tags among some books, by whichever of two ways is cheaper."""
 
-import heapq
 from collections.abc import Iterable
 
 import numpy as np
@@ -22,18 +21,15 @@ LONGEST_CALL = 5000
 
 
 def top_tags(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile = None) -> list[TagCount]:
-    """The most common tags among these books, with their counts.
+    """The most common tags among these books, with their counts. A tie for the last place goes to the older tag.
 
     `meanwhile` is other work to do while Redis counts. It may be called any number of times, or not at all.
     """
     if not books or not limit:
         return []
-    numbers, counts = _count_on_bitmaps(snapshot, books, limit, meanwhile) or _count_packed(snapshot, books, meanwhile)
-    # A tie for the last place goes to the older tag, so that both ways agree.
-    ranking = numbers - (counts << 32)
-    best = np.argpartition(ranking, limit)[:limit] if len(ranking) > limit else np.arange(len(ranking))
-    found = map(TagCount, snapshot.spell_numbers(numbers[best].tolist()), counts[best].tolist())
-    return _ranked(found)
+    return _ranked(
+        _count_on_bitmaps(snapshot, books, limit, meanwhile) or _top_packed(snapshot, books, limit, meanwhile)
+    )
 
 
 def top_tags_containing(snapshot: Snapshot, books: BookSet, typed: str, limit: int) -> list[TagCount]:
@@ -80,25 +76,31 @@ def _sift_packed(snapshot: Snapshot, books: BookSet, needle: str, limit: int) ->
     return found
 
 
-def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile) -> tuple[Ids, Ids] | None:
+def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile) -> list[TagCount] | None:
     cost_per_tag = COST_PER_BITMAP + COST_PER_BITMAP_KILOBYTE * len(books.bits) / 1000
     affordable_tags = int(len(books) * COST_PER_PACKED_BOOK / cost_per_tag)
     if affordable_tags < 4 * limit:
         return None
     search = (books.bits.tobytes(), limit, affordable_tags, str(len(books) / snapshot.highest_book))
-    rank, found = 0, list[int]()
+    rank, found = 0, list[tuple[int, int, bytes]]()
     while reply := snapshot.run(
         "top_by_bitmaps",
         *search,
         *(rank, rank + int(LONGEST_CALL / cost_per_tag)),
-        *heapq.nlargest(limit, found[1::2]),
+        *(count for count, _, _ in found),
         meanwhile=meanwhile,
     ):
         rank, contenders = reply
-        found += contenders
+        found = sorted(found + contenders, key=lambda tag: (-tag[0], tag[1]))[:limit]
         if not rank:
-            return np.array(found[::2], np.int64), np.array(found[1::2], np.int64)
+            return [TagCount(spelling.decode(), count) for count, _, spelling in found]
     return None
+
+
+def _top_packed(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile) -> Iterable[TagCount]:
+    numbers, counts = _count_packed(snapshot, books, meanwhile)
+    best = (numbers - (counts << 32)).argpartition(limit)[:limit] if len(numbers) > limit else slice(None)
+    return map(TagCount, snapshot.spell_numbers(numbers[best].tolist()), counts[best].tolist())
 
 
 def _count_packed(snapshot: Snapshot, books: BookSet, meanwhile: Meanwhile) -> tuple[Ids, Ids]:
