@@ -52,6 +52,9 @@ class BookSet:
     def __sub__(self, other: "BookSet") -> "BookSet":
         return BookSet(self.bits & ~other.bits)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BookSet) and np.array_equal(self.ids, other.ids)
+
     def __len__(self) -> int:
         return self._count
 
