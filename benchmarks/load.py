@@ -7,32 +7,36 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks import timing
-from benchmarks.visitor import Reply, Visitor, unseen
+from benchmarks.visitor import Refused, Reply, Visitor, unseen
 
 CLIENTS = 8
 SECONDS_BETWEEN_PAGES = 0.25
 
 
 def mixed_load(first: Visitor, searches: list[str], books: int, seconds: float = 15) -> dict[str, float]:
-    """5% tag edits, and the rest searches and books' pages alike. Any error fails it."""
-    started = time.monotonic()
+    """5% tag edits, and the rest searches and books' pages alike. A request that gets an error does not count."""
+    started, turns, times = time.monotonic(), itertools.count(), list[float]()
 
-    def visit(client: int) -> list[float]:
-        visitor, choices, times = first.another(), random.Random(), list[float]()
+    def visit(visitor: Visitor) -> None:
         while time.monotonic() < started + seconds:
-            book, turn = choices.randint(1, books), len(times) + 2 * client
-            path = choices.choice(searches) if choices.random() < 0.5 else f"/books/{book}/"
-            times.append((visitor.get(path) if turn % 20 else visitor.edit(book)).milliseconds)
-        return times
+            book = random.randint(1, books)
+            path = random.choice(searches) if random.random() < 0.5 else f"/books/{book}/"
+            with suppress(Refused):
+                times.append((visitor.get(path) if next(turns) % 20 else visitor.edit(book)).milliseconds)
 
     with ThreadPoolExecutor(CLIENTS) as pool:
-        times = list(itertools.chain(*pool.map(visit, range(CLIENTS))))
-    return {"requests a second": len(times) / (time.monotonic() - started), "p99": float(np.percentile(times, 99))}
+        list(pool.map(visit, [first.another() for _ in range(CLIENTS)]))
+    return {
+        "requests a second": len(times) / (time.monotonic() - started),
+        "p99": float(np.percentile(times, 99)),
+        "errors": next(turns) - len(times),
+    }
 
 
 class Watched(NamedTuple):

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -155,19 +155,22 @@ def load(bench: Bench) -> Iterator[Row]:
         shapes = ["", one, f"{one} OR {two}", f"{one} {two}", f"{one} {two} {three}", f"{one} -{two}", medium]
         searches = [address("/", q=shape) for shape in [*shapes, f"{one} {medium}", f"{words[20]} {one}"]]
 
-        def rates(rounds: int) -> list[float]:
-            run = partial(mixed_load, searches=searches, books=bench.books, seconds=SECONDS_OF_LOAD)
-            turns = [[run(each)["requests a second"] for each in visitors] for _ in range(rounds)]
-            return [mean(side) for side in zip(*turns, strict=True)]
+        run = partial(mixed_load, searches=searches, books=bench.books, seconds=SECONDS_OF_LOAD)
 
-        rates(1)  # Each worker loads its copies.
-        yield Row(f"{CLIENTS} clients with 5% edits, requests a second", bare := rates(2), more_is_better=True)
+        def loaded(name: str) -> Generator[Row, None, list[float]]:
+            # In the first round each worker loads its copies.
+            sides = list(zip(*[[run(each) for each in visitors] for _ in range(3)][1:], strict=True))
+            rates = [mean(turn["requests a second"] for turn in side) for side in sides]
+            yield Row(f"{name}, requests a second", rates, more_is_better=True)
+            yield Row("errors among them", [str(sum(turn["errors"] for turn in side)) for side in sides])
+            return rates
+
+        bare = yield from loaded(f"{CLIENTS} clients with 5% edits")
         yield Row("a worker's memory after that, MB", [server.worker_megabytes() for server in servers])
         for each in visitors:
             for word in words[:SHELVES]:
                 each.post("/shelves/save/", {"name": word, "q": word})
-        rates(1)
-        yield Row(f"the same load with {SHELVES} shelves of a common word", shelved := rates(1), more_is_better=True)
+        shelved = yield from loaded(f"the same with {SHELVES} shelves of a common word")
         yield Row("times slower than with none", [none / some for none, some in zip(bare, shelved, strict=True)])
 
 

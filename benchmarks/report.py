@@ -43,6 +43,7 @@ def _others(libraries: dict[str, Figures]) -> str:
         row("the slowest page meanwhile, s", lambda f: f["bulk"]["longest page"] / 1000),
         row("mixed load, requests a second", lambda f: f["load"]["requests a second"]),
         row("mixed load, p99 in ms", lambda f: f["load"]["p99"]),
+        row("mixed load, errors", lambda f: f["load"]["errors"]),
     ]
     return table(["Measure", *libraries], rows)
 
@@ -50,7 +51,7 @@ def _others(libraries: dict[str, Figures]) -> str:
 def number(value: float | None) -> str:
     if value is None:
         return ""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
+    return f"{value:,.0f}" if value >= 100 or value == 0 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:

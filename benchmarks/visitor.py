@@ -16,6 +16,10 @@ CSRF_SECRET = "b" * 32
 _unique = itertools.count()
 
 
+class Refused(Exception):
+    """The server answered with an error."""
+
+
 class Reply(NamedTuple):
     status: int
     headers: HTTPMessage
@@ -64,7 +68,8 @@ class Visitor:
     def ask(self, method: str, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> Reply:
         """Gives the reply, unless it is an error."""
         reply = self.send(method, path, body, headers)
-        assert reply.status < 400, f"{method} {path[:80]} answered {reply.status}"
+        if reply.status >= 400:
+            raise Refused(f"{method} {path[:80]} answered {reply.status}")
         return reply
 
     def get(self, path: str) -> Reply:
@@ -101,7 +106,7 @@ class Visitor:
         return int(self.get("/api/changes?limit=1").json["items"][0]["id"])
 
     def edit(self, book: int) -> Reply:
-        """Adds a tag to a book as its tag editor does, and takes off the last such tag, so it is always a change."""
+        """Swaps one tag of a book for another, as its tag editor does."""
         self.edits += 1
         form = {"add": f"edit {self.edits % 2}", "remove": f"edit {1 - self.edits % 2}"}
         return self.post(f"/books/{book}/tags/", form, scripted=True)
