@@ -14,15 +14,21 @@ def report(libraries: dict[str, Figures]) -> str:
 
 def _shapes(shapes: dict[str, Figures]) -> str:
     peers = [peer for peer in ("tantivy", "SQLite", "PostgreSQL", "taggit") if peer in shapes["one large tag"]]
-    ratios = {name: min(row["SQLite"], row["PostgreSQL"]) / row["Booktags"] for name, row in shapes.items()}
+    ratios = {
+        "tantivy ÷ Booktags": {name: row["tantivy"] / row["Booktags"] for name, row in shapes.items()},
+        "Faster SQL ÷ Booktags": {
+            name: min(row["SQLite"], row["PostgreSQL"]) / row["Booktags"] for name, row in shapes.items()
+        },
+    }
     rows = [
-        [name, f"{row['matches']:,}", *(number(row[who]) for who in ("Booktags", *peers)), f"{ratios[name]:.1f}×"]
+        [name, f"{row['matches']:,}", *(number(row[who]) for who in ("Booktags", *peers))]
+        + [f"{number(each[name])}×" for each in ratios.values()]
         for name, row in shapes.items()
     ]
-    means = [geometric_mean(row[peer] / row["Booktags"] for row in shapes.values()) for peer in peers]
-    overall = f"**{geometric_mean(ratios.values()):.1f}×**"
-    rows.append(["**Times slower, geometric mean**", "", "", *(f"{mean:.1f}×" for mean in means), overall])
-    return table(["Query", "Matches", "Booktags", *peers, "Faster SQL ÷ Booktags"], rows)
+    means = [f"{number(geometric_mean(row[peer] / row['Booktags'] for row in shapes.values()))}×" for peer in peers]
+    overall = [f"**{number(geometric_mean(each.values()))}×**" for each in ratios.values()]
+    rows.append(["**Times slower, geometric mean**", "", "", *means, *overall])
+    return table(["Query", "Matches", "Booktags", *peers, *ratios], rows)
 
 
 def _others(libraries: dict[str, Figures]) -> str:
