@@ -120,7 +120,7 @@ class Vocabulary:
         """The rules by their query, with a link for each tag that it gives."""
         rules = defaultdict(list)
         for pair in self.of_kind(Kind.RULE):
-            rules[_parsed(pair.target)].append(pair)
+            rules[parse(pair.target)].append(pair)
         return dict(rules)
 
     @cached_property
@@ -228,9 +228,6 @@ def _load(links_stamp: str) -> Vocabulary:
 
 def _renamed(query: tree.Query, new_name: Callable[[str], str]) -> tree.Query:
     return tree.rewritten(query, lambda term: tree.Tag(new_name(term.name)) if isinstance(term, tree.Tag) else term)
-
-
-_parsed = lru_cache(maxsize=256)(parse)
 
 
 @lru_cache(maxsize=256)

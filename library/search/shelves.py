@@ -31,9 +31,9 @@ class Shelf(NamedTuple):
 def shelves(snapshot: Snapshot) -> list[Shelf]:
     """Every shelf with the number of books that it has for the reader. The public sees none that names an account."""
     every = vocabulary_at(snapshot).shelves.values()
-    saved = [shelf for shelf in every if snapshot.reader or not accounts_in(_parsed(shelf.target))]
-    groups = batches((_parsed(shelf.target) for shelf in saved), COUNTED_TOGETHER)
-    by_text = _kept_matches(snapshot, [_parsed(shelf.target) for shelf in every])
+    saved = [shelf for shelf in every if snapshot.reader or not accounts_in(parse(shelf.target))]
+    groups = batches((parse(shelf.target) for shelf in saved), COUNTED_TOGETHER)
+    by_text = _kept_matches(snapshot, [parse(shelf.target) for shelf in every])
     counts = (len(books) for group in groups for books in matching_each(snapshot, group, by_text))
     return [Shelf(name, query, count) for (_, name, query), count in zip(saved, counts, strict=True)]
 
@@ -41,7 +41,7 @@ def shelves(snapshot: Snapshot) -> list[Shelf]:
 def shelves_of(snapshot: Snapshot, query: Query, chosen: str) -> list[Shelf]:
     """The shelves that hold this search, which has no aliases left. If the chosen one is among them, that alone."""
     vocabulary = vocabulary_at(snapshot)
-    alike = [shelf for shelf in shelves(snapshot) if vocabulary.respelled(_parsed(shelf.query)) == query]
+    alike = [shelf for shelf in shelves(snapshot) if vocabulary.respelled(parse(shelf.query)) == query]
     return [shelf for shelf in alike if identity(shelf.name) == identity(chosen)] or alike
 
 
@@ -65,6 +65,3 @@ def _kept_matches(snapshot: Snapshot, queries: list[Query]) -> Known:
         }
 
     return columns.current(snapshot, "shelves' texts", refresh, basis=texts)
-
-
-_parsed = lru_cache(maxsize=256)(parse)
