@@ -13,7 +13,7 @@ from django.core.management import call_command, execute_from_command_line, get_
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from booktags import data_folder, private_redis
+from booktags import data_folder, garbage, private_redis
 from library.errors import BooktagsError
 
 FOR_USERS = (
@@ -26,6 +26,7 @@ NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshel
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
+    garbage.collect_rarely()
     # Leaving by an exception lets the private Redis be stopped on the way out.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:  # As under nohup.

@@ -11,10 +11,13 @@ import threading
 import django
 from django.conf import settings
 
+from booktags import garbage
+
 
 def main() -> None:
     threading.Thread(target=_die_with_serve, daemon=True).start()
     settings.INSTALLED_APPS.remove("ninja")  # Only the API needs it, and it takes 11 MB.
+    garbage.collect_rarely()
     django.setup()
     from library.jobs.worker import work
 
