@@ -2,16 +2,17 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import Model
+from django.db.models import JSONField, Model
 from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
 ROWS_PER_INSERT = 1000
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 
 
 def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
@@ -57,12 +58,27 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def insert(model: type[Model], objects: Sequence[Model]) -> None:
     """Inserts the objects at a fifth of bulk_create's cost. Only for models of plain, date and JSON fields."""
-    if not objects:
-        return
-    fields = [field for field in model._meta.fields if not field.primary_key or objects[0].pk is not None]
-    start = f"INSERT INTO {model._meta.db_table} ({', '.join(str(field.column) for field in fields)}) VALUES "
-    values_of = attrgetter(*(field.attname for field in fields))
-    with connection.cursor() as cursor:
-        for batch in batches(objects, ROWS_PER_INSERT):
-            row_values = [json.dumps(v) if type(v) in (list, dict) else v for row in map(values_of, batch) for v in row]
-            cursor.execute(start + ",".join([f"({','.join(['%s'] * len(fields))})"] * len(batch)), row_values)
+    names = [field.attname for field in model._meta.fields]
+    insert_rows(model, names, map(attrgetter(*names), objects))
+
+
+def insert_rows(model: type[Model], names: Sequence[str], values: Iterable[Sequence[Any]]) -> None:
+    """Inserts rows of values for the named columns, as `insert` does, where no objects are needed."""
+    json_names = {field.attname for field in model._meta.fields if isinstance(field, JSONField)}
+    for batch in batches(values, ROWS_PER_INSERT):
+        # Many columns are empty throughout, and passing each value would cost more than storing it.
+        places, passed = {}, []
+        for name, column in zip(names, zip(*batch, strict=True), strict=True):
+            if column[0] not in _EMPTY or column.count(column[0]) < len(column):
+                places[name] = "%s"
+                passed.append(tuple(map(_as_json, column)) if name in json_names else column)
+            elif column[0] is not None:  # Without a value, the database also numbers the ids.
+                places[name] = f"'{column[0]}'"
+        row = f"({','.join(places.values())})"
+        statement = f"INSERT INTO {model._meta.db_table} ({', '.join(places)}) VALUES {','.join([row] * len(batch))}"
+        with connection.cursor() as cursor:
+            cursor.execute(statement, list(chain.from_iterable(zip(*passed, strict=True))))
+
+
+def _as_json(value: object) -> object:
+    return json.dumps(value) if type(value) in (list, dict) else value

@@ -2,26 +2,36 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import groupby
-from typing import Literal
+from typing import Literal, TypeVar
 
 from library import invisible
 from library.errors import InvalidInput
 
+T = TypeVar("T")
 # PostgreSQL limits the size of an index entry.
 SORT_KEY_BYTES = 120
 LONGEST_WORD = 100
 # Longer text is refused unread. No title, name or query comes near it, however it is spelled or spaced.
 LONGEST_LINE = 50_000
+LONGEST_CACHED = 255
+
+
+def replacing(replacements: dict[str, str]) -> Callable[[str], str]:
+    """Makes a function that replaces these characters. `str.translate` is far slower where few of them occur."""
+    pattern = re.compile(f"[{re.escape(''.join(replacements))}]")
+    return partial(pattern.sub, lambda found: replacements[found[0]])
+
 
 # Letters that readers treat as accented, though Unicode does not decompose them.
-_PLAIN_LETTERS = str.maketrans(
+_with_plain_letters = replacing(
     {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 # What keyboards and typesetters write in several ways. A mark that parts a word without a space is as a hyphen.
-_VARIANTS = (
+_without_variants = replacing(
     dict.fromkeys("‘‛ʼʻʹʾʿ′`", "'")
     | dict.fromkeys("\N{HYPHEN}\N{MIDDLE DOT}\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH SPACE}", "-")
     | dict.fromkeys("\N{KATAKANA MIDDLE DOT}\N{KATAKANA-HIRAGANA DOUBLE HYPHEN}\N{BRAILLE PATTERN BLANK}", " ")
@@ -31,7 +41,6 @@ _VARIANTS = (
     | {"\N{ARABIC LETTER KAF}": "\N{ARABIC LETTER KEHEH}", "\N{ARABIC LETTER ALEF WASLA}": "\u0627", "♯": "#"}
     | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0) for digit in range(10)}
 )
-_VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
 # Chinese, Japanese and Thai put no spaces between words, so each character stands for one.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not \w.
@@ -43,6 +52,12 @@ _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")
 # Every combining mark is \W, but for two that become marks in NFKD.
 _MAYBE_MANY_MARKS = re.compile(r"[\W\uff9e\uff9f]{32,}")
 _LINE = re.compile(r"\S[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*")
+
+
+def cached(work: Callable[[str], T]) -> Callable[[str], T]:
+    """Has a pure function remember its results for short texts, such as years and headers, which recur in a file."""
+    remembering = lru_cache(4096)(work)
+    return lambda text: remembering(text) if len(text) <= LONGEST_CACHED else work(text)
 
 
 def storable(text: str) -> str:
@@ -92,7 +107,7 @@ def plain(text: str) -> str:
     if bounded(text).isascii():
         return text.lower()
     bare = _ACCENTS.sub("", normalized("NFKD", text).casefold())
-    return normalized("NFC", bare).translate(_PLAIN_LETTERS)
+    return _with_plain_letters(normalized("NFC", bare))
 
 
 def folded(text: str) -> str:
@@ -100,7 +115,7 @@ def folded(text: str) -> str:
     if text.isascii():
         return plain(text).replace("`", "'")
     bare = plain(text.replace("\N{ACUTE ACCENT}", "'"))  # It would decompose to a space.
-    return invisible.without_any(_VARIANT.sub(lambda variant: _VARIANTS[variant[0]], bare))
+    return invisible.without_any(_without_variants(bare))
 
 
 def words(text: str) -> list[str]:

@@ -54,7 +54,6 @@ def each_filing(title: str) -> set[str]:
     return {without_article(title, names) for names in ("", *_ARTICLES)}
 
 
-@lru_cache(maxsize=4096)  # Authors recur throughout an import.
 def surname_first(name: str) -> str:
     """Turns a name round, without degrees, roles and years: "Dr. Atul Gawande M.D. (Editor)" gives "Gawande Atul"."""
     bare = _ROLE.sub("", " ".join(_ASIDE.sub(" ", name).split())).replace("Ph. D", "Ph.D")

@@ -102,11 +102,15 @@ def columns(typed: dict[str, str]) -> dict[str, str]:
     """Cleans headers and their text, and drops those with none. They are sorted, as PostgreSQL keeps no order."""
     if len(typed) > MOST_ITEMS:
         raise InvalidInput(f"A book can have at most {MOST_ITEMS:,} other columns.")
-    clean = paragraphs("column", longest=2**20)
-    cleaned = ((_line(1_000, header, "header"), clean(value)) for header, value in typed.items())
-    kept = dict(sorted(pair for pair in cleaned if all(pair)))
-    _within(LONGEST_COLUMNS, json.dumps(kept, ensure_ascii=False), "text of the other columns")
+    cleaned = ((_header(header), _cell(value)) for header, value in typed.items())
+    kept = dict(sorted(filter(all, cleaned)))
+    _within(LONGEST_COLUMNS, _as_json(kept), "text of the other columns")
     return kept
+
+
+_header = text.cached(line("header", longest=1_000))
+_cell = text.cached(paragraphs("column", longest=2**20))
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def _line(limit: int, typed: str, what: str) -> str:

@@ -121,7 +121,8 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     """Puts a raw book through the rules. A bad value becomes a problem, and the rest of the book is kept."""
     record = Record(row, problems=raw.problems, picture=raw.picture)
 
-    def keep(check: Callable[[T], R], value: T, name: str = "") -> R | None:
+    # In quotes, or the types would be worked out again for every row.
+    def keep(check: "Callable[[T], R]", value: T, name: str = "") -> "R | None":
         try:
             return check(value)
         except InvalidInput as error:
@@ -226,3 +227,4 @@ CHECKS: dict[str, Callable[[Any], Any]] = {
     for each in book_fields.FIELDS
     if each.name not in ("title", "read", "extra", *_DATES)
 } | {"pages": lambda typed: book_fields.BY_NAME["pages"].from_text(values.page_count(typed))}
+CHECKS |= {each.name: text.cached(CHECKS[each.name]) for each in book_fields.FIELDS if each.kind.is_number}

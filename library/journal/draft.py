@@ -189,7 +189,7 @@ class Draft:
             self._source_id_edit(book)[0].extend(names)
         owners = {name: book for book, names in gain.items() for name in names}
         taken = set(SourceId.objects.filter(name__in=sql.any_of(owners)).values_list("name", flat=True))
-        sql.insert(SourceId, [SourceId(name=name, book_id=book) for name, book in owners.items() if name not in taken])
+        sql.insert_rows(SourceId, ("name", "book_id"), (pair for pair in owners.items() if pair[0] not in taken))
         for book in set(owners.values()) - self.created:
             self._source_id_edit(book)[1].extend(gain[book])
 

@@ -1,9 +1,11 @@
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from django.db import models
+from django.db.models.base import ModelState
 
 from library import book_fields, invisible, phrases, text
 from library.book_fields.field import Field, Kind
@@ -17,7 +19,7 @@ ORDERS = {
     term: tuple(dict.fromkeys([field.key_column, "title_key", "id"]))
     for term, field in book_fields.SORTED_BY_WORDS.items()
 }
-_AS_TYPED = str.maketrans(
+_as_typed = text.replacing(
     dict.fromkeys("‘’‚‛‹›ʼʻ′´＇", "'")
     | dict.fromkeys("“”„‟«»″＂", '"')
     | dict.fromkeys("‐‑‒–—―−－", "-")
@@ -28,7 +30,7 @@ _AS_TYPED = str.maketrans(
 def comparable(written: str) -> str:
     """The text without its case, spacing and invisible marks, and with quotes and dashes as a keyboard has them."""
     bare = "".join(written.casefold().split())
-    return bare if bare.isascii() else text.normalized("NFC", invisible.without_any(bare).translate(_AS_TYPED))
+    return bare if bare.isascii() else text.normalized("NFC", _as_typed(invisible.without_any(bare)))
 
 
 def name_key(title: str, authors: Iterable[str]) -> int:
@@ -83,13 +85,24 @@ class Book(models.Model):
     def get_absolute_url(self) -> str:
         return f"/books/{self.pk}/"
 
+    @classmethod
+    def of(cls, values: dict[str, Any]) -> "Book":
+        """Makes a book from its fields' own values or JSON's, in a third of the time that `Book(**values)` takes."""
+        book = cls.__new__(cls)  # As unpickling does.
+        vars(book).update(_BLANK, _state=ModelState())
+        for name, default in _FRESH_DEFAULTS.items():
+            if name not in values:
+                setattr(book, name, default())
+        book.assign(values)
+        return book
+
     def derive_keys(self) -> None:
         """Fills the columns that books are matched, sorted and searched by."""
         self.name_key = name_key(self.title, self.authors)
         for field in book_fields.SORTED_BY_WORDS.values():
             setattr(self, field.key_column, _sort_key(field, getattr(self, field.name), self.language))
         for field in book_fields.SEARCHED_BY_WORDS.values():
-            setattr(self, field.words_column, phrases.stored(getattr(self, field.name)))
+            setattr(self, field.words_column, phrases.stored(value) if (value := getattr(self, field.name)) else "")
 
     def as_json(self) -> dict[str, Any]:
         """Gives the fields that are not derived, as JSON values."""
@@ -118,12 +131,25 @@ def _add_derived_columns() -> list[str]:
 
 
 ADDED_COLUMNS = _add_derived_columns()
+_BLANK = {column.attname: column.get_default() for column in Book._meta.fields}
+_FRESH_DEFAULTS = {
+    column.attname: column.default for column in Book._meta.fields if column.has_default() and callable(column.default)
+}
 
 
 def _sort_key(field: Field, value: str | list[str], language: str) -> bytes:
     if not value:
         return LAST
-    return text.sort_key(field.sort_as((value if isinstance(value, str) else value[0])[: text.LONGEST_LINE], language))
+    if isinstance(value, list):
+        return _filed_item(field.sort_as, value[0][: text.LONGEST_LINE], language)
+    return _filed(field.sort_as, value[: text.LONGEST_LINE], language)
+
+
+def _filed(sort_as: Callable[[str, str], str], line: str, language: str) -> bytes:
+    return text.sort_key(sort_as(line, language))
+
+
+_filed_item = lru_cache(maxsize=16_384)(_filed)  # Authors recur throughout an import.
 
 
 class SourceId(models.Model):
