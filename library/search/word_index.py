@@ -4,6 +4,8 @@ Migrations cannot: SQLite drops a table's triggers whenever one remakes the tabl
 has with what it should have, and mends any difference in one transaction.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from operator import attrgetter
 
 from django.db import connection, transaction
@@ -47,9 +49,30 @@ def bring_in_line() -> None:
             return
         _drop_from_sqlite()  # All of it, since books may have been written while a trigger was missing.
         _derive_again()
-        for statement in wanted.values():
+        _build_on_sqlite()
+
+
+@contextmanager
+def built_afterwards() -> Iterator[None]:
+    """Drops SQLite's word index and the books' other indexes, and builds them again when the block ends.
+
+    That is quicker than keeping them up while every book is replaced. Use it inside a transaction, which brings them
+    back if the block fails. PostgreSQL keeps its indexes, since dropping one would lock readers out.
+    """
+    if connection.vendor != "sqlite":
+        yield
+        return
+    others = sql.rows(
+        "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND tbl_name = 'library_book' AND sql IS NOT NULL"
+    )
+    _drop_from_sqlite()
+    with connection.cursor() as cursor:
+        for name, _ in others:
+            cursor.execute(f"DROP INDEX {connection.ops.quote_name(name)}")
+        yield
+        for _, statement in others:
             cursor.execute(statement)
-        cursor.execute("INSERT INTO library_book_words (library_book_words) VALUES ('rebuild')")
+    _build_on_sqlite()
 
 
 def lexemes_of(column: str) -> str:
@@ -91,6 +114,13 @@ def _drop_from_sqlite() -> None:
     with connection.cursor() as cursor:
         for name in _existing():
             cursor.execute(f"DROP {'TABLE' if name == 'library_book_words' else 'TRIGGER'} {name}")
+
+
+def _build_on_sqlite() -> None:
+    with connection.cursor() as cursor:
+        for statement in _wanted().values():
+            cursor.execute(statement)
+        cursor.execute("INSERT INTO library_book_words (library_book_words) VALUES ('rebuild')")
 
 
 def _gin_index(name: str) -> str:

@@ -17,7 +17,7 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection
+from django.db import DataError, IntegrityError, ProgrammingError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from django_tasks_db.models import DBTaskResult
@@ -49,6 +49,7 @@ from library.models import (
 from library.models.journal import new_token
 from library.models.readings import VALUES
 from library.operations.installation import clean_name
+from library.search import word_index
 from library.transfer.upgrading.entries import NOTHING, Shared
 from library.transfer.upgrading.history import upgrade
 from library.transfer.upgrading.twins.upgrade import merge_twins
@@ -138,7 +139,7 @@ def restore(path: Path, *, overwrite: bool) -> Counter[str]:
             start_again()
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InvalidInput(f"The backup cannot be read: {error.strerror}.") from error
-    except (OSError, *DAMAGE, ValidationError, IntegrityError, DataError) as error:
+    except (OSError, *DAMAGE, ValidationError, IntegrityError, DataError, ProgrammingError) as error:
         raise InvalidInput("The file is not a Booktags backup, or is damaged. Nothing was changed.") from error
     start_again()  # A page may have begun to rebuild it from the journal that has just been replaced.
     return counts
@@ -191,7 +192,7 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
     is_first_version = written_as == 1
     shared: dict[int, Shared] = {}
     models = [model for model, _ in TABLES.values()]
-    with connection.cursor() as cursor:
+    with word_index.built_afterwards(), connection.cursor() as cursor:
         for model in [*DROPPED, *reversed(models)]:
             cursor.execute(f"DELETE FROM {model._meta.db_table}")
         counts = Counter[str]()
@@ -224,17 +225,23 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
 
 def _insert(model: type[Model], rows: list[dict[str, Any]], revision: int) -> None:
     if model is Book:
-        books = [Book(revision=revision) for _ in rows]
-        for book, row in zip(books, rows, strict=True):
-            book.assign(row)
+        books = list(map(Book.of, rows))
+        for book in books:
+            book.revision = revision
             book.derive_keys()
         sql.insert(Book, books)
-    elif model is Reading:
-        sql.insert(Reading, [Reading(**row) for row in rows])
+    elif model in (Reading, SourceId, Entry):
+        _insert_plain(model, rows)
     elif model is Cover:
         Cover.objects.bulk_create(Cover(row["digest"], b64decode(row["content"], validate=True)) for row in rows)
     else:
         model._default_manager.bulk_create(model(**row) for row in rows)
+
+
+def _insert_plain(model: type[Model], rows: list[dict[str, Any]]) -> None:
+    """Inserts the rows of a large table whose values need no converting."""
+    defaults = {field.attname: field.get_default() for field in model._meta.fields if field.attname not in rows[0]}
+    sql.insert_rows(model, [*rows[0], *defaults], ([*row.values(), *defaults.values()] for row in rows))
 
 
 def _as_text(value: object) -> str:

@@ -6,6 +6,7 @@ from django.apps import apps
 from django.conf import global_settings
 from django.contrib.auth.hashers import check_password
 from django.core.management import call_command
+from django.db import connection
 
 from library.errors import InvalidInput
 from library.journal.readers import acting_as
@@ -15,6 +16,7 @@ from library.models import Account, Book, Catalogue, Change, Cover
 from library.operations.books import delete_books, edit_book
 from library.operations.covers import store_cover
 from library.operations.undo import undo
+from library.search import word_index
 from library.search.shelves import shelves
 from library.transfer import backups
 from tests.support.catalogue import add, add_numbered, all_books, import_file, json_lines, tags_of, titles
@@ -28,6 +30,11 @@ def stored():
         name: list(model.objects.order_by("pk").values_list(*columns))
         for name, (model, columns) in backups.TABLES.items()
     }
+
+
+def indexes():
+    with connection.cursor() as cursor:
+        return connection.introspection.get_constraints(cursor, "library_book"), word_index.is_current()
 
 
 @pytest.fixture
@@ -87,10 +94,19 @@ def test_an_installation_in_use_is_overwritten_only_when_told(backup, editor):
 def test_a_bad_backup_changes_nothing(backup, damage, message):
     backup.write_bytes(damage(backup.read_bytes()))
     add("Later")
-    before = stored()
+    before = stored(), indexes()
     with pytest.raises(InvalidInput, match=message):
         backups.restore(backup, overwrite=True)
-    assert stored() == before
+    assert (stored(), indexes()) == before
+    assert titles("later") == ["Later"]
+
+
+def test_a_restore_leaves_every_index_in_place_and_without_the_former_books(backup):
+    add("Later")
+    before = indexes()
+    backups.restore(backup, overwrite=True)
+    add("Newer")
+    assert (indexes(), titles("later"), titles("newer")) == (before, [], ["Newer"])
 
 
 def test_a_backup_made_during_writes_is_of_one_moment(tmp_path, monkeypatch, in_another_thread):
