@@ -121,8 +121,7 @@ def _rows(since: int, until: int) -> list[_Row]:
         Q(tagging__has_key="remove") | Q(records__has_key="by_rules"),
         revision__gt=since,
         revision__lte=until,
-        change__undoes=None,
-    )
+    ).exclude(change__undoes__isnull=False)  # As undoes=None, SQLite would walk every entry of the journal.
     parts = ("tagging__remove", "tagging__created", "tagging__deleted", "records__by_rules")
     return list(map(_Row._make, entries.order_by("revision").values_list("revision", "change", "change__kind", *parts)))
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from library import sql
 from library.index.snapshot import Snapshot
@@ -43,10 +43,16 @@ class OwnEdits:
         return {int(book) for books in standing.values_list("books", flat=True) for book in books.split()}
 
     def catch_up(self, snapshot: Snapshot) -> None:
-        self._reader, undone = snapshot.reader, Undos().undone()
-        entries = Entry.objects.filter(
-            revision__gt=self._revision, revision__lte=snapshot.revision, change__kind=Change.Kind.EDIT
-        ).exclude(change__in=sql.any_of(undone or {0}))
+        """Takes in the changes since the last call. Between batches those are mostly imports, which edit nothing."""
+        since = Entry.objects.filter(revision__gt=self._revision, revision__lte=snapshot.revision)
+        self._reader = snapshot.reader
+        if since.exclude(change__kind=Change.Kind.IMPORT).exists():
+            self._note_edits(since, snapshot)
+        self._revision = snapshot.revision
+
+    def _note_edits(self, since: QuerySet[Entry], snapshot: Snapshot) -> None:
+        undone = Undos().undone()
+        entries = since.filter(change__kind=Change.Kind.EDIT).exclude(change__in=sql.any_of(undone or {0}))
         renames = []
         rows = entries.order_by("revision").values_list("records__edited", flat=True)
         for edited in rows.iterator(100):
@@ -63,7 +69,6 @@ class OwnEdits:
         self._note_former_names(renames, last_values)
         self._note_merges(vocabulary_at(snapshot))
         self.untagged = removed_by_hand(snapshot, counting_deleted_tags=True)
-        self._revision = snapshot.revision
 
     def _note_merges(self, vocabulary: Vocabulary) -> None:
         """Lets what was cleared in a merged book stay cleared, and each id name the book that had it first."""
