@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ ACL = (
 _DENIED_IN_A_SCRIPT = ("The user executing the script", "ACL failure in script")  # Redis 7.0, and later ones
 # Other work, to do while Redis is busy with a request.
 Meanwhile = Callable[[], object] | None
+# Work that fills every wait for Redis. Each call does a little of it, and says whether any is left.
+spare_work: ContextVar[Callable[[], bool] | None] = ContextVar("spare_work", default=None)
 
 
 class Moved(Exception):
@@ -86,6 +89,9 @@ def exchange(commands: list[bytes], meanwhile: Meanwhile = None) -> Any:
         connection.send_packed_command([b"".join(commands)])
         if meanwhile:
             meanwhile()
+        step = spare_work.get()
+        while step and not connection.can_read() and step():
+            pass
         while True:
             unread -= 1
             reply = connection.read_response()

@@ -58,6 +58,8 @@ class Command(BaseCommand):
             self.stderr.write(warning, style_func=str)
         catch_up_visibly()
         report, accents = Report(), list[tuple[int, str]]()
+        encoding = book_file.options.encoding
+        shows_accents = encoding and (dry_run or not encoding.startswith("utf"))
         batches = (
             preview_batches(account, book_file, report)
             if dry_run
@@ -67,7 +69,8 @@ class Command(BaseCommand):
         def steps() -> Iterator[Progress]:
             for batch in batches:
                 for record, _ in batch.outcomes:
-                    note_accents(accents, record)
+                    if shows_accents:
+                        note_accents(accents, record)
                     for problem in record.problems:
                         self.stderr.write(f"Row {record.row}: {problem}", style_func=str)
                 yield Progress(report.rows, book_file.rows)
@@ -128,8 +131,7 @@ def _summary(book_file: BookFile, report: Report, accents: list[tuple[int, str]]
         yield f"{detail.text}: {'; '.join(detail.examples)}{'; …' * (detail.count > len(detail.examples))}"
     if encoding := book_file.options.encoding:
         yield f"Read as {encoding_label(encoding)}."
-        if dry_run or not encoding.startswith("utf"):
-            yield from (f"  Row {row}: {words}" for row, words in accents)
+        yield from (f"  Row {row}: {words}" for row, words in accents)
     if dry_run:
         yield from _choices_in_force(book_file)
         yield "Columns:"

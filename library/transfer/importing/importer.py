@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -21,6 +21,7 @@ from library.operations.covers import store_cover
 from library.transfer.importing import merging, placements
 from library.transfer.importing.covers import load_covers
 from library.transfer.importing.own_edits import OwnEdits
+from library.transfer.importing.read_ahead import ReadAhead
 from library.transfer.importing.report import Report
 from library.transfer.importing.same_book import Matcher, Seen, candidates
 from library.transfer.importing.signatures import Signature
@@ -89,19 +90,21 @@ def import_batches(
         draft.summary = f"Imported {text.shortened(name)}"
         return batch
 
-    for records in batches(book_file.records()):
+    ahead = ReadAhead(_reading(book_file.records()))
+    for records in ahead:
         rest, to_skip = records[to_skip:], max(0, to_skip - len(records))
         if not rest:
             yield Batch()  # Skipping a million rows takes a while too.
             continue
         load_covers(rest)
         catch_up()  # The transaction may hold the write lock from its start, so any long wait comes first.
-        with saving():
+        with ExitStack() as after_commit, saving():
             outcome = write(account, partial(save, rest), kind=Change.Kind.IMPORT, continuing=change)
             change = outcome.change
             report.change = change.pk if change else None
             count_batch(outcome.result, report, seen)
             before_commit(outcome.result)
+            after_commit.enter_context(ahead.while_redis_works())
         yield outcome.result
     if change:
         # Several batches may have changed, and so counted, the same book.
@@ -142,8 +145,8 @@ def plan_batch(
             batch.outcomes.append((record, "skipped"))
             continue
         record.values = merging.with_own_columns(record, name)
-        record.tags = [tag for tag in original.tags if not draft.vocabulary.is_blocked(tag)]
-        if len(record.tags) < len(original.tags):
+        if draft.vocabulary.blocked and any(map(draft.vocabulary.is_blocked, record.tags)):
+            record.tags = [tag for tag in record.tags if not draft.vocabulary.is_blocked(tag)]
             batch.note("tags blocked")
         row, new_ids = wanted[place], wanted[place].source_ids
         if not (signature := matcher.find(row)):
@@ -195,6 +198,11 @@ def count_batch(batch: Batch, report: Report, seen: Seen) -> None:
 
 
 def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    return filter(None, _reading(records))
+
+
+def _reading(records: Iterable[Record]) -> Iterator[list[Record] | None]:
+    """Yields after each record: the batch that it completes, or None."""
     batch, size = [], 0
     for record in records:
         batch.append(record)
@@ -202,6 +210,8 @@ def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
         if len(batch) == BOOKS_PER_BATCH or size > CHARACTERS_PER_BATCH:
             yield batch
             batch, size = [], 0
+        else:
+            yield None
     if batch:
         yield batch
 
@@ -222,7 +232,7 @@ def _name_for_columns(reader: str) -> str:
 
 def _create(draft: Draft, batch: Batch, record: Record, source: Source, edits: OwnEdits) -> int:
     shared = {name: value for name, value in record.values.items() if name not in book_fields.PERSONAL}
-    book = Book(id=draft.next_book_id(), **shared)
+    book = Book.of(shared | {"id": draft.next_book_id()})
     batch.new_books[book.id] = book
     _add_tags(draft, book, record, edits)
     _add_cover(batch, book, record, edits)

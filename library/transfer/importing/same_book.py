@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy, deepcopy
+from itertools import filterfalse
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -54,7 +55,7 @@ class Matcher:
         # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
         self._promised: dict[int, Signature] = {}
         unidentified = []
-        for record in wanted if self._by_key else ():
+        for record in filterfalse(self._is_stranger, wanted) if self._by_key else ():
             if book := self._identified(record) or self._as_before(record):
                 self._promised.setdefault(book.book, record)
             else:
@@ -68,6 +69,8 @@ class Matcher:
 
     def find(self, record: Signature) -> Signature | None:
         """The book that fits best. That is the one that the row had before, and among equals the oldest."""
+        if self._is_stranger(record):
+            return None
         identified = self._identified(record)
         if identified and not identified.is_unwanted:
             return identified
@@ -124,6 +127,12 @@ class Matcher:
             book.isbn = record.isbn
             self._index(book, [record.isbn])
         return self._learn_source_ids(book, record)
+
+    def _is_stranger(self, record: Signature) -> bool:
+        """Whether no book has the record's name, ISBN or source id, which is so for most rows of a first import."""
+        return self._by_key.keys().isdisjoint(record.shared_keys) and self._by_source_id.keys().isdisjoint(
+            record.source_ids
+        )
 
     def _learn_source_ids(self, book: Signature, record: Signature) -> list[str]:
         owners = ((source_id, self._by_source_id.get(source_id)) for source_id in record.source_ids)
