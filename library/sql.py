@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import JSONField, Model
 from django.db.models.expressions import RawSQL
+from django.db.models.fields.json import KeyTransform
 
 T = TypeVar("T")
 ROWS_PER_INSERT = 1000
@@ -48,6 +49,15 @@ def any_of(items: Iterable[int] | Iterable[str]) -> RawSQL:
 def items_of(column: str) -> str:
     """SQL for a FROM clause that gives each text in a JSON list a row, as `item.value`."""
     return f"{'json_each' if connection.vendor == 'sqlite' else 'jsonb_array_elements_text'}({column}) item"
+
+
+def member(column: str, key: str) -> KeyTransform:
+    """One member of a JSON column, for `values_list`.
+
+    Naming it as "column__key" makes Django catch an error whose traceback keeps every caller's variables in memory,
+    until the garbage collector next runs.
+    """
+    return KeyTransform(key, column)
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 
+from library import sql
 from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.effects import Effects
@@ -122,7 +123,9 @@ def _rows(since: int, until: int) -> list[_Row]:
         revision__gt=since,
         revision__lte=until,
     ).exclude(change__undoes__isnull=False)  # As undoes=None, SQLite would walk every entry of the journal.
-    parts = ("tagging__remove", "tagging__created", "tagging__deleted", "records__by_rules")
+    parts = [sql.member("tagging", key) for key in ("remove", "created", "deleted")] + [
+        sql.member("records", "by_rules")
+    ]
     return list(map(_Row._make, entries.order_by("revision").values_list("revision", "change", "change__kind", *parts)))
 
 

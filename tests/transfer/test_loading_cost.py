@@ -12,6 +12,8 @@ from library.formats.recognition import open_file
 from library.formats.records import Record
 from library.index import connection
 from library.models import Book
+from library.operations.rules import make_rule
+from library.search.matching import understand
 from library.transfer.importing import importer
 from tests.support.catalogue import import_file, json_lines, titles
 
@@ -79,7 +81,10 @@ def test_an_error_that_is_read_ahead_waits_for_its_batch(slow_redis, tmp_path):
     assert len(titles()) == 12
 
 
-def test_saved_batches_are_freed_without_the_garbage_collector(tmp_path, monkeypatch):
+@pytest.mark.parametrize("rules", [[], ["title:book"]])
+def test_saved_batches_are_freed_without_the_garbage_collector(tmp_path, monkeypatch, rules):
+    for query in rules:
+        make_rule(None, understand(query), ["given"])
     monkeypatch.setattr(importer, "BOOKS_PER_BATCH", 5)
     gc.collect()
     gc.disable()

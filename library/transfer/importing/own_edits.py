@@ -54,7 +54,7 @@ class OwnEdits:
         undone = Undos().undone()
         entries = since.filter(change__kind=Change.Kind.EDIT).exclude(change__in=sql.any_of(undone or {0}))
         renames = []
-        rows = entries.order_by("revision").values_list("records__edited", flat=True)
+        rows = entries.order_by("revision").values_list(sql.member("records", "edited"), flat=True)
         for edited in rows.iterator(100):
             for book, changes in edited or ():
                 self._note_fields(book, changes, snapshot.reader)
