@@ -54,6 +54,7 @@ from library.transfer.upgrading.entries import NOTHING, Shared
 from library.transfer.upgrading.history import upgrade
 from library.transfer.upgrading.twins.upgrade import merge_twins
 
+Rows = list[list[Any]]
 FORMAT = "booktags-backup"
 FIRST_WITHOUT_TWINS = 7  # a version
 ROWS_PER_LINE = 200
@@ -198,17 +199,16 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
         counts = Counter[str]()
         while "end" not in (line := next(lines)):
             model, columns = TABLES[line["table"]]
-            rows = [dict(zip(line["columns"], row, strict=True)) for row in line["rows"]]
-            for row in rows if is_first_version and model is Book else ():
-                if (values := (row.pop("rating"), row.pop("status"))) != NOTHING:
-                    shared[row["id"]] = values
+            names, rows = line["columns"], line["rows"]
+            if is_first_version and model is Book:
+                names, rows = _without_readings(names, rows, shared)
             # A column that the file lacks takes its default, but one that we lack would be lost.
-            if unknown := [name for name in rows[0] if name not in columns]:
+            if unknown := [name for name in names if name not in columns]:
                 raise InvalidInput(
                     f"The backup's {line['table']} have a column that this Booktags lacks, {text.quoted(unknown[0])}: "
                     "upgrade this one first."
                 )
-            _insert(model, rows, head["revision"])
+            _insert(model, names, rows, head["revision"])
             counts[line["table"]] += len(rows)
         # Reading to the end is what makes gzip check its sum.
         if counts != line["end"] or list(lines):
@@ -223,25 +223,30 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
     return counts
 
 
-def _insert(model: type[Model], rows: list[dict[str, Any]], revision: int) -> None:
+def _without_readings(names: list[str], rows: Rows, shared: dict[int, Shared]) -> tuple[list[str], Rows]:
+    """Moves the first version's ratings and statuses from the books' rows to `shared`."""
+    books = [dict(zip(names, row, strict=True)) for row in rows]
+    for book in books:
+        if (values := (book.pop("rating"), book.pop("status"))) != NOTHING:
+            shared[book["id"]] = values
+    return list(books[0]), [list(book.values()) for book in books]
+
+
+def _insert(model: type[Model], names: list[str], rows: Rows, revision: int) -> None:
+    named = (dict(zip(names, row, strict=True)) for row in rows)
     if model is Book:
-        books = list(map(Book.of, rows))
+        books = list(map(Book.of, named))
         for book in books:
             book.revision = revision
             book.derive_keys()
         sql.insert(Book, books)
-    elif model in (Reading, SourceId, Entry):
-        _insert_plain(model, rows)
+    elif model in (Reading, SourceId, Entry):  # They are large, and their values need no converting.
+        defaults = {field.attname: field.get_default() for field in model._meta.fields if field.attname not in names}
+        sql.insert_rows(model, [*names, *defaults], ([*row, *defaults.values()] for row in rows) if defaults else rows)
     elif model is Cover:
-        Cover.objects.bulk_create(Cover(row["digest"], b64decode(row["content"], validate=True)) for row in rows)
+        Cover.objects.bulk_create(Cover(row["digest"], b64decode(row["content"], validate=True)) for row in named)
     else:
-        model._default_manager.bulk_create(model(**row) for row in rows)
-
-
-def _insert_plain(model: type[Model], rows: list[dict[str, Any]]) -> None:
-    """Inserts the rows of a large table whose values need no converting."""
-    defaults = {field.attname: field.get_default() for field in model._meta.fields if field.attname not in rows[0]}
-    sql.insert_rows(model, [*rows[0], *defaults], ([*row.values(), *defaults.values()] for row in rows))
+        model._default_manager.bulk_create(model(**row) for row in named)
 
 
 def _as_text(value: object) -> str:
