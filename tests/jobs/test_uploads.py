@@ -1,5 +1,6 @@
 """The import pages, with the background work done in this process."""
 
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -48,14 +49,15 @@ def interrupt_import(editor, launched, monkeypatch, interruption, last_rows=b"D,
     finish(launched)
     editor.post(address, import_form(editor, address))
 
-    def batches(records):
-        rows = list(records)
-        yield from (rows[:2], rows[2:4])
-        interruption(address)
-        yield rows[4:]
+    batches = count(1)
+
+    def before_saving(records):
+        if next(batches) == 3:
+            interruption(address)
 
     with monkeypatch.context() as patch:
-        patch.setattr(importer, "batches", batches)
+        patch.setattr(importer, "BOOKS_PER_BATCH", 2)
+        patch.setattr(importer, "load_covers", before_saving)
         finish(launched)
     return address
 
