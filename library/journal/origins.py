@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 
+from library import sql
 from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.effects import Effects
@@ -121,9 +122,10 @@ def _rows(since: int, until: int) -> list[_Row]:
         Q(tagging__has_key="remove") | Q(records__has_key="by_rules"),
         revision__gt=since,
         revision__lte=until,
-        change__undoes=None,
-    )
-    parts = ("tagging__remove", "tagging__created", "tagging__deleted", "records__by_rules")
+    ).exclude(change__undoes__isnull=False)  # As undoes=None, SQLite would walk every entry of the journal.
+    parts = [sql.member("tagging", key) for key in ("remove", "created", "deleted")] + [
+        sql.member("records", "by_rules")
+    ]
     return list(map(_Row._make, entries.order_by("revision").values_list("revision", "change", "change__kind", *parts)))
 
 

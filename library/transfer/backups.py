@@ -17,7 +17,7 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection
+from django.db import DataError, IntegrityError, ProgrammingError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from django_tasks_db.models import DBTaskResult
@@ -49,10 +49,12 @@ from library.models import (
 from library.models.journal import new_token
 from library.models.readings import VALUES
 from library.operations.installation import clean_name
+from library.search import word_index
 from library.transfer.upgrading.entries import NOTHING, Shared
 from library.transfer.upgrading.history import upgrade
 from library.transfer.upgrading.twins.upgrade import merge_twins
 
+Rows = list[list[Any]]
 FORMAT = "booktags-backup"
 FIRST_WITHOUT_TWINS = 7  # a version
 ROWS_PER_LINE = 200
@@ -138,7 +140,7 @@ def restore(path: Path, *, overwrite: bool) -> Counter[str]:
             start_again()
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InvalidInput(f"The backup cannot be read: {error.strerror}.") from error
-    except (OSError, *DAMAGE, ValidationError, IntegrityError, DataError) as error:
+    except (OSError, *DAMAGE, ValidationError, IntegrityError, DataError, ProgrammingError) as error:
         raise InvalidInput("The file is not a Booktags backup, or is damaged. Nothing was changed.") from error
     start_again()  # A page may have begun to rebuild it from the journal that has just been replaced.
     return counts
@@ -191,23 +193,22 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
     is_first_version = written_as == 1
     shared: dict[int, Shared] = {}
     models = [model for model, _ in TABLES.values()]
-    with connection.cursor() as cursor:
+    with word_index.built_afterwards(), connection.cursor() as cursor:
         for model in [*DROPPED, *reversed(models)]:
             cursor.execute(f"DELETE FROM {model._meta.db_table}")
         counts = Counter[str]()
         while "end" not in (line := next(lines)):
             model, columns = TABLES[line["table"]]
-            rows = [dict(zip(line["columns"], row, strict=True)) for row in line["rows"]]
-            for row in rows if is_first_version and model is Book else ():
-                if (values := (row.pop("rating"), row.pop("status"))) != NOTHING:
-                    shared[row["id"]] = values
+            names, rows = line["columns"], line["rows"]
+            if is_first_version and model is Book:
+                names, rows = _without_readings(names, rows, shared)
             # A column that the file lacks takes its default, but one that we lack would be lost.
-            if unknown := [name for name in rows[0] if name not in columns]:
+            if unknown := [name for name in names if name not in columns]:
                 raise InvalidInput(
                     f"The backup's {line['table']} have a column that this Booktags lacks, {text.quoted(unknown[0])}: "
                     "upgrade this one first."
                 )
-            _insert(model, rows, head["revision"])
+            _insert(model, names, rows, head["revision"])
             counts[line["table"]] += len(rows)
         # Reading to the end is what makes gzip check its sum.
         if counts != line["end"] or list(lines):
@@ -222,19 +223,30 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
     return counts
 
 
-def _insert(model: type[Model], rows: list[dict[str, Any]], revision: int) -> None:
+def _without_readings(names: list[str], rows: Rows, shared: dict[int, Shared]) -> tuple[list[str], Rows]:
+    """Moves the first version's ratings and statuses from the books' rows to `shared`."""
+    books = [dict(zip(names, row, strict=True)) for row in rows]
+    for book in books:
+        if (values := (book.pop("rating"), book.pop("status"))) != NOTHING:
+            shared[book["id"]] = values
+    return list(books[0]), [list(book.values()) for book in books]
+
+
+def _insert(model: type[Model], names: list[str], rows: Rows, revision: int) -> None:
+    named = (dict(zip(names, row, strict=True)) for row in rows)
     if model is Book:
-        books = [Book(revision=revision) for _ in rows]
-        for book, row in zip(books, rows, strict=True):
-            book.assign(row)
+        books = list(map(Book.of, named))
+        for book in books:
+            book.revision = revision
             book.derive_keys()
         sql.insert(Book, books)
-    elif model is Reading:
-        sql.insert(Reading, [Reading(**row) for row in rows])
+    elif model in (Reading, SourceId, Entry):  # They are large, and their values need no converting.
+        defaults = {field.attname: field.get_default() for field in model._meta.fields if field.attname not in names}
+        sql.insert_rows(model, [*names, *defaults], ([*row, *defaults.values()] for row in rows) if defaults else rows)
     elif model is Cover:
-        Cover.objects.bulk_create(Cover(row["digest"], b64decode(row["content"], validate=True)) for row in rows)
+        Cover.objects.bulk_create(Cover(row["digest"], b64decode(row["content"], validate=True)) for row in named)
     else:
-        model._default_manager.bulk_create(model(**row) for row in rows)
+        model._default_manager.bulk_create(model(**row) for row in named)
 
 
 def _as_text(value: object) -> str:
