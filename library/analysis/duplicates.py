@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -37,8 +37,8 @@ class Duplicate(NamedTuple):
 
 
 class _Survey(NamedTuple):
-    spellings: frozenset[str]  # of every tag
-    suspects: frozenset[str]  # the identities of those that are like some other
+    by_initial: dict[str, set[str]]  # every spelling seen
+    suspects: set[str]  # the identities of those that may be like some other
 
 
 def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
@@ -49,17 +49,35 @@ def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
     return _pairs(by_use, [*vocabulary.of_kind(Kind.DISTINCT), *vocabulary.of_kind(Kind.PARENT)])
 
 
-def _suspects(snapshot: Snapshot) -> frozenset[str]:
-    """The tags that are like some other. Merging and dismissing add none, so only a new tag starts another survey."""
+def _suspects(snapshot: Snapshot) -> set[str]:
+    """The tags that may be like some other. Only a new tag adds to them, and only those that start as it does."""
 
     def refresh(old: _Survey | None, since: int) -> _Survey:
-        if old and snapshot.revision - since <= MOST_ENTRIES_CHECKED and old.spellings.issuperset(_spelled(since)):
-            return old
-        tags = snapshot.all_tags()
-        alike = (identity(tag.tag) for pair in _pairs(tags, []) for tag in (pair.keep, pair.other))
-        return _Survey(frozenset(tag.tag for tag in tags), frozenset(alike))
+        if old and snapshot.revision - since <= MOST_ENTRIES_CHECKED:
+            spellings = _spelled(since)
+        else:
+            old, spellings = _Survey({}, set()), (tag.tag for tag in snapshot.all_tags())
+        grown, synonyms = defaultdict[str, set[str]](set), {letters for group in _synonyms() for letters in group}
+        suspects = set(old.suspects)
+        for spelling in spellings:
+            letters = "".join(_words(spelling))
+            if spelling not in old.by_initial.get(letters[:1], ()):
+                grown[letters[:1]].add(spelling)
+            if letters in synonyms:
+                suspects.add(identity(spelling))
+        for initial, group in grown.items():
+            group |= old.by_initial.get(initial, set())
+            pairs = _pairs([TagCount(spelling, 0) for spelling in group], [])
+            suspects.update(identity(tag.tag) for pair in pairs for tag in (pair.keep, pair.other))
+        return _Survey(old.by_initial | grown, suspects)
 
     return columns.current(snapshot, "alike tags", refresh).suspects
+
+
+@cache
+def _synonyms() -> list[set[str]]:
+    """The letters of each starter's names."""
+    return [{"".join(_words(name)) for name in topic.also} for topic in starters().values()]
 
 
 def _spelled(since: int) -> Iterator[str]:
@@ -88,10 +106,7 @@ def _pairs(tags: list[TagCount], decisions: list[Pair]) -> list[Duplicate]:
         for one, other in permutations(places[tag] for tag in pair.key[1:]) if places.keys() >= pair.mentioned else ():
             decided[one].add(other)
             decided_groups[heads[one]].add(heads[other])
-    synonyms = [
-        sorted({by_letters[letters][0] for name in topic.also if (letters := "".join(_words(name))) in by_letters})
-        for topic in starters().values()
-    ]
+    synonyms = [sorted(by_letters[letters][0] for letters in group if letters in by_letters) for group in _synonyms()]
     for group in synonyms:
         for place in group:
             decided_groups[place] |= _joined(place, group, decided_groups)

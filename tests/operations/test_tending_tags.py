@@ -191,7 +191,7 @@ def test_a_dismissed_pair_stays_away(editor):
     assert (">once<" in once, ">poem<" in once) == (True, False)
 
 
-def test_duplicates_follow_the_tags_and_only_a_new_one_has_them_all_read_again(editor, monkeypatch):
+def test_duplicates_follow_the_tags_which_are_all_read_only_once(editor, monkeypatch):
     all_tags, surveys = Snapshot.all_tags, []
     monkeypatch.setattr(Snapshot, "all_tags", lambda snapshot: surveys.append(1) or all_tags(snapshot))
     add("Book", "poem", "poems", "humor", "humour", "mystery")
@@ -199,11 +199,15 @@ def test_duplicates_follow_the_tags_and_only_a_new_one_has_them_all_read_again(e
     add("Other", "poems")
     act(editor, "humor", "merge", "humour")
     assert [(pair.keep.tag, pair.other.tag) for pair in read(likely_duplicates)] == [("poems", "poem")]
-    assert len(surveys) == 1
     add("Third", "mysteries")
     assert duplicates() == [{"poem", "poems"}, {"mystery", "mysteries"}]
     act(editor, "mystery", "rename", "Poem's")
     assert duplicates() == [{"poem", "poems"}, {"Poem's", "poems"}]
+    add("Fourth", "kids")
+    duplicates()
+    add("Fifth", "childrens")
+    assert {"kids", "childrens"} in duplicates()
+    assert len(surveys) == 1
 
 
 def test_similar_books_rank_a_rare_shared_tag_above_common_ones():
