@@ -8,6 +8,7 @@ import django
 import django.http.response
 import django.utils.http
 
+from booktags import garbage
 from booktags.connections import LONGEST_ADDRESS
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
@@ -23,6 +24,7 @@ django.utils.http.MAX_URL_LENGTH = LONGEST_ADDRESS
 
 pages = Handler()
 warming.load_code()
+garbage.collect_rarely()
 gc.freeze()  # The collector then neither walks the code in each worker, nor makes each copy it.
 
 
