@@ -34,7 +34,17 @@ class DatabaseUnavailable(Unavailable):
 
 
 class Rebuilding(Unavailable):
+    """Redis is behind the journal, and is being brought to its end."""
+
+    reason = "The tag index is being rebuilt from the journal. Nothing is lost."
+
     def __init__(self, done: int, total: int) -> None:
-        super().__init__("The tag index is being rebuilt from the journal. Nothing is lost.")
+        super().__init__(self.reason.format(percent=100 * done // max(total, 1)))
         self.done = done
         self.total = total
+
+
+class Applying(Rebuilding):
+    """All that Redis lacks is the rest of one large change."""
+
+    reason = "A large change has been saved, and is being applied: {percent}% so far."

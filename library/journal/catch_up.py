@@ -5,13 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
-from datetime import timedelta
 
 from django.conf import settings
 from django.db import DatabaseError, connection
-from django.utils import timezone
+from django.db.models import Min
 
-from library.errors import Rebuilding, Unavailable
+from library.errors import Applying, Rebuilding, Unavailable
 from library.index import state, writes
 from library.index.connection import Damaged
 from library.index.snapshot import Snapshot
@@ -21,8 +20,6 @@ from library.models import Change, Entry
 FEWEST_ENTRIES_PER_STEP = 10
 LONGEST_STEP = 0.5  # seconds
 SECONDS_BETWEEN_CHECKS = 2
-SECONDS_FOR_A_BULK_EDIT = 15
-RECENT = timedelta(minutes=1)
 
 # Seconds that a web request may spend catching up. Commands and background work wait as long as it takes.
 patience: ContextVar[float | None] = ContextVar("patience", default=None)
@@ -32,8 +29,12 @@ _in_background = threading.Lock()
 _next_check = 0.0
 
 
-def catch_up(report: Callable[[int, int], None] = lambda done, total: None) -> Snapshot:
-    """Returns once Redis stands at the journal's end. Any number of processes may do this at once."""
+def catch_up(report: Callable[[int, int], None] = lambda done, total: None, *, is_writer: bool = False) -> Snapshot:
+    """Returns once Redis stands at the journal's end. Any number of processes may do this at once.
+
+    A request that runs out of patience gets the progress as an error. A writer's lasts as long as a large change does,
+    so that it can answer with what it saved.
+    """
     check_server()
     started, entries = time.monotonic(), FEWEST_ENTRIES_PER_STEP
     while True:
@@ -43,8 +44,10 @@ def catch_up(report: Callable[[int, int], None] = lambda done, total: None) -> S
             return latest
         report(index.revision, latest.revision)
         if _waited_long_enough(time.monotonic() - started, index, latest):
-            _continue_in_background()
-            raise Rebuilding(index.revision, latest.revision)
+            progress = _progress(index, latest)
+            if not (is_writer and isinstance(progress, Applying)):
+                _continue_in_background()
+                raise progress
         if index.is_outdated:
             _restart(index, latest)
         elif index.stamp == state.CLEARING and index.catalogue == latest.catalogue:
@@ -78,12 +81,18 @@ def _waited_long_enough(seconds: float, index: state.State, latest: Snapshot) ->
     limit = patience.get()
     if limit is None:
         return False
-    if seconds < limit and not (_in_background.locked() and latest.revision - index.revision > FEWEST_ENTRIES_PER_STEP):
-        return False
-    # A bulk edit is worth a longer wait than a rebuild, so that it never turns pages into errors.
-    upcoming = Entry.objects.filter(revision=index.revision + 1, change__at__gt=timezone.now() - RECENT)
-    is_bulk_edit = upcoming.filter(change__books__gt=1).exclude(change__kind=Change.Kind.IMPORT).exists()
-    return seconds > SECONDS_FOR_A_BULK_EDIT or not is_bulk_edit
+    is_in_hand = _in_background.locked() and latest.revision - index.revision > FEWEST_ENTRIES_PER_STEP
+    return is_in_hand or seconds + LONGEST_STEP > limit
+
+
+def _progress(index: state.State, latest: Snapshot) -> Rebuilding:
+    """How far Redis has come: through the last change if that is all it lacks, or else through the journal."""
+    # An import is applied batch by batch as it is saved, so only a rebuild is ever far behind one.
+    last = Change.objects.filter(entries__revision=latest.revision).exclude(kind=Change.Kind.IMPORT)
+    first = Entry.objects.filter(change__in=last).aggregate(first=Min("revision"))["first"]
+    if first and index.revision > 0 and first - 1 <= index.revision < latest.revision:
+        return Applying(index.revision - first + 1, latest.revision - first + 1)
+    return Rebuilding(index.revision, latest.revision)
 
 
 def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:

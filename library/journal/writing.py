@@ -102,4 +102,4 @@ def _delete_links(pairs: set[Pair]) -> None:
 def _update_index() -> None:
     # The change is safe in the journal. If Redis cannot take it now, the next read brings it there.
     with suppress(Unavailable, OperationalError):
-        catch_up()
+        catch_up(is_writer=True)

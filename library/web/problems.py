@@ -24,9 +24,11 @@ def explain(request: HttpRequest, error: BooktagsError) -> HttpResponse:
     if not isinstance(error, Unavailable):
         title = "Not found" if isinstance(error, NotFound) else "That cannot be done"
         return _page(request, status_of(error), title, str(error))
-    rebuilding = error if isinstance(error, Rebuilding) else None
-    title = "Back in a moment" if rebuilding else "Booktags is unavailable"
-    response = _page(request, status_of(error), title, str(error), rebuilding=rebuilding, can_resend=True)
+    title, extra = "Booktags is unavailable", {}
+    if isinstance(error, Rebuilding):
+        # This page soon replaces itself, so it leaves any message, with its Undo, for the one that follows.
+        title, extra = "Back in a moment", {"rebuilding": error, "messages": ()}
+    response = _page(request, status_of(error), title, str(error), can_resend=True, **extra)
     response["Retry-After"] = SECONDS_BETWEEN_TRIES
     if request.method == "GET":
         response["Refresh"] = SECONDS_BETWEEN_TRIES

@@ -5,14 +5,16 @@ import itertools
 import pytest
 
 from library.formats.records import BookFile, Raw, checked
-from library.index import audit
-from library.journal import reading
-from library.journal.catch_up import start_again
+from library.index import audit, state, writes
+from library.journal import head, reading
+from library.journal.catch_up import catch_up, patience, start_again
 from library.journal.reading import read
 from library.journal.verifying import verify
-from library.models import Book
+from library.models import Account, Book
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import merge_tags, nest_tag
+from library.operations.tokens import create_token
+from library.query.tree import EVERYTHING
 from library.search import columns, words
 from library.transfer.importing import preview
 from tests.support.catalogue import add, add_numbered, found, tags_of, titles
@@ -141,3 +143,48 @@ def test_verifying_starts_again_after_a_rebuild(after_each):
     pending = [start_again]
     after_each(audit.Audit, "_ask", lambda: pending and pending.pop()())
     assert (verify(), pending) == ([], [])
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Requests give up at once, and nothing catches up behind them."""
+    monkeypatch.setattr("library.web.middleware.SECONDS_OF_PATIENCE", 0)
+    monkeypatch.setattr("library.journal.catch_up._continue_in_background", lambda: None)
+
+
+def tag_all_and_apply_a_quarter(monkeypatch):
+    add_numbered(1000)
+    start = head.latest()
+    with monkeypatch.context() as patch:
+        patch.setattr("library.journal.writing._update_index", lambda: None)
+        first = retag_books(None, EVERYTHING, add=["all"]).change.entries.earliest("revision")
+    assert writes.apply(start.stamp, first.stamp, first.revision, first.tagging, start.highest_book)
+
+
+def test_a_reader_sees_the_progress_of_a_large_change(reader, impatient, monkeypatch):
+    token = create_token(Account.objects.get(), "test")
+    tag_all_and_apply_a_quarter(monkeypatch)
+    page = reader.get("/")
+    assert (page.status_code, '<progress value="1" max="4"' in page.text, "Refresh" in page) == (503, True, True)
+    answer = reader.get("/api/books", headers={"Authorization": f"Bearer {token}"})
+    assert (answer.status_code, "Retry-After" in answer) == (503, True)
+    assert answer.json()["error"] == "A large change has been saved, and is being applied: 25% so far."
+
+
+def test_a_writer_waits_for_a_large_change_and_for_its_own(impatient, monkeypatch):
+    tag_all_and_apply_a_quarter(monkeypatch)
+    token = patience.set(0)
+    try:
+        assert retag_books(None, EVERYTHING, add=["more"]).books == 1000
+    finally:
+        patience.reset(token)
+    assert state.current().stamp == head.latest().stamp
+
+
+def test_the_progress_page_leaves_a_message_for_the_page_after_it(editor, monkeypatch, request):
+    editor.post("/books/add/", {"title": "Dune"})
+    request.getfixturevalue("impatient")
+    tag_all_and_apply_a_quarter(monkeypatch)
+    assert "Dune" not in editor.get("/?q=book").text
+    catch_up()
+    assert "Dune" in editor.get("/?q=book").text
