@@ -3,44 +3,52 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from library import tags, text
 from library.index.connection import run
 
-# A tag gets a bitmap once it has this many books and this share of the book ids.
+# A tag gets a bitmap once it has this many books and this share of the book ids, and loses it under half of that.
 BITMAP_FROM_BOOKS = 64
 BITMAP_FROM_SHARE = 0.001
 ACTIONS = ("add", "remove", "inherit", "disinherit")
 
 
+@lru_cache(maxsize=65_536)
 def label(identity: str) -> str:
     return f"{text.plain(identity)}\0{identity}"
 
 
 def apply(previous_stamp: str, stamp: str, revision: int, tagging: dict[str, Any], highest_book: int) -> bool:
     """Applies one entry. False means that the index stood elsewhere, and nothing was changed."""
-    named: list[dict[str, str]] = []
-    places: dict[str, int] = {}  # in `named`, from 1 as in Lua
-    by_book: dict[int, dict[str, Any]] = defaultdict(lambda: defaultdict(list))
-    for action in ACTIONS:
+    places: dict[str, int] = {}  # of each identity, from 1 as in Lua
+    spellings: list[str] = []
+    # For each action, minus a tag's place and then its books: [-1, 7, 8, -2, 7]. One flat list is the fastest to decode.
+    pairs: dict[str, list[int]] = {action: [] for action in ACTIONS}
+    for action, flat in pairs.items():
         for spelling, books in tagging.get(action, ()):
             identity = tags.identity(spelling)
             if identity not in places:
-                named.append({"identity": identity, "spelling": spelling, "label": label(identity)})
-                places[identity] = len(named)
-            for book in books:
-                by_book[book][action].append(places[identity])
-    for event in ("created", "deleted"):
-        for book in tagging.get(event, ()):
-            by_book[book][event] = True
+                spellings.append(spelling)
+                places[identity] = len(spellings)
+            flat.append(-places[identity])
+            flat += books
+    deleted = set(tagging.get("deleted", ()))
+    created = set(tagging.get("created", ())) - deleted
     entry = {
-        "tags": named,
-        # Ids go as text: Lua's numbers are floats, which Redis is slow to turn back.
-        "books": [{"id": str(book), **by_book[book]} for book in sorted(by_book)],
+        "identities": list(places),
+        "spellings": spellings,
+        "labels": list(map(label, places)),
+        **pairs,
+        "books": sorted(book for book in created.union(*pairs.values()) - deleted if book > 0),
+        # Ids that go straight to Redis are text: Lua's numbers are floats, which Redis is slow to turn back.
+        "created": list(map(str, sorted(created))),
+        "deleted": list(map(str, sorted(deleted))),
         "statuses": _statuses(tagging.get("statuses", ())),
         "respell": [[tags.identity(spelling), spelling] for spelling in tagging.get("respell", ())],
         "bitmap_from": max(BITMAP_FROM_BOOKS, int(highest_book * BITMAP_FROM_SHARE)),
+        "no_bitmap_under": BITMAP_FROM_BOOKS / 2,
     }
     return bool(run("apply", previous_stamp, stamp, revision, json.dumps(entry, ensure_ascii=False)))
 

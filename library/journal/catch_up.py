@@ -15,6 +15,7 @@ from library.index import state, writes
 from library.index.connection import Damaged
 from library.index.snapshot import Snapshot
 from library.journal import head
+from library.journal.joining import Row, joined
 from library.models import Change, Entry
 
 FEWEST_ENTRIES_PER_STEP = 10
@@ -99,7 +100,7 @@ def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:
     """Applies the next entries, and returns how many to take next time: more while they prove small."""
     started, previous = time.monotonic(), index.stamp
     entries = Entry.objects.filter(revision__gt=index.revision).order_by("revision")
-    for revision, stamp, tagging in entries.values_list("revision", "stamp", "tagging")[:count]:
+    for revision, stamp, *_, tagging in joined(map(Row._make, entries.values_list(*Row._fields)[:count])):
         try:
             is_applied = writes.apply(previous, stamp, revision, tagging, latest.highest_book)
         except Damaged as damage:

@@ -9,131 +9,139 @@ local entry = cjson.decode(ARGV[4])
 -- Scripts do not roll back. If this one stops halfway, the stamp matches no history and a rebuild follows.
 redis.call('HSET', key.state, 'stamp', 'interrupted')
 
-local NONE = {}
-local tags = entry.tags
+local call, format, find, sub, pack = redis.call, string.format, string.find, string.sub, struct.pack
+local NONE, MOST_ARGUMENTS = {}, 4000
+
+-- Calls a command with a list of any length, and returns the items of its replies.
+local function call_with(command, name, list)
+  local found = {}
+  for first = 1, #list, MOST_ARGUMENTS do
+    local reply = call(command, name, unpack(list, first, math.min(first + MOST_ARGUMENTS - 1, #list)))
+    for i = 1, type(reply) == 'table' and #reply or 0 do found[first + i - 1] = reply[i] end
+  end
+  return found
+end
+
+-- A call costs more than its work, so writes to the keys that all books or tags share wait for the end.
+local waiting = {HSET = {}, HDEL = {}, ZADD = {}, ZREM = {}}
+local function later(command, name, first, second)
+  local list = waiting[command][name] or {}
+  local length = #list
+  waiting[command][name], list[length + 1], list[length + 2] = list, first, second
+end
 
 local function set_bits(bitmap, ids, bit)
-  for i = #(ids or NONE), 1, -1 do redis.call('SETBIT', bitmap, ids[i], bit) end
+  for i = #(ids or NONE), 1, -1 do call('SETBIT', bitmap, ids[i], bit) end
 end
 
-local function number_of(tag)
-  local number = redis.call('HGET', key.numbers, tag.identity)
-  if not number then
-    number = redis.call('HINCRBY', key.state, 'last_number', 1)
-    redis.call('HSET', key.numbers, tag.identity, number)
-    redis.call('HSET', key.numbered, number, tag.identity)
-    redis.call('HSET', key.spellings, tag.identity, tag.spelling)
-    redis.call('ZADD', key.by_name, 0, tag.label)
+-- The tags. `count` and `inherited` are as they were before; a tag without a count is new.
+local tags, by_packed_number = {}, {}
+local last_number = tonumber(call('HGET', key.state, 'last_number') or 0)
+
+local function load_tag(identity, label, number, count)
+  if not number then last_number = last_number + 1 end
+  local tag = {identity = identity, label = label, set = format(key.tag, identity), count = tonumber(count),
+    packed = pack('<I4', number or last_number), inherited = 0, gain = 0}
+  if call('SCARD', tag.set) ~= (tag.count or 0) then
+    tag.inherited = count_inherited(identity)
+    expect_count(identity, tag.inherited)
   end
-  return number
-end
-
-local by_packed_number = {}
-for _, tag in ipairs(tags) do
-  tag.number, tag.gain = number_of(tag), 0
-  tag.packed = struct.pack('<I4', tag.number)
-  by_packed_number[tag.packed] = tag
+  tags[#tags + 1], by_packed_number[tag.packed] = tag, tag
+  return tag
 end
 
 -- The entry may not name every tag of a book that it deletes. Lua cannot make a label, so it looks that up.
-local function tag_numbered(packed)
-  if not by_packed_number[packed] then
-    local tag = {packed = packed, number = struct.unpack('<I4', packed), gain = 0}
-    tag.identity = redis.call('HGET', key.numbered, tag.number)
-    local score = -redis.call('ZSCORE', key.counts, tag.identity)
-    for _, label in ipairs(redis.call('ZRANGE', key.by_use, score, score, 'BYSCORE')) do
-      if label:sub(-#tag.identity - 1) == '\0' .. tag.identity then tag.label = label end
-    end
-    tags[#tags + 1], by_packed_number[packed] = tag, tag
+local function load_unnamed_tag(packed)
+  local number = struct.unpack('<I4', packed)
+  local identity = call('HGET', key.numbered, number)
+  local count = call('ZSCORE', key.counts, identity)
+  for _, label in ipairs(call('ZRANGE', key.by_use, -count, -count, 'BYSCORE')) do
+    if sub(label, -#identity - 1) == '\0' .. identity then return load_tag(identity, label, number, count) end
   end
-  return by_packed_number[packed]
 end
 
--- Changes the book's side, and notes on each tag what really changed.
-local function update_book(book)
-  local set, field = key.book:format(book.id), struct.pack('<I4', book.id)
-  local old = redis.call('HGET', key.packed, field) or ''
-  if old ~= '' and redis.call('EXISTS', set) == 0 then expect_no_tags(book.id) end
-  local numbers, has, added = {}, {}, {}
-  for i = 1, #old, 4 do
-    numbers[#numbers + 1] = old:sub(i, i + 3)
-    has[numbers[#numbers]] = true
-  end
-
-  local function note(tag, action, gain)
-    local books = tag[action] or {}
-    books[#books + 1] = book.id
-    tag[action], tag.gain, has[tag.packed] = books, tag.gain + gain, gain > 0
-    if gain > 0 then numbers[#numbers + 1] = tag.packed end
-  end
-  local function remove(tag)
-    if has[tag.packed] and redis.call('SREM', set, tag.identity) == 1 then note(tag, 'remove', -1) end
-  end
-  local function disinherit(tag)
-    if has[tag.packed] and redis.call('SISMEMBER', set, tag.identity) == 0 then note(tag, 'disinherit', -1) end
-  end
-
-  if book.deleted then
-    for _, packed in ipairs(numbers) do
-      remove(tag_numbered(packed))
-      disinherit(tag_numbered(packed))
-    end
-  else
-    for _, place in ipairs(book.remove or NONE) do remove(tags[place]) end
-    for _, place in ipairs(book.disinherit or NONE) do disinherit(tags[place]) end
-    for _, place in ipairs(book.add or NONE) do
-      local tag = tags[place]
-      disinherit(tag)
-      if not has[tag.packed] then
-        note(tag, 'add', 1)
-        added[#added + 1] = tag.identity
-      end
-    end
-    if #added > 0 then redis.call('SADD', set, unpack(added)) end
-    for _, place in ipairs(book.inherit or NONE) do
-      if not has[tags[place].packed] then note(tags[place], 'inherit', 1) end
-    end
-  end
-
-  local new = {}
-  for _, packed in ipairs(numbers) do
-    if has[packed] then new[#new + 1], has[packed] = packed, false end
-  end
-  new = table.concat(new)
-  if new == '' then redis.call('HDEL', key.packed, field) else redis.call('HSET', key.packed, field, new) end
-  local is_untagged = not book.deleted and #added == 0 and redis.call('EXISTS', set) == 0
-  redis.call('SETBIT', key.untagged, book.id, is_untagged and '1' or '0')
-  if book.created or book.deleted then redis.call('SETBIT', key.books, book.id, book.deleted and '0' or '1') end
+-- Notes on the tag what really changed.
+local function note(tag, action, id, gain)
+  local ids = tag[action]
+  if ids then ids[#ids + 1] = id else tag[action] = {id} end
+  tag.gain = tag.gain + gain
 end
 
-local function forget(tag)
-  redis.call('HDEL', key.numbers, tag.identity)
-  redis.call('HDEL', key.numbered, tag.number)
-  redis.call('HDEL', key.spellings, tag.identity)
-  redis.call('ZREM', key.counts, tag.identity)
-  redis.call('ZREM', key.by_name, tag.label)
-  redis.call('ZREM', key.by_use, tag.label)
+-- Where the tag stands among the book's packed numbers, if the book has it in either way.
+local function place_of(tag, book)
+  local place = 0
+  repeat place = find(book.packed, tag.packed, place + 1, true) until not place or place % 4 == 1
+  return place
 end
 
--- Returns how many books have the tag only through one nested under it.
-local function update_inherited(tag)
-  local bitmap = key.inherited:format(tag.identity)
-  set_bits(bitmap, tag.disinherit, '0')
-  set_bits(bitmap, tag.inherit, '1')
-  local count = redis.call('BITCOUNT', bitmap)
-  if count == 0 and tag.disinherit then redis.call('DEL', bitmap) end
-  return count
+local function is_inherited(tag, id)
+  return tag.inherited > 0 and call('GETBIT', format(key.inherited, tag.identity), id) == 1
+end
+
+local function lose(tag, id, action)
+  if action == 'disinherit' then call('SETBIT', format(key.inherited, tag.identity), id, '0') end
+  note(tag, action, id, -1)
+end
+
+local function take(tag, book, action)
+  local place = place_of(tag, book)
+  if not place or is_inherited(tag, book.id) ~= (action == 'disinherit') then return end
+  lose(tag, book.id, action)
+  book.packed = sub(book.packed, 1, place - 1) .. sub(book.packed, place + 4)
+  if action == 'remove' then call('SREM', book.set, tag.identity) end
+end
+
+local function give(tag, book, action)
+  if action == 'add' and tag.inherited > 0 then take(tag, book, 'disinherit') end
+  if place_of(tag, book) then return end
+  note(tag, action, book.id, 1)
+  book.packed = book.packed .. tag.packed
+  if action == 'add' then book[#book + 1] = tag.identity end
+end
+
+-- The books that exist after the entry, by id. Each also lists the identities that its set is to gain.
+local books = {}
+
+local function load_book(number, packed)
+  local id = format('%d', number)
+  local book = {id = id, set = format(key.book, id), packed = packed or '', was_tagged = false}
+  if packed then
+    book.was_tagged = call('EXISTS', book.set) == 1
+    if not book.was_tagged then expect_no_tags(id) end
+  end
+  if packed or call('GETBIT', key.books, id) == 1 then books[number] = book end
+end
+
+local function save_book(book, field)
+  if book[1] then call('SADD', book.set, unpack(book)) end
+  if book.packed == '' then later('HDEL', key.packed, field) else later('HSET', key.packed, field, book.packed) end
+  local is_tagged = book[1] ~= nil or call('EXISTS', book.set) == 1
+  if not (is_tagged and book.was_tagged) then call('SETBIT', key.untagged, book.id, is_tagged and '0' or '1') end
+end
+
+local function delete_book(id, field, packed)
+  for place = 1, #packed, 4 do
+    local number = sub(packed, place, place + 3)
+    local tag = by_packed_number[number] or load_unnamed_tag(number)
+    lose(tag, id, is_inherited(tag, id) and 'disinherit' or 'remove')
+  end
+  later('HDEL', key.packed, field)
+  call('SETBIT', key.books, id, '0')
+  if call('DEL', format(key.book, id)) == 0 then call('SETBIT', key.untagged, id, '0') end
 end
 
 -- A tag with inherited books always has a bitmap, since its set does not hold them.
-local function update_bitmap(tag, count, inherited)
-  local bitmap = key.bitmap:format(tag.identity)
-  if redis.call('EXISTS', bitmap) == 0 then
+local function save_bitmaps(tag, count)
+  local bitmap, of_heirs = format(key.bitmap, tag.identity), format(key.inherited, tag.identity)
+  local inherited = tag.inherited + #(tag.inherit or NONE) - #(tag.disinherit or NONE)
+  set_bits(of_heirs, tag.inherit, '1')
+  if inherited == 0 and tag.disinherit then call('DEL', of_heirs) end
+  if call('EXISTS', bitmap) == 0 then
     if count < entry.bitmap_from and inherited == 0 then return end
-    redis.call('BITOP', 'OR', bitmap, key.inherited:format(tag.identity))
-    set_bits(bitmap, redis.call('SMEMBERS', key.tag:format(tag.identity)), '1')
+    call('BITOP', 'OR', bitmap, of_heirs)
+    set_bits(bitmap, call('SMEMBERS', tag.set), '1')
   elseif count < entry.bitmap_from / 2 and inherited == 0 then
-    redis.call('DEL', bitmap)
+    call('DEL', bitmap)
   else
     set_bits(bitmap, tag.remove, '0')
     set_bits(bitmap, tag.disinherit, '0')
@@ -142,39 +150,88 @@ local function update_bitmap(tag, count, inherited)
   end
 end
 
-local function update_tag(tag)
-  local set = key.tag:format(tag.identity)
-  if tag.remove then redis.call('SREM', set, unpack(tag.remove)) end
-  if tag.add then redis.call('SADD', set, unpack(tag.add)) end
-  local inherited = update_inherited(tag)
-  local count = tonumber(redis.call('ZINCRBY', key.counts, tag.gain, tag.identity))
-  expect_whole(redis.call('SCARD', set) + inherited == count, set)
-  update_bitmap(tag, count, inherited)
-  if count == 0 then forget(tag) else redis.call('ZADD', key.by_use, -count, tag.label) end
+local function remember(tag, spelling)
+  local number = format('%d', (struct.unpack('<I4', tag.packed)))
+  later('HSET', key.numbers, tag.identity, number)
+  later('HSET', key.numbered, number, tag.identity)
+  later('HSET', key.spellings, tag.identity, spelling)
+  later('ZADD', key.by_name, '0', tag.label)
+end
+
+local function forget(tag)
+  later('HDEL', key.numbers, tag.identity)
+  later('HDEL', key.numbered, (struct.unpack('<I4', tag.packed)))
+  later('HDEL', key.spellings, tag.identity)
+  later('ZREM', key.counts, tag.identity)
+  later('ZREM', key.by_name, tag.label)
+  later('ZREM', key.by_use, tag.label)
+end
+
+local function save_tag(tag, spelling)
+  if tag.remove then call_with('SREM', tag.set, tag.remove) end
+  if tag.add then call_with('SADD', tag.set, tag.add) end
+  local before = tag.count or 0
+  local count = before + tag.gain
+  local is_small = before < entry.no_bitmap_under and count < entry.bitmap_from
+  if not is_small or tag.inherited > 0 or tag.inherit then save_bitmaps(tag, count) end
+  if count == before then return end
+  if count == 0 then return forget(tag) end
+  if before == 0 then remember(tag, spelling) end
+  later('ZADD', key.counts, format('%d', count), tag.identity)
+  later('ZADD', key.by_use, format('%d', -count), tag.label)
 end
 
 -- Takes books out of one of a reader's statuses, or puts them in.
 local function update_status(status)
-  local set, bitmap = key.status:format(status.name), key.status_bitmap:format(status.name)
-  expect_status(status.name)
-  if status.remove and redis.call('SREM', set, unpack(status.remove)) > 0 then set_bits(bitmap, status.remove, '0') end
-  if status.add then redis.call('SADD', set, unpack(status.add)) end
+  local set, bitmap = format(key.status, status.name), format(key.status_bitmap, status.name)
+  local before = expect_status(status.name)
+  if status.remove and before > 0 then
+    call_with('SREM', set, status.remove)
+    if call('SCARD', set) < before then set_bits(bitmap, status.remove, '0') end
+  end
+  call_with('SADD', set, status.add or NONE)
   set_bits(bitmap, status.add, '1')
-  local count = redis.call('SCARD', set)
-  if count > 0 then return redis.call('HSET', key.status_counts, status.name, count) end
-  redis.call('HDEL', key.status_counts, status.name)
-  redis.call('DEL', bitmap)
+  local count = call('SCARD', set)
+  if count > 0 then return call('HSET', key.status_counts, status.name, count) end
+  call('HDEL', key.status_counts, status.name)
+  call('DEL', bitmap)
+end
+
+-- Returns these books' fields in the hash of packed numbers, and what it holds for each.
+local function packed_numbers(ids)
+  local fields = {}
+  for i, id in ipairs(ids) do fields[i] = pack('<I4', id) end
+  return fields, call_with('HMGET', key.packed, fields)
 end
 
 for _, status in ipairs(entry.statuses) do update_status(status) end
-for _, book in ipairs(entry.books) do
-  if book.created or redis.call('GETBIT', key.books, book.id) == 1 then update_book(book) end
+local numbers = call_with('HMGET', key.numbers, entry.identities)
+local counts = call_with('ZMSCORE', key.counts, entry.identities)
+for i, identity in ipairs(entry.identities) do load_tag(identity, entry.labels[i], numbers[i], counts[i]) end
+
+local fields, packed = packed_numbers(entry.deleted)
+for i, id in ipairs(entry.deleted) do delete_book(id, fields[i], packed[i] or '') end
+set_bits(key.books, entry.created, '1')
+fields, packed = packed_numbers(entry.books)
+for i, number in ipairs(entry.books) do load_book(number, packed[i]) end
+for _, action in ipairs({'remove', 'disinherit', 'add', 'inherit'}) do
+  local change, tag = (action == 'add' or action == 'inherit') and give or take, nil
+  for _, number in ipairs(entry[action]) do
+    if number < 0 then tag = tags[-number] elseif books[number] then change(tag, books[number], action) end
+  end
 end
-for _, tag in ipairs(tags) do update_tag(tag) end
+for i, number in ipairs(entry.books) do
+  if books[number] then save_book(books[number], fields[i]) end
+end
+for i, tag in ipairs(tags) do save_tag(tag, entry.spellings[i]) end
+for command, lists in pairs(waiting) do
+  for name, list in pairs(lists) do call_with(command, name, list) end
+end
+
 for _, tag in ipairs(entry.respell) do
-  if redis.call('HEXISTS', key.spellings, tag[1]) == 1 then redis.call('HSET', key.spellings, tag[1], tag[2]) end
+  if call('HEXISTS', key.spellings, tag[1]) == 1 then call('HSET', key.spellings, tag[1], tag[2]) end
 end
-redis.call('HSET', key.state, 'stamp', ARGV[2], 'revision', ARGV[3], 'fixed_keys', fixed_keys())
+call('HSET', key.state, 'stamp', ARGV[2], 'revision', ARGV[3], 'last_number', last_number, 'fixed_keys', fixed_keys())
 -- An ACL user may have no channels. Live pages then find the change in the journal.
 redis.pcall('PUBLISH', key.announcements, ARGV[3])
 return 1

@@ -6,14 +6,16 @@ local state = redis.call('HMGET', key.state, 'stamp', 'cursor', 'found', 'catalo
 if state[1] ~= 'clearing' then return end
 
 local page, found = redis.call('SCAN', state[2], 'COUNT', 1000), state[3]
+local ours = {}
 for _, name in ipairs(page[2]) do
   for _, pattern in ipairs(ARGV) do
-    if name ~= key.state and name ~= key.owner and name:match(pattern) then
-      redis.call('UNLINK', name)
-      found = true
+    if name ~= key.state and name ~= key.owner and name:find(pattern) then
+      ours[#ours + 1], found = name, true
+      break
     end
   end
 end
+if ours[1] then redis.call('UNLINK', unpack(ours)) end
 
 if page[1] ~= '0' then
   redis.call('HSET', key.state, 'cursor', page[1])
