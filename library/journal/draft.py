@@ -1,12 +1,14 @@
 """A change in the making: what an operation wants, turned into exactly what differs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import Any
 
 from library import book_fields, sql, tags, text
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
+from library.journal.draft_deletions import DraftDeletions
 from library.journal.draft_readings import DraftReadings
 from library.journal.draft_vocabulary import DraftVocabulary
 from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
@@ -14,6 +16,7 @@ from library.models import Book, SourceId
 from library.models.readings import journal_name, split_name
 
 BOOKS_PER_QUERY = 2000
+_STATUSES = frozenset(tags.STATUSES)
 
 
 class Draft:
@@ -24,16 +27,16 @@ class Draft:
         self.summary = ""
         self.highest_book = snapshot.highest_book
         self.spellings: dict[str, str] = {}
-        # Identities by book, for the books that were looked at and those that were changed.
+        # Identities by book, for the books that were looked at and those that were changed but not deleted.
         self.tags_before: dict[int, list[str]] = {}
         self.tags_after: dict[int, list[str]] = {}
         self.created: set[int] = set()
         self.edited: dict[int, dict[str, list[Any]]] = {}  # field -> [old, new]
-        self.deleted: dict[int, dict[str, Any]] = {}
+        self.deleted = DraftDeletions()
         self.readings = DraftReadings()
         self.vocabulary = self.vocabulary_before = vocabulary_at(snapshot)
         self._known: dict[str, tags.TagCount | None] = {}  # the tags that were looked up, as they were before
-        self._gained: Counter[str] = Counter()  # how many more books have each tag itself
+        self.gained: dict[str, int] = defaultdict(int)  # for each tag that was given or taken, how many more have it
         self._renested: set[int] = set()
         self._renested_tags: set[str] = set()  # whose books are yet to join those
         self.respelled: list[tuple[str, str]] = []
@@ -66,9 +69,9 @@ class Draft:
     def has_books(self, tag: str) -> bool:
         """Whether any book has this tag itself, counting the draft's changes."""
         if tag in self.vocabulary_before.children or tag in tags.STATUSES:
-            return len(self.snapshot.books_tagged_directly([tag])) + self._gained[tag] > 0
+            return len(self.snapshot.books_tagged_directly([tag])) + self.gained.get(tag, 0) > 0
         known = self._before(tag)
-        return (known.books if known else 0) + self._gained[tag] > 0
+        return (known.books if known else 0) + self.gained.get(tag, 0) > 0
 
     def look_up_tags(self, names: Iterable[str]) -> None:
         """Reads these tags' spellings and counts together, so that `spelling` and `has_books` need not ask for each."""
@@ -93,9 +96,11 @@ class Draft:
         self.tags_before |= self.snapshot.identities_on(b for b in books if b not in self.tags_before)
 
     def tags_of(self, book: int) -> list[str]:
+        if book in self.tags_after:
+            return self.tags_after[book]
         if book not in self.tags_before:
             self.load_tags([book])
-        return self.tags_after.get(book, self.tags_before[book])
+        return [] if book in self.deleted else self.tags_before[book]
 
     def status_of(self, book: int) -> str:
         return str(self.readings.of(book, self.snapshot.reader)["status"])
@@ -111,21 +116,26 @@ class Draft:
 
     def retag(self, book: int, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
         """Adds and removes a book's tags, given as identities. A tag that is in both lists ends up on the book."""
-        dropped, add = set(remove), list(add)
-        if not dropped.isdisjoint(tags.STATUSES) and self.status_of(book) in dropped:
-            self.edit_reading(book, {"status": ""})
-        if statuses := [tag for tag in add if tag in tags.STATUSES]:
-            self.edit_reading(book, {"status": statuses[-1]})
-            add = [tag for tag in add if tag not in statuses]
-        wanted = list(dict.fromkeys([*(tag for tag in self.tags_of(book) if tag not in dropped), *add]))
+        dropped, added = set(remove), list(add)
+        if not (_STATUSES.isdisjoint(dropped) and _STATUSES.isdisjoint(added)):
+            self._set_status(book, added, dropped)
+            added = [tag for tag in added if tag not in _STATUSES]
+        held = self.tags_of(book)
+        wanted = dict.fromkeys(held)
+        for tag in dropped.intersection(held) if dropped else ():
+            del wanted[tag]
+            self.gained[tag] -= 1
+        for tag in added:
+            if tag not in wanted:
+                wanted[tag] = None
+                self.gained[tag] += 1
         if len(wanted) > tags.MOST_TAGS_ON_A_BOOK:
             raise InvalidInput(f"A book can have at most {text.counted(tags.MOST_TAGS_ON_A_BOOK, 'tag')}.")
-        self._gained.update(wanted)
-        self._gained.subtract(self.tags_of(book))
-        if set(wanted) == set(self.tags_before[book]):
+        before = self.tags_before[book]
+        if len(wanted) == len(before) and wanted.keys() == set(before):
             self.tags_after.pop(book, None)
         else:
-            self.tags_after[book] = wanted
+            self.tags_after[book] = list(wanted)
 
     def next_book_id(self) -> int:
         self.highest_book += 1
@@ -153,33 +163,16 @@ class Draft:
             book.save(force_update=True)
 
     def delete(self, ids: Iterable[int]) -> None:
-        for batch in sql.batches(ids, BOOKS_PER_QUERY):
-            self.load_tags(batch)
-            self.readings.load(batch)
-            books = Book.objects.filter(id__in=sql.any_of(batch))
-            for book in books:
-                self.deleted[book.id] = book.as_json() | self.readings.take_all(book.id) | {"source_ids": []}
-                self.retag(book.id, remove=self.tags_of(book.id))
-            source_ids = SourceId.objects.filter(book_id__in=sql.any_of(batch))
-            for book_id, name in source_ids.order_by("id").values_list("book_id", "name"):
-                self.deleted[book_id]["source_ids"].append(name)
-            source_ids.delete()
-            books.delete()
+        """Deletes books that the draft has not changed, with their tags, readings and source ids."""
+        for batch in sql.batches(sorted(ids), BOOKS_PER_QUERY):
+            self.readings.forget(batch)
+            for tag, books in Counter(chain.from_iterable(self.deleted.delete(self.snapshot, batch))).items():
+                self.gained[tag] -= books
 
     def restore(self, deleted: dict[int, dict[str, Any]]) -> None:
         """Brings books back under their ids and with their readings, without their tags."""
         for batch in sql.batches(deleted, BOOKS_PER_QUERY):
-            books = [Book(id=book) for book in batch]
-            for book in books:
-                self.readings.start(book.id)
-                for given, value in deleted[book.id].items():
-                    name, reader = split_name(given)
-                    if reader:
-                        self.readings.set(book.id, reader, {name: value})
-                    elif name != "source_ids":
-                        book.assign({name: value})
-                self.tags_before[book.id] = []
-            self.create(books)
+            self.create([self._restored(book, deleted[book]) for book in batch])
             self.change_source_ids({book: deleted[book]["source_ids"] for book in batch})
 
     def change_source_ids(self, gain: dict[int, list[str]], lose: dict[int, list[str]] | None = None) -> None:
@@ -220,6 +213,27 @@ class Draft:
             return [], []
         before, after = set(self.vocabulary_before.pairs.values()), set(self.vocabulary.pairs.values())
         return sorted(after - before), sorted(before - after)
+
+    def _set_status(self, book: int, added: list[str], dropped: set[str]) -> None:
+        if self.status_of(book) in dropped:
+            self.edit_reading(book, {"status": ""})
+        if statuses := [tag for tag in added if tag in _STATUSES]:
+            self.edit_reading(book, {"status": statuses[-1]})
+
+    def _restored(self, book: int, record: dict[str, Any]) -> Book:
+        """Gives a book the readings in its record, and returns its unsaved row."""
+        by_reader: dict[str, dict[str, Any]] = defaultdict(dict)
+        for given, value in record.items():
+            name, reader = split_name(given)
+            by_reader[reader][name] = value
+        row, fields = Book(id=book), by_reader.pop("")
+        del fields["source_ids"]
+        row.assign(fields)
+        self.tags_before[book] = []
+        self.readings.start(book)
+        for reader, values in by_reader.items():
+            self.readings.set(book, reader, values)
+        return row
 
     def _before(self, tag: str) -> tags.TagCount | None:
         if tag not in self._known:

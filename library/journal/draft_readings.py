@@ -6,7 +6,6 @@ from typing import Any
 
 from library import sql
 from library.models import Reading
-from library.models.readings import journal_name
 
 Values = dict[str, Any]
 UNREAD = Reading().as_json()
@@ -31,8 +30,10 @@ class DraftReadings:
         self._before.setdefault(book, {})
 
     def of(self, book: int, reader: str) -> Values:
-        self.load([book])
-        return self._after.get(book, {}).get(reader) or self._before[book].get(reader, UNREAD)
+        if book not in self._before:
+            self.load([book])
+        changed = self._after.get(book)
+        return (changed and changed.get(reader)) or self._before[book].get(reader, UNREAD)
 
     def readers_of(self, book: int) -> list[str]:
         """Those who had a reading of the book before the draft."""
@@ -40,23 +41,22 @@ class DraftReadings:
         return list(self._before[book])
 
     def set(self, book: int, reader: str, values: Values) -> None:
-        if (wanted := self.of(book, reader) | values) != self.of(book, reader):
+        now = self.of(book, reader)
+        if (wanted := now | values) != now:
             self._after[book][reader] = wanted
 
-    def take_all(self, book: int) -> Values:
-        """Empties a book's readings, and returns what they held under the journal's names."""
-        self.load([book])
-        held: Values = {}
-        for reader in self._before[book]:
-            held |= {journal_name(name, reader): value for name, value in self.of(book, reader).items() if value}
-            self.set(book, reader, UNREAD)
-        return held
+    def forget(self, books: Iterable[int]) -> None:
+        """Drops what was loaded for books that are being deleted."""
+        for book in self._before.keys() & books:
+            del self._before[book]
 
     def new_statuses(self, book: int) -> list[tuple[str, str]]:
         """Each reader whose status for the book has changed, with the new one, which is empty for none."""
+        if book not in self._after:
+            return []
         return [
             (reader, values["status"])
-            for reader, values in self._after.get(book, {}).items()
+            for reader, values in self._after[book].items()
             if values["status"] != self._before[book].get(reader, UNREAD)["status"]
         ]
 

@@ -137,6 +137,6 @@ def _named(done: Reversal, books: Collection[int]) -> str:
     if len(books) > 3:
         return text.counted(len(books), "book")
     titles = {book: record["title"] for book in books if (record := done.lives.last_record.get(book))}
-    titles |= {book: done.draft.deleted[book]["title"] for book in books if book in done.draft.deleted}
+    titles |= {book: done.draft.deleted[book].record["title"] for book in books if book in done.draft.deleted}
     titles |= dict(Book.objects.filter(id__in=books).values_list("id", "title"))
     return text.quoted_names([titles[book] for book in sorted(titles)], "book")

@@ -69,7 +69,7 @@ def _move_readings(draft: Draft, gone: int, keep: int) -> None:
 
 def _move_source_ids(draft: Draft, gone: list[Book], kept: Book) -> None:
     """Gives the book the others' ids and ISBNs. Once it holds a book of your own, it is no longer the demo's."""
-    theirs = [draft.deleted[book.id]["source_ids"] for book in gone]
+    theirs = [draft.deleted[book.id].record["source_ids"] for book in gone]
     gained = SourceId.lasting(name for names in theirs for name in names)
     isbns = {SourceId.of_isbn(book.isbn) for book in gone if book.isbn not in ("", kept.isbn)}
     taken = SourceId.objects.filter(name__in=sql.any_of(isbns)).values_list("name", flat=True)

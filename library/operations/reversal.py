@@ -53,7 +53,7 @@ class Reversal:
         self.refused_links: list[Pair] = []
 
     def run(self) -> None:
-        self.draft.delete(sorted(self.to_delete))
+        self.draft.delete(self.to_delete)
         # An id has one book, so it is taken from one before another gets it.
         self.draft.change_source_ids({}, lose=self._ids_only_in(self._ids_before, self._ids_after))
         self._restore_books()

@@ -33,6 +33,8 @@ class Replay:
 
     def final_name(self, name: str, step: Step) -> str:
         """What a tag that a step names is called once all has been played."""
+        if not self.naming.moves:
+            return name
         earlier = self.naming.first(self._moves_before[step.revision])
         return self.naming.at_the_end(earlier.now(name, step.revision), earlier.moves)
 
