@@ -47,7 +47,7 @@ class Pair(NamedTuple):
 
     @property
     def key(self) -> tuple[str, str, str]:
-        return self.kind, identity(self.source), identity(self.target)
+        return _key_of(self)
 
     @property
     def is_a_loop(self) -> bool:
@@ -228,6 +228,11 @@ def _load(links_stamp: str) -> Vocabulary:
 
 def _renamed(query: tree.Query, new_name: Callable[[str], str]) -> tree.Query:
     return tree.rewritten(query, lambda term: tree.Tag(new_name(term.name)) if isinstance(term, tree.Tag) else term)
+
+
+@lru_cache(maxsize=16_384)
+def _key_of(pair: Pair) -> tuple[str, str, str]:
+    return pair.kind, identity(pair.source), identity(pair.target)
 
 
 _parsed = lru_cache(maxsize=256)(parse)

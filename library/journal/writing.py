@@ -85,7 +85,7 @@ def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:
     linked, unlinked = draft.link_differences()
     if linked or unlinked:
         _delete_links(set(unlinked))
-        Link.objects.bulk_create(Link(**pair._asdict()) for pair in linked)
+        sql.insert(Link, [Link(None, str(kind), source, target) for kind, source, target in linked])
         head["links_stamp"] = new_token()
     Change.objects.filter(pk=change.pk).update(summary=change.summary, books=F("books") + books)
     Catalogue.objects.update(**head)
