@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from library import tags, text
-from library.index.connection import run
+from library.index.connection import Meanwhile, run
 
 # A tag gets a bitmap once it has this many books and this share of the book ids, and loses it under half of that.
 BITMAP_FROM_BOOKS = 64
@@ -20,19 +20,24 @@ def label(identity: str) -> str:
     return f"{text.plain(identity)}\0{identity}"
 
 
-def apply(previous_stamp: str, stamp: str, revision: int, tagging: dict[str, Any], highest_book: int) -> bool:
-    """Applies one entry. False means that the index stood elsewhere, and nothing was changed."""
+def apply(previous_stamp: str, stamp: str, revision: int, entry: str, meanwhile: Meanwhile = None) -> bool:
+    """Applies one encoded entry. False means that the index stood elsewhere, and nothing was changed."""
+    return bool(run("apply", previous_stamp, stamp, revision, entry, meanwhile=meanwhile))
+
+
+def encode(tagging: dict[str, Any], highest_book: int) -> str:
+    """Gives an entry's tagging as the JSON that apply.lua takes."""
     places: dict[str, int] = {}  # of each identity, from 1 as in Lua
     spellings: list[str] = []
-    # For each action, minus a tag's place and then its books: [-1, 7, 8, -2, 7]. One flat list is the fastest to decode.
+    # For each action, minus a tag's place and then its books: [-1, 7, 8, -2, 7]. A flat list decodes fastest.
     pairs: dict[str, list[int]] = {action: [] for action in ACTIONS}
     for action, flat in pairs.items():
         for spelling, books in tagging.get(action, ()):
             identity = tags.identity(spelling)
-            if identity not in places:
+            if not (place := places.get(identity)):
                 spellings.append(spelling)
-                places[identity] = len(spellings)
-            flat.append(-places[identity])
+                place = places[identity] = len(spellings)
+            flat.append(-place)
             flat += books
     deleted = set(tagging.get("deleted", ()))
     created = set(tagging.get("created", ())) - deleted
@@ -50,7 +55,7 @@ def apply(previous_stamp: str, stamp: str, revision: int, tagging: dict[str, Any
         "bitmap_from": max(BITMAP_FROM_BOOKS, int(highest_book * BITMAP_FROM_SHARE)),
         "no_bitmap_under": BITMAP_FROM_BOOKS / 2,
     }
-    return bool(run("apply", previous_stamp, stamp, revision, json.dumps(entry, ensure_ascii=False)))
+    return json.dumps(entry, ensure_ascii=False, separators=(",", ":"))
 
 
 def _statuses(changes: Iterable[tuple[str, str, list[int]]]) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
+from itertools import islice
 
 from django.conf import settings
 from django.db import DatabaseError, connection
@@ -15,7 +16,7 @@ from library.index import state, writes
 from library.index.connection import Damaged
 from library.index.snapshot import Snapshot
 from library.journal import head
-from library.journal.joining import Row, joined
+from library.journal.joining import joined_after
 from library.models import Change, Entry
 
 FEWEST_ENTRIES_PER_STEP = 10
@@ -99,20 +100,25 @@ def _progress(index: state.State, latest: Snapshot) -> Rebuilding:
 def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:
     """Applies the next entries, and returns how many to take next time: more while they prove small."""
     started, previous = time.monotonic(), index.stamp
-    entries = Entry.objects.filter(revision__gt=index.revision).order_by("revision")
-    for revision, stamp, *_, tagging in joined(map(Row._make, entries.values_list(*Row._fields)[:count])):
+    upcoming = ((row, writes.encode(row.tagging, latest.highest_book)) for row in joined_after(index.revision, count))
+    ready = list(islice(upcoming, 1))
+    while ready:
+        row, entry = ready.pop()
         try:
-            is_applied = writes.apply(previous, stamp, revision, tagging, latest.highest_book)
+            # The next one is made ready while Redis works on this.
+            is_applied = writes.apply(
+                previous, row.stamp, row.revision, entry, lambda: ready.extend(islice(upcoming, 1))
+            )
         except Damaged as damage:
             state.give_up(previous, latest.catalogue, damage)
             return FEWEST_ENTRIES_PER_STEP
         if not is_applied:
             # Someone else is at it too, and racing them through a long stretch would only slow both.
-            time.sleep(0.05 if latest.revision > revision + FEWEST_ENTRIES_PER_STEP else 0)
+            time.sleep(0.05 if latest.revision > row.revision + FEWEST_ENTRIES_PER_STEP else 0)
             return FEWEST_ENTRIES_PER_STEP
         if time.monotonic() - started > LONGEST_STEP:
             return FEWEST_ENTRIES_PER_STEP
-        previous = stamp
+        previous = row.stamp
     return 2 * count if time.monotonic() - started < LONGEST_STEP / 5 else count
 
 

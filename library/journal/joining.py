@@ -1,15 +1,19 @@
-"""Joins journal entries for catching up. Most of an entry's cost in Redis is for each tag, and neighbours share many."""
+"""Joins journal entries for catching up. Most of Redis's work is for each tag, and neighbours share many."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from library import sql
 from library.index.writes import ACTIONS
 
 # In books plus (book, tag) pairs, like an entry's size. It keeps one Redis call to about 10 ms.
-JOINED_SIZE = 2200
+JOINED_SIZE = 1700
 # A tag that lost its last book and then gained one would be spelled anew, which a joined entry could not show.
 _ONE_WAY = ({"created", "add", "inherit", "statuses"}, {"deleted", "remove", "disinherit", "statuses"})
+_ENTRIES = """SELECT revision, stamp, change_id, first_book, last_book, CAST(tagging AS text) FROM library_entry
+    WHERE revision > %s ORDER BY revision LIMIT %s"""
 
 
 class Row(NamedTuple):
@@ -23,11 +27,12 @@ class Row(NamedTuple):
     tagging: dict[str, Any]
 
 
-def joined(rows: Iterable[Row]) -> Iterator[Row]:
-    """Gives each run of entries that can be applied as one as its last row, with the tagging of all."""
+def joined_after(revision: int, count: int) -> Iterator[Row]:
+    """Reads that many entries, and gives each run that can be applied as one as its last row, with all its tagging."""
     run: list[Row] = []
     size = 0
-    for row in rows:
+    for *columns, tagging in sql.rows(_ENTRIES, [revision, count]):
+        row = Row._make([*columns, json.loads(tagging)])
         size += (own_size := _size(row.tagging))
         if run and (size > JOINED_SIZE or not _follows(row, run)):
             yield _as_one(run)
@@ -50,7 +55,7 @@ def _size(tagging: dict[str, Any]) -> int:
 
 
 def _as_one(run: list[Row]) -> Row:
-    tagging = defaultdict(list)
+    tagging: dict[str, list[Any]] = defaultdict(list)
     for row in run:
         for kind, items in row.tagging.items():
             tagging[kind] += items

@@ -146,6 +146,6 @@ def test_any_entries_at_all_leave_a_sound_index(redis, monkeypatch, entries):
     catch_up()
     expected = Expected()
     for revision, tagging in enumerate([{"created": [1, 2, 3, 4]}, *entries], 1):
-        assert writes.apply(state.current().stamp, f"stamp {revision}", revision, tagging, 5)
+        assert writes.apply(state.current().stamp, f"stamp {revision}", revision, writes.encode(tagging, 5))
         expected.apply(tagging)
         assert list(Audit(expected, lambda revision, stamp: None).differences()) == []

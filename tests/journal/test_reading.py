@@ -158,7 +158,7 @@ def tag_all_and_apply_a_quarter(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("library.journal.writing._update_index", lambda: None)
         first = retag_books(None, EVERYTHING, add=["all"]).change.entries.earliest("revision")
-    assert writes.apply(start.stamp, first.stamp, first.revision, first.tagging, start.highest_book)
+    assert writes.apply(start.stamp, first.stamp, first.revision, writes.encode(first.tagging, start.highest_book))
 
 
 def test_a_reader_sees_the_progress_of_a_large_change(reader, impatient, monkeypatch):

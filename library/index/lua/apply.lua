@@ -12,12 +12,12 @@ redis.call('HSET', key.state, 'stamp', 'interrupted')
 local call, format, find, sub, pack = redis.call, string.format, string.find, string.sub, struct.pack
 local NONE, MOST_ARGUMENTS = {}, 4000
 
--- Calls a command with a list of any length, and returns the items of its replies.
-local function call_with(command, name, list)
-  local found = {}
+-- Calls a command with a list of any length. The items of its replies go into `found`, if that is given.
+local function call_with(command, name, list, found)
   for first = 1, #list, MOST_ARGUMENTS do
-    local reply = call(command, name, unpack(list, first, math.min(first + MOST_ARGUMENTS - 1, #list)))
-    for i = 1, type(reply) == 'table' and #reply or 0 do found[first + i - 1] = reply[i] end
+    local last = first + MOST_ARGUMENTS - 1
+    local reply = call(command, name, unpack(list, first, last < #list and last or #list))
+    for i = 1, found and #reply or 0 do found[first + i - 1] = reply[i] end
   end
   return found
 end
@@ -201,12 +201,12 @@ end
 local function packed_numbers(ids)
   local fields = {}
   for i, id in ipairs(ids) do fields[i] = pack('<I4', id) end
-  return fields, call_with('HMGET', key.packed, fields)
+  return fields, call_with('HMGET', key.packed, fields, {})
 end
 
 for _, status in ipairs(entry.statuses) do update_status(status) end
-local numbers = call_with('HMGET', key.numbers, entry.identities)
-local counts = call_with('ZMSCORE', key.counts, entry.identities)
+local numbers = call_with('HMGET', key.numbers, entry.identities, {})
+local counts = call_with('ZMSCORE', key.counts, entry.identities, {})
 for i, identity in ipairs(entry.identities) do load_tag(identity, entry.labels[i], numbers[i], counts[i]) end
 
 local fields, packed = packed_numbers(entry.deleted)
