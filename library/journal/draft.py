@@ -8,7 +8,7 @@ from typing import Any
 from library import book_fields, sql, tags, text
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
-from library.journal.draft_deletions import DraftDeletions
+from library.journal.draft_deletions import DraftDeletions, delete_rows
 from library.journal.draft_readings import DraftReadings
 from library.journal.draft_vocabulary import DraftVocabulary
 from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
@@ -166,7 +166,8 @@ class Draft:
         """Deletes books that the draft has not changed, with their tags, readings and source ids."""
         for batch in sql.batches(sorted(ids), BOOKS_PER_QUERY):
             self.readings.forget(batch)
-            for tag, books in Counter(chain.from_iterable(self.deleted.delete(self.snapshot, batch))).items():
+            self.deleted.add(found := delete_rows(self.snapshot, batch))
+            for tag, books in Counter(chain.from_iterable(deleted.tags for deleted in found.values())).items():
                 self.gained[tag] -= books
 
     def restore(self, deleted: dict[int, dict[str, Any]]) -> None:

@@ -1,8 +1,10 @@
 """Cuts a draft into journal entries, each small enough that applying it never stalls Redis."""
 
+import heapq
 import pickle
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 from library.journal.draft import Draft
@@ -28,8 +30,9 @@ def entries_of(draft: Draft) -> Iterator[Entry]:
     if records or draft.undoes:
         yield Entry(tagging=_present(respell=[new for _, new in draft.respelled]), records=records)
     spellings, part = _spellings(draft), _Part(draft)
-    for book in sorted({*draft.tags_after, *draft.created, *draft.edited, *draft.deleted, *draft.renested}):
-        part.add(book)
+    staying = sorted(_changed_and_staying(draft) | _renested_and_staying(draft))
+    for book, is_deleted in heapq.merge(zip(staying, repeat(False)), zip(draft.deleted, repeat(True))):
+        (part.add_deleted if is_deleted else part.add_staying)(book)
         if part.size >= ENTRY_SIZE:
             yield part.entry(spellings)
             part = _Part(draft)
@@ -38,9 +41,18 @@ def entries_of(draft: Draft) -> Iterator[Entry]:
 
 
 def count_changed_books(draft: Draft) -> int:
-    changed = {*draft.tags_after, *draft.created, *draft.edited, *draft.deleted}
-    renested = (_differences(draft, draft.tags_before[book], draft.tags_of(book)) for book in draft.renested - changed)
-    return len(changed) + sum(map(bool, renested))
+    changed = _changed_and_staying(draft)
+    others = _renested_and_staying(draft) - changed
+    heirs = sum(bool(_differences(draft, draft.tags_before[book], draft.tags_before[book])) for book in others)
+    return len(changed) + len(draft.deleted) + heirs
+
+
+def _changed_and_staying(draft: Draft) -> set[int]:
+    return {*draft.tags_after, *draft.created, *draft.edited}
+
+
+def _renested_and_staying(draft: Draft) -> set[int]:
+    return {book for book in draft.renested if book not in draft.deleted}
 
 
 class _Part:
@@ -54,20 +66,20 @@ class _Part:
         self.statuses: dict[tuple[str, str], list[int]] = defaultdict(list)  # by reader and new status
         self.deleted: dict[int, dict[str, Any]] = {}
 
-    def add(self, book: int) -> None:
+    def add_staying(self, book: int) -> None:
         """Takes the book in, if the draft changes anything about it."""
-        draft, record = self.draft, None
-        if book in draft.deleted:
-            record, held, readers = draft.deleted[book]
-            self.deleted[book] = record
-            differences, statuses = _differences(draft, held, []), [(reader, "") for reader in readers]
-        else:
-            before = draft.tags_before.get(book, [])
-            differences = _differences(draft, before, draft.tags_after.get(book, before))
-            statuses = draft.readings.new_statuses(book)
-            record = draft.edited.get(book)
-            if not (differences or record or book in draft.created):
-                return
+        draft = self.draft
+        before, edits = draft.tags_before.get(book, []), draft.edited.get(book)
+        differences = _differences(draft, before, draft.tags_after.get(book, before))
+        if differences or edits or book in draft.created:
+            self._add(book, differences, draft.readings.new_statuses(book), edits)
+
+    def add_deleted(self, book: int) -> None:
+        record, held, readers = self.draft.deleted[book]
+        self.deleted[book] = record
+        self._add(book, _differences(self.draft, held, []), [(reader, "") for reader in readers], record)
+
+    def _add(self, book: int, differences: Differences, statuses: list[tuple[str, str]], record: object) -> None:
         self.books.append(book)
         # Notes can be 1 MB each, and an entry is read whole.
         self.size += 1 + (len(pickle.dumps(record)) // 2000 if record else 0)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from library import sql
 from library.errors import InvalidInput
 from library.journal.draft import Draft
@@ -14,7 +16,6 @@ from library.journal.replay.stretch import Stretch
 from library.journal.replay.world import World
 from library.journal.vocabulary import Kind, Pair
 from library.models import Book
-from library.operations.books import selected
 from library.operations.links import add_link
 from library.tags import identity
 
@@ -26,18 +27,23 @@ class Reversal:
         self.draft, self.stretch, self.change = draft, stretch, change
         self.is_redo = not stretch.stood(change)
         self.own_books = stretch.books_of(change)
-        books = stretch.with_merged(self.own_books | stretch.books_within_reach(change))
+        reached = stretch.books_within_reach(change)
+        books = stretch.with_merged(self.own_books | reached if reached else self.own_books)
         self.lives = Lives(stretch, books)
         added = {book for book, adding in self.lives.added_by.items() if adding == change}
         deleted = {book for book, deletions in self.lives.deleted_by.items() if change in deletions}
         # The books that it is meant to bring and to take away.
         self.coming, self.going = (added, deleted) if self.is_redo else (deleted, added)
 
-        present = set(selected(draft.snapshot, list(books)).ids.tolist())
-        wanted = {book for book in books if self.lives.exists(book, self._will_stand)}
-        self.to_restore = wanted - present
-        self.to_delete = {book for book in present - wanted if self.lives.exists(book, stretch.stood)}
-        self.staying = present - self.to_delete
+        self.to_restore, self.to_delete, self.staying = set[int](), set[int](), set[int]()
+        present = draft.snapshot.all_books().contains(np.fromiter(books, np.int64, len(books)))
+        for book, is_present in zip(books, present.tolist(), strict=True):
+            is_wanted = self.lives.exists(book, self._will_stand)
+            if is_present:
+                is_going = not is_wanted and self.lives.exists(book, stretch.stood)
+                (self.to_delete if is_going else self.staying).add(book)
+            elif is_wanted:
+                self.to_restore.add(book)
 
         draft.load_tags(self.staying)
         self.alive = self.staying | self.to_restore

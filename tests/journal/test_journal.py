@@ -4,13 +4,15 @@ from django.db import transaction
 from library.errors import InvalidInput, Unavailable
 from library.index import state, writes
 from library.index.keys import LAYOUT
-from library.journal import head
+from library.journal import draft, entries, head
 from library.journal.catch_up import catch_up, start_again
+from library.journal.joining import joined_after
 from library.journal.verifying import verify
-from library.models import Book, Catalogue, Entry
-from library.operations.books import edit_book, retag_books
+from library.models import Book, Catalogue, Change, Entry
+from library.operations.books import delete_books, edit_book, retag_books
+from library.operations.undo import undo
 from library.query.tree import EVERYTHING
-from tests.support.catalogue import add, add_numbered, found, tags_of
+from tests.support.catalogue import add, add_numbered, all_books, found, tags_of
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -26,8 +28,8 @@ def test_wiping_redis_loses_nothing(redis):
 def test_a_repeated_or_early_entry_is_harmless():
     edit_book(None, add("Dune", "a"), {}, remove=["a"])
     first = Entry.objects.get(revision=1)
-    assert not writes.apply(head.latest().catalogue, first.stamp, 1, first.tagging, 1)
-    assert not writes.apply("a stamp still to come", "next", 9, first.tagging, 1)
+    assert not writes.apply(head.latest().catalogue, first.stamp, 1, writes.encode(first.tagging, 1))
+    assert not writes.apply("a stamp still to come", "next", 9, writes.encode(first.tagging, 1))
     assert (tags_of(1), verify()) == ([], [])
 
 
@@ -56,6 +58,36 @@ def test_a_large_change_is_cut_into_bounded_entries():
     sizes = [len(entry.tagging["add"][0][1]) for entry in change.entries.all()]
     assert sum(sizes) == 2000
     assert max(sizes) <= 750
+
+
+def test_entries_are_joined_unless_a_tag_could_be_spelled_anew_between_them(monkeypatch):
+    monkeypatch.setattr(entries, "ENTRY_SIZE", 1)
+    add_numbered(3, lambda number: ["old"] * (number == 1))
+    retag_books(None, [1], remove=["old"])
+    retag_books(None, [2, 3], add=["OLD"])
+    assert [row.revision for row in joined_after(0, 10)] == [3, 4, 6]
+    Entry.objects.update(change=Change.objects.earliest("id"))
+    assert [row.revision for row in joined_after(0, 10)] == [3, 4, 6]
+    start_again()
+    assert (tags_of(2), verify()) == (["OLD"], [])
+
+
+def test_an_entry_may_have_more_items_than_lua_can_pass_at_once(monkeypatch):
+    monkeypatch.setattr(entries, "ENTRY_SIZE", 10_000)
+    add_numbered(9, lambda number: [f"{number} {each}" for each in range(1000)])
+    assert (Entry.objects.count(), verify()) == (1, [])
+    delete_books(None, EVERYTHING)
+    assert (found().facets, verify()) == ([], [])
+
+
+def test_books_deleted_in_many_batches_all_come_back(monkeypatch):
+    monkeypatch.setattr(draft, "BOOKS_PER_QUERY", 3)
+    add_numbered(20, lambda number: ["all", f"tag {number % 4}", *["read"] * (number % 2)])
+    before = all_books()
+    deleted = delete_books(None, range(19, 1, -1))
+    assert (deleted.books, all_books(), verify()) == (18, [before[0], before[-1]], [])
+    undo(None, deleted.change.pk)
+    assert (all_books(), verify()) == (before, [])
 
 
 def test_redis_on_another_history_is_rebuilt(redis):

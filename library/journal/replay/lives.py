@@ -28,7 +28,8 @@ class Lives:
                 continue
             created, deleted = (step.books.intersection(step.tagging.get(what, ())) for what in ("created", "deleted"))
             self.added_by |= dict.fromkeys(created, step.change)
-            for book in (step.worked_on() | deleted) - created:
+            worked_on = step.worked_on() if step.books - created - deleted else set()
+            for book in (worked_on | deleted) - created:
                 if self.added_by.get(book, step.change) != step.change:
                     if not self.exists(book, partial(stretch.stood, revision=step.revision)):
                         self._adopted.add(book)

@@ -58,8 +58,9 @@ class World:
         return self.respelled.get(tag) or self.spellings.get(tag, tag)
 
     def tag(self, spelling: str, books: set[int]) -> None:
-        self.holders[identity(spelling)] |= books
-        self.spellings[identity(spelling)] = spelling
+        tag = identity(spelling)
+        self.holders[tag] |= books
+        self.spellings[tag] = spelling
 
     def untag(self, spelling: str, books: set[int]) -> None:
         self.holders[identity(spelling)] -= books
