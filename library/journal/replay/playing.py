@@ -43,6 +43,8 @@ class Replay:
             books = step.books.difference(step.tagging.get("deleted", ()))
         else:  # A book that outlives its adding stays as it was added, but for the readings that came with it.
             books = {book for book in step.books if self._lives.added_by.get(book) == step.change}
+        if not books:
+            return
         for spelling, losing in step.tags("remove"):
             for name in self.naming.with_parts(spelling, step.revision):
                 self.world.untag(name, losing & books)
