@@ -20,7 +20,9 @@ MOST_NAMED = 8
 
 def leftovers(done: Reversal) -> str:
     """Names in one sentence what other changes decided, or gives nothing if the change was simply taken back."""
-    steps = list(done.stretch.steps(done.alive, change=done.change))
+    # The records of deleted books are most of a step's size, and are not needed here.
+    own_steps = done.stretch.steps(done.alive, change=done.change)
+    steps = [step._replace(records=step.records | {"deleted": ()}) for step in own_steps]
     if done.change in done.stretch.moves:
         found = [*_later_names(done, steps[0])]
     else:
