@@ -227,14 +227,13 @@ class Draft:
         for given, value in record.items():
             name, reader = split_name(given)
             by_reader[reader][name] = value
-        row, fields = Book(id=book), by_reader.pop("")
+        fields = by_reader.pop("")
         del fields["source_ids"]
-        row.assign(fields)
         self.tags_before[book] = []
         self.readings.start(book)
         for reader, values in by_reader.items():
             self.readings.set(book, reader, values)
-        return row
+        return Book.of(fields | {"id": book})
 
     def _before(self, tag: str) -> tags.TagCount | None:
         if tag not in self._known:

@@ -67,7 +67,7 @@ class DraftReadings:
                 if reader in self._before[book]:
                     replaced[reader].append(book)
                 if values != UNREAD:
-                    rows.append(Reading(book_id=book, reader=reader, **values))
+                    rows.append((book, reader, *map(values.__getitem__, UNREAD)))
         for reader, books in replaced.items():
             Reading.objects.filter(reader=reader, book_id__in=sql.any_of(books)).delete()
-        sql.insert(Reading, rows)
+        sql.insert_rows(Reading, ("book_id", "reader", *UNREAD), rows)

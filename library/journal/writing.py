@@ -85,7 +85,7 @@ def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:
     linked, unlinked = draft.link_differences()
     if linked or unlinked:
         _delete_links(set(unlinked))
-        sql.insert(Link, [Link(None, str(kind), source, target) for kind, source, target in linked])
+        sql.insert_rows(Link, Pair._fields, [(str(kind), source, target) for kind, source, target in linked])
         head["links_stamp"] = new_token()
     Change.objects.filter(pk=change.pk).update(summary=change.summary, books=F("books") + books)
     Catalogue.objects.update(**head)
