@@ -230,15 +230,6 @@ def _renamed(query: tree.Query, new_name: Callable[[str], str]) -> tree.Query:
     return tree.rewritten(query, lambda term: tree.Tag(new_name(term.name)) if isinstance(term, tree.Tag) else term)
 
 
-<<<<<<< HEAD
-@lru_cache(maxsize=16_384)
-def _key_of(pair: Pair) -> tuple[str, str, str]:
-    return pair.kind, identity(pair.source), identity(pair.target)
-=======
-_parsed = lru_cache(maxsize=256)(parse)
->>>>>>> writes
-
-
 @lru_cache(maxsize=256)
 def _tags_in(query: str) -> set[str]:
     return {identity(term.name) for term in tree.terms(parse(query)) if isinstance(term, tree.Tag)}
