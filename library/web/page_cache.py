@@ -6,6 +6,8 @@ invalidating. It goes into one of a fixed number of slots, so no crawl can grow 
 
 import gzip
 import hashlib
+import io
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
@@ -17,7 +19,7 @@ from django.contrib.messages import get_messages
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse, HttpResponseNotModified
 from django.middleware.csrf import get_token
-from django.middleware.gzip import re_accepts_gzip
+from django.middleware.gzip import GZipMiddleware, re_accepts_gzip
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_safe
 
@@ -70,13 +72,21 @@ def cached_page(view: Callable[..., HttpResponse], also_by: Callable[[], object]
             response.render()
         if not cacheable or response.status_code != 200:
             return _labelled(response, "miss")
-        etag, packed = _etag(variant, snapshot), gzip.compress(response.content, compresslevel=1)
+        etag, packed = _etag(variant, snapshot), _compressed(response.content)
         if len(page := etag.encode() + packed) <= LARGEST_PAGE:
             with suppress(Unavailable), plain_errors():
                 caches["pages"].set(slot, page, TTL)
         return _labelled(_answer(request, etag, packed, response), "miss")
 
     return cached
+
+
+def _compressed(content: bytes) -> bytes:
+    """Compresses at the quickest level. As in Django's middleware, a name of random length counters BREACH."""
+    name, packed = "a" * secrets.randbelow(GZipMiddleware.max_random_bytes), io.BytesIO()
+    with gzip.GzipFile(name, "wb", compresslevel=1, fileobj=packed, mtime=0) as file:
+        file.write(content)
+    return packed.getvalue()
 
 
 def _stored(request: HttpRequest, slot: str, etag: str) -> HttpResponse | None:

@@ -44,6 +44,10 @@ def test_a_page_is_compressed_once_and_only_for_those_who_ask(reader, address):
     assert ("Content-Encoding" in plain, plain.text.startswith("<!DOCTYPE html>")) == (False, True)
 
 
+def test_a_compressed_pages_length_does_not_give_its_text_away():
+    assert len({len(page_cache._compressed(b"the same page")) for _ in range(50)}) > 1
+
+
 def test_accounts_never_get_each_others_page_even_from_one_slot(sign_in, settings, monkeypatch):
     monkeypatch.setattr(page_cache, "SLOTS", 1)
     settings.PUBLIC_READING = True
