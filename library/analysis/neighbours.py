@@ -91,7 +91,7 @@ def _tag_clues(snapshot: Snapshot, book: Book) -> Iterator[Clue]:
 def _field_clues(snapshot: Snapshot, book: Book) -> Iterator[Clue]:
     limit = MOST_BOOKS_OF_A_CLUE + 1
     found = [("author", "", books_by_the_author(book, limit))]
-    found += [(kind, term.text, words.books_matching(term, limit)) for kind, term in _terms(book)]
+    found += [(kind, term.text, words.books_matching(term, limit, only_in_a_row=True)) for kind, term in _terms(book)]
     for kind, name, ids in found:
         if 1 < len(ids) < limit:
             yield Clue(kind, name, BookSet.from_ids(ids, snapshot.highest_book), _weight(snapshot, kind, len(ids)))

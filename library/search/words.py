@@ -51,9 +51,12 @@ def books_matching_each(terms: Iterable[Words], highest_book: int) -> dict[Words
     return {term: reduce(operator.or_, (found[lookup] for lookup in forms)) for term, forms in lookups.items()}
 
 
-def books_matching(term: Words, limit: int = 2**31) -> Ids:
-    """Gives the ids of up to `limit` books that have the term's words. Text that ends in "*" is a prefix."""
-    found = [_from_the_index(lookup, limit) for lookup in _Lookup.each_of(term)]
+def books_matching(term: Words, limit: int = 2**31, *, only_in_a_row: bool = False) -> Ids:
+    """Gives the ids of up to `limit` books that have the term's words. Text that ends in "*" is a prefix.
+
+    An author's or subject's words may be in any order, which is slow to check, unless `only_in_a_row` is set.
+    """
+    found = [_from_the_index(lookup, limit, only_in_a_row) for lookup in _Lookup.each_of(term)]
     return np.unique(np.concatenate([np.empty(0, np.int64), *found]))[:limit]
 
 
@@ -87,18 +90,19 @@ def _narrowed_and_checked(lookups: Collection[_Lookup], field: str, highest_book
     return found
 
 
-def _from_the_index(lookup: _Lookup, limit: int = 2**31) -> Ids:
+def _from_the_index(lookup: _Lookup, limit: int = 2**31, only_in_a_row: bool = False) -> Ids:
+    in_any_order = [] if only_in_a_row or len(lookup.words) == 1 else [f for f in lookup.fields if f not in _IN_A_ROW]
     ask = _in_sqlite if connection.vendor == "sqlite" else _in_postgresql
-    [(ids,)] = ask(lookup.words, lookup.fields, limit)
+    [(ids,)] = ask(lookup.words, lookup.fields, in_any_order, limit)
     return np.fromstring(ids or "", np.int64, sep=",")
 
 
-def _in_sqlite(words: Phrase, fields: tuple[str, ...], limit: int) -> list[tuple[str, ...]]:
+def _in_sqlite(words: Phrase, fields: tuple[str, ...], in_any_order: list[str], limit: int) -> list[tuple[str, ...]]:
     tokens = [f'"{word[:-1]}"*' if word.endswith("*") else f'"{word}"' for word in words]
     in_a_row = f"{{{' '.join(map(_column, fields))}}} : {' + '.join(tokens)}"
     select, parameters = "SELECT rowid FROM library_book_words(%s)", [in_a_row]
     # The index cannot tell whether scattered words are in one item of a list, so those books are read.
-    if len(words) > 1 and (lists := [_column(field) for field in fields if field not in _IN_A_ROW]):
+    if lists := list(map(_column, in_any_order)):
         checks = " OR ".join(f"' ' || {column} || ' ' REGEXP %s" for column in lists)
         select += f" UNION ALL {select} WHERE {checks}"
         parameters += [f"({{{' '.join(lists)}}} : ({' AND '.join(dict.fromkeys(tokens))})) NOT ({in_a_row})"]
@@ -106,7 +110,9 @@ def _in_sqlite(words: Phrase, fields: tuple[str, ...], limit: int) -> list[tuple
     return sql.rows(f"SELECT group_concat(rowid) FROM ({select} LIMIT %s)", [*parameters, limit])
 
 
-def _in_postgresql(words: Phrase, fields: tuple[str, ...], limit: int) -> list[tuple[str, ...]]:
+def _in_postgresql(
+    words: Phrase, fields: tuple[str, ...], in_any_order: list[str], limit: int
+) -> list[tuple[str, ...]]:
     lexemes = " & ".join(f"'{word[:-1]}':*" if word.endswith("*") else f"'{word}'" for word in words)
     conditions: list[str] = []
     parameters: list[object] = []
@@ -114,7 +120,7 @@ def _in_postgresql(words: Phrase, fields: tuple[str, ...], limit: int) -> list[t
         padded = f"' ' || {_column(field)} || ' '"
         check = f"strpos({padded}, %s) > 0"
         parameters += [f"{lexemes} | '{TOO_LONG}'", *phrases.needles(words, in_a_row=True)]
-        if len(words) > 1 and field not in _IN_A_ROW:
+        if field in in_any_order:
             check += f" OR {padded} ~ %s"
             parameters.append(_in_one_item(words))
         conditions.append(f"{lexemes_of(_column(field))} @@ %s::tsquery AND ({check})")

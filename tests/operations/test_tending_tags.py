@@ -210,6 +210,14 @@ def test_duplicates_follow_the_tags_which_are_all_read_only_once(editor, monkeyp
     assert len(surveys) == 1
 
 
+def test_a_shared_subject_has_its_words_in_the_same_order():
+    book = add("One", subjects=["History of science"])
+    add("Two", subjects=["History of science -- Europe"])
+    add("Three", subjects=["Science of history"])
+    similar = read(lambda snapshot: similar_books(snapshot, Book.objects.get(id=book)))
+    assert [(each.book.title, each.reason) for each in similar] == [("Two", "subject: History of science")]
+
+
 def test_similar_books_rank_a_rare_shared_tag_above_common_ones():
     book = add("Dune", "fiction", "classic", "sandworms")
     add_numbered(60, lambda number: ["fiction", "classic", "other"] if number < 59 else ["unrelated"])
