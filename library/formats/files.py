@@ -8,7 +8,9 @@ from typing import IO, cast
 
 from library.errors import InvalidInput
 
-LARGEST_FILE = 2**30
+# An export of a million books with descriptions is nearly 2 GB, and must come back in.
+LARGEST_FILE = 2**32
+LARGEST_UPLOAD = 2**30  # It is kept in the database until it is imported.
 LARGEST_FIELD = 2**20
 LONGEST_LINE = 16 * LARGEST_FIELD
 

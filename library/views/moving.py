@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from library import text
 from library.errors import InvalidInput, NotFound
 from library.formats.delimited import encoding_label
-from library.formats.files import LARGEST_FILE
+from library.formats.files import LARGEST_UPLOAD
 from library.forms.importing import DecisionForm, FileForm, OptionsForm
 from library.jobs import uploads
 from library.journal.history import books_changed_by
@@ -34,7 +34,7 @@ def choose_file(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         return redirect(uploads.receive(account, form.cleaned_data["file"]))
     recent = Upload.objects.filter(account=account, discarded=False).select_related("job").order_by("-id")[:10]
-    context = {"largest": LARGEST_FILE, "uploads": recent}
+    context = {"largest": LARGEST_UPLOAD, "uploads": recent}
     return TemplateResponse(request, "moving/choose.html", context)
 
 

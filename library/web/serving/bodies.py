@@ -11,7 +11,7 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest
 
 from library.errors import DatabaseUnavailable
-from library.formats.files import LARGEST_FILE
+from library.formats.files import LARGEST_UPLOAD
 from library.models import Role
 from library.operations.tokens import account_with
 from library.web.access import allows
@@ -20,7 +20,7 @@ from library.web.serving.senders import signed_in
 
 # A small body is kept in memory, and taken from anyone. A large one goes to a temporary file.
 LARGEST_SMALL_BODY = 2**17
-LARGEST_UPLOAD = LARGEST_FILE + 2**16  # with the form around the file
+LARGEST_BODY = LARGEST_UPLOAD + 2**16  # with the form around the file
 MOST_LARGE_BODIES_FROM_NON_EDITORS = 8
 
 _from_non_editors: set[HttpRequest] = set()
@@ -63,7 +63,7 @@ async def received(request: HttpRequest, receive: Any, file: IO[bytes]) -> Async
 async def _admit_large(request: HttpRequest, size: int, held: ExitStack) -> int:
     """Returns the most that this sender may send."""
     if await threads.run(threads.READING, partial(_is_from_an_editor, request)):
-        return LARGEST_UPLOAD
+        return LARGEST_BODY
     # Someone who was signed out in mid-form may still send it, to be given the text back.
     limit: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     _check_size(size, limit)
@@ -86,7 +86,7 @@ def _is_from_an_editor(request: HttpRequest) -> bool:
 
 def _check_size(size: int, limit: int) -> None:
     if size > limit:
-        raise Refused(413, f"Too large: editors can upload files of up to {LARGEST_FILE >> 20:,} MB.")
+        raise Refused(413, f"Too large: editors can upload files of up to {LARGEST_UPLOAD >> 20:,} MB.")
 
 
 def _store(part: bytes, file: IO[bytes]) -> None:

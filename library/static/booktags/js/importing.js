@@ -6,7 +6,7 @@ if (drop) {
   const input = drop.querySelector('[type="file"]');
   const send = () => {
     const tooLarge = input.files[0]?.size > drop.dataset.largest;
-    input.setCustomValidity(tooLarge ? "This file is over the limit of 1 GB." : "");
+    input.setCustomValidity(tooLarge ? "This file is over the limit of 1 GB. Compress it with gzip, or use import_books." : "");
     if (!drop.reportValidity()) return;
     drop.querySelector("label").textContent = `Sending ${input.files[0].name}…`;
     drop.requestSubmit();
