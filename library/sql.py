@@ -60,6 +60,13 @@ def member(column: str, key: str) -> KeyTransform:
     return KeyTransform(key, column)
 
 
+def without_member(column: str, key: str) -> RawSQL:
+    """A JSON column less one of its members, for `values_list`."""
+    if connection.vendor == "sqlite":
+        return RawSQL(f"json_remove({column}, %s)", [f"$.{key}"], JSONField())
+    return RawSQL(f"{column} - %s::text", [key], JSONField())
+
+
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):

@@ -172,9 +172,8 @@ class Draft:
 
     def restore(self, deleted: dict[int, dict[str, Any]]) -> None:
         """Brings books back under their ids and with their readings, without their tags."""
-        for batch in sql.batches(deleted, BOOKS_PER_QUERY):
-            self.create([self._restored(book, deleted[book]) for book in batch])
-            self.change_source_ids({book: deleted[book]["source_ids"] for book in batch})
+        self.create([self._restored(book, record) for book, record in deleted.items()])
+        self.change_source_ids({book: record["source_ids"] for book, record in deleted.items()})
 
     def change_source_ids(self, gain: dict[int, list[str]], lose: dict[int, list[str]] | None = None) -> None:
         """Takes source ids away, and then gives books some, except those that another book has by now."""

@@ -20,9 +20,7 @@ MOST_NAMED = 8
 
 def leftovers(done: Reversal) -> str:
     """Names in one sentence what other changes decided, or gives nothing if the change was simply taken back."""
-    # The records of deleted books are most of a step's size, and are not needed here.
-    own_steps = done.stretch.steps(done.alive, change=done.change)
-    steps = [step._replace(records=step.records | {"deleted": ()}) for step in own_steps]
+    steps = list(done.stretch.steps(done.alive, change=done.change))
     if done.change in done.stretch.moves:
         found = [*_later_names(done, steps[0])]
     else:
@@ -138,7 +136,7 @@ def _later_names(done: Reversal, step: Step) -> Iterator[str]:
 def _named(done: Reversal, books: Collection[int]) -> str:
     if len(books) > 3:
         return text.counted(len(books), "book")
-    titles = {book: record["title"] for book in books if (record := done.lives.last_record.get(book))}
+    titles = {book: record["title"] for book, record in done.lives.last_records(books).items()}
     titles |= {book: done.draft.deleted[book].record["title"] for book in books if book in done.draft.deleted}
     titles |= dict(Book.objects.filter(id__in=books).values_list("id", "title"))
     return text.quoted_names([titles[book] for book in sorted(titles)], "book")

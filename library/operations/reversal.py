@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from library import sql
 from library.errors import InvalidInput
-from library.journal.draft import Draft
+from library.journal.draft import BOOKS_PER_QUERY, Draft
 from library.journal.replay.lives import Lives
 from library.journal.replay.playing import Replay
 from library.journal.replay.source_ids import Held
@@ -86,14 +87,17 @@ class Reversal:
         }
 
     def _restore_books(self) -> None:
-        records = {book: self.lives.last_record[book] for book in sorted(self.to_restore)}
+        fields: dict[int, dict[str, Any]] = defaultdict(dict)
         for (book, name), value in self._after.fields.items():
-            if book in records:
-                records[book][name] = value
-        for book, record in records.items():
-            held = dict.fromkeys(record["source_ids"], True) | self._ids_after.get(book, {})
-            record["source_ids"] = [name for name, has_it in held.items() if has_it]
-        self.draft.restore(records)
+            if book in self.to_restore:
+                fields[book][name] = value
+        for batch in sql.batches(sorted(self.to_restore), BOOKS_PER_QUERY):
+            found = self.lives.last_records(batch)
+            records = {book: found[book] | fields.pop(book, {}) for book in batch}
+            for book, record in records.items():
+                held = dict.fromkeys(record["source_ids"], True) | self._ids_after.get(book, {})
+                record["source_ids"] = [name for name, has_it in held.items() if has_it]
+            self.draft.restore(records)
 
     def _set_fields(self) -> None:
         values: dict[int, dict[str, object]] = defaultdict(dict)

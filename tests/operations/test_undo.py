@@ -1,8 +1,10 @@
+import tracemalloc
+
 import pytest
 
 from library.errors import InvalidInput
 from library.models import Book, Change, Link
-from library.operations import tags
+from library.operations import reversal, tags
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.shelves import remove_shelf, save_shelf
 from library.operations.undo import undo
@@ -285,3 +287,19 @@ def test_history_counts_the_books_of_each_tag_in_a_change_with_more_tags_than_it
     retag_books(None, books, add=[f"tag {number}" for number in range(60)])
     page = editor.get(f"/history/{last_change()}/").text
     assert (page.count(" (2)</span>"), "just some of its tags" in page) == (50, True)
+
+
+def test_undoing_a_deletion_holds_only_a_batch_of_the_books_at_a_time(monkeypatch):
+    monkeypatch.setattr(reversal, "BOOKS_PER_QUERY", 10)
+    notes = "-" * 100_000
+    for number in range(200):
+        add(f"Book {number}", "kept", notes=notes)
+    delete_books(None, EVERYTHING)
+    tracemalloc.start()
+    try:
+        undo(None, last_change())
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert Book.objects.filter(notes=notes).count() == 200
+    assert peak < 200 * len(notes) / 2

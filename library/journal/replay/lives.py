@@ -1,7 +1,7 @@
 """Which books would exist."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -15,18 +15,19 @@ class Lives:
     def __init__(self, stretch: Stretch, books: set[int]) -> None:
         self.added_by: dict[int, int] = {}
         self.deleted_by: dict[int, list[int]] = defaultdict(list)
-        self.last_record: dict[int, dict[str, Any]] = {}  # as each was when it was last deleted
+        self._stretch = stretch
+        self._last_deleted_at: dict[int, int] = {}  # a revision
         self._worked_on_by: dict[int, set[int]] = defaultdict(set)
         # In use although no standing change accounts for them, as the first release's undo could leave them.
         self._adopted: set[int] = set()
         self.source_ids = SourceIds(stretch)
         for step in stretch.steps(books):
             self.source_ids.note(step)
-            self.last_record.update(pair for pair in step.records.get("deleted", ()) if pair[0] in books)
+            created, deleted = (step.books.intersection(step.tagging.get(what, ())) for what in ("created", "deleted"))
+            self._last_deleted_at |= dict.fromkeys(deleted, step.revision)
             # A look-up is nobody's work, so it keeps no book whose import is undone.
             if step.is_undo or stretch.is_by_name(step.change) or step.change in stretch.look_ups:
                 continue
-            created, deleted = (step.books.intersection(step.tagging.get(what, ())) for what in ("created", "deleted"))
             self.added_by |= dict.fromkeys(created, step.change)
             worked_on = step.worked_on() if step.books - created - deleted else set()
             for book in (worked_on | deleted) - created:
@@ -37,6 +38,11 @@ class Lives:
                         self._worked_on_by[book].add(step.change)
                 if book in deleted:
                     self.deleted_by[book].append(step.change)
+
+    def last_records(self, books: Iterable[int]) -> dict[int, dict[str, Any]]:
+        """Reads how each of these books was when it was last deleted, if it ever was."""
+        revisions = {book: self._last_deleted_at[book] for book in books if book in self._last_deleted_at}
+        return self._stretch.deleted_records(revisions)
 
     def exists(self, book: int, stands: Callable[[int], bool]) -> bool:
         """Whether the book exists if just those changes stand. Work on a book outlives the undoing of its adding."""

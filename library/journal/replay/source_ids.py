@@ -37,9 +37,9 @@ class SourceIds:
             if book in step.books and "source_ids" in changes:
                 self._edits.append(_Edit(step.change, step.is_undo, book, *changes["source_ids"]))
         if merged := self._stretch.book_merges.get(step.change):
-            for book, record in step.records.get("deleted", ()):
-                if book in step.books:
-                    self._edits.append(_Edit(step.change, False, book, record["source_ids"], [], merged[book]))
+            deleted = step.books.intersection(step.tagging.get("deleted", ()))
+            for book, record in self._stretch.deleted_records(dict.fromkeys(deleted, step.revision)).items():
+                self._edits.append(_Edit(step.change, False, book, record["source_ids"], [], merged[book]))
 
     def outcomes(self, *each: Callable[[int, int], bool]) -> Iterator[Held]:
         """Plays the stretch once for each way of telling whether a change stands for a book."""

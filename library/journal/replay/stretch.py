@@ -15,7 +15,7 @@ from library.tags import identity
 
 
 class Step(NamedTuple):
-    """A journal entry, cut down to the books in question."""
+    """A journal entry, cut down to the books in question. It lacks the records of deleted books, which are large."""
 
     revision: int
     change: int
@@ -86,11 +86,17 @@ class Stretch:
         near = Q(first_book__lte=max(books, default=0), last_book__gte=min(books, default=0))
         entries = self._entries.filter(near | Q(first_book=None), Q(change=change) if change else Q())
         rows = (entries.reverse() if backwards else entries).values_list(
-            "revision", "change", "books", "tagging", "records"
+            "revision", "change", "books", "tagging", sql.without_member("records", "deleted")
         )
         for revision, change, touched, tagging, records in rows.iterator(chunk_size=50):
             if (wanted := books.intersection(map(int, touched.split()))) or not touched:
                 yield Step(revision, change, change in self._undos.targets, wanted, tagging, records)
+
+    def deleted_records(self, revisions: dict[int, int]) -> dict[int, dict[str, Any]]:
+        """The record of each book, as the entry with its revision deleted it."""
+        entries = self._entries.filter(revision__in=sql.any_of(set(revisions.values())))
+        rows = entries.values_list("revision", sql.member("records", "deleted")).iterator(chunk_size=50)
+        return {book: record for revision, pairs in rows for book, record in pairs if revisions.get(book) == revision}
 
     def books_of(self, change: int) -> set[int]:
         lists = self._entries.filter(change=change).values_list("books", flat=True)
