@@ -18,7 +18,7 @@ from library.lookup import asking
 from library.lookup.fetching import Fault, LookUpFailed, Setback, TooLarge, Unreachable
 from library.lookup.matching import Question, by_isbn, by_name
 from library.lookup.works import Reply, Work, read_reply
-from library.models import Account, Job
+from library.models import Account, Book, Job
 from library.models.jobs import JobQuerySet
 from library.operations.pacing import LONGEST_PAUSE, SEARCHES, SECONDS_BETWEEN_TRIES
 from library.transfer.filling import Answers, Tally, fill, questions_about
@@ -54,9 +54,10 @@ def look_ups() -> JobQuerySet:
     return Job.objects.filter(kind=f"{__name__}.{look_up.__name__}")
 
 
-def in_order(questions: dict[int, Question]) -> list[int]:
+def in_order(books: list[int]) -> list[int]:
     """The books with an ISBN first, so that each request is full."""
-    return sorted(questions, key=lambda book: not questions[book].isbn)
+    with_isbn = set(Book.objects.filter(id__in=sql.any_of(books)).exclude(isbn="").values_list("id", flat=True))
+    return sorted(books, key=lambda book: book not in with_isbn)
 
 
 def look_up(run: Run, books: list[int]) -> Iterator[Progress]:

@@ -44,11 +44,14 @@ def questions_about(books: Iterable[int]) -> dict[int, Question]:
     return {book: Question(isbn, title, tuple(authors)) for book, isbn, title, authors in rows}
 
 
-def remembered(questions: dict[int, Question]) -> dict[int, bool]:
+def remembered(books: Iterable[int]) -> dict[int, bool]:
     """Whether each book was found, for those looked up as they are now, by a look-up that has not been undone."""
     undone = Undos().undone()
-    rows = LookUp.objects.filter(book__in=sql.any_of(questions)).values_list("book", "question", "is_found", "change")
-    return {book: found for book, asked, found, by in rows if asked == questions[book].digest and by not in undone}
+    rows = LookUp.objects.filter(book__in=sql.any_of(books)).values_list("book", "question", "is_found", "change")
+    standing = {book: (asked, found) for book, asked, found, by in rows if by not in undone}
+    return {
+        book: standing[book][1] for book, now in questions_about(standing).items() if now.digest == standing[book][0]
+    }
 
 
 def fill(account: Account | None, asked: dict[int, Question], answers: Answers, tally: Tally, edits: OwnEdits) -> None:

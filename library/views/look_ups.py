@@ -30,19 +30,19 @@ from library.web.confirming import next_url
 def start(request: HttpRequest) -> HttpResponse:
     asking.check_is_on()
     selection = selection_of(request)
-    questions = questions_about(read(lambda snapshot: selected(snapshot, selection).ids.tolist()))
-    known = remembered(questions)
+    books = read(lambda snapshot: selected(snapshot, selection).ids.tolist())
+    known = remembered(books)
     groups = {
-        "new": {book: question for book, question in questions.items() if book not in known},
-        "missed": {book: questions[book] for book, is_found in known.items() if not is_found},
-        "all": questions,
+        "new": [book for book in books if book not in known],
+        "missed": [book for book, is_found in known.items() if not is_found],
+        "all": books,
     }
     if chosen := groups.get(request.POST.get("books", "")):
         return redirect("look-up-job", looking_up.start(account_of(request), looking_up.in_order(chosen)).pk)
-    context = {name: len(books) for name, books in groups.items()} | {
+    context = {name: len(group) for name, group in groups.items()} | {
         "found": sum(known.values()),
-        "titles": [question.title for question in list(questions.values())[:BOOKS_SHOWN]],
-        "more": max(0, len(questions) - BOOKS_SHOWN),
+        "titles": [book.title for book in book_rows(books[:BOOKS_SHOWN])],
+        "more": max(0, len(books) - BOOKS_SHOWN),
         "host": urlsplit(settings.OPENLIBRARY_URL).hostname,
         "what_is_sent": asking.WHAT_IS_SENT,
         "at_work": looking_up.look_ups().working().defer("arguments"),
@@ -62,7 +62,7 @@ def show(request: HttpRequest, job_id: int) -> HttpResponse:
         return redirect("look-up-job", job.pk)
     if request.POST.get("action") == "go-on":
         questions = questions_about(books)
-        known = remembered(questions)
+        known = remembered(books)
         if rest := [book for book in books if book in questions and book not in known]:
             job = looking_up.start(account_of(request), rest)
         elif questions:  # It was asking about them again.

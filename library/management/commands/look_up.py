@@ -11,7 +11,7 @@ from library.journal.reading import read
 from library.lookup import asking
 from library.management.progress import catch_up_visibly, run_visibly
 from library.search.matching import matching, understand
-from library.transfer.filling import Tally, questions_about, remembered
+from library.transfer.filling import Tally, remembered
 
 
 class Command(BaseCommand):
@@ -25,11 +25,11 @@ class Command(BaseCommand):
         asking.check_is_on()
         parsed = understand(query)
         catch_up_visibly()
-        questions = questions_about(read(lambda snapshot: matching(snapshot, parsed).ids.tolist()))
-        known = {} if again else remembered(questions)
+        matches = read(lambda snapshot: matching(snapshot, parsed).ids.tolist())
+        known = {} if again else remembered(matches)
         if known:
             self.stdout.write(f"Leaving out {text.counted(len(known), 'book')} looked up before; see --again.")
-        if not (books := [book for book in in_order(questions) if book not in known]):
+        if not (books := in_order([book for book in matches if book not in known])):
             self.stdout.write("No book to look up.")
             return
         self.stdout.write(f"Looking up {text.counted(len(books), 'book')} at {settings.OPENLIBRARY_URL}.")
