@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import permutations
 from typing import NamedTuple
@@ -13,10 +13,11 @@ from rapidfuzz.distance import OSA
 from library import text
 from library.analysis.proposals.topics import starters
 from library.index.snapshot import Snapshot
+from library.index.writes import label
 from library.journal.vocabulary import Kind, Pair, vocabulary_at
 from library.models import Entry
 from library.search import columns
-from library.tags import TagCount, identity, unaccented
+from library.tags import TagCount, identity
 
 # In shorter words one letter makes another word: Iran and Iraq.
 SHORTEST_MISSPELT_WORD = 6
@@ -44,9 +45,9 @@ class _Survey(NamedTuple):
 def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
     """Pairs of tags that may be one, the surest kind first and then the most used."""
     tags = snapshot.describe(_suspects(snapshot)).values()
-    by_use = sorted(tags, key=lambda each: (-each.books, unaccented(each.tag), identity(each.tag)))
+    by_use = sorted(tags, key=lambda each: (-each.books, label(identity(each.tag))))
     vocabulary = vocabulary_at(snapshot)
-    return _pairs(by_use, [*vocabulary.of_kind(Kind.DISTINCT), *vocabulary.of_kind(Kind.PARENT)])
+    return _pairs(by_use, [*vocabulary.of_kind(Kind.DISTINCT), *vocabulary.of_kind(Kind.PARENT)], _words)
 
 
 def _suspects(snapshot: Snapshot) -> set[str]:
@@ -58,16 +59,16 @@ def _suspects(snapshot: Snapshot) -> set[str]:
         else:
             old, spellings = _Survey({}, set()), (tag.tag for tag in snapshot.all_tags())
         grown, synonyms = defaultdict[str, set[str]](set), {letters for group in _synonyms() for letters in group}
-        suspects = set(old.suspects)
+        suspects, words_of = set(old.suspects), cache(_words)
         for spelling in spellings:
-            letters = "".join(_words(spelling))
+            letters = "".join(words_of(spelling))
             if spelling not in old.by_initial.get(letters[:1], ()):
                 grown[letters[:1]].add(spelling)
             if letters in synonyms:
                 suspects.add(identity(spelling))
         for initial, group in grown.items():
             group |= old.by_initial.get(initial, set())
-            pairs = _pairs([TagCount(spelling, 0) for spelling in group], [])
+            pairs = _pairs([TagCount(spelling, 0) for spelling in group], [], words_of)
             suspects.update(identity(tag.tag) for pair in pairs for tag in (pair.keep, pair.other))
         return _Survey(old.by_initial | grown, suspects)
 
@@ -87,10 +88,10 @@ def _spelled(since: int) -> Iterator[str]:
         yield from tagging.get("respell", ())
 
 
-def _pairs(tags: list[TagCount], decisions: list[Pair]) -> list[Duplicate]:
+def _pairs(tags: list[TagCount], decisions: list[Pair], words_of: Callable[[str], tuple[str, ...]]) -> list[Duplicate]:
     """Pairs up tags, which come with the most used first. They are compared within small groups, never all with all."""
     by_letters: dict[str, list[int]] = defaultdict(list)
-    split = [_words(tag.tag) for tag in tags]
+    split = [words_of(tag.tag) for tag in tags]
     for place, words in enumerate(split):
         by_letters["".join(words)].append(place)
     by_letters.pop("", None)

@@ -30,12 +30,11 @@ class Shelf(NamedTuple):
 @lru_cache(maxsize=16)
 def shelves(snapshot: Snapshot) -> list[Shelf]:
     """Every shelf with the number of books that it has for the reader. The public sees none that names an account."""
-    every = vocabulary_at(snapshot).shelves.values()
-    saved = [shelf for shelf in every if snapshot.reader or not accounts_in(parse(shelf.target))]
-    groups = batches((parse(shelf.target) for shelf in saved), COUNTED_TOGETHER)
-    by_text = _kept_matches(snapshot, [parse(shelf.target) for shelf in every])
+    every = {shelf: parse(shelf.target) for shelf in vocabulary_at(snapshot).shelves.values()}
+    shown = {shelf: query for shelf, query in every.items() if snapshot.reader or not accounts_in(query)}
+    groups, by_text = batches(shown.values(), COUNTED_TOGETHER), _kept_matches(snapshot, list(every.values()))
     counts = (len(books) for group in groups for books in matching_each(snapshot, group, by_text))
-    return [Shelf(name, query, count) for (_, name, query), count in zip(saved, counts, strict=True)]
+    return [Shelf(name, query, count) for (_, name, query), count in zip(shown, counts, strict=True)]
 
 
 def shelves_of(snapshot: Snapshot, query: Query, chosen: str) -> list[Shelf]:

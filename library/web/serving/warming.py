@@ -7,6 +7,7 @@ from django.db import DatabaseError, close_old_connections
 from django.template.loader import get_template
 from django.urls import reverse
 
+from library.analysis.duplicates import likely_duplicates
 from library.analysis.proposals.topics import starters
 from library.errors import BooktagsError
 from library.index.snapshot import Snapshot
@@ -29,11 +30,12 @@ def load_code() -> None:
 
 
 def start_loading_copies() -> None:
-    """Loads this process's copies of the orders and values that pages use most, while it already takes requests."""
+    """Loads this process's copies of the orders, the common values and the alike tags, while it takes requests."""
 
     def load() -> None:
         with suppress(BooktagsError, DatabaseError):  # The first page will meet the same fault, and explain it.
             read(_copies)
+            read(likely_duplicates)
         close_old_connections()
 
     threads.READING.submit(load)
