@@ -84,8 +84,9 @@ def _find(snapshot: Snapshot, book: Book) -> Neighbours:
 
 def _tag_clues(snapshot: Snapshot, book: Book) -> Iterator[Clue]:
     known = snapshot.describe(tags_of(snapshot, book))
-    for count, tag in sorted((each.books, tag) for tag, each in known.items() if each.books > 1)[:MOST_TAGS]:
-        yield Clue("tags", tag, snapshot.books_including_nested([tag]), _weight(snapshot, "tags", count))
+    rarest = sorted((each.books, tag) for tag, each in known.items() if each.books > 1)[:MOST_TAGS]
+    for (count, tag), books in zip(rarest, snapshot.books_of_each(tag for _, tag in rarest), strict=True):
+        yield Clue("tags", tag, books, _weight(snapshot, "tags", count))
 
 
 def _field_clues(snapshot: Snapshot, book: Book) -> Iterator[Clue]:

@@ -1,7 +1,7 @@
 """Every read of tags."""
 
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import compress
@@ -20,6 +20,7 @@ from library.tags import STATUSES, TagCount
 # These keep any one Redis call to a few milliseconds.
 ITEMS_PER_CALL = 500
 LABELS_PER_CALL = 4000
+BITMAPS_PER_CALL = 16
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,12 @@ class Snapshot:
         """The books that have any or all of these tags, counting the tags nested under each."""
         sets = [self.books_with_status(self.reader, status) for status in identities if status in STATUSES]
         if shared := [identity for identity in identities if identity not in STATUSES]:
-            sets += [self._match(batch, operator) for batch in batches(shared, ITEMS_PER_CALL)]
+            sets += [books for batch in batches(shared, ITEMS_PER_CALL) for books in self._match(batch, operator)]
         return reduce(and_ if operator == "AND" else or_, sets)
+
+    def books_of_each(self, identities: Iterable[str]) -> list[BookSet]:
+        """The books of each of these tags, which are no statuses, counting the tags nested under it."""
+        return [books for batch in batches(identities, BITMAPS_PER_CALL) for books in self._match(batch, "EACH")]
 
     def books_with_status(self, reader: str, status: str) -> BookSet:
         return BookSet.from_bitmap(self.run("status", f"{reader}:{status}", "bitmap"), self.highest_book)
@@ -69,15 +74,12 @@ class Snapshot:
                 found |= dict.fromkeys(compress(batch, flags), status)
         return found
 
-    def _match(self, identities: list[str], operator: Literal["AND", "OR"]) -> BookSet:
-        ids, bitmap = self.run("match", operator, *identities)
-        if ids is None:
-            return BookSet.from_bitmap(bitmap, self.highest_book)
-        small = BookSet.from_ids(np.fromstring(ids, np.int64, sep=" "), self.highest_book)
-        if bitmap is None:
-            return small
-        large = BookSet.from_bitmap(bitmap, self.highest_book)
-        return small & large if operator == "AND" else small | large
+    def _match(self, identities: list[str], operator: Literal["AND", "OR", "EACH"]) -> Iterator[BookSet]:
+        for ids, bitmap in self.run("match", operator, *identities):
+            parts = [] if bitmap is None else [BookSet.from_bitmap(bitmap, self.highest_book)]
+            if ids is not None:
+                parts.append(BookSet.from_ids(np.fromstring(ids, np.int64, sep=" "), self.highest_book))
+            yield reduce(and_ if operator == "AND" else or_, parts)
 
     def books_tagged_directly(self, identities: Iterable[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
         """The books that carry any or all of these very tags, not counting nested ones. Give at least one tag."""

@@ -186,7 +186,8 @@ def with_isbn(isbn: str) -> models.QuerySet[Book]:
 
 
 def get_book(book_id: int) -> Book:
-    try:
-        return Book.objects.get(pk=book_id)
-    except Book.DoesNotExist:
-        raise NotFound("There is no such book. It may have been deleted.") from None
+    # The ORM takes longer to list this many columns than SQL takes to read them.
+    found = Book.objects.raw("SELECT * FROM library_book WHERE id = %s", [book_id]) if abs(book_id) < 2**63 else ()
+    if not found:
+        raise NotFound("There is no such book. It may have been deleted.")
+    return found[0]

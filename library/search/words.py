@@ -57,7 +57,7 @@ def books_matching(term: Words, limit: int = 2**31, *, only_in_a_row: bool = Fal
     An author's or subject's words may be in any order, which is slow to check, unless `only_in_a_row` is set.
     """
     found = [_from_the_index(lookup, limit, only_in_a_row) for lookup in _Lookup.each_of(term)]
-    return np.unique(np.concatenate([np.empty(0, np.int64), *found]))[:limit]
+    return np.sort(reduce(np.union1d, found))[:limit] if found else np.empty(0, np.int64)
 
 
 def _narrowed_and_checked(lookups: Collection[_Lookup], field: str, highest_book: int) -> dict[_Lookup, BookSet]:

@@ -19,6 +19,8 @@ register = template.Library()
 
 register.filter("author_names", text.author_names)
 register.filter("counted", text.counted)
+register.filter("shortened", text.shortened)
+register.filter("book_url", addresses.book)
 register.filter("year_text", year_text)
 register.filter("tag_url", addresses.tag)
 register.filter("author_url", addresses.author)

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 from library import text
 from library.models import Book
 from library.search.results import BookRow
+from library.web import addresses
 
 register = template.Library()
 
@@ -32,7 +33,7 @@ def jacket(book: Book) -> SafeString:
 @register.filter
 def jacket_link(book: Book | BookRow) -> SafeString:
     """A jacket that leads to its book. The keyboard and screen readers pass it over for the title beside it."""
-    link = f'href="/books/{book.id}/" tabindex="-1" aria-hidden="true"'
+    link = f'href="{addresses.book(book.id)}" tabindex="-1" aria-hidden="true"'
     return SafeString(f"<a {link} {_lettering_of(book)}>{_picture(book, '')}</a>")
 
 

@@ -1,8 +1,10 @@
-"""Django's `url` and `static` tags, which remember an address that cannot change. A page has about 40."""
+"""Parts of a page that are rendered once and remembered: fixed addresses, and blocks that depend on little."""
+
+from collections.abc import Sequence
 
 from django import template
 from django.template import defaulttags
-from django.template.base import Parser, Token
+from django.template.base import FilterExpression, Parser, Token
 from django.templatetags.static import do_static
 
 register = template.Library()
@@ -11,12 +13,23 @@ register = template.Library()
 class RenderedOnce(template.Node):
     child_nodelists = ()
 
-    def __init__(self, node: template.Node) -> None:
-        self.node, self.text = node, ""
+    def __init__(self, part: template.Node | template.NodeList, depends_on: Sequence[FilterExpression] = ()) -> None:
+        self.part, self.depends_on = part, depends_on
+        self.texts: dict[tuple[object, ...], str] = {}
 
     def render(self, context: template.Context) -> str:
-        self.text = self.text or self.node.render(context)
-        return self.text
+        key = tuple(each.resolve(context) for each in self.depends_on) if self.depends_on else ()
+        if key not in self.texts:
+            self.texts[key] = self.part.render(context)
+        return self.texts[key]
+
+
+@register.tag
+def once(parser: Parser, token: Token) -> template.Node:
+    """Renders a block once for each set of the given values. Name all that it reads, and nothing that people type."""
+    block = parser.parse(["endonce"])
+    parser.delete_first_token()
+    return RenderedOnce(block, [parser.compile_filter(each) for each in token.split_contents()[1:]])
 
 
 @register.tag

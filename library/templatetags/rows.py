@@ -35,7 +35,7 @@ def book_rows(
     has_jacket, may_be_cut = layout != Layout.TABLE, layout != Layout.LIST
 
     def row(book: BookRow, tags: list[str], status: str | None) -> str:
-        title, address = escape(book.title), f"/books/{book.id}/"
+        title, address = escape(book.title), addresses.book(book.id)
         whole_title = f' title="{title}"' if may_be_cut else ""
         edit = f'<li><a class="edit-tags" href="{address}tags/">Edit tags</a></li>' if may_edit else ""
         return f"""

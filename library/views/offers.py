@@ -6,11 +6,12 @@ from library import text
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.journal.vocabulary import vocabulary_at
-from library.models import Book, Role
+from library.models import Role
 from library.query.tree import Exactly, Tag
 from library.search.completion import complete_tag
 from library.search.offers import offers_for
 from library.tags import TagCount, identity
+from library.web import addresses
 from library.web.access import requires
 
 Offer = dict[str, str | int]
@@ -57,5 +58,5 @@ def _exactly(group: str, field: str, value: str) -> Offer:
 
 
 def _book(book: int, title: str, authors: list[str]) -> Offer:
-    address = Book(pk=book).get_absolute_url()
+    address = addresses.book(book)
     return {"group": "Books", "name": title, "detail": text.author_names(authors[:3]), "address": address}

@@ -1,4 +1,4 @@
-"""Addresses of searches and tags. A page has hundreds, so they are spelled out rather than reversed."""
+"""Addresses of books, searches and tags. A page has hundreds, so they are spelled out rather than reversed."""
 
 from urllib.parse import quote_plus
 
@@ -20,6 +20,10 @@ def _quoted(text: str) -> str:
 
 def browse(query: Query | str, sort: str = "", page: int = 1) -> str:
     return with_parameters("/", q=query, sort=sort, page=None if page == 1 else page)
+
+
+def book(number: int) -> str:
+    return f"/books/{number}/"
 
 
 def tag(spelling: str) -> str:

@@ -2,11 +2,11 @@
 
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest
 
 from library.models import Account
 from library.web.access import account_of
+from library.web.sessions import SessionStore
 
 
 def signed_in(cookies: dict[str, str]) -> Account | None:
