@@ -17,7 +17,7 @@ def account_named(name: str | None) -> Account | None:
     """Finds the account, ignoring case. No name gives none, which stands for the owner."""
     if name is None:
         return None
-    alike = [each for each in Account.objects.order_by("id") if text.caseless(each.username) == text.caseless(name)]
-    if not alike:
-        raise InvalidInput(f"There is no account named {text.quoted(name)}.")
-    return next((each for each in alike if each.username == name), alike[0])
+    try:
+        return Account.objects.get_by_natural_key(name.strip())
+    except Account.DoesNotExist:
+        raise InvalidInput(f"There is no account named {text.quoted(name)}.") from None

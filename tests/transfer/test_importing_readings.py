@@ -61,6 +61,13 @@ def test_two_accounts_import_overlapping_libraries_and_each_has_exactly_their_ow
     assert [book["extra"] for book in all_books()] == [{"Read Count": "2", "Read Count (Ann)": "1"}, {}]
 
 
+@pytest.mark.parametrize(("name", "typed"), [("ışık", "IŞIK"), ("İpek", "ipek"), ("Straße", " STRASSE ")])
+def test_an_account_is_named_as_at_signing_in(load, readings, name, typed):
+    Account.objects.create_user(name)
+    load(OWNERS, "--account", typed)
+    assert readings("--account", name) == [(["read"], 5, "Sand", ["2020-01-02"])]
+
+
 def test_an_unknown_account_is_refused(load):
     with pytest.raises(InvalidInput, match="no account named “bob”"):
         load(OWNERS, "--account", "bob")
