@@ -11,7 +11,7 @@ from library.journal.writing import Outcome
 from library.models import Account
 from library.operations.readings import edit_reading, set_status
 
-_MARK = rf"^[0-9]{{1,15}}:([1-5]|{'|'.join(tags.STATUSES)})$"
+_MARK = rf"^[0-9]{{1,15}}:([1-5]|{'|'.join(tags.STATUSES)})\Z"
 
 
 class MarkForm(ActionForm):

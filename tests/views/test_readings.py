@@ -45,7 +45,7 @@ def test_a_reader_sets_clears_and_undoes_with_plain_forms(reader):
 @pytest.mark.parametrize(
     ("sent", "status"),
     [
-        *(({"set": mark}, 400) for mark in ("", "1:sf", "1:6", "x:read", "1:\0", f"{'9' * 30}:1")),
+        *(({"set": mark}, 400) for mark in ("", "1:sf", "1:6", "x:read", "1:\0", "1:read\n", f"{'9' * 30}:1")),
         ({"set": "1:1", "clear": "1:2"}, 400),
         ({"set": "7:read"}, 404),
     ],
