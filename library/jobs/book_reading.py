@@ -34,10 +34,9 @@ def read_books(run: Run, since: int = 0, until: int = 0, fingerprint: str = "") 
         batch = ids[first : first + BOOKS_PER_SAVE].tolist()
         if books := list(unread_books(model.fingerprint).filter(id__in=batch)):
             _read(run, model, books)
-    gone = _deleted_but_read(since)
-    for first in range(0, len(gone), DELETED_PER_SAVE):
+    for gone in sql.batches(_deleted_but_read(since), DELETED_PER_SAVE):
         with run.saving():
-            _without_a_book().filter(book__in=sql.any_of(gone[first : first + DELETED_PER_SAVE])).delete()
+            _without_a_book().filter(book__in=sql.any_of(gone)).delete()
         yield Progress(len(ids), len(ids))
     yield Progress(len(ids), len(ids))
 

@@ -51,7 +51,7 @@ def start_if_possible(account: Account | None, books: list[int]) -> None:
 
 
 def look_ups() -> JobQuerySet:
-    return Job.objects.filter(kind=f"{__name__}.{look_up.__name__}")
+    return queue.jobs_of(look_up)
 
 
 def in_order(questions: dict[int, Question]) -> list[int]:

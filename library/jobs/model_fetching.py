@@ -18,7 +18,7 @@ from library.errors import BooktagsError
 from library.jobs import queue
 from library.jobs.runs import Progress, Run
 from library.journal.head import write_lock
-from library.models import Account, Job
+from library.models import Account
 
 SIZE = sum(pin.size for pin in PINS.values())
 MEGABYTES = round(SIZE / 1e6)
@@ -44,7 +44,7 @@ def start_fetching(account: Account | None) -> None:
     if sentence_model():
         return
     with write_lock():
-        if not queue.jobs_of(fetch_model).filter(state=Job.State.WORKING).exists():
+        if not queue.jobs_of(fetch_model).working().exists():
             queue.jobs_of(fetch_model).delete()
             queue.start(fetch_model, account)
 

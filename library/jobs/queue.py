@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from django_tasks import DEFAULT_TASK_QUEUE_NAME as ANY_WORKER
 
@@ -13,6 +12,7 @@ from library.jobs.runs import Progress
 from library.jobs.slices import queue_slice
 from library.journal.head import write_lock
 from library.models import Account, Job
+from library.models.jobs import JobQuerySet
 
 KEPT_FOR = timedelta(days=7)
 
@@ -37,7 +37,7 @@ def stop(job: Job) -> None:
         Job.objects.working().filter(pk=job.pk).update(state=Job.State.STOPPED, bookmark={})
 
 
-def jobs_of(kind: Callable[..., object]) -> QuerySet[Job]:
+def jobs_of(kind: Callable[..., object]) -> JobQuerySet:
     return Job.objects.filter(kind=_path_of(kind))
 
 
