@@ -10,12 +10,18 @@ from library.journal.writing import Outcome
 from library.models import Account
 
 
-class ActionForm(forms.Form):
-    def submit(self, account: Account | None) -> Outcome[Any]:
-        """Does what the form asks. A fault in the form is raised as InvalidInput, like one that the operation finds."""
+class CheckedForm(forms.Form):
+    def checked(self) -> dict[str, Any]:
+        """Gives the fields' values. A fault in one is raised as InvalidInput, like one that an operation finds."""
         if not self.is_valid():
             raise InvalidInput(" ".join(str(error) for errors in self.errors.values() for error in errors))
-        return self.act(account, **self.cleaned_data)
+        return self.cleaned_data
+
+
+class ActionForm(CheckedForm):
+    def submit(self, account: Account | None) -> Outcome[Any]:
+        """Does what the form asks, or raises InvalidInput."""
+        return self.act(account, **self.checked())
 
     def act(self, account: Account | None, *args: Any, **fields: Any) -> Outcome[Any]:
         raise NotImplementedError

@@ -11,10 +11,11 @@ from library.journal.writing import Outcome
 from library.models import Account
 from library.operations.as_shown import same_in_all
 from library.operations.merging_books import check_mergeable, keep_books_apart, merge_books
+from library.web.paging import whole_number
 
 
 def book_ids(typed: list[str]) -> list[int]:
-    if not all(each.isdecimal() and len(each) <= 15 for each in typed):
+    if None in map(whole_number, typed):
         raise InvalidInput("Those are not numbers of books.")
     books = list(dict.fromkeys(map(int, typed)))
     check_mergeable(len(books))

@@ -11,7 +11,7 @@ from django.core import signing
 from library import text
 from library.errors import InvalidInput
 from library.formats import isbns
-from library.forms.actions import Text
+from library.forms.actions import CheckedForm, Text
 from library.forms.fields import TagsField
 
 MOST_LISTED = 2_000
@@ -19,7 +19,7 @@ LARGEST_LIST = 2**18
 _TOO_LONG = f"The list is too long: this page takes {MOST_LISTED:,} ISBNs, and Import any number."
 
 
-class ScanForm(forms.Form):
+class ScanForm(CheckedForm):
     tags = TagsField(label="Tags for every book", help_text="A status such as to-read works too.")
     typed = Text()
     photo = forms.FileField(required=False, allow_empty_file=True)
@@ -27,12 +27,6 @@ class ScanForm(forms.Form):
     file = forms.FileField(required=False, allow_empty_file=True)
     choice = Text()  # from `signed`
     give = Text()  # a book's id and the tags to give it, one a line
-
-    def checked(self) -> dict[str, Any]:
-        """The fields' values. A fault in one is raised as InvalidInput."""
-        if not self.is_valid():
-            raise InvalidInput(" ".join(str(error) for errors in self.errors.values() for error in errors))
-        return self.cleaned_data
 
     def items(self) -> list[str]:
         """What the pasted list and the file mean as ISBNs."""
