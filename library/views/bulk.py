@@ -10,6 +10,7 @@ from django.views.decorators.cache import cache_control
 from library.analysis.inherited import still_inherited
 from library.errors import InvalidInput
 from library.forms.bulk import BulkDeleteForm, BulkTagsForm
+from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.models import Role
@@ -62,11 +63,15 @@ def selection_of(request: HttpRequest) -> Selection:
     return understand(request.GET["q"])
 
 
+def first_few(books: BookSet) -> dict[str, Any]:
+    """Gives the books that a preview names, and how many more there are."""
+    return {"books": book_rows(books.first(BOOKS_SHOWN).tolist()), "more": max(0, len(books) - BOOKS_SHOWN)}
+
+
 def _describe(selection: Selection, snapshot: Snapshot) -> dict[str, Any]:
     books = selected(snapshot, selection)
     return {
         "count": len(books),
-        "books": book_rows(books.first(BOOKS_SHOWN).tolist()),
-        "more": max(0, len(books) - BOOKS_SHOWN),
+        **first_few(books),
         "common_tags": [facet.tag for facet in top_tags(snapshot, books, 10)],
     }

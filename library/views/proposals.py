@@ -97,14 +97,14 @@ def review_tag(request: HttpRequest) -> HttpResponse:
         return TemplateResponse(request, "proposals/refused.html", context, status=400)
     shown = [candidate.book for candidate in screen.candidates]
     # Not in the read above: Redis would be asked after its slow part.
-    books, tags = read(lambda snapshot: (Book.objects.in_bulk(shown), snapshot.tags_on(shown)))
+    books = _with_shared_tags(shown)
     # A refused form keeps its ticks.
     chosen = dict.fromkeys(form.shown, False) | dict.fromkeys(form.ticked, True)
     context = {
         "tag": screen.reach.tag,
         "screen": screen,
         "rows": [
-            Row(books[book], split_status(tags[book])[0], reason, is_likely, chosen.get(book, is_likely))
+            Row(*books[book], reason, is_likely, chosen.get(book, is_likely))
             for book, is_likely, reason in screen.candidates
             if book in books
         ],
@@ -144,6 +144,12 @@ def list_rejections(request: HttpRequest) -> HttpResponse:
             messages.error(request, "Tick some books first.")
         return redirect(_same_page(request))
     page = page_of(request, rejected, SCREEN_SIZE)
-    books, tags = read(lambda snapshot: (Book.objects.in_bulk(list(page)), snapshot.tags_on(list(page))))
-    rows = [Row(books[book], split_status(tags[book])[0], "", False, False) for book in page if book in books]
+    books = _with_shared_tags(list(page))
+    rows = [Row(*books[book], "", False, False) for book in page if book in books]
     return TemplateResponse(request, "proposals/rejections.html", {"tag": tag, "page": page, "rows": rows})
+
+
+def _with_shared_tags(ids: list[int]) -> dict[int, tuple[Book, list[str]]]:
+    """Loads those of the books that exist, each with its tags but not the reader's status."""
+    books, tags = read(lambda snapshot: (Book.objects.in_bulk(ids), snapshot.tags_on(ids)))
+    return {book.id: (book, split_status(tags[book.id])[0]) for book in books.values()}

@@ -16,11 +16,9 @@ from library.journal.reading import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Role
 from library.operations import rules
-from library.search.results import book_rows
+from library.views.bulk import first_few
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm
-
-BOOKS_SHOWN = 5
 
 
 def _the_list(*_: object) -> str:
@@ -52,12 +50,7 @@ def make(request: HttpRequest) -> HttpResponse:
 
     def preview(snapshot: Snapshot) -> dict[str, Any]:
         reach = form.reach(snapshot)
-        return {
-            "reach": reach,
-            "shown": form.shown(reach.books),
-            "books": book_rows(reach.books.first(BOOKS_SHOWN).tolist()),
-            "more": max(0, len(reach.books) - BOOKS_SHOWN),
-        }
+        return {"reach": reach, "shown": form.shown(reach.books), **first_few(reach.books)}
 
     if request.method == "POST" and form.was_previewed():
         try:
