@@ -60,19 +60,16 @@ def list_tags(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
 
 @requires(Role.READER)
 def complete(request: HttpRequest) -> HttpResponse:
-    """Completes the first of up to three texts that any tag contains. `exact` marks the tag that the text names."""
+    """Completes what is typed in a box for one tag. `exact` marks the tag that the text names."""
 
     def offers(snapshot: Snapshot) -> list[dict[str, object]]:
-        for typed in request.GET.getlist("q")[:3]:
-            if found := complete_tag(snapshot, typed):
-                named = vocabulary_at(snapshot).resolve(typed)
-                return [
-                    {"tag": tag, "count": count, "query": str(Tag(tag)), "exact": identity(tag) == named}
-                    for tag, count in found
-                ]
-        return []
+        named = vocabulary_at(snapshot).resolve(typed := request.GET["q"])
+        return [
+            {"tag": tag, "count": count, "query": str(Tag(tag)), "exact": identity(tag) == named}
+            for tag, count in complete_tag(snapshot, typed)
+        ]
 
-    return JsonResponse({"tags": read(offers)})
+    return JsonResponse({"tags": read(offers) if "q" in request.GET else []})
 
 
 @requires(Role.READER)
