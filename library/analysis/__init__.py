@@ -1,1 +1,1 @@
-"""What can be worked out from the catalogue: similar books, suggestions, duplicates and insights."""
+"""What can be worked out from the catalogue: proposals, similar books, suggestions, duplicates and insights."""

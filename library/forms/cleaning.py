@@ -21,7 +21,7 @@ class CleaningForm(ActionForm):
     explanation = ""
     takes_away = False
     needs_existing_tags = True
-    # Imports do not bring back what an edit took off a book.
+    # EDIT instead, where imports must not bring back what the change takes off a book.
     kind = Change.Kind.ORGANISING
 
     def __init__(self, selection: TagSelection, data: Any) -> None:

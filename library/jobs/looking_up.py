@@ -60,6 +60,7 @@ def in_order(questions: dict[int, Question]) -> list[int]:
 
 
 def look_up(run: Run, books: list[int]) -> Iterator[Progress]:
+    """Fills the books' empty fields from Open Library, saving after each batch."""
     edits, asker = OwnEdits(), Asker(run, len(books))
     for done in range(run.bookmark.get("done", 0), len(books), asking.ISBNS_AT_ONCE):
         batch = books[done : done + asking.ISBNS_AT_ONCE]

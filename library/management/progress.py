@@ -23,7 +23,7 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def run_visibly(description: str, steps: Iterable[tuple[int, int]]) -> None:
-    """Does a job's work in the foreground, as in `run_visibly("Looking up", look_up(Run()))`."""
+    """Does a job's work in the foreground, as in `run_visibly("Looking up", look_up(Run(), books))`."""
     with progress_bar(description) as show:
         for done, total in steps:
             show(done, total)

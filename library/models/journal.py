@@ -20,7 +20,8 @@ class Catalogue(models.Model):
     stamp = models.CharField(max_length=24, blank=True)
     # Ids are never used twice, so that old links and history cannot lead to another book.
     highest_book = models.BigIntegerField(default=0)
-    # Changes whenever a Link does, so that each process can keep them all in memory.
+    # Changes with a Link, so that each process can keep them all in memory. To renew cached pages, it also changes
+    # with the accounts' names and the installation's.
     links_stamp = models.CharField(max_length=24, default=new_token)
     # Whose readings the command line means. The first administrator's account takes this name.
     owner_reader = models.CharField(max_length=24, default=new_token)
@@ -38,7 +39,7 @@ class Change(models.Model):
     class Kind(models.TextChoices):
         EDIT = "edit"
         IMPORT = "import"
-        ORGANISING = "organising"  # merges, aliases, nesting and shelves
+        ORGANISING = "organising"  # merged tags, aliases, nesting, shelves, rules, blocks and dismissals
         LOOK_UP = "look-up"
         UNDO = "undo"
 

@@ -1,1 +1,1 @@
-"""The writes that pages, the admin, the API and commands share. Each one is a change in the journal."""
+"""The writes that pages, the admin, the API and commands share. Those to the catalogue go through the journal."""

@@ -13,7 +13,7 @@ from library.operations.installation import name_installation
 
 def setup_token() -> str | None:
     """The token of the one-time link, or None once there is an administrator."""
-    if _has_owner():
+    if _has_an_administrator():
         return None
     Catalogue.objects.filter(setup_token="").update(setup_token=new_token())
     return Catalogue.objects.get().setup_token
@@ -21,7 +21,7 @@ def setup_token() -> str | None:
 
 def check_setup_token(token: str) -> None:
     expected = Catalogue.objects.get().setup_token
-    if not expected or _has_owner() or not secrets.compare_digest(token.encode(), expected.encode()):
+    if not expected or _has_an_administrator() or not secrets.compare_digest(token.encode(), expected.encode()):
         raise NotFound("This link has been used, or is not the one that Booktags printed when it started.")
 
 
@@ -63,9 +63,9 @@ def _save_under_a_free_name(account: Account) -> None:
 
 
 def _check_an_administrator_is_left() -> None:
-    if not _has_owner():  # Two of them can remove each other at the same moment.
+    if not _has_an_administrator():  # Two of them can remove each other at the same moment.
         raise InvalidInput("That would leave no administrator, so nothing was changed.")
 
 
-def _has_owner() -> bool:
+def _has_an_administrator() -> bool:
     return Account.objects.filter(role=Role.ADMINISTRATOR, is_active=True).exists()

@@ -15,7 +15,7 @@ Values = dict[str, Any]
 
 
 def joined_fields(kept: Values, other: Values) -> Values:
-    """Takes and gives a book's values as JSON. Those with room for both may have outgrown their field's rule."""
+    """Joins two books' values, as JSON. Those with room for both may have outgrown their field's rule."""
     other = other | {"authors": _further_authors(kept["authors"], other["authors"])}
     values = {name: _joined(name, kept[name], other[name]) for name in book_fields.SHARED}
     if is_untitled(kept["title"]) and not is_untitled(other["title"]):
@@ -31,7 +31,7 @@ def joined_fields(kept: Values, other: Values) -> Values:
 
 
 def joined_reading(kept: Values, other: Values) -> Values:
-    """The same for one reader's values."""
+    """Joins one reader's values for the two books. The furthest status wins."""
     values = {name: _joined(name, kept[name], other[name]) for name in book_fields.PERSONAL}
     return values | {"status": min(kept["status"], other["status"], key=FURTHEST_FIRST.index)}
 

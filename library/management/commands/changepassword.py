@@ -7,7 +7,7 @@ from library.models import Account
 
 
 class Command(changepassword.Command):
-    """Django's own command, which takes a name only in its exact case."""
+    """Takes the name in any case, where Django's own command wants it exact."""
 
     def handle(self, *args: Any, **options: Any) -> Any:
         with suppress(Account.DoesNotExist):
