@@ -51,7 +51,7 @@ def start_if_possible(account: Account | None, books: list[int]) -> None:
 
 
 def look_ups() -> JobQuerySet:
-    return Job.objects.filter(kind=f"{__name__}.{look_up.__name__}")
+    return queue.jobs_of(look_up)
 
 
 def in_order(books: list[int]) -> list[int]:
@@ -61,6 +61,7 @@ def in_order(books: list[int]) -> list[int]:
 
 
 def look_up(run: Run, books: list[int]) -> Iterator[Progress]:
+    """Fills the books' empty fields from Open Library, saving after each batch."""
     edits, asker = OwnEdits(), Asker(run, len(books))
     for done in range(run.bookmark.get("done", 0), len(books), asking.ISBNS_AT_ONCE):
         batch = books[done : done + asking.ISBNS_AT_ONCE]
