@@ -4,14 +4,9 @@ import { element } from "./dom.js";
 let lists = 0;
 const nameOf = (match) => match.tag ?? match.name;
 const keyOf = (match) => match?.address ?? match?.query;
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+export const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 // `typed()` gives the texts to try completing, best first; `choose(match)` takes the one that was picked.
-export function completeTags(input, url, typed, choose) {
-  const ask = async (texts, signal) => (await (await fetch(`${url}?${new URLSearchParams(texts)}`, { signal })).json()).tags;
-  complete(input, "Tags", ask, typed, choose);
-}
-
 // `ask` resolves to the matches. Each has a `tag` or a `name`, and may have a `count`, a `detail` and a `group`.
 export function complete(input, label, ask, typed, choose) {
   const list = element("div", { id: `completions-${++lists}`, class: "completions", role: "listbox", "aria-label": label });

@@ -5,6 +5,12 @@ export function element(name, attributes = {}, ...children) {
   return made;
 }
 
+// The Undo button of an earlier message no longer stands for what was done last.
+export const dropEarlierUndos = () => document.querySelectorAll(".outcome .undo, #messages > *").forEach((old) => old.remove());
+
+export const selectedText = (count, most, elsewhere) =>
+  `${count} selected${count < most ? "" : ", the most at once"}${elsewhere ? ` (${elsewhere} on other pages)` : ""}`;
+
 function offerSigningIn() {
   const link = element("a", { class: "button primary", href: `/accounts/login/?${new URLSearchParams({ next: location.pathname + location.search })}` }, "Sign in");
   const notice = element("div", { id: "signed-out", class: "notice warning" }, element("p", {}, "Your session has ended."), link);

@@ -1,5 +1,5 @@
 // Saves a status or stars as they are pressed. The press shows at once, and is taken back if it cannot be saved.
-import { element, fetchHtml } from "./dom.js";
+import { dropEarlierUndos, element, fetchHtml } from "./dom.js";
 import { refresh } from "./refresh.js";
 import { inTurn } from "./tag-editor.js";
 
@@ -51,8 +51,7 @@ function save(button, action) {
   note.append(outcome);
 
   inTurn(async () => {
-    // The Undo button of an earlier message no longer stands for what was done last.
-    document.querySelectorAll(".outcome .undo, #messages > *").forEach((old) => old.remove());
+    dropEarlierUndos();
     note.querySelector(`[data-group="${group.id}"]`)?.remove();
     try {
       const answer = await fetchHtml(form.action, { method: "POST", body });

@@ -1,5 +1,5 @@
 // Remembers ticked books across pages and searches, for as long as the tab is open.
-import { element, fetchHtml } from "./dom.js";
+import { element, fetchHtml, selectedText } from "./dom.js";
 import { dropDeletedBooks } from "./refresh.js";
 
 // They travel in a URL, which has room for about this many.
@@ -50,8 +50,7 @@ function showSelection() {
     button.disabled = isTooMany || picked.size < button.dataset.needs;
     button.textContent = isTooMany ? `Compare up to ${button.dataset.most}` : "Compare";
   }
-  form.querySelector("[data-picked-count]").textContent =
-    `${picked.size} selected${picked.size < MOST ? "" : ", the most at once"}${elsewhere.length ? ` (${elsewhere.length} on other pages)` : ""}`;
+  form.querySelector("[data-picked-count]").textContent = selectedText(picked.size, MOST, elsewhere.length);
   form.hidden = !picked.size;
   form.classList.add("active");
   sessionStorage.setItem("picked", JSON.stringify([...picked]));

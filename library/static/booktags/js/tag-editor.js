@@ -1,6 +1,6 @@
 // Saves a book's tags as they are added and removed, on its page and in the list.
 // An editor opens and closes without asking the server, so where a key goes never depends on when an answer arrives.
-import { element, fetchHtml } from "./dom.js";
+import { dropEarlierUndos, element, fetchHtml } from "./dom.js";
 import { morph, refresh } from "./refresh.js";
 import { fill, tagInput } from "./tag-input.js";
 
@@ -44,8 +44,7 @@ function enhance(editor, url) {
   const outcome = editor.querySelector(".outcome");
 
   async function save(action, tags) {
-    // The Undo button of an earlier message no longer stands for what was done last.
-    document.querySelectorAll(".outcome .undo, #messages > *").forEach((old) => old.remove());
+    dropEarlierUndos();
     const body = new URLSearchParams([...tags.map((tag) => [action, tag]), ["csrfmiddlewaretoken", input.form.csrfmiddlewaretoken.value]]);
     try {
       show(editor, await fetchHtml(url, { method: "POST", body }), [".chips", ".suggestions", ".outcome"]);

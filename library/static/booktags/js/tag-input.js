@@ -1,10 +1,9 @@
 // A box for one tag's name. Tab fills in a completion, and a note says what Enter will do.
-import { completeTags } from "./completion.js";
+import { complete, plain } from "./completion.js";
 import { element } from "./dom.js";
 
 const COMMA = /(?<!\d),|,(?!\d)|[，、،]/; // but not that of 20,000
 const IF_NEW = { add: "Enter creates a new tag.", remove: "No book has this tag." };
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const partsOf = (text) => [...new Set(text.split(COMMA).map((part) => part.trim()).filter(Boolean))];
 
 // The tag that starts with the text, or else has a word that does. The name of a tag is complete already.
@@ -64,6 +63,7 @@ export function tagInput(input, url, take, action) {
     take(partsOf(typed()));
   });
   if (action) input.after(note);
-  completeTags(input, url, () => [typed()], ({ tag }) => take([tag]));
+  const ask = async (texts, signal) => (await (await fetch(`${url}?${new URLSearchParams(texts)}`, { signal })).json()).tags;
+  complete(input, "Tags", ask, () => [typed()], ({ tag }) => take([tag]));
   showNote();
 }

@@ -1,5 +1,5 @@
 // Remembers ticked tags across pages, searches and live refreshes, for as long as the tab is open.
-import { element } from "./dom.js";
+import { element, selectedText } from "./dom.js";
 
 // They travel in a URL, which has room for about this many.
 const MOST = 400;
@@ -16,7 +16,7 @@ function show(ticked = remembered()) {
   form.querySelectorAll('[name="tag"]').forEach((input) => input.remove());
   form.append(...elsewhere.map((value) => element("input", { type: "hidden", name: "tag", value })));
   for (const button of form.querySelectorAll("button")) button.disabled = !isAll && !ticked.size;
-  const count = `${ticked.size} selected${ticked.size < MOST ? "" : ", the most at once"}${elsewhere.length ? ` (${elsewhere.length} on other pages)` : ""}`;
+  const count = selectedText(ticked.size, MOST, elsewhere.length);
   form.querySelector("[data-ticked-count]").textContent = isAll ? "All pages selected" : count;
   sessionStorage.setItem(keyOf(form.dataset.list), JSON.stringify([...ticked]));
 }
