@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from library import sql, text
 from library.analysis.insights import last_years
 from library.index import packed
-from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.query.tree import Added, Exactly, Query, Range, Tag
 from library.search import columns, readings
-from library.search.matching import matching, matching_each
+from library.search.field_facets import top_values
+from library.search.matching import matching
 
 FINISHED = Tag("read")
 RATED = Range("rating", 0, None)
@@ -54,7 +53,7 @@ def your_reading(snapshot: Snapshot, query: Query) -> YourReading:
         years=_by_year(days, pages),
         without_pages=int(np.isnan(pages[np.unique(days.books)]).sum()),
         ratings=_by_stars(ratings),
-        authors=_top_authors(snapshot, finished),
+        authors=[(Exactly("author", name), n) for name, n in top_values(snapshot, finished, MOST_BARS)["author"]],
         tags=tags,
     )
 
@@ -73,19 +72,6 @@ def _by_stars(ratings: readings.Values) -> list[tuple[Range, int]]:
     ranges = [Range("rating", stars, min(5, round(stars + 0.99, 2))) for stars in range(5, -1, -1)]
     counts = [(stars, len(ratings.between(stars.low, stars.high))) for stars in ranges]
     return [(stars, books) for stars, books in counts if stars.low or books]
-
-
-def _top_authors(snapshot: Snapshot, books: BookSet) -> list[tuple[Exactly, int]]:
-    """SQL picks the most common spellings, and a search then counts each, taking in the name's other cases."""
-    subquery, parameters = sql.subquery(books.ids.tolist())
-    common = sql.rows(
-        f"SELECT item.value FROM library_book book, {sql.items_of('authors')} WHERE book.id IN ({subquery}) "
-        "GROUP BY item.value ORDER BY count(*) DESC, min(book.id), item.value LIMIT %s",
-        [*parameters, 2 * MOST_BARS],
-    )
-    authors = list({text.caseless(name): Exactly("author", name) for (name,) in reversed(common)}.values())
-    counts = [len(books & theirs) for theirs in matching_each(snapshot, authors)]
-    return sorted(zip(authors, counts, strict=True), key=lambda bar: (-bar[1], text.plain(bar[0].value)))[:MOST_BARS]
 
 
 def _best_rated_tags(snapshot: Snapshot, ratings: readings.Values) -> list[RatedTag]:

@@ -16,7 +16,7 @@ from library.analysis.evidence.model_files import PINS, REPOSITORY, REVISION, sh
 from library.analysis.evidence.sentences import can_run_here, sentence_model
 from library.errors import BooktagsError
 from library.jobs import queue
-from library.jobs.runs import Progress, Run
+from library.jobs.runs import Progress, Run, Waiting
 from library.journal.head import write_lock
 from library.models import Account
 
@@ -61,7 +61,7 @@ def fetch_model(run: Run) -> Iterator[Progress]:
         # In a thread, so that other jobs get their turns while the hub is slow. A daemon never holds up Ctrl-C.
         threading.Thread(target=_download, args=(fetched, outcome), daemon=True).start()
         while not wait([outcome], timeout=0.1).done:
-            yield Progress(min(_bytes_in(fetched), SIZE), SIZE)
+            yield Waiting(min(_bytes_in(fetched), SIZE), SIZE)
         outcome.result()
         for name, pin in PINS.items():
             if sha256_of(fetched / name) != pin.sha256:

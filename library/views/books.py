@@ -23,7 +23,7 @@ from library.models import Book, Change, Role
 from library.models.books import get_book
 from library.operations.books import delete_books
 from library.search.readings import mean_ratings
-from library.search.results import HIGHEST_ID, book_rows
+from library.search.results import book_rows
 from library.search.series import series_around
 from library.tags import split_status
 from library.web import addresses
@@ -138,6 +138,5 @@ def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
 @never_cache
 def deleted_books(request: HttpRequest) -> HttpResponse:
     """Says which of these books no longer exist, for an open list that holds on to some outside its result."""
-    numbers = map(whole_number, request.GET.get("among", "").split())
-    ids = {book for book in numbers if book and 0 < book < HIGHEST_ID}
+    ids = set(filter(None, map(whole_number, request.GET.get("among", "").split())))
     return JsonResponse({"deleted": sorted(ids - {book.id for book in book_rows(list(ids))})})
