@@ -16,8 +16,8 @@ from library.errors import InvalidInput
 from library.formats.recognition import open_file
 from library.models import Entry
 from library.tags import STATUSES
-from library.transfer.importing.preview import preview
 from tests.support.catalogue import all_books, import_file
+from tests.support.importing import preview
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 CASES = Path(__file__).with_name("imports")

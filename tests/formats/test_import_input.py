@@ -12,8 +12,8 @@ from library.formats import files, values
 from library.formats.recognition import open_file
 from library.models import Book, Entry
 from library.operations.books import edit_book
-from library.transfer.importing.preview import preview
 from tests.support.catalogue import add, all_books, import_file, tags_of
+from tests.support.importing import preview
 
 GOODREADS = "Book Id,Title,Bookshelves,Exclusive Shelf\n"
 

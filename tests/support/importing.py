@@ -4,7 +4,15 @@ from dataclasses import replace
 
 from library.formats.recognition import open_file
 from library.transfer.importing.importer import import_books
-from library.transfer.importing.preview import preview
+from library.transfer.importing.preview import preview_batches
+from library.transfer.importing.report import Report
+
+
+def preview(book_file, account=None):
+    report = Report()
+    for _ in preview_batches(account, book_file, report):
+        pass
+    return report
 
 
 def previewed_and_imported(path, content, account=None):

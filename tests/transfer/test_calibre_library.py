@@ -12,8 +12,8 @@ from library.formats.images import as_cover
 from library.formats.recognition import open_file
 from library.models import Book, Cover
 from library.operations.books import edit_book
-from library.transfer.importing.preview import preview
 from tests.support.catalogue import all_books, import_file
+from tests.support.importing import preview
 
 LIBRARY = """
 CREATE TABLE books (id, title, pubdate, timestamp, uuid, series_index, path);

@@ -24,13 +24,6 @@ from library.transfer.importing.sources import Source
 FIRST_PLANNED_ID = 2**40
 
 
-def preview(book_file: BookFile, account: Account | None = None) -> Report:
-    report = Report()
-    for _ in preview_batches(account, book_file, report):
-        pass
-    return report
-
-
 def preview_batches(account: Account | None, book_file: BookFile, report: Report) -> Iterator[Batch]:
     """Yields each batch once it is planned and counted in `report`."""
     source, edits, seen = Source.of(book_file), OwnEdits(), Seen()
