@@ -11,7 +11,7 @@ from library import book_fields, tags, text
 from library.book_fields import rules, spellings
 from library.book_fields.field import Kind
 from library.errors import InvalidInput
-from library.formats import cells, headers, statuses, values
+from library.formats import headers, statuses, values
 from library.formats.values import DateOrder
 
 T = TypeVar("T")
@@ -168,19 +168,6 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     return record
 
 
-def from_cells(by_field: dict[str, str]) -> dict[str, Any]:
-    """Picks the filled cells of a table's row that are book fields, in the shape that `Raw` takes."""
-    fields: dict[str, Any] = {name: cell for name in book_fields.NAMES if (cell := by_field.get(name))}
-    for name in _LISTS:
-        if name in fields:
-            fields[name] = cells.split(fields[name], ";")
-    if "read" in fields:
-        fields["read"] = values.days_finished(by_field["read"])
-    if "isbn" in fields:
-        fields["isbn"] = [fields["isbn"]]
-    return fields
-
-
 def _keep_columns(record: Record, raw: Raw) -> None:
     """Sorts the filled columns into private, personal and the book's. Our own exports' `extra` is all the book's."""
     exported = cast(dict[str, str], raw.fields.get("extra") or {})
@@ -220,7 +207,6 @@ def _source_id(typed: str) -> str:
 
 
 # Worked out once, since `checked` runs for every row of a file.
-_LISTS = [each.name for each in book_fields.FIELDS if each.kind is Kind.LIST]
 _DATES = [each.name for each in book_fields.FIELDS if each.kind is Kind.DATE]
 CHECKS: dict[str, Callable[[Any], Any]] = {
     each.name: _first_valid_isbn if each.kind is Kind.ISBN else each.from_text

@@ -7,8 +7,8 @@ from typing import Any
 from library import book_fields
 from library.book_fields.field import Kind
 from library.errors import InvalidInput
-from library.formats import cells, json_text
-from library.formats.records import Raw, from_cells
+from library.formats import cells, json_text, values
+from library.formats.records import Raw
 from library.formats.tables import Row, TableFormat
 
 COLUMNS = ("id", *book_fields.NAMES, "source_id", "tags", "other_source_ids")
@@ -30,7 +30,12 @@ def row_of(book: dict[str, Any]) -> list[object]:
 
 def _read(row: Row) -> Raw:
     book = {name: cells.unguarded(cell) for name in COLUMNS if (cell := row[name])}
-    fields = from_cells(book)
+    fields: dict[str, Any] = {name: book[name] for name in book_fields.NAMES if name in book}
+    for name in _LISTS:
+        if name in fields:
+            fields[name] = values.days_finished(book[name]) if name == "read" else cells.split(book[name], ";")
+    if "isbn" in fields:
+        fields["isbn"] = [fields["isbn"]]
     fields["added"] = "" if "id" in book else None  # An exported book may have none; a row added by hand gets today's.
     if "extra" in fields:
         fields["extra"] = _extra(fields["extra"])
