@@ -23,7 +23,7 @@ class Deletions:
         never_added = None
         for book, values in _since_last_empty(entries):
             if never_added is None:
-                added = Entry.objects.filter(change__in=sql.any_of(undone or {0})).values_list("tagging__created")
+                added = Entry.objects.filter(change__in=sql.any_of(undone)).values_list("tagging__created")
                 never_added = {book for (books,) in added for book in books or ()}
             signature = Signature.of(values, values["source_ids"], book)
             if book not in never_added and SourceId.DEMO not in signature.sources:

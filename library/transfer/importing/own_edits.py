@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 
 from library import sql
 from library.index.snapshot import Snapshot
@@ -15,6 +15,14 @@ from library.models import Book, Catalogue, Change, Entry
 from library.models.books import name_key
 from library.models.readings import split_name
 from library.transfer.importing.deletions import Deletions
+
+M = TypeVar("M", bound=Model)
+
+
+def without_changes(rows: QuerySet[M], changes: set[int]) -> QuerySet[M]:
+    """Leaves out the rows that belong to these changes."""
+    # On PostgreSQL an empty `any_of` is NULL, and NOT IN (NULL) leaves no rows.
+    return rows.exclude(change__in=sql.any_of(changes or {0}))
 
 
 class OwnEdits:
@@ -39,7 +47,7 @@ class OwnEdits:
         if Catalogue.objects.filter(owner_reader=self._reader).exists():
             theirs |= Q(change__username="")  # the command line
         entries = Entry.objects.filter(theirs, change__kind=Change.Kind.IMPORT)
-        standing = entries.exclude(change__in=sql.any_of(Undos().undone() or {0}))
+        standing = without_changes(entries, Undos().undone())
         return {int(book) for books in standing.values_list("books", flat=True) for book in books.split()}
 
     def catch_up(self, snapshot: Snapshot) -> None:
@@ -52,7 +60,7 @@ class OwnEdits:
 
     def _note_edits(self, since: QuerySet[Entry], snapshot: Snapshot) -> None:
         undone = Undos().undone()
-        entries = since.filter(change__kind=Change.Kind.EDIT).exclude(change__in=sql.any_of(undone or {0}))
+        entries = without_changes(since.filter(change__kind=Change.Kind.EDIT), undone)
         renames = []
         rows = entries.order_by("revision").values_list(sql.member("records", "edited"), flat=True)
         for edited in rows.iterator(100):
