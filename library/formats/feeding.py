@@ -71,7 +71,8 @@ def _add_statuses(raw: Raw, header: str, wordings: list[str]) -> None:
         if statuses.meant_by(header) and (answer := column_key(wording)) in judging.YES | judging.NO:
             wording = header if answer in judging.YES else ""
         status = statuses.meant_by(wording)
-        raw.status = raw.status or status or raw.status
+        if status and not raw.status:
+            raw.status = status
         tags.append(status or wording)
     raw.tags = tags
 

@@ -184,7 +184,8 @@ class Mapping:
         return feeds
 
     def _is_read_by_the_format(self, header: str) -> bool:
-        return self._has_reader and self._fixed.get(header, "added") != "added"
+        """Whether the format's own reader takes the column. The date added is always left to the mapping."""
+        return self._has_reader and header in self._fixed and self._fixed[header] != "added"
 
     def _separator(self, header: str) -> str:
         fixed = _for_header(self.profile.separators, header) or ""
@@ -193,7 +194,8 @@ class Mapping:
         return fixed or (self.tallies[header].separator() if self.usual[header] in _TAGS else "")
 
     def _scale(self, header: str) -> int:
-        fixed = self.profile.rating_scale or 5 * self._has_reader if self._fixed.get(header) == "rating" else 0
+        of_the_format = self.profile.rating_scale or (5 if self._has_reader else 0)
+        fixed = of_the_format if self._fixed.get(header) == "rating" else 0
         return self._options.rating_scale or fixed or rating_scales.detected(header, self.tallies[header].scales)
 
 

@@ -29,7 +29,7 @@ def export(query: Query, file_format: str, *, with_extra: bool = True) -> Iterat
 
     def load(batch: list[int]) -> list[Exported]:
         with acting_as(reader):  # A download goes on after its request has been answered.
-            return read(partial(_kept_apart, ids=batch, with_extra=with_extra))
+            return read(partial(_with_all_source_ids, ids=batch, with_extra=with_extra))
 
     batches = (ids[i : i + BOOKS_PER_BATCH].tolist() for i in range(0, len(ids), BOOKS_PER_BATCH))
     return FORMATS[file_format](map(load, batches))
@@ -66,7 +66,8 @@ def exported(snapshot: Snapshot, ids: list[int], *, with_extra: bool = False) ->
     ]
 
 
-def _kept_apart(snapshot: Snapshot, ids: list[int], with_extra: bool) -> list[Exported]:
+def _with_all_source_ids(snapshot: Snapshot, ids: list[int], with_extra: bool) -> list[Exported]:
+    """Gives books as a file holds them: with every source id, and a made-up one where an import would join two."""
     books, twins = exported(snapshot, ids, with_extra=with_extra), twin_ids(ids)
     by_id: dict[int, Exported] = {
         book["id"]: book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books

@@ -42,7 +42,9 @@ def description(title: str, summary: str) -> str:
 
 
 def series(title: str, name: str) -> dict[str, Any]:
-    return values.numbered_series(name) or {"series": name} if name else values.series_in_title(title)
+    if not name:
+        return values.series_in_title(title)
+    return values.numbered_series(name) or {"series": name}
 
 
 def first_name_first(name: str) -> str:

@@ -32,8 +32,9 @@ def whole(field: Field, leaving: str = "") -> str:
     return " ".join(value.strip() for code, value in field.subfields if not code.isdigit() and code not in leaving)
 
 
-def first(field: Field, codes: str) -> str:
-    return next((bare(value) for code, value in field.subfields if code and code in codes), "")
+def first(field: Field, code: str) -> str:
+    """The first subfield with this code, without its closing punctuation, or nothing."""
+    return bare(field.get(code) or "")
 
 
 def title(field: Field) -> str:
