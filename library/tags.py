@@ -70,6 +70,7 @@ def split_status(spellings: list[str]) -> tuple[list[str], str]:
 
 
 def clean(typed: str) -> str:
+    """Gives the spelling to store for typed text, or raises InvalidInput."""
     spelling = visible(typed) if len(typed) <= text.LONGEST_LINE else typed
     if not spelling:
         raise InvalidInput("A tag cannot be only invisible characters." if typed.strip() else "A tag cannot be empty.")

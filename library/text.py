@@ -90,6 +90,7 @@ def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
 
 
 def one_line(text: str) -> str:
+    """The text in NFC and fit to store, with white space trimmed and collapsed."""
     return " ".join(normalized("NFC", text if bounded(text).isprintable() else storable(text)).split())
 
 
@@ -99,6 +100,7 @@ def lines(text: str) -> Iterator[str]:
 
 
 def caseless(text: str) -> str:
+    """The text on one line and case-folded, with its accents. `upgrading/twins` reads old tags by this."""
     return normalized("NFC", one_line(text).casefold())
 
 

@@ -1,4 +1,4 @@
-"""Names for the language codes in Calibre's and Gutenberg's files."""
+"""English names for the language codes that files and Open Library give."""
 
 import re
 from functools import lru_cache

@@ -1,1 +1,1 @@
-"""Open Library's answers to checked values, without knowing the database. Callers keep the pace."""
+"""Asks Open Library and turns its answers into checked values, without knowing the database. Callers keep the pace."""

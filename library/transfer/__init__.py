@@ -1,1 +1,1 @@
-"""Moving books in and out: importing, exporting, backups and the demo."""
+"""Moving books in and out: importing, scanning, look-ups, exporting, backups, upgrades and the demo."""

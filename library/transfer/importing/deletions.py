@@ -12,7 +12,10 @@ from library.transfer.importing.signatures import Signature
 
 
 class Deletions:
-    """Leaves out the demo's books, those whose adding was undone, and all from before the catalogue was last empty."""
+    """The signatures of deleted books.
+
+    It leaves out the demo's books, those whose adding was undone, and all from before the catalogue was last empty.
+    """
 
     def __init__(self) -> None:
         self.books: dict[int, Signature] = {}

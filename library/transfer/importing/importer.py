@@ -327,7 +327,10 @@ def _merge_reading(
     *,
     knows_book: bool,
 ) -> bool:
-    """Follows the source in the importing reader's reading, and says whether that changed."""
+    """Follows the source in the importing reader's reading, and says whether that changed.
+
+    `Merge` explains `rivals` and `knows_book`. Callers pass `list` for no rivals.
+    """
     reading, said = draft.readings.of(book.id, draft.snapshot.reader), source.says(record)
     if not (any(said.values()) or record.values.get("read") or reading["last_imported"]):
         return False

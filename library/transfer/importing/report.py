@@ -1,3 +1,5 @@
+"""The counts, problems and details of an import or its preview."""
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 

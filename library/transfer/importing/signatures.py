@@ -20,6 +20,8 @@ TRAIT_FIELDS = (*_TEXTS, *_NUMBERS, "authors", "extra")
 
 @dataclass
 class Signature:
+    """A stored book, or a file's record, as matching sees it. A record has no `book` until it becomes a new one."""
+
     isbn: str
     name_key: int
     source_ids: list[str] = field(default_factory=list)
@@ -39,6 +41,7 @@ class Signature:
 
     @property
     def is_unwanted(self) -> bool:
+        """Whether the book was deleted outright, and not by a merge."""
         return self.is_deleted and not self.merged_into
 
     @property

@@ -14,11 +14,13 @@ from library.transfer.importing.signatures import Signature
 
 
 def first_source_ids(books: list[int]) -> dict[int, str]:
+    """The oldest source id of each book that has one, passing over those that stand for an ISBN."""
     ids = SourceId.objects.filter(book_id__in=sql.any_of(books)).exclude(name__startswith=SourceId.of_isbn(""))
     return dict(ids.order_by("-id").values_list("book_id", "name"))
 
 
 def twin_ids(books: list[int]) -> dict[int, str]:
+    """Makes up a source id for each of these books that an import would take for an older one."""
     older = Book.objects.filter(id__lt=OuterRef("id"))
     same_name, same_isbn = older.filter(name_key=OuterRef("name_key")), older.filter(isbn=OuterRef("isbn"))
     suspects = _signatures(Q(id__in=sql.any_of(books)) & (Exists(same_name) | ~Q(isbn="") & Exists(same_isbn)))
