@@ -38,7 +38,7 @@ class Row:
     def numbered_id(self, source: str, column: str) -> str:
         number = re.sub(r"[.,]00?$|[,.' \xa0\u202f](?=\d{3})", "", self[column])
         if re.fullmatch(r"[\d.,]+E\+?\d+", number, re.IGNORECASE):
-            self.problems.append(f"A spreadsheet has damaged the id “{self[column]}”. It was left out.")
+            self.problems.append(f"A spreadsheet has damaged the id “{text.shortened(self[column])}”. It was left out.")
             return ""
         return f"{source}:{number.lstrip('0') or 0}" if number else ""
 

@@ -38,7 +38,9 @@ def day(typed: str, order: DateOrder | None) -> date | None:
         elif match := _YEAR_LAST.fullmatch(value):
             first, second = int(match[1]), int(match[3])
             if not (order := _order_shown_by(value) or order) and first != second:
-                raise InvalidInput(f"The date “{value}” could be day or month first: choose the date order.")
+                raise InvalidInput(
+                    f"The date “{text.shortened(value)}” could be day or month first: choose the date order."
+                )
             return date(_full_year(match[4]), *((second, first) if order == "dmy" else (first, second)))
         elif match := _DAY_THEN_MONTH.fullmatch(value.lower()) or _MONTH_THEN_DAY.fullmatch(value.lower()):
             return date(_full_year(match["y"]), _MONTHS.index(match["m"][:3]) + 1, int(match["d"]))

@@ -235,6 +235,16 @@ def test_a_message_never_quotes_what_cannot_be_stored(load, tmp_path):
     assert (report.problems[0][1][:3], open_file(tmp_path / "books").kept) == ("“x”", ["k"])
 
 
+def test_a_date_that_could_be_either_way_round_is_quoted_short_and_storable(load):
+    [(_, problem)] = load('{"title": "A", "added": "4/2/2024 \\ud800\\u0000' + "x" * 5000 + '"}').problems
+    assert problem.startswith(f"The date “4/2/2024 {'x' * 48}…” could be day or month first")
+
+
+@pytest.mark.parametrize("cells", ["{},Herbert", "Herbert,{}"])
+def test_a_far_too_long_name_in_a_calibre_catalogue_costs_no_book(load, cells):
+    assert load(f"title,authors,author_sort\nDune,{cells.format('x' * 60_000)}\nEmma,Austen,Austen\n").new == 2
+
+
 def test_a_status_that_is_just_a_tag_in_the_file_does_not_undo_a_change_made_here(load):
     add("Dune", "to-read")
     load('{"title": "Dune", "tags": ["to-read"]}')

@@ -26,7 +26,7 @@ _NO_DATE = re.compile(
 
 
 def known_authors(names: list[str]) -> list[str]:
-    return [name for name in names if text.plain(name).strip() not in _NO_AUTHOR]
+    return [name for name in names if text.plain(name[: text.LONGEST_LINE]).strip() not in _NO_AUTHOR]
 
 
 def known_value(cell: str) -> str:
