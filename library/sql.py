@@ -42,7 +42,10 @@ def subquery(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
 
 
 def any_of(items: Iterable[int] | Iterable[str]) -> RawSQL:
-    """These items as a value for the ORM's `__in`, with one parameter however many there are."""
+    """These items as a value for the ORM's `__in`, with one parameter however many there are.
+
+    Never exclude an empty list: on PostgreSQL it is NULL, and NOT IN (NULL) leaves no rows.
+    """
     return RawSQL(*subquery(items))
 
 

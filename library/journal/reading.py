@@ -78,7 +78,7 @@ def exclusively(work: Callable[[Snapshot], T]) -> T:
 @contextmanager
 def _next_attempt(last: Attempt | None) -> Iterator[Attempt]:
     began, in_callers_transaction = time.monotonic(), connection.in_atomic_block
-    with nullcontext() if in_callers_transaction else _frozen_database():
+    with nullcontext() if in_callers_transaction else frozen_database():
         snapshot = head.latest()
         kept = last.kept if last and last.kept and not _rows_changed_since(last.snapshot) else {}
         token = attempt.set(current := Attempt(snapshot, began, kept))
@@ -91,7 +91,7 @@ def _next_attempt(last: Attempt | None) -> Iterator[Attempt]:
 
 
 @contextmanager
-def _frozen_database() -> Iterator[None]:
+def frozen_database() -> Iterator[None]:
     """A transaction that sees SQL as it was at its first query, and takes no lock."""
     database: Any = connection
     if connection.vendor == "postgresql":

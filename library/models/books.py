@@ -157,7 +157,7 @@ class SourceId(models.Model):
 
     # Our own sources: see library.transfer.demo and library.transfer.importing.twins.
     DEMO = "demo"
-    TWIN = "booktags"
+    OWN_EXPORT = "booktags"
     # Not a source: the ISBN of a book that was merged into this one.
     ISBN = "isbn"
     # These number each person's copy, where others number the book.

@@ -8,7 +8,6 @@ import zlib
 from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +26,7 @@ from library.errors import InvalidInput
 from library.formats.files import open_bytes
 from library.journal.catch_up import start_again
 from library.journal.head import is_on_this_history, latest, write_lock
+from library.journal.reading import frozen_database
 from library.models import (
     Account,
     ApiToken,
@@ -104,7 +104,7 @@ def back_up(path: Path) -> Counter[str]:
     """Writes a backup, and counts its rows by table. The file appears only when whole, for its owner's eyes only."""
     counts = Counter[str]()
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder, _one_moment():
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder, frozen_database():
             _check_replaceable(path)
             unfinished = Path(folder) / path.name
             unfinished.touch(mode=0o600)
@@ -259,14 +259,3 @@ def _pages(model: type[Model], columns: tuple[str, ...]) -> Iterator[list[tuple[
     while page := list(rest[:ROWS_PER_LINE]):
         yield page
         rest = rows.filter(pk__gt=page[-1][0])
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """Opens a transaction that only reads. Django's would take SQLite's write lock, and hold up all tagging."""
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")

@@ -264,7 +264,7 @@ def _merge_for_another(
     record.tags = [tag for tag in record.tags if gone not in edits.untagged.get(draft.vocabulary.resolve(tag), ())]
     changed = _merge(draft, batch, book, record, edits)
     # Nothing remembers what our own exports said, so one from before the merge would pass for news.
-    if is_repeated or source.name == SourceId.TWIN:
+    if is_repeated or source.name == SourceId.OWN_EXPORT:
         before = draft.readings.of(book.id, draft.snapshot.reader)
         _fill_reading(draft, book, record, edits)
         return changed or before != draft.readings.of(book.id, draft.snapshot.reader)

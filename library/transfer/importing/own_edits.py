@@ -21,7 +21,7 @@ M = TypeVar("M", bound=Model)
 
 def without_changes(rows: QuerySet[M], changes: set[int]) -> QuerySet[M]:
     """Leaves out the rows that belong to these changes."""
-    # On PostgreSQL an empty `any_of` is NULL, and NOT IN (NULL) leaves no rows.
+    # `any_of` must not be empty here.
     return rows.exclude(change__in=sql.any_of(changes or {0}))
 
 

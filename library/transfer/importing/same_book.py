@@ -25,7 +25,7 @@ Seen = dict[int, Traits | None]
 def twin_prefix() -> str:
     """The start of the source ids that we make up. It has the journal's first stamp, which a restore keeps."""
     first_stamp = Entry.objects.filter(revision=1).values_list("stamp", flat=True).first() or ""
-    return f"{SourceId.TWIN}:{first_stamp[:8]}-"
+    return f"{SourceId.OWN_EXPORT}:{first_stamp[:8]}-"
 
 
 class Matcher:
@@ -298,7 +298,7 @@ def _stored_without_traits(books: QuerySet[Book]) -> dict[int, Signature]:
 
 def _own_twins(wanted: list[Signature]) -> dict[str, int]:
     """The ids that an export of this very catalogue made up, which name their books."""
-    names = [name for signature in wanted if SourceId.TWIN in signature.sources for name in signature.source_ids]
+    names = [name for signature in wanted if SourceId.OWN_EXPORT in signature.sources for name in signature.source_ids]
     books = {name: int(number[0]) for name in names if (number := re.search("[0-9]{1,15}$", name))}
     prefix = twin_prefix() if books else ""
     return {name: book for name, book in books.items() if name == f"{prefix}{book}"}

@@ -71,7 +71,7 @@ class Signature:
             return False
         mine, theirs = self.sources, record.sources
         shared = mine & theirs - SourceId.PER_COPY if as_another_copy else mine & theirs
-        return not (shared or SourceId.DEMO in mine | theirs or SourceId.TWIN in theirs)
+        return not (shared or SourceId.DEMO in mine | theirs or SourceId.OWN_EXPORT in theirs)
 
 
 def agree(one: Traits, other: Traits) -> bool:

@@ -86,7 +86,7 @@ class Merge:
             else:
                 self.events.append(f"{name} kept")
         # Importing this catalogue's own export leaves no trace.
-        if self._source != SourceId.TWIN or name in self.values or self._source in said or is_in_doubt:
+        if self._source != SourceId.OWN_EXPORT or name in self.values or self._source in said or is_in_doubt:
             self._memory[self._source if name == "status" else f"{self._source} {name}"] = given
             self.values["last_imported"] = "\n".join(f"{key}:{each}" for key, each in self._memory.items())
 
