@@ -7,10 +7,12 @@ from datetime import date
 from itertools import chain
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.db.models import QuerySet
 
 from library import book_fields, sql
 from library.errors import NotFound
+from library.index.bookset import Ids
 from library.journal.effects import Effects
 from library.journal.names import reader_names
 from library.journal.vocabulary import Kind, Pair
@@ -116,9 +118,18 @@ def details(change: Change, book: int | None = None) -> Details:
     )
 
 
-def books_changed_by(change: Change) -> list[int]:
-    lists = change.entries.values_list("books", flat=True)
-    return sorted({int(book) for books in lists for book in books.split()})
+def books_changed_by(change: int) -> Ids:
+    return _books_of(sql.rows("SELECT books FROM library_entry WHERE change_id = %s", [change]))
+
+
+def books_changed_since(revision: int) -> Ids:
+    return _books_of(sql.rows("SELECT books FROM library_entry WHERE revision > %s", [revision]))
+
+
+def _books_of(entries: list[tuple[Any, ...]]) -> Ids:
+    """The books that these entries list, each once and in order."""
+    ids = np.sort(np.fromstring("".join(books for (books,) in entries), np.int64, sep=" "))
+    return ids[np.diff(ids, prepend=0) != 0]
 
 
 def changed_books(change: Change, books: list[int]) -> list[ChangedBook]:
@@ -189,8 +200,3 @@ def _entries_near(books: Collection[int]) -> QuerySet[Entry]:
 
 def _entries_of_book(book: int) -> QuerySet[Entry]:
     return _entries_near([book]).filter(books__contains=f" {book} ")
-
-
-def books_changed_since(revision: int) -> list[int]:
-    lists = sql.rows("SELECT books FROM library_entry WHERE revision > %s", [revision])
-    return sorted({int(book) for (books,) in lists for book in books.split()})

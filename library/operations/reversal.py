@@ -10,6 +10,7 @@ import numpy as np
 from library import sql
 from library.errors import InvalidInput
 from library.journal.draft import BOOKS_PER_QUERY, Draft
+from library.journal.history import books_changed_by
 from library.journal.replay.lives import Lives
 from library.journal.replay.playing import Replay
 from library.journal.replay.source_ids import Held
@@ -27,7 +28,7 @@ class Reversal:
     def __init__(self, draft: Draft, stretch: Stretch, change: int) -> None:
         self.draft, self.stretch, self.change = draft, stretch, change
         self.is_redo = not stretch.stood(change)
-        self.own_books = stretch.books_of(change)
+        self.own_books = set(books_changed_by(change).tolist())
         reached = stretch.books_within_reach(change)
         books = stretch.with_merged(self.own_books | reached if reached else self.own_books)
         self.lives = Lives(stretch, books)

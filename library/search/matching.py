@@ -11,9 +11,10 @@ from library import text
 from library.book_fields import filing
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
+from library.journal.history import books_changed_by
 from library.journal.reading import kept_between_tries
 from library.journal.vocabulary import vocabulary_at
-from library.models import Book, Entry
+from library.models import Book
 from library.models.books import with_isbn
 from library.query import tree
 from library.query.parser import QueryError, parse
@@ -101,9 +102,7 @@ def _of_a_term(snapshot: Snapshot, term: Term) -> BookSet:
         case Untagged():
             return snapshot.untagged_books()
         case ChangedBy():
-            lists = Entry.objects.filter(change_id=term.change).exclude(books="").values_list("books", flat=True)
-            touched = np.fromstring(" ".join(lists), np.int64, sep=" ")
-            return BookSet.from_ids(touched, snapshot.highest_book) & snapshot.all_books()
+            return BookSet.from_ids(books_changed_by(term.change), snapshot.highest_book) & snapshot.all_books()
     raise AssertionError(f"{term} is worked out beforehand, with the others of its kind")
 
 

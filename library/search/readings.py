@@ -153,7 +153,7 @@ def _copy(
         if old is None or behind > ENTRIES_ALWAYS_PATCHED + len(old.books) // VALUES_PER_FURTHER_ENTRY:
             return load(statement.format(""), parameters)
         # The journal says which books, since a reading that was emptied leaves no row to find.
-        touched = books_changed_since(since)
+        touched = books_changed_since(since).tolist()
         subquery, ids = sql.subquery(touched)
         new = load(statement.format(f"AND book_id IN ({subquery})"), [*parameters, *ids])
         kept = ~np.isin(old.books, touched)

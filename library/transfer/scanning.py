@@ -16,7 +16,7 @@ from library.journal.head import write_lock
 from library.journal.history import books_changed_by
 from library.journal.writing import Outcome, write
 from library.lookup.fetching import LookUpFailed
-from library.models import Account, Book, Change, SourceId
+from library.models import Account, Book, SourceId
 from library.models.books import name_key, with_isbn
 from library.operations.books import despite_blocks
 from library.operations.finding import find_by_isbn
@@ -132,6 +132,6 @@ def _fill(account: Account | None, book: Book, values: Values) -> Scan:
 
 def untitled_in(change: int | None) -> list[int]:
     """The books of a change that still lack their titles."""
-    changed = [book for each in Change.objects.filter(pk=change or 0) for book in books_changed_by(each)]
+    changed = books_changed_by(change or 0).tolist()
     titles = Book.objects.filter(id__in=sql.any_of(changed)).order_by("id").values_list("id", "title")
     return [book for book, title in titles if untitled.is_untitled(title)]

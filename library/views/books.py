@@ -71,7 +71,7 @@ def _as_a_pick(snapshot: Snapshot, book_id: int, picked_from: str) -> dict[str, 
 
 
 def page_of_its_book(request: HttpRequest, change: Change) -> str:
-    return reverse("book", args=books_changed_by(change))
+    return reverse("book", args=books_changed_by(change.pk).tolist())
 
 
 @requires(Role.EDITOR)

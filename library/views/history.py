@@ -60,7 +60,7 @@ def list_changes(request: HttpRequest) -> HttpResponse:
 @never_cache
 def show_change(request: HttpRequest, change_id: int) -> HttpResponse:
     change, undos = history.get_change(change_id), Undos()
-    page = page_of(request, history.books_changed_by(change), PAGE_SIZE)
+    page = page_of(request, history.books_changed_by(change.pk).tolist(), PAGE_SIZE)
     context = {
         "change": change,
         "undone_by": undos.undone_by(change_id),

@@ -100,7 +100,7 @@ def _standing_change(upload: Upload) -> Change | None:
 
 def _books_saved(change: Change) -> int:
     """Counts a book once, though several batches may have changed it."""
-    return len(books_changed_by(change))
+    return len(books_changed_by(change.pk))
 
 
 def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str = "") -> HttpResponse:

@@ -94,8 +94,8 @@ def evidence_at(snapshot: Snapshot) -> Evidence:
 
 def _tag_clues(snapshot: Snapshot, exists: NDArray[np.bool_], old: ClueTable | None, since: int) -> ClueTable:
     patch = Patch(old or ClueTable())
-    books = books_changed_since(since) if old else (snapshot.all_books() - snapshot.untagged_books()).ids.tolist()
-    for book, identities in snapshot.identities_on(books).items():
+    books = books_changed_since(since) if old else (snapshot.all_books() - snapshot.untagged_books()).ids
+    for book, identities in snapshot.identities_on(books.tolist()).items():
         patch.set(book, map(clues.phrase, identities))
     return patch.applied(exists)
 

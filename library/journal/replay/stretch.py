@@ -98,10 +98,6 @@ class Stretch:
         rows = entries.values_list("revision", sql.member("records", "deleted")).iterator(chunk_size=50)
         return {book: record for revision, pairs in rows for book, record in pairs if revisions.get(book) == revision}
 
-    def books_of(self, change: int) -> set[int]:
-        lists = self._entries.filter(change=change).values_list("books", flat=True)
-        return {int(book) for books in lists for book in books.split()}
-
     def with_merged(self, books: set[int]) -> set[int]:
         """These books, and all that merges have ever joined them to."""
         families = [{*merged, *merged.values()} for merged in self.book_merges.values()]

@@ -108,7 +108,7 @@ def import_batches(
         yield outcome.result
     if change:
         # Several batches may have changed, and so counted, the same book.
-        books = len(books_changed_by(change))
+        books = len(books_changed_by(change.pk))
         with saving():
             Change.objects.filter(pk=change.pk).update(books=books)
 
