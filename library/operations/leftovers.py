@@ -7,6 +7,7 @@ from functools import partial
 from django.db.models import Max
 
 from library import sql, text
+from library.journal.history import books_changed_by
 from library.journal.replay.stretch import Step
 from library.journal.replay.world import slot
 from library.journal.vocabulary import Kind
@@ -33,20 +34,18 @@ def leftovers(done: Reversal) -> str:
 
 
 def _books(done: Reversal) -> Iterator[str]:
-    coming, going = done.coming, done.going
-    absent = done.own_books - going - done.staying - done.to_restore - done.to_delete
-    merged = absent & done.draft.vocabulary.merged_books.keys()
+    merged = done.absent & done.draft.vocabulary.merged_books.keys()
     for books, singular, plural in (
-        (going & done.staying, "is kept", "are kept"),
-        (absent - merged, "stays deleted", "stay deleted"),
+        (done.kept, "is kept", "are kept"),
+        (done.absent - merged, "stays deleted", "stay deleted"),
         (merged, "stays merged into a book that keeps what it got", "stay merged into books that keep what they got"),
         (
             _changed_since_merging(done),
             "takes its later changes away with it",
             "take their later changes away with them",
         ),
-        (done.to_delete - going, "goes too, as its adding was undone", "go too, as their adding was undone"),
-        (done.to_restore - coming, "is back too", "are back too"),
+        (done.going_too, "goes too, as its adding was undone", "go too, as their adding was undone"),
+        (done.back_too, "is back too", "are back too"),
         (_newer_copies(done), "is there twice now", "are there twice now"),
     ):
         if books:
@@ -67,7 +66,7 @@ def _newer_copies(done: Reversal) -> set[int]:
     highest = Entry.objects.filter(revision__lt=done.stretch.change_start).aggregate(book=Max("last_book"))["book"]
     names = Book.objects.filter(id__in=sql.any_of(done.to_restore)).values("name_key")
     copies = Book.objects.filter(id__gt=highest or 0, name_key__in=names).values_list("id", flat=True)
-    return set(copies) - done.to_restore - done.own_books
+    return set(copies).difference(done.to_restore, books_changed_by(done.change).tolist())
 
 
 def _tags(done: Reversal, steps: list[Step]) -> Iterator[str]:

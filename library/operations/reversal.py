@@ -28,14 +28,13 @@ class Reversal:
     def __init__(self, draft: Draft, stretch: Stretch, change: int) -> None:
         self.draft, self.stretch, self.change = draft, stretch, change
         self.is_redo = not stretch.stood(change)
-        self.own_books = set(books_changed_by(change).tolist())
-        reached = stretch.books_within_reach(change)
-        books = stretch.with_merged(self.own_books | reached if reached else self.own_books)
+        own, reached = set(books_changed_by(change).tolist()), stretch.books_within_reach(change)
+        books = stretch.with_merged(own | reached if reached else own)
         self.lives = Lives(stretch, books)
         added = {book for book, adding in self.lives.added_by.items() if adding == change}
         deleted = {book for book, deletions in self.lives.deleted_by.items() if change in deletions}
         # The books that it is meant to bring and to take away.
-        self.coming, self.going = (added, deleted) if self.is_redo else (deleted, added)
+        coming, going = (added, deleted) if self.is_redo else (deleted, added)
 
         self.to_restore, self.to_delete, self.staying = set[int](), set[int](), set[int]()
         present = draft.snapshot.all_books().contains(np.fromiter(books, np.int64, len(books)))
@@ -46,6 +45,13 @@ class Reversal:
                 (self.to_delete if is_going else self.staying).add(book)
             elif is_wanted:
                 self.to_restore.add(book)
+        # Only where it ends otherwise is kept, since the sets above can hold a million books each.
+        self.kept, self.going_too, self.back_too = (
+            going & self.staying,
+            self.to_delete - going,
+            self.to_restore - coming,
+        )
+        self.absent = own - going - self.staying - self.to_restore - self.to_delete
 
         draft.load_tags(self.staying)
         self.alive = self.staying | self.to_restore

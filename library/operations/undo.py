@@ -55,7 +55,7 @@ def undo(
         draft.note = leftovers(reversal)
         if books_shown is not None:
             books = count_changed_books(draft)
-            if books > books_shown or (reversal.to_delete - reversal.going and not is_sure):
+            if books > books_shown or (reversal.going_too and not is_sure):
                 raise ReachesFurther(books, draft.note)
         return draft.note
 
