@@ -124,9 +124,13 @@ class Snapshot:
                     found[identity] = TagCount(spelling.decode(), int(count))
         return found
 
-    def tags_named_alike(self, name: str) -> list[str]:
-        """The identities of the tags that have this name, but for accents."""
-        return [label.decode().partition("\0")[2] for label in self.run("named_alike", tags.unaccented(name))]
+    def tags_named_alike(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """For each name, the identities of the tags that have it, but for accents."""
+        return {
+            name: [label.decode().partition("\0")[2] for label in labels]
+            for batch in batches(names, ITEMS_PER_CALL)
+            for name, labels in zip(batch, self.run("named_alike", *map(tags.unaccented, batch)), strict=True)
+        }
 
     def count_statuses(self) -> list[TagCount]:
         """How many books have each of the reader's statuses."""

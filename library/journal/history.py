@@ -129,7 +129,7 @@ def books_changed_since(revision: int) -> Ids:
 def _books_of(entries: list[tuple[Any, ...]]) -> Ids:
     """The books that these entries list, each once and in order."""
     ids = np.sort(np.fromstring("".join(books for (books,) in entries), np.int64, sep=" "))
-    return ids[np.diff(ids, prepend=0) != 0]
+    return np.compress(np.diff(ids, prepend=0) != 0, ids)
 
 
 def changed_books(change: Change, books: list[int]) -> list[ChangedBook]:

@@ -143,7 +143,7 @@ def _without_given_tags(snapshot: Snapshot, query: Query, found: BookSet) -> Boo
     asked = {_tag_meant(vocabulary, term) for term in tree.terms(query)}
     for term in tree.terms(query):
         if isinstance(term, tree.Words) and not term.field:
-            asked |= vocabulary.named_by(term.text, snapshot.tags_named_alike(term.text))
+            asked |= vocabulary.named_by(term.text, snapshot.tags_named_alike([term.text])[term.text])
     asks_all = tree.Untagged() in tree.terms(query)
     bearing = [tag for tag in given if asks_all or asked & {tag, *vocabulary.ancestors(tag)}]
     in_doubt = _book_set(snapshot, [book for tag in bearing for book in given[tag]]) & snapshot.all_books()

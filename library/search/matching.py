@@ -20,6 +20,7 @@ from library.query import tree
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, And, ChangedBy, Exactly, Isbn, Not, Or, Query, Range, Tag, Term, Untagged, Words
 from library.search import accounts, columns, exact, readings, words
+from library.tags import STATUSES, identity
 
 Known = dict[Query, BookSet]  # the terms that have been worked out
 
@@ -47,7 +48,9 @@ def matching_each(snapshot: Snapshot, queries: Sequence[Query], ready: Known | N
     texts = frozenset(filter(is_text, every))
     wanted = texts.difference(ready or ())
     known = (ready or {}) | kept_between_tries(wanted, lambda: books_by_text(wanted, snapshot.highest_book))
-    known |= {term: _with_other_meanings(snapshot, term, known.get(term)) for term in texts if isinstance(term, Words)}
+    loose = [term for term in texts if isinstance(term, Words)]
+    alike = snapshot.tags_named_alike({term.text for term in loose if not term.field})
+    known |= {term: _with_other_meanings(snapshot, term, known.get(term), alike) for term in loose}
     known.update(readings.books_matching_each(snapshot, personal).items())
     return (_books(snapshot, query, known) for query in queries)
 
@@ -106,15 +109,20 @@ def _of_a_term(snapshot: Snapshot, term: Term) -> BookSet:
     raise AssertionError(f"{term} is worked out beforehand, with the others of its kind")
 
 
-def _with_other_meanings(snapshot: Snapshot, term: Words, found: BookSet | None) -> BookSet:
+def _with_other_meanings(
+    snapshot: Snapshot, term: Words, found: BookSet | None, alike: dict[str, list[str]]
+) -> BookSet:
     """Adds what the text means as a tag or an ISBN to the books found by its words. With no words, it is a title."""
     if found is None:
         titled = _titled(term.text) if term.may_be_a_title else []
         found = BookSet.from_ids(titled, snapshot.highest_book)
     meanings = [meaning for meaning in term.other_meanings if not isinstance(meaning, Tag)]
     if not term.field:
-        named = vocabulary_at(snapshot).named_by(term.text, snapshot.tags_named_alike(term.text))
-        found |= snapshot.books_including_nested(named)
+        named = vocabulary_at(snapshot).named_by(term.text, alike[term.text])
+        if identity(term.text) not in (*alike[term.text], *STATUSES):  # Most words are no tag, and need no call.
+            named.discard(identity(term.text))
+        if named:
+            found |= snapshot.books_including_nested(named)
     return reduce(operator.or_, (_of_a_term(snapshot, meaning) for meaning in meanings), found)
 
 

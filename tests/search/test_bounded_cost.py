@@ -262,7 +262,7 @@ def test_a_repeated_term_is_worked_out_once(catalogue):
     query = parse(" OR ".join(f"change:{Change.objects.get().pk} -tag:{number}" for number in range(32)))
     with CaptureQueriesContext(connection) as statements:
         assert len(read(lambda snapshot: matching(snapshot, query))) == 1
-    assert sum('"library_entry"."books"' in each["sql"] for each in statements) == 1
+    assert sum("books FROM library_entry" in each["sql"] for each in statements) == 1
 
 
 def test_guesses_and_shelves_share_their_lookups(asked):
