@@ -94,6 +94,8 @@ class Stretch:
 
     def deleted_records(self, revisions: dict[int, int]) -> dict[int, dict[str, Any]]:
         """The record of each book, as the entry with its revision deleted it."""
+        if not revisions:
+            return {}
         entries = self._entries.filter(revision__in=sql.any_of(set(revisions.values())))
         rows = entries.values_list("revision", sql.member("records", "deleted")).iterator(chunk_size=50)
         return {book: record for revision, pairs in rows for book, record in pairs if revisions.get(book) == revision}
