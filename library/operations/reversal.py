@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,9 @@ class Reversal:
         own, reached = set(books_changed_by(change).tolist()), stretch.books_within_reach(change)
         books = stretch.with_merged(own | reached if reached else own)
         self.lives = Lives(stretch, books)
-        added = {book for book, adding in self.lives.added_by.items() if adding == change}
-        deleted = {book for book, deletions in self.lives.deleted_by.items() if change in deletions}
-        # The books that it is meant to bring and to take away.
-        coming, going = (added, deleted) if self.is_redo else (deleted, added)
+        # Which books it is meant to bring, and which to take away.
+        added, deleted = partial(self.lives.was_added_by, change), partial(self.lives.was_deleted_by, change)
+        is_meant_to_come, is_meant_to_go = (added, deleted) if self.is_redo else (deleted, added)
 
         self.to_restore, self.to_delete, self.staying = set[int](), set[int](), set[int]()
         present = draft.snapshot.all_books().contains(np.fromiter(books, np.int64, len(books)))
@@ -46,12 +46,10 @@ class Reversal:
             elif is_wanted:
                 self.to_restore.add(book)
         # Only where it ends otherwise is kept, since the sets above can hold a million books each.
-        self.kept, self.going_too, self.back_too = (
-            going & self.staying,
-            self.to_delete - going,
-            self.to_restore - coming,
-        )
-        self.absent = own - going - self.staying - self.to_restore - self.to_delete
+        self.kept = set(filter(is_meant_to_go, self.staying))
+        self.going_too = set(filterfalse(is_meant_to_go, self.to_delete))
+        self.back_too = set(filterfalse(is_meant_to_come, self.to_restore))
+        self.absent = set(filterfalse(is_meant_to_go, own)) - self.staying - self.to_restore - self.to_delete
 
         draft.load_tags(self.staying)
         self.alive = self.staying | self.to_restore
@@ -84,7 +82,7 @@ class Reversal:
 
     def _counts(self, stands: Callable[[int], bool], change: int, book: int) -> bool:
         """Whether what a change did to a book counts. One that outlives its adding stays as it was added."""
-        return stands(change) or self.lives.added_by.get(book) == change
+        return stands(change) or self.lives.was_added_by(change, book)
 
     def _ids_only_in(self, one: Held, other: Held) -> dict[int, list[str]]:
         return {

@@ -39,6 +39,12 @@ class Lives:
                 if book in deleted:
                     self.deleted_by[book].append(step.change)
 
+    def was_added_by(self, change: int, book: int) -> bool:
+        return self.added_by.get(book) == change
+
+    def was_deleted_by(self, change: int, book: int) -> bool:
+        return change in self.deleted_by.get(book, ())
+
     def last_records(self, books: Iterable[int]) -> dict[int, dict[str, Any]]:
         """Reads how each of these books was when it was last deleted, if it ever was."""
         revisions = {book: self._last_deleted_at[book] for book in books if book in self._last_deleted_at}

@@ -42,7 +42,7 @@ class Replay:
         if self._stands(step.change):
             books = step.books.difference(step.tagging.get("deleted", ()))
         else:  # A book that outlives its adding stays as it was added, but for the readings that came with it.
-            books = {book for book in step.books if self._lives.added_by.get(book) == step.change}
+            books = {book for book in step.books if self._lives.was_added_by(step.change, book)}
         if not books:
             return
         for spelling, losing in step.tags("remove"):
