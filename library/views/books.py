@@ -9,10 +9,10 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from library.analysis.book_readings import readings_of
 from library.analysis.evidence.nearest import latest_meaning
 from library.analysis.similar import similar_books
 from library.analysis.suggestions import suggest_tags
+from library.analysis.who_has_read import readings_of
 from library.errors import InvalidInput
 from library.forms.books import BookForm
 from library.forms.bulk import RetagForm

@@ -39,6 +39,9 @@ def suggested(book):
         ({"subjects": ["Whaling"]}, "subject: Whaling"),
         ({"description": "Harpooners of Nantucket"}, "also mentions “harpooners” and “nantucket”"),
         ({"authors": ["Anonymous"], "series": "…", "subjects": ["?"]}, None),
+        ({"authors": ["Unknown Author"]}, None),
+        ({"authors": ["Author, Unknown"]}, None),
+        ({"authors": ["N/A"]}, None),
     ],
 )
 def test_an_untagged_book_has_similar_books_with_a_reason(shared, reason):

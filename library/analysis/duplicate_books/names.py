@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from library import text
+from library.analysis.authors import is_nobody
 from library.analysis.titles import BRACKETED, title_words
 from library.book_fields.untitled import is_untitled
 
@@ -14,7 +15,6 @@ _VOLUME = re.compile(r"\b(?:vols?|volumes?|volumen|parts?|partie|parte|tom[eo]|b
 _ORDINAL = re.compile(r"first|second|third|(?:four|fif|six|seven|eigh|nin|ten)th|\d+(?:st|nd|rd|th)")
 _NO_TITLE = re.compile(r"|untitled|unknown|unknowntitle|notitle|title|none|na|tbd|tba|isbn|sanstitre|ohnetitel")
 _NOT_OF_A_NAME = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\b(?:[JS]r|Ph\.? ?D|Sir|Dr|et al|eds?|editor)\b|\d+")
-_NOBODY = re.compile(r"|anon|anonymous|various|unknown|(?:various|unknown) authors?|authors? unknown|n a")
 
 
 class Title(NamedTuple):
@@ -66,7 +66,7 @@ class Person(NamedTuple):
         """Reads a name in either order. "Anonymous" and the like are no one."""
         before, _, after = _NOT_OF_A_NAME.sub("", written).partition(",")
         words = [*text.words(after.partition(",")[0]), *text.words(before)]
-        return None if _NOBODY.fullmatch(" ".join(words)) else cls(tuple(words[:-1]), words[-1])
+        return None if is_nobody(words) else cls(tuple(words[:-1]), words[-1])
 
     @property
     def words(self) -> set[str]:

@@ -3,11 +3,11 @@
 from functools import lru_cache
 
 from library import phrases, text
+from library.analysis.authors import is_nobody
 
 # How much it says of two books that they share all their clues of a kind.
 STRENGTHS = {"author": 2.0, "series": 1.0, "publisher": 0.7, "subjects": 4.0, "words": 6.0, "tags": 4.0, "meaning": 5.0}
 MOST_DESCRIPTION_WORDS = 200
-_NOBODY = {"", "anon", "anonymous", "unknown", "various", "various authors"}
 
 
 @lru_cache(maxsize=65_536)
@@ -18,8 +18,8 @@ def phrase(heading: str) -> str:
 
 def author_clues(authors: list[str]) -> list[str]:
     """The first author alone, since the others are often translators. The order of a name's parts does not count."""
-    name = " ".join(sorted(phrase(authors[0]).split())) if authors else ""
-    return [] if name in _NOBODY or phrase(authors[0]) in _NOBODY else [name]
+    words = sorted(phrase(authors[0]).split()) if authors else []
+    return [] if is_nobody(words) else [" ".join(words)]
 
 
 def word_clues(stored_words: str) -> list[str]:
