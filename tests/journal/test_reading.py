@@ -17,6 +17,7 @@ from library.operations.tokens import create_token
 from library.query.tree import EVERYTHING
 from library.search import columns, words
 from library.transfer.importing import preview
+from tests.support import importing
 from tests.support.catalogue import add, add_numbered, found, tags_of, titles
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -102,7 +103,7 @@ def test_a_preview_finishes_though_a_write_comes_each_time_it_looks_for_books(in
     add("Dune", "sand", authors=["Frank Herbert"])
     after_each(preview, "candidates", interrupt)
     records = [checked(1, Raw(title="Dune", authors=["Frank Herbert"], tags=["spice"]))]
-    report = preview.preview(BookFile("test", 1, lambda: iter(records)))
+    report = importing.preview(BookFile("test", 1, lambda: iter(records)))
     assert (report.new, report.updated, "spice" in tags_of(1)) == (0, 1, False)
 
 
