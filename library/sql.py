@@ -41,12 +41,11 @@ def subquery(items: Iterable[int] | Iterable[str]) -> tuple[str, list[Any]]:
     return f"SELECT unnest(%s::{'text' if isinstance(every[0], str) else 'bigint'}[])", [every]
 
 
-def any_of(items: Iterable[int] | Iterable[str]) -> RawSQL:
-    """These items as a value for the ORM's `__in`, with one parameter however many there are.
-
-    Never exclude an empty list: on PostgreSQL it is NULL, and NOT IN (NULL) leaves no rows.
-    """
-    return RawSQL(*subquery(items))
+def any_of(items: Iterable[int] | Iterable[str]) -> RawSQL | tuple[()]:
+    """These items as a value for the ORM's `__in`, with one parameter however many there are."""
+    every: list[Any] = list(items)
+    # No items are left to the ORM: on PostgreSQL they are NULL, and NOT IN (NULL) would exclude every row.
+    return RawSQL(*subquery(every)) if every else ()
 
 
 def items_of(column: str) -> str:

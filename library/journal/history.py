@@ -1,7 +1,7 @@
 """Who changed what, and when."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
@@ -119,15 +119,15 @@ def details(change: Change, book: int | None = None) -> Details:
 
 
 def books_changed_by(change: int) -> Ids:
-    return _books_of(sql.rows("SELECT books FROM library_entry WHERE change_id = %s", [change]))
+    return books_in(sql.rows("SELECT books FROM library_entry WHERE change_id = %s", [change]))
 
 
 def books_changed_since(revision: int) -> Ids:
-    return _books_of(sql.rows("SELECT books FROM library_entry WHERE revision > %s", [revision]))
+    return books_in(sql.rows("SELECT books FROM library_entry WHERE revision > %s", [revision]))
 
 
-def _books_of(entries: list[tuple[Any, ...]]) -> Ids:
-    """The books that these entries list, each once and in order."""
+def books_in(entries: Iterable[tuple[Any, ...]]) -> Ids:
+    """The books that these entries list, each once and in order. A row is just the `books` column."""
     ids = np.sort(np.fromstring("".join(books for (books,) in entries), np.int64, sep=" "))
     return np.compress(np.diff(ids, prepend=0) != 0, ids)
 

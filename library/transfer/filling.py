@@ -14,7 +14,7 @@ from library.journal.undos import Undos
 from library.journal.writing import write
 from library.lookup.matching import Question
 from library.models import Account, Book, Change, LookUp
-from library.transfer.importing.own_edits import OwnEdits, without_changes
+from library.transfer.importing.own_edits import OwnEdits
 
 MISSES_LISTED = 50
 Answers = dict[Question, dict[str, Any]]  # the values for each book that was found
@@ -101,7 +101,7 @@ def _additions(book: Book, values: dict[str, Any], edited_by_hand: set[str]) -> 
 def remember(books: list[int], found: list[int], changes: dict[int, int | None]) -> None:
     """Notes the books as they are now, since a look-up may have given them their titles and authors."""
     earlier = LookUp.objects.filter(book__in=sql.any_of(books))
-    standing = without_changes(earlier, Undos().undone())
+    standing = earlier.exclude(change__in=sql.any_of(Undos().undone()))
     changes = dict(standing.values_list("book", "change")) | changes
     earlier.delete()
     LookUp.objects.bulk_create(

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from library import sql
 from library.index.snapshot import Snapshot
+from library.journal.history import books_in
 from library.journal.origins import BooksByTag, removed_by_hand
 from library.journal.undos import Undos
 from library.journal.vocabulary import Vocabulary, vocabulary_at
@@ -15,14 +16,6 @@ from library.models import Book, Catalogue, Change, Entry
 from library.models.books import name_key
 from library.models.readings import split_name
 from library.transfer.importing.deletions import Deletions
-
-M = TypeVar("M", bound=Model)
-
-
-def without_changes(rows: QuerySet[M], changes: set[int]) -> QuerySet[M]:
-    """Leaves out the rows that belong to these changes."""
-    # `any_of` must not be empty here.
-    return rows.exclude(change__in=sql.any_of(changes or {0}))
 
 
 class OwnEdits:
@@ -47,8 +40,8 @@ class OwnEdits:
         if Catalogue.objects.filter(owner_reader=self._reader).exists():
             theirs |= Q(change__username="")  # the command line
         entries = Entry.objects.filter(theirs, change__kind=Change.Kind.IMPORT)
-        standing = without_changes(entries, Undos().undone())
-        return {int(book) for books in standing.values_list("books", flat=True) for book in books.split()}
+        standing = entries.exclude(change__in=sql.any_of(Undos().undone()))
+        return set(books_in(standing.values_list("books")).tolist())
 
     def catch_up(self, snapshot: Snapshot) -> None:
         """Takes in the changes since the last call. Between batches those are mostly imports, which edit nothing."""
@@ -60,7 +53,7 @@ class OwnEdits:
 
     def _note_edits(self, since: QuerySet[Entry], snapshot: Snapshot) -> None:
         undone = Undos().undone()
-        entries = without_changes(since.filter(change__kind=Change.Kind.EDIT), undone)
+        entries = since.filter(change__kind=Change.Kind.EDIT).exclude(change__in=sql.any_of(undone))
         renames = []
         rows = entries.order_by("revision").values_list(sql.member("records", "edited"), flat=True)
         for edited in rows.iterator(100):
