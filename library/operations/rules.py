@@ -141,9 +141,9 @@ def _without_given_tags(snapshot: Snapshot, query: Query, found: BookSet) -> Boo
     """Corrects a search's result for the books that have a tag that it asks about from a rule."""
     vocabulary, given = vocabulary_at(snapshot), origins_at(snapshot).given
     asked = {_tag_meant(vocabulary, term) for term in tree.terms(query)}
-    for term in tree.terms(query):
-        if isinstance(term, tree.Words) and not term.field:
-            asked |= vocabulary.named_by(term.text, snapshot.tags_named_alike([term.text])[term.text])
+    words = {term.text for term in tree.terms(query) if isinstance(term, tree.Words) and not term.field}
+    for word, alike in snapshot.tags_named_alike(words).items():
+        asked |= vocabulary.named_by(word, alike)
     asks_all = tree.Untagged() in tree.terms(query)
     bearing = [tag for tag in given if asks_all or asked & {tag, *vocabulary.ancestors(tag)}]
     in_doubt = _book_set(snapshot, [book for tag in bearing for book in given[tag]]) & snapshot.all_books()

@@ -9,16 +9,17 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
+from library import sql
 from library.errors import NotFound
 from library.jobs import looking_up, queue
 from library.journal.reading import read
 from library.journal.undos import Undos
 from library.lookup import asking
-from library.models import Change, Job, Role
+from library.models import Book, Change, Job, Role
 from library.operations.books import selected
 from library.query.tree import ChangedBy
 from library.search.results import book_rows
-from library.transfer.filling import Tally, questions_about, remembered
+from library.transfer.filling import Tally, remembered
 from library.views.bulk import BOOKS_SHOWN, selection_of
 from library.web import addresses
 from library.web.access import account_of, requires
@@ -61,11 +62,11 @@ def show(request: HttpRequest, job_id: int) -> HttpResponse:
         queue.stop(job)
         return redirect("look-up-job", job.pk)
     if request.POST.get("action") == "go-on":
-        questions = questions_about(books)
+        existing = set(Book.objects.filter(id__in=sql.any_of(books)).values_list("id", flat=True))
         known = remembered(books)
-        if rest := [book for book in books if book in questions and book not in known]:
+        if rest := [book for book in books if book in existing and book not in known]:
             job = looking_up.start(account_of(request), rest)
-        elif questions:  # It was asking about them again.
+        elif existing:  # It was asking about them again.
             job = looking_up.start(account_of(request), books[job.done :] or books)
         return redirect("look-up-job", job.pk)
     tally = Tally(**job.report)
