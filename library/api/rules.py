@@ -7,7 +7,10 @@ from library.api import schemas
 from library.api.access import EDITING, READING, caller
 from library.api.schemas import answers
 from library.journal.reading import read
+from library.models import Account
 from library.operations import rules
+from library.query.parser import parse
+from library.query.tree import needs_sign_in
 from library.search.matching import understand
 
 router = Router(tags=["rules"], auth=READING)
@@ -35,7 +38,9 @@ class RuleToRemove(Schema):
 
 @router.get("/rules", response=answers(Rules))
 def list_rules(request: HttpRequest) -> Any:
-    items = [{"q": q, "add": add} for q, add in read(rules.list_rules)]
+    """Lists the rules. Without a token, those that search a field such as notes are left out."""
+    is_signed_in = isinstance(caller(request), Account)
+    items = [{"q": q, "add": add} for q, add in read(rules.list_rules) if is_signed_in or not needs_sign_in(parse(q))]
     return {"count": len(items), "items": items}
 
 

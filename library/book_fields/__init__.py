@@ -71,6 +71,7 @@ FIELDS = (
         Kind.TEXT,
         "Notes",
         rules.paragraphs("note", longest=2**20),
+        needs_sign_in=True,
         headers="notes, note, comments, comment, notizen",
         search="notes:signed",
     ),
@@ -159,13 +160,14 @@ FIELDS = (
         headers="dates read, date read, last date read, read date, read on, date finished, finished on, "
         "finish date, date completed, gelesen am",
     ),
-    Field("extra", Kind.MAPPING, "Other columns", rules.columns),
+    Field("extra", Kind.MAPPING, "Other columns", rules.columns, needs_sign_in=True),
 )
 
 BY_NAME = {field.name: field for field in FIELDS}
 NAMES = tuple(BY_NAME)
 PERSONAL = tuple(field.name for field in FIELDS if field.is_personal)  # columns of a reading
 SHARED = tuple(name for name in NAMES if name not in PERSONAL)  # columns of the book
+HIDDEN_FROM_VISITORS = tuple(field for field in FIELDS if field.needs_sign_in)
 # These go by a field's term, as queries and sorts do.
 SEARCHED = {field.term: field for field in FIELDS if field.search}
 SEARCHED_BY_WORDS = {term: field for term, field in SEARCHED.items() if field.kind.has_words and not field.is_personal}

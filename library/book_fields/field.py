@@ -47,6 +47,9 @@ class Field:
     _: KW_ONLY
     is_required: bool = False
     is_personal: bool = False  # whether it belongs to a reading, so that each account has a value of its own
+    # Whether visitors who are not signed in find it empty: on pages, in searches, in the API and in exports.
+    # Lists, sorts and plain searches are the same for everyone, so keep such a field out of them.
+    needs_sign_in: bool = False
     form_label: str = ""  # where the form needs more than the label
     read: Callable[[str], Any] | None = None  # turns text into a checked value, where it has spellings of its own
     show: Callable[[Any], str] = spellings.plain_text  # on the book's page

@@ -12,6 +12,7 @@ from library.errors import InvalidInput
 # What can stand before a colon.
 TERM_NAMES = ("tag", *book_fields.SEARCHED, "read", "review", "is", "change")
 _PLAIN_FIELDS = tuple(term for term, field in book_fields.SEARCHED_BY_WORDS.items() if field.in_plain_search)
+_HIDDEN_FROM_VISITORS = {field.term for field in book_fields.HIDDEN_FROM_VISITORS}
 _LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
 # A lone initial needs them, or it would join the next term.
 _NEEDS_NO_QUOTES = re.compile(r'(?![^\W\d_]\.$)[^\s()"“”\\:=-][^\s()"“”\\:]*')
@@ -197,6 +198,15 @@ def is_personal(term: Term) -> bool:
     if isinstance(term, Words | Range | Added):
         return term.field in book_fields.PERSONAL
     return isinstance(term, Unrated | Theirs)
+
+
+def needs_sign_in(query: Query) -> bool:
+    """Whether the query asks about what visitors may not see: an account, or a field such as notes."""
+    return any(
+        isinstance(term, Theirs)
+        or (isinstance(term, Words | Exactly | Range | Added) and term.field in _HIDDEN_FROM_VISITORS)
+        for term in terms(query)
+    )
 
 
 def accounts_in(query: Query) -> list[str]:

@@ -42,8 +42,13 @@ def matching(snapshot: Snapshot, query: Query) -> BookSet:
 
 
 def matching_each(snapshot: Snapshot, queries: Sequence[Query], ready: Known | None = None) -> Iterator[BookSet]:
-    """Answers several queries, working out each term once. `ready` has what `books_by_text` would give for some."""
+    """Answers several queries, working out each term once. `ready` has what `books_by_text` would give for some.
+
+    For a visitor, a term that needs signing in matches nothing.
+    """
     every = {term for query in queries for term in tree.terms(query)}
+    hidden = set() if snapshot.reader else set(filter(tree.needs_sign_in, every))
+    every -= hidden
     personal = set(filter(tree.is_personal, every))
     texts = frozenset(filter(is_text, every))
     wanted = texts.difference(ready or ())
@@ -52,6 +57,7 @@ def matching_each(snapshot: Snapshot, queries: Sequence[Query], ready: Known | N
     alike = snapshot.tags_named_alike({term.text for term in loose if not term.field})
     known |= {term: _with_other_meanings(snapshot, term, known.get(term), alike) for term in loose}
     known.update(readings.books_matching_each(snapshot, personal).items())
+    known |= {term: BookSet.from_ids([], snapshot.highest_book) for term in hidden}
     return (_books(snapshot, query, known) for query in queries)
 
 

@@ -47,10 +47,10 @@ class Values(NamedTuple):
 
 
 def books_matching_each(snapshot: Snapshot, terms: Collection[Term]) -> dict[Term, BookSet]:
-    """Answers personal terms. One about an unknown account matches nothing, as does any account's for the public."""
+    """Answers personal terms. One about an unknown account matches nothing."""
     if not terms:
         return {}
-    readers = accounts.readers_named({term.account for term in terms if isinstance(term, Theirs) and snapshot.reader})
+    readers = accounts.readers_named({term.account for term in terms if isinstance(term, Theirs)})
 
     @cache
     def books_of(reader: str | None, term: Term) -> BookSet:

@@ -1,4 +1,7 @@
-"""A few books from the word index, for guesses that must cost about the same in any library."""
+"""A few books from the word index, for guesses that must cost about the same in any library.
+
+A visitor gets no books by a field that needs signing in, or a guess would give its words away.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +12,7 @@ from django.db import connection
 from library import sql, text
 from library.book_fields import SEARCHED_BY_WORDS
 from library.index.snapshot import Snapshot
+from library.journal.reading import acting_now
 from library.query.tree import Words
 from library.search.word_index import lexemes_of
 from library.search.words import books_matching
@@ -16,6 +20,8 @@ from library.search.words import books_matching
 
 def some_with(term: Words, limit: int) -> list[int]:
     """Gives up to `limit` books that have the term's words."""
+    if _any_is_hidden(term.fields):
+        return []
     with _by_the_index():
         books: list[int] = books_matching(term, limit).tolist()
     return books
@@ -23,6 +29,8 @@ def some_with(term: Words, limit: int) -> list[int]:
 
 def some_with_any(words: Sequence[str], fields: Sequence[str], limit: int) -> list[int]:
     """Gives up to `limit` books that have any of these words, which are folded and hold only letters."""
+    if _any_is_hidden(fields):
+        return []
     columns = [SEARCHED_BY_WORDS[field].words_column for field in fields]
     if connection.vendor == "sqlite":
         select = "SELECT rowid FROM library_book_words(%s)"
@@ -52,6 +60,10 @@ def words_of(books: Iterable[int], fields: Iterable[str]) -> Counter[str]:
     subquery, parameters = sql.subquery(books)
     rows = sql.rows(f"SELECT {columns} FROM library_book WHERE id IN ({subquery}) ORDER BY id", parameters)
     return Counter(word for row in rows for cell in row for word in cell.split())
+
+
+def _any_is_hidden(fields: Iterable[str]) -> bool:
+    return any(SEARCHED_BY_WORDS[field].needs_sign_in for field in fields) and not acting_now()
 
 
 @contextmanager

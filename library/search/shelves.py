@@ -8,7 +8,7 @@ from library.index.snapshot import Snapshot
 from library.journal.rules.matching import Matcher
 from library.journal.vocabulary import vocabulary_at
 from library.query.parser import parse
-from library.query.tree import Query, accounts_in, terms
+from library.query.tree import Query, needs_sign_in, terms
 from library.search import columns
 from library.search.matching import Known, books_by_text, is_text, matching_each
 from library.sql import batches, rows
@@ -29,9 +29,9 @@ class Shelf(NamedTuple):
 # Every page's navigation asks, so the counts are worked out once a revision and reader.
 @lru_cache(maxsize=16)
 def shelves(snapshot: Snapshot) -> list[Shelf]:
-    """Every shelf with the number of books that it has for the reader. The public sees none that names an account."""
+    """Every shelf with the number of books that it has for the reader. Visitors see none that needs signing in."""
     every = {shelf: parse(shelf.target) for shelf in vocabulary_at(snapshot).shelves.values()}
-    shown = {shelf: query for shelf, query in every.items() if snapshot.reader or not accounts_in(query)}
+    shown = {shelf: query for shelf, query in every.items() if snapshot.reader or not needs_sign_in(query)}
     groups, by_text = batches(shown.values(), COUNTED_TOGETHER), _kept_matches(snapshot, list(every.values()))
     counts = (len(books) for group in groups for books in matching_each(snapshot, group, by_text))
     return [Shelf(name, query, count) for (_, name, query), count in zip(shown, counts, strict=True)]

@@ -1,5 +1,7 @@
 """What templates take from the table of fields."""
 
+from collections.abc import Iterable
+
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -20,10 +22,10 @@ _BELOW_THE_HEADING = sorted(
 
 
 @register.filter
-def facts(book: Book) -> list[tuple[Field, str]]:
+def facts(book: Book, is_signed_in: bool) -> list[tuple[Field, str]]:
     """Lists a book's short fields with their text. Empty ones are left out, but for dates."""
     found = []
-    for field in _BELOW_THE_HEADING:
+    for field in _visible(_BELOW_THE_HEADING, is_signed_in):
         if field.kind is not Kind.TEXT and (value := getattr(book, field.name)) != field.empty():
             found.append((field, field.show(value)))
         elif field.kind is Kind.DATE:
@@ -32,10 +34,10 @@ def facts(book: Book) -> list[tuple[Field, str]]:
 
 
 @register.filter
-def long_texts(book: Book) -> list[tuple[Field, str]]:
+def long_texts(book: Book, is_signed_in: bool) -> list[tuple[Field, str]]:
     """Lists a book's fields of paragraphs that are filled in, by label."""
     texts = sorted((field for field in _BELOW_THE_HEADING if field.kind is Kind.TEXT), key=lambda field: field.label)
-    return [(field, value) for field in texts if (value := getattr(book, field.name))]
+    return [(field, value) for field in _visible(texts, is_signed_in) if (value := getattr(book, field.name))]
 
 
 @register.filter
@@ -50,10 +52,12 @@ def terms_other_than_tag() -> str:
 
 
 @register.simple_tag
-def other_text_terms(shown: str) -> SafeString:
+def other_text_terms(shown: str, is_signed_in: bool) -> SafeString:
     """Names the terms that take text, but for the one that the help shows."""
-    kinds = {term: field.kind for term, field in book_fields.SEARCHED.items() if term != shown}
-    return _as_code([f"{term}:" for term, kind in kinds.items() if kind.has_words or kind is Kind.ISBN])
+    kinds = {field.term: field.kind for field in _visible(book_fields.SEARCHED.values(), is_signed_in)}
+    return _as_code(
+        [f"{term}:" for term, kind in kinds.items() if term != shown and (kind.has_words or kind is Kind.ISBN)]
+    )
 
 
 @register.simple_tag
@@ -61,6 +65,10 @@ def other_range_terms(shown: str) -> SafeString:
     """Gives an example of each term that takes a number, but for the one that the help shows."""
     fields = [field for term, field in book_fields.SEARCHED.items() if field.kind.is_number and term != shown]
     return _as_code([field.search.split()[0] for field in fields])
+
+
+def _visible(fields: Iterable[Field], is_signed_in: bool) -> list[Field]:
+    return [field for field in fields if is_signed_in or not field.needs_sign_in]
 
 
 def _as_code(examples: list[str]) -> SafeString:

@@ -38,7 +38,8 @@ def export(query: Query, file_format: str, *, with_extra: bool = True) -> Iterat
 def exported(snapshot: Snapshot, ids: list[int], *, with_extra: bool = False) -> list[Exported]:
     """Gives books in the public JSON shape, in the order given, with the acting reader's readings.
 
-    The public gets the mean rating and no other reading. `extra` is for editors, and is empty unless asked for.
+    The public gets the mean rating and no other reading, and finds the fields that need signing in empty.
+    `extra` is for editors, and is empty unless asked for.
     """
     tags = snapshot.tags_on(ids)  # First, since a write can spoil a read only until its last Redis call.
     rows = list(Book.objects.filter(id__in=sql.any_of(ids)))
@@ -46,6 +47,7 @@ def exported(snapshot: Snapshot, ids: list[int], *, with_extra: bool = False) ->
         means = mean_ratings(ids)
         for row in rows:
             row.rating = means.get(row.id)
+            row.assign({field.name: field.empty() for field in book_fields.HIDDEN_FROM_VISITORS})
     else:
         attach_readings(rows, snapshot.reader)
     books = {
