@@ -4,7 +4,7 @@ import codecs
 import csv
 import re
 from collections.abc import Iterator
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -41,9 +41,10 @@ ENCODINGS = {
 }
 UNSURE_BELOW = 0.05
 SEPARATORS = ",\t;|"
-SAMPLE_BYTES = 2**17
-ENOUGH_CELLS = 10
-_LONG_ASCII = re.compile(rb"([\0-\x7f]{100})[\0-\x7f]+([\0-\x7f]{100})")
+EXAMINED_BYTES = 2**25  # so that a late accent still counts
+LONGEST_HEADER = 2**17
+# Spreadsheets save in the Windows code pages. These near twins would lose their curly quotes.
+_NOT_DETECTED = ("iso8859-1", "iso8859-9", "iso8859-15", "tis-620", "euc_kr")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 csv.field_size_limit(files.LARGEST_FIELD)
@@ -51,13 +52,16 @@ csv.field_size_limit(files.LARGEST_FIELD)
 
 def guess_encoding(path: Path) -> tuple[str | None, bool]:
     """Tells the file's encoding, or None for binary data, and whether that is more than a guess."""
-    found = chardet.detect(_sample(path), prefer_superset=True, compat_names=False)
+    with files.open_bytes(path) as file:
+        start = file.read(EXAMINED_BYTES)
+    found = chardet.detect(start, max_bytes=EXAMINED_BYTES, exclude_encodings=_NOT_DETECTED, compat_names=False)
     return found["encoding"] and encoding_name(found["encoding"]), found["confidence"] >= UNSURE_BELOW
 
 
 def encoding_name(encoding: str) -> str:
-    """Spells an encoding as `ENCODINGS` does. Byte order marks are dropped anyway, so UTF-8 has one name."""
-    return codecs.lookup(encoding).name.removesuffix("-sig")
+    """Spells an encoding as `ENCODINGS` does. ASCII is UTF-8, and so is UTF-8 with a byte order mark."""
+    name = codecs.lookup(encoding).name
+    return "utf-8" if name in ("ascii", "utf-8-sig") else name
 
 
 def encoding_label(encoding: str) -> str:
@@ -68,7 +72,7 @@ def encoding_label(encoding: str) -> str:
 def first_rows(path: Path, encoding: str, separator: str, count: int) -> list[list[str]]:
     """Reads the first lines as rows, each by itself and whatever its bytes, which is enough to find a header."""
     lines = islice(files.lines(path, encoding, "replace"), count)
-    return [next(csv.reader([line[:SAMPLE_BYTES]], delimiter=separator, skipinitialspace=True), []) for line in lines]
+    return [next(csv.reader([line[:LONGEST_HEADER]], delimiter=separator, skipinitialspace=True), []) for line in lines]
 
 
 def rows(path: Path, encoding: str, separator: str) -> Iterator[list[str]]:
@@ -108,20 +112,3 @@ def unquoted_rows(path: Path, encoding: str) -> Iterator[list[str]]:
             match[1].replace('""', '"') if match and (quoted[0] or re.search('[,;"]', match[1])) else cell
             for cell, match in zip(cells, quoted, strict=True)
         ]
-
-
-def _sample(path: Path) -> bytes:
-    """Collects the text that tells encodings apart, however late in the file it comes."""
-    with files.open_bytes(path) as file:
-        if b"\0" in (start := file.read(SAMPLE_BYTES)):  # UTF-16, which cannot be cut into lines as bytes.
-            return start
-    sample = b""
-    for line in filterfalse(str.isascii, files.lines(path, "latin-1")):  # In Latin-1, each byte is one character.
-        sample += _LONG_ASCII.sub(rb"\1 \2", line.encode("latin-1"))
-        if len(sample) >= SAMPLE_BYTES:
-            break
-    # Columns in English drown out the others, but a few accents among Latin letters need the words around them.
-    cells = [cell for cell in re.split(rb"[,;\t\r\n]", sample) if not cell.isascii()]
-    telling = b"\n".join(cells) + b"\n"
-    is_another_script = sum(byte > 127 for byte in telling) > len(telling) / 2
-    return telling if is_another_script or len(cells) >= ENOUGH_CELLS else sample

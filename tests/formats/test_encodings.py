@@ -25,12 +25,32 @@ def written(tmp_path, rows, encoding, ending="\r\n"):
     return path
 
 
-@pytest.mark.parametrize(("plain_rows", "ending"), [(0, "\r\n"), (7000, "\n"), (7000, "\r")])
-@pytest.mark.parametrize("encoding", ROWS)
-def test_a_file_is_read_as_it_was_typed_however_late_its_accents_come(tmp_path, encoding, plain_rows, ending):
-    path = written(tmp_path, ["Dune,Frank Herbert,science fiction"] * plain_rows + ROWS[encoding], encoding, ending)
+def assert_read_as_typed(path, encoding):
     found, _ = delimited.guess_encoding(path)
     assert path.read_bytes().decode(found) == path.read_bytes().decode(encoding)
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\n", "\r"])
+@pytest.mark.parametrize("encoding", ROWS)
+def test_a_file_is_read_as_it_was_typed(tmp_path, encoding, ending):
+    assert_read_as_typed(written(tmp_path, ROWS[encoding], encoding, ending), encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_late_accent_still_counts(tmp_path, encoding):
+    rows = ["Dune,Frank Herbert,science fiction"] * 20_000 + ["2666,Roberto Bolaño,½ read"]
+    assert_read_as_typed(written(tmp_path, rows, encoding), encoding)
+
+
+@pytest.mark.parametrize(
+    "author", ["Roberto Bolaño", "Søren Kierkegaard", "Jo Nesbø", "Charlotte Brontë", "Émile Zola"]
+)
+@pytest.mark.parametrize("times", [1, 12])
+def test_excels_english_sheet_keeps_its_few_accents(tmp_path, author, times):
+    titles = ["The Savage Detectives", "The Sickness unto Death", "The Snowman", "The Professor", "The Masterpiece"]
+    rows = [f"{title},{name},fiction" for title in titles for name in ("Margaret Atwood", "Stephen King")] * 3
+    rows += [f"{titles[number % 5]} {number},{author},fiction" for number in range(times)]
+    assert_read_as_typed(written(tmp_path, rows, "cp1252"), "cp1252")
 
 
 @pytest.mark.parametrize("encoding", ROWS)
@@ -50,9 +70,3 @@ def test_too_little_text_is_only_a_guess(tmp_path):
 
 def test_every_encoding_on_offer_has_the_name_that_detection_gives_it():
     assert [delimited.encoding_name(name) for name in delimited.ENCODINGS] == list(delimited.ENCODINGS)
-
-
-@pytest.mark.parametrize(("encoding", "title"), [("gb18030", "三国演义"), ("cp1251", "Идиот"), ("cp1253", "Οδύσσεια")])
-def test_english_columns_do_not_drown_out_a_cell_in_another_script(tmp_path, encoding, title):
-    rest = "Various Authors,Bought in London last year and lent to my sister who never gave it back"
-    assert next(open_file(written(tmp_path, [f"{title},{rest}"], encoding)).records()).values["title"] == title

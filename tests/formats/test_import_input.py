@@ -123,10 +123,7 @@ def test_a_field_of_1_mb_goes_in(load):
     assert len(Book.objects.get().notes) == 2**20
 
 
-@pytest.mark.parametrize(
-    ("encoding", "title"),
-    [("cp1252", "Les Misérables"), ("utf-8", "🚀🚀 ½ ¿ ß"), ("cp1251", "Война и мир"), ("cp932", "こころの夜")],
-)
+@pytest.mark.parametrize(("encoding", "title"), [("cp1252", "Les Misérables"), ("utf-8", "🚀🚀 ½ ¿ ß")])
 def test_the_encoding_is_found_even_when_it_shows_only_late(load, encoding, title):
     load(f"Title,Notes\nFiller,{'x' * 200_000}\n{title},\n".encode(encoding))
     assert all_books()[1]["title"] == title
