@@ -3,25 +3,23 @@
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack
 
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import call_command, execute_from_command_line, get_commands, load_command_class
-from django.db import DatabaseError, OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+from django.db import DatabaseError, OperationalError
 
-from booktags import data_folder, garbage, private_redis
+from booktags import garbage, private_redis
 from library.errors import BooktagsError
 
 FOR_USERS = (
     *("serve", "import_books", "export_books", "backup", "restore", "verify_index", "rebuild_index"),
     *("look_up", "prepare_proposals", "create_token", "createsuperuser", "changepassword"),
 )
-NEED_NO_DATABASE = {"check", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
-NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshell"}
+NEED_NO_DATABASE = {"check", "makemigrations", "showmigrations", "sqlmigrate"}
+NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshell", "migrate"}
 
 
 def main() -> None:
@@ -56,7 +54,9 @@ def _run(arguments: list[str]) -> None:
     will_run = command in get_commands() and not {"-h", "--help"} & set(arguments)
     with ExitStack() as stack:
         if will_run and command not in NEED_NO_DATABASE:
-            _migrate()
+            from booktags.upgrading import upgrade  # Models cannot be imported until Django is set up.
+
+            upgrade()
         if will_run and command not in NEED_NO_REDIS and settings.PRIVATE_REDIS:
             stack.enter_context(private_redis.running(settings.DATA_DIR))
         execute_from_command_line(["booktags", *arguments[1:]])
@@ -66,30 +66,3 @@ def _overview() -> str:
     """Lists the commands for users. Django's own help would bury these among thirty commands for developers."""
     lines = [f"  {name:<18} {load_command_class(get_commands()[name], name).help}" for name in FOR_USERS]
     return "\n".join(["Usage: booktags COMMAND ...", "", *lines, "", "'booktags COMMAND --help' lists its options."])
-
-
-def _migrate() -> None:
-    from library.search import word_index  # Models cannot be imported until Django is set up.
-
-    with data_folder.setup_lock(settings.DATA_DIR):
-        executor = MigrationExecutor(connection)
-        # Migrating ends by mending the word index, and may have been killed before that.
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()) or not word_index.is_current():
-            with _migration_lock():
-                call_command("migrate", verbosity=0, interactive=False)
-            connection.close()
-
-
-@contextmanager
-def _migration_lock() -> Iterator[None]:
-    """Keeps out servers on other machines, which may be starting too.
-
-    The lock belongs to a transaction on a connection of its own: PgBouncer would keep a session's lock for ever.
-    """
-    if connection.vendor != "postgresql":
-        yield
-        return
-    with closing(connection.copy()) as holder, holder.cursor() as cursor:
-        cursor.execute("BEGIN; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('booktags'))")
-        yield
-        cursor.execute("COMMIT")

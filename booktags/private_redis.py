@@ -22,6 +22,8 @@ from urllib.parse import quote
 import redis
 from django.core.exceptions import ImproperlyConfigured
 
+from booktags.data_folder import try_lock
+
 LONGEST_SOCKET_PATH = 100
 SECONDS_TO_WAIT_FOR_AN_ANSWER = 45  # Another process's Redis may be loading or saving a large snapshot.
 SECONDS_TO_WAIT_FOR_STOPPING = 1
@@ -82,7 +84,7 @@ def running(folder: Path) -> Iterator[None]:
             if watcher.is_alive():
                 watcher.join()
             fcntl.flock(users, fcntl.LOCK_UN)
-            if _try_lock(users):
+            if try_lock(users):
                 _stop(folder)
 
 
@@ -98,7 +100,7 @@ def _wait_until_it_answers(folder: Path) -> None:
 
 def _start_if_stopped(folder: Path) -> None:
     with (folder / "redis.lock").open("a") as lock:
-        if not _try_lock(lock) or _start(folder, lock):
+        if not try_lock(lock) or _start(folder, lock):
             return
         # A damaged snapshot, or one from another Redis version. The journal holds all that it did.
         (folder / OPTIONS["dbfilename"]).unlink(missing_ok=True)
@@ -143,12 +145,12 @@ def _start(folder: Path, lock: IO[str]) -> bool:
 def _stop(folder: Path) -> None:
     path = folder / "redis.lock"
     with path.open("a") as lock:
-        if not _try_lock(lock):
+        if not try_lock(lock):
             with suppress(ProcessLookupError):
                 os.kill(int(path.read_text()), signal.SIGTERM)
             # A large index takes longer to save, and then the server finishes that and exits by itself.
             deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_STOPPING
-            while not _try_lock(lock) and time.monotonic() < deadline:
+            while not try_lock(lock) and time.monotonic() < deadline:
                 time.sleep(0.01)
 
 
@@ -158,11 +160,3 @@ def _answers(folder: Path) -> bool:
             return bool(client.ping())
         except redis.RedisError:
             return False
-
-
-def _try_lock(file: IO[str]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -20,6 +20,7 @@ DATA_DIR = data_folder.prepare(
 DEBUG = environment.flag("BOOKTAGS_DEBUG")
 SECRET_KEY = environment.text("BOOKTAGS_SECRET_KEY") or data_folder.secret_key(DATA_DIR)
 PUBLIC_READING = environment.flag("BOOKTAGS_PUBLIC")
+BACKUP_DIR = Path(environment.text("BOOKTAGS_BACKUP_DIR") or DATA_DIR / "backups").expanduser()
 MODEL_DIR = Path(environment.text("BOOKTAGS_MODEL_DIR") or DATA_DIR / "model").expanduser()
 WORKERS = environment.number("BOOKTAGS_WORKERS", 2)
 OPENLIBRARY_URL = environment.service_url("BOOKTAGS_OPENLIBRARY_URL", "https://openlibrary.org")

@@ -3,11 +3,13 @@
 import gzip
 import json
 import os
+import shutil
 import tempfile
 import zlib
 from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -101,29 +103,53 @@ def version() -> int:
 
 
 def back_up(path: Path) -> Counter[str]:
-    """Writes a backup, and counts its rows by table. The file appears only when whole, for its owner's eyes only."""
+    """Writes a backup, and counts its rows by table."""
     counts = Counter[str]()
+    with _reporting_failure(path), written_whole(path) as unfinished, frozen_database():
+        _replaceable_version(path)
+        with gzip.open(unfinished, "wt", compresslevel=3, encoding="utf-8") as file:
+            head = Catalogue.objects.values("token", "name", *HEAD).get()
+            print(json.dumps({"format": FORMAT, "version": version(), **head}), file=file)
+            for table, (model, columns) in TABLES.items():
+                for rows in _pages(model, columns):
+                    line = {"table": table, "columns": columns, "rows": rows}
+                    print(json.dumps(line, default=_as_text), file=file)
+                    counts[table] += len(rows)
+            print(json.dumps({"end": counts}), file=file)
+    return counts
+
+
+def keep_if_older(path: Path) -> Path | None:
+    """Copies a backup of an older format aside before it is replaced, since the older release can read no other."""
+    with _reporting_failure(path):
+        if (written_as := _replaceable_version(path)) in (None, version()):
+            return None
+        kept = path.with_stem(f"{path.stem}.v{written_as}")
+        _replaceable_version(kept)
+        with written_whole(kept) as unfinished:
+            shutil.copyfile(path, unfinished)
+    return kept
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Gives a file to fill, which only its owner can read. It takes the place of `path` once it is whole."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        unfinished = Path(folder) / "unfinished"
+        unfinished.touch(mode=0o600)
+        yield unfinished
+        # Or a power cut could leave an empty file in place of the last good one.
+        with unfinished.open("rb") as written:
+            os.fsync(written.fileno())
+        unfinished.replace(path)
+
+
+@contextmanager
+def _reporting_failure(path: Path) -> Iterator[None]:
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder, frozen_database():
-            _check_replaceable(path)
-            unfinished = Path(folder) / path.name
-            unfinished.touch(mode=0o600)
-            with gzip.open(unfinished, "wt", compresslevel=3, encoding="utf-8") as file:
-                head = Catalogue.objects.values("token", "name", *HEAD).get()
-                print(json.dumps({"format": FORMAT, "version": version(), **head}), file=file)
-                for table, (model, columns) in TABLES.items():
-                    for rows in _pages(model, columns):
-                        line = {"table": table, "columns": columns, "rows": rows}
-                        print(json.dumps(line, default=_as_text), file=file)
-                        counts[table] += len(rows)
-                print(json.dumps({"end": counts}), file=file)
-            # Or a power cut could leave an empty file in place of the last good backup.
-            with unfinished.open("rb") as written:
-                os.fsync(written.fileno())
-            unfinished.replace(path)
+        yield
     except OSError as error:
         raise InvalidInput(f"The backup cannot be written to {path}: {error.strerror}.") from error
-    return counts
 
 
 def restore(path: Path, *, overwrite: bool) -> Counter[str]:
@@ -150,10 +176,10 @@ def described(counts: Counter[str]) -> str:
     return ", ".join(text.counted(counts[f"{noun}s"], noun) for noun in ("book", "change", "account"))
 
 
-def _check_replaceable(path: Path) -> None:
-    """Refuses to replace anything but an earlier backup of this catalogue."""
+def _replaceable_version(path: Path) -> int | None:
+    """Gives the version of the backup at `path`, if any. Refuses anything but an earlier backup of this catalogue."""
     if not path.exists() or (path.is_file() and path.stat().st_size == 0):
-        return
+        return None
     try:
         if not path.is_file():
             raise ValueError
@@ -172,6 +198,7 @@ def _check_replaceable(path: Path) -> None:
             f"{path} is a backup of another catalogue, or has changes that this one lacks, so it was left alone: "
             "check BOOKTAGS_DATA_DIR and DATABASE_URL, or choose another name."
         )
+    return int(first_line["version"])
 
 
 def _has_our_accounts(second_line: dict[str, Any]) -> bool:

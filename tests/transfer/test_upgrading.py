@@ -9,6 +9,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.core.management import call_command
 
 from library.errors import InvalidInput
 from library.index import keys
@@ -20,6 +21,7 @@ from library.models import Account, Book, Change, Link, Reading
 from library.operations.books import edit_book
 from library.operations.undo import undo
 from library.search.shelves import shelves
+from library.search.word_index import EDITION
 from library.transfer import backups
 from tests.support.catalogue import all_books, import_file, titles
 
@@ -225,3 +227,55 @@ def test_an_export_opens_whole(catalogue, name):
         assert all(new[field] == old[field] for field in old.keys() - {"id", "tags"})
         assert {tag for tag in old["tags"] if tag not in STATUSES} <= set(new["tags"])
         assert bool(STATUSES.intersection(new["tags"])) == bool(STATUSES.intersection(old["tags"]))
+
+
+def stored_rows(installation):
+    return [run_sql(installation, f"SELECT * FROM {table} ORDER BY 1") for table in ("library_book", "library_entry")]
+
+
+@pytest.mark.parametrize("command", ["export_books", "migrate"])
+def test_converting_says_so_once_and_keeps_a_copy_of_sqlite(old_installation, settings, command):
+    before = stored_rows(old_installation)
+    said = old_installation.attempt(command).stderr
+    assert stored_rows(old_installation) != before
+    assert old_installation.attempt("export_books").stderr == ""
+    if settings.POSTGRES:
+        assert "No copy of a PostgreSQL database is kept" in said
+        return
+    (copy,) = (old_installation.folder / "backups").iterdir()
+    assert (str(copy) in said, copy.stat().st_mode & 0o777) == (True, 0o600)
+    copy.replace(old_installation.folder / "booktags.sqlite3")
+    assert stored_rows(old_installation) == before
+
+
+def test_nothing_is_converted_if_no_copy_can_be_kept(old_installation, settings, tmp_path):
+    if settings.POSTGRES:
+        pytest.skip("Only SQLite is copied")
+    (tmp_path / "a file").touch()
+    old_installation.environment["BOOKTAGS_BACKUP_DIR"] = str(tmp_path / "a file")
+    before = stored_rows(old_installation)
+    assert "set BOOKTAGS_BACKUP_DIR" in old_installation.attempt("export_books").stderr
+    assert stored_rows(old_installation) == before
+
+
+def test_nothing_is_converted_under_a_running_server(installation, install, settings):
+    installation.serve()
+    # With PostgreSQL, the command can come from another machine.
+    other = install("other", DATABASE_URL=installation.environment["DATABASE_URL"]) if settings.POSTGRES else None
+    run_sql(installation, f"DROP INDEX book_title_words_{EDITION}" if other else "DROP TRIGGER book_words_insert")
+    refused = (other or installation).attempt("export_books")
+    assert (refused.returncode, "still running" in refused.stderr) == (1, True)
+    installation.stop()
+    assert "Converting" in installation.attempt("export_books").stderr
+
+
+def test_backing_up_keeps_the_last_backup_that_the_older_release_can_read(upgraded, tmp_path, capsys):
+    old, path = (FILES / "backup.gz").read_bytes(), tmp_path / "books.backup"
+    path.write_bytes(old)
+    for _ in range(2):
+        call_command("backup", path)
+    assert capsys.readouterr().out.count("books.v1.backup") == 1
+    assert {each.name: each.read_bytes() == old for each in tmp_path.iterdir()} == {
+        "books.backup": False,
+        "books.v1.backup": True,
+    }

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from library.transfer.backups import back_up, described
+from library.transfer.backups import back_up, described, keep_if_older
 
 
 class Command(BaseCommand):
@@ -13,6 +13,8 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        if kept := keep_if_older(file):
+            self.stdout.write(f"Kept the last backup that the older release can read as {kept}.")
         counts = back_up(file)
         self.stdout.write(f"Saved {described(counts)} to {file}.")
         if not counts.total():
