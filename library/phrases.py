@@ -34,7 +34,7 @@ _RESPELLINGS = [
 ]
 _MAY_BE_RESPELLED = re.compile(r"[-'.&](?:\w|(?<=&)|(?<=\b\w\.) \w\b)")
 _BARE_INITIAL = re.compile(r" (?<=\b[A-Z] )(?=[A-Z]\b)")  # J R R Tolkien
-_HANGUL = re.compile("[가-힣]")
+_HANGUL = re.compile(f"[{text.HANGUL}]")
 _PARTICLE = re.compile(r"(\w*?[가-힣])(에서는|에서|에게|부터|까지|처럼|으로|[이은을과가는를와로의에도])\b")
 _AFTER_A_CONSONANT, _AFTER_A_VOWEL = ("이", "은", "을", "과", "으로"), ("가", "는", "를", "와")
 # Long text, in pieces that `text.folded` accepts, cut between words where it has any.

@@ -30,6 +30,8 @@ _with_plain_letters = replacing(
     {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+# Punctuation that would be taken for an accent. The others are Hebrew's hyphen (maqaf) and stops.
+_with_plain_marks = replacing({"\N{ACUTE ACCENT}": "'", "\u05be": "-"} | dict.fromkeys("\u05c0\u05c3\u05c6", " "))
 # What keyboards and typesetters write in several ways. A mark that parts a word without a space is as a hyphen.
 _without_variants = replacing(
     dict.fromkeys("‘‛ʼʻʹʾʿ′`", "'")
@@ -45,8 +47,10 @@ _without_variants = replacing(
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not \w.
 _SHARP_OR_PLUS = r"[a-z](?:#|\+\+)"  # C# and C++ are words of their own.
-_WORD = re.compile(f"{_SHARP_OR_PLUS}|[{UNSPACED}]|(?:[^\\W_{UNSPACED}]|[{_INDIC}]){{1,{LONGEST_WORD}}}")
-_ASCII_WORD = re.compile(f"{_SHARP_OR_PLUS}|[a-z0-9]{{1,{LONGEST_WORD}}}")  # The same, in half the time.
+HANGUL = "가-힣"  # Korean puts no space between a word and a number or a Latin word: 토지1권 is three words.
+_RUN = f"{{1,{LONGEST_WORD}}}"
+_WORD = re.compile(f"{_SHARP_OR_PLUS}|[{UNSPACED}]|[{HANGUL}]{_RUN}|(?:[^\\W_{UNSPACED}{HANGUL}]|[{_INDIC}]){_RUN}")
+_ASCII_WORD = re.compile(f"{_SHARP_OR_PLUS}|[a-z0-9]{_RUN}")  # The same, in half the time.
 _NUMBER = re.compile("[0-9]+")
 _UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")
 # Every combining mark is \W, but for two that become marks in NFKD.
@@ -116,8 +120,7 @@ def folded(text: str) -> str:
     """The text as `plain` gives it, without invisible characters, and with one spelling of each letter and mark."""
     if text.isascii():
         return plain(text).replace("`", "'")
-    bare = plain(text.replace("\N{ACUTE ACCENT}", "'"))  # It would decompose to a space.
-    return invisible.without_any(_without_variants(bare))
+    return invisible.without_any(_without_variants(plain(_with_plain_marks(text))))
 
 
 def words(text: str) -> list[str]:

@@ -14,7 +14,7 @@ from library import book_fields, sql
 from library.models.books import ADDED_COLUMNS, Book
 
 # Raise this when `Book.derive_keys` changes what it makes of a book. Every book's words and sort keys are then renewed.
-EDITION = 2
+EDITION = 3
 BOOKS_PER_BATCH = 500
 # A tsvector holds a megabyte. A longer text is indexed as this one word, which every search also asks for.
 TOO_LONG = "*"
