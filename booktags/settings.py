@@ -25,6 +25,7 @@ MODEL_DIR = Path(environment.text("BOOKTAGS_MODEL_DIR") or DATA_DIR / "model").e
 WORKERS = environment.number("BOOKTAGS_WORKERS", 2)
 OPENLIBRARY_URL = environment.service_url("BOOKTAGS_OPENLIBRARY_URL", "https://openlibrary.org")
 COVERS_URL = environment.service_url("BOOKTAGS_COVERS_URL", "https://covers.openlibrary.org")
+CONTACT = environment.text("BOOKTAGS_CONTACT")
 PUBLIC_URL = environment.public_url()
 ALLOWED_HOSTS = [
     "localhost",

@@ -31,6 +31,13 @@ def start(
     return job
 
 
+def start_again(job: Job) -> None:
+    """Runs an ended job again, with its arguments and report as they are now. Call it under the write lock."""
+    job.state, job.error, job.setbacks, job.started = Job.State.WORKING, "", 0, timezone.now()
+    job.save()
+    queue_slice(job)
+
+
 def stop(job: Job) -> None:
     """Ends the job if it is still working. It saves nothing after this."""
     with write_lock():

@@ -32,6 +32,13 @@ def search(query: str, limit: int = MOST_WORKS) -> Future[bytes]:
     return fetching.get(f"{settings.OPENLIBRARY_URL}/search.json", q=query, fields=FIELDS, limit=limit)
 
 
+def editions(isbns: Sequence[str]) -> Future[bytes]:
+    """Starts asking for editions, whose pages a search does not give. The reply is for `works.read_pages`."""
+    check_is_on()
+    keys = ",".join(f"ISBN:{isbn}" for isbn in dict.fromkeys(isbns))
+    return fetching.get(f"{settings.OPENLIBRARY_URL}/api/books.json", bibkeys=keys, jscmd="data")
+
+
 def cover(number: str) -> Future[bytes]:
     """Starts fetching a cover. Without `default=false`, a missing one would be a placeholder."""
     return fetching.get(f"{settings.COVERS_URL}/b/id/{number}-M.jpg", default="false")
@@ -53,8 +60,8 @@ def has_a_name(question: Question) -> bool:
 
 
 def plain_words(typed: str) -> str:
-    """The text's first words, with nothing that Open Library's query language would act on."""
-    words = " ".join(re.sub(r"[^\w'.\u0300-\u036f\u0900-\u0e7f]", " ", typed.replace("’", "'")).lower().split())
+    """The text's first words, with nothing that Open Library's query language would act on. To it, # is a letter."""
+    words = " ".join(re.sub(r"[^\w'.#\u0300-\u036f\u0900-\u0e7f]", " ", typed.replace("’", "'")).lower().split())
     words = words if len(words) <= LONGEST_PHRASE else words[:LONGEST_PHRASE].rsplit(" ", 1)[0]
     return words if any(map(str.isalnum, words)) else ""
 

@@ -1,6 +1,7 @@
 """One request to Open Library, bounded in time, size and redirects."""
 
 import asyncio
+import string
 import threading
 import time
 from collections.abc import Callable
@@ -8,7 +9,9 @@ from concurrent.futures import Future
 from contextlib import suppress
 from importlib.metadata import version
 from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import quote
 
+from django.conf import settings
 from django.utils.http import parse_http_date_safe
 
 from library.errors import BooktagsError
@@ -32,6 +35,10 @@ class Missing(LookUpFailed):
 
 class TooLarge(LookUpFailed):
     pass
+
+
+class Refused(LookUpFailed):
+    """Error 403. Open Library's firewall gives it for some titles too, such as those with "Select" or "Union"."""
 
 
 class Setback(LookUpFailed):
@@ -82,7 +89,7 @@ async def _get(url: str, parameters: dict[str, str | int]) -> bytes:
     import httpx
 
     # Uncompressed, so that the limit on what is received also limits the memory.
-    headers = {"User-Agent": f"Booktags/{version('booktags')} (self-hosted catalogue)", "Accept-Encoding": "identity"}
+    headers = {"User-Agent": _user_agent(), "Accept-Encoding": "identity"}
     try:
         async with asyncio.timeout(SECONDS_FOR_A_REQUEST), httpx.AsyncClient(headers=headers, timeout=None) as client:
             request = client.build_request("GET", url, params=parameters)
@@ -100,6 +107,11 @@ async def _get(url: str, parameters: dict[str, str | int]) -> bytes:
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise Setback("Open Library's answer was cut off or garbled.") from error
     raise LookUpFailed("Open Library redirected the request elsewhere, or too often.")
+
+
+def _user_agent() -> str:
+    contact = quote(settings.CONTACT, safe=f"{string.punctuation} ", errors="replace")  # A header is one line of ASCII.
+    return f"Booktags/{version('booktags')} (self-hosted catalogue{contact and f'; {contact}'})"
 
 
 async def _body(response: "httpx.Response") -> bytes:
@@ -121,7 +133,7 @@ def _check_status(status: int, retry_after: str) -> None:
     if status == 404:
         raise Missing("Open Library is not at that address (error 404): check BOOKTAGS_OPENLIBRARY_URL.")
     if status == 403:
-        raise LookUpFailed("Open Library refuses requests from this server (error 403).")
+        raise Refused("Open Library refuses requests from this server (error 403).")
     if status != 200:
         raise LookUpFailed(f"Open Library did not accept the request (error {status}).")
 

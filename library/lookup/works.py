@@ -1,4 +1,4 @@
-"""Reads the reply to a search. Nothing in it is trusted: a value that breaks its field's rule is left out."""
+"""Reads Open Library's replies. Nothing in them is trusted: a value that breaks its field's rule is left out."""
 
 import json
 import re
@@ -13,16 +13,20 @@ from library.errors import InvalidInput
 from library.formats import languages
 from library.lookup.fetching import Setback
 
-# Open Library gives only the fields that are asked for, and no description without the key.
+# Open Library gives only the fields that are asked for, and no description without both keys.
 FIELDS = (
     "key,title,subtitle,author_name,isbn,edition_count,first_publish_year,number_of_pages_median,"
-    "series_name,series_position,publisher,language,subject,description,cover_i"
+    "series_name,series_position,subject,place,time,description,cover_i,editions,"
+    "editions.key,editions.title,editions.subtitle,editions.isbn,editions.cover_i,editions.language,editions.publisher"
 )
 MOST_WORKS = 100
 MOST_AUTHORS = 20
+MOST_PAGES = 100_000
 MOST_SUBJECTS = 200
+MOST_PLACES_OR_PERIODS = 20
 LONGEST_DESCRIPTION = 10_000
 LONGEST_LINE = 1_000
+_NO_VALUE = ("__None__", "Sine nomine", "und")  # for a title, a publisher and a language
 _COVER_NAME = "openlibrary-"
 # A description is Markdown, and often ends with a rule and links to related works, or with its source.
 _APPENDIX = re.compile(r"^(?:-{4,}|\[\d+\]: )|\(\[source\]", re.MULTILINE | re.IGNORECASE)
@@ -30,15 +34,27 @@ _LINK = re.compile(r"\[([^\[\]]{1,200})\](?:\([^()\s]{1,500}\)|\[\d+\])")
 
 
 @dataclass(frozen=True)
-class Work:
-    """A book in all its editions."""
+class Edition:
+    isbns: frozenset[str]
+    values: dict[str, Any]  # its title, cover, language and publisher, where it has them
 
-    title: str
-    subtitle: str
+
+@dataclass(frozen=True)
+class Work:
+    """A book in all its editions and translations. Its title and cover are often those of the original."""
+
     isbns: frozenset[str]
     editions: int
-    values: dict[str, Any]  # fields of a book that hold for any edition, none of them empty
-    of_only_edition: dict[str, Any]  # its publisher and language, if there is just one
+    values: dict[str, Any]  # fields of a book, none of them empty
+    edition: Edition | None  # A reply has only one of those that match the search.
+
+    @property
+    def title(self) -> str:
+        return str(self.values.get("title", ""))
+
+    @property
+    def edition_title(self) -> str:
+        return str(self.edition.values.get("title", "")) if self.edition else ""
 
 
 class Reply(NamedTuple):
@@ -47,10 +63,7 @@ class Reply(NamedTuple):
 
 
 def read_reply(body: bytes) -> Reply:
-    try:
-        reply = json.loads(body)
-    except (ValueError, RecursionError):
-        reply = None
+    reply = _parsed(body)
     if not isinstance(reply, dict) or not isinstance(documents := reply.get("docs"), list):
         raise Setback("Open Library's answer is not a list of books.")
     # An empty list from a search that failed must not pass for a miss, which would be remembered.
@@ -60,32 +73,65 @@ def read_reply(body: bytes) -> Reply:
     return Reply(works, max(count, len(documents)) <= min(len(documents), MOST_WORKS))
 
 
+def read_pages(body: bytes) -> dict[str, int]:
+    """The number of pages of each edition that has one, by ISBN."""
+    if not isinstance(reply := _parsed(body), dict):
+        raise Setback("Open Library's answer is not a list of books.")
+    return {
+        key.removeprefix("ISBN:"): pages
+        for key, edition in reply.items()
+        if isinstance(edition, dict) and (pages := _whole(edition.get("number_of_pages"), MOST_PAGES))
+    }
+
+
 def cover_number(name: str) -> str:
     """Open Library's number for the picture that a book's `cover` names, or nothing if it is from elsewhere."""
     return name.removeprefix(_COVER_NAME) if re.fullmatch(f"{_COVER_NAME}[0-9]+", name) else ""
 
 
+def _parsed(body: bytes) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(body)
+    return None
+
+
 def _work(document: dict[str, Any]) -> Work:
-    editions = _whole(document.get("edition_count"), 10**6) or 0
     series, positions = _lines(document.get("series_name")), document.get("series_position")
-    title, subtitle = _line(document.get("title")), _line(document.get("subtitle"))
-    values = _checked(
-        title=title and ": ".join(filter(None, (title, subtitle))),
+    setting = [each for name in ("place", "time") for each in _lines(document.get(name))[:MOST_PLACES_OR_PERIODS]]
+    values = _title_and_cover(document) | _checked(
         authors=_lines(document.get("author_name"))[:MOST_AUTHORS],
         year=_whole(document.get("first_publish_year"), date.today().year + 1),
-        pages=_whole(document.get("number_of_pages_median"), 10**5),
+        pages=_whole(document.get("number_of_pages_median"), MOST_PAGES),
         series=series and series[0],
         series_number=series and isinstance(positions, list) and positions and _line(positions[0]),
-        subjects=_lines(document.get("subject"))[:MOST_SUBJECTS],
+        subjects=_lines(document.get("subject"))[: MOST_SUBJECTS - len(setting)] + setting,
         description=_description(document.get("description")),
     )
+    return Work(_isbns(document), _whole(document.get("edition_count"), 10**6) or 0, values, _edition(document))
+
+
+def _edition(work: dict[str, Any]) -> Edition | None:
+    match work:
+        case {"editions": {"docs": [dict(document), *_]}}:
+            publishers, codes = (_lines(document.get(name))[:5] for name in ("publisher", "language"))
+            values = _checked(publisher=", ".join(publishers), language=languages.names(",".join(codes)))
+            return Edition(_isbns(document), _title_and_cover(document) | values)
+    return None
+
+
+def _title_and_cover(document: dict[str, Any]) -> dict[str, Any]:
+    title, subtitle = _line(document.get("title")), _line(document.get("subtitle"))
+    values = _checked(title=title and ": ".join(filter(None, (title, subtitle))))
     if cover := _whole(document.get("cover_i"), 10**12):
         values["cover"] = f"{_COVER_NAME}{cover}"
-    publishers, codes = (_lines(document.get(name))[:5] if editions == 1 else [] for name in ("publisher", "language"))
-    of_only_edition = _checked(publisher=", ".join(publishers), language=languages.names(",".join(codes)))
+    return values
+
+
+def _isbns(document: dict[str, Any]) -> frozenset[str]:
     listed = document.get("isbn")
-    isbns = {isbn.replace("-", "") for isbn in listed if isinstance(isbn, str)} if isinstance(listed, list) else set()
-    return Work(title, subtitle, frozenset(isbns), editions, values, of_only_edition)
+    if not isinstance(listed, list):
+        return frozenset()
+    return frozenset(isbn.replace("-", "") for isbn in listed if isinstance(isbn, str))
 
 
 def _checked(**given: Any) -> dict[str, Any]:
@@ -103,7 +149,8 @@ def _whole(value: object, highest: int) -> int | None:
 
 
 def _line(value: object) -> str:
-    return text.one_line(value) if isinstance(value, str) and len(value) <= LONGEST_LINE else ""
+    is_text = isinstance(value, str) and len(value) <= LONGEST_LINE
+    return text.one_line(str(value)) if is_text and value not in _NO_VALUE else ""
 
 
 def _lines(value: object) -> list[str]:

@@ -1,16 +1,19 @@
 """Asks Open Library while someone waits, and so only once and briefly. Never call it under the write lock."""
 
 import threading
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from library.errors import InvalidInput
 from library.lookup import asking
-from library.lookup.fetching import Setback
-from library.lookup.matching import Question, by_isbn
-from library.lookup.works import MOST_WORKS, Work, read_reply
+from library.lookup.fetching import LookUpFailed, Refused, Setback
+from library.lookup.matching import Question, by_isbn, by_words, crowded_out
+from library.lookup.works import read_pages, read_reply
 from library.operations.pacing import SEARCHES
 
+T = TypeVar("T")
 MOST_CHOICES = 10
 SECONDS_FOR_A_TURN = 2
 SECONDS_FOR_AN_ANSWER = 5
@@ -22,33 +25,47 @@ _waiting = threading.BoundedSemaphore(2)
 
 def find_by_isbn(isbns: Sequence[str]) -> dict[str, dict[str, Any]]:
     """The values of those books that Open Library knows, by ISBN. It may raise LookUpFailed."""
+    found: dict[str, dict[str, Any]] = {}
     questions = [Question(isbn, "", ()) for isbn in isbns]
-    works = _search(asking.isbn_query(questions), MOST_WORKS)
-    return {each.isbn: values for each in questions if (values := by_isbn(each, works))}
+    while questions:
+        works = _ask(read_reply, asking.search, asking.isbn_query(questions)).works
+        for each in questions:
+            if isinstance(values := by_isbn(each, works), dict) and "title" in values:
+                found[each.isbn] = values
+        again = crowded_out(questions, works, is_by_isbn=True)
+        questions = again if again != questions else []
+    with suppress(LookUpFailed):  # The book is worth having without them.
+        for isbn, pages in (_ask(read_pages, asking.editions, list(found)) if found else {}).items():
+            found.get(isbn, {})["pages"] = pages
+    return found
 
 
 def find_by_words(typed: str) -> list[dict[str, Any]]:
     """The values of the best few books with these words in their titles or authors. It may raise LookUpFailed."""
     if len(words := asking.plain_words(typed)) < SHORTEST_SEARCH or words == "the":
         raise InvalidInput("Type an ISBN, or more of the title.")
-    return [work.values for work in _search(words, MOST_CHOICES)]
+    try:
+        works = _ask(read_reply, asking.search, words, MOST_CHOICES).works
+    except Refused:
+        raise Refused("Open Library refused this search (error 403). Try other words, or the ISBN.") from None
+    return [values for work in works if "title" in (values := by_words(words, work))]
 
 
-def _search(query: str, limit: int) -> list[Work]:
+def _ask(read: Callable[[bytes], T], send: Callable[..., Future[bytes]], *arguments: object) -> T:
     busy = Setback("Open Library is busy: try again in a moment.")
     if not _waiting.acquire(blocking=False):
         raise busy
     try:
         if not SEARCHES.wait_for_turn(SECONDS_FOR_A_TURN):
             raise busy
-        return [work for work in _answer(query, limit) if work.title]
+        return _answer(read, send(*arguments))
     finally:
         _waiting.release()
 
 
-def _answer(query: str, limit: int) -> list[Work]:
+def _answer(read: Callable[[bytes], T], request: Future[bytes]) -> T:
     try:
-        return read_reply(asking.search(query, limit).result(SECONDS_FOR_AN_ANSWER)).works
+        return read(request.result(SECONDS_FOR_AN_ANSWER))
     except TimeoutError:
         raise Setback("Open Library took too long to answer.") from None
     except Setback as setback:

@@ -12,12 +12,12 @@ from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.undos import Undos
 from library.journal.writing import write
-from library.lookup.matching import Question
+from library.lookup.matching import Answer, OtherBook, Question
 from library.models import Account, Book, Change, LookUp
 from library.transfer.importing.own_edits import OwnEdits
 
 MISSES_LISTED = 50
-Answers = dict[Question, dict[str, Any]]  # the values for each book that was found
+Answers = dict[Question, Answer]  # for each book that Open Library knows
 
 
 @dataclass
@@ -29,14 +29,31 @@ class Tally:
     complete: int = 0  # found, with nothing to add
     missed: int = 0
     skipped: int = 0  # since asking about them made Open Library fail
+    mismatched: int = 0  # since their ISBNs are other books'
+    skipped_books: list[int] = field(default_factory=list)
+    first_mismatched: list[tuple[int, str]] = field(default_factory=list)  # each with what its ISBN is
     first_missed: list[int] = field(default_factory=list)
     waiting: str = ""  # why, if it is
 
     def __str__(self) -> str:
-        others = {"with nothing to add": self.complete, "not found": self.missed, "skipped": self.skipped}
+        others = {
+            "with nothing to add": self.complete,
+            "not found": self.missed,
+            "with another book's ISBN": self.mismatched,
+            "skipped": self.skipped,
+        }
         return ", ".join(
             [f"{self.filled:,} filled in", *(f"{count:,} {how}" for how, count in others.items() if count)]
         )
+
+
+def was_ever_undone(tally: Tally) -> bool:
+    """Whether the look-up's change can no longer be added to, even if it was redone."""
+    return bool(tally.change) and Change.objects.filter(undoes=tally.change).exists()
+
+
+def _described(other: OtherBook) -> str:
+    return " by ".join(filter(None, (text.quoted(other.title), text.shortened(text.author_names(other.authors)))))
 
 
 def questions_about(books: Iterable[int]) -> dict[int, Question]:
@@ -56,17 +73,20 @@ def remembered(books: Iterable[int]) -> dict[int, bool]:
 
 def fill(account: Account | None, asked: dict[int, Question], answers: Answers, tally: Tally, edits: OwnEdits) -> None:
     """Adds the answers to the tally's change, and counts them. Call it under the write lock."""
-    if tally.change and Change.objects.filter(undoes=tally.change).exists():
+    if was_ever_undone(tally):
         raise InvalidInput("The look-up was undone while it ran, so it stopped.")
     # A book that was deleted or renamed meanwhile is left out.
     asked = {book: question for book, question in questions_about(asked).items() if question == asked[book]}
-    found = [book for book in asked if asked[book] in answers]
+    found = {book: values for book in asked if isinstance(values := answers.get(asked[book]), dict)}
+    mismatched = [
+        (book, _described(other)) for book in asked if isinstance(other := answers.get(asked[book]), OtherBook)
+    ]
 
     def plan(draft: Draft) -> set[int]:
         edits.catch_up(draft.snapshot)
         books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(found))}
         for book in books.values():
-            draft.edit(book, _additions(book, answers[asked[book.id]], edits.fields.get(book.id, set())))
+            draft.edit(book, _additions(book, found[book.id], edits.fields.get(book.id, set())))
         count = tally.filled + len(draft.edited)
         is_first_and_only = count == 1 and draft.edited
         what = text.quoted(books[min(draft.edited)].title) if is_first_and_only else text.counted(count, "book")
@@ -76,13 +96,15 @@ def fill(account: Account | None, asked: dict[int, Question], answers: Answers, 
     outcome = write(
         account, plan, kind=Change.Kind.LOOK_UP, continuing=Change.objects.filter(pk=tally.change or 0).first()
     )
-    filled, missed = outcome.result, [book for book in asked if book not in found]
+    filled, missed = outcome.result, [book for book in asked if asked[book] not in answers]
     tally.change = outcome.change.pk if outcome.change else None
     tally.filled += len(filled)
     tally.complete += len(found) - len(filled)
     tally.missed += len(missed)
     tally.first_missed = [*tally.first_missed, *missed][:MISSES_LISTED]
-    remember(list(asked), found, dict.fromkeys(filled, tally.change))
+    tally.mismatched += len(mismatched)
+    tally.first_mismatched = [*tally.first_mismatched, *mismatched][:MISSES_LISTED]
+    remember(list(asked), list(found), dict.fromkeys(filled, tally.change))
 
 
 def _additions(book: Book, values: dict[str, Any], edited_by_hand: set[str]) -> dict[str, Any]:

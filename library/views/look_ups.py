@@ -9,13 +9,12 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
-from library import sql
 from library.errors import NotFound
 from library.jobs import looking_up, queue
 from library.journal.reading import read
 from library.journal.undos import Undos
 from library.lookup import asking
-from library.models import Book, Change, Job, Role
+from library.models import Change, Job, Role
 from library.operations.books import selected
 from library.query.tree import ChangedBy
 from library.search.results import book_rows
@@ -24,6 +23,8 @@ from library.views.bulk import BOOKS_SHOWN, selection_of
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.confirming import next_url
+
+MOST_RECENT = 10
 
 
 @requires(Role.EDITOR)
@@ -40,13 +41,20 @@ def start(request: HttpRequest) -> HttpResponse:
     }
     if chosen := groups.get(request.POST.get("books", "")):
         return redirect("look-up-job", looking_up.start(account_of(request), looking_up.in_order(chosen)).pk)
+    recent = looking_up.look_ups().defer("arguments").order_by("-started")[:MOST_RECENT]
     context = {name: len(group) for name, group in groups.items()} | {
         "found": sum(known.values()),
         "titles": [book.title for book in book_rows(books[:BOOKS_SHOWN])],
         "more": max(0, len(books) - BOOKS_SHOWN),
         "host": urlsplit(settings.OPENLIBRARY_URL).hostname,
         "what_is_sent": asking.WHAT_IS_SENT,
-        "at_work": looking_up.look_ups().working().defer("arguments"),
+        "contact": settings.CONTACT,
+        "times": [
+            (len(group), time)
+            for name, group in groups.items()
+            if (name != "all" or any(known.values())) and (time := looking_up.least_time(group))
+        ],
+        "recent": [(job, Tally(**job.report)) for job in recent],
         "back": next_url(request, addresses.browse(request.GET.get("q", ""))),
     }
     return TemplateResponse(request, "look_ups/start.html", context)
@@ -62,13 +70,7 @@ def show(request: HttpRequest, job_id: int) -> HttpResponse:
         queue.stop(job)
         return redirect("look-up-job", job.pk)
     if request.POST.get("action") == "go-on":
-        existing = set(Book.objects.filter(id__in=sql.any_of(books)).values_list("id", flat=True))
-        known = remembered(books)
-        if rest := [book for book in books if book in existing and book not in known]:
-            job = looking_up.start(account_of(request), rest)
-        elif existing:  # It was asking about them again.
-            job = looking_up.start(account_of(request), books[job.done :] or books)
-        return redirect("look-up-job", job.pk)
+        return redirect("look-up-job", looking_up.go_on(account_of(request), job).pk)
     tally = Tally(**job.report)
     context = {"job": job, "tally": tally, "total": len(books)}
     if job.is_working:
@@ -77,7 +79,9 @@ def show(request: HttpRequest, job_id: int) -> HttpResponse:
     if len(books) == 1 and tally.change and not is_undone and job.state == Job.State.DONE and "watching" in request.GET:
         messages.success(request, f"{Change.objects.get(pk=tally.change)}.", extra_tags=str(tally.change))
         return redirect("book", books[0])
+    said = dict(tally.first_mismatched)
     context |= {
+        "mismatched_books": [(book, said[book.id]) for book in book_rows(list(said))],
         "is_undone": is_undone,
         "books_url": addresses.browse(ChangedBy(tally.change) if tally.change and not is_undone else ""),
         "missed_books": book_rows(tally.first_missed),

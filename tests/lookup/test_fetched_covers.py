@@ -63,6 +63,13 @@ def test_a_cover_that_does_not_come_is_blank_and_not_asked_for_again_at_once(edi
     assert b"cover_base64" not in export(editor)
 
 
+@pytest.mark.parametrize("page", ["/books/1/", "/"])
+def test_open_library_is_credited_where_its_covers_are_shown(editor, page):
+    assert 'href="https://openlibrary.org/' in editor.get(page).text
+    undo(None, Change.objects.latest("id").pk)
+    assert "openlibrary.org" not in editor.get(page).text
+
+
 def test_no_request_waits_for_a_cover(editor, open_library):
     open_library.faults.append(hang)
     assert {editor.get(ADDRESS).status_code for _ in range(10)} == {202}

@@ -1,6 +1,9 @@
 """Look-ups from the pages, through the job, to the stand-in."""
 
+import io
+
 import pytest
+from django.core.management import call_command
 from stdnum import ean
 
 from library.formats.records import Raw
@@ -8,14 +11,13 @@ from library.jobs import looking_up, queue, slices
 from library.jobs.recovery import take_over_from
 from library.jobs.worker import run_next_slice
 from library.lookup import fetching
-from library.lookup.works import FIELDS
 from library.models import Book, Change, Job, LookUp
-from library.operations import pacing
+from library.operations import finding, pacing
 from library.operations.books import delete_books, edit_book
 from library.operations.undo import undo
 from tests.jobs.workers import Killed, die, run_all
 from tests.support.catalogue import add, add_many, tags_of
-from tests.support.open_library import OpenLibrary, answer, drip, hang, work
+from tests.support.open_library import OpenLibrary, answer, drip, edition, hang, work
 
 ISBN = "9780441172719"
 DUNE = work(
@@ -75,8 +77,7 @@ def test_it_fills_what_is_empty_as_one_change_that_undo_takes_back(editor, dune,
         "cover": "openlibrary-11",
     }
     assert not tags_of(dune)
-    [(_, _, headers)] = open_library.requests
-    assert headers["User-Agent"].startswith("Booktags/")
+    assert all(headers["User-Agent"].startswith("Booktags/") for _, _, headers in open_library.requests)
     undo(None, Change.objects.latest("id").pk)
     assert Book.objects.get().as_json() == before
     assert "1 filled in" in look_up(editor)
@@ -163,7 +164,7 @@ def test_a_book_that_always_makes_it_fail_is_skipped_and_asked_about_next_time(e
 
     def fail_on_the_third(request):
         query = open_library.queries[-1]
-        request.reply(500) if third.isbn in query or '"book 2"' in query else request.search(query, FIELDS)
+        request.reply(500) if third.isbn in query or '"book 2"' in query else request.answer()
 
     open_library.faults += [fail_on_the_third] * 100
     address = start(editor)
@@ -172,7 +173,129 @@ def test_a_book_that_always_makes_it_fail_is_skipped_and_asked_about_next_time(e
     open_library.faults.clear()
     again = editor.post(address, {"action": "go-on"})["Location"]
     run_all()
-    assert ("Look-up of 1 book" in editor.get(again).text, filled()) == (True, 60)
+    assert ("60 filled in." in editor.get(again).text, filled()) == (True, 60)
+    assert open_library.queries[-1] == f"isbn:({third.isbn})"
+
+
+def test_a_title_that_the_firewall_refuses_is_skipped(editor, open_library):
+    add("The Yiddish Policemen's Union", authors=["Michael Chabon"])
+    many(open_library, 60, with_isbns=False)
+    assert "60 filled in, 1 skipped" in look_up(editor)
+
+
+ENGLISH, SPANISH, FRENCH = "9780060883287", "9780307474728", "9782020238113"
+SOLITUDE = work(
+    "Cien años de soledad",
+    "Gabriel García Márquez",
+    cover_i=1,
+    number_of_pages_median=432,
+    editions=[
+        edition("Cien años de soledad", SPANISH, cover_i=2, language=["spa"], publisher=["Vintage"]),
+        edition(
+            "One Hundred Years of Solitude",
+            ENGLISH,
+            cover_i=3,
+            language=["eng"],
+            publisher=["Harper"],
+            number_of_pages=417,
+        ),
+        edition("Cent ans de solitude", FRENCH, cover_i=4, language=["fre"], publisher=["Seuil"], number_of_pages=460),
+    ],
+)
+EDITION_FIELDS = ("title", "cover", "language", "publisher", "pages")
+EDITIONS = {
+    SPANISH: ("Cien años de soledad", "openlibrary-2", "Spanish", "Vintage", 432),
+    ENGLISH: ("One Hundred Years of Solitude", "openlibrary-3", "English", "Harper", 417),
+    FRENCH: ("Cent ans de solitude", "openlibrary-4", "French", "Seuil", 460),
+}
+
+
+def test_each_isbn_gets_its_own_edition(editor, open_library):
+    open_library.works.append(SOLITUDE)
+    found = finding.find_by_isbn(list(EDITIONS))
+    assert {isbn: tuple(map(values.get, EDITION_FIELDS)) for isbn, values in found.items()} == EDITIONS
+    for isbn in EDITIONS:
+        add(f"Untitled, ISBN {isbn}", isbn=isbn)
+    look_up(editor)
+    assert {row[0]: row[1:] for row in Book.objects.values_list("isbn", *EDITION_FIELDS)} == EDITIONS
+
+
+def test_a_translation_is_found_by_its_title(editor, open_library):
+    open_library.works.append(SOLITUDE)
+    for isbn in (ENGLISH, FRENCH):
+        add(EDITIONS[isbn][0], authors=["Gabriel Garcia Marquez"])
+    look_up(editor)
+    expected = [(*EDITIONS[isbn][:3], "", 432) for isbn in (ENGLISH, FRENCH)]
+    assert list(Book.objects.order_by("id").values_list(*EDITION_FIELDS)) == expected
+    for typed, isbn in {"hundred years": ENGLISH, "soledad": SPANISH}.items():
+        assert [choice["title"] for choice in finding.find_by_words(typed)] == [EDITIONS[isbn][0]]
+
+
+def test_another_books_isbn_fills_nothing_and_is_reported(editor, open_library):
+    open_library.works += [DUNE, work("Emma", "Jane Austen", subject=["Matchmaking"])]
+    add("Emma", authors=["Jane Austen"], isbn=ISBN)
+    before = Book.objects.get().as_json()
+    assert "Emma</a> has the ISBN of “Dune” by Frank Herbert" in look_up(editor)
+    call_command("look_up", again=True, stdout=(said := io.StringIO()))
+    assert "1 with another book's ISBN.\n“Emma” has the ISBN of “Dune”" in said.getvalue()
+    assert Book.objects.get().as_json() == before
+
+
+def test_a_sharp_is_sent(editor, open_library):
+    open_library.works.append(work("C# in Depth", "Jon Skeet", subject=["Programming"]))
+    add("C# in Depth", authors=["Jon Skeet"])
+    assert "1 filled in" in look_up(editor)
+    assert [choice["title"] for choice in finding.find_by_words("C# in depth")] == ["C# in Depth"]
+
+
+@pytest.mark.parametrize(
+    ("contact", "sent"), [("", ""), ("ann@example.org", "; ann@example.org"), ("é\nx", "; %C3%A9%0Ax")]
+)
+def test_the_contact_is_sent(editor, dune, open_library, settings, contact, sent):
+    settings.CONTACT = contact
+    look_up(editor)
+    assert {headers["User-Agent"].partition(" ")[2] for *_, headers in open_library.requests} == {
+        f"(self-hosted catalogue{sent})"
+    }
+
+
+def test_a_large_look_up_says_how_long_it_takes(editor, open_library, monkeypatch):
+    many(open_library, 60, with_isbns=False)
+    monkeypatch.setattr(pacing.SEARCHES, "seconds", 30)
+    assert "60 books take at least 3 minutes" in editor.get("/look-up/?q=").text
+    assert "at least" not in editor.get("/look-up/?book=1").text
+
+
+def stop_after_one_batch(editor, monkeypatch):
+    address = start(editor)
+    with monkeypatch.context() as patch:
+        batches = iter([False, True])
+        meanwhile(patch, lambda: next(batches) and editor.post(address, {"action": "stop"}))
+        run_all()
+    return address
+
+
+def test_a_stopped_look_up_is_linked_and_stays_one_change_when_it_goes_on(editor, open_library, monkeypatch):
+    many(open_library, 60)
+    address = stop_after_one_batch(editor, monkeypatch)
+    assert filled() == 50
+    for page in ("/look-up/?q=", "/history/"):
+        assert f'href="{address}">See it, or go on' in editor.get(page).text
+    assert [editor.post(address, {"action": "go-on"})["Location"] for _ in range(2)] == [address] * 2
+    run_all()
+    assert "60 filled in." in editor.get(address).text
+    assert address not in editor.get("/history/").text
+    undo(None, Change.objects.latest("id").pk)
+    assert ("has been undone" in editor.get(address).text, filled()) == (True, 0)
+
+
+def test_going_on_after_an_undo_is_a_new_look_up(editor, open_library, monkeypatch):
+    many(open_library, 60)
+    address = stop_after_one_batch(editor, monkeypatch)
+    undo(None, Change.objects.latest("id").pk)
+    again = editor.post(address, {"action": "go-on"})["Location"]
+    run_all()
+    assert ("60 filled in." in editor.get(again).text, filled()) == (True, 60)
 
 
 def nothing(run):
@@ -199,7 +322,7 @@ def test_while_told_to_wait_it_says_so_and_holds_up_no_job_or_write(editor, dune
 @pytest.mark.parametrize(
     ("faults", "message"),
     [
-        ([answer(403)], "refuses requests from this server"),
+        ([answer(403)] * 2, "refuses requests from this server"),
         ([answer(500)] * 4, "has a fault (error 500). Try again later."),
         ([answer(429, Retry_After="Fri, 01 Jan 2100 00:00:00 GMT")], "fewer requests. Try again later."),
         ([answer(302, Location="/search.json")] * 4, "redirected"),
@@ -293,7 +416,7 @@ def test_the_command_fills_a_search_and_leaves_out_what_it_has_asked(install):
         site = install(**open_library.environment)
         site.add_books([{"title": "Dune", "isbn": ISBN}, {"title": "Emma", "authors": ["Jane Austen"]}])
         assert "1 filled in" in site.run("look_up", "--query", "dune")
-        open_library.faults.append(answer(403))
+        open_library.faults += [answer(403)] * 2
         refused = site.attempt("look_up")
     assert "Leaving out 1 book" in refused.stdout and "This sends each book's ISBN" in refused.stdout
     assert (refused.returncode, refused.stderr) == (1, "Open Library refuses requests from this server (error 403).\n")

@@ -56,15 +56,51 @@ def test_of_namesakes_only_one_that_outweighs_the_rest_is_certain(editions, page
     assert (by_name(Question("", "Poems", ["Ann Lee"]), works) or {}).get("pages") == pages
 
 
-def test_the_only_edition_gives_its_publisher_and_language():
-    works = read(work("Dune", isbn=[ISBN], edition_count=1, publisher=["Ace"], language=["fre"]))
-    assert by_isbn(Question(ISBN, "Dune", []), works) == {"title": "Dune", "publisher": "Ace", "language": "French"}
+def with_edition(document, **fields):
+    return read(document | {"editions": {"docs": [fields]}})
+
+
+def test_words_that_mean_no_value_are_left_out():
+    nameless = work("__None__", "Ann Lee", isbn=[ISBN])
+    works = with_edition(nameless, isbn=[ISBN], publisher=["Sine nomine"], language=["und", "fre"])
+    assert by_isbn(Question(ISBN, "Dune", ["Ann Lee"]), works) == {"authors": ["Ann Lee"], "language": "French"}
+
+
+@pytest.mark.parametrize(("title", "cover"), [("Dune", "openlibrary-7"), ("Der Wüstenplanet", None)])
+def test_the_works_cover_stands_in_only_under_the_same_title(title, cover):
+    works = with_edition(work("Dune", isbn=[ISBN], cover_i=7), title=title, isbn=[ISBN])
+    assert by_isbn(Question(ISBN, title, []), works).get("cover") == cover
+
+
+@pytest.mark.parametrize(
+    ("title", "authors", "is_match"),
+    [
+        ("Emma", ["Jane Austen"], False),
+        ("The Art of Dune", ["Frank Lapointe"], False),
+        ("Emma", [], False),
+        ("Der Wüstenplanet", ["Herbert"], True),
+        ("Der Wüstenplanet", ["Ronald Hahn", "Herbert, F."], True),
+        ("Dune (Penguin Galaxy)", ["Фрэнк Герберт"], True),
+        ("My old Dune", [], True),
+        (f"Untitled, ISBN {ISBN}", [], True),
+    ],
+)
+def test_an_isbn_needs_the_title_or_an_author_to_bear_it_out(title, authors, is_match):
+    answer = by_isbn(Question(ISBN, title, authors), read(work("Dune", "Frank Herbert", isbn=[ISBN])))
+    assert isinstance(answer, dict) == is_match
+
+
+def test_places_and_periods_are_subjects_however_many_others_there_are():
+    [found] = read(work("A", subject=list(map(str, range(300))), place=["Spain"], time=["1930s"]))
+    assert found.values["subjects"][197:] == ["197", "Spain", "1930s"]
 
 
 @pytest.mark.parametrize("odd", [None, True, -1, 10**30, 1.5, {"a": 1}, [None, [], 3], ["x" * 60_000], "\0\ud800"])
 def test_values_of_the_wrong_kind_are_left_out(odd):
     [found] = read(dict.fromkeys(asking.FIELDS.split(","), odd), "no work")
-    assert (found.title, found.values, found.of_only_edition) == ("", {}, {})
+    assert (found.values, found.edition) == ({}, None)
+    [found] = with_edition({}, **dict.fromkeys(("title", "isbn", "cover_i", "language", "publisher"), odd))
+    assert found.edition.values == {}
 
 
 def test_long_values_are_cut_and_a_description_loses_its_links():

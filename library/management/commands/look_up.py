@@ -5,13 +5,13 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from library import text
-from library.jobs.looking_up import in_order, look_up
+from library.jobs.looking_up import in_order, least_time, look_up
 from library.jobs.runs import Progress, Run
 from library.journal.reading import read
 from library.lookup import asking
 from library.management.progress import catch_up_visibly, run_visibly
 from library.search.matching import matching, understand
-from library.transfer.filling import Tally, remembered
+from library.transfer.filling import Tally, questions_about, remembered
 
 
 class Command(BaseCommand):
@@ -34,12 +34,20 @@ class Command(BaseCommand):
             return
         self.stdout.write(f"Looking up {text.counted(len(books), 'book')} at {settings.OPENLIBRARY_URL}.")
         self.stdout.write(f"This sends {asking.WHAT_IS_SENT}.")
+        if time := least_time(books):
+            self.stdout.write(f"It takes at least {time}.")
         self.stdout.flush()
         run = Run()
         try:
             run_visibly("Looking up", self._saying_why_it_waits(run, look_up(run, books)))
         finally:
-            self.stdout.write(f"{Tally(**run.report)}.")
+            self._report(Tally(**run.report))
+
+    def _report(self, tally: Tally) -> None:
+        self.stdout.write(f"{tally}.")
+        said = dict(tally.first_mismatched)
+        for book, ours in questions_about(said).items():
+            self.stdout.write(f"{text.quoted(ours.title)} has the ISBN of {said[book]}: {ours.isbn}.")
 
     def _saying_why_it_waits(self, run: Run, steps: Iterator[Progress]) -> Iterator[Progress]:
         said = ""
