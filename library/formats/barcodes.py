@@ -16,15 +16,18 @@ ANGLES = range(0, 90, 15)
 
 def isbns_in(photo: images.Readable) -> list[str]:
     """The ISBNs of the books' barcodes, at least one. It is slow: never call it under the write lock."""
-    with images.opened(photo) as image:
-        scale = min(1, max(SIDES) / max(image.size))
-        image.draft("L", (max(1, int(image.width * scale * 0.7)), max(1, int(image.height * scale * 0.7))))
-        grey, others = images.in_grey(image), list[str]()
-        for side in dict.fromkeys(min(side, max(grey.size)) for side in SIDES):
-            numbers = _numbers_in(grey, side)
-            if found := list(filter(isbns.is_valid, numbers)):
-                return list(dict.fromkeys(map(isbns.checked, found)))
-            others += numbers
+    return images.process(photo, _isbns_in)
+
+
+def _isbns_in(image: "Image") -> list[str]:
+    scale = min(1, max(SIDES) / max(image.size))
+    image.draft("L", (max(1, int(image.width * scale * 0.7)), max(1, int(image.height * scale * 0.7))))
+    grey, others = images.in_grey(image), list[str]()
+    for side in dict.fromkeys(min(side, max(grey.size)) for side in SIDES):
+        numbers = _numbers_in(grey, side)
+        if found := list(filter(isbns.is_valid, numbers)):
+            return list(dict.fromkeys(map(isbns.checked, found)))
+        others += numbers
     if others:
         raise InvalidInput(
             f"The barcode {others[0]} is not an ISBN. Look for one that starts with 978 or 979, or type the ISBN."

@@ -2,29 +2,33 @@
 
 import io
 import struct
-import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from library.errors import InvalidInput
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+T = TypeVar("T")
 COVER_SIZE = (400, 600)
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF"]
 LARGEST_PICTURE = 40 * 2**20
-# A camera's JPEG is decoded at an eighth of its size. Every other picture is in memory whole.
+# Each limit is about 200 MB. A camera's JPEG is decoded at a fraction of its size. Other pictures are in memory
+# whole, up to twice, and a WebP four times.
 MOST_PIXELS_IN_A_PHOTO = 110_000_000
 MOST_PIXELS = 25_000_000
+MOST_PIXELS_IN_A_WEBP = MOST_PIXELS // 2
 LONGEST_SIDE = 30_000
 # Pillow's readers raise all of these for damaged files.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, struct.error)
 _HEIC_MARKS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 
-_one_at_a_time = threading.Lock()  # so that a process never holds more than one decoded picture
+# One thread, so that a process holds one decoded picture at a time. With a lock, malloc would keep one for each thread.
+_decoder = ThreadPoolExecutor(1, "pictures")
 # Pillow warns of odd metadata, which is dropped, and of sizes, which are checked here.
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
@@ -35,8 +39,7 @@ class Readable(Protocol):
 
 def as_cover(file: Readable) -> bytes:
     """Re-encodes a picture small and upright, without its metadata. It is slow: never call it under the write lock."""
-    with opened(file) as image:
-        return _encoded(_small_and_upright(image))
+    return process(file, lambda image: _encoded(_small_and_upright(image)))
 
 
 def in_grey(image: "Image") -> "Image":
@@ -52,36 +55,52 @@ def in_grey(image: "Image") -> "Image":
     return grey
 
 
-@contextmanager
-def opened(file: Readable) -> Iterator["Image"]:
-    """Opens a picture that is within the limits. Any damage that the block meets in it is raised as InvalidInput."""
+def process(file: Readable, work: Callable[["Image"], T]) -> T:
+    """Gives what `work` makes of a picture. One that is damaged or beyond the limits is refused with InvalidInput."""
+    result = _decoder.submit(_result_or_refusal, file, work).result()
+    if isinstance(result, InvalidInput):
+        raise result
+    return result
+
+
+def _result_or_refusal(file: Readable, work: Callable[["Image"], T]) -> T | InvalidInput:
+    """Returns a new error in place of one that was raised, whose traceback would keep the picture in memory."""
     from PIL import Image
 
-    with _one_at_a_time:
-        content = file.read(LARGEST_PICTURE + 1)
-        if len(content) > LARGEST_PICTURE:
-            raise InvalidInput(f"The picture is larger than {LARGEST_PICTURE >> 20} MB: make it smaller.")
-        if content.startswith(_HEIC_MARKS, 4):
-            raise InvalidInput(
-                "The picture is in HEIC format, which Booktags cannot read: save it as a JPEG first. "
-                "An iPhone takes JPEGs with Settings → Camera → Formats → Most Compatible."
-            )
-        try:
-            with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-                _check_size(image)
-                yield image
-        except Image.DecompressionBombError as error:
-            raise InvalidInput("The picture has far too many pixels: make it smaller.") from error
-        except _DAMAGE as error:
-            raise InvalidInput("The file is not a JPEG, PNG, WebP or GIF picture, or is damaged.") from error
+    try:
+        return work(_opened(file))
+    except InvalidInput as error:
+        return InvalidInput(str(error))
+    except Image.DecompressionBombError:
+        return InvalidInput("The picture has far too many pixels: make it smaller.")
+    except _DAMAGE:
+        return InvalidInput("The file is not a JPEG, PNG, WebP or GIF picture, or is damaged.")
+
+
+def _opened(file: Readable) -> "Image":
+    from PIL import Image
+
+    content = file.read(LARGEST_PICTURE + 1)
+    if len(content) > LARGEST_PICTURE:
+        raise InvalidInput(f"The picture is larger than {LARGEST_PICTURE >> 20} MB: make it smaller.")
+    if content.startswith(_HEIC_MARKS, 4):
+        raise InvalidInput(
+            "The picture is in HEIC format, which Booktags cannot read: save it as a JPEG first. "
+            "An iPhone takes JPEGs with Settings → Camera → Formats → Most Compatible."
+        )
+    image = Image.open(io.BytesIO(content), formats=FORMATS)
+    _check_size(image)
+    return image
 
 
 def _check_size(image: "Image") -> None:
     """Refuses a picture, by its header alone, that would take too much memory."""
     is_a_photo = image.format in ("JPEG", "MPO") and not image.info.get("progressive")
-    most = MOST_PIXELS_IN_A_PHOTO if is_a_photo else MOST_PIXELS
+    most, advice = MOST_PIXELS_IN_A_PHOTO if is_a_photo else MOST_PIXELS, "make it smaller"
+    if image.format == "WEBP":
+        most, advice = MOST_PIXELS_IN_A_WEBP, "make it smaller, or save it as a JPEG"
     if image.width * image.height > most or max(image.size) > LONGEST_SIDE:
-        raise InvalidInput(f"The picture has too many pixels, at {image.width:,} by {image.height:,}: make it smaller.")
+        raise InvalidInput(f"The picture has too many pixels, at {image.width:,} by {image.height:,}: {advice}.")
 
 
 def _small_and_upright(image: "Image") -> "Image":
@@ -91,7 +110,8 @@ def _small_and_upright(image: "Image") -> "Image":
     if image.mode == "I;16":
         image = in_grey(image)
     elif image.mode in ("1", "P", "LA") or "transparency" in image.info:  # The first two would shrink unsmoothed.
-        image = image.convert("RGBA")
+        with closing(image):  # Shrinking makes another copy, so the first one goes.
+            image = image.convert("RGBA")
     image.thumbnail((max(COVER_SIZE),) * 2)
     image.load()  # A small picture has not been read yet, and its damage must not pass for the metadata's.
     with suppress(*_DAMAGE, AttributeError):  # It turns the picture before it rewrites the EXIF, which may be odd.

@@ -1,3 +1,4 @@
+import gc
 import io
 import random
 import struct
@@ -8,8 +9,9 @@ import pytest
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from library.errors import InvalidInput
+from library.formats.barcodes import isbns_in
 from library.formats.images import FORMATS, LARGEST_PICTURE, as_cover
-from tests.support.pictures import encoded, picture
+from tests.support.pictures import barcode_photo, encoded, picture
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.*")
 RED, WHITE, GREY = (255, 0, 0), (255, 255, 255), (128, 128, 128)
@@ -107,6 +109,7 @@ REFUSED = {
     "HEIC": (lambda: b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC format"),
     "long file": (lambda: picture() + bytes(LARGEST_PICTURE), "larger than 40 MB"),
     "large": (lambda: claiming(6000, 6000), "6,000 by 6,000"),
+    "large WebP": (lambda: encoded(Image.new("RGB", (4000, 6000)), "WEBP", method=0), "6,000: .* save it as a JPEG"),
     "thin": (lambda: claiming(1, 20_000_000), "too many pixels"),
     "bomb": (lambda: claiming(100_000, 100_000), "too many pixels"),
     "large photo": (lambda: claiming(12_000, 12_000, "JPEG"), "too many pixels"),
@@ -123,6 +126,28 @@ def test_what_cannot_be_a_cover_is_refused_with_the_reason(name):
     make, reason = REFUSED[name]
     with pytest.raises(InvalidInput, match=reason):
         cover_of(make())
+
+
+@pytest.mark.parametrize(
+    ("read", "make"),
+    [
+        (isbns_in, picture),
+        (isbns_in, lambda: barcode_photo("4006381333931")),
+        (as_cover, lambda: encoded(Image.effect_noise((99, 99), 50))[:2000]),
+        (as_cover, lambda: claiming(6000, 6000)),
+    ],
+    ids=["no barcode", "no ISBN", "damaged", "too large"],
+)
+def test_a_refusal_keeps_no_picture_in_memory(read, make):
+    def pictures():
+        return sum(issubclass(type(each), Image.Image) for each in gc.get_objects())
+
+    file = io.BytesIO(make())
+    gc.collect()
+    before = pictures()
+    with pytest.raises(InvalidInput) as refusal:  # which holds the error, as a page's context does
+        read(file)
+    assert pictures() == before, refusal
 
 
 @pytest.mark.parametrize("kind", FORMATS)
