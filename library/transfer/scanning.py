@@ -1,15 +1,20 @@
 """Adds books by their ISBNs or from a search of Open Library, and never one that the catalogue has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from enum import StrEnum, auto
+from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q
 
 from library import sql, text
+from library.analysis.duplicate_books import judging
+from library.analysis.duplicate_books.judging import Suspect
 from library.book_fields import untitled
+from library.index.bookset import Ids
 from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
 from library.journal.head import write_lock
@@ -20,6 +25,8 @@ from library.models import Account, Book, SourceId
 from library.models.books import name_key, with_isbn
 from library.operations.books import despite_blocks
 from library.operations.finding import find_by_isbn
+from library.query.tree import Words
+from library.search.words import books_matching
 from library.transfer import filling
 from library.transfer.importing.own_edits import OwnEdits
 
@@ -60,13 +67,13 @@ def add_scanned(account: Account | None, isbns: Sequence[str], tags: Sequence[st
             continue
         fate = Fate.ADDED if values else Fate.UNANSWERED if answers is None else Fate.UNKNOWN
         values = {"title": untitled.title_for(isbn), "isbn": isbn} | (values or {})
-        scans.append(_add(account, values, tags, with_isbn(isbn), fate))
+        scans.append(_add(account, values, tags, partial(with_isbn, isbn), fate))
     return scans
 
 
 def add_chosen(account: Account | None, values: Values, tags: Sequence[str]) -> Scan:
     """Adds a book that a search by title found."""
-    return _add(account, values, tags, namesakes(values["title"], values.get("authors", ())), Fate.ADDED)
+    return _add(account, values, tags, partial(namesakes, Book.of(values)), Fate.ADDED)
 
 
 def add_listed(account: Account | None, isbns: Sequence[str], tags: Sequence[str]) -> Outcome[list[int]]:
@@ -91,16 +98,49 @@ def books_by_isbn(isbns: Sequence[str]) -> dict[str, Book]:
     return merged | {book.isbn: book for book in sorted(books, key=lambda book: -book.id)}
 
 
-def namesakes(title: str, authors: Sequence[str]) -> QuerySet[Book]:
-    return Book.objects.filter(name_key=name_key(title, authors))
+def namesakes(book: Book, *, but_for_a_subtitle: bool = False) -> list[Book]:
+    """The other books with this one's title and author, as the page of duplicates compares them, oldest first.
+
+    "The Giver" is "The Giver (The Giver, #1)". A subtitle that only one of them has may name another book, as in
+    "Mistborn: Secret History", so that counts only if asked for.
+    """
+    one, key = _suspect(book), name_key(book.title, book.authors)
+
+    def is_alike(other: Suspect) -> bool:
+        if not (other.people and other.title.work == one.title.work):
+            return False
+        return bool(judging.by_title(one, other, subtitles=1 if but_for_a_subtitle else 2))
+
+    similar = sql.any_of(_sharing_words(one).tolist())
+    candidates = Book.objects.filter(Q(name_key=key) | Q(id__in=similar)).order_by("id")
+    return [each for each in candidates if each.id != book.id and (each.name_key == key or is_alike(_suspect(each)))]
 
 
-def _add(account: Account | None, values: Values, tags: Sequence[str], same: QuerySet[Book], fate: Fate) -> Scan:
-    """Adds a book, unless there is one of `same` by the time that the write has its turn."""
+def _suspect(book: Book) -> Suspect:
+    return Suspect.of(*(getattr(book, field) for field in judging.FIELDS))
+
+
+def _sharing_words(book: Suspect) -> Ids:
+    """The books that have one of this one's surnames, and a word of its main title."""
+
+    def with_any(words: Iterable[str], field: str) -> Ids:
+        return np.concatenate([np.empty(0, np.int64), *(books_matching(Words(word, field)) for word in set(words))])
+
+    if not book.title.work:
+        return np.empty(0, np.int64)
+    words = [word for word in text.words(book.written_title) if word in book.title.work] or [book.written_title]
+    by_title = with_any(sorted(words, key=len)[-2:], "title")
+    return np.intersect1d(by_title, with_any((person.surname for person in book.people), "author"))
+
+
+def _add(
+    account: Account | None, values: Values, tags: Sequence[str], same: Callable[[], Iterable[Book]], fate: Fate
+) -> Scan:
+    """Adds a book, unless `same` finds one by the time that the write has its turn."""
 
     def plan(draft: Draft) -> int:
-        if had := list(same.values_list("id", flat=True)):
-            return int(min(had))
+        if had := [book.id for book in same()]:
+            return min(had)
         [book] = _create(draft, [values], tags)
         draft.summary = f"Added {text.quoted(values['title'])}{despite_blocks(draft, tags)}"
         if fate is not Fate.UNANSWERED:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
+import numpy as np
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -30,9 +31,12 @@ from library.lookup.fetching import LookUpFailed
 from library.models import Book, Change, Role
 from library.operations.books import edit_book
 from library.operations.finding import find_by_words
+from library.query.tree import ChangedBy
 from library.search.matching import matching, understand
 from library.tags import identity
-from library.transfer import scanning
+from library.transfer import filling, scanning
+from library.transfer.scanning import Fate, Scan
+from library.web import addresses
 from library.web.access import account_of, is_scripted, requires
 from library.web.confirming import confirm
 from library.web.paging import whole_number
@@ -101,18 +105,31 @@ def _add_list(request: HttpRequest, run: ScanRun, items: list[str]) -> ScanRun:
     if slips:
         more = f" and {len(slips) - MOST_SLIPS_NAMED:,} more" * (len(slips) > MOST_SLIPS_NAMED)
         messages.warning(request, f"Left out, as no valid ISBN: {', '.join(slips[:MOST_SLIPS_NAMED])}{more}.")
-    looking_up.start_if_possible(account_of(request), outcome.result)
-    return run.after(*(scanning.Scan(book.id, scanning.Fate.HAD) for book in had.values()))
+    books = scanning.books_by_isbn(first := valid[:MOST_SHOWN])
+    scans = [Scan(books[isbn].id, Fate.HAD if isbn in had else Fate.ADDED) for isbn in first if isbn in books]
+    listed = outcome.change.pk if outcome.change else None
+    return replace(run.after(*scans), listed=listed, look_up=_start_look_up(request, outcome.result))
+
+
+def _start_look_up(request: HttpRequest, books: list[int]) -> int | None:
+    """Gives the id of the job that looks the books up, if there can be one."""
+    if books and settings.OPENLIBRARY_URL:
+        try:
+            return looking_up.start(account_of(request), books).pk
+        except InvalidInput as error:
+            messages.warning(request, f"The list was not looked up. {error}")
+    return None
 
 
 def _choices(typed: str) -> list[dict[str, Any]]:
     if not settings.OPENLIBRARY_URL:
         raise InvalidInput(f"{text.quoted(typed)} is not an ISBN, and look-ups by title are turned off here.")
-    return [
-        values
-        | {"signed": signed(values), "had": scanning.namesakes(values["title"], values.get("authors", ())).first()}
-        for values in find_by_words(typed)
-    ]
+    choices = []
+    for values in find_by_words(typed):
+        book = Book.of(values)
+        had, alike = scanning.namesakes(book), scanning.namesakes(book, but_for_a_subtitle=True)
+        choices.append(values | {"signed": signed(values), "had": had, "alike": alike})
+    return choices
 
 
 def _page(request: HttpRequest, run: ScanRun, form: ScanForm, status: int = 200, **extra: Any) -> HttpResponse:
@@ -129,11 +146,12 @@ def _page(request: HttpRequest, run: ScanRun, form: ScanForm, status: int = 200,
 
 
 def _about(run: ScanRun, snapshot: Snapshot) -> dict[str, Any]:
-    """A card for each of the run's books that still exists, and the number of untitled books."""
+    """A card for each of the run's books that still exists, its last list, and the number of untitled books."""
     books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(scan.book for scan in run.scans))}
     made = Change.objects.in_bulk([change for scan in run.scans for change in scan.changes])
     undone = Undos().undone() if made else set()
     tags, resolve = snapshot.tags_on(books), vocabulary_at(snapshot).resolve
+    is_found = filling.remembered(list(books))
     cards = []
     for each in run.scans:
         if book := books.get(each.book):
@@ -144,15 +162,23 @@ def _about(run: ScanRun, snapshot: Snapshot) -> dict[str, Any]:
                     "book": book,
                     "fate": each.fate,
                     "is_untitled": is_untitled,
+                    "is_unknown": is_found.get(book.id) is False,
                     "tags": tags[book.id],
                     "lacking": [tag for tag in run.tags if resolve(tag) not in held],
                     "proposed": [] if is_untitled else proposed_tags(snapshot, book)[:MOST_PROPOSED],
                     "change": standing[-1] if standing else None,
-                    "namesake": scanning.namesakes(book.title, book.authors).exclude(id=book.id).first(),
+                    "namesake": next(iter(scanning.namesakes(book)), None),
                 }
             )
+    lacking_titles = matching(snapshot, understand(untitled.QUERY)).ids
+    look_up = looking_up.look_ups().filter(pk=run.look_up).first() if run.look_up else None
+    listed = ChangedBy(run.listed) if run.listed else None
     return {
         "cards": cards,
-        "untitled": len(matching(snapshot, understand(untitled.QUERY))),
+        "listed": len(matching(snapshot, listed)) if listed else 0,
+        "listed_url": addresses.browse(listed or ""),
+        "look_up": look_up,
+        "not_filled": np.isin(look_up.arguments["books"], lacking_titles).sum().item() if look_up else 0,
+        "untitled": len(lacking_titles),
         "version": snapshot.version,
     }

@@ -8,6 +8,7 @@ from django.http import QueryDict
 from django.urls import reverse
 
 from library.transfer.scanning import Fate, Scan
+from library.web.paging import whole_number
 
 MOST_SHOWN = 10
 _SCAN = re.compile(rf"({'|'.join(Fate)})((?:\.[0-9]{{1,15}}){{1,20}})")  # the fate, the book and its changes
@@ -17,6 +18,9 @@ _SCAN = re.compile(rf"({'|'.join(Fate)})((?:\.[0-9]{{1,15}}){{1,20}})")  # the f
 class ScanRun:
     tags: list[str]
     scans: list[Scan]  # the latest first
+    # Of the last list of ISBNs: the change that added its books, and the job that looks them up.
+    listed: int | None = None
+    look_up: int | None = None
 
     @classmethod
     def of(cls, parameters: QueryDict) -> "ScanRun":
@@ -24,12 +28,15 @@ class ScanRun:
         for match in filter(None, map(_SCAN.fullmatch, parameters.getlist("book")[:MOST_SHOWN])):
             book, *changes = map(int, match[2].split(".")[1:])
             scans.append(Scan(book, Fate(match[1]), tuple(changes)))
-        return cls(parameters.getlist("tag"), scans)
+        return cls(
+            parameters.getlist("tag"), scans, *(whole_number(parameters.get(name, "")) for name in ("list", "job"))
+        )
 
     @property
     def address(self) -> str:
         books = [".".join(map(str, (scan.fate, scan.book, *scan.changes[-19:]))) for scan in self.scans]
-        return f"{reverse('scan-books')}?{urlencode({'tag': self.tags, 'book': books}, doseq=True)}".rstrip("?")
+        parameters = {"tag": self.tags, "book": books, "list": self.listed or (), "job": self.look_up or ()}
+        return f"{reverse('scan-books')}?{urlencode(parameters, doseq=True)}".rstrip("?")
 
     def after(self, *new: Scan) -> "ScanRun":
         """The run with these on top. A book that was scanned before moves up, and keeps its changes."""

@@ -3,7 +3,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.installation import eventually
-from tests.support.open_library import OpenLibrary, work
+from tests.support.open_library import OpenLibrary, answer, work
 from tests.support.pictures import barcode_photo
 
 DUNE, HOBBIT, EMMA = "9780441172719", "9780547928227", "9780141439587"
@@ -15,13 +15,18 @@ WORKS = [
 
 
 @pytest.fixture
-def page(install, open_page):
-    with OpenLibrary(WORKS) as open_library:
-        site = install(**open_library.environment)
-        site.add_books([{"title": "Ubik"}])
-        site.add_owner()
-        site.serve()
-        yield open_page(site, routed=True)
+def open_library():
+    with OpenLibrary(WORKS) as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def page(install, open_page, open_library):
+    site = install(**open_library.environment)
+    site.add_books([{"title": "Ubik"}])
+    site.add_owner()
+    site.serve()
+    return open_page(site, routed=True)
 
 
 def open_the_form(page):
@@ -50,6 +55,25 @@ def test_a_photographed_barcode_becomes_a_tagged_book(page):
     expect(page.locator(".scanned h2")).to_have_text(["The Hobbit"])
     page.goto("/?q=tag:attic tag:fantasy")
     expect(page.locator(".books .title")).to_have_text(["The Hobbit"])
+
+
+def test_a_pasted_list_shows_its_books_as_they_are_filled_and_a_look_up_that_fails(page, open_library):
+    def paste(isbns):
+        page.get_by_text("A list of ISBNs").click()
+        page.get_by_label("Paste up to").fill(isbns)
+        page.get_by_role("button", name="Add the list").click()
+
+    open_the_form(page)
+    paste(f"{DUNE} {HOBBIT}")
+    expect(page.locator(".scanned h2")).to_have_text(["Dune", "The Hobbit"])
+    page.get_by_role("button", name="Add fantasy").click()
+    expect(page.locator(".scanned").get_by_role("button", name="Undo")).to_be_visible()
+
+    open_library.faults.append(answer(429, Retry_After="86400"))
+    paste(EMMA)
+    expect(page.locator("#last-list")).to_contain_text("The look-up failed")
+    expect(page.locator(".scanned h2")).to_have_text([f"Untitled, ISBN {EMMA}", "Dune", "The Hobbit"])
+    assert Axe().run(page).response["violations"] == []
 
 
 def test_no_scan_is_lost_on_a_slow_or_broken_line(page):

@@ -9,12 +9,13 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
+from stdnum import ean
 
 from library.book_fields import untitled
 from library.formats.recognition import open_file
 from library.formats.records import Options
 from library.formats.tables import NoTitleColumn
-from library.jobs import uploads
+from library.jobs import looking_up, uploads
 from library.lookup.fetching import Setback
 from library.models import Book, Change, Upload
 from library.operations import finding
@@ -179,6 +180,76 @@ def test_a_title_gives_choices_and_a_choice_is_added_once(editor, open_library):
     assert 'value="1984"' in editor.get(link(send(editor, typed="1984"), "fill it in by hand")).text
 
 
+@pytest.mark.parametrize(
+    ("ours", "authors", "theirs"),
+    [
+        ("The Giver (The Giver, #1)", ["Lois Lowry"], "The Giver"),
+        ("The Giver", ["Lois Lowry"], "The Giver (The Giver, #1)"),
+        ("Giver, The", ["Lowry, Lois"], "The Giver"),
+        ("The Giver (25th Anniversary Edition)", ["L. Lowry", "Ron Rifkin"], "The Giver"),
+        ("Bless this Mouse & Me", ["Lois Lowry"], "Bless This Mouse and Me"),
+        ("1984 (Classics, #3)", ["Lois Lowry"], "1984"),
+        ("记忆传授人 (四部曲, #1)", ["Lois Lowry"], "记忆传授人"),
+    ],
+)
+def test_a_title_that_is_written_another_way_is_not_added_again(editor, open_library, ours, authors, theirs):
+    open_library.works[:] = [work(theirs, "Lois Lowry")]
+    older_page = send(editor, typed="lois lowry")
+    add(ours, authors=authors)
+    assert link(send(editor, typed="lois lowry"), "You have it") == "/books/1/"
+    assert "You have this book already" in press(editor, older_page, "Add this").text
+    assert books() == [("", ours)]
+
+
+@pytest.mark.parametrize(
+    ("ours", "author"),
+    [("Dune", "Frank Herbert"), ("Dune Messiah", "Brian Herbert"), ("Dune Messiah, Part 2", "Frank Herbert")],
+)
+def test_another_book_with_a_similar_title_is_no_obstacle(editor, ours, author):
+    add(ours, authors=[author])
+    press(editor, send(editor, typed="dune messiah"), "Add this")
+    assert books() == [("", ours), ("", "Dune Messiah")]
+
+
+def test_a_book_that_differs_by_a_subtitle_is_named_and_left_to_the_person(editor):
+    add("The Hobbit: A Graphic Novel", authors=["J.R.R. Tolkien"])
+    page = send(editor, typed="hobbit")
+    assert link(page, "The Hobbit: A Graphic Novel") == "/books/1/"
+    for _ in range(2):
+        press(editor, page, "Add anyway")
+    assert len(books()) == 2
+
+
+def test_a_list_shows_its_first_books_and_links_to_all(editor):
+    more = [f"{start}{ean.calc_check_digit(str(start))}" for start in range(978100000000, 978100000010)]
+    page = send(editor, listed="\n".join([HOBBIT, DUNE, *more]))
+    assert [card["book"].isbn for card in page.context["cards"]] == [HOBBIT, DUNE, *more[:8]]
+    assert "Looking the list up" in page.text
+    run_all()
+    page = editor.get(page.context["address"])
+    assert [card["book"].title for card in page.context["cards"][:2]] == ["The Hobbit", "Dune"]
+    assert page.text.count("does not know this ISBN") == 8 and "10 books of the list have only" in page.text
+    assert editor.get(link(page, "12 new books")).context["count"] == 12
+
+
+def test_a_list_whose_look_up_fails_says_why_until_it_is_filled(editor, open_library):
+    open_library.faults += [answer(503)] * 50
+    address = send(editor, listed=f"{DUNE} {HOBBIT}").context["address"]
+    run_all()
+    page = editor.get(address)
+    assert "The look-up failed. Open Library" in page.text
+    open_library.faults.clear()
+    editor.post(link(page, "See the look-up"), {"action": "go-on"})
+    run_all()
+    assert "failed" not in editor.get(address).text
+
+
+def test_a_list_whose_look_up_cannot_start_says_so(editor, monkeypatch):
+    monkeypatch.setattr(looking_up, "MOST_AT_WORK", 0)
+    assert "The list was not looked up" in send(editor, listed=DUNE).text
+    assert len(books()) == 1
+
+
 @pytest.mark.parametrize("field", ["listed", "typed", "file"])
 def test_a_list_is_added_at_once_and_filled_in_the_background(editor, open_library, field):
     add("Mine", isbn=UNKNOWN)
@@ -261,3 +332,5 @@ def test_a_search_for_an_unknown_isbn_offers_editors_to_add_it(editor, reader):
 
 def test_an_odd_address_opens(editor):
     assert editor.get(f"{PAGE}?book=added.7.99&book=had&book=x.1&book=added.{'9' * 30}&tag=").status_code == 200
+    for number in ("7", "x", "9" * 30):
+        assert editor.get(PAGE, {"list": number, "job": number}).status_code == 200

@@ -1,6 +1,7 @@
 // Adds books without leaving the page. A scanner types the next ISBN before the last is answered,
 // so scans wait in a queue, which outlasts a reload, and are sent one at a time.
 import { element, fetchHtml } from "./dom.js";
+import { refresh } from "./refresh.js";
 
 const STORED = "unsent-scans";
 const LIKE_AN_ISBN = /^(97[89]\d{10}(\d{2}|\d{5})?|\d{9}[\dX])$/i;
@@ -58,6 +59,8 @@ function show(answer, { fields }) {
   if (fields.photo) run.querySelector(".scanned")?.scrollIntoView({ block: "nearest" });
   form.action = document.body.dataset.address = run.dataset.address;
   history.replaceState(null, "", form.action);
+  // A refresh that is under way has the old address, and would put back the cards as they were.
+  if (run.querySelector(".scanned[data-live]")) refresh();
 }
 
 function fail(scan, error) {
@@ -120,5 +123,7 @@ if (form) {
     target.value = "";
   });
   for (const { label, fields } of JSON.parse(sessionStorage.getItem(STORED) ?? "[]")) enqueue(label, fields);
+  // A look-up that fails changes no book, so no event tells of it.
+  setInterval(() => !document.hidden && document.querySelector("#last-list [data-working]") && refresh(), 2000);
   form.classList.add("scripted");
 }
