@@ -11,6 +11,7 @@ from library.journal.vocabulary import vocabulary_at
 from library.journal.writing import Outcome, write
 from library.models import Account, Book
 from library.models.books import get_book
+from library.operations.readings import take_back_days
 from library.query.tree import Query
 from library.search.matching import matching
 
@@ -43,6 +44,7 @@ def edit_book(
         draft.edit(book, values)
         is_edited = bool(draft.edited)
         draft.retag(book.id, draft.register_tags(add), map(draft.vocabulary.resolve, remove))
+        take_back_days(draft)
         draft.summary = (
             f"Edited {text.quoted(book.title)}" if is_edited else retagging(add, remove, text.quoted(book.title))
         ) + despite_blocks(draft, add)
@@ -61,6 +63,7 @@ def retag_books(
         draft.readings.load(books if {*added, *removed}.intersection(tags.STATUSES) else ())
         for book in books:
             draft.retag(book, added, removed)
+        take_back_days(draft)
         draft.summary = retagging(add, remove, text.counted(len(books), "book")) + despite_blocks(draft, add)
 
     return write(account, plan)

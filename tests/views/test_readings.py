@@ -37,9 +37,9 @@ def test_a_reader_sets_clears_and_undoes_with_plain_forms(reader):
     assert re.findall(r'name="clear" value="([^"]*)"', reader.get("/").text) == ["1:read", "1:4"]
     reader.post("/books/mark/", {"clear": "1:4"})
     page = reader.post("/books/mark/", {"clear": "1:read"}, follow=True)
-    assert held(reader, "status", "rating") == ("", None)
+    assert not Reading.objects.exists()
     reader.post(f"/history/{undoable(page)[-1]}/undo/")
-    assert held(reader, "status", "rating") == ("read", None)
+    assert held(reader, "status", "rating", "read") == ("read", None, today)
 
 
 @pytest.mark.parametrize(
