@@ -52,9 +52,11 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for field in self.fields.values():
-            field.show_hidden_initial = bool(self.instance.pk)
         if self.instance.pk:
+            for field in self.fields.values():
+                field.show_hidden_initial = True
+                # Or after Back, the browser puts old values over fresh first ones, and they count as changes.
+                field.widget.attrs["autocomplete"] = "off"
             self.instance.read = []
             attach_readings([self.instance], acting_now())
             self.initial |= {name: getattr(self.instance, name) for name in book_fields.PERSONAL}
@@ -76,7 +78,8 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
         }
         statuses = [each for each in saved.fields if each.name == "status"]
         removed = [tag for tag, _ in saved.removed] + [status.old for status in statuses]
-        added = [tag for tag, _ in saved.added] + [status.new for status in statuses if status.new]
+        added = _only_in([tag for tag, _ in saved.added], [rule.source for rule, _ in saved.by_rules])
+        added += [status.new for status in statuses if status.new]
         first["tags"] = "\n".join([*_only_in(self._first_tags(), removed), *added])
         self._restate(first)
 

@@ -92,3 +92,58 @@ def test_the_second_half_of_a_double_click_does_nothing_on_the_next_page(site, o
     assert page.evaluate("window.sent") == 0
     keep.click()
     assert page.evaluate("window.sent") == 1
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_saving_after_back_keeps_what_was_added_since(site, open_page, scripts):
+    page, other = open_page(site, java_script_enabled=scripts), open_page(site)
+
+    def shown(book):
+        other.goto(f"/books/{book}/edit/")
+        return {name: other.locator(f"[name={name}]").first.input_value() for name in ("tags", "rating", "read")}
+
+    for book, address, field in [
+        (1, "/books/1/edit/", "year"),
+        (2, "/admin/library/book/2/change/", "year"),
+        (3, "/books/3/reading/", "review"),
+    ]:
+        page.goto(address)
+        page.locator("#id_rating").fill("2")
+        press(page, "Save")
+        other.goto(f"/books/{book}/")
+        other.get_by_label("Add a tag").fill("since")
+        other.keyboard.press("Enter")
+        expect(other.locator("#tags .chip a", has_text="since")).to_be_visible()
+        for mark in ("read", 5):
+            with other.expect_response("**/books/mark/"):
+                other.locator(f'.marks [value="{book}:{mark}"]').click()
+        since = shown(book)
+        assert ({"since", "read"} <= set(since["tags"].split("\n")), since["rating"]) == (True, "5")
+        assert since["read"]
+
+        go_back(page, address)
+        page.locator(f"#id_{field}").fill("1999")
+        press(page, "Save")
+        assert shown(book) == since
+        expect(other.locator(f"#id_{field}")).to_have_value("1999")
+
+
+def test_back_brings_back_what_was_typed_and_not_saved(site, open_page):
+    page, other = open_page(site), open_page(site)
+    page.goto("/books/1/edit/")
+    page.locator("#id_review").fill("Hours of thought")
+    page.locator("#id_read").fill("2020-02-03")
+    page.locator("#id_tags").fill("typed")
+    page.keyboard.press("Enter")
+    page.goto("/tags/")
+    other.goto("/books/1/edit/")
+    other.locator("#id_tags").fill("since")
+    press(other, "Save")
+
+    go_back(page, "/books/1/edit/")
+    expect(page.locator(".tag-field .chip span").last).to_have_text("typed")
+    press(page, "Save")
+    assert {"typed", "since"} <= set(page.locator("#tags .chip a").all_inner_texts())
+    page.goto("/books/1/reading/")
+    expect(page.locator("#id_review")).to_have_value("Hours of thought")
+    expect(page.get_by_label("Day 1")).to_have_value("2020-02-03")

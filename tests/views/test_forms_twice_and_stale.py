@@ -10,6 +10,7 @@ from library.models import Account, ApiToken, Book, Change, Link
 from library.operations import tags
 from library.operations.accounts import setup_token
 from library.operations.books import delete_books, edit_book, retag_books
+from library.operations.rules import make_rule
 from library.operations.shelves import remove_shelf, save_shelf
 from library.operations.tokens import account_with
 from library.operations.undo import undo
@@ -100,6 +101,15 @@ def test_a_form_that_was_saved_and_gone_back_to_saves_what_it_shows(editor, addr
         assert editor.post(address, form).status_code == 302
         book = Book.objects.get()
         assert (book.title, str(book.year or ""), tags_of(1)) == (form["title"], form["year"], [form["tags"]])
+
+
+def test_saving_a_form_again_keeps_the_tag_that_a_rule_gave_the_first_time(editor):
+    add("Dune", "old")
+    make_rule(None, parse("author:herbert"), ["sand"])
+    edited = form_values(editor.get("/books/1/edit/")) | {"authors": "Frank Herbert"}
+    for form in (edited, edited | {"year": "1965"}):
+        editor.post("/books/1/edit/", form)
+        assert tags_of(1) == ["old", "sand"]
 
 
 def test_a_second_click_on_undo_still_says_what_was_left(editor):

@@ -15,6 +15,7 @@ import "./tag-editor.js";
 import "./tag-field.js";
 import "./tag-finder.js";
 import "./tag-selection.js";
+import "./unsaved.js";
 
 const OPEN_MENUS = ".menu[open], .cover > [open]";
 
