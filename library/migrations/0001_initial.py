@@ -1,12 +1,12 @@
 import datetime
+import secrets
+from functools import partial
 
 import django.contrib.auth.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
-
-import library.models.journal
 
 
 class Migration(migrations.Migration):
@@ -53,11 +53,11 @@ class Migration(migrations.Migration):
             name="Catalogue",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("token", models.CharField(default=library.models.journal.new_token, max_length=24)),
+                ("token", models.CharField(default=partial(secrets.token_hex, 12), max_length=24)),
                 ("revision", models.BigIntegerField(default=0)),
                 ("stamp", models.CharField(blank=True, max_length=24)),
                 ("highest_book", models.BigIntegerField(default=0)),
-                ("links_stamp", models.CharField(default=library.models.journal.new_token, max_length=24)),
+                ("links_stamp", models.CharField(default=partial(secrets.token_hex, 12), max_length=24)),
                 ("setup_token", models.CharField(blank=True, max_length=24)),
             ],
         ),
@@ -225,7 +225,7 @@ class Migration(migrations.Migration):
             name="Entry",
             fields=[
                 ("revision", models.BigIntegerField(primary_key=True, serialize=False)),
-                ("stamp", models.CharField(default=library.models.journal.new_token, max_length=24)),
+                ("stamp", models.CharField(default=partial(secrets.token_hex, 12), max_length=24)),
                 ("first_book", models.BigIntegerField(null=True)),
                 ("last_book", models.BigIntegerField(null=True)),
                 ("books", models.TextField(blank=True)),

@@ -6,19 +6,9 @@ from django.conf import settings
 from django.db import migrations, models
 
 
-def end_unfinished_work(apps: Any, schema_editor: Any) -> None:
-    """Gives each upload whose process is gone a failed job, so that its page offers to try again.
-
-    Such an import cannot go on by itself, as nothing recorded its counts.
-    """
-    Job, Upload = apps.get_model("library", "Job"), apps.get_model("library", "Upload")
-    for upload in Upload.objects.filter(step__in=["previewing", "importing", "stopped"]):
-        upload.job = Job.objects.create(
-            account_id=upload.account_id, state="failed", done=upload.rows_done, total=upload.rows, error=upload.error
-        )
-        if upload.step != "importing":
-            upload.findings.pop("format", None)  # Its preview may be of other options, and must not be imported.
-        upload.save()
+def delete_uploads(apps: Any, schema_editor: Any) -> None:
+    """Deletes the files that were waiting to be imported, as restoring a backup does. Books that were saved stay."""
+    apps.get_model("library", "Upload").objects.all().delete()
     # PostgreSQL alters no table while it has checks pending.
     schema_editor.connection.check_constraints(["library_upload"])
 
@@ -90,7 +80,7 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.RunPython(end_unfinished_work, migrations.RunPython.noop),
+        migrations.RunPython(delete_uploads, migrations.RunPython.noop),
         migrations.RemoveField(model_name="upload", name="rows"),
         migrations.RemoveField(model_name="upload", name="rows_done"),
     ]

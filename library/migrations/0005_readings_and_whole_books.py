@@ -1,26 +1,32 @@
 """One migration, and so one transaction: an upgrade that is cut short leaves ratings and statuses as they were."""
 
+import secrets
+from functools import partial
 from typing import Any
 
 import django.db.models.deletion
+from django.core.management import CommandError
 from django.db import migrations, models
 
-import library.models.journal
-from library.errors import InvalidInput
-from library.transfer.upgrading.history import upgrade
+from library.migrations._version_1.convert import READING_COLUMNS, convert
 
 
 def make_readings(apps: Any, schema_editor: Any) -> None:
     books = apps.get_model("library", "Book").objects.exclude(rating=None, status="")
     rows = books.values_list("id", "rating", "status").iterator()
-    upgrade(apps, {book: (rating, status) for book, rating, status in rows})
+    readings = convert(apps, {book: (rating, status) for book, rating, status in rows})
+    columns = ", ".join(READING_COLUMNS)
+    insert = f"INSERT INTO library_reading ({columns}, review, read) VALUES (%s, %s, %s, %s, %s, '', '[]')"
+    with schema_editor.connection.cursor() as cursor:
+        for batch in readings:
+            cursor.executemany(insert, batch)
     # PostgreSQL alters no table while it has checks pending.
     schema_editor.connection.check_constraints(["library_reading"])
 
 
 def refuse_to_lose_readings(apps: Any, schema_editor: Any) -> None:
     if apps.get_model("library", "Entry").objects.exists():
-        raise InvalidInput("Readings cannot be made shared again: restore a backup from before the upgrade.")
+        raise CommandError("Readings cannot be made shared again: restore a backup from before the upgrade.")
 
 
 class Migration(migrations.Migration):
@@ -119,7 +125,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="catalogue",
             name="owner_reader",
-            field=models.CharField(default=library.models.journal.new_token, max_length=24),
+            field=models.CharField(default=partial(secrets.token_hex, 12), max_length=24),
         ),
         migrations.CreateModel(
             name="Reading",
@@ -148,9 +154,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="account",
             name="reader",
-            field=models.CharField(
-                default=library.models.journal.new_token, editable=False, max_length=24, unique=True
-            ),
+            field=models.CharField(default=partial(secrets.token_hex, 12), editable=False, max_length=24, unique=True),
         ),
         migrations.RemoveField(
             model_name="book",

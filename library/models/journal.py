@@ -1,4 +1,5 @@
 import secrets
+from functools import partial
 
 from django.conf import settings
 from django.db import models
@@ -6,10 +7,8 @@ from django.utils import timezone
 
 DEFAULT_NAME = "Booktags"
 LONGEST_NAME = 60
-
-
-def new_token() -> str:
-    return secrets.token_hex(12)
+# A partial, so that a migration can name this default without importing it.
+new_token = partial(secrets.token_hex, 12)
 
 
 class Catalogue(models.Model):

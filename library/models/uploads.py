@@ -52,20 +52,12 @@ class Upload(models.Model):
     @property
     def choices(self) -> dict[str, Any]:
         """The options that its sender chose, as `Options` takes them."""
-        if self._has_columns_by_field:
-            by_header = {header: field for field, header in reversed(self.options["columns"].items()) if header}
-            return {**self.options, "columns": by_header}
         return dict(self.options)
-
-    @property
-    def _has_columns_by_field(self) -> bool:
-        """Whether it has waited since 0.1.0, whose choices gave each field a header, and so meant something else."""
-        return bool(self.options.get("columns")) and "delimiter" not in self.options
 
     @property
     def previewed_with(self) -> str:
         """The options of the finished preview as text, or nothing if there is none to import."""
-        has_preview = "format" in self.findings and self.step != self.Step.REFUSED and not self._has_columns_by_field
+        has_preview = self.findings.keys() >= {"format", "columns"} and self.step != self.Step.REFUSED
         return json.dumps(self.options, sort_keys=True) if has_preview else ""
 
     @property

@@ -19,7 +19,7 @@ BOOKS_PER_BATCH = 500
 # A tsvector holds a megabyte. A longer text is indexed as this one word, which every search also asks for.
 TOO_LONG = "*"
 _COLUMNS = [field.words_column for field in book_fields.SEARCHED_BY_WORDS.values()]
-_DERIVED = [*_COLUMNS, *(field.key_column for field in book_fields.SORTED_BY_WORDS.values())]
+_DERIVED = ["name_key", *_COLUMNS, *(field.key_column for field in book_fields.SORTED_BY_WORDS.values())]
 
 
 def is_current() -> bool:
@@ -144,7 +144,7 @@ def _lacks_sort_keys() -> bool:
 
 
 def _derive_again() -> None:
-    """Works out every book's words and sort keys, and saves those that differ."""
+    """Works out every book's derived columns, and saves those that differ."""
     statement = f"UPDATE library_book SET {', '.join(f'{column} = %s' for column in _DERIVED)} WHERE id = %s"
     row_of = attrgetter(*_DERIVED, "id")
     last = 0

@@ -29,6 +29,8 @@ from library.formats.files import open_bytes
 from library.journal.catch_up import start_again
 from library.journal.head import is_on_this_history, latest, write_lock
 from library.journal.reading import frozen_database
+from library.migrations._version_1.convert import READING_COLUMNS, convert, without_readings
+from library.migrations._version_1.entries import Shared
 from library.models import (
     Account,
     ApiToken,
@@ -52,13 +54,10 @@ from library.models.journal import new_token
 from library.models.readings import VALUES
 from library.operations.installation import clean_name
 from library.search import word_index
-from library.transfer.upgrading.entries import NOTHING, Shared
-from library.transfer.upgrading.history import upgrade
-from library.transfer.upgrading.twins.upgrade import merge_twins
 
 Rows = list[list[Any]]
 FORMAT = "booktags-backup"
-FIRST_WITHOUT_TWINS = 7  # a version
+SECOND_RELEASE = 11  # the version that it wrote; the first wrote 1
 ROWS_PER_LINE = 200
 LONGEST_FIRST_LINE = 2000
 # What reading a damaged or foreign file raises.
@@ -217,7 +216,8 @@ def _checked_head(first_line: dict[str, Any]) -> dict[str, Any]:
 
 
 def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_as: int) -> Counter[str]:
-    is_first_version = written_as == 1
+    if 1 < written_as < SECOND_RELEASE:
+        raise InvalidInput(f"The backup is of version {written_as}, which no release wrote, so it cannot be restored.")
     shared: dict[int, Shared] = {}
     models = [model for model, _ in TABLES.values()]
     with word_index.built_afterwards(), connection.cursor() as cursor:
@@ -225,41 +225,31 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
             cursor.execute(f"DELETE FROM {model._meta.db_table}")
         counts = Counter[str]()
         while "end" not in (line := next(lines)):
-            model, columns = TABLES[line["table"]]
-            names, rows = line["columns"], line["rows"]
-            if is_first_version and model is Book:
-                names, rows = _without_readings(names, rows, shared)
-            # A column that the file lacks takes its default, but one that we lack would be lost.
-            if unknown := [name for name in names if name not in columns]:
-                raise InvalidInput(
-                    f"The backup's {line['table']} have a column that this Booktags lacks, {text.quoted(unknown[0])}: "
-                    "upgrade this one first."
-                )
-            _insert(model, names, rows, head["revision"])
-            counts[line["table"]] += len(rows)
+            table, names, rows = line["table"], line["columns"], line["rows"]
+            if written_as == 1 and table == "books":
+                names, rows = without_readings(names, rows, shared)
+            _insert(table, names, rows, head["revision"])
+            counts[table] += len(rows)
         # Reading to the end is what makes gzip check its sum.
         if counts != line["end"] or list(lines):
             raise ValueError
         for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
     Catalogue.objects.update(**head, links_stamp=new_token())
-    if is_first_version:
-        upgrade(apps, shared)
-    elif written_as < FIRST_WITHOUT_TWINS:
-        merge_twins(apps)
+    if written_as == 1:
+        for rows in convert(apps, shared):
+            _insert("readings", list(READING_COLUMNS), rows, head["revision"])
     return counts
 
 
-def _without_readings(names: list[str], rows: Rows, shared: dict[int, Shared]) -> tuple[list[str], Rows]:
-    """Moves the first version's ratings and statuses from the books' rows to `shared`."""
-    books = [dict(zip(names, row, strict=True)) for row in rows]
-    for book in books:
-        if (values := (book.pop("rating"), book.pop("status"))) != NOTHING:
-            shared[book["id"]] = values
-    return list(books[0]), [list(book.values()) for book in books]
-
-
-def _insert(model: type[Model], names: list[str], rows: Rows, revision: int) -> None:
+def _insert(table: str, names: list[str], rows: Rows, revision: int) -> None:
+    """Stores rows of a backup. A column that they lack takes its default, but one that we lack would be lost."""
+    model, columns = TABLES[table]
+    if unknown := [name for name in names if name not in columns]:
+        raise InvalidInput(
+            f"The backup's {table} have a column that this Booktags lacks, {text.quoted(unknown[0])}: "
+            "upgrade this one first."
+        )
     named = (dict(zip(names, row, strict=True)) for row in rows)
     if model is Book:
         books = list(map(Book.of, named))

@@ -1,41 +1,36 @@
-from dataclasses import asdict
-
+import pytest
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from library.formats.records import Options
+from library.models import Upload, UploadPiece
 from tests.jobs.test_uploads import import_form
 from tests.jobs.workers import run_all
 from tests.support.catalogue import titles
 
-BEFORE_JOBS = ("library", "0003_form_sendings")
-PAGES = {
-    "previewing": "Update the preview to try again",
-    "previewed": "Nothing has been saved yet",
-    "refused": "The reason.",
-    "stopped": "stopped before its end. The reason.",
-    "imported": "See the books",
-    "importing": "Every book saved so far is whole, and importing again finishes the rest",
-}
+FIRST_RELEASE = ("library", "0002_word_search")
 
 
-def test_an_upload_in_any_state_survives_the_upgrade(editor):
+def test_upgrading_from_the_first_release_deletes_the_files_that_were_waiting(editor):
     latest = MigrationExecutor(connection).loader.graph.leaf_nodes()
-    options, addresses = asdict(Options()), {}
-    findings = {"format": "A spreadsheet", "header": [], "options": options, "sample": [], "report": {"new": 1}}
     try:
-        old_uploads = MigrationExecutor(connection).migrate([BEFORE_JOBS]).apps.get_model("library", "Upload").objects
-        for step in PAGES:
-            error = "The reason." * (step in ("refused", "stopped"))
-            upload = old_uploads.create(
-                account_id=editor.account.pk, step=step, options=options, findings=findings, rows_done=1, error=error
-            )
-            upload.pieces.create(content=b"Title\nDune\n")
-            addresses[step] = f"/import/{upload.pk}/"
+        old_uploads = MigrationExecutor(connection).migrate([FIRST_RELEASE]).apps.get_model("library", "Upload").objects
+        old_uploads.create(account_id=editor.account.pk, step="importing").pieces.create(content=b"Title\nDune\n")
     finally:
         MigrationExecutor(connection).migrate(latest)
-    for step, words in PAGES.items():
-        assert words in editor.get(addresses[step]).text
-    editor.post(addresses["importing"], import_form(editor, addresses["importing"]))
-    run_all()
-    assert titles() == ["Dune"]
+    assert (Upload.objects.count(), UploadPiece.objects.count()) == (0, 0)
+
+
+@pytest.mark.parametrize(("columns", "step", "books"), [({}, "imported", ["Dune"]), ({"title": "Name"}, "refused", [])])
+def test_an_older_kind_of_preview_must_be_made_again_before_importing(editor, columns, step, books):
+    """The second release's database can still hold an upload from the first."""
+    options = {"encoding": "", "tag_separator": "", "date_order": None, "columns": columns}
+    findings = {"format": "A spreadsheet", "header": [], "options": options, "sample": [], "report": {"new": 1}}
+    upload = Upload.objects.create(account=editor.account, step="previewed", options=options, findings=findings)
+    upload.pieces.create(content=b"Title,Name,Notes\nDune,Dune,Sand\n")
+    address = upload.get_absolute_url()
+    assert "Update the preview" in editor.get(address).text
+    for action, imported in (("import", []), ("preview", []), ("import", books)):
+        editor.post(address, import_form(editor, address) | {"action": action})
+        run_all()
+        assert titles() == imported
+    assert Upload.objects.get().step == step

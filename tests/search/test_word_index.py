@@ -63,7 +63,7 @@ def test_words_and_sort_keys_of_an_earlier_edition_are_renewed(catalogue, monkey
     with monkeypatch.context() as earlier:
         earlier.setattr(word_index, "EDITION", 1)
         word_index.bring_in_line()
-    Book.objects.update(title_words="the hobbit s tale", title_key=b"the", author_key=b"guin")
+    Book.objects.update(title_words="the hobbit s tale", title_key=b"the", author_key=b"guin", name_key=1)
     assert not word_index.is_current()
     call_command("migrate", verbosity=0)
     assert list(Book.objects.order_by("id").values_list(*columns)) == right

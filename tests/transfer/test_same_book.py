@@ -1,12 +1,8 @@
 import random
-from importlib import import_module
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
-from django.apps import apps
 from django.core.management import call_command
-from django.db import connection
 
 from library.models import Account, Book, Entry, Role
 from library.operations.books import edit_book
@@ -228,10 +224,3 @@ def test_another_persons_copy_is_the_same_book_and_ones_own_second_copy_is_not(l
     assert load(*copies[2:5], account=ann).change is None
     assert load(*reversed(copies[2:]), account=ann).new == 1
     assert [book["tags"] for book in all_books()] == [["0", "2"], ["1", "3"], ["4"], ["5"]]
-
-
-def test_the_migration_brings_stored_name_keys_up_to_date(load):
-    add("Ender’s Game")
-    Book.objects.update(name_key=1)
-    import_module("library.migrations.0008_name_keys").derive_name_keys(apps, SimpleNamespace(connection=connection))
-    assert load({"title": "Ender's Game"}).unchanged == 1

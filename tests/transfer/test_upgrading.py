@@ -163,6 +163,14 @@ def test_a_damaged_journal_stops_a_restore(upgraded, tmp_path):
     assert readings_of("bob") == READINGS["bob"]
 
 
+@pytest.mark.parametrize("version", [2, 10])
+def test_a_backup_of_a_version_that_no_release_wrote_is_refused(upgraded, tmp_path, version):
+    head = f'"version": {version}, "owner_reader": "",'
+    with pytest.raises(InvalidInput, match=f"version {version}, which no release wrote"):
+        restore_changed(tmp_path / "backup", lambda text: text.replace('"version": 1,', head))
+    assert readings_of("bob") == READINGS["bob"]
+
+
 def test_statuses_leave_nesting_and_keep_their_aliases_and_shelves(upgraded):
     assert set(Link.objects.values_list("kind", "source", "target")) == {
         ("alias", "finished", "read"),

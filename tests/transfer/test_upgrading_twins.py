@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 
 from library import tags, text
 from library.errors import InvalidInput, NotFound
@@ -15,6 +16,7 @@ from library.journal.catch_up import start_again
 from library.journal.reading import read
 from library.journal.undos import Undos
 from library.journal.verifying import verify
+from library.migrations._version_1.twins import merge_twins
 from library.models import Book, Change, Entry, Link, Reading
 from library.operations.books import delete_books, edit_book
 from library.operations.tags import add_alias, delete_tag, keep_apart, merge_tags, nest_tag, rename_tag
@@ -134,14 +136,18 @@ def test_every_copy_of_a_history_is_upgraded_alike(upgraded):
 
 @contextmanager
 def as_before(path):
-    """Keeps twins apart, and lets the block write a backup of version 6."""
+    """Keeps twins apart as 0.1.0 did, and lets the block write a backup."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tags, "_cached_identity", text.caseless)
         patch.setattr(tags, "_cached_visible", text.one_line)
-        patch.setattr(backups, "version", lambda: 6)
         yield lambda: backups.back_up(path)
     vocabulary._load.cache_clear()
     start_again()
+
+
+def restore_and_merge(path):
+    backups.restore(path, overwrite=True)
+    merge_twins(apps)
 
 
 def test_a_journal_without_twins_stays_as_it_is(catalogue, tmp_path):
@@ -149,19 +155,19 @@ def test_a_journal_without_twins_stays_as_it_is(catalogue, tmp_path):
         add("Kim", "children’s", "\u200eclassic", "İnceleme")
         back_up()
     before = journal()
-    backups.restore(tmp_path / "backup", overwrite=True)
+    restore_and_merge(tmp_path / "backup")
     assert (journal(), titles("tag:children's tag:classic tag:inceleme"), verify()) == (before, ["Kim"], [])
 
 
 def test_a_new_name_is_never_one_that_is_taken_or_too_long(catalogue, tmp_path):
     with as_before(tmp_path / "backup") as back_up:
         add("Kim", "a", "a (twin)", "unnamed tag", "x" * 254)
-        add("Emma", "a\u200b", "\u200b", "x" * 254 + "\u200b", "read\u200b")
+        add("Emma", "a\u200b", "\u200b", "x" * 254 + "\u200b")
         back_up()
-    backups.restore(tmp_path / "backup", overwrite=True)
+    restore_and_merge(tmp_path / "backup")
     assert tags_by_title() == {
         "Kim": ["a", "a (twin)", "unnamed tag", "x" * 254],
-        "Emma": ["a", "read (twin)", "unnamed tag 2", "x" * 254],
+        "Emma": ["a", "unnamed tag 2", "x" * 254],
     }
     undo(None, Change.objects.get(summary__startswith="Merged “xxx").pk)
     assert len(tags_by_title()["Emma"][-1]) <= tags.LONGEST_TAG
@@ -224,7 +230,7 @@ def test_any_history_ends_and_is_undone_as_it_would_have_been_with_twins_apart(c
             undo(None, change)
             expected.append(letters())
 
-    backups.restore(tmp_path / "backup", overwrite=True)
+    restore_and_merge(tmp_path / "backup")
     assert (tags_by_title(), verify()) == (expected[0], [])
     links = read(vocabulary.vocabulary_at)
     assert not any(tag in links.ancestors(tag) for tag in links.parents)

@@ -6,12 +6,10 @@ to-read: Ann's status is read, and Bob's is to-read. What was only taken off is 
 
 from typing import Any, NamedTuple
 
-from library.models import Change
-from library.models.readings import UNKNOWN_SOURCE, journal_name
-from library.tags import STATUSES
+from library.migrations._version_1.tags import STATUSES
 
-# The tags that the first release took for statuses. Of several that came at once, the one furthest down counts.
-# LibraryThing's three stay on their books too, as ordinary tags that shelves and nesting may name.
+# The tags that release 0.1.0 took for statuses. Of several that came at once, the one furthest down counts.
+# LibraryThing's three stay on tnew_owner books too, as ordinary tags that shelves and nesting may name.
 STATUS_OF = {
     "to read": "to-read",
     "to-read": "to-read",
@@ -27,7 +25,9 @@ Values = tuple[tuple[str, Any], ...]  # reader and value, the latest last
 Edit = tuple[Any, Any] | None  # old and new
 
 
-class Claim(NamedTuple):
+class OwnedTag(NamedTuple):
+    """A tag, and the account that put it on the book."""
+
     tag: str  # a status, or a tag that one was renamed or merged to or from
     reader: str
     is_on_book: bool = True
@@ -42,74 +42,77 @@ class Event(NamedTuple):
     imported: Edit = None
 
 
-class Claims(NamedTuple):
-    tags: tuple[Claim, ...] = ()  # the latest last
+class Ownership(NamedTuple):
+    """Which account set each of one book's status tags, ratings and imported statuses."""
+
+    tags: tuple[OwnedTag, ...] = ()  # the latest last
     ratings: Values = ()
     imported: Values = ()
 
     def on_book(self) -> set[str]:
-        return {claim.tag for claim in self.tags if claim.is_on_book}
+        return {owned.tag for owned in self.tags if owned.is_on_book}
 
     def statuses(self) -> dict[str, str]:
-        return {claim.reader: STATUS_OF[claim.tag] for claim in self.tags if claim.tag in STATUS_OF}
+        return {owned.reader: STATUS_OF[owned.tag] for owned in self.tags if owned.tag in STATUS_OF}
 
-    def spare_tags(self) -> set[str]:
+    def second_statuses(self) -> set[str]:
         """Ordinary tags for the statuses that an account has besides its latest."""
         statuses = self.statuses()
         return {f"{tag} (second status)" for tag, reader, _ in self.tags if tag in STATUSES and tag != statuses[reader]}
 
     def journal_values(self) -> dict[str, Any]:
-        imported = [(reader, f"{UNKNOWN_SOURCE}:{STATUS_OF.get(tag, tag)}") for reader, tag in self.imported]
+        """The values under the names that the journal gives them, such as "rating@4f2a…"."""
+        imported = [(reader, f"?:{STATUS_OF.get(tag, tag)}") for reader, tag in self.imported]  # "?" for the source
         held = {"status": list(self.statuses().items()), "rating": list(self.ratings), "last_imported": imported}
-        return {journal_name(name, reader): value for name, values in held.items() for reader, value in values}
+        return {f"{name}@{reader}": value for name, values in held.items() for reader, value in values}
 
-    def after(self, event: Event, author: str, kind: str) -> "Claims":
-        """The claims once a change has been made, or redone."""
+    def after(self, event: Event, author: str, kind: str) -> "Ownership":
+        """The ownership once a change has been made, or redone."""
         ratings, imported = self.ratings, self.imported
         if event.rating:
             old, new = event.rating
             ratings = _with(ratings if new else _without(ratings, old), author, new)
         if event.imported:
             imported = _with(imported, author, event.imported[1])
-        tags = self._retagged(event, author, is_merge=kind == Change.Kind.ORGANISING)
-        if kind == Change.Kind.IMPORT and (status := dict(imported).get(author, "")) in STATUS_OF:
-            if event.imported and status in Claims(tags).on_book() and Claim(status, author) not in tags:
-                tags += (Claim(status, author, is_on_book=False),)  # Someone else had put it there already.
-            tags = tuple(sorted(tags, key=lambda claim: claim[:2] == (status, author)))
-        return Claims(_tidied(tags), ratings, imported)
+        tags = self._retagged(event, author, is_merge=kind == "organising")
+        if kind == "import" and (status := dict(imported).get(author, "")) in STATUS_OF:
+            if event.imported and status in Ownership(tags).on_book() and OwnedTag(status, author) not in tags:
+                tags += (OwnedTag(status, author, is_on_book=False),)  # Someone else had put it there already.
+            tags = tuple(sorted(tags, key=lambda owned: owned[:2] == (status, author)))
+        return Ownership(_without_outdated(tags), ratings, imported)
 
-    def after_undo(self, event: Event, author: str, before: "Claims", after: "Claims") -> "Claims":
-        """The claims once the author's change, which led from `before` to `after`, has been undone."""
+    def after_undo(self, event: Event, author: str, before: "Ownership", after: "Ownership") -> "Ownership":
+        """The ownership once the author's change, which led from `before` to `after`, has been undone."""
         if self.tags == after.tags and before.on_book() == self.on_book() - {*event.removed} | {*event.added}:
             tags = before.tags
         else:
-            had = {claim.tag: claim.reader for claim in before.tags if claim.is_on_book}
-            kept = [claim for claim in self.tags if not (claim.is_on_book and claim.tag in event.removed)]
-            tags = _tidied((*kept, *(Claim(tag, had.get(tag, author)) for tag in event.added)))
-        return Claims(
+            had = {owned.tag: owned.reader for owned in before.tags if owned.is_on_book}
+            kept = [owned for owned in self.tags if not (owned.is_on_book and owned.tag in event.removed)]
+            tags = _without_outdated((*kept, *(OwnedTag(tag, had.get(tag, author)) for tag in event.added)))
+        return Ownership(
             tags,
             _reverted(self.ratings, event.rating, author, before.ratings, after.ratings),
             _reverted(self.imported, event.imported, author, before.imported, after.imported),
         )
 
-    def _retagged(self, event: Event, author: str, *, is_merge: bool) -> tuple[Claim, ...]:
+    def _retagged(self, event: Event, author: str, *, is_merge: bool) -> tuple[OwnedTag, ...]:
         is_replacing = not is_merge and (event.imported or any(tag in STATUS_OF for tag in event.added))
-        tags, heir = [], author
-        for claim in self.tags:
-            if not claim.is_on_book or claim.tag not in event.removed:
-                tags.append(claim)
+        tags, new_owner = [], author
+        for owned in self.tags:
+            if not owned.is_on_book or owned.tag not in event.removed:
+                tags.append(owned)
             elif is_merge:
-                heir = claim.reader
-            elif is_replacing and claim.reader != author and claim.tag in STATUS_OF:
-                tags.append(claim._replace(is_on_book=False))
+                new_owner = owned.reader
+            elif is_replacing and owned.reader != author and owned.tag in STATUS_OF:
+                tags.append(owned._replace(is_on_book=False))
         added = sorted(event.added, key=lambda tag: list(STATUS_OF).index(tag) if tag in STATUS_OF else -1)
-        return (*tags, *(Claim(tag, heir) for tag in added))
+        return (*tags, *(OwnedTag(tag, new_owner) for tag in added))
 
 
-def _tidied(tags: tuple[Claim, ...]) -> tuple[Claim, ...]:
+def _without_outdated(tags: tuple[OwnedTag, ...]) -> tuple[OwnedTag, ...]:
     """Drops the replaced statuses of accounts that have a later one."""
-    latest = {claim.reader: claim for claim in tags if claim.tag in STATUS_OF}
-    return tuple(dict.fromkeys(claim for claim in tags if claim.is_on_book or claim == latest[claim.reader]))
+    latest = {owned.reader: owned for owned in tags if owned.tag in STATUS_OF}
+    return tuple(dict.fromkeys(owned for owned in tags if owned.is_on_book or owned == latest[owned.reader]))
 
 
 def _with(values: Values, reader: str, new: object) -> Values:
@@ -119,8 +122,8 @@ def _with(values: Values, reader: str, new: object) -> Values:
 
 def _without(values: Values, old: object) -> Values:
     """Takes a value from the last account that set it."""
-    holders = [reader for reader, value in values if value == old]
-    return _with(values, holders[-1], None) if holders else values
+    owners = [reader for reader, value in values if value == old]
+    return _with(values, owners[-1], None) if owners else values
 
 
 def _reverted(values: Values, edit: Edit, author: str, before: Values, after: Values) -> Values:
