@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME, ActionForm
 from django.contrib.admin.views.main import ORDER_VAR, SEARCH_VAR, ChangeList
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -15,11 +16,13 @@ from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.models import Book
 from library.models.books import ADDED_COLUMNS
+from library.operations.books import Selection
 from library.query import tree
 from library.query.parser import QueryError
 from library.search import ordering, results
 from library.search.matching import understand
 from library.tags import TagCount, identity
+from library.web.paging import whole_number
 
 SORT_BY_COLUMN = {
     "short_title": "title",
@@ -34,6 +37,13 @@ def searched_query(request: HttpRequest) -> tree.Query:
     """Joins the search box and the tag filter into one query."""
     tags = [tree.Tag(tag) for tag in request.GET.getlist(TagFilter.parameter_name) if identity(tag)]
     return tree.joined(tree.And, [understand(request.GET.get(SEARCH_VAR, "")), *tags])
+
+
+def chosen_books(request: HttpRequest) -> Selection:
+    """The books that an action is about: the ticked ones, or with "Select all" the whole search."""
+    if ActionForm.base_fields["select_across"].to_python(request.POST.get("select_across")):
+        return searched_query(request)
+    return [whole_number(book) or 0 for book in request.POST.getlist(ACTION_CHECKBOX_NAME)]
 
 
 class BookList(ChangeList):
