@@ -204,11 +204,12 @@ def _forms(
     for cover in re.findall(r"/books/8/cover/\w+\.jpg", visitor.get("/books/8/").text)[:1]:
         yield "GET a cover", partial(visitor.get, cover)
     yield api("DELETE", "books/8/cover")
-    for action, other in (("rename", "renamed"), ("merge", large), ("add-parent", large), ("delete", "")):
+    for action, other in (("rename", "renamed"), ("merge", large), ("add-parent", large)):
         yield from undone(*post("/tag/change/", name=medium, action=action, other=other))
     yield from undone(*api("POST", "tags/rename", tag=large, to="renamed"))
     yield from undone(*api("POST", "tags/merge", tags=[medium], into=large))
-    yield from undone(*previewed(address("/tags/clean/", action="block", tag=medium)))
+    for action in ("delete", "block"):
+        yield from undone(*previewed(address("/tags/clean/", action=action, tag=medium)))
     yield from undone(*previewed(address("/bulk/", q=f"tag:{large}"), action="retag", add="bulk"))
     yield from undone(*previewed(address("/bulk/", q=f"tag:{medium}"), action="delete"))
     yield api("POST", "books/retag", q=f"tag:{medium}", add=["bulk"])

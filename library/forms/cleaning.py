@@ -1,6 +1,6 @@
 """What can be done to many tags at once. Each form plans its change on a draft, to preview and to save it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -84,7 +84,10 @@ class SplitForm(CleaningForm):
 
     def plan(self, draft: Draft, names: list[str]) -> Said:
         done = split(draft, names, **self.cleaned_data)
-        return Said([*done.remarks, *_links_lost(draft), *_searches_left(draft, done.becomes)], done.becomes)
+        return Said(
+            [*_saved_searches(draft, done.gone), *done.remarks, *_links_lost(draft, Kind.ALIAS, Kind.PARENT)],
+            done.becomes,
+        )
 
 
 class DeleteForm(CleaningForm):
@@ -94,7 +97,13 @@ class DeleteForm(CleaningForm):
 
     def plan(self, draft: Draft, names: list[str]) -> Said:
         operations.delete(draft, names)
-        return Said([*_links_lost(draft), *_searches_left(draft, draft.deleted_tags)])
+        return Said(
+            [
+                *_saved_searches(draft, draft.deleted_tags),
+                *_moved_up(draft),
+                *_links_lost(draft, Kind.ALIAS, Kind.PARENT),
+            ]
+        )
 
 
 class BlockForm(CleaningForm):
@@ -106,8 +115,8 @@ class BlockForm(CleaningForm):
         remarks = [remark for name in names for remark in _about_alias(draft, name)]
         if aliases := operations.block(draft, names):
             remarks.append(f"Their aliases are blocked too: {text.quoted_names(aliases, 'name')}.")
-        remarks += _links_lost(draft, kinds=(Kind.PARENT, Kind.RULE))
-        return Said([*remarks, *_searches_left(draft, draft.deleted_tags)])
+        remarks += [*_moved_up(draft), *_links_lost(draft, Kind.PARENT)]
+        return Said([*_saved_searches(draft, draft.deleted_tags), *remarks])
 
 
 class UnblockForm(CleaningForm):
@@ -129,12 +138,21 @@ def _about_target(draft: Draft, name: str) -> list[str]:
     return [f"{text.quoted(name)} will be a new tag."] if is_new else _about_alias(draft, name)
 
 
-def _links_lost(draft: Draft, kinds: Sequence[str] = (Kind.ALIAS, Kind.PARENT, Kind.RULE)) -> list[str]:
+def _links_lost(draft: Draft, *kinds: str) -> list[str]:
     return [f"This removes {pair.described}." for pair in draft.link_differences()[1] if pair.kind in kinds]
 
 
-def _searches_left(draft: Draft, going: Iterable[str]) -> list[str]:
-    """Names the rules and shelves that ask about a tag that goes. With -tag:x they then match more books."""
+def _moved_up(draft: Draft) -> list[str]:
+    parents = text.quoted_names(sorted({parent for _, parent in draft.moved_up}), "broader tag")
+    return [f"Their books and the tags under them move up to {parents}."] if draft.moved_up else []
+
+
+def _saved_searches(draft: Draft, going: Iterable[str]) -> list[str]:
+    """Names the rules that go, and the rules and shelves that ask about a tag that goes.
+
+    These remarks come first, as a preview shows only a few.
+    """
     gone = set(map(tags.identity, going))
     saved = [*draft.vocabulary.of_kind(Kind.RULE), *draft.vocabulary.shelves.values()]
-    return [f"Check {pair.described}: its search names a tag that goes." for pair in saved if pair.dependencies & gone]
+    left = [f"Check {pair.described}: its search names a tag that goes." for pair in saved if pair.dependencies & gone]
+    return [*_links_lost(draft, Kind.RULE), *left]

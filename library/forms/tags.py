@@ -38,11 +38,6 @@ class RenameForm(TagForm):
         return tags.rename_tag(account, name, other)
 
 
-class DeleteForm(TagForm):
-    def change(self, account: Account | None, name: str, other: str) -> Outcome[None]:
-        return tags.delete_tag(account, name)
-
-
 class LinkForm(TagForm):
     """Nests, aliases or keeps apart the page's tag and one other."""
 

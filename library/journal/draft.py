@@ -43,6 +43,7 @@ class Draft:
         # What was meant, where the differences do not show it.
         self.renamed: list[tuple[str, str]] = []
         self.deleted_tags: list[str] = []
+        self.moved_up: list[tuple[str, str]] = []  # a deleted tag, and a parent that gets its books and children
         self.by_rules: dict[int, list[tuple[str, str]]] = {}  # book -> (identity, the query of the rule that gave it)
         self.undoes: int | None = None
         self.note = ""

@@ -24,6 +24,7 @@ def entries_of(draft: Draft) -> Iterator[Entry]:
         respelled=draft.respelled,
         renamed=draft.renamed,
         deleted_tags=draft.deleted_tags,
+        moved_up=draft.moved_up,
         note=draft.note,
     )
     # An undo is recorded even if other changes hide all its effect, as undoing those will bring it out.

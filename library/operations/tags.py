@@ -3,13 +3,13 @@
 The functions that take a draft are shared with library.operations.cleaning, which tries them for a preview.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from library import tags, text
 from library.errors import InvalidInput, NotFound
 from library.journal.draft import Draft
-from library.journal.vocabulary import Kind, Pair
+from library.journal.vocabulary import Kind, Pair, Vocabulary
 from library.journal.writing import Outcome, write
 from library.models import Account, Change
 from library.operations.links import add_link, move_links
@@ -68,14 +68,36 @@ def delete_tag(account: Account | None, name: str) -> Outcome[None]:
 
 
 def delete(draft: Draft, names: Sequence[str]) -> None:
-    """Takes tags off every book, with their aliases and nesting. Tags nested under them stay on their books."""
-    spellings = _all_existing(draft, names)
-    going = set(map(tags.identity, spellings))
+    """Deletes tags with their links. Their books and the tags under them move up, and so leave no other tag."""
+    spellings, vocabulary = _all_existing(draft, names), draft.vocabulary
+    going = {tags.identity(spelling): spelling for spelling in spellings}
+    parents = {tag: _parents_that_stay(vocabulary, tag, going) for tag in going}
+    moved_up = [
+        Pair(Kind.PARENT, vocabulary.spellings[child], parent)
+        for tag in going
+        for child in sorted(vocabulary.children.get(tag, ()))
+        for parent in parents[tag]
+        if child not in going
+    ]
+    given = {tag: draft.register_tags(parents[tag]) for tag in going}
     for book, held in draft.load_books_tagged(going).items():
-        draft.retag(book, remove=held)
-    draft.relink(remove=draft.vocabulary.mentioning(going))
+        draft.retag(book, [parent for tag in held for parent in given[tag]], held)
+    draft.relink(
+        add=[pair for pair in moved_up if pair.key not in vocabulary.pairs], remove=vocabulary.mentioning(going)
+    )
     draft.deleted_tags += spellings
+    draft.moved_up += [(going[tag], parent) for tag in going for parent in parents[tag]]
     draft.summary = f"Deleted {'the tag ' * (len(spellings) == 1)}{text.quoted_names(spellings, 'tag')}"
+
+
+def _parents_that_stay(vocabulary: Vocabulary, tag: str, going: Collection[str]) -> list[str]:
+    """The spellings of a tag's parents, with each that is going replaced by its own."""
+    found, level = set[str](), {tag}
+    while level:
+        above = {parent for each in level for parent in vocabulary.parents.get(each, ())}
+        level = {parent for parent in above if parent in going}
+        found |= above - level
+    return [vocabulary.spellings[parent] for parent in sorted(found)]
 
 
 def block(draft: Draft, names: Sequence[str]) -> list[str]:

@@ -3,11 +3,10 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
 
 from library.analysis.tag_details import TagDetails, tag_details, tag_tree
 from library.errors import InvalidInput, NotFound
-from library.forms.tags import DeleteForm, LinkForm, MergeForm, RenameForm, TagForm
+from library.forms.tags import LinkForm, MergeForm, RenameForm, TagForm
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.journal.vocabulary import vocabulary_at
@@ -28,7 +27,6 @@ ALIASES_BESIDE_TAGS = 9
 FORMS: dict[str, type[TagForm]] = {
     "merge": MergeForm,
     "rename": RenameForm,
-    "delete": DeleteForm,
     **dict.fromkeys(LinkForm.ACTIONS, LinkForm),
 }
 
@@ -79,15 +77,14 @@ def show_tag(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
 
 
 def _page_after(request: HttpRequest, *_: object, name: str | None = None) -> str:
-    """Where a tag's form leads: to the tag's page, which its old name finds too, or to the list once it is gone."""
-    is_gone = request.POST["action"] == "delete"
-    return next_url(request, reverse("tags") if is_gone else addresses.tag_page(name or request.POST.get("name", "")))
+    """Where a tag's form leads: to the tag's page, which its old name finds too."""
+    return next_url(request, addresses.tag_page(name or request.POST.get("name", "")))
 
 
 @requires(Role.EDITOR)
 @acts_once(_page_after)
 def change_tag(request: HttpRequest) -> HttpResponse:
-    """Merges, renames, deletes or links a tag."""
+    """Merges, renames or links a tag."""
     if request.method != "POST":
         return redirect("tags")
     if (action := request.POST.get("action")) not in FORMS:

@@ -32,3 +32,15 @@ def test_merging_tags_ticked_in_two_searches_then_splitting_a_whole_search_on_a_
     page.get_by_role("button", name="Split").click()
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("#messages")).to_contain_text("Undid: Split")
+
+
+def test_deleting_a_tag_from_its_own_page_names_the_shelf_that_it_empties(site, open_page):
+    page = open_page(site, viewport={"width": 360, "height": 720})
+    page.goto("/?q=tag:gothic")
+    token = page.locator("[name=csrfmiddlewaretoken]").first.input_value()
+    page.request.post("/shelves/save/", form={"name": "Dark", "q": "tag:gothic", "csrfmiddlewaretoken": token})
+    page.goto("/tag/?name=gothic")
+    page.get_by_role("button", name="Delete…").click()
+    expect(page.get_by_text("Check the shelf “Dark”")).to_be_visible()
+    page.get_by_role("button", name="Delete").click()
+    expect(page.locator("#messages")).to_contain_text("Deleted the tag “gothic”")

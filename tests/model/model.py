@@ -255,8 +255,11 @@ class Model:
     def delete_tag(self):
         if self.is_a_tag(tag := self.some_tag()):
             tags.delete_tag(None, tag)
+            parents = {parent for child, parent in self.nesting if child == tag}
             for book in self.books.values():
-                book["tags"].discard(tag)
+                if tag in book["tags"]:
+                    book["tags"] = book["tags"] - {tag} | parents
+            self.nesting |= {(child, parent) for child, above in self.nesting if above == tag for parent in parents}
             self.aliases = {alias: target for alias, target in self.aliases.items() if target != tag}
             self.nesting = {pair for pair in self.nesting if tag not in pair}
 

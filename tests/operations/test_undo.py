@@ -21,6 +21,7 @@ from tests.support.catalogue import (
     tags_of,
     titles,
 )
+from tests.support.old_deletion import delete_tag_as_released
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -256,6 +257,40 @@ def test_undoing_a_rename_keeps_a_later_deletion_of_the_tag():
     assert tags_of(book) == []
     undo(None, deletion)
     assert tags_of(book) == ["scifi"]
+
+
+def test_a_deleted_tags_parent_gets_only_the_books_and_children_that_it_would_have_had():
+    book = add("Armada")
+    tags.nest_tag(None, "Spain", "History")
+    tagging = edit_book(None, book, {}, add=["Spain"]).change.pk
+    nesting = tags.nest_tag(None, "Madrid", "Spain").change.pk
+    tags.delete_tag(None, "Spain")
+    assert (tags_of(book), links()) == (["History"], {("Madrid", "History")})
+    undo(None, tagging)
+    undo(None, nesting)
+    assert (tags_of(book), links()) == ([], set())
+
+
+def test_a_book_that_was_away_while_its_tag_and_the_parent_were_deleted_follows_both():
+    book = add("Armada", "Spain")
+    tags.nest_tag(None, "Spain", "History")
+    tags.nest_tag(None, "Rome", "History")
+    away = delete_books(None, [book]).change.pk
+    tags.delete_tag(None, "Spain")
+    parent = tags.delete_tag(None, "History").change.pk
+    undo(None, away)
+    assert tags_of(book) == []
+    undo(None, parent)
+    assert tags_of(book) == ["History"]
+
+
+def test_a_deletion_that_an_earlier_release_recorded_gives_no_parent_when_redone():
+    book = add("Armada", "Spain")
+    tags.nest_tag(None, "Spain", "History")
+    undone = undo(None, delete_tag_as_released("Spain").change.pk).change.pk
+    assert (tags_of(book), links()) == (["Spain"], {("Spain", "History")})
+    undo(None, undone)
+    assert (tags_of(book), links()) == ([], set())
 
 
 def test_undo_follows_a_tag_through_later_merges():

@@ -124,7 +124,7 @@ def test_huge_text_is_refused_unread(rule, short_sorts_only):
         ("/books/1/tags/", "add", {}, 400),
         ("/books/1/tags/", "remove", {}, 400),
         ("/tag/change/", "other", {"name": "sf", "action": "rename"}, 400),
-        ("/tag/change/", "name", {"action": "delete"}, 400),
+        ("/tag/change/", "name", {"action": "rename", "other": "new"}, 400),
         ("/shelves/save/", "name", {"q": "dune"}, 200),
         ("/accounts/", "token_name", {}, 400),
         ("/accounts/login/", "username", {"password": "wrong"}, 200),

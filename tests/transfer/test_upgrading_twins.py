@@ -19,11 +19,12 @@ from library.journal.verifying import verify
 from library.migrations._version_1.twins import merge_twins
 from library.models import Book, Change, Entry, Link, Reading
 from library.operations.books import delete_books, edit_book
-from library.operations.tags import add_alias, delete_tag, keep_apart, merge_tags, nest_tag, rename_tag
+from library.operations.tags import add_alias, keep_apart, merge_tags, nest_tag, rename_tag
 from library.operations.undo import undo
 from library.search.shelves import shelves
 from library.transfer import backups
 from tests.support.catalogue import add, all_books, titles
+from tests.support.old_deletion import delete_tag_as_released
 
 FILES = Path(__file__).with_name("first_release") / "twins"
 TAGS = {
@@ -193,7 +194,7 @@ def make_a_change(chance, *, with_aliases):
         *[lambda: edit_book(None, book, {}, remove=[one, other])] * 3,
         *[lambda: nest_tag(None, one, other)] * 2,
         lambda: keep_apart(None, one, twin),
-        lambda: delete_tag(None, one),
+        lambda: delete_tag_as_released(one),
         lambda: delete_books(None, [book] if book == 4 else []),
         lambda: undo(None, chance.choice(Change.objects.order_by("id")).pk),
     ]

@@ -1,6 +1,8 @@
 """Changing many tags at once, blocking and splitting."""
 
+import random
 import re
+from functools import partial
 from urllib.parse import urlencode
 
 import pytest
@@ -13,9 +15,11 @@ from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.journal.verifying import verify
 from library.journal.vocabulary import vocabulary_at
+from library.journal.writing import write
 from library.models import Change
 from library.operations import tags
 from library.operations.rules import make_rule
+from library.operations.splitting import split
 from library.operations.undo import undo
 from library.query.parser import parse
 from tests.support.catalogue import add, add_numbered, all_books, found, tags_of, titles
@@ -91,6 +95,13 @@ def test_a_preview_names_the_rules_that_go_and_those_that_ask_about_the_tag(edit
     page = ask(editor, action, "a / b")[0]
     assert "This removes the rule that gives “a / b”" in page
     assert re.findall("Check the rule that gives “(.*?)”", page) == ["rest"]
+
+
+def test_many_lost_nestings_do_not_crowd_a_lost_rule_out_of_the_preview(editor):
+    add("Book", *(f"x{number}" for number in range(12)))
+    clean(editor, "nest", q="x", under="top")
+    make_rule(None, parse("whales"), ["x1"])
+    assert "This removes the rule that gives “x1”" in ask(editor, "delete", q="x")[0]
 
 
 def test_readers_and_bad_input_are_refused(editor, reader):
@@ -188,6 +199,58 @@ def test_a_nested_split_skips_cycles_and_parts_with_several_parents(editor):
     assert ("several different parts: “General”" in page, "nested under itself" in page) == (True, True)
     assert (tags_of(1), found("tag:fiction").count, found("tag:fantasy").count) == (["Fantasy", "General"], 2, 1)
     assert found("tag:a tag:b").count == 2
+
+
+def test_a_nested_split_puts_no_other_books_under_a_part(editor):
+    add("Armada", "Spain -- History")
+    add("Rome", "History")
+    add("Somme", "War")
+    tags.nest_tag(None, "War", "History")
+    assert "other books have them too: “History”" in clean(editor, "split", q="--", broadest="first")
+    assert (titles("tag:spain"), found("tag:history").count) == (["Armada"], 3)
+
+
+@pytest.mark.parametrize("broadest", ["", "first"])
+def test_a_part_that_is_nested_elsewhere_is_not_given(editor, broadest):
+    add("Soups", "Cooking / General")
+    clean(editor, "split", q="/", broadest="first")
+    add("Roses", "Gardening / General")
+    add("Stews", "Cooking / Meat / General")
+    assert "“General”, which would bring them under “Cooking”" in clean(editor, "split", q="/", broadest=broadest)
+    assert (titles("tag:gardening"), titles("tag:cooking")) == (["Roses"], ["Soups", "Stews"])
+    assert (tags_of(2), titles("tag:general")) == (["Gardening", "Gardening / General"], ["Soups", "Stews"])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_splits_bring_books_under_their_own_parts_and_nothing_else(catalogue, seed):
+    chance, words = random.Random(seed), list("abcdefgh")
+
+    def found_under():
+        return {word: set(titles(f"tag:{word}")) for word in words}
+
+    for batch in range(3):
+        paths = {f"{batch}-{n}": chance.sample(words, chance.randint(1, 3)) for n in range(3)}
+        for title, path in paths.items():
+            add(title, " / ".join(path))
+        before, names = found_under(), [" / ".join(path) for path in paths.values()]
+        write(None, partial(split, names=names, broadest=chance.choice(["", "first", "last"])))
+        whole = {title for title, name in zip(paths, names, strict=True) if title in titles(f'tag:"{name}"')}
+        for word, books in found_under().items():
+            own = {title for title, path in paths.items() if word in path}
+            assert before[word] | (own - whole) <= books <= before[word] | own
+
+
+@pytest.mark.parametrize("action", ["delete", "block"])
+def test_the_books_and_children_of_deleted_tags_move_up(editor, action):
+    for child, parent in (("Madrid", "Castile"), ("Castile", "Spain"), ("Spain", "History"), ("Spain", "Europe")):
+        tags.nest_tag(None, child, parent)
+    books = [add(tag, tag) for tag in ("Madrid", "Castile", "Spain")]
+    before = state()
+    assert "move up to “Europe”, “History”" in clean(editor, action, "Castile", "Spain")
+    assert list(map(tags_of, books)) == [["Madrid"], ["Europe", "History"], ["Europe", "History"]]
+    assert (found("tag:history tag:europe").count, verify()) == (3, [])
+    undo_last()
+    assert state() == before
 
 
 @pytest.mark.parametrize("group", [("sf", "sci-fi"), ("sci-fi", "scifi", "sci fi"), ("sf", "scifi", "science fiction")])

@@ -1,6 +1,7 @@
 """Forms as hurried people send them: twice, from a stale tab, or after being signed out."""
 
 import re
+from html import unescape
 
 import pytest
 from django.test import Client
@@ -32,7 +33,7 @@ FORMS = [
     ("/bulk/?q=tag:a", {"action": "retag", "add": "new", "remove": "a"}, True),
     ("/tag/change/", {"name": "a", "action": "rename", "other": "new"}, False),
     ("/tag/change/", {"name": "a", "action": "merge", "other": "b", "books": 1}, False),
-    ("/tag/change/", {"name": "a", "action": "delete", "books": 1}, False),
+    ("/tags/clean/?action=delete&tag=a", {}, True),
     ("/shelves/save/", {"name": "Mine", "q": "tag:a"}, False),
     ("/history/2/undo/", {}, False),
     ("/demo/load/", {}, False),
@@ -55,7 +56,7 @@ def before_the_next_write(monkeypatch, interruption):
 
 
 def confirmed(browser, address, form):
-    return form | {"shown": form_values(browser.post(address, form))["shown"]}
+    return form | {"shown": unescape(re.search(r'name="shown" value="(.*?)"', browser.post(address, form).text)[1])}
 
 
 @pytest.mark.parametrize(
@@ -155,7 +156,7 @@ def test_deleting_a_result_with_no_books_says_so(editor):
     assert "No book matches" in editor.post("/bulk/?q=nothing", {"action": "delete"}).text
 
 
-@pytest.mark.parametrize("action", ["delete", "rename", "merge"])
+@pytest.mark.parametrize("action", ["rename", "merge"])
 def test_a_tags_page_left_open_during_a_merge_spares_the_target(editor, action):
     books = [add("Dune", "scifi"), add("Ubik", "SF"), add("Emma", "other")]
     tags.merge_tags(None, ["scifi"], "SF")
@@ -165,9 +166,11 @@ def test_a_tags_page_left_open_during_a_merge_spares_the_target(editor, action):
 
 def test_a_tag_is_not_taken_off_more_books_than_its_page_showed(editor):
     add("Dune", "sf")
-    form = form_values(editor.get("/tag/?name=sf"))
-    add("Ubik", "sf")
-    assert "has 2 books now, not 1" in editor.post("/tag/change/", form).text
+    deleting = confirmed(editor, address := "/tags/clean/?action=delete&tag=sf", {})
+    add("Ubik", "sf", "other")
+    assert "no longer do what the preview showed" in editor.post(address, deleting).text
+    merging = {"name": "sf", "action": "merge", "other": "other", "books": 1}
+    assert "has 2 books now, not 1" in editor.post("/tag/change/", merging).text
     assert len(titles("tag:sf")) == 2
 
 

@@ -24,7 +24,9 @@ class Replay:
             self._moves_before[step.revision] = self.naming.moves
             if step.is_undo:
                 continue
-            if step.change not in self._stretch.moves:
+            if step.change in self._stretch.moved_up:
+                self._play_moving_up(step)
+            elif step.change not in self._stretch.moves:
                 self._play_books(step)
                 self._play_links(step)
             elif not step.books:
@@ -66,6 +68,24 @@ class Replay:
             for name in parts(spelling):
                 self.world.delete_tag(name)
         self.world.link(pair.renamed(partial(self.naming.now, revision=step.revision)) for pair in step.links("linked"))
+
+    def _play_moving_up(self, step: Step) -> None:
+        """Plays a deletion of nested tags. Their parents get whichever books and children they have in the replay."""
+        if step.books or not self._stands(step.change):
+            return
+        moving = [
+            (self.naming.now(parent, step.revision), self.world.books_of(name), self.world.children_of(name))
+            for tag, parent in step.records["moved_up"]
+            for name in self.naming.with_parts(tag, step.revision)
+        ]
+        going = {
+            identity(n) for tag in step.records["deleted_tags"] for n in self.naming.with_parts(tag, step.revision)
+        }
+        blocks = [pair for pair in step.links("linked") if pair.kind != Kind.PARENT]
+        self._play_links(step._replace(records=step.records | {"linked": blocks}))
+        for parent, books, children in moving:
+            self.world.tag(parent, books)
+            self.world.link(Pair(Kind.PARENT, child, parent) for child in children if identity(child) not in going)
 
     def _rules_meant(self, recorded: Pair, parts: Callable[[str], list[str]]) -> list[Pair]:
         """The replay's rules that a recorded one stands for.

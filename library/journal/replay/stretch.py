@@ -57,6 +57,7 @@ class Stretch:
         # Changes whose effect follows from tags' names, whichever books had them at the time.
         self.moves: dict[int, list[Pair]] = {}  # renames, merges and new aliases, as the aliases that they made
         self.deleted_tags: dict[int, list[str]] = {}
+        self.moved_up: dict[int, list[list[str]]] = {}  # deleted tags, each with a parent that got its books
         self.book_merges: dict[int, dict[int, int]] = {}  # change -> book -> the one that it went into
         for step in self.steps(set()):
             if not step.is_undo and "as_recorded" not in step.records:
@@ -67,6 +68,8 @@ class Stretch:
                     self.book_merges[step.change] = merged
                 if "deleted_tags" in step.records:
                     self.deleted_tags[step.change] = step.records["deleted_tags"]
+                if "moved_up" in step.records:
+                    self.moved_up[step.change] = step.records["moved_up"]
         with_books = Change.objects.filter(id__in=sql.any_of(self.moves), books__gt=0)
         self.moves_with_books = set(with_books.values_list("id", flat=True))
         self.look_ups = set(Change.objects.filter(kind=Change.Kind.LOOK_UP).values_list("id", flat=True))
@@ -125,6 +128,7 @@ class Stretch:
         names = {tag for pair in self.moves.get(change, ()) for tag in pair.key[1:]}
         names.update(map(identity, self.deleted_tags.get(change, ())))
         ends = [set(pair.key[1:]) for pairs in self.moves.values() for pair in pairs]
+        ends += [set(map(identity, pair)) for pairs in self.moved_up.values() for pair in pairs]
         while more := {tag for pair in ends if pair & names for tag in pair} - names:
             names |= more
         found = set[int]()

@@ -57,6 +57,13 @@ class World:
     def spelling(self, tag: str) -> str:
         return self.respelled.get(tag) or self.spellings.get(tag, tag)
 
+    def books_of(self, spelling: str) -> set[int]:
+        return set(self.holders.get(identity(spelling), ()))
+
+    def children_of(self, spelling: str) -> list[str]:
+        tag = identity(spelling)
+        return [pair.source for pair in self._links_near(tag) if pair.kind == Kind.PARENT and pair.key[2] == tag]
+
     def tag(self, spelling: str, books: set[int]) -> None:
         tag = identity(spelling)
         self.holders[tag] |= books
