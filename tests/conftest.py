@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings
+from django.contrib.contenttypes.models import ContentType
+from django.core.management.commands import flush
 from django.db import connections
 from django.test import Client
 from hypothesis import HealthCheck
@@ -12,13 +14,29 @@ from booktags import private_redis
 from library.analysis.evidence.model_files import PINS, REPOSITORY, REVISION
 from library.analysis.evidence.sentences import can_run_here
 from library.index.connection import client
-from library.models import Account, Role
+from library.models import Account, Catalogue, Role
+from library.search import word_index
 from tests.support.installation import PASSWORD, Installation
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_flush():
+    """After emptying the tables, puts back only what Booktags needs. Django's permissions take longer than a test."""
+
+    def refill(*_):
+        ContentType.objects.clear_cache()
+        Catalogue.objects.create(pk=1)
+        if not word_index.is_current():
+            word_index.bring_in_line()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(flush, "emit_post_migrate_signal", refill)
+        yield
 
 
 @pytest.fixture(scope="session")

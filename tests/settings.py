@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 import tempfile
 from contextlib import ExitStack
 
@@ -10,6 +11,10 @@ from benchmarks.postgres import running_postgres
 for name in list(os.environ):
     if name.startswith("BOOKTAGS_") or name in ("REDIS_URL", "DATABASE_URL"):
         del os.environ[name]
+
+# Containers often turn the bytecode cache off, and then every command that a test runs compiles Booktags again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 _cleanup = ExitStack()
 _folder = _cleanup.enter_context(tempfile.TemporaryDirectory(prefix="booktags-test-"))
@@ -32,4 +37,6 @@ from booktags.settings import DATABASES  # noqa: E402
 if not POSTGRES:
     # A file, like the real one, so that threads share it.
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
+# Finds a static file when it is asked for. Else each test's client lists them all first.
+WHITENOISE_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

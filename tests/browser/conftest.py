@@ -57,7 +57,11 @@ def open_page(chromium):
 @pytest.fixture
 def site(installation):
     """A running installation with the demo and an owner."""
-    installation.run("import_books", demo.FILE)
-    installation.add_owner()
+    installation.set_up_once(add_demo_and_owner)
     installation.serve()
     return installation
+
+
+def add_demo_and_owner(installation):
+    installation.run("import_books", demo.FILE)
+    installation.add_owner()

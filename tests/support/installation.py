@@ -4,12 +4,16 @@ import json
 import os
 import re
 import secrets
+import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -64,12 +68,31 @@ class Installation:
     def books(self, query=""):
         return [json.loads(line) for line in self.run("export_books", "--query", query).splitlines()]
 
+    def set_up_once(self, steps):
+        """Does `steps(installation)` to a new installation: on SQLite, by copying a folder that had them done."""
+        if "DATABASE_URL" in self.environment:
+            steps(self)
+        else:
+            shutil.copytree(_prepared_folder(steps), self.folder, ignore=shutil.ignore_patterns("*.sock"))
+
+    def _skip_migrating(self):
+        """Gives a new installation a copy of an empty SQLite database, with random tokens of its own."""
+        if "DATABASE_URL" in self.environment or self.folder.exists():
+            return
+        self.set_up_once(_migrate)
+        (self.folder / "secret_key").unlink()
+        with closing(sqlite3.connect(self.folder / "booktags.sqlite3")) as database, database:
+            tokens = [secrets.token_hex(12) for _ in range(3)]
+            database.execute("UPDATE library_catalogue SET token = ?, links_stamp = ?, owner_reader = ?", tokens)
+
     def add_books(self, books):
+        self._skip_migrating()
         path = self.folder.with_suffix(".jsonl")
         path.write_text("".join(json.dumps(book) + "\n" for book in books))
         return self.run("import_books", path)
 
     def add_owner(self, name="owner"):
+        self._skip_migrating()
         self.environment["DJANGO_SUPERUSER_PASSWORD"] = PASSWORD
         self.run("createsuperuser", "--noinput", "--username", name, "--email", "owner@example.org")
 
@@ -97,6 +120,17 @@ class Installation:
 
     def redis_pid(self):
         return int((self.folder / "redis.lock").read_text())
+
+
+@cache
+def _prepared_folder(steps):
+    installation = Installation(Path(tempfile.mkdtemp(dir=settings.DATA_DIR)) / "data")
+    steps(installation)
+    return installation.folder
+
+
+def _migrate(installation):
+    installation.run("migrate")
 
 
 def next_event(stream):
