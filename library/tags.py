@@ -27,7 +27,7 @@ class TagCount(NamedTuple):
 
 
 def identity(spelling: str) -> str:
-    """What spellings that look the same have in common. Changing it needs an upgrade, as `upgrading/twins` is."""
+    """What spellings that look the same have in common. Changing it needs a data migration."""
     return _cached_identity(spelling) if len(spelling) <= LONGEST_TAG else _identity(spelling)
 
 

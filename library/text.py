@@ -104,7 +104,7 @@ def lines(text: str) -> Iterator[str]:
 
 
 def caseless(text: str) -> str:
-    """The text on one line and case-folded, with its accents. `upgrading/twins` reads old tags by this."""
+    """The text on one line and case-folded, with its accents."""
     return normalized("NFC", one_line(text).casefold())
 
 

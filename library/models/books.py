@@ -34,7 +34,7 @@ def comparable(written: str) -> str:
 
 
 def name_key(title: str, authors: Iterable[str]) -> int:
-    """Hashes a title and its authors, in any order, into one number. Changing it takes a migration."""
+    """Hashes a title and its authors, in any order, into one number. Changing it takes a new word_index.EDITION."""
     joined = "\n".join([comparable(title), *sorted(map(comparable, authors))])
     return int.from_bytes(hashlib.blake2b(joined.encode(), digest_size=8).digest(), signed=True)
 
