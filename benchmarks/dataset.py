@@ -8,10 +8,11 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from library import tags, text
-from library.book_fields import filing
-from library.formats.files import lines
+from library import text
+from library.fields import filing
+from library.importing.files.opening import lines
 from library.query.tree import And, Not, Or, Query, Tag, Words
+from library.text import tags
 
 
 class Answer(NamedTuple):

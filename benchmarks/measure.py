@@ -18,7 +18,6 @@ from benchmarks.load import mixed_load
 from benchmarks.postgres import running_postgres
 from benchmarks.sql_peer import POSTGRES_SETTINGS, PostgresPeer, SqlitePeer
 from benchmarks.tantivy_peer import TantivyPeer
-from library import tags
 from library.index.connection import client
 from library.journal.catch_up import catch_up
 from library.journal.reading import read
@@ -27,6 +26,7 @@ from library.operations.tags import nest_tag
 from library.query.tree import Query
 from library.search.matching import understand
 from library.search.results import search
+from library.text import tags
 from library.web import addresses
 
 MOST_BOOKS_FOR_TAGGIT = 100_000

@@ -32,12 +32,12 @@ def main() -> None:
 
 def _load(path: Path, books: int) -> None:
     # These need Django set up.
-    from library.analysis.evidence.meanings import SCALE
-    from library.analysis.evidence.sentences import sentence_model, unit
-    from library.formats.recognition import open_file
+    from library.importing.formats.recognition import open_file
+    from library.importing.importer import import_books
     from library.models import Book, Meaning
+    from library.proposals.model.embeddings import SCALE
+    from library.proposals.model.encoder import sentence_model, unit
     from library.sql import batches
-    from library.transfer.importing.importer import import_books
 
     if not (model := sentence_model()):
         raise SystemExit("The folder has no sentence model.")
@@ -55,10 +55,10 @@ def _load(path: Path, books: int) -> None:
 def _measure() -> None:
     from django.test import Client
 
-    from library.analysis.proposals.ranking import proposals_for
     from library.journal.reading import read
     from library.models import Account
-    from library.operations.proposals import answer_proposals
+    from library.proposals.operations import answer_proposals
+    from library.proposals.ranking import proposals_for
 
     browser = Client(headers={"host": "localhost"})
     browser.force_login(Account.objects.create_superuser("benchmark"), "django.contrib.auth.backends.ModelBackend")

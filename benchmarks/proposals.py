@@ -46,10 +46,10 @@ def main() -> None:
 
 def load(books: list[dict[str, Any]], folder: Path, without: list[str]) -> Truth:
     # These need Django set up.
-    from library.formats.recognition import open_file
-    from library.jobs.book_reading import read_books
+    from library.importing.formats.recognition import open_file
+    from library.importing.importer import import_books
     from library.jobs.runs import Run
-    from library.transfer.importing.importer import import_books
+    from library.proposals.model.embedding_job import read_books
 
     path = folder / "books.jsonl"
     with path.open("w") as file:
@@ -75,10 +75,10 @@ def report(books: list[dict[str, Any]], truth: Truth, half: str) -> list[str]:
 
 
 def _at_first_sight(truth: Truth, counted: set[int]) -> list[str]:
-    from library.analysis.proposals.odds import LIKELY, SURE
-    from library.analysis.proposals.ranking import proposals_for, reach_of
-    from library.analysis.proposals.topics import starters
     from library.journal.reading import read
+    from library.proposals.odds import LIKELY, SURE
+    from library.proposals.ranking import proposals_for, reach_of
+    from library.proposals.topics import starters
 
     reaches = [reach for reach in read(reach_of) if len(reach.likely)]
     narrow = [reach for reach in reaches if not starters()[reach.tag].broad]
@@ -100,10 +100,10 @@ def _at_first_sight(truth: Truth, counted: set[int]) -> list[str]:
 
 
 def _screen_by_screen(name: str, genres: list[str], truth: Truth, counted: set[int]) -> str:
-    from library.analysis.proposals.ranking import proposals_for
     from library.journal.reading import read
-    from library.operations.proposals import answer_proposals, take_back_rejections
     from library.operations.tags import delete_tag
+    from library.proposals.operations import answer_proposals, take_back_rejections
+    from library.proposals.ranking import proposals_for
 
     first, found, ticked = list[bool](), [], []
     for genre in genres:

@@ -25,14 +25,14 @@ def main() -> None:
 
 def measure(file: Path, rules: int) -> None:
     # These need Django set up.
-    from library.formats.recognition import open_file
+    from library.importing.formats.recognition import open_file
+    from library.importing.importer import import_books
     from library.journal.origins import origins_at
     from library.journal.reading import read
     from library.operations.books import edit_book
-    from library.operations.rules import make_rule
     from library.operations.undo import undo
     from library.query.parser import parse
-    from library.transfer.importing.importer import import_books
+    from library.tidying.rules.operations import make_rule
 
     searches = [search.format(word) for word in WORDS.split() for search in SEARCHES]
     for number, search in enumerate(searches[:rules]):

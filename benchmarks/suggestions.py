@@ -27,11 +27,11 @@ def _measure(path: Path, seed: int) -> None:
     # These need Django set up.
     from django.test import Client
 
-    from library.analysis.suggestions import suggest_tags
-    from library.formats.recognition import open_file
+    from library.importing.formats.recognition import open_file
+    from library.importing.importer import import_books
     from library.journal.reading import read
     from library.models import Account, Book
-    from library.transfer.importing.importer import import_books
+    from library.proposals.suggestions import suggest_tags
 
     import_books(None, open_file(path), path.name)
     hidden = hide_tags(seed)

@@ -14,8 +14,8 @@ from booktags.connections import LONGEST_ADDRESS
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
 django.setup()
 
+from booktags import warming  # noqa: E402
 from library.web import live  # noqa: E402
-from library.web.serving import warming  # noqa: E402
 from library.web.serving.handler import Handler  # noqa: E402
 
 # Django has no settings for these. It would refuse to redirect to a long search, and forget one at signing in.

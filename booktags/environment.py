@@ -174,7 +174,7 @@ def _sentinel_options(redis_url: dict[str, Any]) -> dict[str, Any]:
     tls = {name: value for name, value in redis_url.items() if name.startswith("ssl_")}
     return {
         "CONNECTION_FACTORY": "django_redis.pool.SentinelConnectionFactory",
-        "CONNECTION_POOL_CLASS": "library.index.sentinel.SentinelPool",
+        "CONNECTION_POOL_CLASS": "library.index.connection.SentinelPool",
         "SENTINELS": [(host.strip("[]"), int(port)) for host, _, port in sentinels],
         "SENTINEL_KWARGS": {
             "password": text("BOOKTAGS_SENTINEL_PASSWORD") or None,

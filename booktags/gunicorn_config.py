@@ -31,7 +31,7 @@ def post_fork(_arbiter: object, _worker: object) -> None:
 
 
 def post_worker_init(_worker: object) -> None:
-    from library.web.serving import warming  # Needs Django set up.
+    from booktags import warming  # Needs Django set up.
 
     warming.start_loading_copies()
 

@@ -74,7 +74,7 @@ def _is_used_remotely() -> bool:
 
 def _keep_a_copy(version: int) -> str:
     """Copies an SQLite database to the backups' folder, and gives a sentence that says where it is."""
-    from library.transfer.backups import written_whole  # Slow to import, and seldom needed.
+    from library.backups.backup import written_whole  # Slow to import, and seldom needed.
 
     if connection.vendor != "sqlite":
         return "No copy of a PostgreSQL database is kept: only a backup that you made before leads back."

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from library.api.site import api
+from library.api import api
 
 urlpatterns = [
     path("", include("library.urls")),

@@ -14,7 +14,7 @@ class LibraryConfig(AppConfig):
     default = True
 
     def ready(self) -> None:
-        from library.journal.names import outdate_snapshots
+        from library.journal.readers import outdate_snapshots
 
         for signal in (post_save, post_delete):
             signal.connect(outdate_snapshots, sender=self.get_model("Account"))

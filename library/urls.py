@@ -2,33 +2,25 @@ from django.contrib.auth import views as auth_views
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from library.views import (
-    accounts,
-    books,
-    browse,
-    bulk,
-    cleaning,
-    covers,
-    demo,
-    duplicate_books,
-    health,
-    history,
-    insights,
-    installation,
-    layouts,
-    look_ups,
-    moving,
-    offers,
-    proposals,
-    readings,
-    rules,
-    scanning,
-    selection,
-    sentence_model,
-    shelves,
-    tags,
-    tidy,
-)
+from library.accounts import views as accounts
+from library.backups import views as backups
+from library.books import bulk, covers, readings
+from library.books import views as books
+from library.browsing import completions, shelves
+from library.browsing import views as browsing
+from library.history import views as history
+from library.importing import demo
+from library.importing import views as importing
+from library.insights import views as insights
+from library.lookup import views as lookup
+from library.lookup.adding import views as adding
+from library.proposals import views as proposals
+from library.proposals.model import views as sentence_model
+from library.tidying import cleaning_views
+from library.tidying import views as tidying
+from library.tidying.duplicates import views as duplicates
+from library.tidying.rules import views as rules
+from library.web import health
 
 
 class IdConverter(IntConverter):
@@ -38,31 +30,31 @@ class IdConverter(IntConverter):
 register_converter(IdConverter, "id")
 
 urlpatterns = [
-    path("", browse.browse, name="browse"),
-    path("offers/", offers.offer, name="offers"),
-    path("selection/", selection.list_selected, name="selection"),
-    path("compare/", browse.compare, name="compare"),
-    path("layout/", layouts.choose, name="layout"),
-    path("random/", browse.random_pick, name="random"),
+    path("", browsing.browse, name="browse"),
+    path("offers/", completions.offer, name="offers"),
+    path("selection/", browsing.list_selected, name="selection"),
+    path("compare/", browsing.compare, name="compare"),
+    path("layout/", browsing.choose_layout, name="layout"),
+    path("random/", browsing.random_pick, name="random"),
     path("books/add/", books.add, name="add-book"),
-    path("books/scan/", scanning.scan, name="scan-books"),
+    path("books/scan/", adding.scan, name="scan-books"),
     path("books/deleted/", books.deleted_books, name="deleted-books"),
-    path("books/<id:book_id>/", duplicate_books.following_merges(books.show), name="book"),
+    path("books/<id:book_id>/", duplicates.following_merges(books.show), name="book"),
     path("books/<id:book_id>/edit/", books.edit, name="edit-book"),
     path("books/<id:book_id>/delete/", books.delete, name="delete-book"),
     path("books/<id:book_id>/tags/", books.retag, name="retag-book"),
     path("books/<id:book_id>/cover/", covers.edit, name="edit-cover"),
     path("books/<id:book_id>/cover/<slug:digest>.jpg", covers.show, name="cover"),
     path("books/<id:book_id>/reading/", readings.edit, name="edit-reading"),
-    path("books/duplicates/", duplicate_books.list_duplicates, name="duplicate-books"),
-    path("books/merge/", duplicate_books.merge, name="merge-books"),
+    path("books/duplicates/", duplicates.list_duplicates, name="duplicate-books"),
+    path("books/merge/", duplicates.merge, name="merge-books"),
     path("books/mark/", readings.mark, name="mark-book"),
-    path("tags/", tags.list_tags, name="tags"),
-    path("tags/complete/", tags.complete, name="complete-tag"),
-    path("tags/clean/", cleaning.clean_tags, name="clean-tags"),
-    path("tags/tidy/", tidy.tidy, name="tidy"),
-    path("tag/", tags.show_tag, name="tag"),
-    path("tag/change/", tags.change_tag, name="change-tag"),
+    path("tags/", tidying.list_tags, name="tags"),
+    path("tags/complete/", tidying.complete, name="complete-tag"),
+    path("tags/clean/", cleaning_views.clean_tags, name="clean-tags"),
+    path("tags/tidy/", tidying.tidy, name="tidy"),
+    path("tag/", tidying.show_tag, name="tag"),
+    path("tag/change/", tidying.change_tag, name="change-tag"),
     path("proposals/", proposals.list_tags, name="proposals"),
     path("proposals/tag/", proposals.review_tag, name="review-tag"),
     path("proposals/next/", proposals.next_tag, name="next-proposals"),
@@ -75,13 +67,13 @@ urlpatterns = [
     path("rules/remove/", rules.remove, name="remove-rule"),
     path("history/", history.list_changes, name="history"),
     path("history/<id:change_id>/", history.show_change, name="change"),
-    path("history/<id:change_id>/undo/", history.undo, name="undo"),
+    path("history/<id:change_id>/undo/", history.undo_change, name="undo"),
     path("insights/", insights.show_insights, name="insights"),
-    path("import/", moving.choose_file, name="import"),
-    path("import/<id:upload_id>/", moving.upload, name="upload"),
-    path("look-up/", look_ups.start, name="look-up"),
-    path("look-up/<id:job_id>/", look_ups.show, name="look-up-job"),
-    path("export/", moving.export, name="export"),
+    path("import/", importing.choose_file, name="import"),
+    path("import/<id:upload_id>/", importing.upload, name="upload"),
+    path("look-up/", lookup.start, name="look-up"),
+    path("look-up/<id:job_id>/", lookup.show, name="look-up-job"),
+    path("export/", backups.export, name="export"),
     path("model/", sentence_model.show, name="model"),
     path("model/fetch/", sentence_model.fetch, name="fetch-model"),
     path("model/read/", sentence_model.read_again, name="read-again"),
@@ -92,7 +84,7 @@ urlpatterns = [
     path("accounts/login/", accounts.SignIn.as_view(), name="login"),
     path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
     path("accounts/", accounts.show_account, name="account"),
-    path("name/", installation.rename, name="name-installation"),
-    path("manifest.webmanifest", installation.manifest, name="manifest"),
+    path("name/", accounts.name_installation_page, name="name-installation"),
+    path("manifest.webmanifest", accounts.manifest, name="manifest"),
     path("healthz", health.healthz, name="healthz"),
 ]

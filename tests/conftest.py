@@ -11,10 +11,9 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from booktags import private_redis
-from library.analysis.evidence.model_files import PINS, REPOSITORY, REVISION
-from library.analysis.evidence.sentences import can_run_here
 from library.index.connection import client
 from library.models import Account, Catalogue, Role
+from library.proposals.model.encoder import PINS, REPOSITORY, REVISION, can_run_here
 from library.search import word_index
 from tests.support.installation import PASSWORD, Installation
 

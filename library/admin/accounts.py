@@ -6,8 +6,8 @@ from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from library.accounts.operations import delete_accounts, save_account
 from library.models import Account
-from library.operations.accounts import delete_accounts, save_account
 
 admin.site.unregister(Group)
 

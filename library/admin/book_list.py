@@ -10,8 +10,8 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from library import book_fields
-from library.book_fields.field import Kind
+from library import fields
+from library.fields.field import Kind
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.models import Book
@@ -21,16 +21,16 @@ from library.query import tree
 from library.query.parser import QueryError
 from library.search import ordering, results
 from library.search.matching import understand
-from library.tags import TagCount, identity
-from library.web.paging import whole_number
+from library.text.tags import TagCount, identity
+from library.web.addresses import whole_number
 
 SORT_BY_COLUMN = {
     "short_title": "title",
     "author_names": "author",
     "your_rating": "rating",
-    **{field.name: term for term, field in book_fields.SORTED.items()},
+    **{field.name: term for term, field in fields.SORTED.items()},
 }
-_LONG_TEXT = [field.name for field in book_fields.FIELDS if field.kind is Kind.TEXT and not field.is_personal]
+_LONG_TEXT = [field.name for field in fields.FIELDS if field.kind is Kind.TEXT and not field.is_personal]
 
 
 def searched_query(request: HttpRequest) -> tree.Query:

@@ -13,14 +13,14 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from library import text
-from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, searched_query
-from library.book_fields.spellings import stars_text
+from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, chosen_books
+from library.books.bulk import BulkDeleteForm
+from library.books.forms import GROUPS, BookForm
 from library.errors import Stale
-from library.forms.books import GROUPS, BookForm
-from library.forms.bulk import BulkDeleteForm
+from library.fields.spellings import stars_text
 from library.journal.reading import read
 from library.models import Book
-from library.operations.books import Selection, delete_books
+from library.operations.books import delete_books
 from library.web import addresses
 from library.web.access import account_of
 from library.web.confirming import acts_once, confirm
@@ -97,14 +97,14 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     @admin.action(description="Add or remove tags of selected books", permissions=["change"])
     def retag_selected(self, request: HttpRequest, queryset: QuerySet[Book]) -> HttpResponse:
-        selection = _selection(request, queryset)
+        selection = chosen_books(request)
         which = {"book": selection} if isinstance(selection, list) else {"q": str(selection)}
         return redirect(f"{reverse('bulk-edit')}?{urlencode({**which, 'next': request.get_full_path()}, doseq=True)}")
 
     @admin.action(description="Delete selected books", permissions=["delete"])
     def delete_selected(self, request: HttpRequest, queryset: QuerySet[Book]) -> HttpResponse | None:
         """Deletes the books as one change. Django's own action lists and logs each, which cannot work for 100,000."""
-        form = BulkDeleteForm(_selection(request, queryset), request.POST)
+        form = BulkDeleteForm(chosen_books(request), request.POST)
         if form.was_previewed():
             try:
                 confirm(request, form.submit(account_of(request)))
@@ -119,10 +119,3 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             "shown": form.shown(books),
         }
         return TemplateResponse(request, "admin/library/book/confirm_action.html", context)
-
-
-def _selection(request: HttpRequest, ticked: QuerySet[Book]) -> Selection:
-    # Django narrows the queryset to the ticked rows only when "select all" is off.
-    if ticked.query.has_filters():
-        return list(ticked.values_list("id", flat=True))
-    return searched_query(request)

@@ -13,6 +13,7 @@ import redis
 from django.conf import settings
 from django_redis import get_redis_connection
 from redis.exceptions import NoScriptError
+from redis.sentinel import SentinelConnectionPool
 
 from library.errors import Unavailable
 from library.index import keys
@@ -110,3 +111,13 @@ def _script(name: str) -> tuple[str, str]:
     constants = f"local key, FORMAT = {{{layout}}}, '{keys.FORMAT}'"
     source = f"{flags}\n{constants}\n{(LUA / 'prelude.lua').read_text()}\n{body}"
     return source, hashlib.sha1(source.encode()).hexdigest()
+
+
+class SentinelPool(SentinelConnectionPool):
+    """A pool of connections to the primary that Sentinel names, over TLS for a rediss:// URL.
+
+    Left alone, that URL picks a plain TLS connection, which would take the primary's name for a host.
+    """
+
+    def __init__(self, *args: Any, connection_class: object = None, **options: Any) -> None:
+        super().__init__(*args, ssl=connection_class is not None, **options)  # type: ignore[no-untyped-call]

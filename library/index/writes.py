@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from library import tags, text
+from library import text
 from library.index.connection import Meanwhile, run
+from library.text import tags
 
 # A tag gets a bitmap once it has this many books and this share of the book ids, and loses it under half of that.
 BITMAP_FROM_BOOKS = 64

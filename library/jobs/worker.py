@@ -15,9 +15,9 @@ from django_tasks_db.models import DBTaskResult
 
 from library.jobs import recovery, slices
 from library.jobs.queue import KEPT_FOR
-from library.jobs.reading_trigger import ReadingTrigger
 from library.jobs.runs import is_busy
 from library.models import Job
+from library.proposals.model.embedding_job import ReadingTrigger
 
 SECONDS_BETWEEN_LOOKS = 0.1
 SECONDS_BETWEEN_ROUNDS = 1

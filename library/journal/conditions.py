@@ -5,14 +5,18 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
-from library.errors import BooktagsError
+from library import text
+from library.errors import BooktagsError, Stale
+from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.undos import Undos
+from library.journal.history import Undos
+from library.journal.vocabulary import vocabulary_at
 from library.models import Change
+from library.query.parser import parse
+from library.text.tags import identity
 
 T = TypeVar("T")
 Check = Callable[[Snapshot], None]
-
 _checks: ContextVar[tuple[Check, ...]] = ContextVar("checks", default=())
 
 
@@ -73,3 +77,34 @@ def _set(variable: ContextVar[T], value: T) -> Iterator[None]:
         yield
     finally:
         variable.reset(token)
+
+
+def same_books(find: Callable[[Snapshot], BookSet], fingerprint: str) -> Check:
+    def check(snapshot: Snapshot) -> None:
+        if find(snapshot).fingerprint != fingerprint:
+            raise Stale("These are no longer the books that you saw.")
+
+    return check
+
+
+def same_tag(name: str, books: int | None = None) -> Check:
+    """Checks that the name is still the tag's own, and no alias of another, and that it has that many books."""
+
+    def check(snapshot: Snapshot) -> None:
+        if alias := vocabulary_at(snapshot).aliases.get(identity(name)):
+            raise Stale(f"{text.quoted(name)} has been renamed to {text.quoted(alias.target)}, or merged into it.")
+        known = snapshot.describe([identity(name)]).get(identity(name))
+        if books is not None and books != (now := known.books if known else 0):
+            raise Stale(f"{text.quoted(name)} has {text.counted(now, 'book')} now, not {books:,}.")
+
+    return check
+
+
+def same_shelf(name: str, query: str) -> Check:
+    def check(snapshot: Snapshot) -> None:
+        vocabulary = vocabulary_at(snapshot)
+        shelf = vocabulary.shelves.get(identity(name))
+        if shelf and vocabulary.respelled(parse(shelf.target)) != vocabulary.respelled(parse(query)):
+            raise Stale(f"The shelf {text.quoted(name)} stands for another search now.")
+
+    return check

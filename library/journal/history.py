@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import chain
 from typing import Any, NamedTuple
@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.db.models import QuerySet
 
-from library import book_fields, sql
+from library import sql
 from library.errors import NotFound
+from library.fields import FIELDS
 from library.index.bookset import Ids
-from library.journal.effects import Effects
-from library.journal.names import reader_names
+from library.journal.readers import reader_names
 from library.journal.vocabulary import Kind, Pair
 from library.models import Book, Change, Entry
 from library.models.readings import split_name
@@ -22,9 +22,79 @@ from library.models.readings import split_name
 ENTRIES_DETAILED = 60
 LINES_DETAILED = 50
 # All else that the journal records of a book is bookkeeping.
-_LABELS = {field.name: field.label for field in book_fields.FIELDS} | {"status": "Status", "cover": "Cover"}
+_LABELS = {field.name: field.label for field in FIELDS} | {"status": "Status", "cover": "Cover"}
 # These hold books' ids, which would tell a person nothing.
 _OF_BOOKS = (Kind.REJECTED, Kind.MERGED, Kind.APART)
+
+
+class Undos:
+    """Every undo so far. An original change, its undo, the undo of that and so on form a chain."""
+
+    def __init__(self) -> None:
+        undos = Change.objects.exclude(undoes=None).order_by("id").values_list("id", "undoes")
+        self.targets: dict[int, int] = {undo: target for undo, target in undos if target}  # oldest first
+        self._undo_of = {target: undo for undo, target in self.targets.items()}
+
+    def original(self, change: int) -> int:
+        """The change at the start of this one's chain."""
+        while change in self.targets:
+            change = self.targets[change]
+        return change
+
+    def chain(self, change: int) -> list[int]:
+        """The change and all that follow it in its chain."""
+        chain = [change]
+        while chain[-1] in self._undo_of:
+            chain.append(self._undo_of[chain[-1]])
+        return chain
+
+    def undone_by(self, change: int) -> int | None:
+        """The undo that keeps this change undone, or None while it stands."""
+        chain = self.chain(change)
+        return None if len(chain) % 2 else chain[-1]
+
+    def undone(self) -> set[int]:
+        return set(filter(self.undone_by, self._undo_of))
+
+
+@dataclass
+class Effects:
+    """The tags, fields and links that some entries changed, without inherited tags, which follow from the rest."""
+
+    added: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))  # spellings
+    removed: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    created: set[int] = field(default_factory=set)
+    edited: dict[int, dict[str, list[Any]]] = field(default_factory=lambda: defaultdict(dict))  # [old, new]
+    deleted: dict[int, dict[str, Any]] = field(default_factory=dict)
+    by_rules: dict[int, list[Pair]] = field(default_factory=lambda: defaultdict(list))  # each rule that gave a tag
+    linked: list[Pair] = field(default_factory=list)
+    unlinked: list[Pair] = field(default_factory=list)
+    respelled: list[list[str]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, entries: QuerySet[Entry], only: set[int] | None = None) -> "Effects":
+        effects = cls()
+
+        def wanted(book: int) -> bool:
+            return only is None or book in only
+
+        for tagging, records in entries.values_list("tagging", "records").iterator(chunk_size=50):
+            for action, by_book in (("add", effects.added), ("remove", effects.removed)):
+                for spelling, books in tagging.get(action, ()):
+                    for book in filter(wanted, books):
+                        by_book[book].append(spelling)
+            for spelling, query, books in records.get("by_rules", ()):
+                for book in filter(wanted, books):
+                    effects.by_rules[book].append(Pair(Kind.RULE, spelling, query))
+            effects.created.update(filter(wanted, tagging.get("created", ())))
+            effects.deleted.update(pair for pair in records.get("deleted", ()) if wanted(pair[0]))
+            for book, changes in records.get("edited", ()):
+                if wanted(book):
+                    effects.edited[book] |= changes
+            effects.linked += map(Pair._make, records.get("linked", ()))
+            effects.unlinked += map(Pair._make, records.get("unlinked", ()))
+            effects.respelled += records.get("respelled", ())
+        return effects
 
 
 class Difference(NamedTuple):

@@ -12,16 +12,13 @@ from django.db.models import Q
 from library import sql
 from library.index.snapshot import Snapshot
 from library.journal import head
-from library.journal.effects import Effects
-from library.journal.replay.lives import Lives
-from library.journal.replay.naming import Move
-from library.journal.replay.playing import Replay
-from library.journal.replay.stretch import Step, Stretch
-from library.journal.replay.world import World
-from library.journal.undos import Undos
+from library.journal.history import Effects, Undos
+from library.journal.replay.journal_range import Step, Stretch
+from library.journal.replay.playing import Lives, Move, Replay
+from library.journal.replay.state import World
 from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Change, Entry
-from library.tags import identity
+from library.text.tags import identity
 
 BooksByTag = Mapping[str, Set[int]]  # by the identity that each tag has now
 

@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from library import sql
-from library.models import Account, Book, Reading
+from library.models import Account, Book, Catalogue, Reading
+from library.models.journal import new_token
 
 PUBLIC = ""  # a visitor who is not signed in, and has no readings
-
 # None, as on the command line, means the owner. Every request sets it.
 acting_reader: ContextVar[str | None] = ContextVar("acting_reader", default=None)
+# An account's name comes last, and so replaces that of an owner who has none.
+_NAMES = """SELECT owner_reader, 'The owner', 0 FROM library_catalogue
+    UNION ALL SELECT reader, username, 1 FROM library_account ORDER BY 3"""
 
 
 @contextmanager
@@ -32,3 +36,14 @@ def attach_readings(books: Iterable[Book], reader: str) -> None:
     by_id = {book.id: book for book in books}
     for reading in Reading.objects.filter(reader=reader, book_id__in=sql.any_of(by_id)):
         reading.attach_to(by_id[reading.book_id])
+
+
+def reader_names() -> dict[str, str]:
+    """The name of each reader whose readings are shown. That of a deleted account is not among them."""
+    return {reader: name for reader, name, _ in sql.rows(_NAMES)}
+
+
+def outdate_snapshots(update_fields: frozenset[str] | None = None, **_: Any) -> None:
+    """Makes all that is cached by snapshot miss once an account is added, renamed or deleted, which no entry says."""
+    if update_fields is None or "username" in update_fields:
+        Catalogue.objects.update(links_stamp=new_token())

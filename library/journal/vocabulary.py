@@ -12,7 +12,7 @@ from library.index.snapshot import Snapshot
 from library.models import Link
 from library.query import tree
 from library.query.parser import parse
-from library.tags import STATUSES, identity, unaccented
+from library.text.tags import STATUSES, identity, unaccented
 
 Kind = Link.Kind
 _DESCRIPTIONS: dict[str, str] = {

@@ -18,7 +18,7 @@ from library.journal.draft import Draft
 from library.journal.entries import entries_of
 from library.journal.readers import acting_as, reader_of
 from library.journal.reading import exclusively
-from library.journal.rules.applying import apply_rules
+from library.journal.rules import apply_rules
 from library.journal.vocabulary import Pair
 from library.models import Account, Catalogue, Change, Entry, Link
 from library.models.journal import new_token

@@ -1,1 +1,1 @@
-"""Asks Open Library and turns its answers into checked values, without knowing the database. Callers keep the pace."""
+"""Filling in books from Open Library. Start at `job`, which asks `open_library` and saves through `filling`."""

@@ -1,11 +1,9 @@
 from library.models.accounts import Account, ApiToken, Invitation, Role
-from library.models.books import Book, SourceId
-from library.models.covers import Cover
+from library.models.books import Book, Cover, SourceId
+from library.models.embeddings import Meaning
 from library.models.jobs import Job
-from library.models.journal import Catalogue, Change, Entry
-from library.models.links import Link
+from library.models.journal import Catalogue, Change, Entry, Link
 from library.models.look_ups import LookUp
-from library.models.meanings import Meaning
 from library.models.readings import Reading
 from library.models.uploads import Upload, UploadBatch, UploadPiece
 

@@ -7,17 +7,17 @@ from typing import Any
 from django.db import models
 from django.db.models.base import ModelState
 
-from library import book_fields, invisible, phrases, text
-from library.book_fields.field import Field, Kind
+from library import fields, text
 from library.errors import NotFound
+from library.fields.field import Field, Kind
+from library.text import invisible, phrases
 
 LAST = b"\xff"  # Sorts after any UTF-8.
-_STORED = (*book_fields.SHARED, "cover")
-_DATES = [field.name for field in book_fields.FIELDS if field.kind is Kind.DATE]
+_STORED = (*fields.SHARED, "cover")
+_DATES = [field.name for field in fields.FIELDS if field.kind is Kind.DATE]
 # The columns that each sort by words goes by.
 ORDERS = {
-    term: tuple(dict.fromkeys([field.key_column, "title_key", "id"]))
-    for term, field in book_fields.SORTED_BY_WORDS.items()
+    term: tuple(dict.fromkeys([field.key_column, "title_key", "id"])) for term, field in fields.SORTED_BY_WORDS.items()
 }
 _as_typed = text.replacing(
     dict.fromkeys("‘’‚‛‹›ʼʻ′´＇", "'")
@@ -42,7 +42,7 @@ def name_key(title: str, authors: Iterable[str]) -> int:
 class Book(models.Model):
     """A book's record. Its tags are in Redis, and only library.journal saves it."""
 
-    # One column for each row of library.book_fields that is not personal.
+    # One column for each row of library.fields that is not personal.
     title = models.TextField()
     authors = models.JSONField(default=list, blank=True)
     isbn = models.CharField("ISBN", max_length=13, blank=True)
@@ -99,9 +99,9 @@ class Book(models.Model):
     def derive_keys(self) -> None:
         """Fills the columns that books are matched, sorted and searched by."""
         self.name_key = name_key(self.title, self.authors)
-        for field in book_fields.SORTED_BY_WORDS.values():
+        for field in fields.SORTED_BY_WORDS.values():
             setattr(self, field.key_column, _sort_key(field, getattr(self, field.name), self.language))
-        for field in book_fields.SEARCHED_BY_WORDS.values():
+        for field in fields.SEARCHED_BY_WORDS.values():
             setattr(self, field.words_column, phrases.stored(value) if (value := getattr(self, field.name)) else "")
 
     def as_json(self) -> dict[str, Any]:
@@ -122,8 +122,8 @@ def _add_derived_columns() -> list[str]:
 
     They are NULL in the rows that a migration finds, until library.search.word_index fills them.
     """
-    wanted: dict[str, Any] = {field.words_column: models.TextField for field in book_fields.SEARCHED_BY_WORDS.values()}
-    wanted |= {field.key_column: models.BinaryField for field in book_fields.SORTED_BY_WORDS.values()}
+    wanted: dict[str, Any] = {field.words_column: models.TextField for field in fields.SEARCHED_BY_WORDS.values()}
+    wanted |= {field.key_column: models.BinaryField for field in fields.SORTED_BY_WORDS.values()}
     missing = [name for name in wanted if not hasattr(Book, name)]
     for name in missing:
         wanted[name](null=True, editable=False).contribute_to_class(Book, name)
@@ -155,7 +155,7 @@ _filed_item = lru_cache(maxsize=16_384)(_filed)  # Authors recur throughout an i
 class SourceId(models.Model):
     """What another app calls a book, such as gutenberg:84. A book has one from a source, or one for each copy."""
 
-    # Our own sources: see library.transfer.demo and library.transfer.importing.twins.
+    # Our own sources: see library.importing.demo and library.importing.same_book.
     DEMO = "demo"
     OWN_EXPORT = "booktags"
     # Not a source: the ISBN of a book that was merged into this one.
@@ -191,3 +191,17 @@ def get_book(book_id: int) -> Book:
     if not found:
         raise NotFound("There is no such book. It may have been deleted.")
     return found[0]
+
+
+class Cover(models.Model):
+    """A small image, named by its content. Books refer to it by that name, and so do old journal entries.
+
+    One from Open Library is named by its number there. It has no row until it is first shown, and an empty one if
+    Open Library turned out not to have it.
+    """
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.digest

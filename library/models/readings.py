@@ -3,11 +3,11 @@ from typing import Any
 
 from django.db import models
 
-from library import book_fields
+from library import fields
 from library.models.books import Book
 
 # What a reading holds, and what the journal records of it.
-VALUES = (*book_fields.PERSONAL, "status", "last_imported")
+VALUES = (*fields.PERSONAL, "status", "last_imported")
 # The source of an imported status from the first release, which did not note it.
 UNKNOWN_SOURCE = "?"
 
@@ -33,7 +33,7 @@ class Reading(models.Model):
 
     def attach_to(self, book: Book) -> None:
         """Gives the book this rating, review and dates read, as if they were fields of its own."""
-        book.assign({name: getattr(self, name) for name in book_fields.PERSONAL})
+        book.assign({name: getattr(self, name) for name in fields.PERSONAL})
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in VALUES}

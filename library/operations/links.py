@@ -1,11 +1,12 @@
 """The checks that every alias, nesting, shelf and rule must pass, whether it is new or brought back by an undo."""
 
-from library import tags, text
+from library import text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair, Vocabulary
 from library.query import tree
 from library.query.parser import parse
+from library.text import tags
 
 DEEPEST_NESTING = 20
 MOST_SHELVES = 50

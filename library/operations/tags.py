@@ -1,18 +1,19 @@
 """Renaming, merging, deleting, nesting and blocking tags, and their aliases.
 
-The functions that take a draft are shared with library.operations.cleaning, which tries them for a preview.
+The functions that take a draft are shared with library.tidying.cleaning, which tries them for a preview.
 """
 
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from library import tags, text
+from library import text
 from library.errors import InvalidInput, NotFound
 from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair, Vocabulary
 from library.journal.writing import Outcome, write
 from library.models import Account, Change
 from library.operations.links import add_link, move_links
+from library.text import tags
 
 ORGANISING = Change.Kind.ORGANISING
 

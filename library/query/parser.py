@@ -6,12 +6,12 @@ from pathlib import Path
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 
-from library import book_fields, text
-from library.book_fields.field import Field, Kind
+from library import fields, text
 from library.errors import InvalidInput
+from library.fields.field import Field, Kind
 from library.query import tree
 from library.query.tree import Added, And, Isbn, Not, Or, Query, Range, Tag, Term, Words
-from library.tags import STATUSES, identity
+from library.text.tags import STATUSES, identity
 
 LONGEST_QUERY = 2000
 MOST_TERMS = 64
@@ -21,7 +21,7 @@ _DATE = r"[0-9]{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12][0-9]|3[01]))?)?"
 _DATES = re.compile(rf"({_DATE})?(\.\.)?(?(2)({_DATE})?)")
 _EXAMPLES = {
     "tag": 'tag:poetry or tag:"science fiction"',
-    **{term: field.search for term, field in book_fields.SEARCHED.items()},
+    **{term: field.search for term, field in fields.SEARCHED.items()},
     "read": "read:2019 or read:2019-06..2020",
     "review": "review:gripping",
     "is": "is:untagged",
@@ -29,7 +29,7 @@ _EXAMPLES = {
 }
 # With nothing after the colon these are a slip. Any other name is then a word, as in "the complete series: part 2".
 _NEED_A_VALUE = ("tag", "title", "author", "isbn", "year", "rating", "added", "is", "change")
-_EXACT = [term for term, field in book_fields.SEARCHED_BY_WORDS.items() if field.kind is not Kind.TEXT]
+_EXACT = [term for term, field in fields.SEARCHED_BY_WORDS.items() if field.kind is not Kind.TEXT]
 _STATES: dict[str, Term] = {"untagged": tree.Untagged(), "unrated": tree.Unrated()}
 _THEIRS = re.compile(rf"@([\w.@+-]+):((?ai:{'|'.join(STATUSES)}|(?:{'|'.join(tree.TERM_NAMES)}):.*))", re.DOTALL)
 
@@ -133,8 +133,8 @@ def _own_term(typed: str) -> Term:
 def _term(field: str, value: str) -> Term:
     if field == "tag":
         return Tag(value)
-    if field in book_fields.SEARCHED:
-        return _field_term(book_fields.SEARCHED[field], value)
+    if field in fields.SEARCHED:
+        return _field_term(fields.SEARCHED[field], value)
     if field == "read":
         return _dates(field, value)
     if field == "review":

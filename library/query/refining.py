@@ -1,7 +1,7 @@
 """The one-click changes to a query: include, exclude or drop a tag, "all" or "any" of the tags, a status or a value."""
 
 from library.query.tree import And, Exactly, Not, Or, Query, Tag, joined
-from library.tags import STATUSES, identity
+from library.text.tags import STATUSES, identity
 
 
 def included(query: Query) -> list[Tag]:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from library import book_fields
-from library.book_fields import rules
 from library.errors import InvalidInput
+from library.fields import HIDDEN_FROM_VISITORS, PERSONAL, SEARCHED, SEARCHED_BY_WORDS, rules
 
 # What can stand before a colon.
-TERM_NAMES = ("tag", *book_fields.SEARCHED, "read", "review", "is", "change")
-_PLAIN_FIELDS = tuple(term for term, field in book_fields.SEARCHED_BY_WORDS.items() if field.in_plain_search)
-_HIDDEN_FROM_VISITORS = {field.term for field in book_fields.HIDDEN_FROM_VISITORS}
+TERM_NAMES = ("tag", *SEARCHED, "read", "review", "is", "change")
+_PLAIN_FIELDS = tuple(term for term, field in SEARCHED_BY_WORDS.items() if field.in_plain_search)
+_HIDDEN_FROM_VISITORS = {field.term for field in HIDDEN_FROM_VISITORS}
 _LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
 # A lone initial needs them, or it would join the next term.
 _NEEDS_NO_QUOTES = re.compile(r'(?![^\W\d_]\.$)[^\s()"“”\\:=-][^\s()"“”\\:]*')
@@ -196,7 +195,7 @@ def terms(query: Query) -> Iterator[Term]:
 def is_personal(term: Term) -> bool:
     """Whether the term asks about a rating, a review or the days read, or about another account."""
     if isinstance(term, Words | Range | Added):
-        return term.field in book_fields.PERSONAL
+        return term.field in PERSONAL
     return isinstance(term, Unrated | Theirs)
 
 

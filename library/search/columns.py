@@ -16,8 +16,8 @@ import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
-from library import book_fields, sql
-from library.book_fields.field import Kind
+from library import fields, sql
+from library.fields.field import Kind
 from library.index.connection import Moved
 from library.index.snapshot import Snapshot
 from library.journal import head
@@ -32,7 +32,7 @@ MOST_PATCHED_SHARE = 0.1
 # The SQL for each field that is searched or sorted as a number. A date becomes YYYYMMDD.
 _NUMBERS = {
     field.term: field.name if field.kind.is_number else f"CAST(replace(CAST({field.name} AS TEXT), '-', '') AS INTEGER)"
-    for field in book_fields.FIELDS
+    for field in fields.FIELDS
     if (field.kind.is_number or field.kind is Kind.DATE) and not field.is_personal
 }
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from library import sql, text
-from library.book_fields import SEARCHED_BY_WORDS
-from library.book_fields.field import Field, Kind
+from library.fields import SEARCHED_BY_WORDS
+from library.fields.field import Field, Kind
 from library.index.bookset import BookSet
 from library.query.tree import Exactly
 from library.search.words import BOOKS_PER_CHECK

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from library import text
-from library.index import packed
+from library.index import snapshot as packed
 from library.index.bookset import BookSet, Ids
 from library.index.connection import Meanwhile
 from library.index.snapshot import ITEMS_PER_CALL, Snapshot
 from library.sql import batches
-from library.tags import TagCount, identity
+from library.text.tags import TagCount, identity
 
 # Costs in microseconds. They choose the way, never the result.
 COST_PER_PACKED_BOOK = 0.8

@@ -14,13 +14,13 @@ import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
-from library import book_fields, sql, text
-from library.book_fields.field import Field, Kind
+from library import fields, sql, text
+from library.fields.field import Field, Kind
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.search import columns
 
-FIELDS = [book_fields.SEARCHED[term] for term in ("author", "series", "language")]
+FIELDS = [fields.SEARCHED[term] for term in ("author", "series", "language")]
 ROWS_PER_FETCH = 500  # Larger batches keep the garbage collector busy.
 _SELECT = f"SELECT id, {', '.join(f'CAST({field.name} AS TEXT)' for field in FIELDS)} FROM library_book"
 

@@ -8,7 +8,7 @@ from typing import TypeGuard
 import numpy as np
 
 from library import text
-from library.book_fields import filing
+from library.fields import filing
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.history import books_changed_by
@@ -19,8 +19,8 @@ from library.models.books import with_isbn
 from library.query import tree
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, And, ChangedBy, Exactly, Isbn, Not, Or, Query, Range, Tag, Term, Untagged, Words
-from library.search import accounts, columns, exact, readings, words
-from library.tags import STATUSES, identity
+from library.search import columns, exact, readings, words
+from library.text.tags import STATUSES, identity
 
 Known = dict[Query, BookSet]  # the terms that have been worked out
 
@@ -29,7 +29,7 @@ def understand(typed: str) -> Query:
     """Parses a search. Text that is no valid query but is exactly a book's title finds that book."""
     try:
         query = parse(typed)
-        accounts.check_names(typed, query)
+        readings.check_names(typed, query)
         return query
     except QueryError:
         if len(typed) <= text.LONGEST_LINE and text.storable(typed) == typed and _titled(typed):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from library import book_fields, sql
-from library.book_fields.field import Kind
+from library import fields, sql
 from library.errors import InvalidInput
+from library.fields.field import Kind
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.models.books import LAST, ORDERS
@@ -17,7 +17,7 @@ SERIES_ORDER = "series_number"
 # Each sort's words in the menu, which offers text from A and numbers from the highest.
 SORTS = {
     sign + term: field.sorts[sign == "-"]
-    for term, field in book_fields.SORTED.items()
+    for term, field in fields.SORTED.items()
     for sign in (("", "-") if field.kind.has_words else ("-", ""))
     if field.sorts
 } | {SERIES_ORDER: "Series order", f"-{SERIES_ORDER}": "Series order, last first"}
@@ -68,13 +68,13 @@ def _primary_keys(
     if field == SERIES_ORDER:
         return _places_in_series(snapshot, books, descending)
     if field not in ORDERS:
-        scale = (100 if book_fields.SORTED[field].kind is Kind.DECIMAL else 1) * (-1 if descending else 1)
+        scale = (100 if fields.SORTED[field].kind is Kind.DECIMAL else 1) * (-1 if descending else 1)
         by_book = readings.ratings_by_book(snapshot) if field == "rating" else columns.numbers(snapshot, field)
         values = by_book[books.ids] * scale
         return np.nan_to_num(np.rint(values), nan=_NO_VALUE).astype(np.int64)
     if not descending:
         return 0
-    sorted_by = book_fields.SORTED[field]
+    sorted_by = fields.SORTED[field]
     first_empty = not sorted_by.is_required and sql.rows(
         f"SELECT id FROM library_book WHERE {sorted_by.key_column} = %s AND id <= %s ORDER BY title_key, id LIMIT 1",
         [LAST, snapshot.highest_book],

@@ -11,21 +11,48 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from library import phrases, sql
+from library import sql, text
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.journal.history import books_changed_since
 from library.journal.readers import PUBLIC
-from library.query.tree import Added, Range, Tag, Term, Theirs, Unrated, Words
-from library.search import accounts, columns
+from library.journal.reading import acting_now, read
+from library.journal.vocabulary import vocabulary_at
+from library.models.accounts import folded_name
+from library.query.parser import QueryError, parse
+from library.query.tree import Added, Query, Range, Tag, Term, Theirs, Unrated, Words, accounts_in
+from library.search import columns
+from library.text import phrases
 
 # Patching reads up to 500 books for each entry, so a copy that is far behind for its size is loaded again.
 ENTRIES_ALWAYS_PATCHED = 20
 VALUES_PER_FURTHER_ENTRY = 1000
-
 _MEAN = "CAST(round(CAST(avg(rating) AS numeric), 2) AS double precision)"
 # The accounts that still exist, and an owner who has none yet.
 _COUNTED = "reader IN (SELECT reader FROM library_account UNION SELECT owner_reader FROM library_catalogue)"
+
+
+def readers_named(names: Collection[str]) -> dict[str, str]:
+    """The reader of each name that an account has, in any case. Between "Ann" and "ann", the exact name decides."""
+    exact = dict(sql.rows("SELECT username, reader FROM library_account ORDER BY id DESC") if names else ())
+    caseless = {folded_name(name): reader for name, reader in exact.items()}
+    return {name: reader for name in names if (reader := exact.get(name) or caseless.get(folded_name(name)))}
+
+
+def check_names(typed: str, query: Query) -> None:
+    """Refuses a name that no account has. The public is not told, and a shelf that outlived its account still opens."""
+    names = accounts_in(query)
+    if not names or not acting_now():
+        return
+    known = readers_named(names)
+    if unknown := [name for name in names if name not in known]:
+        shelves = read(vocabulary_at).shelves.values()
+        on_shelves = {name for shelf in shelves for name in accounts_in(parse(shelf.target))}
+        for name in unknown:
+            if name not in on_shelves:
+                raise QueryError(
+                    f"There is no account named {text.quoted(name)}", typed.find(f"@{name}:"), len(name) + 1
+                )
 
 
 class Values(NamedTuple):
@@ -50,7 +77,7 @@ def books_matching_each(snapshot: Snapshot, terms: Collection[Term]) -> dict[Ter
     """Answers personal terms. One about an unknown account matches nothing."""
     if not terms:
         return {}
-    readers = accounts.readers_named({term.account for term in terms if isinstance(term, Theirs)})
+    readers = readers_named({term.account for term in terms if isinstance(term, Theirs)})
 
     @cache
     def books_of(reader: str | None, term: Term) -> BookSet:

@@ -15,7 +15,7 @@ from library.search import ordering
 from library.search.facets import top_tags
 from library.search.matching import matching
 from library.search.readings import rating_column
-from library.tags import TagCount
+from library.text.tags import TagCount
 
 PAGE_SIZE = 50
 FACETS = 20

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.rules.matching import Matcher
+from library.journal.rules import Matcher
 from library.journal.vocabulary import vocabulary_at
 from library.query.parser import parse
 from library.query.tree import Query, needs_sign_in, terms
 from library.search import columns
 from library.search.matching import Known, books_by_text, is_text, matching_each
 from library.sql import batches, rows
-from library.tags import identity
+from library.text.tags import identity
 
 # Shelves that are counted together share their terms' books, which are held in memory meanwhile.
 COUNTED_TOGETHER = 16

@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from django.db import connection, transaction
 
-from library import book_fields, sql
+from library import fields, sql
 from library.models.books import ADDED_COLUMNS, Book
 
 # Raise this when `Book.derive_keys` changes what it makes of a book. Every book's words and sort keys are then renewed.
@@ -18,8 +18,8 @@ EDITION = 3
 BOOKS_PER_BATCH = 500
 # A tsvector holds a megabyte. A longer text is indexed as this one word, which every search also asks for.
 TOO_LONG = "*"
-_COLUMNS = [field.words_column for field in book_fields.SEARCHED_BY_WORDS.values()]
-_DERIVED = ["name_key", *_COLUMNS, *(field.key_column for field in book_fields.SORTED_BY_WORDS.values())]
+_COLUMNS = [field.words_column for field in fields.SEARCHED_BY_WORDS.values()]
+_DERIVED = ["name_key", *_COLUMNS, *(field.key_column for field in fields.SORTED_BY_WORDS.values())]
 
 
 def is_current() -> bool:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from django.db import connection
 
-from library import phrases, sql
-from library.book_fields import SEARCHED_BY_WORDS
+from library import sql
+from library.fields import SEARCHED_BY_WORDS
 from library.index.bookset import BookSet, Ids
-from library.phrases import Phrase
 from library.query.tree import Words
 from library.search.word_index import TOO_LONG, lexemes_of
+from library.text import phrases
+from library.text.phrases import Phrase
 
 # The index reads a word's books again each time that it comes in a phrase. Past this, phrases are checked here.
 MOST_REPEATS = 5

@@ -8,12 +8,12 @@ from django.core.paginator import Page
 from django.utils.safestring import SafeString
 
 from library import text
-from library.analysis.comparing import MOST_COMPARED
-from library.book_fields.spellings import plain_text, year_text
-from library.tags import TagCount
+from library.browsing.comparing import MOST_COMPARED
+from library.fields.spellings import plain_text, year_text
+from library.text.tags import TagCount
 from library.web import addresses
+from library.web.addresses import page_address
 from library.web.frame import Frame, frame_of, sign_in_address
-from library.web.paging import page_address
 
 register = template.Library()
 

@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 
 from library.admin.book_list import chosen_books
-from library.analysis.who_has_read import others_readings
+from library.books.views import others_readings
 from library.journal.reading import read
 from library.models import Book
 from library.operations.books import Selection, selected

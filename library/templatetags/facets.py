@@ -5,8 +5,8 @@ from html import escape
 from django import template
 from django.utils.safestring import SafeString
 
+from library.browsing.sidebar import Facet
 from library.templatetags.readings import LABELS
-from library.views.sidebar import Facet
 
 register = template.Library()
 

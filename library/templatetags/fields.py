@@ -7,18 +7,16 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import get_text_list
 
-from library import book_fields
-from library.book_fields.field import Field, Kind
+from library.fields import FIELDS, PERSONAL, SEARCHED
+from library.fields.field import Field, Kind
 from library.models import Book
 from library.query.tree import TERM_NAMES
 
 register = template.Library()
 
 # These have places of their own on a book's page.
-_PLACED = ("title", "authors", "series", "series_number", "description", "subjects", "extra", *book_fields.PERSONAL)
-_BELOW_THE_HEADING = sorted(
-    (field for field in book_fields.FIELDS if field.name not in _PLACED), key=lambda field: field.kind
-)
+_PLACED = ("title", "authors", "series", "series_number", "description", "subjects", "extra", *PERSONAL)
+_BELOW_THE_HEADING = sorted((field for field in FIELDS if field.name not in _PLACED), key=lambda field: field.kind)
 
 
 @register.filter
@@ -54,7 +52,7 @@ def terms_other_than_tag() -> str:
 @register.simple_tag
 def other_text_terms(shown: str, is_signed_in: bool) -> SafeString:
     """Names the terms that take text, but for the one that the help shows."""
-    kinds = {field.term: field.kind for field in _visible(book_fields.SEARCHED.values(), is_signed_in)}
+    kinds = {field.term: field.kind for field in _visible(SEARCHED.values(), is_signed_in)}
     return _as_code(
         [f"{term}:" for term, kind in kinds.items() if term != shown and (kind.has_words or kind is Kind.ISBN)]
     )
@@ -63,7 +61,7 @@ def other_text_terms(shown: str, is_signed_in: bool) -> SafeString:
 @register.simple_tag
 def other_range_terms(shown: str) -> SafeString:
     """Gives an example of each term that takes a number, but for the one that the help shows."""
-    fields = [field for term, field in book_fields.SEARCHED.items() if field.kind.is_number and term != shown]
+    fields = [field for term, field in SEARCHED.items() if field.kind.is_number and term != shown]
     return _as_code([field.search.split()[0] for field in fields])
 
 

@@ -3,10 +3,10 @@ from collections.abc import Iterable
 from django import template
 from django.conf import settings
 
-from library.formats import isbns
-from library.jobs.looking_up import look_ups
-from library.journal.undos import Undos
-from library.lookup.works import cover_number
+from library.fields import isbns
+from library.journal.history import Undos
+from library.lookup.job import look_ups
+from library.lookup.open_library.works import cover_number
 from library.models import Book, Job
 from library.search.results import BookRow
 

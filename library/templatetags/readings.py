@@ -7,7 +7,7 @@ from math import ceil
 from django import template
 from django.utils.safestring import SafeString
 
-from library.book_fields.spellings import plain_text
+from library.fields.spellings import plain_text
 from library.models import Book
 from library.search.results import BookRow
 

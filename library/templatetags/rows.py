@@ -10,7 +10,7 @@ from django.contrib.auth.models import AnonymousUser
 from django.utils.safestring import SafeString
 
 from library import text
-from library.book_fields.spellings import year_text
+from library.fields.spellings import year_text
 from library.models import Account
 from library.models.accounts import Layout
 from library.search.results import BookRow

@@ -4,9 +4,9 @@ from typing import Any
 
 from django import template
 
-from library.jobs import model_fetching
-from library.jobs.model_status import current_status
 from library.models import Account, Role
+from library.proposals.model import fetching
+from library.proposals.model.views import current_status
 from library.web.access import account_of, allows
 
 register = template.Library()
@@ -24,7 +24,7 @@ def model_status(context: template.RequestContext) -> dict[str, Any]:
         "status": current_status(),
         "may_fetch": allows(account, Role.ADMINISTRATOR),
         "administrators": administrators.values_list("username", flat=True)[:MOST_NAMED],
-        "hub": model_fetching.hub_name(),
-        "megabytes": model_fetching.MEGABYTES,
+        "hub": fetching.hub_name(),
+        "megabytes": fetching.MEGABYTES,
         "here": context.request.get_full_path(),
     }

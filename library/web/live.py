@@ -16,7 +16,7 @@ from library.journal import head
 from library.models import Role
 from library.web.access import allows
 from library.web.serving import threads
-from library.web.serving.senders import signed_in
+from library.web.serving.bodies import signed_in
 
 PATH = "/events/"
 MOST_STREAMS = 900  # a worker

@@ -14,8 +14,8 @@ from library.journal.catch_up import patience
 from library.journal.readers import PUBLIC, acting_as
 from library.web import problems
 from library.web.access import account_of, is_scripted
-from library.web.paging import PastTheEnd
-from library.web.statuses import fit_to_show
+from library.web.addresses import PastTheEnd
+from library.web.problems import fit_to_show
 
 SECONDS_OF_PATIENCE = 2.0
 

@@ -28,12 +28,20 @@ from library.index.connection import plain_errors
 from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.reading import read
+from library.models.accounts import Layout
 from library.web.access import View, account_of, is_scripted
-from library.web.layouts import layout_of
 
+COOKIE = "booktags_layout"
 SLOTS = 1024
 LARGEST_PAGE = 64 * 1024  # compressed
 TTL = 600
+
+
+def layout_of(request: HttpRequest) -> str:
+    """The layout that the account has chosen, or that a visitor's cookie names."""
+    account = account_of(request)
+    chosen = account.layout if account else request.COOKIES.get(COOKIE, "")
+    return chosen if chosen in Layout.values else Layout.LIST.value
 
 
 class BytesSerializer:

@@ -1,23 +1,72 @@
 """The pages for what goes wrong. Each gives back the text of a form that was being sent."""
 
+import logging
 import sys
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from django.contrib.auth.forms import AuthenticationForm
-from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.core.exceptions import DisallowedHost, PermissionDenied, RequestDataTooBig, SuspiciousOperation
 from django.db import Error as DatabaseError
 from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.http.multipartparser import MultiPartParserError
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 
-from library.errors import BooktagsError, DatabaseUnavailable, NotFound, Rebuilding, Unavailable
+from library.errors import BooktagsError, DatabaseUnavailable, InvalidInput, NotFound, Rebuilding, Unavailable
+from library.operations.tags import TagExists
 from library.web.access import account_of, is_scripted
 from library.web.confirming import next_url
-from library.web.statuses import SECONDS_BETWEEN_TRIES, status_of
-from library.web.unsent import fields_of, unsent_form
+
+STATUSES = {TagExists: 409, InvalidInput: 400, PermissionDenied: 403, NotFound: 404, Unavailable: 503}
+SECONDS_BETWEEN_TRIES = 3
+logger = logging.getLogger(__name__)
+_NOT_TYPED = ("initial-", "_", "next", "shown", "books", "sure", "post", "index", "select_across")
+
+
+def fit_to_show(error: BaseException) -> BaseException:
+    """Puts a failure of the database into plain words, and logs its own. Other errors stay as they are."""
+    if not isinstance(error, OperationalError):
+        return error
+    logger.error("The database failed: %s", error)
+    return DatabaseUnavailable()
+
+
+def status_of(error: BaseException) -> int:
+    return next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
+
+
+class SentField(NamedTuple):
+    name: str
+    value: str
+    was_typed: bool
+
+    @property
+    def rows(self) -> int:
+        return min(10, sum(1 + len(line) // 60 for line in self.value.splitlines()))
+
+
+def unsent_form(request: HttpRequest) -> QueryDict:
+    """What was posted, unless it holds a password."""
+    with suppress(SuspiciousOperation, MultiPartParserError):
+        if "unsent" in request.POST:  # It is being carried through signing in.
+            return QueryDict(request.POST["unsent"])
+        if not any("password" in name for name in request.POST):
+            form = request.POST.copy()
+            form.pop("csrfmiddlewaretoken", None)
+            return form
+    return QueryDict()
+
+
+def fields_of(form: QueryDict) -> list[SentField]:
+    return [
+        SentField(name, value, bool(value) and not name.startswith(_NOT_TYPED))
+        for name, values in form.lists()
+        for value in values
+    ]
 
 
 def explain(request: HttpRequest, error: BooktagsError) -> HttpResponse:

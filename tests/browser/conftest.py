@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from library.transfer import demo
+from library.importing import demo
 from tests.support.installation import PASSWORD
 
 BROWSERS = [

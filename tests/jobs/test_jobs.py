@@ -8,13 +8,13 @@ from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django_tasks_db.models import DBTaskResult
 
+from library.backups import backup
 from library.errors import InvalidInput
 from library.jobs import queue, recovery, runs, slices, worker
 from library.jobs.runs import Progress, Run
 from library.journal import head
 from library.management.progress import run_visibly
 from library.models import Book, Job
-from library.transfer import backups
 from tests.jobs.workers import Killed, die, run_all
 from tests.support.catalogue import add
 
@@ -213,10 +213,10 @@ def test_two_workers_run_each_job_once():
 
 
 def test_a_restore_drops_jobs_and_their_tasks(tmp_path):
-    backups.back_up(tmp_path / "backup")
+    backup.back_up(tmp_path / "backup")
     start("a", 2), start("b", 2)
     worker.run_next_slice("one")
-    backups.restore(tmp_path / "backup", overwrite=True)
+    backup.restore(tmp_path / "backup", overwrite=True)
     assert (run_all(), Job.objects.count(), DBTaskResult.objects.count(), slices.under_way) == (0, 0, 0, {})
 
 

@@ -3,7 +3,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from library.models import Upload, UploadPiece
-from tests.jobs.test_uploads import import_form
+from tests.importing.test_uploads import import_form
 from tests.jobs.workers import run_all
 from tests.support.catalogue import titles
 

@@ -4,11 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from library.analysis.comparing import compare
-from library.analysis.suggestions import suggest_tags
+from library.browsing.comparing import compare
 from library.index import keys, state, writes
-from library.index.audit import Audit
-from library.index.expected import Expected
+from library.index.audit import Audit, Expected
 from library.journal import head
 from library.journal.catch_up import catch_up, start_again
 from library.journal.reading import read
@@ -18,6 +16,7 @@ from library.models.books import get_book
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import merge_tags, nest_tag
 from library.operations.undo import undo
+from library.proposals.suggestions import suggest_tags
 from library.search.matching import understand
 from library.search.results import random_book
 from tests.support.catalogue import add, all_books, found, tags_of

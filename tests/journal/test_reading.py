@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 
-from library.formats.records import BookFile, Raw, checked
+from library.importing import preview
+from library.importing.files.records import BookFile, Raw, checked
 from library.index import audit, state, writes
 from library.journal import head, reading
 from library.journal.catch_up import catch_up, patience, start_again
@@ -13,10 +14,9 @@ from library.journal.verifying import verify
 from library.models import Account, Book
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import merge_tags, nest_tag
-from library.operations.tokens import create_token
 from library.query.tree import EVERYTHING
 from library.search import columns, words
-from library.transfer.importing import preview
+from library.web.tokens import create_token
 from tests.support import importing
 from tests.support.catalogue import add, add_numbered, found, tags_of, titles
 

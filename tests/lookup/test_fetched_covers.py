@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
+from library.backups import backup
 from library.models import Book, Change
 from library.operations.undo import undo
-from library.transfer import backups
 from tests.lookup.test_looking_up import DUNE, ISBN, look_up
 from tests.support.catalogue import add
 from tests.support.open_library import answer, hang
@@ -45,13 +45,13 @@ def test_a_cover_is_fetched_once_when_first_shown_and_goes_with_undo(editor, ope
     assert b"cover_base64" not in export(editor)
     assert not open_library.requests
     assert shown(editor) == (202, "image/svg+xml")
-    backups.back_up(tmp_path / "backup")
+    backup.back_up(tmp_path / "backup")
     assert shown(editor) == (200, "image/jpeg")
     assert [path for path, *_ in open_library.requests] == ["/b/id/11-M.jpg", "/download/11-M.jpg"]
     assert b"cover_base64" in export(editor)
     undo(None, Change.objects.latest("id").pk)
     assert editor.get(ADDRESS).status_code == 404
-    assert backups.restore(tmp_path / "backup", overwrite=True)["covers"] == 1
+    assert backup.restore(tmp_path / "backup", overwrite=True)["covers"] == 1
     assert Book.objects.get().cover == "openlibrary-11"
 
 

@@ -6,13 +6,14 @@ import pytest
 from django.core.management import call_command
 from stdnum import ean
 
-from library.formats.records import Raw
-from library.jobs import looking_up, queue, slices
+from library.importing.files.records import Raw
+from library.jobs import queue, slices
 from library.jobs.recovery import take_over_from
 from library.jobs.worker import run_next_slice
-from library.lookup import fetching
+from library.lookup import job, pacing
+from library.lookup.adding import books as finding
+from library.lookup.open_library import fetching
 from library.models import Book, Change, Job, LookUp
-from library.operations import finding, pacing
 from library.operations.books import delete_books, edit_book
 from library.operations.undo import undo
 from tests.jobs.workers import Killed, die, run_all
@@ -153,7 +154,7 @@ def test_only_the_selected_books_are_sent(editor, dune, open_library):
 )
 def test_it_goes_on_after_a_setback(editor, dune, open_library, monkeypatch, fault):
     monkeypatch.setattr(fetching, "SECONDS_FOR_A_REQUEST", 0.5)
-    monkeypatch.setattr(looking_up, "SECONDS_AFTER_SETBACKS", (0,) * 50)
+    monkeypatch.setattr(job, "SECONDS_AFTER_SETBACKS", (0,) * 50)
     open_library.faults.append(fault)
     assert "1 filled in" in look_up(editor)
 
@@ -358,8 +359,8 @@ def test_it_resumes_after_its_worker_is_killed(editor, open_library, monkeypatch
     many(open_library, 60)
     start(editor)
     with monkeypatch.context() as patch:
-        killed, fill = die(patch), looking_up.fill
-        patch.setattr(looking_up, "fill", lambda *given: killed() if filled() else fill(*given))
+        killed, fill = die(patch), job.fill
+        patch.setattr(job, "fill", lambda *given: killed() if filled() else fill(*given))
         with pytest.raises(Killed):
             run_all()
     take_over_from("one")
@@ -370,8 +371,8 @@ def test_it_resumes_after_its_worker_is_killed(editor, open_library, monkeypatch
 
 def meanwhile(monkeypatch, action):
     """Acts after each batch has been answered, and before it is saved."""
-    catch_up = looking_up.catch_up
-    monkeypatch.setattr(looking_up, "catch_up", lambda: (action(), catch_up())[1])
+    catch_up = job.catch_up
+    monkeypatch.setattr(job, "catch_up", lambda: (action(), catch_up())[1])
 
 
 def test_undoing_it_while_it_runs_stops_it(editor, open_library, monkeypatch):

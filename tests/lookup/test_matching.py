@@ -4,10 +4,10 @@ import httpx
 import pytest
 
 from booktags import environment
-from library.lookup import asking
-from library.lookup.fetching import may_follow
-from library.lookup.matching import Question, by_isbn, by_name
-from library.lookup.works import read_reply
+from library.lookup.open_library import asking
+from library.lookup.open_library.fetching import may_follow
+from library.lookup.open_library.matching import Question, by_isbn, by_name
+from library.lookup.open_library.works import read_reply
 from tests.support.open_library import work
 
 ISBN = "9780441172719"

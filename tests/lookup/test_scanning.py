@@ -11,16 +11,17 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from stdnum import ean
 
-from library.book_fields import untitled
-from library.formats.recognition import open_file
-from library.formats.records import Options
-from library.formats.tables import NoTitleColumn
-from library.jobs import looking_up, uploads
-from library.lookup.fetching import Setback
+from library.importing import uploads
+from library.importing.files.records import Options
+from library.importing.files.tables import NoTitleColumn
+from library.importing.formats.recognition import open_file
+from library.lookup import job
+from library.lookup.adding import books as finding
+from library.lookup.open_library.fetching import Setback
 from library.models import Book, Change, Upload
-from library.operations import finding
-from library.operations.merging_books import merge_books
 from library.operations.undo import undo
+from library.text import untitled
+from library.tidying.duplicates.merging import merge_books
 from tests.jobs.workers import run_all
 from tests.support.catalogue import add, import_file, link, tags_of, titles
 from tests.support.installation import eventually
@@ -245,7 +246,7 @@ def test_a_list_whose_look_up_fails_says_why_until_it_is_filled(editor, open_lib
 
 
 def test_a_list_whose_look_up_cannot_start_says_so(editor, monkeypatch):
-    monkeypatch.setattr(looking_up, "MOST_AT_WORK", 0)
+    monkeypatch.setattr(job, "MOST_AT_WORK", 0)
     assert "The list was not looked up" in send(editor, listed=DUNE).text
     assert len(books()) == 1
 

@@ -1,16 +1,16 @@
 """Look-ups together with rules, blocks, rejections and backups."""
 
-from library.formats.records import Raw
+from library.backups import backup
+from library.importing.files.records import Raw
 from library.journal.verifying import verify
 from library.models import Change
-from library.operations.proposals import answer_proposals
-from library.operations.rules import make_rule
 from library.operations.undo import undo
+from library.proposals.operations import answer_proposals
 from library.query.parser import parse
-from library.transfer import backups
+from library.tidying.rules.operations import make_rule
 from tests.lookup.test_looking_up import DUNE, ISBN, look_up
 from tests.support.catalogue import add_many, all_books, tags_of
-from tests.views.test_cleaning import clean, state
+from tests.tidying.test_cleaning import clean, state
 
 
 def test_what_a_rule_gave_in_a_look_up_is_restored_and_undone_with_it(editor, open_library, tmp_path):
@@ -24,8 +24,8 @@ def test_what_a_rule_gave_in_a_look_up_is_restored_and_undone_with_it(editor, op
     whole = state()
     assert tags_of(1) == ["sand"]
 
-    backups.back_up(tmp_path / "backup")
-    backups.restore(tmp_path / "backup", overwrite=True)
+    backup.back_up(tmp_path / "backup")
+    backup.restore(tmp_path / "backup", overwrite=True)
     assert (state(), verify()) == (whole, [])
     assert make_rule(None, parse("tag:sand"), ["dry"]).books == 0
 

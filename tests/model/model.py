@@ -8,17 +8,16 @@ from functools import partial
 import pytest
 
 from library import text
-from library.analysis.duplicate_books.joining import FURTHEST_FIRST
+from library.browsing import shelves
 from library.errors import InvalidInput
-from library.formats.records import Raw
+from library.importing.files.records import Raw
+from library.journal.history import Undos
 from library.journal.readers import acting_as
 from library.journal.reading import read
-from library.journal.undos import Undos
 from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Account, Change, Reading
-from library.operations import shelves, tags
+from library.operations import tags
 from library.operations.books import delete_books, edit_book, retag_books
-from library.operations.merging_books import merge_books
 from library.operations.undo import undo
 from library.query import tree
 from library.query.parser import parse
@@ -26,7 +25,9 @@ from library.query.tree import And, Not, Or, Range, Tag, Untagged, Words, joined
 from library.search.matching import matching
 from library.search.results import search
 from library.search.shelves import shelves as counted_shelves
-from library.tags import STATUSES
+from library.text.tags import STATUSES
+from library.tidying.duplicates.joining import FURTHEST_FIRST
+from library.tidying.duplicates.merging import merge_books
 from tests.support.catalogue import add, add_many, all_books
 
 WORDS = ["red", "green", "blue", "t1"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from library.index import packed, writes
+from library.index import snapshot, writes
 from library.journal import entries
 from library.journal.verifying import verify
 from library.query.tree import EVERYTHING
@@ -18,7 +18,7 @@ def low_thresholds(monkeypatch):
     monkeypatch.setattr(entries, "ENTRY_SIZE", 25)
     monkeypatch.setattr(facets, "COST_PER_PACKED_BOOK", 6)
     monkeypatch.setattr(facets, "LONGEST_CALL", 15)
-    monkeypatch.setattr(packed, "BOOKS_PER_CALL", 9)
+    monkeypatch.setattr(snapshot, "BOOKS_PER_CALL", 9)
     taken = set()
 
     def watch(module, name):

@@ -6,18 +6,18 @@ from contextlib import suppress
 
 import pytest
 
+from library.backups import backup
 from library.errors import InvalidInput
 from library.journal import origins
+from library.journal.history import Undos
 from library.journal.reading import read
-from library.journal.undos import Undos
 from library.journal.vocabulary import Pair, Vocabulary, vocabulary_at
 from library.journal.writing import write
 from library.models import Change
 from library.operations import tags
-from library.operations.proposals import answer_proposals, take_back_rejections
-from library.operations.splitting import split
 from library.operations.undo import undo
-from library.transfer import backups
+from library.proposals.operations import answer_proposals, take_back_rejections
+from library.tidying.splitting import split
 from tests.model.test_rules import ModelWithRules
 from tests.model.test_undo_order import state, undo_all
 
@@ -92,10 +92,10 @@ def test_the_order_of_undos_makes_no_difference_to_cleaning(seed, catalogue, tmp
             assert state() == after
     changes, whole = [change for change, _ in model.undoable], state()
     chosen = model.random.sample(changes[1:], len(changes) // 2)
-    backups.back_up(tmp_path / "backup")
+    backup.back_up(tmp_path / "backup")
     ends, said = [], ""
     for order in (sorted(chosen, reverse=True), chosen):
-        backups.restore(tmp_path / "backup", overwrite=True)
+        backup.restore(tmp_path / "backup", overwrite=True)
         assert state() == whole
         said += undo_all(order)
         ends.append((*state(), read(origins.origins_at)))

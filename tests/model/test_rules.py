@@ -5,16 +5,16 @@ import os
 
 import pytest
 
+from library.backups import backup
 from library.journal import origins
+from library.journal.history import Undos
 from library.journal.reading import read
-from library.journal.undos import Undos
 from library.journal.verifying import verify
 from library.journal.vocabulary import Kind, vocabulary_at
-from library.operations.rules import make_rule, remove_rule
 from library.query import tree
 from library.query.parser import parse
 from library.query.tree import Tag
-from library.transfer import backups
+from library.tidying.rules.operations import make_rule, remove_rule
 from tests.model.model import Model
 from tests.model.test_undo_order import state, undo_all
 
@@ -146,10 +146,10 @@ def test_the_order_of_undos_makes_no_difference_to_rules(seed, catalogue, tmp_pa
         model.step(operation)
     changes, whole = [change for change, _ in model.undoable], state()
     chosen = model.random.sample(changes[1:], len(changes) // 2)
-    backups.back_up(tmp_path / "backup")
+    backup.back_up(tmp_path / "backup")
     ends = []
     for order in (sorted(chosen, reverse=True), chosen):
-        backups.restore(tmp_path / "backup", overwrite=True)
+        backup.restore(tmp_path / "backup", overwrite=True)
         undo_all(order)
         books, links = state()
         ends.append((books, {link for link in links if link[0] == Kind.RULE}, read(origins.origins_at)))

@@ -4,13 +4,13 @@ import os
 
 import pytest
 
+from library.backups import backup
+from library.journal.history import Undos
 from library.journal.reading import read
-from library.journal.undos import Undos
 from library.journal.verifying import verify
 from library.journal.vocabulary import Pair, vocabulary_at
 from library.operations.undo import undo
-from library.tags import identity
-from library.transfer import backups
+from library.text.tags import identity
 from tests.model.model import Model, stored_readings
 from tests.support.catalogue import all_books, source_ids_of
 
@@ -59,11 +59,11 @@ def undo_all(changes):
 def test_the_order_of_undos_makes_no_difference_that_is_not_named(seed, catalogue, tmp_path):
     model, standing = history(seed)
     chosen = sorted(model.random.sample(standing[1:], model.random.randint(2, len(standing) - 1)))
-    backups.back_up(tmp_path / "backup")
+    backup.back_up(tmp_path / "backup")
     said_newest_first = undo_all(reversed(chosen))
     books, links = state()
     for order in (chosen, model.random.sample(chosen, len(chosen))):
-        backups.restore(tmp_path / "backup", overwrite=True)
+        backup.restore(tmp_path / "backup", overwrite=True)
         said = undo_all(order) + said_newest_first
         assert state()[0] == books
         for link in state()[1] ^ links:

@@ -4,16 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from library import tags, text
+from library import text
+from library.browsing.shelves import save_shelf
 from library.errors import InvalidInput
 from library.journal.reading import read
 from library.journal.verifying import verify
 from library.operations.books import edit_book
-from library.operations.shelves import save_shelf
 from library.operations.tags import add_alias, rename_tag
-from library.operations.tokens import create_token
-from library.search.completion import complete_tag
 from library.search.matching import understand
+from library.search.tag_lists import complete_tag
+from library.text import tags
+from library.web.tokens import create_token
 from tests.support.catalogue import add, all_books, import_file, tags_of, titles
 
 FAMILY = "👨\u200d👩\u200d👧"

@@ -1,17 +1,17 @@
 import pytest
 
-from library.analysis.duplicates import likely_duplicates
-from library.analysis.similar import similar_books
-from library.analysis.suggestions import suggest_tags
+from library.browsing.shelves import save_shelf
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
 from library.journal.verifying import verify
 from library.models import Book
 from library.operations import tags
-from library.operations.shelves import save_shelf
+from library.proposals.similar import similar_books
+from library.proposals.suggestions import suggest_tags
 from library.query.parser import parse
 from library.search.results import random_book
+from library.tidying.alike_tags import likely_duplicates
 from tests.support.catalogue import (
     add,
     add_numbered,

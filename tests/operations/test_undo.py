@@ -2,12 +2,12 @@ import tracemalloc
 
 import pytest
 
+from library.browsing.shelves import remove_shelf, save_shelf
 from library.errors import InvalidInput
 from library.models import Book, Change, Link
-from library.operations import reversal, tags
+from library.operations import tags
 from library.operations.books import delete_books, edit_book, retag_books
-from library.operations.shelves import remove_shelf, save_shelf
-from library.operations.undo import undo
+from library.operations.undo import reversal, undo
 from library.query.parser import parse
 from library.query.tree import EVERYTHING
 from tests.support.catalogue import (
@@ -68,7 +68,7 @@ def test_undoing_a_deletion_says_when_the_book_has_been_added_again(tmp_path):
 
 
 def test_undoing_an_import_keeps_books_worked_on_since_and_it_can_be_imported_again(tmp_path, monkeypatch):
-    monkeypatch.setattr("library.transfer.importing.importer.BOOKS_PER_BATCH", 1)
+    monkeypatch.setattr("library.importing.importer.BOOKS_PER_BATCH", 1)
     add("Old", "mine")
     content = json_lines(*({"title": title, "year": 2000, "tags": ["new"]} for title in ("Old", "Gone", "Kept")))
     change = import_file(tmp_path / "books", content).change

@@ -4,15 +4,15 @@ from random import Random
 
 import pytest
 
-from library import phrases
 from library.journal.reading import read
-from library.journal.rules.matching import Matcher
+from library.journal.rules import Matcher
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book
 from library.query.parser import parse
 from library.query.tree import Exactly, Words
 from library.search import words
 from library.search.matching import matching
+from library.text import phrases
 from tests.support.catalogue import add, titles
 
 pytestmark = pytest.mark.usefixtures("catalogue")

@@ -14,21 +14,22 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from library import tags, text
-from library.book_fields import rules, spellings
+from library import text
+from library.books.forms import BookForm
+from library.browsing.shelves import save_shelf
+from library.browsing.typos import what_was_meant
 from library.errors import InvalidInput
-from library.formats import cells, files
-from library.formats.records import Raw, checked
-from library.forms.books import BookForm
+from library.fields import rules, spellings
+from library.importing.files import cells, opening
+from library.importing.files.records import Raw, checked
 from library.journal.reading import read
 from library.models import Book, Change
-from library.operations.shelves import save_shelf
-from library.operations.tokens import create_token
 from library.query.parser import QueryError, parse
 from library.search import words
 from library.search.matching import matching
 from library.search.shelves import shelves
-from library.search.slips import what_was_meant
+from library.text import tags
+from library.web.tokens import create_token
 from tests.support.catalogue import add, add_many, all_books, import_file, json_lines, titles
 
 ACUTE, DOT_BELOW = "\u0301", "\u0323"
@@ -198,7 +199,7 @@ def test_an_import_goes_on_past_huge_values(catalogue, tmp_path, short_sorts_onl
 
 
 def test_one_book_of_a_json_array_is_no_longer_than_a_line(catalogue, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "LONGEST_LINE", 2**16)
+    monkeypatch.setattr(opening, "LONGEST_LINE", 2**16)
     import_file(tmp_path / "a.json", json.dumps([{"title": f"Book {n}", "notes": "x" * 2**14} for n in range(8)]))
     with pytest.raises(InvalidInput, match="A book in the file is longer"):
         import_file(tmp_path / "b.json", json.dumps([{"title": "Lists", "tags": [[]] * 2**16}]))

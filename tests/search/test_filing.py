@@ -3,7 +3,7 @@
 import pytest
 
 from library import text
-from library.book_fields import filing
+from library.fields import filing
 from library.operations.books import edit_book
 from tests.support.catalogue import add, titles
 

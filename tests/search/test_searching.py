@@ -3,12 +3,12 @@ from datetime import date
 
 import pytest
 
-from library.analysis.comparing import compare
+from library.browsing.comparing import compare
 from library.journal.reading import read
 from library.operations.books import edit_book
 from library.query.parser import QueryError, parse
-from library.search.completion import complete_tag
 from library.search.results import random_book
+from library.search.tag_lists import complete_tag
 from tests.support.catalogue import add, add_numbered, found, titles
 
 pytestmark = pytest.mark.usefixtures("catalogue")

@@ -4,19 +4,19 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from library.analysis.similar import similar_books
-from library.analysis.suggestions import suggest_tags
+from library.browsing.shelves import save_shelf
 from library.journal.readers import PUBLIC, acting_as
 from library.journal.reading import read
 from library.models import Account, Book, Role
 from library.operations.books import delete_books, edit_book, retag_books
-from library.operations.shelves import save_shelf
 from library.operations.undo import undo
+from library.proposals.similar import similar_books
+from library.proposals.suggestions import suggest_tags
 from library.query.parser import QueryError, parse
 from library.search import readings
-from library.search.completion import complete_tag
 from library.search.results import book_rows, random_book
 from library.search.shelves import shelves
+from library.search.tag_lists import complete_tag
 from tests.support.catalogue import add, add_numbered, found, link, listed_titles, titles
 
 pytestmark = pytest.mark.usefixtures("catalogue")

@@ -4,9 +4,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from library.browsing.shelves import save_shelf
 from library.journal.reading import read
 from library.operations.books import delete_books, edit_book
-from library.operations.shelves import save_shelf
 from library.operations.undo import undo
 from library.query.parser import parse
 from library.search import shelves as module

@@ -7,7 +7,7 @@ from library.journal.reading import read
 from library.query.tree import Tag
 from library.search import facets
 from library.search.matching import matching
-from library.tags import TagCount
+from library.text.tags import TagCount
 from tests.support.catalogue import add_numbered
 
 BOOKS, PICKED, LIMIT = 400, 20, 5

@@ -4,15 +4,15 @@ import json
 import re
 from html import unescape
 
-from library.formats.recognition import open_file
-from library.formats.records import BookFile, Options, Raw, checked
+from library.backups import exporting
+from library.importing.files.records import BookFile, Options, Raw, checked
+from library.importing.formats.recognition import open_file
+from library.importing.importer import import_books
 from library.journal.reading import read
 from library.models import SourceId
 from library.operations.books import add_book
 from library.search.matching import understand
 from library.search.results import search
-from library.transfer import exporting
-from library.transfer.importing.importer import import_books
 
 
 def add(title, *tags, **values):

@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from library.analysis.evidence.model_files import PINS, REPOSITORY, REVISION
+from library.proposals.model.encoder import PINS, REPOSITORY, REVISION
 
 
 class Handler(BaseHTTPRequestHandler):

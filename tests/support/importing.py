@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from library.formats.recognition import open_file
-from library.transfer.importing.importer import import_books
-from library.transfer.importing.preview import preview_batches
-from library.transfer.importing.report import Report
+from library.importing.formats.recognition import open_file
+from library.importing.importer import import_books
+from library.importing.preview import preview_batches
+from library.importing.report import Report
 
 
 def preview(book_file, account=None):

@@ -2,8 +2,8 @@ import pytest
 from django.test import Client
 
 from library import urls
+from library.accounts.operations import setup_token
 from library.models import Account, Role
-from library.operations.accounts import setup_token
 from tests.support.catalogue import add, tags_of
 from tests.support.installation import PASSWORD
 

@@ -6,14 +6,14 @@ from urllib.parse import urlencode
 import pytest
 from django.test import Client
 
-from library.api.site import api
+from library.api import api
+from library.browsing.shelves import save_shelf
 from library.models import Role
 from library.operations.books import edit_book
-from library.operations.rules import make_rule
-from library.operations.shelves import save_shelf
-from library.operations.tokens import create_token
 from library.search.matching import understand
-from library.web import layouts
+from library.tidying.rules.operations import make_rule
+from library.web import page_cache
+from library.web.tokens import create_token
 from tests.support.catalogue import add, all_books, listed_titles
 from tests.web.test_access import ROUTES
 
@@ -61,7 +61,7 @@ def every_address():
 def sent(browser, address):
     """The answer, without the catalogue's version and the tokens of forms."""
     response = browser.get(address)
-    browser.cookies.pop(layouts.COOKIE, None)  # One route sets it, which would change the pages that follow.
+    browser.cookies.pop(page_cache.COOKIE, None)  # One route sets it, which would change the pages that follow.
     assert response.status_code < 500, address
     body = re.sub(r"\b\d+-[0-9a-f]{8,}\b|\b[A-Za-z0-9]{64}\b", "", response.getvalue().decode())
     return response.status_code, response.get("Location"), body

@@ -1,7 +1,8 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from library.web.serving import threads, warming
+from booktags import warming
+from library.web.serving import threads
 from tests.support.catalogue import add
 
 

@@ -8,9 +8,9 @@ from django.db import connection
 from django.urls import reverse
 
 from booktags import server
+from library.accounts.operations import setup_token
 from library.errors import Rebuilding
 from library.journal.catch_up import catch_up, patience
-from library.operations.accounts import setup_token
 
 
 class Command(BaseCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from library.transfer.backups import back_up, described, keep_if_older
+from library.backups.backup import back_up, described, keep_if_older
 
 
 class Command(BaseCommand):

@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from library import text
 from library.errors import NotFound
 from library.models import Account
-from library.operations.tokens import create_token
+from library.web.tokens import create_token
 
 
 class Command(BaseCommand):

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
+from library.backups import exporting
 from library.journal.readers import acting_as, reader_of
 from library.management.accounts import account_named, add_account_option
 from library.management.progress import catch_up_visibly
 from library.search.matching import understand
-from library.transfer import exporting
 
 
 class Command(BaseCommand):

@@ -9,22 +9,21 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from library import text
 from library.errors import InvalidInput
-from library.formats.accents import note_accents
-from library.formats.delimited import encoding_label
-from library.formats.headers import column_key
-from library.formats.mapping import DESTINATIONS, without
-from library.formats.rating_scales import SCALES
-from library.formats.recognition import open_file
-from library.formats.records import NO_HEADER, BookFile, Column, Options
-from library.formats.sources import isbn_list
-from library.formats.tables import NoTitleColumn
+from library.importing.files.delimited import encoding_label
+from library.importing.files.headers import column_key
+from library.importing.files.mapping import DESTINATIONS, without
+from library.importing.files.records import NO_HEADER, BookFile, Column, Options
+from library.importing.files.tables import NoTitleColumn
+from library.importing.files.values import SCALES
+from library.importing.formats import isbn_list
+from library.importing.formats.recognition import open_file
+from library.importing.importer import import_batches
+from library.importing.preview import preview_batches
+from library.importing.report import Report, note_accents
 from library.jobs.runs import Progress
+from library.lookup.adding.books import untitled_in
 from library.management.accounts import account_named, add_account_option
 from library.management.progress import catch_up_visibly, run_visibly
-from library.transfer.importing.importer import import_batches
-from library.transfer.importing.preview import preview_batches
-from library.transfer.importing.report import Report
-from library.transfer.scanning import untitled_in
 
 FIELDS = {destination or "nowhere": destination for destination in DESTINATIONS if "_and_" not in destination}
 

@@ -5,13 +5,13 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from library import text
-from library.jobs.looking_up import in_order, least_time, look_up
 from library.jobs.runs import Progress, Run
 from library.journal.reading import read
-from library.lookup import asking
+from library.lookup.filling import Tally, questions_about, remembered
+from library.lookup.job import in_order, least_time, look_up
+from library.lookup.open_library import asking
 from library.management.progress import catch_up_visibly, run_visibly
 from library.search.matching import matching, understand
-from library.transfer.filling import Tally, questions_about, remembered
 
 
 class Command(BaseCommand):

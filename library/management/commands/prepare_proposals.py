@@ -4,12 +4,12 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from library import text
-from library.analysis.evidence.sentences import can_run_here, load_model
-from library.jobs.book_reading import read_books
-from library.jobs.model_fetching import MEGABYTES, fetch_model, hub_name
 from library.jobs.runs import Run
 from library.management.progress import catch_up_visibly, run_visibly
 from library.models import Meaning
+from library.proposals.model.embedding_job import read_books
+from library.proposals.model.encoder import can_run_here, load_model
+from library.proposals.model.fetching import MEGABYTES, fetch_model, hub_name
 
 
 class Command(BaseCommand):

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
+from library.backups.backup import described, restore
 from library.management.progress import catch_up_visibly
-from library.transfer.backups import described, restore
 
 
 class Command(BaseCommand):

@@ -7,23 +7,30 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from django.conf import settings
+from django.contrib.auth import get_user
 from django.db import Error as DatabaseError
 from django.http import HttpRequest
 
 from library.errors import DatabaseUnavailable
-from library.formats.files import LARGEST_UPLOAD
-from library.models import Role
-from library.operations.tokens import account_with
-from library.web.access import allows
+from library.models import Account, Role
+from library.web.access import account_of, allows
+from library.web.forms import LARGEST_UPLOAD
 from library.web.serving import threads
-from library.web.serving.senders import signed_in
+from library.web.sessions import SessionStore
+from library.web.tokens import account_with
 
 # A small body is kept in memory, and taken from anyone. A large one goes to a temporary file.
 LARGEST_SMALL_BODY = 2**17
 LARGEST_BODY = LARGEST_UPLOAD + 2**16  # with the form around the file
 MOST_LARGE_BODIES_FROM_NON_EDITORS = 8
-
 _from_non_editors: set[HttpRequest] = set()
+
+
+def signed_in(cookies: dict[str, str]) -> Account | None:
+    request = HttpRequest()
+    request.session = SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
+    request.user = get_user(request)
+    return account_of(request)
 
 
 class Refused(Exception):

@@ -1,0 +1,1 @@
+"""Accounts, signing in, invitations and the installation's name. Start at `views`."""

@@ -1,1 +1,0 @@
-"""What can be worked out from the catalogue: proposals, similar books, suggestions, duplicates and insights."""

@@ -1,1 +1,0 @@
-"""Books that may be in the catalogue twice, or in two editions."""

@@ -1,0 +1,1 @@
+"""Getting everything out: backups and restoring in `backup`, CSV and JSON Lines in `exporting`."""

@@ -1,0 +1,78 @@
+"""Keeping your own readings, which every role may."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
+
+from library import fields
+from library.books.forms import BookForm
+from library.books.views import page_of_its_book
+from library.journal.writing import Outcome
+from library.models import Account, Role
+from library.models.books import get_book
+from library.operations.books import edit_reading, set_status
+from library.text import tags
+from library.web.access import account_of, is_scripted, requires
+from library.web.confirming import acts_once, back_or_browse, confirm
+from library.web.forms import ActionForm
+
+_MARK = rf"^[0-9]{{1,15}}:([1-5]|{'|'.join(tags.STATUSES)})\Z"
+
+
+class MarkForm(ActionForm):
+    """One press of a status or a star, such as set=12:read or clear=12:4. It is no toggle, so a repeat is harmless."""
+
+    set = forms.RegexField(_MARK, required=False, error_messages={"invalid": "That is no status or star."})
+    clear = forms.RegexField(_MARK, required=False, error_messages={"invalid": "That is no status or star."})
+
+    def clean(self) -> dict[str, Any]:
+        if not self.errors and bool(self.cleaned_data["set"]) == bool(self.cleaned_data["clear"]):
+            raise forms.ValidationError("The form did not say what to do.")
+        return self.cleaned_data
+
+    def act(self, account: Account | None, set: str, clear: str) -> Outcome[None]:
+        book, _, mark = (set or clear).partition(":")
+        if mark in tags.STATUSES:
+            return set_status(account, int(book), mark if set else "")
+        return edit_reading(account, int(book), {"rating": float(mark) if set else None})
+
+
+class ReadingForm(BookForm):
+    """The part of the book's form that is the account's own."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in self.fields.keys() - fields.PERSONAL:
+            del self.fields[name]
+
+    def submit(self, account: Account | None) -> Outcome[Any]:
+        return edit_reading(account, self.instance.pk, self.changed_values())
+
+
+@requires(Role.READER, signed_in=True)
+@require_POST
+@acts_once(back_or_browse)
+def mark(request: HttpRequest) -> HttpResponse:
+    """Sets or clears a status or stars. A plain form comes back to its page; the script gets just what was done."""
+    outcome = MarkForm(request.POST).submit(account_of(request))
+    if is_scripted(request):
+        return TemplateResponse(
+            request, "books/marked.html", {"change": outcome.change, "back": back_or_browse(request)}
+        )
+    confirm(request, outcome)
+    return redirect(back_or_browse(request))
+
+
+@requires(Role.READER, signed_in=True)
+@acts_once(page_of_its_book)
+def edit(request: HttpRequest, book_id: int) -> HttpResponse:
+    book = get_book(book_id)
+    form = ReadingForm(request.POST if request.method == "POST" else None, instance=book)
+    if form.is_valid():
+        confirm(request, form.submit(account_of(request)))
+        return redirect(book)
+    return TemplateResponse(request, "books/reading_form.html", {"form": form, "book": book})

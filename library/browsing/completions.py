@@ -1,0 +1,160 @@
+"""What the search box offers while someone types."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from library import sql, text
+from library.browsing.spelling import some_with, starting_so
+from library.fields import SORTED_BY_WORDS
+from library.fields.filing import without_article
+from library.index.snapshot import Snapshot
+from library.journal.reading import read
+from library.journal.vocabulary import vocabulary_at
+from library.models import Role
+from library.query.tree import Exactly, Tag, Words
+from library.search.tag_lists import complete_tag
+from library.search.words import MOST_REPEATS
+from library.text import phrases
+from library.text.tags import TagCount, identity
+from library.web import addresses
+from library.web.access import requires
+
+FIELDS = ("author", "series", "title")
+BOOKS_PER_LOOKUP = 60
+LONGEST_TEXT = 200
+Forms = tuple[phrases.Phrase, ...]
+Offer = dict[str, str | int]
+BOOKS, AUTHORS, SERIES, TAGS = 5, 3, 2, 4
+
+
+class Candidate(NamedTuple):
+    id: int
+    title: str
+    authors: list[str]
+    series: str
+    title_key: bytes
+    title_words: str
+    author_words: str
+
+
+class Offers(NamedTuple):
+    """Each list has the best first."""
+
+    books: list[Candidate]
+    authors: list[str]
+    series: list[str]
+
+
+def offers_for(snapshot: Snapshot, typed: str, field: str = "") -> Offers:
+    """Finds the names and titles in which each typed word starts a word. A book's authors count beside its title."""
+    typed = text.one_line(typed[:LONGEST_TEXT].replace("*", " "))
+    wanted = phrases.asked(typed)
+    is_worth_asking = 0 < max(Counter(text.words(typed)).values(), default=0) <= MOST_REPEATS
+    fields = [each for each in FIELDS if field in ("", each)] if is_worth_asking else []
+    sample = _candidates({book for each in fields for book in _sample(snapshot, typed, each)})
+    authors = (name for book in sample if _fits(wanted, book.author_words) for name in book.authors)
+    return Offers(
+        _best_books(wanted, sample) if "title" in fields else [],
+        _best_names(wanted, authors) if "author" in fields else [],
+        _best_names(wanted, (book.series for book in sample)) if "series" in fields else [],
+    )
+
+
+def _sample(snapshot: Snapshot, typed: str, field: str) -> set[int]:
+    """Gives some books whose field has the text, has words that start with it, or starts with it."""
+    books = set(some_with(Words(typed, field), BOOKS_PER_LOOKUP))
+    if len(books) < BOOKS_PER_LOOKUP and (prefix := starting_so(snapshot, Words(typed, field))):
+        books.update(some_with(prefix, BOOKS_PER_LOOKUP))
+    if not books and len(words := typed.split()) > 1:
+        # The words may be apart, or one an author's and another a title's. Long words are rare.
+        books.update(some_with(Words(max(words[:-1], key=len), field), 3 * BOOKS_PER_LOOKUP))
+        if prefix := starting_so(snapshot, Words(words[-1], field)):
+            books.update(some_with(prefix, BOOKS_PER_LOOKUP))
+    if sorted_by := SORTED_BY_WORDS.get(field):
+        column, start = sorted_by.key_column, text.sort_key(without_article(typed))
+        statement = f"SELECT id FROM library_book WHERE {column} >= %s AND {column} < %s ORDER BY {column} LIMIT %s"
+        books.update(book for (book,) in sql.rows(statement, [start, start + b"\xff", BOOKS_PER_LOOKUP]))
+    return books
+
+
+def _candidates(ids: Iterable[int]) -> list[Candidate]:
+    subquery, parameters = sql.subquery(ids)
+    columns = "id, title, CAST(authors AS TEXT), series, title_key, title_words, author_words"
+    rows = sql.rows(f"SELECT {columns} FROM library_book WHERE id IN ({subquery}) ORDER BY id", parameters)
+    return [Candidate(book, title, json.loads(authors), *rest) for book, title, authors, *rest in rows]
+
+
+def _best_books(wanted: Forms, sample: list[Candidate]) -> list[Candidate]:
+    """Puts first the titles that start with the text, then those that have it, and the shorter before the longer."""
+    start = " ".join(wanted[0])
+
+    def rank(book: Candidate) -> tuple[bool, bool, int, int]:
+        starts_so = book.title_words.startswith(start) or bytes(book.title_key).startswith(start.encode())
+        return not starts_so, not _fits(wanted, book.title_words), len(book.title), book.id
+
+    # Copies of one book would look alike, and crowd out the others.
+    distinct = {(book.title_words, book.author_words): book for book in reversed(sample)}
+    return sorted((book for words, book in distinct.items() if _fits(wanted, " ".join(words))), key=rank)
+
+
+def _best_names(wanted: Forms, names: Iterable[str]) -> list[str]:
+    """Gives the names that fit, the most frequent first, and only once if they differ just in case."""
+    spellings: dict[str, str] = {}
+    for name, _ in Counter(names).most_common():
+        if _fits(wanted, phrases.stored(name)):
+            spellings.setdefault(text.caseless(name), name)
+    return list(spellings.values())
+
+
+def _fits(wanted: Forms, stored_words: str) -> bool:
+    """Whether each word of the text, in one of its forms, starts a stored word."""
+    spaced = f" {stored_words}"
+    return any(all(f" {start}" in spaced for start in form) for form in wanted)
+
+
+@requires(Role.READER)
+def offer(request: HttpRequest) -> HttpResponse:
+    """Completes `name` to books, authors and series, or to just one `field`, and the first `q` that it can to tags."""
+    name, field, endings = request.GET.get("name", ""), request.GET.get("field", ""), request.GET.getlist("q")[:3]
+
+    def look(snapshot: Snapshot) -> list[Offer]:
+        tags = next(filter(None, (_tags_for(snapshot, typed) for typed in endings)), [])
+        books, authors, series = offers_for(snapshot, name, field)
+        named = [
+            *(_exactly("Authors", "author", each) for each in authors[: 10 if field else AUTHORS]),
+            *(_exactly("Series", "series", each) for each in series[: 10 if field else SERIES]),
+            *(_book(book.id, book.title, book.authors) for book in books[: 10 if field else BOOKS]),
+        ]
+        tagged: list[Offer] = [
+            {"group": "Tags", "tag": tag, "count": count, "query": str(Tag(tag))}
+            for tag, count in (tags[:TAGS] if named else tags)
+        ]
+        # A tag may have only the last word, or have it in the middle of one of its own.
+        fits = tags and _starts_a_word(name, tags[0].tag)
+        return [*tagged, *named] if fits else [*named, *tagged]
+
+    return JsonResponse({"offers": read(look)})
+
+
+def _tags_for(snapshot: Snapshot, typed: str) -> list[TagCount]:
+    """The tags that contain the text. Those that have it only inside a word come last, as “pharmacy” does for “har”."""
+    found = complete_tag(snapshot, typed)
+    meant = vocabulary_at(snapshot).resolve(typed)
+    return sorted(found, key=lambda each: identity(each.tag) != meant and not _starts_a_word(typed, each.tag))
+
+
+def _starts_a_word(typed: str, tag: str) -> bool:
+    return f" {' '.join(text.words(typed))}" in f" {' '.join(text.words(tag))}"
+
+
+def _exactly(group: str, field: str, value: str) -> Offer:
+    return {"group": group, "name": value, "query": str(Exactly(field, value))}
+
+
+def _book(book: int, title: str, authors: list[str]) -> Offer:
+    address = addresses.book(book)
+    return {"group": "Books", "name": title, "detail": text.author_names(authors[:3]), "address": address}

@@ -1,1 +1,0 @@
-"""Turns files into records. Nothing here knows the database."""

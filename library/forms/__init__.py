@@ -1,1 +1,0 @@
-"""Checks what was posted, and hands it to an operation."""

@@ -1,0 +1,1 @@
+"""What all formats share: cells, tables, and where each column goes. Start at `records`."""

@@ -1,0 +1,113 @@
+"""Puts the cells of any columns into a book, by their destinations."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from library import fields
+from library.errors import InvalidInput
+from library.fields.field import Kind
+from library.importing.files import cells, judging, people, records, values
+from library.importing.files.headers import column_key
+from library.importing.files.records import Raw
+
+
+class Feed(NamedTuple):
+    """A column, and how to read it."""
+
+    header: str
+    separator: str
+    scale: int
+
+
+Filled = list[tuple[Feed, Any]]  # a row's filled cells for one destination, best first
+
+
+def feed(raw: Raw, by_destination: dict[str, Filled]) -> None:
+    """Adds to what the format has read. Lists, tags and paragraphs join; a single value is the first valid one."""
+    surnames, first_names = (by_destination.pop(part, None) for part in ("surnames", "first_names"))
+    if surnames or first_names:
+        parts = (cells.spelled(part[0][1]) if part else "" for part in (surnames, first_names))
+        _extend(raw, "authors", people.with_first_names(*parts))
+    for destination, filled in by_destination.items():
+        field = fields.BY_NAME.get(destination)
+        if field and field.kind is Kind.TEXT:
+            paragraphs = [raw.fields.get(destination), *(cells.spelled(value) for _, value in filled)]
+            raw.fields[destination] = "\n\n".join(dict.fromkeys(str(each) for each in paragraphs if each))
+        elif field and field.kind is not Kind.LIST:
+            _set_first_valid(raw, destination, filled)
+        else:
+            for column, value in filled:
+                _add(raw, destination, column, value)
+    if "series" in by_destination and not raw.fields.get("series_number"):
+        raw.fields |= values.numbered_series(str(raw.fields["series"]))
+
+
+def _add(raw: Raw, destination: str, column: Feed, value: Any) -> None:
+    if destination == "status" and isinstance(value, str) and values.meant_by(value):
+        items = [value]
+    elif isinstance(value, list):
+        items = list(map(cells.spelled, value))
+    elif destination == "read":
+        items = values.days_finished(cells.spelled(value))
+    elif destination == "authors" and not column.separator:
+        items = people.split(cells.spelled(value))
+    elif destination in ("tags", "status", "subjects_and_tags"):
+        items = cells.split_tags(cells.spelled(value), column.separator or ",")
+    else:
+        items = cells.split(cells.spelled(value), column.separator or ";")
+    if destination == "status":
+        _add_statuses(raw, column.header, items)
+        return
+    if destination in ("tags", "subjects_and_tags"):
+        raw.tags = [*raw.tags, *items]
+    if destination != "tags":
+        _extend(raw, "subjects" if destination == "subjects_and_tags" else destination, items)
+
+
+def _add_statuses(raw: Raw, header: str, wordings: list[str]) -> None:
+    """Takes the first wording that means a status. The others are tags, and "yes" under "Read" means its header."""
+    tags = list(raw.tags)
+    for wording in wordings:
+        if values.meant_by(header) and (answer := column_key(wording)) in judging.YES | judging.NO:
+            wording = header if answer in judging.YES else ""
+        status = values.meant_by(wording)
+        if status and not raw.status:
+            raw.status = status
+        tags.append(status or wording)
+    raw.tags = tags
+
+
+def _extend(raw: Raw, name: str, items: Sequence[str]) -> None:
+    raw.fields[name] = [*(raw.fields.get(name) or ()), *items]
+
+
+def _set_first_valid(raw: Raw, name: str, filled: Filled) -> None:
+    """Sets a single value. A column that says something else is kept among the other columns."""
+    spelled = [cells.spelled(value) for _, value in filled]
+    if name == "rating":
+        spelled = [values.out_of_five(cell, each.scale) for cell, (each, _) in zip(spelled, filled, strict=True)]
+    if name != "isbn" and (own := raw.title if name == "title" else raw.fields.get(name)):
+        spelled.append(str(own))  # what the format's reader found comes last
+    best = 0
+    if len(spelled) > 1:
+        meant = [_meant(name, cell) for cell in spelled]
+        best = next((place for place, value in enumerate(meant) if value and not isinstance(value, InvalidInput)), 0)
+        for (column, value), its_meaning in zip(filled, meant, strict=False):
+            if its_meaning and its_meaning != meant[best]:
+                raw.columns[column.header] = cells.spelled(value)
+    if name == "title":
+        raw.title = spelled[best]
+    elif name == "isbn":
+        raw.fields[name] = [spelled[best], *(raw.fields.get(name) or ())]
+    else:
+        raw.fields[name] = spelled[best]
+
+
+def _meant(name: str, cell: str) -> object:
+    """The value that a cell gives a field, or the error."""
+    try:
+        if fields.BY_NAME[name].kind is Kind.DATE:
+            return values.day(cell, "dmy")
+        return records.CHECKS[name]([cell] if name == "isbn" else cell) if name in records.CHECKS else cell
+    except InvalidInput as error:
+        return error

@@ -1,0 +1,129 @@
+"""Files that are not tables. Each book is a dictionary, and its keys are offered as the file's columns."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from library import text
+from library.errors import InvalidInput
+from library.importing.files import headers, mapping
+from library.importing.files.cells import spelled
+from library.importing.files.judging import Tally
+from library.importing.files.mapping import Mapping, Profile
+from library.importing.files.records import BookFile, Options, Raw, Record
+
+MOST_KEYS_LISTED = 200
+# Numbered books, whose values are text, numbers, lists or dictionaries. An error stands for one that cannot be read.
+Books = Callable[[], Iterator[tuple[int, dict[str, Any] | InvalidInput]]]
+USUAL = {
+    "Title": "title",
+    "Authors": "authors",
+    "ISBN": "isbn",
+    "Year": "year",
+    "Series": "series",
+    "Number in series": "series_number",
+    "Publisher": "publisher",
+    "Language": "language",
+    "Pages": "pages",
+    "Description": "description",
+    "Subjects": "subjects",
+    "Calibre tags": "tags",
+    "Rating": "rating",
+    "Date added": "added",
+    "Source id": "source_id",
+}
+_SEVERAL = ("authors", "isbn", "subjects", "tags")
+_WHOLE = "\0"  # no column
+
+
+def open_books(profile: Profile, books: Books, read: Callable[[dict[str, Any]], Raw], options: Options) -> BookFile:
+    """Looks the books over.
+
+    `read` takes the keys in `profile.columns`, and is given a book without those that were sent elsewhere. Other keys
+    go to `extra`. One that starts with a NUL is only for `read`, and is no column.
+    """
+    columns = Mapping(profile, options, has_reader=True)
+    tallies: dict[str, Tally] = {}
+    rows = 0
+    for _, book in books():
+        rows += 1
+        for key, value in book.items() if isinstance(book, dict) else ():
+            if key not in tallies:
+                if len(tallies) >= MOST_KEYS_LISTED or key.startswith("\0"):
+                    continue
+                tallies[key] = columns.tallies.get(_header(key)) or columns.add_column(_header(key))
+            if value or value == 0:
+                tallies[key].add(value)
+
+    def records() -> Iterator[Record]:
+        hidden = {key for key, tally in tallies.items() if tally.header in columns.moved}
+        needed = {key: tally.header for key, tally in tallies.items() if columns.needs(tally.header)}
+        for number, book in books():
+            if isinstance(book, InvalidInput):
+                yield Record(number, problems=[f"{book} The row was skipped."])
+                continue
+            raw = read({key: value for key, value in book.items() if key not in hidden} if hidden else book)
+            filled = {header: value for key, header in needed.items() if (value := book.get(key)) or value == 0}
+            raw.columns = columns.other_cells(filled) | raw.columns
+            if len(tallies) >= MOST_KEYS_LISTED:
+                raw.columns |= {key: spelled(book[key]) for key in book.keys() - tallies.keys() if key[:1] != "\0"}
+            yield columns.record(number, columns.fill(raw, filled))
+
+    return mapping.book_file([columns], rows, records)
+
+
+def _header(key: str) -> str:
+    return text.shortened(headers.shown(key), 200)
+
+
+@dataclass
+class Described:
+    cells: dict[str, list[str]] = field(default_factory=dict)
+    source_id: str = ""
+    picture: bytes | None = None
+    problems: list[str] = field(default_factory=list)
+
+    def add(self, header: str, *values: str) -> None:
+        for value in filter(None, map(str.strip, values)):
+            self.cells.setdefault(header, []).append(value)
+
+
+def open_described(name: str, books: Callable[[bool], Iterator[Described]], options: Options) -> BookFile:
+    """Looks the books over. `books` is told whether their pictures are wanted, which they are not at first."""
+    titles: dict[str, int] = {}  # a hash of the first title and authors that each source id came with
+    ambiguous: set[str] = set()  # as when a publisher makes all its books from one template
+    first_problem, is_looked_over = "", False
+
+    def numbered() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
+        nonlocal first_problem
+        for number, book in enumerate(books(is_looked_over), 1):
+            if book.problems and book.cells.keys() <= {"File"}:
+                first_problem = first_problem or book.problems[0]
+                yield number, InvalidInput(" ".join(book.problems))
+                continue
+            if book.source_id and not is_looked_over:
+                title = hash(str((book.cells.get("Title"), book.cells.get("Authors"))))
+                if titles.setdefault(book.source_id, title) != title:
+                    ambiguous.add(book.source_id)
+            source_id = [book.source_id] if book.source_id and book.source_id not in ambiguous else []
+            yield number, book.cells | ({"Source id": source_id} if source_id else {}) | {_WHOLE: book}
+
+    book_file = open_books(Profile(name=name, columns=USUAL), numbered, _read, options)
+    is_looked_over = True
+    titles.clear()
+    if first_problem and not book_file.columns:
+        raise InvalidInput(f"No book could be read. {first_problem}")
+    return book_file
+
+
+def _read(book: dict[str, Any]) -> Raw:
+    fields: dict[str, Any] = {
+        name: values if name in _SEVERAL else "\n\n".join(values)
+        for header, name in USUAL.items()
+        if name != "added" and (values := book.get(header))  # The mapping reads dates itself.
+    }
+    raw = Raw(**fields)
+    # One to a line, since names and headings have commas of their own.
+    raw.columns = {header: "\n".join(values) for header, values in book.items() if header not in (*USUAL, _WHOLE)}
+    raw.picture, raw.problems = book[_WHOLE].picture, book[_WHOLE].problems
+    return raw

@@ -1,0 +1,171 @@
+"""A Calibre library: its metadata.db, opened read-only, and the covers in the folders beside that."""
+
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from library import text
+from library.errors import InvalidInput
+from library.importing.files import headers, keyed
+from library.importing.files.mapping import Profile
+from library.importing.files.records import BookFile, Options, Raw
+from library.importing.formats.calibre import as_text, custom_field, known_authors, known_date, with_custom_fields
+from library.text import languages
+
+FILE_NAME = "metadata.db"
+TABLES = {"books", "authors", "books_authors_link", "tags", "books_tags_link", "ratings", "comments", "identifiers"}
+# Named as in Calibre's catalogue.
+COLUMNS = {
+    "title": "title",
+    "authors": "authors",
+    "isbn": "isbn",
+    "pubdate": "year",
+    "rating": "rating",
+    "timestamp": "added",
+    "series": "series",
+    "series_index": "series_number",
+    "publisher": "publisher",
+    "languages": "language",
+    "page_estimate": "pages",
+    "comments": "description",
+    "uuid": "source_id",
+    "tags": "tags",
+}
+KEPT = ("author_sort", "title_sort", "lccn", "identifiers", "formats")
+
+
+def _linked(table: str, key: str, value: str, separator: str = "char(10)") -> str:
+    """SQL for a book's values in a table of names, in the order that they were given."""
+    return f"""SELECT group_concat(item, {separator}) FROM (
+        SELECT {value} AS item FROM books_{table}_link link JOIN {table} named ON named.id = link.{key}
+        WHERE link.book = books.id ORDER BY link.id)"""
+
+
+# Each with the table that it needs, since Calibre's versions differ in which they have.
+VALUES = {
+    "authors": ("authors", _linked("authors", "author", "name")),
+    "tags": ("tags", _linked("tags", "tag", "name")),
+    "rating": ("ratings", _linked("ratings", "rating", "named.rating / 2.0")),
+    "series": ("series", _linked("series", "series", "name")),
+    "publisher": ("publishers", _linked("publishers", "publisher", "name")),
+    "languages": ("languages", _linked("languages", "lang_code", "named.lang_code", "', '")),
+    "page_estimate": ("books_pages_link", "SELECT pages FROM books_pages_link WHERE book = books.id AND pages > 0"),
+    "comments": ("comments", "SELECT text FROM comments WHERE book = books.id"),
+    "isbn": ("identifiers", "SELECT val FROM identifiers WHERE book = books.id AND type = 'isbn'"),
+    "identifiers": (
+        "identifiers",
+        "SELECT group_concat(type || ':' || val) FROM identifiers WHERE book = books.id AND type != 'isbn'",
+    ),
+    "formats": ("data", "SELECT group_concat(lower(format), ', ') FROM data WHERE book = books.id"),
+}
+# How a custom column's value is spelled, by its type.
+SPELLED = {
+    "bool": "CASE WHEN named.value THEN 'Yes' ELSE 'No' END",
+    "rating": "nullif(named.value, 0) / 2.0",
+    "datetime": "CASE WHEN named.value >= '0102' THEN substr(named.value, 1, 10) END",
+    "series": "named.value || coalesce(' #' || rtrim(rtrim(link.extra * 1.0, '0'), '.'), '')",
+}
+
+
+def open_file(path: Path, options: Options) -> BookFile:
+    # An upload has another name, so it never reaches the server's own files.
+    folder = path.parent.resolve() if path.name == FILE_NAME else None
+    with _opened(path) as database:
+        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        if not tables >= TABLES:
+            raise InvalidInput("The file is an SQLite database, but not Calibre's metadata.db.")
+        custom = _custom_columns(database, tables)
+        selects = {name: select for name, (table, select) in VALUES.items() if table in tables}
+        selects |= {f"#{number}": select for number, select in enumerate(custom.values())}
+        values = ", ".join(f'({select}) AS "{name}"' for name, select in selects.items())
+        query = f"SELECT books.*, {values} FROM books ORDER BY id"
+
+    def books() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
+        with _opened(path) as database:
+            found = database.execute(query)
+            names = [column[0] for column in found.description]
+            for number, row in enumerate(found, 1):
+                # Of two columns with one name, such as the unused books.isbn, the later counts.
+                stored = {name: "" if value is None else str(value) for name, value in zip(names, row, strict=True)}
+                yield number, _as_columns(defaultdict(str, stored), list(custom))
+
+    filling = {header: name for header in custom if (name := custom_field(header))}
+    profile = Profile(name="Calibre library", columns=COLUMNS | filling, also_kept=filling)
+    return keyed.open_books(profile, books, partial(_read, folder, list(filling)), options)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            yield database
+    except sqlite3.Error as error:
+        raise InvalidInput(f"The database cannot be read ({error}): close Calibre, and try again.") from error
+
+
+def _custom_columns(database: sqlite3.Connection, tables: set[str]) -> dict[str, str]:
+    """SQL for each custom column, by its heading. Those that Calibre works out from others hold nothing."""
+    selects: dict[str, str] = {}
+    query = "SELECT CAST(id AS INTEGER), label, name, datatype FROM custom_columns ORDER BY id"
+    for number, label, name, kind in database.execute(query) if "custom_columns" in tables else ():
+        table, value = f"custom_column_{number}", SPELLED.get(kind, "named.value")
+        name, label = headers.shown(str(name)), headers.shown(f"#{label}")
+        is_taken = name in selects or headers.column_key(name) in map(headers.column_key, (*COLUMNS, *KEPT))
+        header = label if not name or is_taken or headers.is_private(label) else name
+        if f"books_{table}_link" in tables:
+            selects[header] = _linked(table, "value", value, "', '")
+        elif table in tables:
+            selects[header] = f"SELECT {value} FROM {table} named WHERE book = books.id"
+    return selects
+
+
+def _as_columns(stored: dict[str, str], custom: list[str]) -> dict[str, Any]:
+    """Turns a row into what people see in Calibre."""
+    stored["title_sort"] = stored["sort"]
+    book = {name: as_text(stored[name]) for name in (*COLUMNS, *KEPT)}
+    return {
+        **book,
+        "authors": known_authors(book["authors"].replace("|", ",").splitlines()),  # Calibre stores commas as bars.
+        "author_sort": "".join(known_authors([book["author_sort"]])),
+        "tags": book["tags"].splitlines(),
+        "pubdate": known_date(book["pubdate"]),
+        "timestamp": known_date(book["timestamp"]),
+        "series_index": book["series"] and book["series_index"],  # It is 1 for a book in no series.
+        **{header: as_text(stored[f"#{number}"]) for number, header in enumerate(custom)},
+        "\0path": stored["path"],
+    }
+
+
+def _read(folder: Path | None, filling: list[str], columns: dict[str, Any]) -> Raw:
+    book = defaultdict(str, columns)
+    raw = Raw(
+        title=book["title"],
+        authors=book["authors"],
+        isbn=[book["isbn"]],
+        year=book["pubdate"],
+        rating=book["rating"],
+        series=book["series"],
+        series_number=book["series_index"],
+        publisher=book["publisher"],
+        language=languages.names(book["languages"]),
+        pages=book["page_estimate"],
+        description=book["comments"],
+        source_id=f"calibre:{book['uuid']}" if book["uuid"] else "",
+        tags=book["tags"],
+    )
+    if folder and book["\0path"]:
+        _find_cover(raw, folder, book["\0path"])
+    return with_custom_fields(raw, {header: book[header] for header in filling})
+
+
+def _find_cover(raw: Raw, folder: Path, book_folder: str) -> None:
+    cover = Path(os.path.realpath(folder / text.storable(book_folder) / "cover.jpg"))
+    if not cover.is_relative_to(folder):
+        raw.problems.append("The cover is outside the library's folder. It was left out.")
+    elif os.path.isfile(cover):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+        raw.picture = cover

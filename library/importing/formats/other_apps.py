@@ -1,0 +1,143 @@
+"""Other apps' exports. Each names only the columns that the mapping would not judge rightly by itself."""
+
+import re
+
+from library.importing.files import cells, people, values
+from library.importing.files.tables import TableFormat
+from library.text import languages
+
+_ROLE = re.compile(r"\([^()]*\)$")
+
+
+def _authors_first(credits: str) -> str:
+    """Turns "Robert Fagles (Translator), Homer" into "Homer; Robert Fagles"."""
+    credited = sorted(map(str.strip, cells.names(credits)), key=lambda credit: bool(_ROLE.search(credit)))
+    return cells.join((_ROLE.sub("", credit).strip() for credit in credited), ";")
+
+
+def _days_finished(readings: str) -> str:
+    """Takes the ends out of "start|end|time spent;start|end|time spent"."""
+    return "; ".join(re.findall(r"(?:^|;)[^|;]*\|([^|;]+)", readings))
+
+
+def _first_isbn(isbns: str) -> str:
+    return match[0] if (match := re.search(r"[\dX-]{10,}", isbns)) else isbns
+
+
+LIBIB = TableFormat(
+    name="Libib export",
+    recognised_by=[{"item_type", "title", "creators", "ean_isbn13"}],
+    source="libib",
+    columns={
+        "id": "source_id",
+        "item_type": "",
+        "group": "series",
+        "collection": "tags",
+        "length": "pages",
+        "rating": "rating",
+        "completed": "read",
+        # These repeat the first of the creators.
+        "first_name": "",
+        "last_name": "",
+    },
+    separators={"tags": ",", "collection": "\n"},
+    rating_scale=5,
+    skipped={"item_type": "(?!book$).+"},
+)
+BOOKBUDDY = TableFormat(
+    name="BookBuddy export",
+    recognised_by=[{"Title", "Author (Last, First)", "Google VolumeID"}],
+    columns={
+        "Author": "authors",
+        "Author (Last, First)": "",
+        "Original Year Published": "year",
+        "Year Published": "year",
+        "Volume": "series_number",
+        "Rating": "rating",
+        "Activities": "",  # a log of its owner's doings, in JSON
+    },
+    rating_scale=5,
+)
+HARDCOVER = TableFormat(
+    name="Hardcover export",
+    recognised_by=[{"Title", "Hardcover Book ID"}],
+    source="hardcover",
+    columns={
+        "Hardcover Book ID": "source_id",
+        "Language Code": "language",
+        "Moods": "tags",
+        "Lists": "tags",
+        "Rating": "rating",
+        "Privacy": "",
+        "Review Slate": "",  # the review again, as its editor stores it
+    },
+    separators={"Author": ";", "Lists": ","},
+    rating_scale=5,
+    rewrites={
+        "Author": _authors_first,
+        "Language Code": languages.names,
+        "Lists": lambda lists: re.sub(r" \(#\d+\)", "", lists),  # the book's place in each
+        "Status": lambda status: "did-not-finish" if status == "Stopped" else status,
+        "Review": cells.without_markup,
+    },
+)
+BOOKWYRM = TableFormat(
+    name="BookWyrm export",
+    recognised_by=[{"title", "author_text", "remote_id"}],
+    source="bookwyrm",
+    columns={
+        "remote_id": "source_id",
+        "author_text": "authors",
+        "finish_date": "read",
+        "rating": "rating",
+        "review_content": "review",
+        "shelf": "status",
+        "shelf_name": "tags",
+        "shelf_date": "added",
+    },
+    separators={"shelf_name": "\n"},
+    rating_scale=5,
+    rewrites={
+        "review_content": cells.without_markup,
+        # A shelf of one's own goes by its name, and one of the four statuses by its identifier.
+        "shelf": lambda shelf: shelf if values.meant_by(shelf) else "",
+        "shelf_name": lambda name: "" if values.meant_by(name) else name,
+    },
+)
+OPENREADS = TableFormat(
+    name="Openreads export",
+    recognised_by=[{"title", "olid", "my_review", "deleted"}],
+    columns={"deleted": "", "rating": "rating", "readings": "read"},
+    separators={"tags": "|"},
+    rating_scale=5,
+    rewrites={"readings": _days_finished, "status": lambda status: "" if status == "unknown" else status},
+    skipped={"deleted": "true"},
+)
+BABELIO = TableFormat(
+    name="Babelio export",
+    recognised_by=[{"Titre", "Date d`entrée dans Babelio"}],
+    columns={"Editeur": "publisher", "Date d`entrée dans Babelio": "added", "Statut": "status", "Note": "rating"},
+    rating_scale=5,
+    rewrites={"Auteur": people.turned_round},
+)
+ZOTERO = TableFormat(
+    name="Zotero export",
+    recognised_by=[{"Key", "Item Type", "Title", "Manual Tags"}],
+    source="zotero",
+    columns={
+        "Key": "source_id",
+        "Item Type": "",
+        "Abstract Note": "description",
+        "Num Pages": "pages",
+        "Series Number": "series_number",
+        "Manual Tags": "tags",
+        "Automatic Tags": "subjects",
+        "File Attachments": "",  # paths on its owner's computer
+        **dict.fromkeys(("Date", "Pages", "Volume", "Type"), "extra"),
+    },
+    separators=dict.fromkeys(("Author", "Manual Tags", "Automatic Tags"), ";"),
+    rewrites={"ISBN": _first_isbn, "Language": languages.names},
+    rewrite_others=cells.without_markup,
+    skipped={"Item Type": "(?!book$).+"},
+)
+FORMATS = [LIBIB, BOOKBUDDY, HARDCOVER, BOOKWYRM, OPENREADS, BABELIO, ZOTERO]

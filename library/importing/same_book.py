@@ -1,0 +1,358 @@
+"""Decides which records are books that the catalogue has, or that an earlier row gave."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from copy import copy, deepcopy
+from itertools import filterfalse
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from library import sql
+from library.importing.placements import Placements
+from library.models import Book, Entry, SourceId
+from library.models.books import name_key
+from library.operations.own_edits import OwnEdits
+from library.operations.signatures import TRAIT_FIELDS, Signature, Traits, agree, traits_of
+from library.search.records import first_source_ids
+from library.text.names import are_one_title
+from library.text.untitled import is_untitled
+
+# The books of a file's rows so far, with what those rows said. To save memory, that is None if the book says the same.
+Seen = dict[int, Traits | None]
+
+
+class Sieve:
+    """Follows a list that grows. A set of its books is an integer, with a bit for each place in the list."""
+
+    def __init__(self, books: list[Signature]) -> None:
+        self._books, self._noted = books, 0
+        self._with_trait: dict[str, int] = defaultdict(int)
+        self._with_value: dict[tuple[str, int], int] = defaultdict(int)
+
+    def sift(self, traits: Traits) -> Iterator[Signature]:
+        """The books that agree with these traits, and perhaps some that have gained a trait and no longer do."""
+        for place in range(self._noted, len(self._books)):
+            for name, value in self._books[place].traits.items():
+                self._with_trait[name] |= 1 << place
+                self._with_value[name, value] |= 1 << place
+        self._noted = len(self._books)
+        left = (1 << self._noted) - 1
+        for name, value in traits.items():
+            left &= ~self._with_trait[name] | self._with_value[name, value]
+        while left:
+            place = left.bit_length() - 1
+            left ^= 1 << place
+            yield self._books[place]
+
+
+def twin_prefix() -> str:
+    """The start of the source ids that we make up. It has the journal's first stamp, which a restore keeps."""
+    first_stamp = Entry.objects.filter(revision=1).values_list("stamp", flat=True).first() or ""
+    return f"{SourceId.OWN_EXPORT}:{first_stamp[:8]}-"
+
+
+class Matcher:
+    """Finds the books of one batch of records. Rows that disagree never get the same book, unless by its source id."""
+
+    def __init__(
+        self,
+        known: Iterable[Signature],
+        wanted: Iterable[Signature],
+        earlier: Seen,
+        edits: OwnEdits,
+        before: Placements,
+    ) -> None:
+        self.seen: Seen = {}  # in this batch
+        self._earlier, self._edits, self._before = earlier, edits, before
+        self._placed: dict[int, tuple[Signature, Signature]] = {}  # by fingerprint: the book and the record
+        self._by_id = {each.book: each for each in known}
+        self._by_source_id: dict[str, Signature] = {}
+        self._by_key: dict[str | int, list[Signature]] = defaultdict(list)  # by name key and by ISBN
+        self._sieves: dict[str | int, Sieve] = {}
+        # The books that a row may be though it disagrees with them, since no row has yet said what they say.
+        self._unclaimed: dict[str | int, list[Signature]] = defaultdict(list)
+        # The last to have an id gets it: a merged book's row is told from that of the book that stayed.
+        for each in sorted(self._by_id.values(), key=lambda book: (bool(book.merged_into), not book.is_deleted)):
+            self._by_source_id |= dict.fromkeys(each.source_ids, each)
+            self._index(each, {*each.shared_keys, *each.former_name_keys})
+        # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
+        self._promised: dict[int, Signature] = {}
+        unidentified = []
+        for record in filterfalse(self._is_stranger, wanted) if self._by_key else ():
+            if book := self._identified(record) or self._as_before(record):
+                self._promised.setdefault(book.book, record)
+            else:
+                unidentified.append(record)
+        for record in unidentified:
+            if book := self._closest(self._agreeing(record), record):
+                self._promised.setdefault(book.book, record)
+
+    def has_seen(self, book: Signature) -> bool:
+        return book.book in self.seen or book.book in self._earlier
+
+    def find(self, record: Signature) -> Signature | None:
+        """The book that fits best. That is the one that the row had before, and among equals the oldest."""
+        if self._is_stranger(record):
+            return None
+        identified = self._identified(record)
+        if identified and not identified.is_unwanted:
+            return identified
+        if book := self._as_before(record):
+            return book
+        agreeing = self._agreeing(record)
+        if identified:  # It was deleted, perhaps because the catalogue had it twice.
+            return self._closest((book for book in agreeing if not book.is_unwanted), record) or identified
+        unclaimed = (book for key in record.shared_keys for book in self._unclaimed.get(key, ()))
+        return self._closest(agreeing, record) or self._closest(unclaimed, record)
+
+    def has_namesake(self, record: Signature) -> bool:
+        """Whether there is a book that the record could be, but for the file's other rows and the person's copies."""
+        books = (book for key in record.shared_keys for book in self._by_key.get(key, ()))
+        return any(not book.is_deleted and book.may_be(record, as_another_copy=True) for book in books)
+
+    def is_certain(self, book: Signature, record: Signature) -> bool:
+        """Whether the record is this book whatever namesakes it has: by an id, as before, or by being all the same."""
+        return bool(record.source_ids) or book.is_same_as(record) or self._before.get(record.fingerprint) == book.book
+
+    def rivals(self, book: Signature, record: Signature) -> Iterator[Signature]:
+        """The other books that the record could be taken for."""
+        for key in record.shared_keys:
+            yield from (other for other in self._by_key.get(key, ()) if other is not book and other.may_be(record))
+
+    def contested(self) -> Placements:
+        """The books of the rows so far that the next import could take for others."""
+        return {
+            row: book.book
+            for row, (book, record) in self._placed.items()
+            if (row in self._before or not book.is_same_as(record)) and any(self.rivals(book, record))
+        }
+
+    def add(self, book: Signature) -> None:
+        """Notes a record that has become a new book."""
+        self.seen[book.book] = None
+        self._by_source_id |= dict.fromkeys(book.source_ids, book)
+        self._index(book, book.shared_keys)
+
+    def learn(self, book: Signature, record: Signature) -> list[str]:
+        """Adds what a matching record knows. Returns the source ids that are new."""
+        said = record.traits | self._said_of(book)
+        if book.is_deleted:
+            self.seen[book.book] = said
+            return self._learn_source_ids(book, record) if book.merged_into else []
+        if book.book not in self._by_id and book.fingerprint not in self._placed:
+            self._place(book, copy(book))  # A new book stands for its own row, until it is filled.
+        self._place(book, record)
+        if self._is_known_by_title_alone(book, record):
+            said["authors"] = 0  # Were a later row to give it authors, the next import would not find it by that title.
+        self._fill(book, record)
+        self.seen[book.book] = None if said == book.traits else said
+        if record.isbn and not book.isbn:
+            book.isbn = record.isbn
+            self._index(book, [record.isbn])
+        return self._learn_source_ids(book, record)
+
+    def _is_stranger(self, record: Signature) -> bool:
+        """Whether no book has the record's name, ISBN or source id, which is so for most rows of a first import."""
+        return self._by_key.keys().isdisjoint(record.shared_keys) and self._by_source_id.keys().isdisjoint(
+            record.source_ids
+        )
+
+    def _learn_source_ids(self, book: Signature, record: Signature) -> list[str]:
+        owners = ((source_id, self._by_source_id.get(source_id)) for source_id in record.source_ids)
+        new_ids = [source_id for source_id, owner in owners if not owner or owner.is_unwanted]
+        book.source_ids += new_ids
+        self._by_source_id |= dict.fromkeys(new_ids, book)
+        return new_ids
+
+    def _place(self, book: Signature, record: Signature) -> None:
+        if not record.source_ids:
+            self._placed[record.fingerprint] = book, record
+
+    def _as_before(self, record: Signature) -> Signature | None:
+        """The book that an equal row went to, in this batch or an earlier import, if it is still free."""
+        if record.source_ids or not (self._placed or self._before):
+            return None
+        if placed := self._placed.get(record.fingerprint):
+            return placed[0]
+        book = self._by_id.get(self._before.get(record.fingerprint, 0))
+        return self._closest([book], record) if book else None
+
+    def _is_known_by_title_alone(self, book: Signature, record: Signature) -> bool:
+        """Whether the book has an ISBN or gets one now, and some row has only its title to find it by."""
+        if record.source_ids or "authors" in book.traits or bool(book.isbn) == bool(record.isbn):
+            return False
+        return not record.isbn or self.has_seen(book)
+
+    def _fill(self, book: Signature, record: Signature) -> None:
+        """Gives the book the traits that it lacks, as the import fills its empty fields."""
+        edited = self._edits.fields.get(book.book)
+        given = record.traits
+        if edited:
+            given = {name: value for name, value in given.items() if name.partition(":")[0] not in edited}
+        if is_untitled(book.title):
+            book.title = record.title
+        if "authors" in given.keys() - book.traits.keys() and book.title:
+            book.name_key = name_key(book.title, record.authors)
+            self._index(book, [book.name_key])
+        book.traits = given | book.traits
+
+    def _index(self, book: Signature, keys: Iterable[str | int]) -> None:
+        is_claimed = self._said_of(book) is book.traits
+        for key in keys:
+            self._by_key[key].append(book)
+            if not is_claimed:
+                self._unclaimed[key].append(book)
+
+    def _agreeing(self, record: Signature) -> Iterator[Signature]:
+        """The books with the record's name or ISBN that differ from it in nothing."""
+        for key in record.shared_keys:
+            books = self._by_key.get(key, [])
+            sifted = self._sieves.setdefault(key, Sieve(books)).sift(record.traits) if len(books) > 1 else books
+            yield from (book for book in sifted if agree(book.traits, record.traits))
+
+    def _closest(self, books: Iterable[Signature], record: Signature) -> Signature | None:
+        """The one that is most like the record, of those that are free for it."""
+
+        def distance(book: Signature) -> tuple[int, ...]:
+            is_renamed = record.name_key in book.former_name_keys
+            return (
+                book.traits.get("title") != record.traits.get("title") and not is_renamed,
+                book.is_unwanted,
+                not book.is_same_as(record),
+                bool(record.isbn) and book.isbn != record.isbn,
+                sum(book.traits.get(name, value) != value for name, value in record.traits.items()),
+                # The book that stayed in a merge may have become just like the other's row, and unlike its own.
+                book.is_deleted != book.is_same_as(record),
+                book.book,
+            )
+
+        free = (book for book in books if self._is_free(book, record) and self._has_title_of(book, record))
+        return min(free, key=distance, default=None)
+
+    def _has_title_of(self, book: Signature, record: Signature) -> bool:
+        """Whether the book has or had the record's title, more or less. An ISBN alone may be a whole box set's."""
+        if "title" not in book.traits or "title" not in record.traits:
+            return True  # One is untitled, and the ISBN is all there is to go by.
+        if book.traits["title"] == record.traits["title"] or record.name_key in book.former_name_keys:
+            return True
+        titles = (book.title, *self._edits.former_titles.get(book.book, ()))
+        return any(are_one_title(title, record.title) for title in titles)
+
+    def _identified(self, record: Signature) -> Signature | None:
+        books = filter(None, map(self._by_source_id.get, record.source_ids))
+        return min(books, key=lambda book: book.is_unwanted, default=None)
+
+    def _said_of(self, book: Signature) -> Traits:
+        """What the file's rows so far have said of the book."""
+        return self.seen.get(book.book, self._earlier.get(book.book, {})) or (
+            book.traits if self.has_seen(book) else {}
+        )
+
+    def _is_free(self, book: Signature, record: Signature) -> bool:
+        """Whether the book may be the record, and is neither another row's nor the importer's other copy."""
+        if record.name_key not in (book.name_key, *book.former_name_keys) and not book.isbn == record.isbn != "":
+            return False  # It has gained authors since it was indexed.
+        rival = self._promised.get(book.book, record)
+        if not agree(self._said_of(book), record.traits) or not agree(rival.traits, record.traits):
+            return False
+        if not book.may_be(record, as_another_copy=True):
+            return False
+        if book.may_be(record):
+            return True
+        return rival is record and not self.has_seen(book) and book.book not in self._edits.imported_books
+
+
+def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
+    """The books that these records could be, also by a name or an ISBN that was edited here, or deleted ones."""
+    names = sql.any_of(source_id for signature in wanted for source_id in signature.source_ids)
+    by_source_id = dict(SourceId.objects.filter(name__in=names).values_list("name", "book_id"))
+    own_twins = _own_twins(wanted)
+    by_source_id |= own_twins
+    unknown = [signature for signature in wanted if by_source_id.keys().isdisjoint(signature.source_ids)]
+    formerly: dict[int, tuple[int, ...]] = defaultdict(tuple)
+    for key in edits.former_names.keys() & {signature.name_key for signature in unknown}:
+        formerly[edits.former_names[key]] += (key,)
+    former_isbns = {edits.former_isbns[i.isbn]: i.isbn for i in unknown if i.isbn in edits.former_isbns}
+
+    namesakes = Book.objects.filter(name_key__in=sql.any_of(signature.name_key for signature in unknown))
+    # Thousands of "Poems" are each a different book: leave out those that `may_be` would turn down.
+    if all(signature.isbn for signature in unknown):
+        namesakes = namesakes.exclude(isbn__gt="")  # As isbn="", SQLite would walk every book that has none.
+    for source in (
+        set.intersection(*(signature.sources for signature in unknown)) - SourceId.PER_COPY if unknown else ()
+    ):
+        same_source = SourceId.objects.filter(book=OuterRef("pk"), name__startswith=f"{source}:")
+        namesakes = namesakes.exclude(Exists(same_source))
+    same_isbn = Book.objects.filter(isbn__in=sql.any_of(signature.isbn for signature in unknown if signature.isbn))
+    same_id = Book.objects.filter(id__in=sql.any_of([*by_source_id.values(), *formerly, *former_isbns]))
+
+    found = _stored(namesakes, same_isbn, same_id) if unknown else _stored_without_traits(same_id)
+    deleted = {*edits.deleted.known_by(unknown), *own_twins.values(), *formerly, *former_isbns}
+    if edits.merged_into:
+        deleted |= edits.deleted.known_by(wanted) & edits.merged_into.keys()
+    found |= {
+        book: deepcopy(edits.deleted.books[book]) for book in (deleted - found.keys()) & edits.deleted.books.keys()
+    }
+    kept = {book: edits.merged_into[book] for book in found.keys() & edits.merged_into.keys()}
+    living = set(Book.objects.filter(id__in=sql.any_of(kept.values())).values_list("id", flat=True)) if kept else set()
+    for book, signature in found.items():
+        signature.merged_into = kept[book] if kept.get(book) in living else 0
+        signature.isbn, signature.former_name_keys = former_isbns.get(book, signature.isbn), formerly.get(book, ())
+    for book, name in SourceId.objects.filter(book_id__in=sql.any_of(found)).values_list("book_id", "name"):
+        found[book].source_ids.append(name)
+    for name, book in own_twins.items():
+        if book in found:
+            found[book].source_ids.append(name)
+    return list(found.values())
+
+
+def _stored(*queries: QuerySet[Book]) -> dict[int, Signature]:
+    return {
+        row["id"]: Signature(row["isbn"], row["name_key"], [], row["id"], traits_of(row), row["title"])
+        for books in queries
+        for row in books.values("id", "isbn", "name_key", *TRAIT_FIELDS)
+    }
+
+
+def _stored_without_traits(books: QuerySet[Book]) -> dict[int, Signature]:
+    """Saves time where every record has its book's source id, so that nothing will be compared."""
+    return {book: Signature(isbn, key, book=book) for book, isbn, key in books.values_list("id", "isbn", "name_key")}
+
+
+def _own_twins(wanted: list[Signature]) -> dict[str, int]:
+    """The ids that an export of this very catalogue made up, which name their books."""
+    names = [name for signature in wanted if SourceId.OWN_EXPORT in signature.sources for name in signature.source_ids]
+    books = {name: int(number[0]) for name in names if (number := re.search("[0-9]{1,15}$", name))}
+    prefix = twin_prefix() if books else ""
+    return {name: book for name, book in books.items() if name == f"{prefix}{book}"}
+
+
+def twin_ids(books: list[int]) -> dict[int, str]:
+    """Makes up a source id for each of these books that an import would take for an older one."""
+    older = Book.objects.filter(id__lt=OuterRef("id"))
+    same_name, same_isbn = older.filter(name_key=OuterRef("name_key")), older.filter(isbn=OuterRef("isbn"))
+    suspects = _signatures(Q(id__in=sql.any_of(books)) & (Exists(same_name) | ~Q(isbn="") & Exists(same_isbn)))
+    names, isbns = (
+        sql.any_of(each.name_key for each in suspects),
+        sql.any_of(each.isbn for each in suspects if each.isbn),
+    )
+    # Of namesakes that would be judged alike, the oldest speaks for all.
+    oldest: dict[object, dict[tuple[object, ...], Signature]] = defaultdict(dict)
+    for other in _signatures(Q(name_key__in=names) | Q(isbn__in=isbns)) if suspects else ():
+        for key in filter(None, (other.name_key, other.isbn)):
+            oldest[key].setdefault((other.isbn, *other.sources), other)
+    prefix = twin_prefix()
+    return {
+        book.book: f"{prefix}{book.book}"
+        for book in suspects
+        if any(
+            o.book < book.book and o.may_be(book) for key in (book.name_key, book.isbn) for o in oldest[key].values()
+        )
+    }
+
+
+def _signatures(which: Q) -> list[Signature]:
+    rows = list(Book.objects.filter(which).order_by("id").values_list("id", "isbn", "name_key"))
+    source_ids = first_source_ids([book for book, _, _ in rows])
+    return [Signature(isbn, key, [source_ids[book]] if book in source_ids else [], book) for book, isbn, key in rows]

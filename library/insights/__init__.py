@@ -1,0 +1,1 @@
+"""Charts about the library and your own reading. Start at `views`."""

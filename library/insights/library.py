@@ -1,0 +1,116 @@
+"""The figures behind the insights page."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import Count, Max
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from library.index.snapshot import Snapshot
+from library.models import Change
+from library.query.tree import Added, Query
+from library.search import columns
+from library.search.facets import top_tags
+from library.search.matching import matching
+from library.text.tags import TagCount, identity
+
+TOP_TAGS = 12
+HEAT_MAP_TAGS = 8
+PERIODS = 12
+STRAY_SHARE = 0.01  # of the books, that may be older than a chart of months
+DAYS_OF_EDITS = 14
+DAYS_OF_ACCOUNTS = 90
+MOST_ACCOUNTS = 12
+
+
+@dataclass(frozen=True)
+class BookInsights:
+    books: int
+    untagged: int
+    top_tags: list[TagCount]
+    together: list[list[int]]  # books that have both of two top tags
+    added: list[tuple[Added, int]]
+
+
+class Activity(NamedTuple):
+    username: str
+    edits: int
+    recent: list[Change]
+
+
+def book_insights(snapshot: Snapshot, query: Query) -> BookInsights:
+    books = matching(snapshot, query)
+    top = top_tags(snapshot, books, TOP_TAGS)
+    sets = [books & snapshot.books_including_nested([identity(tag)]) for tag, _ in top[:HEAT_MAP_TAGS]]
+    days = columns.numbers(snapshot, "added")[books.ids]
+    return BookInsights(
+        books=len(books),
+        untagged=len(books & snapshot.untagged_books()),
+        top_tags=top,
+        together=[[len(one & other) for other in sets] for one in sets],
+        added=_by_period(days[~np.isnan(days)].astype(np.int64) // 100),
+    )
+
+
+def edits_by_day() -> list[tuple[date, int]]:
+    today = timezone.localdate()
+    recent = Change.objects.filter(at__gte=timezone.now() - timedelta(DAYS_OF_EDITS))
+    counts = dict(recent.annotate(day=TruncDate("at")).values_list("day").annotate(Count("id")))
+    return [(day, counts.get(day, 0)) for day in (today - timedelta(back) for back in reversed(range(DAYS_OF_EDITS)))]
+
+
+def edits_by_account() -> list[Activity]:
+    recent = Change.objects.filter(at__gte=timezone.now() - timedelta(DAYS_OF_ACCOUNTS))
+    busiest = recent.values_list("username").annotate(edits=Count("id"), last=Max("id")).order_by("-edits", "-last")
+    return [
+        Activity(username, edits, list(Change.objects.filter(username=username).order_by("-id")[:3]))
+        for username, edits, _ in busiest[:MOST_ACCOUNTS]
+    ]
+
+
+def _by_period(months: np.ndarray) -> list[tuple[Added, int]]:
+    """Counts books by when they were added, given each one's month as YYYYMM."""
+    periods = _last_months(months) or last_years(months // 100, "added")
+    days = np.sort(months) * 100 + 1
+    return [(period, int(np.ptp(np.searchsorted(days, period.bounds, "right")))) for period in periods]
+
+
+def _last_months(months: np.ndarray) -> list[Added]:
+    """A period for each of the last twelve months in use, if all books but a few strays fit in them."""
+    today, numbers = timezone.localdate(), months // 100 * 12 + months % 100 - 1
+    is_past = numbers < today.year * 12 + today.month
+    past, future = numbers[is_past], numbers[~is_past]
+    if not len(past) or (first := int(past.max()) - PERIODS + 1) < 2 * PERIODS:
+        return []
+    strays = int((past < first).sum())
+    if strays > max(1, STRAY_SHARE * len(past)) or 2 * strays >= len(past):
+        return []
+    return [
+        *([Added("", _month(first - 1))] if strays else []),
+        *(Added(_month(number), _month(number)) for number in range(first, first + PERIODS)),
+        *([Added(_month(int(future.min())), "")] if len(future) else []),
+    ]
+
+
+def _month(number: int) -> str:
+    return f"{number // 12:04}-{number % 12 + 1:02}"
+
+
+def last_years(years: np.ndarray, field: str) -> list[Added]:
+    """Periods that cover these years, one for each. If there are too many for a chart, the oldest share the first.
+
+    Years to come share the last, or a mistyped 2991 would squeeze out all the real ones.
+    """
+    is_past = years <= timezone.localdate().year
+    past, future = years[is_past], years[~is_past]
+    later = [Added(f"{int(future.min()):04}", "", field)] if len(future) else []
+    if not len(past):
+        return later
+    first, last = int(past.min()), int(past.max())
+    oldest = max(first, last - PERIODS + 1)
+    return [
+        Added("" if year == oldest > first else f"{year:04}", f"{year:04}", field) for year in range(oldest, last + 1)
+    ] + later

@@ -1,1 +1,0 @@
-"""Rules at work: every write gives its books the tags of the rules that they match, before it is saved."""

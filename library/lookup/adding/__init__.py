@@ -1,0 +1,1 @@
+"""Adding books by ISBN, barcode or title. Start at `views`."""

@@ -1,0 +1,132 @@
+"""Fills books' empty fields with what Open Library said, and remembers which books were asked about."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.conf import settings
+
+from library import sql, text
+from library.errors import InvalidInput
+from library.journal.draft import Draft
+from library.journal.history import Undos
+from library.journal.writing import write
+from library.lookup.open_library.matching import Answer, OtherBook, Question
+from library.models import Account, Book, Change, LookUp
+from library.operations.own_edits import OwnEdits
+from library.text.untitled import is_untitled
+
+MISSES_LISTED = 50
+Answers = dict[Question, Answer]  # for each book that Open Library knows
+
+
+@dataclass
+class Tally:
+    """What a look-up has come to so far."""
+
+    change: int | None = None
+    filled: int = 0
+    complete: int = 0  # found, with nothing to add
+    missed: int = 0
+    skipped: int = 0  # since asking about them made Open Library fail
+    mismatched: int = 0  # since their ISBNs are other books'
+    skipped_books: list[int] = field(default_factory=list)
+    first_mismatched: list[tuple[int, str]] = field(default_factory=list)  # each with what its ISBN is
+    first_missed: list[int] = field(default_factory=list)
+    waiting: str = ""  # why, if it is
+
+    def __str__(self) -> str:
+        others = {
+            "with nothing to add": self.complete,
+            "not found": self.missed,
+            "with another book's ISBN": self.mismatched,
+            "skipped": self.skipped,
+        }
+        return ", ".join(
+            [f"{self.filled:,} filled in", *(f"{count:,} {how}" for how, count in others.items() if count)]
+        )
+
+
+def was_ever_undone(tally: Tally) -> bool:
+    """Whether the look-up's change can no longer be added to, even if it was redone."""
+    return bool(tally.change) and Change.objects.filter(undoes=tally.change).exists()
+
+
+def _described(other: OtherBook) -> str:
+    return " by ".join(filter(None, (text.quoted(other.title), text.shortened(text.author_names(other.authors)))))
+
+
+def questions_about(books: Iterable[int]) -> dict[int, Question]:
+    rows = Book.objects.filter(id__in=sql.any_of(books)).order_by("id").values_list("id", *Question._fields)
+    return {book: Question(isbn, title, tuple(authors)) for book, isbn, title, authors in rows}
+
+
+def remembered(books: Iterable[int]) -> dict[int, bool]:
+    """Whether each book was found, for those looked up as they are now, by a look-up that has not been undone."""
+    undone = Undos().undone()
+    rows = LookUp.objects.filter(book__in=sql.any_of(books)).values_list("book", "question", "is_found", "change")
+    standing = {book: (asked, found) for book, asked, found, by in rows if by not in undone}
+    return {
+        book: standing[book][1] for book, now in questions_about(standing).items() if now.digest == standing[book][0]
+    }
+
+
+def fill(account: Account | None, asked: dict[int, Question], answers: Answers, tally: Tally, edits: OwnEdits) -> None:
+    """Adds the answers to the tally's change, and counts them. Call it under the write lock."""
+    if was_ever_undone(tally):
+        raise InvalidInput("The look-up was undone while it ran, so it stopped.")
+    # A book that was deleted or renamed meanwhile is left out.
+    asked = {book: question for book, question in questions_about(asked).items() if question == asked[book]}
+    found = {book: values for book in asked if isinstance(values := answers.get(asked[book]), dict)}
+    mismatched = [
+        (book, _described(other)) for book in asked if isinstance(other := answers.get(asked[book]), OtherBook)
+    ]
+
+    def plan(draft: Draft) -> set[int]:
+        edits.catch_up(draft.snapshot)
+        books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(found))}
+        for book in books.values():
+            draft.edit(book, _additions(book, found[book.id], edits.fields.get(book.id, set())))
+        count = tally.filled + len(draft.edited)
+        is_first_and_only = count == 1 and draft.edited
+        what = text.quoted(books[min(draft.edited)].title) if is_first_and_only else text.counted(count, "book")
+        draft.summary = f"Filled in {what} from Open Library"
+        return set(draft.edited)
+
+    outcome = write(
+        account, plan, kind=Change.Kind.LOOK_UP, continuing=Change.objects.filter(pk=tally.change or 0).first()
+    )
+    filled, missed = outcome.result, [book for book in asked if asked[book] not in answers]
+    tally.change = outcome.change.pk if outcome.change else None
+    tally.filled += len(filled)
+    tally.complete += len(found) - len(filled)
+    tally.missed += len(missed)
+    tally.first_missed = [*tally.first_missed, *missed][:MISSES_LISTED]
+    tally.mismatched += len(mismatched)
+    tally.first_mismatched = [*tally.first_mismatched, *mismatched][:MISSES_LISTED]
+    remember(list(asked), list(found), dict.fromkeys(filled, tally.change))
+
+
+def _additions(book: Book, values: dict[str, Any], edited_by_hand: set[str]) -> dict[str, Any]:
+    """The values whose fields are empty, and were not emptied on purpose."""
+    new = {name: value for name, value in values.items() if getattr(book, name) in ("", None, [])}
+    new = {name: value for name, value in new.items() if name not in edited_by_hand}
+    if is_untitled(book.title) and "title" in values:
+        new["title"] = values["title"]
+    if text.words(new.get("series", book.series)) != text.words(values.get("series", "")):
+        new.pop("series_number", None)  # It counts in another series.
+    if not settings.COVERS_URL:
+        new.pop("cover", None)
+    return new
+
+
+def remember(books: list[int], found: list[int], changes: dict[int, int | None]) -> None:
+    """Notes the books as they are now, since a look-up may have given them their titles and authors."""
+    earlier = LookUp.objects.filter(book__in=sql.any_of(books))
+    standing = earlier.exclude(change__in=sql.any_of(Undos().undone()))
+    changes = dict(standing.values_list("book", "change")) | changes
+    earlier.delete()
+    LookUp.objects.bulk_create(
+        LookUp(book, question.digest, book in found, changes.get(book))
+        for book, question in questions_about(books).items()
+    )

@@ -1,0 +1,98 @@
+"""What a book or a record can be recognised by, and what tells two of them apart."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+from zlib import crc32
+
+from library.models import SourceId
+from library.models.books import comparable, name_key
+from library.text.untitled import is_untitled
+
+# Checksums of the values that two rows of one book cannot differ in. Those that are empty are left out.
+Traits = dict[str, int]
+_TEXTS = ("title", "notes", "description", "series", "publisher", "language")
+_NUMBERS = ("year", "pages", "series_number")
+TRAIT_FIELDS = (*_TEXTS, *_NUMBERS, "authors", "extra")
+
+
+@dataclass
+class Signature:
+    """A stored book, or a file's record, as matching sees it. A record has no `book` until it becomes a new one."""
+
+    isbn: str
+    name_key: int
+    source_ids: list[str] = field(default_factory=list)
+    book: int = 0
+    traits: Traits = field(default_factory=dict)
+    title: str = ""
+    former_name_keys: tuple[int, ...] = ()
+    is_deleted: bool = False
+    authors: Sequence[str] = ()  # only a record's are needed
+    merged_into: int = 0  # the living book that gets this deleted one's rows
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], source_ids: list[str], book: int = 0) -> "Signature":
+        title, authors = values["title"], values["authors"]
+        key = name_key(title, authors)
+        return cls(values["isbn"], key, source_ids, book, traits_of(values), title, authors=authors)
+
+    @property
+    def is_unwanted(self) -> bool:
+        """Whether the book was deleted outright, and not by a merge."""
+        return self.is_deleted and not self.merged_into
+
+    @property
+    def sources(self) -> set[str]:
+        return {source_id.partition(":")[0] if ":" in source_id else "" for source_id in self.source_ids}
+
+    @property
+    def keys(self) -> list[str | int]:
+        return [*self.shared_keys, *self.source_ids]
+
+    @property
+    def shared_keys(self) -> list[str | int]:
+        """The keys that several books can have."""
+        return [self.name_key, self.isbn] if self.isbn else [self.name_key]
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """A number that is equal for rows which say the same of their book, whatever their tags and readings."""
+        return int.from_bytes(blake2b(str((self.isbn, sorted(self.traits.items()))).encode(), digest_size=8).digest())
+
+    def is_same_as(self, record: "Signature") -> bool:
+        return self.isbn == record.isbn and self.traits == record.traits
+
+    def may_be(self, record: "Signature", *, as_another_copy: bool = False) -> bool:
+        """Whether this book may be a record that has its ISBN or its name, but not its source id."""
+        if self.isbn and record.isbn and self.isbn != record.isbn:
+            return False
+        mine, theirs = self.sources, record.sources
+        shared = mine & theirs - SourceId.PER_COPY if as_another_copy else mine & theirs
+        return not (shared or SourceId.DEMO in mine | theirs or SourceId.OWN_EXPORT in theirs)
+
+
+def agree(one: Traits, other: Traits) -> bool:
+    """Whether the two are equal in all that both have."""
+    return one == other or one | other == other | one
+
+
+def checksum(written: str) -> int:
+    return crc32(written.encode(errors="replace"))
+
+
+def traits_of(values: Mapping[str, Any]) -> Traits:
+    traits = {name: checksum(comparable(written)) for name in _TEXTS if (written := values.get(name))}
+    if is_untitled(values["title"]):
+        del traits["title"]
+    for name in _NUMBERS:
+        if (number := values.get(name)) is not None:
+            traits[name] = round(number * 1000)  # A number in a series can be 1.5.
+    if authors := values["authors"]:
+        traits["authors"] = checksum("\n".join(sorted(map(comparable, authors))))
+    # These may hold an accession number, a room, or an author whose column was not recognised.
+    for header, cell in values.get("extra", {}).items():
+        traits[f"extra:{header}"] = checksum(comparable(cell))
+    return traits

@@ -1,0 +1,1 @@
+"""Proposing the tags that books are missing, and similar books. Start at `ranking`."""

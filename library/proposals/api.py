@@ -1,0 +1,65 @@
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import Query, Router, Schema
+from pydantic import Field
+
+from library.journal.reading import read
+from library.proposals.operations import MOST_REJECTED_AT_ONCE, answer_proposals
+from library.proposals.reviewing import screen_for
+from library.web.api import (
+    EDITING,
+    LARGEST_PAGE,
+    MOST_IDS,
+    READING,
+    Body,
+    Book,
+    Changed,
+    Id,
+    TagName,
+    answers,
+    caller,
+    changed,
+    shown_books,
+)
+
+router = Router(tags=["proposals"], auth=READING)
+
+
+class Wanted(Schema):
+    tag: TagName
+    limit: int = Field(50, ge=0, le=LARGEST_PAGE)
+
+
+class Proposal(Schema):
+    book: Book
+    likely: bool
+    reason: str
+
+
+class Proposals(Schema):
+    items: list[Proposal]
+
+
+class Answers(Body):
+    tag: TagName
+    accept: Annotated[list[Id], Field(max_length=MOST_IDS, fail_fast=True)] = []
+    reject: Annotated[list[Id], Field(max_length=MOST_REJECTED_AT_ONCE, fail_fast=True)] = []
+
+
+@router.get("/proposals", response=answers(Proposals))
+def list_proposals(request: HttpRequest, wanted: Query[Wanted]) -> Any:
+    """Lists the books that a tag may be missing from, best first. The tag need not exist yet."""
+    found = read(lambda snapshot: screen_for(snapshot, wanted.tag, limit=wanted.limit)).candidates
+    books = {
+        book["id"]: book
+        for book in read(lambda snapshot: shown_books(request, snapshot, [each.book for each in found]))
+    }
+    items = [{"book": books[book], "likely": likely, "reason": why} for book, likely, why in found if book in books]
+    return {"items": items}
+
+
+@router.post("/proposals", response=answers(Changed), auth=EDITING)
+def answer(request: HttpRequest, body: Answers) -> Any:
+    """Tags the accepted books and remembers the rejected ones, as one change."""
+    return changed(answer_proposals(caller(request), body.tag, body.accept, body.reject))

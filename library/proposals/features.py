@@ -1,0 +1,28 @@
+"""A book's clues: its author, series, publisher, subjects and words, each spelled so that equal ones compare equal."""
+
+from functools import lru_cache
+
+from library import text
+from library.text import phrases
+from library.text.names import is_nobody
+
+# How much it says of two books that they share all their clues of a kind.
+STRENGTHS = {"author": 2.0, "series": 1.0, "publisher": 0.7, "subjects": 4.0, "words": 6.0, "tags": 4.0, "meaning": 5.0}
+MOST_DESCRIPTION_WORDS = 200
+
+
+@lru_cache(maxsize=65_536)
+def phrase(heading: str) -> str:
+    """Reduces a subject or a tag to its words: "Fiction / Science-Fiction" becomes "fiction science fiction"."""
+    return " ".join(text.words(heading)) or heading
+
+
+def author_clues(authors: list[str]) -> list[str]:
+    """The first author alone, since the others are often translators. The order of a name's parts does not count."""
+    words = sorted(phrase(authors[0]).split()) if authors else []
+    return [] if is_nobody(words) else [" ".join(words)]
+
+
+def word_clues(stored_words: str) -> list[str]:
+    words = phrases.as_written(stored_words)
+    return words.split(" ", MOST_DESCRIPTION_WORDS)[:MOST_DESCRIPTION_WORDS] if words else []

@@ -1,0 +1,55 @@
+"""The first guess at each book's chance of having a tag, from the tag's name alone, as log odds."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial, reduce
+
+import numpy as np
+
+from library.proposals import headings, odds
+from library.proposals.directions import compass, direction
+from library.proposals.feature_tables import ClueTable, Evidence, FieldClues, Scores
+from library.proposals.features import phrase
+from library.proposals.model.embeddings import Meanings
+from library.proposals.topics import Topic
+
+
+def first_guesses(evidence: Evidence, topics: Sequence[Topic]) -> list[Scores]:
+    """Guesses for several topics at once, since one pass over the books' vectors serves them all."""
+    backdrop = _backdrop(evidence.fields, evidence.meanings)
+    model = evidence.meanings and evidence.meanings.model
+    closeness = evidence.along(np.array([direction(model, topic) if model else [] for topic in topics]))
+    return [_guess(evidence, backdrop, topic, close) for topic, close in zip(topics, closeness, strict=True)]
+
+
+def _guess(evidence: Evidence, backdrop: odds.Backdrop, topic: Topic, closeness: Scores) -> Scores:
+    fields = evidence.fields
+    words = odds.from_words(topic, partial(_phrases_in, fields.title), partial(_phrases_in, fields.words))
+    pointing = fields.subjects.totals(headings.pointing_to(topic, fields.subjects))
+    subjects = odds.from_subjects(pointing, fields.subjects.clues_per_book, evidence.authors_mean)
+    return odds.log_odds(topic, backdrop, closeness, words, subjects + _from_tags(evidence.tags, topic))
+
+
+def _phrases_in(table: ClueTable, phrases: Sequence[str]) -> Scores:
+    """How many of the phrases each book has all the words of."""
+    found = np.zeros(table.matrix.shape[0], np.float32)
+    for words in phrases:
+        each = sorted(map(table.books_with, words.split()), key=len)
+        found[reduce(lambda few, many: few[np.isin(few, many, kind="table")], each)] += 1
+    return found
+
+
+def _from_tags(tags: ClueTable, topic: Topic) -> Scores:
+    weights, itself = headings.pointing_to(topic, tags), tags.numbers.get(phrase(topic.identity))
+    return odds.from_tags(tags.totals({number: each**2 for number, each in weights.items() if number != itself}))
+
+
+@lru_cache(maxsize=1)
+def _backdrop(fields: FieldClues, meanings: Meanings | None) -> odds.Backdrop:
+    evidence, subjects = Evidence(fields, ClueTable(), meanings), fields.subjects
+    rival = story_meaning = np.zeros(len(fields.exists), np.float32)
+    if meanings:
+        known = compass(meanings.model)
+        rival = meanings.furthest_along(known.starters)[: len(fields.exists)]
+        [story_meaning] = evidence.along(known.stories[None])
+    stories = subjects.totals(headings.of_stories(subjects))
+    return odds.backdrop_of(evidence.is_read, rival, story_meaning, stories, subjects.clues_per_book)

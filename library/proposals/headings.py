@@ -1,0 +1,61 @@
+"""How surely a subject, or another tag, points to a topic."""
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from library.proposals.topics import Topic, starters
+
+if TYPE_CHECKING:  # It imports scipy, which a book's page does without.
+    from library.proposals.feature_tables import Clues, ClueTable
+
+MOST_TOPICS_REMEMBERED = 160
+SIGN = 0.4
+_STORY = re.compile(r"(?<!non )\b(?:fiction|novels?|stories)\b(?!.* criticism)")
+# Besides the starters' names, phrases in which a name means something else.
+_IDIOMS = ("history and criticism", "christian science", "language arts", "art of")
+
+
+def pointing_to(topic: Topic, table: "ClueTable") -> dict[int, float]:
+    """The weight of each of the table's headings that points to the topic."""
+    return _finder(table.clues)(topic)
+
+
+@lru_cache(maxsize=2)  # the subjects and the tags
+def _finder(clues: "Clues") -> Callable[[Topic], dict[int, float]]:
+    @lru_cache(maxsize=MOST_TOPICS_REMEMBERED)
+    def find(topic: Topic) -> dict[int, float]:
+        numbers = {number for phrase in (*topic.names, *topic.signs) for number in clues.containing(phrase)}
+        return {number: found for number in sorted(numbers) if (found := weight(topic, clues.names[number]))}
+
+    return find
+
+
+def of_stories(table: "ClueTable") -> dict[int, float]:
+    """The headings that say that a book is fiction."""
+    return pointing_to(starters()["fiction"], table)
+
+
+def weight(topic: Topic, heading: str) -> float:
+    """1 for a heading that names the topic, less for a sign of it, and 0 for "Science fiction" under science."""
+    if topic.told == "fact" and _STORY.search(heading):
+        return 0
+    padded = f" {heading} "
+    for longer in _other_meanings(topic):
+        padded = padded.replace(f" {longer} ", " | ")
+    if any(f" {name} " in padded for name in topic.names):
+        return 1
+    return SIGN if any(f" {sign} " in padded for sign in topic.signs) else 0
+
+
+@lru_cache(maxsize=512)
+def _other_meanings(topic: Topic) -> list[str]:
+    """The known phrases that contain one of the topic's, but belong to another topic."""
+    own = {*topic.names, *topic.signs}
+    return [other for other in _known_phrases() if other not in own and any(f" {o} " in f" {other} " for o in own)]
+
+
+@cache
+def _known_phrases() -> list[str]:
+    return sorted({*_IDIOMS, *(name for starter in starters().values() for name in starter.names)})

@@ -1,0 +1,131 @@
+"""Corrects a first guess by the books that have the tag and those that were refused it.
+
+This is logistic regression on the likeness of books (a Gaussian process): a book moves towards the answers given for
+the books that it is like.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+from scipy.special import expit
+
+from library.index.bookset import Ids
+from library.proposals.feature_tables import Evidence, Scores
+from library.proposals.features import STRENGTHS, phrase
+from library.proposals.model.encoder import Vectors
+from library.proposals.odds import LIKELY
+from library.proposals.topics import Topic
+
+MOST_EXAMPLES = 250  # of each answer
+MOST_BYSTANDERS = 250
+# How far the answers may shift all books at once, and stretch the first guess.
+SHIFT, STRETCH = 0.5, 0.05
+# Reviewing gives about one rejection for every three books accepted. More tagged books than that came some other way.
+ACCEPTED_PER_REJECTED = 3
+BYSTANDERS_PER_UNASKED = 6
+# Among more books than this, evenly spaced bystanders would miss the few that are like the tagged ones.
+LARGE_LIBRARY = 5000
+LOOKALIKES_PER_TAGGED = 4
+THOROUGH = 1.5
+CERTAIN = 3.0  # in log odds; more evidence than this makes a book hardly surer
+MOST_STEPS, SETTLED = 5, 0.1  # After a step this small, Newton's method has next to nothing left to do.
+
+
+class Lesson(NamedTuple):
+    scores: Scores  # all but the part that lies along `direction`
+    direction: Vectors
+
+
+def learn(evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refused: Ids) -> Lesson:
+    books, answers, weights = _examples(evidence, guess, tagged, refused)
+    fields, tags = evidence.fields.weighted, evidence.weighted_tags
+    others = tags[books]
+    others.data[others.indices == evidence.tags.numbers.get(phrase(topic.identity))] = 0
+    clues = sparse.hstack([fields[books], others], format="csr")
+    vectors, middle = _vectors(evidence, books)
+    likeness = (clues @ clues.T).toarray() + STRENGTHS["meaning"] * vectors @ vectors.T
+    likeness += SHIFT + STRETCH * np.outer(guess[books], guess[books])
+
+    moved = np.zeros(len(books))
+    for _ in range(MOST_STEPS):
+        chances = expit(guess[books] + moved)
+        slopes = weights * np.maximum(chances * (1 - chances), 0.05)
+        pulls = _solved(likeness, 1 / slopes, moved + weights * (answers - chances) / slopes)
+        before, moved = moved, likeness @ pulls
+        if np.abs(moved - before).max() < SETTLED:
+            break
+
+    by_clue = (clues.T @ pulls).astype(np.float32)
+    direction = (STRENGTHS["meaning"] * pulls @ vectors).astype(np.float32)
+    scores = guess * np.float32(1 + STRETCH * pulls @ guess[books]) + np.float32(SHIFT * pulls.sum())
+    scores += fields @ by_clue[: fields.shape[1]] + tags @ by_clue[fields.shape[1] :]
+    return Lesson(scores - evidence.is_read * (middle @ direction), direction)
+
+
+def _solved(likeness: Scores, slack: Scores, wanted: Scores) -> Scores:
+    """Solves (likeness + diag(slack)) x = wanted. The slack keeps that far from singular, so 32 bits are enough."""
+    system = likeness.astype(np.float32)
+    system[np.diag_indices_from(system)] += slack
+    factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)  # The transpose needs no copy.
+    return np.asarray(linalg.cho_solve(factor, wanted.astype(np.float32), check_finite=False), np.float64)
+
+
+def tempered(scores: Scores, tagged: Ids, refused: Ids) -> Scores:
+    """Lowers the scores by what it says against a book that nobody has given it the tag. Their order stays.
+
+    If even the doubtful books mostly have the tag, the owner has been thorough, and left the rest out on purpose.
+    """
+    is_doubtful = np.abs(scores) < 1
+    thoroughness = THOROUGH * is_doubtful[tagged].sum() / (expit(scores[is_doubtful]).sum() + 5)
+    discount = np.log1p(-min(thoroughness, 0.95) * _unasked_share(tagged, refused))
+    return np.asarray(np.minimum(scores, CERTAIN + (scores - CERTAIN) / 10) + np.float32(discount))
+
+
+def _unasked_share(tagged: Ids, refused: Ids) -> float:
+    return max(1 - ACCEPTED_PER_REJECTED * len(refused) / max(len(tagged), 1), 0) if len(tagged) else 0
+
+
+def _examples(evidence: Evidence, guess: Scores, tagged: Ids, refused: Ids) -> tuple[Ids, Scores, Scores]:
+    """The books to learn from, with their answers and weights.
+
+    Books that came with a tag such as `owned` are all yeses, from which it would follow that every book has it. So
+    some unanswered books stand by, with the first guess for an answer.
+    """
+    yes, no = _spread(tagged, MOST_EXAMPLES), _spread(refused, MOST_EXAMPLES)
+    share = _unasked_share(tagged, refused)
+    unasked = len(yes) * share
+    # Likely books that were accepted unseen only repeat the first guess, and must not make it bolder.
+    agreement = 1 - share * (guess[yes] >= LIKELY) * (1 - expit(guess[yes]))
+    is_unanswered = evidence.fields.exists.copy()
+    is_unanswered[tagged] = is_unanswered[refused] = False
+    bystanders = _spread(is_unanswered.nonzero()[0], int(min(BYSTANDERS_PER_UNASKED * unasked, MOST_BYSTANDERS)))
+    if len(bystanders) and is_unanswered.sum() > LARGE_LIBRARY:
+        lookalikes = _lookalikes(evidence, yes, is_unanswered, LOOKALIKES_PER_TAGGED * len(tagged))
+        bystanders = np.concatenate([bystanders[::2], _spread(lookalikes, len(bystanders) // 2)])
+    weight = BYSTANDERS_PER_UNASKED * unasked / max(len(bystanders), 1)
+    answers = np.concatenate([agreement, np.zeros(len(no)), expit(guess[bystanders])])
+    weights = np.concatenate([np.ones(len(yes) + len(no)), np.full(len(bystanders), weight)])
+    return np.concatenate([yes, no, bystanders]), answers, weights
+
+
+def _lookalikes(evidence: Evidence, books: Ids, among: NDArray[np.bool_], most: int) -> Ids:
+    """The flagged books that share the most clues with these, in order of id."""
+    likeness = sum(rows @ rows[books].sum(axis=0) for rows in (evidence.fields.weighted, evidence.weighted_tags))
+    candidates = among.nonzero()[0]
+    most = min(most, len(candidates))
+    return np.sort(candidates[np.argpartition(np.asarray(likeness)[candidates], -most)[-most:]])
+
+
+def _vectors(evidence: Evidence, books: Ids) -> tuple[Vectors, Vectors]:
+    """The books' vectors, measured from the middle of the library, and that middle."""
+    if not evidence.meanings or not evidence.is_read.any():
+        return np.zeros((len(books), 0), np.float32), np.zeros(0, np.float32)
+    middle = evidence.meanings.of(_spread(evidence.is_read.nonzero()[0], 2 * MOST_EXAMPLES)).mean(axis=0)
+    return (evidence.meanings.of(books) - middle) * evidence.is_read[books, None], middle
+
+
+def _spread(books: Ids, most: int) -> Ids:
+    """At most so many of the books, evenly spaced, so that every process picks the same."""
+    return books if len(books) <= most else books[np.linspace(0, len(books) - 1, most, dtype=np.int64)]

@@ -1,0 +1,117 @@
+"""The books' vectors from the sentence model: made from their text, kept in SQL, and copied into each process."""
+
+import hashlib
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from library import sql
+from library.index.bookset import Ids
+from library.models import Book, Meaning
+from library.proposals.model.encoder import MOST_CHARACTERS, SentenceModel, Vectors, sentence_model
+
+# A vector is kept in a byte for each part. Hardly any part is further than 0.3 from zero.
+SCALE = 400
+ROWS_AT_ONCE = 4096
+
+
+def text_of(book: Book) -> str:
+    """What the model reads of a book, the most telling first."""
+    by = f" by {', '.join(book.authors[:2])}" if book.authors else ""
+    series = f" ({book.series})" if book.series and book.series not in book.title else ""
+    about = f"{'; '.join(book.subjects[:8])}. {book.description}" if book.description else "; ".join(book.subjects)
+    return f"{book.title}{series}{by}. {about.removeprefix('. ') or book.publisher}"[:MOST_CHARACTERS]
+
+
+def digest_of(book: Book) -> str:
+    return hashlib.sha256(text_of(book).encode()).hexdigest()[:16]
+
+
+def meaning_of(model: SentenceModel, book: Book) -> Meaning:
+    """Reads a book, which takes about 15 ms. The result is not saved."""
+    vector = np.clip(model.read([text_of(book)])[0] * SCALE, -127, 127).round().astype(np.int8)
+    return Meaning(
+        book=book.id, revision=book.revision, model=model.fingerprint, digest=digest_of(book), vector=vector.tobytes()
+    )
+
+
+class Row(NamedTuple):
+    """The last row of the table that a copy has, by which it tells what is new."""
+
+    id: int = 0
+    book: int = 0
+    digest: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Meanings:
+    model: SentenceModel
+    rows: NDArray[np.int8]  # by book id; zeros for a book that has not been read
+    is_read: NDArray[np.bool_]
+    last_row: Row
+
+    def of(self, books: Ids) -> Vectors:
+        return self.rows[books].astype(np.float32) / SCALE
+
+    def along(self, directions: Vectors) -> Vectors:
+        """How far each book points along each direction, with a row for each direction."""
+        return np.concatenate(list(self._parts_along(directions)), axis=1)
+
+    def furthest_along(self, directions: Vectors) -> Vectors:
+        """How far each book points along the direction that suits it best."""
+        return np.concatenate([part.max(axis=0) for part in self._parts_along(directions)])
+
+    def _parts_along(self, directions: Vectors) -> Iterator[Vectors]:
+        scaled = directions.astype(np.float32) / SCALE
+        for first in range(0, len(self.rows), ROWS_AT_ONCE):
+            yield scaled @ self.rows[first : first + ROWS_AT_ONCE].astype(np.float32).T
+
+
+_copy: Meanings | None = None
+_refreshing = threading.Lock()
+
+
+def current_meanings(highest_book: int) -> Meanings | None:
+    """This process's copy, brought up to date. None without a model."""
+    global _copy
+    if not (model := sentence_model()):
+        return None
+    with _refreshing:
+        if not _copy or _copy.model is not model or (_copy.last_row.id and not can_go_on_from(_copy.last_row)):
+            width = model.read(["book"]).shape[1]
+            _copy = Meanings(model, np.zeros((0, width), np.int8), np.zeros(0, np.bool_), Row())
+        _copy = _patched(_copy, highest_book + 1)
+        return _copy
+
+
+def can_go_on_from(last: Row) -> bool:
+    """Whether the table is still the one that had this row, which a newer one for its book may have replaced."""
+    statement = "SELECT 1 FROM library_meaning WHERE book = %s AND (id > %s OR id = %s AND digest = %s)"
+    return bool(sql.rows(statement, [last.book, last.id, last.id, last.digest]))
+
+
+def stored_after(last: Row, model: str) -> Iterator[tuple[list[int], NDArray[np.int8], Row]]:
+    """The newer rows in batches: their books, their vectors and the last of them."""
+    statement = "SELECT id, book, digest, vector FROM library_meaning WHERE id > %s AND model = %s ORDER BY id LIMIT %s"
+    while found := sql.rows(statement, [last.id, model, ROWS_AT_ONCE]):
+        last = Row(*found[-1][:3])
+        yield [row[1] for row in found], as_matrix([row[3] for row in found]), last
+
+
+def as_matrix(vectors: Sequence[bytes]) -> NDArray[np.int8]:
+    return np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1)
+
+
+def _patched(old: Meanings, length: int) -> Meanings:
+    batches = list(stored_after(old.last_row, old.model.fingerprint))
+    more = max([length, len(old.rows), *(max(books) + 1 for books, _, _ in batches)]) - len(old.rows)
+    if not batches and not more:
+        return old
+    rows, is_read = np.pad(old.rows, ((0, more), (0, 0))), np.pad(old.is_read, (0, more))
+    for books, vectors, _ in batches:
+        rows[books], is_read[books] = vectors, True
+    return Meanings(old.model, rows, is_read, batches[-1][2] if batches else old.last_row)

@@ -1,0 +1,77 @@
+"""Finds the books nearest in meaning to one book, without the model and without every book's vector in memory.
+
+Each process keeps only the sign of each part of each vector, 48 bytes a book. Books that agree in most signs are near.
+"""
+
+import threading
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from library import sql
+from library.index.bookset import Ids
+from library.proposals.model.embeddings import SCALE, Row, as_matrix, can_go_on_from, stored_after
+from library.proposals.model.encoder import Vectors
+
+
+class Signs(NamedTuple):
+    model: str
+    words: NDArray[np.uint64]  # a row for each 64 parts, and a column for each book id
+    last_row: Row
+
+
+_copy: Signs | None = None
+_refreshing = threading.Lock()
+
+
+def latest_meaning() -> int:
+    """A number that changes whenever the model has read a book."""
+    return int(sql.rows("SELECT max(id) FROM library_meaning")[0][0] or 0)
+
+
+def model_that_read(book: int) -> str:
+    """The fingerprint of the model that read the book, or nothing."""
+    return "".join(model for (model,) in sql.rows("SELECT model FROM library_meaning WHERE book = %s", [book]))
+
+
+def vectors_of(books: Iterable[int], model: str) -> dict[int, Vectors]:
+    """The stored vectors of those of the books that this model has read."""
+    subquery, parameters = sql.subquery(books)
+    statement = f"SELECT book, vector FROM library_meaning WHERE model = %s AND book IN ({subquery})"
+    if not model or not (rows := sql.rows(statement, [model, *parameters])):
+        return {}
+    found, vectors = zip(*rows, strict=True)
+    return dict(zip(found, as_matrix(vectors).astype(np.float32) / SCALE, strict=True))
+
+
+def nearest_books(vector: Vectors, model: str, limit: int) -> Ids:
+    """Roughly the nearest books, in no order. Some may be deleted or unread."""
+    own = _signs_of(vector[None])
+    words = _current_signs(model, len(own)).words
+    distances = np.zeros(words.shape[1], np.uint16)
+    for row, mine in zip(words, own, strict=True):
+        distances += np.bitwise_count(row ^ mine)
+    furthest = np.bincount(distances).cumsum().searchsorted(limit)
+    near = (distances <= furthest).nonzero()[0]
+    return np.asarray(near[np.argsort(distances[near], kind="stable")[:limit]])
+
+
+def _current_signs(model: str, rows: int) -> Signs:
+    global _copy
+    with _refreshing:
+        if not _copy or _copy.model != model or not can_go_on_from(_copy.last_row):
+            _copy = Signs(model, np.zeros((rows, 0), np.uint64), Row())
+        for books, vectors, last in stored_after(_copy.last_row, model):
+            words = _copy.words
+            if (missing := max(books) + 1 - words.shape[1]) > 0:
+                words = np.pad(words, ((0, 0), (0, max(missing, words.shape[1] // 8))))
+            words[:, books] = _signs_of(vectors)
+            _copy = Signs(model, words, last)
+        return _copy
+
+
+def _signs_of(vectors: Vectors | NDArray[np.int8]) -> NDArray[np.uint64]:
+    bits = np.packbits(vectors > 0, axis=1)
+    return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64).T

@@ -1,0 +1,68 @@
+"""How far this server is from having the sentence model, and the model from having read every book."""
+
+from typing import Literal, NamedTuple
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from library.jobs import queue
+from library.models import Job, Role
+from library.proposals.model.embedding_job import last_reading, read_until, retry_reading, unread_books
+from library.proposals.model.encoder import UnusableModel, can_run_here, load_model
+from library.proposals.model.fetching import fetch_model, start_fetching
+from library.web.access import account_of, requires
+from library.web.confirming import next_url
+
+
+class ModelStatus(NamedTuple):
+    step: Literal["unsupported", "missing", "unusable", "fetching", "reading", "failed", "ready"]
+    job: Job | None = None
+    error: str = ""
+
+
+def current_status() -> ModelStatus:
+    if not can_run_here():
+        return ModelStatus("unsupported")
+    fetch = queue.jobs_of(fetch_model).last()
+    if fetch and fetch.is_working:
+        return ModelStatus("fetching", fetch)
+    fetch_error = fetch.error if fetch else ""
+    try:
+        model = load_model()
+    except UnusableModel as error:
+        return ModelStatus("unusable", error=f"{error} {fetch_error}".strip())
+    if not model:
+        return ModelStatus("missing", error=fetch_error)
+    last = last_reading()
+    if last and last.is_working and last.done < last.total:
+        return ModelStatus("reading", last)
+    if not unread_books(model.fingerprint, read_until(last, model.fingerprint)).exists():
+        return ModelStatus("ready")
+    if last and last.state == Job.State.FAILED:
+        return ModelStatus("failed", error=last.error)
+    return ModelStatus("reading")
+
+
+@requires(Role.EDITOR)
+@require_safe
+@never_cache
+def show(request: HttpRequest) -> HttpResponse:
+    return TemplateResponse(request, "model/page.html")
+
+
+@requires(Role.ADMINISTRATOR)
+@require_POST
+def fetch(request: HttpRequest) -> HttpResponse:
+    start_fetching(account_of(request))
+    return redirect(next_url(request, reverse("model")))
+
+
+@requires(Role.EDITOR)
+@require_POST
+def read_again(request: HttpRequest) -> HttpResponse:
+    retry_reading()
+    return redirect(next_url(request, reverse("model")))

@@ -1,0 +1,89 @@
+"""Weighs what was found in a book into the log odds of its having a tag.
+
+The arrays run over all books for one topic, or over topics for one book. The weights were set on half of the books of
+benchmarks.proposals, which measures on the other half.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from library.proposals.topics import Topic
+
+Numbers = NDArray[Any]
+
+# In log odds: about 3 in 4 and 9 in 10 at the line, and more above it.
+LIKELY, SURE = 1.0, 2.0
+
+WITHOUT_EVIDENCE = -2.9
+BROAD_WITHOUT_EVIDENCE = -0.3
+MEANING = 12.5
+RIVAL = 3.0  # against a book that is close to some other starter
+STORY_LEAN = 0.7  # Every blurb reads a little like a story.
+WRONGLY_TOLD = 8.0
+NAME_IN_TEXT, NAME_IN_TITLE, SIGNS_IN_TEXT = 1.0, 0.9, 0.6
+CUES, CUES_BY_CHANCE = 1.0, 0.7
+WORDS_ALONE = 1.5  # how much more words count in a book that the model has not read
+SUBJECTS, AUTHORS_SUBJECTS, STORY_SUBJECTS = 3.5, 7.5, 2.5
+HEARSAY = 0.7  # how much the author's subjects count for a book that has hardly any itself
+FEW_SUBJECTS = 2  # With so few, such as just "Fiction", a missing subject says nothing.
+CATALOGUED = 0.5  # how much meaning and words still count in a book that has several subjects
+OTHER_TAGS = 4.0
+
+
+class Backdrop(NamedTuple):
+    """What is the same for every topic."""
+
+    is_read: Numbers
+    rival: Numbers
+    story_meaning: Numbers
+    story_subjects: Numbers
+    trust: Numbers
+
+
+def backdrop_of(
+    is_read: Numbers, rival: Numbers, story_meaning: Numbers, stories: Numbers, subjects: Numbers
+) -> Backdrop:
+    """`subjects` counts a book's subjects, and `stories` weighs those that say that it is fiction."""
+    trust = np.where(subjects > FEW_SUBJECTS, CATALOGUED, 1).astype(np.float32)
+    return Backdrop(is_read, rival, story_meaning, np.sqrt(stories / np.maximum(subjects, 1)), trust)
+
+
+def log_odds(topic: Topic, backdrop: Backdrop, closeness: Numbers, words: Numbers, headings: Numbers) -> Numbers:
+    """Adds up the parts. Of the topic, only how it is told and whether it is broad count here."""
+    meaning = MEANING * closeness
+    side = {"story": 1, "fact": -1}.get(topic.told, 0)
+    if topic.broad:
+        meaning -= side * STORY_LEAN * backdrop.is_read
+    else:
+        meaning += WRONGLY_TOLD * np.minimum(side * backdrop.story_meaning, 0.05) - RIVAL * backdrop.rival
+    guess = backdrop.trust * (meaning + words * np.where(backdrop.is_read, 1, WORDS_ALONE)) + headings
+    if topic.told == "fact":
+        guess -= STORY_SUBJECTS * (3 if topic.broad else 1) * backdrop.story_subjects
+    return np.asarray(guess + (BROAD_WITHOUT_EVIDENCE if topic.broad else WITHOUT_EVIDENCE), np.float32)
+
+
+def from_words(topic: Topic, in_title: Callable[[Sequence[str]], Any], in_text: Callable[[Sequence[str]], Any]) -> Any:
+    """The two functions count how many of some phrases a book has all the words of."""
+    if topic.broad:
+        return NAME_IN_TITLE * np.minimum(in_title(topic.kinds), 1)
+    return (
+        NAME_IN_TEXT * np.minimum(in_text(topic.names), 1)
+        + NAME_IN_TITLE * np.minimum(in_title(topic.names), 1)
+        + SIGNS_IN_TEXT * np.sqrt(in_text(topic.signs))
+        + CUES * np.maximum(np.sqrt(in_text(topic.cues)) - CUES_BY_CHANCE, 0)
+    )
+
+
+def from_subjects(pointing: Numbers, subjects: Numbers, authors_mean: Callable[[Numbers, Numbers], Numbers]) -> Numbers:
+    """Five subjects of twenty say more than one of four, and the author's other books speak too."""
+    every = np.maximum(subjects, 1)
+    is_telling = (subjects > FEW_SUBJECTS) | (pointing > 0)
+    authors = authors_mean(np.sqrt(pointing / every), is_telling) * np.where(is_telling, 1, HEARSAY)
+    return np.asarray(SUBJECTS * np.sqrt(pointing / np.sqrt(every)) + AUTHORS_SUBJECTS * authors)
+
+
+def from_tags(squared_weights: Numbers) -> Numbers:
+    return np.asarray(OTHER_TAGS * np.sqrt(squared_weights))

@@ -1,0 +1,116 @@
+"""What a tag is taken to mean, and which tags are worth proposing."""
+
+import tomllib
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+
+from library.index.snapshot import Snapshot
+from library.journal.vocabulary import Vocabulary, vocabulary_at
+from library.proposals.features import phrase
+from library.text import tags
+
+MOST_OWN_TAGS_OFFERED = 40
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A tag, with what starters.toml says of it. A tag that is not there has only its name."""
+
+    tag: str
+    starter: str = ""
+    also: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    signs: tuple[str, ...] = ()
+    cues: tuple[str, ...] = ()
+    about: str = ""
+    told: str = ""
+    broad: bool = False
+    names: tuple[str, ...] = ()  # the phrases that surely point to it
+
+    @property
+    def identity(self) -> str:
+        return tags.identity(self.tag)
+
+
+@cache
+def starters() -> dict[str, Topic]:
+    listed = tomllib.loads(Path(__file__).with_name("starters.toml").read_text("utf-8"))
+    found = {}
+    for name, given in listed.items():
+        lists = {key: tuple(map(phrase, given.get(key, ()))) for key in ("kinds", "signs")}
+        lists["cues"] = tuple(given.get("cues", "").split())
+        found[name] = Topic(name, name, **given | lists | {"also": (name, *given.get("also", ()))})
+    for name, topic in found.items():
+        covered = [other for other in found.values() if topic.broad and other.told == topic.told]
+        names = [phrase(each) for other in [topic, *covered] for each in (*other.also, *other.kinds)]
+        found[name] = replace(topic, names=tuple(dict.fromkeys(names)))
+    return found
+
+
+def topic_for(snapshot: Snapshot, typed: str) -> Topic:
+    """The topic of any tag, spelled as the catalogue spells it. It need not exist yet."""
+    vocabulary = vocabulary_at(snapshot)
+    name = vocabulary.spelling(tags.clean(typed))
+    tag = tags.identity(name)
+    known = snapshot.describe([tag]).get(tag)
+    return _spelled_topic(vocabulary, known.tag if known else vocabulary.spellings.get(tag, name))
+
+
+@lru_cache(maxsize=128)
+def _spelled_topic(vocabulary: Vocabulary, name: str) -> Topic:
+    tag = tags.identity(name)
+    aliases = [pair.source for pair in vocabulary.aliases.values() if tags.identity(pair.target) == tag]
+    starter = next(filter(None, (_starters_by_spelling().get(tags.identity(each)) for each in [name, *aliases])), None)
+    own = [phrase(name), *_other_number(phrase(name))]
+    if not starter:
+        return Topic(name, names=tuple(dict.fromkeys([*own, *map(phrase, aliases[:10])])))
+    return replace(starter, tag=name, names=tuple(dict.fromkeys([*starter.names, own[0]])))
+
+
+def worth_offering(snapshot: Snapshot) -> list[Topic]:
+    """The starters, each under the owner's name for it, and the owner's most used other tags."""
+    vocabulary = vocabulary_at(snapshot)
+    names = [tag.tag for tag in snapshot.list_tags("count", "", 0, MOST_OWN_TAGS_OFFERED, count=False)[1]]
+    leads_to = _starters_leads(vocabulary)
+    known = snapshot.describe(set(leads_to.values()))
+    topics = []
+    for starter in starters().values():
+        meant = [leads_to[spelling] for spelling in _spellings(starter)]
+        if in_use := [known[tag] for tag in meant if tag in known]:
+            topics.append(max(in_use, key=lambda tag: tag.books).tag)
+        elif linked := [vocabulary.spellings[tag] for tag in meant if tag in vocabulary.spellings]:
+            topics.append(linked[0])
+        elif vocabulary.blocked.keys().isdisjoint(meant):
+            topics.append(starter.tag)
+    names = [*topics, *(name for name in names if tags.identity(name) not in leads_to.values())]
+    offered = {topic.identity: topic for topic in (_spelled_topic(vocabulary, name) for name in names)}
+    return [topic for tag, topic in offered.items() if tag not in vocabulary.blocked and tag not in tags.STATUSES]
+
+
+@lru_cache(maxsize=1)
+def _starters_leads(vocabulary: Vocabulary) -> dict[str, str]:
+    """The tag that each spelling of a starter leads to."""
+    return {spelling: vocabulary.resolve(spelling) for spelling in _starters_by_spelling()}
+
+
+@cache
+def _starters_by_spelling() -> dict[str, Topic]:
+    return {spelling: starter for starter in starters().values() for spelling in _spellings(starter)}
+
+
+@cache
+def _spellings(starter: Topic) -> list[str]:
+    """The identities that people give a starter, such as science-fiction on Goodreads."""
+    words = [tags.identity(name).replace("-", " ") for name in starter.also]
+    words += [name.replace("'", "") for name in words]
+    return list(dict.fromkeys(name.replace(" ", between) for name in words for between in (" ", "-", "_", "")))
+
+
+def _other_number(words: str) -> list[str]:
+    """An English plural's singular, or the other way round."""
+    if len(words) < 4 or not words.isascii():
+        return []
+    if words.endswith("ies"):
+        return [f"{words[:-3]}y"]
+    return [words[:-1] if words.endswith("s") else f"{words[:-1]}ies" if words.endswith("y") else f"{words}s"]

@@ -1,0 +1,90 @@
+"""What a tag is. Its *spelling* is shown; its *identity* decides whether two spellings are one tag."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from library import text
+from library.errors import InvalidInput
+from library.text import invisible
+
+LONGEST_TAG = 255
+MOST_TAGS_ON_A_BOOK = 1000
+# Tags of a reader's own. A book has at most one of them for each reader.
+STATUSES = ("to-read", "currently-reading", "read", "did-not-finish", "paused")
+
+_PLAIN_PUNCTUATION = str.maketrans(
+    dict.fromkeys("‘’‛ʻʼ", "'") | dict.fromkeys("“”‟", '"') | dict.fromkeys("\N{HYPHEN}\N{NON-BREAKING HYPHEN}", "-")
+)
+# What case folding makes of İ. Dotless ı stays: as I is i, joining it to I would make one tag of sınır and sinir.
+_DOTTED_I = re.compile("i\N{COMBINING DOT ABOVE}+")
+
+
+class TagCount(NamedTuple):
+    tag: str
+    books: int
+
+
+def identity(spelling: str) -> str:
+    """What spellings that look the same have in common. Changing it needs a data migration."""
+    return _cached_identity(spelling) if len(spelling) <= LONGEST_TAG else _identity(spelling)
+
+
+def unaccented(spelling: str) -> str:
+    """What a bare word in a search has in common with the tags that it finds."""
+    return text.plain(identity(spelling))
+
+
+def visible(typed: str) -> str:
+    """The spelling that typed text gives a tag, which is empty if nothing of it would show."""
+    return _cached_visible(typed) if len(typed) <= LONGEST_TAG else _visible(typed)
+
+
+def _identity(spelling: str) -> str:
+    folded = text.caseless(_visible(spelling))
+    if folded.isascii():
+        return folded
+    bare = _visible(invisible.without_selectors(folded))
+    return _visible(_DOTTED_I.sub("i", bare)).translate(_PLAIN_PUNCTUATION)
+
+
+def _visible(typed: str) -> str:
+    line = text.one_line(typed)
+    # Marks that a dropped character kept apart are then composed, which can leave a joiner with nothing to join.
+    for _ in range(2):
+        if (shown := invisible.dropped(line)) == line:
+            break
+        line = text.one_line(shown)
+    return line
+
+
+# Imports and rebuilds meet the same few thousand tags millions of times.
+_cached_identity = lru_cache(maxsize=65_536)(_identity)
+_cached_visible = lru_cache(maxsize=65_536)(_visible)
+
+
+def split_status(spellings: list[str]) -> tuple[list[str], str]:
+    """Parts a book's tags, as a snapshot spells them, into the shared ones and the reader's status."""
+    return [tag for tag in spellings if tag not in STATUSES], next((tag for tag in spellings if tag in STATUSES), "")
+
+
+def clean(typed: str) -> str:
+    """Gives the spelling to store for typed text, or raises InvalidInput."""
+    spelling = visible(typed) if len(typed) <= text.LONGEST_LINE else typed
+    if not spelling:
+        raise InvalidInput("A tag cannot be only invisible characters." if typed.strip() else "A tag cannot be empty.")
+    if len(spelling) > LONGEST_TAG:
+        raise InvalidInput(
+            f"The tag “{text.shortened(spelling, 30)}” has {len(spelling):,} characters; the most is {LONGEST_TAG}."
+        )
+    return spelling
+
+
+def clean_all(typed: Iterable[str]) -> list[str]:
+    """Cleans the tags for one book, after counting them."""
+    given = list(islice(typed, MOST_TAGS_ON_A_BOOK + 1))
+    if len(given) > MOST_TAGS_ON_A_BOOK:
+        raise InvalidInput(f"A book can have at most {MOST_TAGS_ON_A_BOOK:,} tags.")
+    return list(map(clean, given))

@@ -1,0 +1,1 @@
+"""Books that may be in the catalogue twice: `finding` them, and `merging` them."""

@@ -1,1 +1,0 @@
-"""Moving books in and out: importing, scanning, look-ups, exporting, backups, upgrades and the demo."""

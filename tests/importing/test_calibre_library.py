@@ -1,0 +1,148 @@
+"""A Calibre library's folder: its series, custom columns and covers."""
+
+import shutil
+import sqlite3
+
+import pytest
+from django.db import connection
+from PIL import Image
+
+from library.errors import InvalidInput
+from library.fields.images import as_cover
+from library.importing.formats.recognition import open_file
+from library.models import Book, Cover
+from library.operations.books import edit_book
+from tests.support.catalogue import all_books, import_file
+from tests.support.importing import preview
+
+LIBRARY = """
+CREATE TABLE books (id, title, pubdate, timestamp, uuid, series_index, path);
+CREATE TABLE authors (id, name); CREATE TABLE books_authors_link (id, book, author);
+CREATE TABLE tags (id, name); CREATE TABLE books_tags_link (id, book, tag);
+CREATE TABLE ratings (id, rating); CREATE TABLE books_ratings_link (id, book, rating);
+CREATE TABLE series (id, name); CREATE TABLE books_series_link (id, book, series);
+CREATE TABLE publishers (id, name); CREATE TABLE books_publishers_link (id, book, publisher);
+CREATE TABLE languages (id, lang_code); CREATE TABLE books_languages_link (id, book, lang_code);
+CREATE TABLE comments (book, text); CREATE TABLE identifiers (book, type, val);
+CREATE TABLE custom_columns (id, label, name, datatype);
+CREATE TABLE custom_column_1 (id, value); CREATE TABLE books_custom_column_1_link (id, book, value, extra);
+CREATE TABLE custom_column_2 (id, book, value); CREATE TABLE custom_column_3 (id, book, value);
+CREATE TABLE custom_column_4 (id, book, value);
+INSERT INTO books VALUES (1, 'Mort', '', '', 'u1', 4.0, 'T/Mort'), (2, 'Damaged', '', '', 'u2', 1.0, 'T/Damaged'),
+  (3, 'Above', '', '', 'u3', 1.0, '../outside'), (4, 'Linked', '', '', 'u4', 1.0, 'link'),
+  (5, 'Bare', '', '', 'u5', 1.0, 'T/Bare');
+INSERT INTO series VALUES (1, 'Discworld'); INSERT INTO books_series_link VALUES (1, 1, 1);
+INSERT INTO publishers VALUES (1, 'Corgi'); INSERT INTO books_publishers_link VALUES (1, 1, 1);
+INSERT INTO languages VALUES (7, 'eng'); INSERT INTO books_languages_link VALUES (1, 1, 7);
+INSERT INTO identifiers VALUES (1, 'goodreads', '386372');
+INSERT INTO custom_columns VALUES (1, 'arc', 'Arc', 'series'), (2, 'signed', 'Signed', 'bool'),
+  (3, 'done', 'Date read', 'datetime'), (4, 'private_notes', 'Thoughts', 'comments'), (5, 'sum', 'Sum', 'composite');
+INSERT INTO custom_column_1 VALUES (3, 'Death'); INSERT INTO books_custom_column_1_link VALUES (1, 1, 3, 10.0);
+INSERT INTO custom_column_2 VALUES (1, 1, 1); INSERT INTO custom_column_3 VALUES (1, 1, '2024-03-09 12:00:00+00:00');
+INSERT INTO custom_column_4 VALUES (1, 1, 'hush')"""
+
+
+@pytest.fixture
+def folder(catalogue, tmp_path):
+    for name in ("library/T/Mort", "library/T/Damaged", "outside"):
+        (tmp_path / name).mkdir(parents=True)
+        Image.new("RGB", (60, 90), "red").save(tmp_path / name / "cover.jpg")
+    (tmp_path / "library/T/Damaged/cover.jpg").write_text("no picture")
+    (tmp_path / "library/link").symlink_to(tmp_path / "outside")
+    sqlite3.connect(tmp_path / "library/metadata.db").executescript(LIBRARY).close()
+    return tmp_path / "library"
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """Notes, for each picture that is opened, whether a transaction was open."""
+    calls = []
+
+    def watched(file):
+        calls.append(connection.in_atomic_block)
+        return as_cover(file)
+
+    monkeypatch.setattr("library.importing.importer.as_cover", watched)
+    return calls
+
+
+def covered():
+    return list(Book.objects.exclude(cover="").values_list("title", flat=True))
+
+
+def test_series_and_custom_columns_are_read(folder):
+    assert import_file(folder).private_notes == 1
+    mort, other, *_ = all_books()
+    fields = [mort[name] for name in ("series", "series_number", "publisher", "language", "read")]
+    assert fields == ["Discworld", 4, "Corgi", "English", ["2024-03-09"]]
+    extra = {"Arc": "Death #10", "Signed": "Yes", "Date read": "2024-03-09", "identifiers": "goodreads:386372"}
+    assert (mort["extra"], other["extra"], other["series_number"]) == (extra, {}, None)
+
+
+@pytest.mark.parametrize("name", ["", "metadata.db"])
+def test_covers_come_only_from_inside_the_folder_and_a_bad_one_is_a_rows_problem(folder, decoded, name):
+    report = import_file(folder / name)
+    assert (report.new, [row for row, _ in report.problems]) == (5, [2, 3, 4])
+    assert (covered(), Cover.objects.count(), decoded) == (["Mort"], 1, [False, False])
+
+
+def test_an_upload_brings_no_covers_and_the_folder_then_fills_them_once(folder, decoded):
+    import_file(shutil.copy(folder / "metadata.db", folder / "upload"))
+    assert preview(open_file(folder)).updated
+    assert (covered(), decoded) == ([], [])
+    assert (import_file(folder).updated, covered()) == (1, ["Mort"])
+    assert (import_file(folder).change, len(decoded)) == (None, 3)  # Only the damaged one is tried again.
+    edit_book(None, 1, {"cover": ""})
+    assert (import_file(folder).change, covered()) == (None, [])
+
+
+def test_another_folder_is_refused(folder):
+    with pytest.raises(InvalidInput, match="not a Calibre library"):
+        import_file(folder / "T")
+
+
+def test_the_database_gives_no_placeholders_and_no_html(folder):
+    sqlite3.connect(folder / "metadata.db").executescript("""
+        UPDATE books SET title = '<i>Mort</i>', timestamp = '0101-01-01 00:00:00+00:00' WHERE id = 1;
+        UPDATE publishers SET name = 'Faber &amp; Faber';
+        INSERT INTO authors VALUES (1, 'Inconnu(e)'); INSERT INTO books_authors_link VALUES (1, 1, 1);
+        UPDATE custom_column_1 SET value = '<cite>Death</cite>';
+        UPDATE custom_column_3 SET value = '0100-12-31 16:00:00-08:00'""").close()
+    import_file(folder)
+    mort = all_books()[0]
+    fields = [mort[name] for name in ("title", "authors", "publisher", "read")]
+    assert fields == ["Mort", [], "Faber & Faber", []]
+    assert "0101" not in str(mort["added"])
+    assert mort["extra"] == {"Arc": "Death #10", "Signed": "Yes", "identifiers": "goodreads:386372"}
+
+
+@pytest.mark.parametrize(
+    ("unknown", "no_date"),
+    [
+        ("Unbekannt", "0101-01-01T00:00:00+00:00"),
+        ("Inconnu(e)", "0100-12-31T16:00:00-08:00"),
+        ("未知", "1/1/101"),
+        ("НЕИЗВЕСТНЫЙ", "01.01.0101 00:00"),
+        ("Unknown", "01 Jan 0101"),
+    ],
+)
+def test_the_catalogue_gives_no_placeholders_and_no_html(catalogue, tmp_path, unknown, no_date):
+    report = import_file(
+        tmp_path / "books.csv",
+        "title,authors,author_sort,pubdate,timestamp,#read,#bought,#room,#blurb,#review,series\n"
+        f"Room 101,{unknown},{unknown},{no_date},{no_date},{no_date},{no_date},101,<p>Hi</p>,<q>Good</q>,<i>A</i>\n"
+        "Dune,Frank Herbert,,1965-08-01 01:00:00 +0100,,,,,,,\n",
+    )
+    room, dune = all_books()
+    fields = [room[name] for name in ("title", "authors", "year", "read", "review", "series")]
+    assert (fields, dune["year"], report.problems) == (["Room 101", [], None, [], "Good", "A"], 1965, [])
+    assert room["extra"] == {"#room": "101", "#blurb": "Hi", "#review": "Good"}
+    assert "0101" not in str(room["added"])
+
+
+def test_a_custom_column_can_be_sent_elsewhere(folder):
+    columns = {column.header: column for column in open_file(folder).columns}
+    assert (columns["Signed"].filled, columns["Signed"].destination) == (1, "extra")
+    import_file(folder, columns={"Arc": "tags", "publisher": ""})
+    mort = all_books()[0]
+    assert (mort["tags"], mort["publisher"], mort["series"]) == (["Death #10"], "", "Discworld")

@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+
+from library.jobs.runs import Run
+from library.journal.reading import read
+from library.journal.vocabulary import Kind, Pair
+from library.journal.writing import write
+from library.models.books import get_book
+from library.operations.books import delete_books
+from library.operations.tags import add_alias, nest_tag
+from library.proposals import directions, guessing, suggestions
+from library.proposals.feature_tables import evidence_at
+from library.proposals.model.embedding_job import read_books
+from library.proposals.operations import answer_proposals
+from library.proposals.similar import similar_books
+from library.proposals.suggestions import suggest_tags
+from library.proposals.topics import starters
+from tests.support.catalogue import add, add_numbered
+
+pytestmark = pytest.mark.usefixtures("catalogue")
+
+STARSHIP = "A starship's crew fights aliens and robots on a distant planet in the far future."
+ASTRONAUTS = "Astronauts battle extraterrestrial machines across the galaxy, centuries from now."
+
+
+def similar(book):
+    return {each.book.id: each.reason for each in read(lambda snapshot: similar_books(snapshot, get_book(book)))}
+
+
+def suggested(book):
+    return read(lambda snapshot: suggest_tags(snapshot, get_book(book)))
+
+
+@pytest.mark.parametrize(
+    ("shared", "reason"),
+    [
+        ({"series": "Earthsea", "authors": ["Ursula Le Guin"]}, "same series"),
+        ({"authors": ["Ursula Le Guin"]}, "same author"),
+        ({"subjects": ["Whaling"]}, "subject: Whaling"),
+        ({"description": "Harpooners of Nantucket"}, "also mentions “harpooners” and “nantucket”"),
+        ({"authors": ["Anonymous"], "series": "…", "subjects": ["?"]}, None),
+        ({"authors": ["Unknown Author"]}, None),
+        ({"authors": ["Author, Unknown"]}, None),
+        ({"authors": ["N/A"]}, None),
+    ],
+)
+def test_an_untagged_book_has_similar_books_with_a_reason(shared, reason):
+    add_numbered(50)
+    first, second = add("One", **shared), add("Two", **shared)
+    assert similar(first) == ({second: reason} if reason else {})
+
+
+def test_an_untagged_library_gets_proposed_tags_under_the_owners_names():
+    book = add("One", subjects=["Science fiction"])
+    assert set(suggested(book)) == {"science fiction", "fiction"}
+    add("Other", "SF")
+    add_alias(None, "fiction", "stories")
+    assert set(suggested(book)) == {"SF", "stories"}
+
+
+def test_a_tag_that_the_book_has_or_inherits_is_not_proposed():
+    nest_tag(None, "fantasy", "fiction")
+    assert suggested(add("One", "fantasy", subjects=["Fantasy fiction"])) == []
+
+
+@pytest.mark.parametrize("tag", ["fantasy", "signed"])
+def test_rejected_and_blocked_tags_are_not_suggested(tag):
+    add("One", "signed", series="Earthsea")
+    book, other = (add(title, series="Earthsea", subjects=["Fantasy"]) for title in ("Two", "Three"))
+    answer_proposals(None, tag, [], [book])
+    assert (tag in suggested(book), tag in suggested(other)) == (False, True)
+
+    def block(draft):
+        draft.relink(add=[Pair(Kind.BLOCKED, tag, "")])
+        draft.summary = "Blocked"
+
+    write(None, block)
+    assert tag not in suggested(other)
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+def test_one_books_first_guess_is_the_one_made_for_all_books(is_read, request):
+    books = [
+        add("A Space Opera", "dragons", authors=["Ann Ash"], description=STARSHIP),
+        add("Two", authors=["Ann Ash"], subjects=["Science fiction", "Wizards", "France -- History -- Fiction"]),
+        add("A History of Cookery", subjects=["Cooking"]),
+    ]
+    if is_read:
+        request.getfixturevalue("with_model")
+        list(read_books(Run()))
+    topics = list(starters().values())
+    for_all = np.array(read(lambda snapshot: guessing.first_guesses(evidence_at(snapshot), topics)))
+    for book, held in read(lambda snapshot: snapshot.identities_on(books)).items():
+        for_one = suggestions.first_guesses(suggestions.Offer(topics), get_book(book), held)
+        assert for_one == pytest.approx(for_all[:, book], abs=0.02)
+
+
+def test_books_that_were_read_are_matched_by_meaning_without_loading_the_model(with_model, monkeypatch):
+    book, alike = add("One", description=STARSHIP), add("Two", description=ASTRONAUTS)
+    add("Soups", description="Recipes for winter.")
+    assert similar(book) == {}
+    list(read_books(Run()))
+    monkeypatch.setattr(directions, "sentence_model", lambda: pytest.fail("The model was loaded."))
+    assert similar(book) == {alike: "on a similar theme"}
+    assert "science fiction" in suggested(book)
+    delete_books(None, [alike])
+    assert similar(book) == {}
+
+
+def test_a_cached_page_follows_the_models_reading(with_model, reader):
+    book = add("One", description=STARSHIP)
+    add("Two", description=ASTRONAUTS)
+    assert [reader.get(f"/books/{book}/")["X-Cache"] for _ in range(3)][-1] == "hit"
+    list(read_books(Run()))
+    assert "On a similar theme" in reader.get(f"/books/{book}/").text
