@@ -7,11 +7,14 @@ from library.importing import demo
 from tests.support.installation import PASSWORD
 
 BROWSERS = [
+    "chromium-headless-shell",  # Opens a page in a third of the time.
     *("chromium", "chromium-browser", "/Applications/Chromium.app/Contents/MacOS/Chromium"),
     *("google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"),
 ]
 # Keep Chromium from calling home.
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+# Has the headless shell support the back/forward cache, as Chromium does. Playwright still turns it off by default.
+QUIET.append("--enable-bfcache")
 expect.set_options(timeout=20_000)
 
 
