@@ -1,6 +1,6 @@
 """Which tags were taken off books by hand, and which rules gave, worked out from the changes that stand."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
 from functools import partial
 from itertools import groupby
@@ -11,7 +11,7 @@ from django.db.models import Q
 
 from library import sql
 from library.index.snapshot import Snapshot
-from library.journal import head
+from library.journal.copies import ProcessCopy
 from library.journal.history import Effects, Undos
 from library.journal.replay.journal_range import Step, Stretch
 from library.journal.replay.playing import Lives, Move, Replay
@@ -43,8 +43,7 @@ class _Row(NamedTuple):
 
 
 _NOTHING = Origins({}, {}, {}, {})
-# More than one, for the read that began just before a write. They share the sets that did not change.
-_recent: deque[tuple[Snapshot, Origins]] = deque(maxlen=3)
+_copy = ProcessCopy[Origins]()
 
 
 def removed_by_hand(snapshot: Snapshot, *, counting_deleted_tags: bool = False) -> BooksByTag:
@@ -60,16 +59,8 @@ def refused_books(snapshot: Snapshot, tag: str) -> set[int]:
 
 def origins_at(snapshot: Snapshot) -> Origins:
     """Reads only the entries since the last call, unless one is an undo, deletes a tag or changes an alias."""
-    for known, origins in sorted(_recent.copy(), key=lambda pair: -pair[0].revision):
-        if known.stamp == snapshot.stamp:
-            return origins
-        if known.revision < snapshot.revision and head.is_on_this_history(known.revision, known.stamp, snapshot):
-            origins = _brought_forward(origins, known.revision, snapshot.revision)
-            break
-    else:
-        origins = _from_the_start(snapshot.revision)
-    _recent.append((snapshot, origins))
-    return origins
+    until = snapshot.revision
+    return _copy.at(snapshot, lambda old, since: _brought_forward(old, since, until) if old else _from_the_start(until))
 
 
 def _brought_forward(origins: Origins, since: int, until: int) -> Origins:

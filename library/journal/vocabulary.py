@@ -9,6 +9,7 @@ from typing import NamedTuple
 from library import text
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
+from library.journal.copies import ProcessCopy
 from library.models import Link
 from library.query import tree
 from library.query.parser import parse
@@ -217,12 +218,15 @@ class Vocabulary:
         return set().union(*(self.ancestors(tag) for tag in tags if tag in self.parents)) - set(tags)
 
 
+_copy = ProcessCopy[Vocabulary]()
+
+
 def vocabulary_at(snapshot: Snapshot) -> Vocabulary:
-    return _load(snapshot.links_stamp)
+    """Gives every link, from memory unless one has changed."""
+    return _copy.refreshed(lambda old: old or _load(), depends_on=snapshot.links_stamp)
 
 
-@lru_cache(maxsize=1)
-def _load(links_stamp: str) -> Vocabulary:
+def _load() -> Vocabulary:
     return Vocabulary(map(Pair._make, Link.objects.order_by("id").values_list("kind", "source", "target")))
 
 

@@ -14,13 +14,13 @@ from scipy import sparse
 
 from library.index.bookset import Ids
 from library.index.snapshot import Snapshot
+from library.journal.copies import ProcessCopy
 from library.journal.history import books_changed_since
 from library.models import Book
 from library.proposals import features
 from library.proposals.features import STRENGTHS
 from library.proposals.model.embeddings import Meanings, current_meanings
 from library.proposals.model.encoder import Vectors
-from library.search import columns
 from library.text.phrases import as_written
 
 Scores = NDArray[np.floating[Any]]  # by book id
@@ -167,18 +167,15 @@ class Evidence:
         return np.array([(row + self.authors_mean(row, self.is_read)) / 2 * self.is_read for row in own], np.float32)
 
 
-_last: Evidence | None = None
+_tags, _fields, _evidence = ProcessCopy[ClueTable](), ProcessCopy[FieldClues](), ProcessCopy[Evidence]()
 
 
 def evidence_at(snapshot: Snapshot) -> Evidence:
-    global _last
     exists = snapshot.all_books().contains(np.arange(snapshot.highest_book + 1))
-    tags = columns.current(snapshot, "tag clues", lambda old, since: _tag_clues(snapshot, exists, old, since))
-    fields = columns.current(snapshot, "field clues", lambda old, since: _field_clues(exists, old, since))
-    parts, last = (fields, tags, current_meanings(snapshot.highest_book)), _last
-    if not last or parts != (last.fields, last.tags, last.meanings):
-        _last = last = Evidence(*parts)
-    return last
+    tags = _tags.at(snapshot, lambda old, since: _tag_clues(snapshot, exists, old, since))
+    fields = _fields.at(snapshot, lambda old, since: _field_clues(exists, old, since))
+    parts = (fields, tags, current_meanings(snapshot.highest_book))
+    return _evidence.refreshed(lambda old: old or Evidence(*parts), depends_on=parts)
 
 
 def _tag_clues(snapshot: Snapshot, exists: NDArray[np.bool_], old: ClueTable | None, since: int) -> ClueTable:

@@ -5,12 +5,9 @@ far along it. A copy is loaded on first use and patched with the rows saved sinc
 books, which no result contains.
 """
 
-import threading
-import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -18,13 +15,10 @@ from numpy.typing import NDArray
 
 from library import fields, sql
 from library.fields.field import Kind
-from library.index.connection import Moved
 from library.index.snapshot import Snapshot
-from library.journal import head
-from library.journal.reading import attempt
+from library.journal.copies import ProcessCopy
 from library.models.books import ORDERS
 
-T = TypeVar("T")
 Numbers = NDArray[np.float64]
 
 # Beyond this share of changed books, loading an order again is quicker than patching it.
@@ -36,17 +30,15 @@ _NUMBERS = {
     if (field.kind.is_number or field.kind is Kind.DATE) and not field.is_personal
 }
 
-_copies: dict[str, Any] = {}
-_copied_at: dict[str, Snapshot] = {}
-_copied_when: dict[str, float] = {}
-_copied_with: dict[str, Hashable] = {}
-_refreshing: dict[str, threading.Lock] = defaultdict(threading.Lock)
-
 
 @dataclass(frozen=True)
 class Order:
     ids: NDArray[np.int32]  # in order
     places: NDArray[np.int32]  # by book id
+
+
+_orders: dict[str, ProcessCopy[Order]] = defaultdict(ProcessCopy)
+_numbers: dict[str, ProcessCopy[Numbers]] = defaultdict(ProcessCopy)
 
 
 def order(snapshot: Snapshot, name: str) -> Order:
@@ -63,7 +55,7 @@ def order(snapshot: Snapshot, name: str) -> Order:
         places[ids] = np.arange(len(ids), dtype=np.int32)
         return Order(ids, places)
 
-    return current(snapshot, name, refresh)
+    return _orders[name].at(snapshot, refresh)
 
 
 def numbers(snapshot: Snapshot, name: str) -> Numbers:
@@ -80,27 +72,7 @@ def numbers(snapshot: Snapshot, name: str) -> Numbers:
         values[ids] = changed[:, 1]
         return values
 
-    return current(snapshot, name, refresh)
-
-
-def current(snapshot: Snapshot, name: str, refresh: Callable[[T | None, int], T], basis: Hashable = None) -> T:
-    """Gives the copy of that name, after `refresh` has brought it from an earlier revision, or from nothing.
-
-    `basis` is what else it depends on, outside the journal. When that changes, the copy is made anew.
-    """
-    with _refreshing[name]:
-        known = _copied_at.get(name) if _copied_with.get(name) == basis else None
-        if not known or known.stamp != snapshot.stamp:
-            # A read cannot see the entries behind a later read's copy, and must not take that for another history.
-            mine = attempt.get()
-            if known and known.revision > snapshot.revision and mine and mine.began < _copied_when[name]:
-                raise Moved
-            if known and head.is_on_this_history(known.revision, known.stamp, snapshot):
-                _copies[name] = refresh(_copies[name], known.revision)
-            else:
-                _copies[name] = refresh(None, 0)
-            _copied_at[name], _copied_when[name], _copied_with[name] = snapshot, time.monotonic(), basis
-        return cast(T, _copies[name])
+    return _numbers[name].at(snapshot, refresh)
 
 
 def _patched(old: Order, keys: tuple[str, ...], since: int) -> NDArray[np.int32] | None:

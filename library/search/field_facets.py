@@ -18,7 +18,7 @@ from library import fields, sql, text
 from library.fields.field import Field, Kind
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.search import columns
+from library.journal.copies import ProcessCopy
 
 FIELDS = [fields.SEARCHED[term] for term in ("author", "series", "language")]
 ROWS_PER_FETCH = 500  # Larger batches keep the garbage collector busy.
@@ -41,6 +41,9 @@ class Leader(NamedTuple):
     hash: int
     books: int
     first_book: int
+
+
+_copy = ProcessCopy[list[Pairs]]()
 
 
 def top_values(snapshot: Snapshot, books: BookSet, limit: int) -> dict[str, list[ValueCount]]:
@@ -92,7 +95,7 @@ def pairs_of_each(snapshot: Snapshot) -> list[Pairs]:
             return old
         return [_patched(pairs, is_saved, _in_order(parts)) for pairs, parts in zip(old, fresh, strict=True)]
 
-    return columns.current(snapshot, "field values", refresh)
+    return _copy.at(snapshot, refresh)
 
 
 def _columns_saved(since: int, highest_book: int) -> Iterator[Iterator[tuple[Any, ...]]]:

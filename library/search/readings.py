@@ -4,6 +4,7 @@ A copy is loaded on first use, and patched for the books that the journal has to
 that have a value, so all the copies together are no larger than the readings. The public's ratings are the means.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable
 from functools import cache
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from library import sql, text
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
+from library.journal.copies import ProcessCopy
 from library.journal.history import books_changed_since
 from library.journal.readers import PUBLIC
 from library.journal.reading import acting_now, read
@@ -71,6 +73,9 @@ class Values(NamedTuple):
             self.values <= (np.inf if high is None else high)
         )
         return self.books[inside]
+
+
+_copies: dict[str, ProcessCopy[Values]] = defaultdict(ProcessCopy)  # by names such as "rating@<reader>"
 
 
 def books_matching_each(snapshot: Snapshot, terms: Collection[Term]) -> dict[Term, BookSet]:
@@ -138,7 +143,7 @@ def ratings(snapshot: Snapshot, reader: str) -> Values:
     if reader == PUBLIC:
         # Deleting an account changes the means with no entry, but it renews the links' stamp.
         means = f"SELECT book_id, {_MEAN} FROM library_reading WHERE rating > 0 AND {_COUNTED} {{}} GROUP BY book_id"
-        return _copy(snapshot, "rating", means, [], _numbers, basis=snapshot.links_stamp)
+        return _copy(snapshot, "rating", means, [], _numbers, depends_on=snapshot.links_stamp)
     statement = "SELECT book_id, rating FROM library_reading WHERE rating > 0 AND reader = %s {}"
     return _copy(snapshot, f"rating@{reader}", statement, [reader], _numbers)
 
@@ -171,7 +176,7 @@ def _copy(
     statement: str,
     parameters: list[Any],
     load: Callable[[str, list[Any]], Values],
-    basis: Hashable = None,
+    depends_on: Hashable = None,
 ) -> Values:
     """Gives the current copy of a statement's rows. Its `{}` takes the condition that picks the books to patch."""
 
@@ -186,4 +191,4 @@ def _copy(
         kept = ~np.isin(old.books, touched)
         return Values(np.concatenate([old.books[kept], new.books]), np.concatenate([old.values[kept], new.values]))
 
-    return columns.current(snapshot, name, refresh, basis)
+    return _copies[name].at(snapshot, refresh, depends_on)

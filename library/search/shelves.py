@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
+from library.journal.copies import ProcessCopy
 from library.journal.rules import Matcher
 from library.journal.vocabulary import vocabulary_at
 from library.query.parser import parse
 from library.query.tree import Query, needs_sign_in, terms
-from library.search import columns
 from library.search.matching import Known, books_by_text, is_text, matching_each
 from library.sql import batches, rows
 from library.text.tags import identity
@@ -18,6 +18,8 @@ from library.text.tags import identity
 COUNTED_TOGETHER = 16
 MOST_TERMS_KEPT = 256  # at one bit a book each
 MOST_PATCHED = 1000  # With more saved rows than this, the word index is quicker.
+
+_text_matches = ProcessCopy[Known]()
 
 
 class Shelf(NamedTuple):
@@ -63,4 +65,4 @@ def _kept_matches(snapshot: Snapshot, queries: list[Query]) -> Known:
             for term in texts & old.keys()
         }
 
-    return columns.current(snapshot, "shelves' texts", refresh, basis=texts)
+    return _text_matches.at(snapshot, refresh, depends_on=texts)

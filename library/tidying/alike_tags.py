@@ -13,10 +13,10 @@ from rapidfuzz.distance import OSA
 from library import text
 from library.index.snapshot import Snapshot
 from library.index.writes import label
+from library.journal.copies import ProcessCopy
 from library.journal.vocabulary import Kind, Pair, vocabulary_at
 from library.models import Entry
 from library.proposals.topics import starters
-from library.search import columns
 from library.text.tags import TagCount, identity
 
 # In shorter words one letter makes another word: Iran and Iraq.
@@ -50,6 +50,9 @@ def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
     return _pairs(by_use, [*vocabulary.of_kind(Kind.DISTINCT), *vocabulary.of_kind(Kind.PARENT)], _words)
 
 
+_survey = ProcessCopy[_Survey]()
+
+
 def _suspects(snapshot: Snapshot) -> set[str]:
     """The tags that may be like some other. Only a new tag adds to them, and only those that start as it does."""
 
@@ -72,7 +75,7 @@ def _suspects(snapshot: Snapshot) -> set[str]:
             suspects.update(identity(tag.tag) for pair in pairs for tag in (pair.keep, pair.other))
         return _Survey(old.by_initial | grown, suspects)
 
-    return columns.current(snapshot, "alike tags", refresh).suspects
+    return _survey.at(snapshot, refresh).suspects
 
 
 @cache

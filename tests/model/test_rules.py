@@ -134,7 +134,7 @@ def test_rules_behave_as_on_plain_sets(seed, catalogue):
             {(number, tag) for number, book in model.books.items() for tag in book[what]}
             for what in ("gave", "removed")
         ]
-    origins._recent.clear()
+    origins._copy.clear()
     assert read(origins.origins_at) == found
     assert verify() == []
 

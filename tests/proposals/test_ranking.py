@@ -17,7 +17,6 @@ from library.proposals.model.embedding_job import read_books
 from library.proposals.operations import accept_proposals, answer_proposals, take_back_rejections
 from library.proposals.ranking import proposals_for, reach_of
 from library.proposals.reviewing import rejected_for, screen_for
-from library.search import columns
 from tests.support.catalogue import add, add_many, tags_of
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -196,10 +195,11 @@ def test_patched_evidence_scores_as_freshly_loaded_evidence_does(seed):
             values = {"subjects": choose.sample(names, 2)} if choose.random() < 0.5 else {}
             edit_book(None, book, values, add=[choose.choice(names)], remove=[choose.choice(names)])
         patched = read(lambda snapshot: proposals_for(snapshot, "fantasy").scores)
-    columns._copied_at.clear()
-    before = feature_tables._last
+    before = read(feature_tables.evidence_at)
+    feature_tables._tags.clear()
+    feature_tables._fields.clear()
     np.testing.assert_allclose(read(lambda snapshot: proposals_for(snapshot, "fantasy").scores), patched, atol=1e-4)
-    assert feature_tables._last.fields is not before.fields
+    assert read(feature_tables.evidence_at).fields is not before.fields
 
 
 @pytest.mark.usefixtures("with_model")

@@ -143,7 +143,7 @@ def as_before(path):
         patch.setattr(tags, "_cached_identity", text.caseless)
         patch.setattr(tags, "_cached_visible", text.one_line)
         yield lambda: backup.back_up(path)
-    vocabulary._load.cache_clear()
+    vocabulary._copy.clear()
     start_again()
 
 

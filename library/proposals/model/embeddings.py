@@ -1,7 +1,6 @@
 """The books' vectors from the sentence model: made from their text, kept in SQL, and copied into each process."""
 
 import hashlib
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from library import sql
 from library.index.bookset import Ids
+from library.journal.copies import ProcessCopy
 from library.models import Book, Meaning
 from library.proposals.model.encoder import MOST_CHARACTERS, SentenceModel, Vectors, sentence_model
 
@@ -71,21 +71,21 @@ class Meanings:
             yield scaled @ self.rows[first : first + ROWS_AT_ONCE].astype(np.float32).T
 
 
-_copy: Meanings | None = None
-_refreshing = threading.Lock()
+_copy = ProcessCopy[Meanings]()
 
 
 def current_meanings(highest_book: int) -> Meanings | None:
     """This process's copy, brought up to date. None without a model."""
-    global _copy
     if not (model := sentence_model()):
         return None
-    with _refreshing:
-        if not _copy or _copy.model is not model or (_copy.last_row.id and not can_go_on_from(_copy.last_row)):
+
+    def refresh(old: Meanings | None) -> Meanings:
+        if not old or (old.last_row.id and not can_go_on_from(old.last_row)):
             width = model.read(["book"]).shape[1]
-            _copy = Meanings(model, np.zeros((0, width), np.int8), np.zeros(0, np.bool_), Row())
-        _copy = _patched(_copy, highest_book + 1)
-        return _copy
+            old = Meanings(model, np.zeros((0, width), np.int8), np.zeros(0, np.bool_), Row())
+        return _patched(old, highest_book + 1)
+
+    return _copy.refreshed(refresh, depends_on=model)
 
 
 def can_go_on_from(last: Row) -> bool:

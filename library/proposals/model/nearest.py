@@ -3,7 +3,6 @@
 Each process keeps only the sign of each part of each vector, 48 bytes a book. Books that agree in most signs are near.
 """
 
-import threading
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,18 +11,17 @@ from numpy.typing import NDArray
 
 from library import sql
 from library.index.bookset import Ids
+from library.journal.copies import ProcessCopy
 from library.proposals.model.embeddings import SCALE, Row, as_matrix, can_go_on_from, stored_after
 from library.proposals.model.encoder import Vectors
 
 
 class Signs(NamedTuple):
-    model: str
     words: NDArray[np.uint64]  # a row for each 64 parts, and a column for each book id
     last_row: Row
 
 
-_copy: Signs | None = None
-_refreshing = threading.Lock()
+_copy = ProcessCopy[Signs]()
 
 
 def latest_meaning() -> int:
@@ -59,17 +57,18 @@ def nearest_books(vector: Vectors, model: str, limit: int) -> Ids:
 
 
 def _current_signs(model: str, rows: int) -> Signs:
-    global _copy
-    with _refreshing:
-        if not _copy or _copy.model != model or not can_go_on_from(_copy.last_row):
-            _copy = Signs(model, np.zeros((rows, 0), np.uint64), Row())
-        for books, vectors, last in stored_after(_copy.last_row, model):
-            words = _copy.words
+    def refresh(signs: Signs | None) -> Signs:
+        if not signs or not can_go_on_from(signs.last_row):
+            signs = Signs(np.zeros((rows, 0), np.uint64), Row())
+        for books, vectors, last in stored_after(signs.last_row, model):
+            words = signs.words
             if (missing := max(books) + 1 - words.shape[1]) > 0:
                 words = np.pad(words, ((0, 0), (0, max(missing, words.shape[1] // 8))))
-            words[:, books] = _signs_of(vectors)
-            _copy = Signs(model, words, last)
-        return _copy
+            words[:, books] = _signs_of(vectors)  # In place, as a reader may have either the old signs or the new.
+            signs = Signs(words, last)
+        return signs
+
+    return _copy.refreshed(refresh, depends_on=model)
 
 
 def _signs_of(vectors: Vectors | NDArray[np.int8]) -> NDArray[np.uint64]:

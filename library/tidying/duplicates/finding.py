@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from library import sql, text
 from library.index.snapshot import Snapshot
+from library.journal.copies import ProcessCopy
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, SourceId
-from library.search import columns
 from library.text.names import Person, Title, are_one_title
 from library.text.untitled import is_untitled
 
@@ -137,6 +137,9 @@ class _Known:
     duplicates: list[Duplicate]
 
 
+_known = ProcessCopy[_Known]()
+
+
 def duplicate_books(snapshot: Snapshot) -> list[Duplicate]:
     """Pairs each book with at most one older one, the likeliest that was not dismissed. The newest come first."""
 
@@ -157,7 +160,7 @@ def duplicate_books(snapshot: Snapshot) -> list[Duplicate]:
             verdicts |= _judged(batch)
         return _Known(keys, verdicts, _best(snapshot, (verdicts[group] for group in groups)))
 
-    return columns.current(snapshot, "duplicate books", refresh).duplicates
+    return _known.at(snapshot, refresh).duplicates
 
 
 def _sharing(books: NDArray[np.integer], keys: NDArray[np.int64]) -> Iterable[list[int]]:
