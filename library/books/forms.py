@@ -9,8 +9,8 @@ from library import text
 from library.fields import FIELDS, PERSONAL
 from library.fields.field import Kind
 from library.fields.spellings import plain_text
-from library.journal.conditions import changes_from_this_page
-from library.journal.history import Details, details
+from library.journal.details import Details, details
+from library.journal.idempotency import changes_from_this_page
 from library.journal.readers import attach_readings
 from library.journal.reading import acting_now, read
 from library.journal.writing import Outcome

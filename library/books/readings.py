@@ -14,7 +14,7 @@ from library.books.views import page_of_its_book
 from library.journal.writing import Outcome
 from library.models import Account, Role
 from library.models.books import get_book
-from library.operations.books import edit_reading, set_status
+from library.operations.readings import edit_reading, set_status
 from library.text import tags
 from library.web.access import account_of, is_scripted, requires
 from library.web.confirming import acts_once, back_or_browse, confirm

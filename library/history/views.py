@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 from library import text
 from library.errors import InvalidInput
 from library.journal import history
+from library.journal.details import changed_books, details
 from library.journal.history import Undos
 from library.journal.writing import Outcome
 from library.models import Account, Book, Change, Role
@@ -54,7 +55,7 @@ def list_changes(request: HttpRequest) -> HttpResponse:
                 change,
                 undos.undone_by(change.pk),
                 _can_undo(request, change, undos),
-                history.details(change, book) if book else None,
+                details(change, book) if book else None,
             )
             for change in changes[:PAGE_SIZE]
         ],
@@ -77,8 +78,8 @@ def show_change(request: HttpRequest, change_id: int) -> HttpResponse:
         "undone_by": undos.undone_by(change_id),
         "can_undo": _can_undo(request, change, undos),
         "note": history.note_of(change),
-        "details": history.details(change),
-        "changed_books": history.changed_books(change, list(page)),
+        "details": details(change),
+        "changed_books": changed_books(change, list(page)),
         "page": page,
     }
     return TemplateResponse(request, "history/show.html", context)

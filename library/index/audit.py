@@ -1,12 +1,10 @@
-"""Compares every structure in Redis with what it should hold. Reads the keys directly, not through Lua.
+"""Compares every key in Redis with `expected`, for the `verify_index` command. Reads directly, not through Lua.
 
 Writes may go on. Each batch of keys is read in one transaction with the revision, and what is expected is then
 brought to that revision.
 """
 
-import sys
-from array import array
-from collections import Counter, defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -17,88 +15,12 @@ import numpy as np
 from library.index import keys, writes
 from library.index.bookset import Ids
 from library.index.connection import client, plain_errors
-from library.index.writes import ACTIONS
+from library.index.expected import Expected
 from library.sql import batches
-from library.text import tags
 
 KEY = keys.LAYOUT
 BATCH = 500
 TAGS_PER_BATCH = 25
-
-
-class Pairs:
-    """A set of (book, identity) pairs that can be read from either side, and is small enough for millions."""
-
-    def __init__(self) -> None:
-        self.by_book: dict[int, tuple[str, ...]] = {}
-        # A book is listed each time that it gains or loses the tag.
-        self.changes: dict[str, array[int]] = defaultdict(lambda: array("I"))
-
-    def tags_of(self, book: int) -> set[str]:
-        return set(self.by_book.get(book, ()))
-
-    def books_of(self, identity: str) -> Ids:
-        ids, times = np.unique(np.array(self.changes.get(identity, ()), np.int64), return_counts=True)
-        return np.compress(times % 2 == 1, ids)
-
-    def replace(self, book: int, identities: set[str], counts: Counter[str]) -> None:
-        for identity in identities.symmetric_difference(self.by_book.pop(book, ())):
-            self.changes[identity].append(book)
-            counts[identity] += 1 if identity in identities else -1
-        if identities:
-            self.by_book[book] = tuple(identities)
-
-
-class Expected:
-    def __init__(self) -> None:
-        self.revision = 0
-        self.books: set[int] = set()
-        self.own, self.inherited = Pairs(), Pairs()
-        self.counts: Counter[str] = Counter()
-        self.spellings: dict[str, str] = {}  # of the tags in use
-        self.statuses: dict[str, set[int]] = defaultdict(set)  # by "<reader>:<status>"
-
-    def apply(self, tagging: dict[str, Any]) -> None:
-        """Applies the next entry, with these rules for one whose writer saw a damaged index.
-
-        Adding a pair that exists, or removing one that does not, changes nothing. A book's own tag is not also
-        inherited. A deleted book loses every tag, and gains none until it is created again.
-        """
-        self.revision += 1
-        for reader, new, books in tagging.get("statuses", ()):
-            for status in tags.STATUSES:
-                held = self.statuses[f"{reader}:{status}"]
-                (held.update if status == new else held.difference_update)(books)
-        deleted = set(tagging.get("deleted", ()))
-        self.books.update(tagging.get("created", ()))
-        self.books -= deleted
-        named: dict[str, str] = {}
-        by_book: dict[int, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for action in ACTIONS:
-            for spelling, books in tagging.get(action, ()):
-                identity = sys.intern(tags.identity(spelling))
-                named.setdefault(identity, spelling)
-                for book in books:
-                    by_book[book][action].add(identity)
-        touched = set(named)
-        for book in by_book.keys() | deleted:
-            own, inherited, change = self.own.tags_of(book), self.inherited.tags_of(book), by_book[book]
-            if book in self.books:
-                own = own - change["remove"] | change["add"]
-                inherited = (inherited - change["disinherit"] | change["inherit"]) - own
-            else:
-                touched |= own | inherited
-                own, inherited = set(), set()
-            self.own.replace(book, own, self.counts)
-            self.inherited.replace(book, inherited, self.counts)
-        for identity in touched:
-            if not self.counts[identity]:
-                self.spellings.pop(identity, None)
-            elif identity not in self.spellings:
-                self.spellings[identity] = named[identity]
-        for spelling in tagging.get("respell", ()):
-            if (identity := tags.identity(spelling)) in self.spellings:
-                self.spellings[identity] = spelling
 
 
 @dataclass

@@ -1,85 +1,46 @@
-"""What a form asks of the write that it causes. Both are checked under the write lock."""
+"""Refuses a write if the catalogue is no longer as the person saw it.
+
+"Delete these 12 books" must not delete 13 because someone has added one since the page was loaded:
+
+    with only_if(same_books(find, fingerprint_from_the_form)):
+        delete_books(account, query)
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple, TypeVar
 
 from library import text
-from library.errors import BooktagsError, Stale
+from library.errors import Stale
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.history import Undos
 from library.journal.vocabulary import vocabulary_at
-from library.models import Change
 from library.query.parser import parse
 from library.text.tags import identity
 
-T = TypeVar("T")
 Check = Callable[[Snapshot], None]
 _checks: ContextVar[tuple[Check, ...]] = ContextVar("checks", default=())
 
 
-class Sending(NamedTuple):
-    """One sending of a form, as two hashes."""
-
-    form_page: str = ""  # the same for all that is sent from one loaded page
-    form_content: str = ""
-
-
-NO_FORM = Sending()
-sending: ContextVar[Sending] = ContextVar("sending", default=NO_FORM)
-
-
-class SentAlready(BooktagsError):
-    pass
-
-
 @contextmanager
 def only_if(*checks: Check) -> Iterator[None]:
-    """Has the block's write call each check first, which raises Stale if things are not as a page showed them."""
-    with _set(_checks, (*_checks.get(), *checks)):
+    """Has the block's write call each check first, which raises Stale to stop it."""
+    token = _checks.set((*_checks.get(), *checks))
+    try:
         yield
-
-
-@contextmanager
-def only_once(this: Sending) -> Iterator[None]:
-    """Marks the block's change as made by this sending, and raises SentAlready rather than make a second one."""
-    with _set(sending, this):
-        yield
-
-
-def changes_from_this_page() -> list[Change]:
-    """What the page of the form that is being sent has saved before, oldest first, unless it was undone."""
-    page = sending.get().form_page
-    changes = list(Change.objects.filter(form_page=page).order_by("id")) if page else []
-    undone = Undos().undone() if changes else set()
-    return [change for change in changes if change.pk not in undone]
-
-
-def first_result() -> Change | None:
-    """The change that this very form made, if it is the last that its page sent."""
-    last = changes_from_this_page()[-1:]
-    return last[0] if last and last[0].form_content == sending.get().form_content else None
+    finally:
+        _checks.reset(token)
 
 
 def check_conditions(snapshot: Snapshot) -> None:
-    if first_result():
-        raise SentAlready
+    """Runs the checks. `write` calls it with the write lock held, so nothing can change between check and save."""
     for check in _checks.get():
         check(snapshot)
 
 
-@contextmanager
-def _set(variable: ContextVar[T], value: T) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
-
-
 def same_books(find: Callable[[Snapshot], BookSet], fingerprint: str) -> Check:
+    """Checks that `find` still gives the books that had this `BookSet.fingerprint`."""
+
     def check(snapshot: Snapshot) -> None:
         if find(snapshot).fingerprint != fingerprint:
             raise Stale("These are no longer the books that you saw.")
@@ -101,6 +62,8 @@ def same_tag(name: str, books: int | None = None) -> Check:
 
 
 def same_shelf(name: str, query: str) -> Check:
+    """Checks that the shelf of this name, if there is one, still holds this search."""
+
     def check(snapshot: Snapshot) -> None:
         vocabulary = vocabulary_at(snapshot)
         shelf = vocabulary.shelves.get(identity(name))

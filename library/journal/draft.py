@@ -1,4 +1,7 @@
-"""A change in the making: what an operation wants, turned into exactly what differs."""
+"""The object that an operation makes its changes on, and that `write` then saves. Start with `Draft`.
+
+The classes after it hold its parts: readings, links and deleted books.
+"""
 
 import json
 import pickle
@@ -28,200 +31,6 @@ Values = dict[str, Any]
 UNREAD = Reading().as_json()
 BOOKS_PER_QUERY = 2000
 _STATUSES = frozenset(tags.STATUSES)
-
-
-class Deleted(NamedTuple):
-    """All that a book had."""
-
-    record: dict[str, Any]  # its fields, its readings under the journal's names, and its source ids
-    tags: list[str]  # identities
-    readers: list[str]  # those who had given it a status
-
-
-class DraftDeletions(Mapping[int, Deleted]):
-    """Keeps each batch compressed, since there can be a million books. Add and read them lowest id first."""
-
-    def __init__(self) -> None:
-        self._books = array("q")
-        self._batches: list[tuple[int, bytes]] = []  # each with its last book
-        self._open: dict[int, tuple[Any, ...]] = {}
-
-    def add(self, batch: dict[int, Deleted]) -> None:
-        if not (books := sorted(batch)):
-            return
-        if self._books and books[0] <= self._books[-1]:
-            raise ValueError("A draft deletes books in the order of their ids.")
-        self._books.extend(books)
-        self._open = {book: tuple(deleted) for book, deleted in batch.items()}
-        self._batches.append((books[-1], zlib.compress(pickle.dumps(self._open), 1)))
-
-    def __getitem__(self, book: int) -> Deleted:
-        if book not in self._open and book in self:
-            _, packed = self._batches[bisect_left(self._batches, (book,))]
-            self._open = pickle.loads(zlib.decompress(packed))
-        return Deleted._make(self._open[book])
-
-    def __contains__(self, book: Any) -> bool:
-        place = bisect_left(self._books, book)
-        return place < len(self._books) and self._books[place] == book
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._books)
-
-    def __len__(self) -> int:
-        return len(self._books)
-
-
-def delete_rows(snapshot: Snapshot, books: list[int]) -> dict[int, Deleted]:
-    """Deletes these books from SQL with their readings and source ids, and returns what each had."""
-    tags, ids = snapshot.identities_on(books), sql.any_of(books)
-    rows, readings = Book.objects.filter(id__in=ids), Reading.objects.filter(book_id__in=ids)
-    source_ids = SourceId.objects.filter(book_id__in=ids)
-    found = {book: Deleted(record, tags[book], []) for book, record in _values(rows, "id", _FIELDS)}
-    for book, values in _values(readings, "book_id", ["reader", *VALUES]):
-        reader = values.pop("reader")
-        found[book].record.update({journal_name(name, reader): value for name, value in values.items() if value})
-        if values["status"]:
-            found[book].readers.append(reader)
-    for deleted in found.values():
-        deleted.record["source_ids"] = []
-    for book, name in source_ids.order_by("id").values_list("book_id", "name"):
-        found[book].record["source_ids"].append(name)
-    for each in (readings, source_ids, rows):
-        each.delete()
-    return found
-
-
-def _values(rows: QuerySet[Any], key: str, names: list[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row's key, with its JSON values by name. A JSON column is decoded in one call, at a fifth of the cost."""
-    fields = [rows.model._meta.get_field(name) for name in names]
-    wanted = (Cast(field.name, TextField()) if isinstance(field, JSONField) else field.name for field in fields)
-    if not (found := list(rows.values_list(key, *wanted))):
-        return iter(())
-    columns: list[Any] = list(zip(*found, strict=True))
-    for place, field in enumerate(fields, 1):
-        if isinstance(field, JSONField):
-            columns[place] = json.loads(f"[{','.join(columns[place])}]")
-        elif isinstance(field, DateField):
-            columns[place] = [day and day.isoformat() for day in columns[place]]
-    return ((book, dict(zip(names, values, strict=True))) for book, *values in zip(*columns, strict=True))
-
-
-class DraftReadings:
-    """Holds every reader's values for the books that were looked at. `save` writes those that differ."""
-
-    def __init__(self) -> None:
-        self._before: dict[int, dict[str, Values]] = {}  # book -> reader -> values
-        self._after: dict[int, dict[str, Values]] = defaultdict(dict)
-
-    def load(self, books: Iterable[int]) -> None:
-        """Reads these books' readings in one query, so that `of` need not ask for each."""
-        if new := [book for book in books if book not in self._before]:
-            self._before |= {book: {} for book in new}
-            for row in Reading.objects.filter(book_id__in=sql.any_of(new)).values("book_id", "reader", *UNREAD):
-                self._before[row["book_id"]][row["reader"]] = {name: row[name] for name in UNREAD}
-
-    def start(self, book: int) -> None:
-        """Notes that a new or restored book has no readings yet."""
-        self._before.setdefault(book, {})
-
-    def of(self, book: int, reader: str) -> Values:
-        if book not in self._before:
-            self.load([book])
-        changed = self._after.get(book)
-        return (changed and changed.get(reader)) or self._before[book].get(reader, UNREAD)
-
-    def readers_of(self, book: int) -> list[str]:
-        """Those who had a reading of the book before the draft."""
-        self.load([book])
-        return list(self._before[book])
-
-    def set(self, book: int, reader: str, values: Values) -> None:
-        now = self.of(book, reader)
-        if (wanted := now | values) != now:
-            self._after[book][reader] = wanted
-
-    def forget(self, books: Iterable[int]) -> None:
-        """Drops what was loaded for books that are being deleted."""
-        for book in self._before.keys() & books:
-            del self._before[book]
-
-    def new_statuses(self, book: int) -> list[tuple[str, str]]:
-        """Each reader whose status for the book has changed, with the new one, which is empty for none."""
-        if book not in self._after:
-            return []
-        return [
-            (reader, values["status"])
-            for reader, values in self._after[book].items()
-            if values["status"] != self._before[book].get(reader, UNREAD)["status"]
-        ]
-
-    def save(self) -> None:
-        replaced, rows = defaultdict(list), []
-        for book, by_reader in self._after.items():
-            for reader, values in by_reader.items():
-                if reader in self._before[book]:
-                    replaced[reader].append(book)
-                if values != UNREAD:
-                    rows.append((book, reader, *map(values.__getitem__, UNREAD)))
-        for reader, books in replaced.items():
-            Reading.objects.filter(reader=reader, book_id__in=sql.any_of(books)).delete()
-        sql.insert_rows(Reading, ("book_id", "reader", *UNREAD), rows)
-
-
-class DraftVocabulary(Vocabulary):
-    """A draft's own copy, in which adding or removing a link costs the same however many there are."""
-
-    def __init__(self, pairs: Iterable[Pair]) -> None:
-        super().__init__(())
-        self.aliases, self.parents, self.children, self.spellings = {}, {}, {}, {}
-        self._uses: Counter[str] = Counter()  # how many links keep each tag in `spellings`
-        self._kept_current = {*vars(self), "_kept_current"}
-        self.change(add=pairs)
-
-    def change(self, add: Iterable[Pair] = (), remove: Iterable[Pair] = ()) -> None:
-        for pair in remove:
-            self._remove(pair)
-        for pair in add:
-            self._remove(pair)
-            self._add(pair)
-        for cached in vars(self).keys() - self._kept_current:
-            delattr(self, cached)
-
-    def _add(self, pair: Pair) -> None:
-        kind, source, target = key = pair.key
-        self.pairs[key] = pair
-        if kind == Kind.ALIAS:
-            self.aliases[source] = pair
-        elif kind == Kind.PARENT:
-            self.parents.setdefault(source, set()).add(target)
-            self.children.setdefault(target, set()).add(source)
-            self._ancestors.clear()
-        for name in _spelled_by(pair):
-            self.spellings[identity(name)] = name
-            self._uses[identity(name)] += 1
-
-    def _remove(self, pair: Pair) -> None:
-        kind, source, target = key = pair.key
-        if not self.pairs.pop(key, None):
-            return
-        if kind == Kind.ALIAS:
-            self.aliases.pop(source, None)
-        elif kind == Kind.PARENT:
-            for edges, start, end in ((self.parents, source, target), (self.children, target, source)):
-                edges[start].remove(end)
-                if not edges[start]:
-                    del edges[start]
-            self._ancestors.clear()
-        for tag in map(identity, _spelled_by(pair)):
-            self._uses[tag] -= 1
-            if not self._uses[tag]:
-                del self.spellings[tag]
-
-
-def _spelled_by(pair: Pair) -> tuple[str, ...]:
-    """The names that a link makes tags of, even if they have no books."""
-    return pair[1:] if pair.kind == Kind.PARENT else (pair.target,) if pair.kind == Kind.ALIAS else ()
 
 
 class Draft:
@@ -464,3 +273,197 @@ class Draft:
     def _prepare(self, book: Book) -> None:
         book.derive_keys()
         book.revision = self.snapshot.revision + 1
+
+
+class DraftReadings:
+    """Holds every reader's values for the books that were looked at. `save` writes those that differ."""
+
+    def __init__(self) -> None:
+        self._before: dict[int, dict[str, Values]] = {}  # book -> reader -> values
+        self._after: dict[int, dict[str, Values]] = defaultdict(dict)
+
+    def load(self, books: Iterable[int]) -> None:
+        """Reads these books' readings in one query, so that `of` need not ask for each."""
+        if new := [book for book in books if book not in self._before]:
+            self._before |= {book: {} for book in new}
+            for row in Reading.objects.filter(book_id__in=sql.any_of(new)).values("book_id", "reader", *UNREAD):
+                self._before[row["book_id"]][row["reader"]] = {name: row[name] for name in UNREAD}
+
+    def start(self, book: int) -> None:
+        """Notes that a new or restored book has no readings yet."""
+        self._before.setdefault(book, {})
+
+    def of(self, book: int, reader: str) -> Values:
+        if book not in self._before:
+            self.load([book])
+        changed = self._after.get(book)
+        return (changed and changed.get(reader)) or self._before[book].get(reader, UNREAD)
+
+    def readers_of(self, book: int) -> list[str]:
+        """Those who had a reading of the book before the draft."""
+        self.load([book])
+        return list(self._before[book])
+
+    def set(self, book: int, reader: str, values: Values) -> None:
+        now = self.of(book, reader)
+        if (wanted := now | values) != now:
+            self._after[book][reader] = wanted
+
+    def forget(self, books: Iterable[int]) -> None:
+        """Drops what was loaded for books that are being deleted."""
+        for book in self._before.keys() & books:
+            del self._before[book]
+
+    def new_statuses(self, book: int) -> list[tuple[str, str]]:
+        """Each reader whose status for the book has changed, with the new one, which is empty for none."""
+        if book not in self._after:
+            return []
+        return [
+            (reader, values["status"])
+            for reader, values in self._after[book].items()
+            if values["status"] != self._before[book].get(reader, UNREAD)["status"]
+        ]
+
+    def save(self) -> None:
+        replaced, rows = defaultdict(list), []
+        for book, by_reader in self._after.items():
+            for reader, values in by_reader.items():
+                if reader in self._before[book]:
+                    replaced[reader].append(book)
+                if values != UNREAD:
+                    rows.append((book, reader, *map(values.__getitem__, UNREAD)))
+        for reader, books in replaced.items():
+            Reading.objects.filter(reader=reader, book_id__in=sql.any_of(books)).delete()
+        sql.insert_rows(Reading, ("book_id", "reader", *UNREAD), rows)
+
+
+class DraftVocabulary(Vocabulary):
+    """A draft's own copy, in which adding or removing a link costs the same however many there are."""
+
+    def __init__(self, pairs: Iterable[Pair]) -> None:
+        super().__init__(())
+        self.aliases, self.parents, self.children, self.spellings = {}, {}, {}, {}
+        self._uses: Counter[str] = Counter()  # how many links keep each tag in `spellings`
+        self._kept_current = {*vars(self), "_kept_current"}
+        self.change(add=pairs)
+
+    def change(self, add: Iterable[Pair] = (), remove: Iterable[Pair] = ()) -> None:
+        for pair in remove:
+            self._remove(pair)
+        for pair in add:
+            self._remove(pair)
+            self._add(pair)
+        for cached in vars(self).keys() - self._kept_current:
+            delattr(self, cached)
+
+    def _add(self, pair: Pair) -> None:
+        kind, source, target = key = pair.key
+        self.pairs[key] = pair
+        if kind == Kind.ALIAS:
+            self.aliases[source] = pair
+        elif kind == Kind.PARENT:
+            self.parents.setdefault(source, set()).add(target)
+            self.children.setdefault(target, set()).add(source)
+            self._ancestors.clear()
+        for name in _spelled_by(pair):
+            self.spellings[identity(name)] = name
+            self._uses[identity(name)] += 1
+
+    def _remove(self, pair: Pair) -> None:
+        kind, source, target = key = pair.key
+        if not self.pairs.pop(key, None):
+            return
+        if kind == Kind.ALIAS:
+            self.aliases.pop(source, None)
+        elif kind == Kind.PARENT:
+            for edges, start, end in ((self.parents, source, target), (self.children, target, source)):
+                edges[start].remove(end)
+                if not edges[start]:
+                    del edges[start]
+            self._ancestors.clear()
+        for tag in map(identity, _spelled_by(pair)):
+            self._uses[tag] -= 1
+            if not self._uses[tag]:
+                del self.spellings[tag]
+
+
+def _spelled_by(pair: Pair) -> tuple[str, ...]:
+    """The names that a link makes tags of, even if they have no books."""
+    return pair[1:] if pair.kind == Kind.PARENT else (pair.target,) if pair.kind == Kind.ALIAS else ()
+
+
+class Deleted(NamedTuple):
+    """All that a book had."""
+
+    record: dict[str, Any]  # its fields, its readings under the journal's names, and its source ids
+    tags: list[str]  # identities
+    readers: list[str]  # those who had given it a status
+
+
+class DraftDeletions(Mapping[int, Deleted]):
+    """Keeps each batch compressed, since there can be a million books. Add and read them lowest id first."""
+
+    def __init__(self) -> None:
+        self._books = array("q")
+        self._batches: list[tuple[int, bytes]] = []  # each with its last book
+        self._open: dict[int, tuple[Any, ...]] = {}
+
+    def add(self, batch: dict[int, Deleted]) -> None:
+        if not (books := sorted(batch)):
+            return
+        if self._books and books[0] <= self._books[-1]:
+            raise ValueError("A draft deletes books in the order of their ids.")
+        self._books.extend(books)
+        self._open = {book: tuple(deleted) for book, deleted in batch.items()}
+        self._batches.append((books[-1], zlib.compress(pickle.dumps(self._open), 1)))
+
+    def __getitem__(self, book: int) -> Deleted:
+        if book not in self._open and book in self:
+            _, packed = self._batches[bisect_left(self._batches, (book,))]
+            self._open = pickle.loads(zlib.decompress(packed))
+        return Deleted._make(self._open[book])
+
+    def __contains__(self, book: Any) -> bool:
+        place = bisect_left(self._books, book)
+        return place < len(self._books) and self._books[place] == book
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._books)
+
+    def __len__(self) -> int:
+        return len(self._books)
+
+
+def delete_rows(snapshot: Snapshot, books: list[int]) -> dict[int, Deleted]:
+    """Deletes these books from SQL with their readings and source ids, and returns what each had."""
+    tags, ids = snapshot.identities_on(books), sql.any_of(books)
+    rows, readings = Book.objects.filter(id__in=ids), Reading.objects.filter(book_id__in=ids)
+    source_ids = SourceId.objects.filter(book_id__in=ids)
+    found = {book: Deleted(record, tags[book], []) for book, record in _values(rows, "id", _FIELDS)}
+    for book, values in _values(readings, "book_id", ["reader", *VALUES]):
+        reader = values.pop("reader")
+        found[book].record.update({journal_name(name, reader): value for name, value in values.items() if value})
+        if values["status"]:
+            found[book].readers.append(reader)
+    for deleted in found.values():
+        deleted.record["source_ids"] = []
+    for book, name in source_ids.order_by("id").values_list("book_id", "name"):
+        found[book].record["source_ids"].append(name)
+    for each in (readings, source_ids, rows):
+        each.delete()
+    return found
+
+
+def _values(rows: QuerySet[Any], key: str, names: list[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row's key, with its JSON values by name. A JSON column is decoded in one call, at a fifth of the cost."""
+    fields = [rows.model._meta.get_field(name) for name in names]
+    wanted = (Cast(field.name, TextField()) if isinstance(field, JSONField) else field.name for field in fields)
+    if not (found := list(rows.values_list(key, *wanted))):
+        return iter(())
+    columns: list[Any] = list(zip(*found, strict=True))
+    for place, field in enumerate(fields, 1):
+        if isinstance(field, JSONField):
+            columns[place] = json.loads(f"[{','.join(columns[place])}]")
+        elif isinstance(field, DateField):
+            columns[place] = [day and day.isoformat() for day in columns[place]]
+    return ((book, dict(zip(names, values, strict=True))) for book, *values in zip(*columns, strict=True))

@@ -13,9 +13,11 @@ from library import sql
 from library.index.snapshot import Snapshot
 from library.journal.copies import ProcessCopy
 from library.journal.history import Effects, Undos
+from library.journal.replay.books import Lives
 from library.journal.replay.journal_range import Step, Stretch
-from library.journal.replay.playing import Lives, Move, Replay
+from library.journal.replay.playing import Replay
 from library.journal.replay.state import World
+from library.journal.replay.tag_names import Move
 from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Change, Entry
 from library.text.tags import identity

@@ -6,9 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from library.index.audit import Audit, Expected
+from library.index.audit import Audit
 from library.index.bookset import Ids
 from library.index.connection import Moved
+from library.index.expected import Expected
 from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.catch_up import catch_up

@@ -13,9 +13,10 @@ from library import sql
 from library.errors import Unavailable
 from library.index.snapshot import Snapshot
 from library.journal.catch_up import catch_up
-from library.journal.conditions import check_conditions, sending
+from library.journal.conditions import check_conditions
 from library.journal.draft import Draft
 from library.journal.entries import entries_of
+from library.journal.idempotency import SentAlready, current_key, first_result
 from library.journal.readers import acting_as, reader_of
 from library.journal.reading import exclusively
 from library.journal.rules import apply_rules
@@ -48,6 +49,8 @@ def write(
 
     def save(snapshot: Snapshot) -> Outcome[T]:
         if not continuing:
+            if first_result():
+                raise SentAlready
             check_conditions(snapshot)
         draft = Draft(snapshot)
         result = plan(draft)
@@ -62,7 +65,7 @@ def write(
         if not change:
             username = account.username if account else ""
             change = Change.objects.create(
-                account=account, username=username, kind=kind, undoes_id=draft.undoes, **sending.get()._asdict()
+                account=account, username=username, kind=kind, undoes_id=draft.undoes, **current_key.get()._asdict()
             )
         change.summary = draft.summary
         books = _append(change, chain([first], entries), draft)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.copies import ProcessCopy
-from library.journal.rules import Matcher
+from library.journal.matcher import Matcher
 from library.journal.vocabulary import vocabulary_at
 from library.query.parser import parse
 from library.query.tree import Query, needs_sign_in, terms

@@ -12,8 +12,8 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from library.errors import BooktagsError
-from library.journal.conditions import Sending, first_result, only_once
 from library.journal.history import note_of
+from library.journal.idempotency import IdempotencyKey, first_result, only_once
 from library.journal.writing import Outcome
 from library.models import Change
 from library.web.access import View, is_scripted
@@ -64,7 +64,7 @@ def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View],
                 _announce(request, change)
                 return HttpResponseRedirect(landing(request, change))
 
-            with only_once(Sending(*(hashlib.sha256(part.encode()).hexdigest() for part in (page, sending)))):
+            with only_once(IdempotencyKey(*(hashlib.sha256(part.encode()).hexdigest() for part in (page, sending)))):
                 # The first sending may be saved while this one runs, which then finds its book gone or its name taken.
                 try:
                     response = repeated() or view(request, *arguments, **named)

@@ -13,7 +13,8 @@ from library.importing.files import cells
 from library.journal.reading import read
 from library.lookup.covers import picture_of
 from library.models import Account, Book, Role
-from library.operations.books import delete_books, edit_reading, set_cover
+from library.operations.books import delete_books, set_cover
+from library.operations.readings import edit_reading
 from library.search.records import exported
 from tests.support.catalogue import add, all_books, import_file, json_lines
 from tests.support.pictures import picture

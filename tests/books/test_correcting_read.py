@@ -7,7 +7,8 @@ from django.test import Client
 from django.utils import timezone
 
 from library.models import Change, Reading
-from library.operations.books import edit_book, set_status
+from library.operations.books import edit_book
+from library.operations.readings import set_status
 from library.operations.undo import undo
 from library.web.tokens import create_token
 from tests.support.catalogue import add, form_values

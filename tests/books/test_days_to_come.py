@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from library.models import Reading
-from library.operations.books import edit_reading
+from library.operations.readings import edit_reading
 from tests.support.catalogue import add, form_values
 
 

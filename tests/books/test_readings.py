@@ -8,7 +8,8 @@ from django.utils import timezone
 from library.journal.writing import write
 from library.models import Change, Reading, Role
 from library.models.books import get_book
-from library.operations.books import edit_book, edit_reading, set_status
+from library.operations.books import edit_book
+from library.operations.readings import edit_reading, set_status
 from tests.support.catalogue import add, form_values, link, listed_titles
 
 FORMS = ["/books/1/reading/", "/books/1/edit/", "/admin/library/book/1/change/"]

@@ -10,7 +10,8 @@ import pytest
 from library.importing.files.records import Raw
 from library.journal.reading import read
 from library.models import Book, Change
-from library.operations.books import delete_books, edit_book, set_status
+from library.operations.books import delete_books, edit_book
+from library.operations.readings import set_status
 from library.operations.undo import undo
 from library.query.tree import Exactly
 from library.search import facets, field_facets

@@ -3,7 +3,7 @@
 import html
 import re
 
-from library.operations.books import set_status
+from library.operations.readings import set_status
 from tests.support.catalogue import add, listed_titles
 
 

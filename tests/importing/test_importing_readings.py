@@ -11,7 +11,8 @@ from library.jobs.runs import Run
 from library.journal.vocabulary import Kind, Pair
 from library.journal.writing import write
 from library.models import Account, Entry, Role, Upload
-from library.operations.books import edit_book, edit_reading
+from library.operations.books import edit_book
+from library.operations.readings import edit_reading
 from tests.support.catalogue import add, all_books
 
 HEADER = "Book Id,Title,Exclusive Shelf,My Rating,My Review,Date Read,Read Count,Private Notes\n"

@@ -6,7 +6,8 @@ import pytest
 
 from library.importing.demo import load_demo, remove_demo
 from library.models import Reading
-from library.operations.books import add_book, delete_books, edit_book, edit_reading
+from library.operations.books import add_book, delete_books, edit_book
+from library.operations.readings import edit_reading
 from library.operations.tags import delete_tag, rename_tag
 from library.operations.undo import undo
 from tests.support.catalogue import add, all_books, json_lines, tags_of, titles

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from library.browsing.comparing import compare
 from library.index import keys, state, writes
-from library.index.audit import Audit, Expected
+from library.index.audit import Audit
+from library.index.expected import Expected
 from library.journal import head
 from library.journal.catch_up import catch_up, start_again
 from library.journal.reading import read

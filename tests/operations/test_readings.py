@@ -7,7 +7,8 @@ from library.journal.reading import read
 from library.journal.verifying import verify
 from library.models import Account, Change, Reading, Role
 from library.operations import tags
-from library.operations.books import add_book, delete_books, edit_book, edit_reading, retag_books, set_status
+from library.operations.books import add_book, delete_books, edit_book, retag_books
+from library.operations.readings import edit_reading, set_status
 from library.operations.undo import undo
 from library.query.parser import parse
 from library.search.results import random_book

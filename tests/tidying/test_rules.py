@@ -5,9 +5,9 @@ from django.test.utils import CaptureQueriesContext
 from library.errors import InvalidInput, NotFound
 from library.importing.demo import load_demo
 from library.importing.files.records import Raw
+from library.journal.matcher import Matcher
 from library.journal.origins import removed_by_hand
 from library.journal.reading import read
-from library.journal.rules import Matcher
 from library.journal.vocabulary import Kind, Pair, vocabulary_at
 from library.journal.writing import write
 from library.operations import links

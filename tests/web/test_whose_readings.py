@@ -10,7 +10,7 @@ from django.test import Client
 
 from library.browsing.shelves import save_shelf
 from library.models import Role
-from library.operations.books import edit_reading, set_status
+from library.operations.readings import edit_reading, set_status
 from library.search.matching import understand
 from library.web.tokens import create_token
 from tests.support.catalogue import add, listed_titles

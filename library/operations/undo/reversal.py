@@ -12,8 +12,9 @@ from library import sql
 from library.errors import InvalidInput
 from library.journal.draft import BOOKS_PER_QUERY, Draft
 from library.journal.history import books_changed_by
+from library.journal.replay.books import Held, Lives
 from library.journal.replay.journal_range import Stretch
-from library.journal.replay.playing import Held, Lives, Replay
+from library.journal.replay.playing import Replay
 from library.journal.replay.state import World
 from library.journal.vocabulary import Kind, Pair
 from library.models import Book

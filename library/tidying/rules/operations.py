@@ -10,8 +10,9 @@ from library.errors import InvalidInput, NotFound
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
+from library.journal.matcher import Matcher
 from library.journal.origins import origins_at, removed_by_hand
-from library.journal.rules import BOOKS_AT_ONCE, Matcher, give
+from library.journal.rules import BOOKS_AT_ONCE, give
 from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
 from library.journal.writing import Outcome, write
 from library.models import Account, Change
