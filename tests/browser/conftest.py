@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from library.importing import demo
+from tests.browser.site import Site
 from tests.support.installation import PASSWORD
 
 BROWSERS = [
@@ -57,14 +57,22 @@ def open_page(chromium):
     assert not faults
 
 
+@pytest.fixture(scope="package")
+def sites():
+    """Every site that this process has started. Only the last is still running."""
+    made = []
+    yield made
+    for site in made:
+        site.stop()
+
+
 @pytest.fixture
-def site(installation):
-    """A running installation with the demo and an owner."""
-    installation.set_up_once(add_demo_and_owner)
-    installation.serve()
-    return installation
-
-
-def add_demo_and_owner(installation):
-    installation.run("import_books", demo.FILE)
-    installation.add_owner()
+def site(sites, tmp_path_factory):
+    """A running installation with the demo and an owner, and nothing that another test did."""
+    if sites and sites[-1].can_be_used_again():
+        sites[-1].start_afresh()
+    else:
+        if sites:
+            sites[-1].stop()
+        sites.append(Site(tmp_path_factory.mktemp("site") / "data"))
+    return sites[-1]
