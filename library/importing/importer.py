@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from io import BytesIO
@@ -15,7 +15,6 @@ from library.errors import InvalidInput
 from library.fields.images import as_cover
 from library.importing import merging, placements
 from library.importing.files.records import BookFile, Record
-from library.importing.read_ahead import ReadAhead
 from library.importing.report import Report
 from library.importing.same_book import Matcher, Seen, candidates
 from library.importing.sources import Merge, Source
@@ -112,21 +111,19 @@ def import_batches(
         draft.summary = f"Imported {text.shortened(name)}"
         return batch
 
-    ahead = ReadAhead(_reading(book_file.records()))
-    for records in ahead:
+    for records in batches(book_file.records()):
         rest, to_skip = records[to_skip:], max(0, to_skip - len(records))
         if not rest:
             yield Batch()  # Skipping a million rows takes a while too.
             continue
         load_covers(rest)
         catch_up()  # The transaction may hold the write lock from its start, so any long wait comes first.
-        with ExitStack() as after_commit, saving():
+        with saving():
             outcome = write(account, partial(save, rest), kind=Change.Kind.IMPORT, continuing=change)
             change = outcome.change
             report.change = change.pk if change else None
             count_batch(outcome.result, report, seen)
             before_commit(outcome.result)
-            after_commit.enter_context(ahead.while_redis_works())
         yield outcome.result
     if change:
         # Several batches may have changed, and so counted, the same book.
@@ -220,11 +217,7 @@ def count_batch(batch: Batch, report: Report, seen: Seen) -> None:
 
 
 def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    return filter(None, _reading(records))
-
-
-def _reading(records: Iterable[Record]) -> Iterator[list[Record] | None]:
-    """Yields after each record: the batch that it completes, or None."""
+    """Groups records, fewer at a time if they are large."""
     batch, size = [], 0
     for record in records:
         batch.append(record)
@@ -232,8 +225,6 @@ def _reading(records: Iterable[Record]) -> Iterator[list[Record] | None]:
         if len(batch) == BOOKS_PER_BATCH or size > CHARACTERS_PER_BATCH:
             yield batch
             batch, size = [], 0
-        else:
-            yield None
     if batch:
         yield batch
 

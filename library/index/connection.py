@@ -1,9 +1,8 @@
 """The pooled connection and the Lua scripts, with Redis's failures put into plain words."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,10 +24,6 @@ ACL = (
     "+@scripting +@transaction +@pubsub +del +unlink +exists +expire +scan +select +ping +info"
 )
 _DENIED_IN_A_SCRIPT = ("The user executing the script", "ACL failure in script")  # Redis 7.0, and later ones
-# Other work, to do while Redis is busy with a request.
-Meanwhile = Callable[[], object] | None
-# Work that fills every wait for Redis. Each call does a little of it, and says whether any is left.
-spare_work: ContextVar[Callable[[], bool] | None] = ContextVar("spare_work", default=None)
 
 
 class Moved(Exception):
@@ -67,12 +62,12 @@ def plain_errors() -> Iterator[None]:
         raise Unavailable(f"Redis is not answering: {advice}.") from error
 
 
-def run(name: str, *arguments: str | bytes | int, meanwhile: Meanwhile = None) -> Any:
-    """Runs lua/<name>.lua and returns its reply, calling `meanwhile` while Redis works."""
+def run(name: str, *arguments: str | bytes | int) -> Any:
+    """Runs lua/<name>.lua and returns its reply."""
     source, digest = _script(name)
     with plain_errors():
         try:
-            return exchange([encoded("EVALSHA", digest, 0, *arguments)], meanwhile)
+            return exchange([encoded("EVALSHA", digest, 0, *arguments)])
         except NoScriptError:
             return exchange([encoded("EVAL", source, 0, *arguments)])
 
@@ -81,18 +76,13 @@ def encoded(*command: str | bytes | int) -> bytes:
     return hiredis.pack_command(command)  # type: ignore[arg-type, no-any-return]
 
 
-def exchange(commands: list[bytes], meanwhile: Meanwhile = None) -> Any:
+def exchange(commands: list[bytes]) -> Any:
     """Sends encoded commands together and returns the last reply, at half the cost of the client's own path."""
     pool = client().connection_pool
     connection = pool.get_connection()
     unread = len(commands)
     try:
         connection.send_packed_command([b"".join(commands)])
-        if meanwhile:
-            meanwhile()
-        step = spare_work.get()
-        while step and not connection.can_read() and step():
-            pass
         while True:
             unread -= 1
             reply = connection.read_response()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from library import text
 from library.index import keys, state
 from library.index.bookset import BookSet, Ids
-from library.index.connection import Damaged, Meanwhile, Moved, encoded, exchange, plain_errors, run
+from library.index.connection import Damaged, Moved, encoded, exchange, plain_errors, run
 from library.sql import batches
 from library.text import tags
 from library.text.tags import STATUSES, TagCount
@@ -47,9 +47,9 @@ class Snapshot:
     def version(self) -> str:
         return f"{self.revision}-{self.stamp}"
 
-    def run(self, script: str, *arguments: str | bytes | int, meanwhile: Meanwhile = None) -> Any:
+    def run(self, script: str, *arguments: str | bytes | int) -> Any:
         try:
-            return run(script, self.stamp, *arguments, meanwhile=meanwhile)
+            return run(script, self.stamp, *arguments)
         except Damaged as damage:
             state.give_up(self.stamp, self.catalogue, damage)
             raise
@@ -186,7 +186,7 @@ class Snapshot:
         return matches, list(self.describe(map(bytes.decode, identities)).values())
 
 
-def packed_tags(snapshot: Snapshot, books: Ids, meanwhile: Meanwhile = None) -> list[bytes | None]:
+def packed_tags(snapshot: Snapshot, books: Ids) -> list[bytes | None]:
     """For each book, its tag numbers at 4 bytes each. One with no tags gives None."""
     found: list[bytes | None] = []
     for first in range(0, len(books), BOOKS_PER_CALL):
@@ -195,7 +195,7 @@ def packed_tags(snapshot: Snapshot, books: Ids, meanwhile: Meanwhile = None) -> 
         arguments["length"], arguments["book"], arguments["end"] = b"$4\r\n", batch, b"\r\n"
         hmget = b"*%d%b%b" % (len(batch) + 2, _HMGET, arguments.tobytes())
         with plain_errors():
-            stamp, exists, values = exchange([_MULTI, _STAMP, _EXISTS, hmget, _EXEC], meanwhile)
+            stamp, exists, values = exchange([_MULTI, _STAMP, _EXISTS, hmget, _EXEC])
         # Only a catalogue without tags has no such hash. Counting them starts the rebuild if it was lost.
         if stamp != snapshot.stamp.encode() or (not exists and snapshot.count_tags()[0]):
             raise Moved

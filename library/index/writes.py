@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from library import text
-from library.index.connection import Meanwhile, run
+from library.index.connection import run
 from library.text import tags
 
 # A tag gets a bitmap once it has this many books and this share of the book ids, and loses it under half of that.
@@ -21,9 +21,9 @@ def label(identity: str) -> str:
     return f"{text.plain(identity)}\0{identity}"
 
 
-def apply(previous_stamp: str, stamp: str, revision: int, entry: str, meanwhile: Meanwhile = None) -> bool:
+def apply(previous_stamp: str, stamp: str, revision: int, entry: str) -> bool:
     """Applies one encoded entry. False means that the index stood elsewhere, and nothing was changed."""
-    return bool(run("apply", previous_stamp, stamp, revision, entry, meanwhile=meanwhile))
+    return bool(run("apply", previous_stamp, stamp, revision, entry))
 
 
 def encode(tagging: dict[str, Any], highest_book: int) -> str:

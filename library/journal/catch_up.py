@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
-from itertools import islice
 
 from django.conf import settings
 from django.db import DatabaseError, connection
@@ -100,15 +99,10 @@ def _progress(index: state.State, latest: Snapshot) -> Rebuilding:
 def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:
     """Applies the next entries, and returns how many to take next time: more while they prove small."""
     started, previous = time.monotonic(), index.stamp
-    upcoming = ((row, writes.encode(row.tagging, latest.highest_book)) for row in joined_after(index.revision, count))
-    ready = list(islice(upcoming, 1))
-    while ready:
-        row, entry = ready.pop()
+    for row in joined_after(index.revision, count):
+        entry = writes.encode(row.tagging, latest.highest_book)
         try:
-            # The next one is made ready while Redis works on this.
-            is_applied = writes.apply(
-                previous, row.stamp, row.revision, entry, lambda: ready.extend(islice(upcoming, 1))
-            )
+            is_applied = writes.apply(previous, row.stamp, row.revision, entry)
         except Damaged as damage:
             state.give_up(previous, latest.catalogue, damage)
             return FEWEST_ENTRIES_PER_STEP

@@ -7,7 +7,6 @@ import numpy as np
 from library import text
 from library.index import snapshot as packed
 from library.index.bookset import BookSet, Ids
-from library.index.connection import Meanwhile
 from library.index.snapshot import ITEMS_PER_CALL, Snapshot
 from library.sql import batches
 from library.text.tags import TagCount, identity
@@ -20,16 +19,11 @@ COST_PER_CALL = 150
 LONGEST_CALL = 5000
 
 
-def top_tags(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile = None) -> list[TagCount]:
-    """The most common tags among these books, with their counts. A tie for the last place goes to the older tag.
-
-    `meanwhile` is other work to do while Redis counts. It may be called any number of times, or not at all.
-    """
+def top_tags(snapshot: Snapshot, books: BookSet, limit: int) -> list[TagCount]:
+    """The most common tags among these books, with their counts. A tie for the last place goes to the older tag."""
     if not books or not limit:
         return []
-    return _ranked(
-        _count_on_bitmaps(snapshot, books, limit, meanwhile) or _top_packed(snapshot, books, limit, meanwhile)
-    )
+    return _ranked(_count_on_bitmaps(snapshot, books, limit) or _top_packed(snapshot, books, limit))
 
 
 def top_tags_containing(snapshot: Snapshot, books: BookSet, typed: str, limit: int) -> list[TagCount]:
@@ -65,7 +59,7 @@ def _count_each_containing(snapshot: Snapshot, books: BookSet, typed: str, limit
 
 def _sift_packed(snapshot: Snapshot, books: BookSet, needle: str, limit: int) -> list[TagCount]:
     """Counts all the books' tags, and reads their names from the most common down until enough contain the text."""
-    numbers, counts = _count_packed(snapshot, books, None)
+    numbers, counts = _count_packed(snapshot, books)
     found: list[TagCount] = []
     for batch in batches(np.argsort(-counts, kind="stable").tolist(), ITEMS_PER_CALL):
         for tag, count in zip(snapshot.spell_numbers(numbers[batch].tolist()), counts[batch].tolist(), strict=True):
@@ -76,7 +70,7 @@ def _sift_packed(snapshot: Snapshot, books: BookSet, needle: str, limit: int) ->
     return found
 
 
-def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile) -> list[TagCount] | None:
+def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int) -> list[TagCount] | None:
     cost_per_tag = COST_PER_BITMAP + COST_PER_BITMAP_KILOBYTE * len(books.bits) / 1000
     affordable_tags = int(len(books) * COST_PER_PACKED_BOOK / cost_per_tag)
     if affordable_tags < 4 * limit:
@@ -88,7 +82,6 @@ def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int, meanwhile:
         *search,
         *(rank, rank + int(LONGEST_CALL / cost_per_tag)),
         *(count for count, _, _ in found),
-        meanwhile=meanwhile,
     ):
         rank, contenders = reply
         found = sorted(found + contenders, key=lambda tag: (-tag[0], tag[1]))[:limit]
@@ -97,13 +90,13 @@ def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int, meanwhile:
     return None
 
 
-def _top_packed(snapshot: Snapshot, books: BookSet, limit: int, meanwhile: Meanwhile) -> Iterable[TagCount]:
-    numbers, counts = _count_packed(snapshot, books, meanwhile)
+def _top_packed(snapshot: Snapshot, books: BookSet, limit: int) -> Iterable[TagCount]:
+    numbers, counts = _count_packed(snapshot, books)
     best = (numbers - (counts << 32)).argpartition(limit)[:limit] if len(numbers) > limit else slice(None)
     return map(TagCount, snapshot.spell_numbers(numbers[best].tolist()), counts[best].tolist())
 
 
-def _count_packed(snapshot: Snapshot, books: BookSet, meanwhile: Meanwhile) -> tuple[Ids, Ids]:
-    counts = np.bincount(packed.numbers_in(packed.packed_tags(snapshot, books.ids, meanwhile)))
+def _count_packed(snapshot: Snapshot, books: BookSet) -> tuple[Ids, Ids]:
+    counts = np.bincount(packed.numbers_in(packed.packed_tags(snapshot, books.ids)))
     numbers = np.flatnonzero(counts > 0)
     return numbers, counts[numbers]

@@ -52,14 +52,8 @@ def search(
     facets: int = FACETS,
 ) -> Results:
     books = matching(snapshot, query)
-    page: list[BookRow] = []
-
-    def load_page() -> None:
-        if not page:
-            page.extend(book_rows(ordering.page_of(snapshot, books, sort, offset, limit)))
-
-    most_common = top_tags(snapshot, books, facets, meanwhile=load_page)
-    load_page()
+    most_common = top_tags(snapshot, books, facets)
+    page = book_rows(ordering.page_of(snapshot, books, sort, offset, limit))
     return Results(len(books), page, most_common, books)
 
 

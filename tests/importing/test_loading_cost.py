@@ -11,7 +11,6 @@ from library.errors import InvalidInput
 from library.importing import importer
 from library.importing.files.records import Record
 from library.importing.formats.recognition import open_file
-from library.index import connection
 from library.models import Book
 from library.search.matching import understand
 from library.tidying.rules.operations import make_rule
@@ -19,20 +18,6 @@ from tests.support.catalogue import import_file, json_lines, titles
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 BOOKS = json_lines(*({"title": f"Book {number}", "tags": ["tag"]} for number in range(30)))
-
-
-@pytest.fixture
-def slow_redis(monkeypatch):
-    """Has no reply arrive while there is spare work left."""
-    exchange = connection.exchange
-
-    def after_all_spare_work(*arguments):
-        while (step := connection.spare_work.get()) and step():
-            pass
-        return exchange(*arguments)
-
-    monkeypatch.setattr(connection, "exchange", after_all_spare_work)
-    monkeypatch.setattr(importer, "BOOKS_PER_BATCH", 12)
 
 
 def watched(path, rows_read, failing_row=0):
@@ -49,31 +34,15 @@ def watched(path, rows_read, failing_row=0):
     return replace(book_file, records=records)
 
 
-def test_spare_work_goes_on_until_redis_answers(redis):
-    steps = []
-
-    def step():
-        steps.append(1)
-        if len(steps) == 3:
-            redis.rpush("answer", "here")
-        return True
-
-    token = connection.spare_work.set(step)
-    try:
-        assert connection.exchange([connection.encoded("BLPOP", "answer", 0)])[1] == b"here"
-    finally:
-        connection.spare_work.reset(token)
-    assert len(steps) >= 3
-
-
-def test_no_more_than_one_batch_is_read_ahead(slow_redis, tmp_path):
+def test_a_file_is_read_one_batch_at_a_time(monkeypatch, tmp_path):
+    monkeypatch.setattr(importer, "BOOKS_PER_BATCH", 12)
     rows_read, report = [], importer.Report()
     batches = importer.import_batches(None, watched(tmp_path / "books", rows_read), "books", report, {})
-    assert [(report.new, len(rows_read)) for _ in batches] == [(12, 24), (24, 30), (30, 30)]
-    assert connection.spare_work.get() is None
+    assert [(report.new, len(rows_read)) for _ in batches] == [(12, 12), (24, 24), (30, 30)]
 
 
-def test_an_error_that_is_read_ahead_waits_for_its_batch(slow_redis, tmp_path):
+def test_the_batches_before_an_error_are_saved(monkeypatch, tmp_path):
+    monkeypatch.setattr(importer, "BOOKS_PER_BATCH", 12)
     batches = importer.import_batches(None, watched(tmp_path / "books", [], 15), "books", importer.Report(), {})
     assert len(next(batches).new_books) == 12
     with pytest.raises(InvalidInput, match="has changed"):
