@@ -12,7 +12,6 @@ from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.journal.reading import kept_between_tries
 from library.models import Book
-from library.proposals.best_books import best_books
 from library.proposals.features import STRENGTHS, author_clues, phrase, word_clues
 from library.proposals.model import nearest
 from library.proposals.model.encoder import Vectors
@@ -62,6 +61,21 @@ def books_by_the_author(book: Book, limit: int) -> Ids:
     statement = "SELECT id FROM library_book WHERE author_key = %s LIMIT %s"
     rows = sql.rows(statement, [book.author_key, limit]) if author_clues(book.authors) else []
     return np.array(rows, np.int64).ravel()
+
+
+def best_books(weighted: list[tuple[BookSet, float]], limit: int, without: int) -> Ids:
+    """The books with the highest total weight over the sets that they are in. A tie goes to the older book.
+
+    Weights are rounded to small whole numbers, which sort quickly, so callers rank the result again by the exact ones.
+    """
+    if not weighted:
+        return np.empty(0, np.int64)
+    totals = np.zeros(8 * len(weighted[0][0].bits), np.int16)
+    for books, weight in weighted:
+        totals += np.unpackbits(books.bits) * np.int16(max(1, round(weight)))
+    totals[without] = 0
+    found = np.flatnonzero(totals > 0)
+    return found[np.argsort(-totals[found], kind="stable")[:limit]]
 
 
 def _find(snapshot: Snapshot, book: Book) -> Neighbours:

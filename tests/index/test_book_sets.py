@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from library.index.bookset import BookSet
-from library.proposals.best_books import best_books
+from library.proposals.similar import best_books
 
 
 @given(st.lists(st.tuples(st.sets(st.integers(1, 150)), st.integers(1, 7)), max_size=8), st.integers(1, 30))
