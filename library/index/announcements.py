@@ -1,4 +1,4 @@
-"""Hears apply.lua announce each entry."""
+"""Waits for changes, for live pages: apply.lua publishes a message after each entry."""
 
 import time
 from collections.abc import Iterator

@@ -25,6 +25,8 @@ TAGS_PER_BATCH = 25
 
 @dataclass
 class Audit:
+    """One comparison of Redis with what is expected. `differences` yields a sentence for each."""
+
     expected: Expected
     advance: Callable[[int, str], None]  # brings `expected` to a revision and its stamp
 
@@ -97,11 +99,11 @@ class Audit:
 
     def _tag_bitmaps(self, identities: list[str]) -> Iterator[str]:
         replies = self._ask([("GET", KEY[kind] % tag) for tag in identities for kind in ("bitmap", "inherited")])
-        for identity, bitmap, of_heirs in zip(identities, replies[::2], replies[1::2], strict=True):
-            heirs = self.expected.inherited.books_of(identity)
-            yield from _bitmap(KEY["inherited"] % identity, of_heirs, heirs)
-            if bitmap is not None or len(heirs):
-                books = np.concatenate([self.expected.own.books_of(identity), heirs])
+        for identity, bitmap, inherited_bitmap in zip(identities, replies[::2], replies[1::2], strict=True):
+            inheriting = self.expected.inherited.books_of(identity)
+            yield from _bitmap(KEY["inherited"] % identity, inherited_bitmap, inheriting)
+            if bitmap is not None or len(inheriting):
+                books = np.concatenate([self.expected.own.books_of(identity), inheriting])
                 yield from _bitmap(KEY["bitmap"] % identity, bitmap, books)
 
     def _tag_sets(self, identities: list[str]) -> Iterator[str]:

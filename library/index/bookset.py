@@ -14,6 +14,8 @@ _MASKS = np.array([0x80 >> bit for bit in range(8)], np.uint8)
 
 
 class BookSet:
+    """Book ids as one bit each, so that `&`, `|`, `-` and `len` are quick even for a million books."""
+
     def __init__(self, bits: NDArray[np.uint8]) -> None:
         self.bits = bits
 

@@ -16,6 +16,8 @@ from library.text import tags
 
 
 class Expected:
+    """The books, tags and statuses that result from the entries applied so far."""
+
     def __init__(self) -> None:
         self.revision = 0
         self.books: set[int] = set()

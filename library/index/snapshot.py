@@ -33,7 +33,11 @@ _EXISTS = encoded("EXISTS", keys.LAYOUT["packed"])
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The index at one revision. Its methods take identities, and raise Moved once the index has moved on."""
+    """The catalogue at one revision, as one reader sees it. `library.journal.reading.read` hands these out.
+
+    It holds no data: each method asks Redis, and raises Moved if Redis is at another revision. Tags are given as
+    identities.
+    """
 
     catalogue: str
     revision: int
@@ -48,6 +52,7 @@ class Snapshot:
         return f"{self.revision}-{self.stamp}"
 
     def run(self, script: str, *arguments: str | bytes | int) -> Any:
+        """Runs a Lua script that reads, and starts a rebuild if it finds a key missing."""
         try:
             return run(script, self.stamp, *arguments)
         except Damaged as damage:
@@ -104,6 +109,7 @@ class Snapshot:
         return int(pick) if pick else None
 
     def identities_on(self, books: Iterable[int]) -> dict[int, list[str]]:
+        """Each book's own tags, as identities in no order."""
         found = {}
         for batch in batches(books, ITEMS_PER_CALL):
             for book, line in zip(batch, self.run("book_tags", *batch).decode().split("\n"), strict=True):
@@ -145,6 +151,7 @@ class Snapshot:
         return [TagCount(status, self.run("status", f"{self.reader}:{status}", "count")) for status in STATUSES]
 
     def spell_numbers(self, numbers: list[int]) -> list[str]:
+        """The spellings of the tags that have these numbers in `packed_tags`."""
         return list(self.run("numbered", *numbers).decode().split("\n")) if numbers else []
 
     def count_tags(self) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Where the index stands, and starting it again from nothing."""
+"""Which revision the index is at, and clearing it for a rebuild."""
 
 import logging
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ class HasEvicted(Unavailable):
 
 
 class State(NamedTuple):
-    """Which catalogue the index belongs to, and the revision that it stands at.
+    """Which catalogue the index belongs to, and the last entry that it has applied.
 
     All is empty when Redis holds no index. At revision 0 the stamp is the catalogue's token.
     """
@@ -39,6 +39,7 @@ def current() -> State:
 
 
 def check_server() -> None:
+    """Refuses a Redis that is too old, or that may evict the index's keys."""
     with plain_errors():
         try:
             info: Any = client().info()
@@ -65,6 +66,7 @@ def any_index_key() -> str | None:
 
 
 def restart(seen: State, catalogue: str) -> None:
+    """Marks the index for clearing, unless another process has changed it since `seen`."""
     run("restart", seen.stamp, catalogue)
 
 
@@ -75,4 +77,5 @@ def give_up(stamp: str, catalogue: str, damage: Damaged) -> None:
 
 
 def clear_some() -> None:
+    """Deletes the next thousand keys or so, so that clearing never stalls Redis."""
     run("clear", *(f"^{pattern.replace('*', '.*')}$" for pattern in keys.PATTERNS))

@@ -22,7 +22,7 @@ def label(identity: str) -> str:
 
 
 def apply(previous_stamp: str, stamp: str, revision: int, entry: str) -> bool:
-    """Applies one encoded entry. False means that the index stood elsewhere, and nothing was changed."""
+    """Applies one encoded entry. False means that Redis was not at the entry before, and nothing was changed."""
     return bool(run("apply", previous_stamp, stamp, revision, entry))
 
 

@@ -1,1 +1,21 @@
-"""The journal: every write goes through `writing.write`, and every read of tags through `reading.read`."""
+"""The record of every change, in SQL. It is the truth: Redis is an index that can be rebuilt from it.
+
+Start with `writing.write` and `reading.read`. This is how a tag is saved:
+
+1. An operation, such as `library.operations.books.edit_book`, passes a function to `writing.write`.
+2. `write` takes the write lock, and has that function make its changes on a `draft.Draft`. `rules` may add tags.
+3. `entries` turns what differs into `Entry` rows under one `Change`, and SQL commits. The tag is now safe.
+4. `catch_up` applies the new entries to Redis, with index/lua/apply.lua. After a crash, the next read does so.
+
+A *change* is one thing that someone did. An *entry* is a small part of one, numbered by its *revision*, and with a
+random *stamp* that tells it from another entry of that number after a restore. A *snapshot* is the catalogue as of one
+entry. A tag's *identity* is its folded name, which keys use, and its *spelling* is how it is shown.
+
+The other modules:
+
+- `head`: the last revision, and the write lock. `checkpoints`: SQLite's own log.
+- `conditions`, `idempotency`: refusing a form that is out of date, or sent twice.
+- `vocabulary`: aliases, nesting, shelves and rules. `readers`: whose statuses and ratings are meant.
+- `history`, `details`, `origins`: questions about past changes. `replay`: the past with one left out, for undo.
+- `copies`: data that each process keeps in memory. `verifying`: checking Redis against the journal.
+"""

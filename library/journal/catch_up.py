@@ -1,4 +1,7 @@
-"""Brings Redis to the end of the journal, from wherever it stands."""
+"""Applies to Redis the journal entries that it lacks.
+
+That is one entry after a small write, and all of them if Redis is empty, damaged or from before a restore.
+"""
 
 import logging
 import threading
@@ -31,10 +34,10 @@ _next_check = 0.0
 
 
 def catch_up(report: Callable[[int, int], None] = lambda done, total: None, *, is_writer: bool = False) -> Snapshot:
-    """Returns once Redis stands at the journal's end. Any number of processes may do this at once.
+    """Returns once Redis has the journal's last entry. Any number of processes may do this at once.
 
-    A request that runs out of patience gets the progress as an error. A writer's lasts as long as a large change does,
-    so that it can answer with what it saved.
+    If a web request runs out of `patience`, the work goes on in a thread, and this raises `Rebuilding` for a progress
+    page. A writer waits for its own change however large, so that it can answer with what it saved.
     """
     check_server()
     started, entries = time.monotonic(), FEWEST_ENTRIES_PER_STEP
@@ -82,8 +85,8 @@ def _waited_long_enough(seconds: float, index: state.State, latest: Snapshot) ->
     limit = patience.get()
     if limit is None:
         return False
-    is_in_hand = _in_background.locked() and latest.revision - index.revision > FEWEST_ENTRIES_PER_STEP
-    return is_in_hand or seconds + LONGEST_STEP > limit
+    is_rebuilding_in_background = _in_background.locked() and latest.revision - index.revision > FEWEST_ENTRIES_PER_STEP
+    return is_rebuilding_in_background or seconds + LONGEST_STEP > limit
 
 
 def _progress(index: state.State, latest: Snapshot) -> Rebuilding:
@@ -107,7 +110,7 @@ def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:
             state.give_up(previous, latest.catalogue, damage)
             return FEWEST_ENTRIES_PER_STEP
         if not is_applied:
-            # Someone else is at it too, and racing them through a long stretch would only slow both.
+            # Someone else is at it too, and racing them through many entries would only slow both.
             time.sleep(0.05 if latest.revision > row.revision + FEWEST_ENTRIES_PER_STEP else 0)
             return FEWEST_ENTRIES_PER_STEP
         if time.monotonic() - started > LONGEST_STEP:
@@ -117,6 +120,7 @@ def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:
 
 
 def _restart(index: state.State, latest: Snapshot) -> None:
+    """Marks the index for clearing and rebuilding, unless this Redis database holds someone else's data."""
     state.check_server()
     # Whatever the private Redis holds is ours, even if it is left from a database that is gone.
     if index.catalogue != latest.catalogue and not settings.PRIVATE_REDIS:

@@ -34,7 +34,11 @@ _STATUSES = frozenset(tags.STATUSES)
 
 
 class Draft:
-    """A change in the making. Book rows are saved at once, in the write's transaction; tags once that has committed."""
+    """Collects one change's edits, keeping the state before and after so that only real differences are recorded.
+
+    Tags are given as identities: `draft.retag(7, add=draft.register_tags(["Science Fiction"]))`. Book rows are written
+    at once, inside the write's transaction. Tags stay in memory until `entries.entries_of` reads them from here.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -52,13 +56,14 @@ class Draft:
         self._known: dict[str, tags.TagCount | None] = {}  # the tags that were looked up, as they were before
         self.gained: dict[str, int] = defaultdict(int)  # for each tag that was given or taken, how many more have it
         self._renested: set[int] = set()
-        self._renested_tags: set[str] = set()  # whose books are yet to join those
+        self._renested_tags: set[str] = set()  # tags whose books are not yet in `_renested`
         self.respelled: list[tuple[str, str]] = []
-        # What was meant, where the differences do not show it.
+        # What the person meant, which undo needs and the differences do not show: a rename looks just like a merge.
         self.renamed: list[tuple[str, str]] = []
         self.deleted_tags: list[str] = []
         self.moved_up: list[tuple[str, str]] = []  # a deleted tag, and a parent that gets its books and children
         self.by_rules: dict[int, list[tuple[str, str]]] = {}  # book -> (identity, the query of the rule that gave it)
+        self.is_status_press = False  # A day read that a button recorded may be taken back, unlike a typed one.
         self.undoes: int | None = None
         self.note = ""
 
@@ -111,6 +116,7 @@ class Draft:
         self.tags_before |= self.snapshot.identities_on(b for b in books if b not in self.tags_before)
 
     def tags_of(self, book: int) -> list[str]:
+        """The identities of the book's own tags, counting the draft's changes."""
         if book in self.tags_after:
             return self.tags_after[book]
         if book not in self.tags_before:
@@ -121,7 +127,7 @@ class Draft:
         return str(self.readings.of(book, self.snapshot.reader)["status"])
 
     def edit_reading(self, book: int, values: dict[str, Any]) -> None:
-        """Changes the acting reader's values, or under the journal's names anyone's."""
+        """Changes the acting reader's status, rating and so on. A name from `journal_name` changes another reader's."""
         for given, new in values.items():
             name, reader = split_name(given)
             reader = reader or self.snapshot.reader
@@ -153,12 +159,14 @@ class Draft:
             self.tags_after[book] = list(wanted)
 
     def next_book_id(self) -> int:
+        """Reserves the id for a book that is about to be created."""
         self.highest_book += 1
         self.tags_before[self.highest_book] = []
         self.readings.start(self.highest_book)
         return self.highest_book
 
     def create(self, books: list[Book]) -> None:
+        """Inserts new books, whose ids come from `next_book_id`."""
         for book in books:
             self._prepare(book)
             self.created.add(book.id)
@@ -338,7 +346,7 @@ class DraftReadings:
 
 
 class DraftVocabulary(Vocabulary):
-    """A draft's own copy, in which adding or removing a link costs the same however many there are."""
+    """A vocabulary that can be changed. Adding or removing a link costs the same however many there are."""
 
     def __init__(self, pairs: Iterable[Pair]) -> None:
         super().__init__(())
@@ -393,7 +401,7 @@ def _spelled_by(pair: Pair) -> tuple[str, ...]:
 
 
 class Deleted(NamedTuple):
-    """All that a book had."""
+    """All that a deleted book had, which the journal keeps so that an undo can bring it back."""
 
     record: dict[str, Any]  # its fields, its readings under the journal's names, and its source ids
     tags: list[str]  # identities
@@ -401,7 +409,7 @@ class Deleted(NamedTuple):
 
 
 class DraftDeletions(Mapping[int, Deleted]):
-    """Keeps each batch compressed, since there can be a million books. Add and read them lowest id first."""
+    """The books that a draft deletes, compressed since there can be a million. Add and read them lowest id first."""
 
     def __init__(self) -> None:
         self._books = array("q")

@@ -1,4 +1,10 @@
-"""Cuts a draft into journal entries, each small enough that applying it never stalls Redis."""
+"""Cuts a draft into journal entries, each small enough that applying it never stalls Redis.
+
+An entry has two JSON columns. Tagging books 4 and 7 and correcting a year gives:
+
+    tagging   {"add": [["Poetry", [4, 7]]]}                what Redis needs
+    records   {"edited": [[4, {"year": [1956, 1965]}]]}    what else history and undo need
+"""
 
 import heapq
 import pickle
@@ -17,8 +23,9 @@ Differences = list[tuple[str, list[str]]]  # actions, each with its identities
 
 
 def entries_of(draft: Draft) -> Iterator[Entry]:
+    """Yields unsaved entries for what differs: one for the links if any changed, then the books in order of id."""
     linked, unlinked = draft.link_differences()
-    records = _present(
+    records = _without_empty(
         linked=linked,
         unlinked=unlinked,
         respelled=draft.respelled,
@@ -29,23 +36,24 @@ def entries_of(draft: Draft) -> Iterator[Entry]:
     )
     # An undo is recorded even if other changes hide all its effect, as undoing those will bring it out.
     if records or draft.undoes:
-        yield Entry(tagging=_present(respell=[new for _, new in draft.respelled]), records=records)
-    spellings, part = _spellings(draft), _Part(draft)
+        yield Entry(tagging=_without_empty(respell=[new for _, new in draft.respelled]), records=records)
+    spellings, builder = _spellings(draft), _EntryBuilder(draft)
     staying = sorted(_changed_and_staying(draft) | _renested_and_staying(draft))
     for book, is_deleted in heapq.merge(zip(staying, repeat(False)), zip(draft.deleted, repeat(True))):
-        (part.add_deleted if is_deleted else part.add_staying)(book)
-        if part.size >= ENTRY_SIZE:
-            yield part.entry(spellings)
-            part = _Part(draft)
-    if part.books:
-        yield part.entry(spellings)
+        (builder.add_deleted if is_deleted else builder.add_staying)(book)
+        if builder.size >= ENTRY_SIZE:
+            yield builder.entry(spellings)
+            builder = _EntryBuilder(draft)
+    if builder.books:
+        yield builder.entry(spellings)
 
 
 def count_changed_books(draft: Draft) -> int:
+    """Counts the books that saving the draft would change, with those that only inherit other tags."""
     changed = _changed_and_staying(draft)
     others = _renested_and_staying(draft) - changed
-    heirs = sum(bool(_differences(draft, draft.tags_before[book], draft.tags_before[book])) for book in others)
-    return len(changed) + len(draft.deleted) + heirs
+    inheriting = sum(bool(_differences(draft, draft.tags_before[book], draft.tags_before[book])) for book in others)
+    return len(changed) + len(draft.deleted) + inheriting
 
 
 def _changed_and_staying(draft: Draft) -> set[int]:
@@ -56,7 +64,7 @@ def _renested_and_staying(draft: Draft) -> set[int]:
     return {book for book in draft.renested if book not in draft.deleted}
 
 
-class _Part:
+class _EntryBuilder:
     """The books of one entry, as they are gathered."""
 
     def __init__(self, draft: Draft) -> None:
@@ -107,16 +115,17 @@ class _Part:
             first_book=books[0],
             last_book=books[-1],
             books=f" {' '.join(map(str, books))} ",
-            tagging=_present(
+            tagging=_without_empty(
                 **tagging,
                 statuses=[[reader, status, ids] for (reader, status), ids in self.statuses.items()],
                 created=[book for book in books if book in draft.created],
                 deleted=list(self.deleted),
             ),
-            records=_present(
+            records=_without_empty(
                 edited=[[book, draft.edited[book]] for book in books if book in draft.edited],
                 deleted=[[book, record] for book, record in self.deleted.items()],
                 by_rules=[[spellings[tag], query, ids] for (tag, query), ids in by_rules.items()],
+                pressed=draft.is_status_press,
             ),
         )
 
@@ -146,5 +155,5 @@ def _spellings(draft: Draft) -> dict[str, str]:
     return draft.spellings | before.spellings | after.spellings | existing | draft.new_spellings()
 
 
-def _present(**values: Any) -> dict[str, Any]:
+def _without_empty(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}

@@ -15,6 +15,7 @@ _HEAD = "SELECT token, revision, stamp, highest_book, links_stamp, owner_reader,
 
 
 def latest() -> Snapshot:
+    """Gives the snapshot at the journal's last entry, for the acting reader."""
     [(token, revision, stamp, highest_book, links_stamp, owner, name)] = sql.rows(_HEAD)
     reader = owner if (acting := acting_reader.get()) is None else acting
     return Snapshot(token, revision, stamp or token, highest_book, links_stamp, reader, name or DEFAULT_NAME)
@@ -22,6 +23,7 @@ def latest() -> Snapshot:
 
 @contextmanager
 def write_lock() -> Iterator[None]:
+    """Opens a transaction that no other writer, in any process, can overlap."""
     with transaction.atomic():
         # SQLite's transactions take its one write lock as they begin.
         if connection.features.has_select_for_update:
@@ -32,6 +34,7 @@ def write_lock() -> Iterator[None]:
 
 
 def is_on_this_history(revision: int, stamp: str, head: Snapshot) -> bool:
+    """Whether the journal has that very entry. After a backup is restored, its revision may belong to another."""
     if revision == 0:
         return stamp == head.catalogue
     return sql.rows("SELECT stamp FROM library_entry WHERE revision = %s", [revision]) == [(stamp,)]

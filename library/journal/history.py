@@ -33,7 +33,7 @@ def get_change(change_id: int) -> Change:
 
 
 def note_of(change: Change) -> str:
-    """Gives an undo's note on where it ended otherwise than its summary suggests."""
+    """Gives the note that an undo left about what other changes kept it from doing, if any."""
     first = change.entries.order_by("revision").values_list("records", flat=True)
     return str(first[0].get("note", "")) if change.undoes_id else ""
 
@@ -59,6 +59,7 @@ def books_in(entries: Iterable[tuple[Any, ...]]) -> Ids:
 
 
 def entries_near(books: Collection[int]) -> QuerySet[Entry]:
+    """The entries whose range of ids may hold any of these books."""
     return Entry.objects.filter(first_book__lte=max(books, default=0), last_book__gte=min(books, default=0))
 
 
@@ -67,7 +68,11 @@ def entries_of_book(book: int) -> QuerySet[Entry]:
 
 
 class Undos:
-    """Every undo so far. An original change, its undo, the undo of that and so on form a chain."""
+    """Knows which changes are undone.
+
+    A redo is the undo of an undo, so they form chains. If 9 undoes 5 and 12 undoes 9, the chain is 5, 9, 12: its
+    original is 5, which is in effect again.
+    """
 
     def __init__(self) -> None:
         undos = Change.objects.exclude(undoes=None).order_by("id").values_list("id", "undoes")
@@ -88,7 +93,7 @@ class Undos:
         return chain
 
     def undone_by(self, change: int) -> int | None:
-        """The undo that keeps this change undone, or None while it stands."""
+        """The undo that keeps this change undone, or None while it is in effect."""
         chain = self.chain(change)
         return None if len(chain) % 2 else chain[-1]
 

@@ -18,7 +18,7 @@ from library.text import phrases
 
 
 class Matcher:
-    """Answers queries about some books, as if they lacked the tags that rules gave. Each column is read when needed."""
+    """Finds which of some books match a query. It ignores tags that rules gave, so that no rule triggers another."""
 
     def __init__(
         self,

@@ -1,4 +1,8 @@
-"""Which tags were taken off books by hand, and which rules gave, worked out from the changes that stand."""
+"""Which tags were taken off books by hand, and which were given by rules.
+
+Rules, imports and proposals ask, so that they do not put back what a person removed. It is worked out from the
+changes that are in effect, so undoing a removal forgets it.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
@@ -13,11 +17,11 @@ from library import sql
 from library.index.snapshot import Snapshot
 from library.journal.copies import ProcessCopy
 from library.journal.history import Effects, Undos
-from library.journal.replay.books import Lives
-from library.journal.replay.journal_range import Step, Stretch
+from library.journal.replay.books import BookHistories
+from library.journal.replay.journal_range import JournalRange, Step
 from library.journal.replay.playing import Replay
-from library.journal.replay.state import World
-from library.journal.replay.tag_names import Move
+from library.journal.replay.state import ReplayState
+from library.journal.replay.tag_names import TagMove
 from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Change, Entry
 from library.text.tags import identity
@@ -26,6 +30,8 @@ BooksByTag = Mapping[str, Set[int]]  # by the identity that each tag has now
 
 
 class Origins(NamedTuple):
+    """Books by tag, for each way in which a tag came or went."""
+
     removed: BooksByTag
     removed_or_deleted: BooksByTag  # also when the whole tag went, and then under its aliases too
     given: BooksByTag  # by rules
@@ -73,38 +79,40 @@ def _brought_forward(origins: Origins, since: int, until: int) -> Origins:
             return _from_the_start(until)
     if not (rows := _rows(since, until)):
         return origins
-    tally = _Tally(origins)
+    builder = _OriginsBuilder(origins)
     for row in rows:
-        tally.note(row, lambda spelling: [spelling])
-    return tally.result()
+        builder.note(row, lambda spelling: [spelling])
+    return builder.result()
 
 
 def _from_the_start(until: int) -> Origins:
     """Follows tags through renames and merges with undo's own replay, so that both call a tag the same."""
     if not (rows := _rows(0, until)):
         return _NOTHING
-    tally, stretch = _Tally(_NOTHING), Stretch(rows[0].change, Undos())
-    replay = Replay(stretch, Lives(stretch, set()), World(), stretch.stood)
+    builder, journal = _OriginsBuilder(_NOTHING), JournalRange(rows[0].change, Undos())
+    replay = Replay(journal, BookHistories(journal, set()), ReplayState(), journal.is_in_effect)
     removing = {row.change for row in rows if row.removed}
-    steps = [step for step in stretch.steps(set()) if stretch.is_by_name(step.change) or step.change in removing]
+    steps = [step for step in journal.steps(set()) if journal.is_by_name(step.change) or step.change in removing]
     in_order: list[_Row | Step] = sorted([*rows, *steps], key=attrgetter("revision"))
     for change, items in groupby(in_order, key=attrgetter("change")):
-        stands, aliases = stretch.stood(change), []
+        is_in_effect, aliases = journal.is_in_effect(change), []
         for item in items:
-            names = partial(replay.naming.with_parts, revision=item.revision)
+            names = partial(replay.names.with_parts, revision=item.revision)
             if isinstance(item, Step):
-                played = replay.naming.moves
+                played = replay.names.moves
                 replay.play([item])
-                tally.move(change, replay.naming.since(played) if stands else [])
-                if stands and change not in stretch.moves:
-                    tally.forget(name for spelling in stretch.deleted_tags.get(change, ()) for name in names(spelling))
+                builder.move(change, replay.names.since(played) if is_in_effect else [])
+                if is_in_effect and change not in journal.moves:
+                    builder.forget(
+                        name for spelling in journal.deleted_tags.get(change, ()) for name in names(spelling)
+                    )
                     aliases = [(old, names(new)[0]) for kind, old, new in item.links("unlinked") if kind == Kind.ALIAS]
-            elif change not in stretch.moves:
-                tally.note(item, names, stands=stands, is_deletion=change in stretch.deleted_tags)
+            elif change not in journal.moves:
+                builder.note(item, names, is_in_effect=is_in_effect, is_deletion=change in journal.deleted_tags)
         # A deleted or split tag takes its aliases with it, and a file still has the tag under those former names.
         for alias, tag in aliases:
-            tally.removed_or_deleted[identity(alias)] |= tally.removed_or_deleted[identity(tag)]
-    return tally.result()
+            builder.removed_or_deleted[identity(alias)] |= builder.removed_or_deleted[identity(tag)]
+    return builder.result()
 
 
 def _rows(since: int, until: int) -> list[_Row]:
@@ -132,7 +140,9 @@ class _Copies(dict[str, set[int]]):
         return {tag: books for tag, books in {**self._original, **self}.items() if books}
 
 
-class _Tally:
+class _OriginsBuilder:
+    """Adds entries to a copy of some `Origins`."""
+
     def __init__(self, start: Origins) -> None:
         self._all = list(map(_Copies, start))
         self.removed, self.removed_or_deleted, self.given, self.given_and_undone = self._all
@@ -141,22 +151,23 @@ class _Tally:
         return Origins._make(sets.result() for sets in self._all)
 
     def note(
-        self, row: _Row, names: Callable[[str], list[str]], *, stands: bool = True, is_deletion: bool = False
+        self, row: _Row, names: Callable[[str], list[str]], *, is_in_effect: bool = True, is_deletion: bool = False
     ) -> None:
+        """Takes in an entry's removals and rule-given tags. `names` gives what a recorded tag is called now."""
         deleted, created = set(row.deleted or ()), set(row.created or ())
-        for spelling, losing in row.removed or () if stands else ():
+        for spelling, losing in row.removed or () if is_in_effect else ():
             books = set(losing) - deleted
             for tag in map(identity, names(spelling) if books else ()):
                 self.given[tag] -= books
-                if row.kind == Change.Kind.EDIT:  # A blocking is none: once it is lifted, imports bring the tag back.
+                if row.kind == Change.Kind.EDIT:  # Blocking is no edit: after unblocking, imports bring the tag back.
                     self.removed_or_deleted[tag] |= books
                     self.removed[tag] |= set() if is_deletion else books
         for spelling, _, gaining in row.given or ():
             tag = identity(names(spelling)[0])
-            # A book that outlives the undoing of its adding keeps the tags that it came with.
-            kept = set(gaining) if stands else created.intersection(gaining)
+            # A book that stays although its adding was undone keeps the tags that it came with.
+            kept = set(gaining) if is_in_effect else created.intersection(gaining)
             self.given[tag] |= kept
-            if not stands:
+            if not is_in_effect:
                 self.given_and_undone[tag] |= set(gaining) - kept
 
     def forget(self, names: Iterable[str]) -> None:
@@ -164,7 +175,8 @@ class _Tally:
         for tag in map(identity, names):
             self.removed[tag], self.given[tag], self.given_and_undone[tag] = set(), set(), set()
 
-    def move(self, change: int, moves: list[Move]) -> None:
+    def move(self, change: int, moves: list[TagMove]) -> None:
+        """Carries what is known about renamed or merged tags over to their new names."""
         by_target = defaultdict(list)
         for move in moves:
             if identity(move.old) != identity(move.new):

@@ -1,4 +1,8 @@
-"""Whose readings a read shows and a write changes."""
+"""Whose readings a read shows and a write changes.
+
+A *reading* is one person's status, rating, review and days read for one book. A *reader* is the token that stands for
+that person in SQL and Redis, which outlasts a change of username.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -44,6 +48,6 @@ def reader_names() -> dict[str, str]:
 
 
 def outdate_snapshots(update_fields: frozenset[str] | None = None, **_: Any) -> None:
-    """Makes all that is cached by snapshot miss once an account is added, renamed or deleted, which no entry says."""
+    """Expires the cached pages when an account is added, renamed or deleted, since that makes no journal entry."""
     if update_fields is None or "username" in update_fields:
         Catalogue.objects.update(links_stamp=new_token())

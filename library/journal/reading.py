@@ -1,4 +1,8 @@
-"""Reads of one revision, which never hold up a writer."""
+"""The one way to read the catalogue, such that no page shows half of a change.
+
+A read takes no lock. Each Redis call checks that the index is still at the read's revision, and raises `Moved` if it is
+not, upon which `read` starts again.
+"""
 
 import itertools
 import time
@@ -26,9 +30,11 @@ SECONDS_OF_TRYING = 5
 
 @dataclass(frozen=True)
 class Attempt:
+    """One try of the read that is in progress."""
+
     snapshot: Snapshot
     began: float  # by time.monotonic(), before the snapshot was taken
-    kept: dict[Hashable, Any]
+    kept: dict[Hashable, Any]  # see kept_between_tries
 
 
 attempt: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
@@ -59,7 +65,10 @@ def acting_now() -> str:
 
 
 def kept_between_tries(name: Hashable, work: Callable[[], T]) -> T:
-    """Does slow work on the books' rows once for all the tries of a read, unless a write changes such a row."""
+    """Calls `work` once for all the tries of one read, unless a write in between changes a book's row.
+
+    Without this, a slow word search would start over whenever someone saved a tag, and might never finish.
+    """
     kept = current.kept if (current := attempt.get()) else {}
     if name not in kept:
         kept[name] = work()

@@ -19,6 +19,7 @@ BOOKS_AT_ONCE = 2000
 
 
 def apply_rules(draft: Draft) -> None:
+    """Gives each book that the draft changes the tags of the rules that it matches."""
     if not draft.vocabulary.rules or not (changed := _changed_books(draft)):
         return
     origins, vocabulary = origins_at(draft.snapshot), draft.vocabulary

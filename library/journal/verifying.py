@@ -41,7 +41,7 @@ def _stored_books() -> Ids:
 
 
 def _advance(expected: Expected, start: Snapshot, revision: int, stamp: str) -> None:
-    """Replays the entries up to where Redis stands. Raises Moved if it has gone back, as in a rebuild."""
+    """Replays the entries up to Redis's revision. Raises Moved if Redis has gone back, as in a rebuild."""
     if revision < expected.revision or not head.is_on_this_history(revision, stamp, start):
         raise Moved
     if revision > expected.revision:

@@ -1,4 +1,7 @@
-"""Aliases, nesting, shelves, rules, merged books, and what was dismissed, blocked or rejected, in memory."""
+"""The links between tags, and between books, in memory: aliases, nesting, shelves, rules, blocks and merges.
+
+Start with `vocabulary_at`. `Link.Kind` says what the two ends of each kind are.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -28,7 +31,7 @@ _DESCRIPTIONS: dict[str, str] = {
     Kind.APART: "the mark that two books differ",
 }
 # What a link's source and target are. A name stays as it is when tags are renamed.
-_ENDS: dict[str, tuple[str, str]] = {
+_END_TYPES: dict[str, tuple[str, str]] = {
     Kind.ALIAS: ("name", "tag"),
     Kind.PARENT: ("tag", "tag"),
     Kind.SHELF: ("name", "query"),
@@ -42,29 +45,32 @@ _ENDS: dict[str, tuple[str, str]] = {
 
 
 class Pair(NamedTuple):
+    """One link, as a value: `Pair(Kind.ALIAS, "scifi", "Science Fiction")`."""
+
     kind: str
     source: str
     target: str
 
     @property
     def key(self) -> tuple[str, str, str]:
+        """The link with identities for its ends, so that it is equal however they are spelled."""
         return _key_of(self)
 
     @property
     def is_a_loop(self) -> bool:
         """Whether it joins a tag to itself, as it can after a merge."""
-        return _ENDS[self.kind][1] == "tag" and self.key[1] == self.key[2]
+        return _END_TYPES[self.kind][1] == "tag" and self.key[1] == self.key[2]
 
     @property
     def mentioned(self) -> set[str]:
         """The tags that are this link's ends, and the alias if it is one."""
-        ends = zip(_ENDS[self.kind], self.key[1:], strict=True)
+        ends = zip(_END_TYPES[self.kind], self.key[1:], strict=True)
         return {end for what, end in ends if what == "tag" or self.kind == Kind.ALIAS}
 
     @property
     def dependencies(self) -> set[str]:
         """The tags whose renaming would change this link."""
-        ends = zip(_ENDS[self.kind], self[1:], strict=True)
+        ends = zip(_END_TYPES[self.kind], self[1:], strict=True)
         return set().union(
             *(_tags_in(end) if what == "query" else {identity(end)} for what, end in ends if what != "name")
         )
@@ -79,13 +85,15 @@ class Pair(NamedTuple):
         """The link with each tag under its new name."""
         source, target = (
             new_name(end) if what == "tag" else str(_renamed(parse(end), new_name)) if what == "query" else end
-            for what, end in zip(_ENDS[self.kind], self[1:], strict=True)
+            for what, end in zip(_END_TYPES[self.kind], self[1:], strict=True)
         )
         return Pair(self.kind, source, target)
 
     def under_each(self, names: Callable[[str], list[str]]) -> list["Pair"]:
         """The links that result from giving each end that is a tag each of its names."""
-        ends = (names(end) if what == "tag" else [end] for what, end in zip(_ENDS[self.kind], self[1:], strict=True))
+        ends = (
+            names(end) if what == "tag" else [end] for what, end in zip(_END_TYPES[self.kind], self[1:], strict=True)
+        )
         return [Pair(self.kind, *each) for each in product(*ends)]
 
     @property
@@ -94,7 +102,10 @@ class Pair(NamedTuple):
 
 
 class Vocabulary:
-    """A fixed set of links. The operations keep an alias from being a tag, a parent or another alias's target."""
+    """A fixed set of links, with lookups such as `resolve("scifi")` and `ancestors("poetry")`.
+
+    It relies on library.operations.links, which keeps an alias from being a tag, a parent or another alias's target.
+    """
 
     def __init__(self, pairs: Iterable[Pair]) -> None:
         self.pairs = {pair.key: pair for pair in pairs}
@@ -168,7 +179,7 @@ class Vocabulary:
         return books
 
     def book_now(self, book: int) -> int:
-        """The book that stands for this one after all merges."""
+        """The book that this one has ended up in, after all merges."""
         return book if (last := self.merges_of(book)[-1]) in self.merged_books else last
 
     def spelling(self, name: str) -> str:

@@ -29,6 +29,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Outcome(Generic[T]):
+    """What a write did: its change, how many books that touched, and what `plan` returned."""
+
     change: Change | None  # None when all was as asked for already
     books: int
     result: T
@@ -41,10 +43,14 @@ def write(
     kind: Change.Kind = Change.Kind.EDIT,
     continuing: Change | None = None,
 ) -> Outcome[T]:
-    """Saves what `plan` does to a draft, and what rules add, in one transaction, whose commit is the promise.
+    """Calls `plan` with a draft, and saves what it did there as one change, in one transaction.
 
-    `plan` is called again, with the first try rolled back, if Redis is wiped while it reads.
-    `continuing` is a change to add to, which must never have been undone.
+        write(account, lambda draft: draft.retag(7, add=draft.register_tags(["Poetry"])))
+
+    Once SQL has committed the change cannot be lost, and Redis is updated after that. `plan` holds the write lock, so
+    it must do nothing slow. If Redis is wiped while it reads, it is rolled back and called again.
+
+    `continuing` is a change to add to, as an import does with each batch. It must never have been undone.
     """
 
     def save(snapshot: Snapshot) -> Outcome[T]:
@@ -54,7 +60,7 @@ def write(
             check_conditions(snapshot)
         draft = Draft(snapshot)
         result = plan(draft)
-        # Undo plays merges and deleted tags by name, and so would lose whatever else they did to books.
+        # Undo replays merges and tag deletions from the tags' names alone, so it would miss what rules added to them.
         if kind not in (Change.Kind.UNDO, Change.Kind.ORGANISING) and not draft.deleted_tags:
             apply_rules(draft)
         draft.readings.save()

@@ -1,3 +1,5 @@
+"""The journal's tables. `library.journal` explains how they are used, and alone writes changes to them."""
+
 import secrets
 from functools import partial
 
@@ -59,7 +61,7 @@ class Change(models.Model):
 
 
 class Entry(models.Model):
-    """One bounded step of the journal; docs/architecture.md gives the format."""
+    """A small part of a change, which Redis applies in one call. `library.journal.entries` makes these."""
 
     revision = models.BigIntegerField(primary_key=True)
     # Random, so that equal stamps mean an equal history, which equal revisions do not after a restore.

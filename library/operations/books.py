@@ -24,6 +24,8 @@ Selection = Query | Sequence[int]
 
 
 def add_book(account: Account | None, values: dict[str, Any], typed_tags: Sequence[str] = ()) -> Outcome[Book]:
+    """Adds a book, and gives it as the result."""
+
     def plan(draft: Draft) -> Book:
         book = Book(id=draft.next_book_id())
         book.assign(values)
@@ -61,6 +63,8 @@ def edit_book(
 def retag_books(
     account: Account | None, selection: Selection, add: Sequence[str] = (), remove: Sequence[str] = ()
 ) -> Outcome[None]:
+    """Adds and removes tags on a search's books, or on a list of ids, as one change."""
+
     def plan(draft: Draft) -> None:
         added, removed = draft.register_tags(add), list(map(draft.vocabulary.resolve, remove))
         books = to_retag(draft.snapshot, selection, add, remove).ids.tolist()
@@ -104,6 +108,7 @@ def store_cover(content: bytes) -> str:
 
 
 def selected(snapshot: Snapshot, selection: Selection) -> BookSet:
+    """The books that match a query, or those of some ids that exist."""
     if isinstance(selection, Sequence):
         ids = [book for book in selection if 0 < book <= snapshot.highest_book]
         return BookSet.from_ids(ids, snapshot.highest_book) & snapshot.all_books()
@@ -121,6 +126,7 @@ def to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str], remov
 
 
 def retagging(add: Sequence[str], remove: Sequence[str], target: str) -> str:
+    """Words a change's summary, such as: Added “sf” to 12 books."""
     added, removed = (text.quoted_names(spellings, "tag") for spellings in (add, remove))
     if added and removed:
         return f"Added {added} and removed {removed} on {target}"

@@ -14,7 +14,7 @@ MOST_RULES = 200  # counting each tag that a search gives
 
 
 def add_link(draft: Draft, pair: Pair) -> None:
-    """Adds a link to the draft, or raises InvalidInput if it cannot stand beside those that are there."""
+    """Adds a link to the draft, or raises InvalidInput if it conflicts with those that are there."""
     if pair.kind == Kind.SHELF:
         _check_shelf(draft, pair)
     elif pair.kind == Kind.RULE:

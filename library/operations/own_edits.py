@@ -19,7 +19,7 @@ from library.operations.signatures import Signature
 
 
 class Deletions:
-    """The signatures of deleted books.
+    """The books that someone deleted, which importing their file again must not bring back.
 
     It leaves out the demo's books, those whose adding was undone, and all from before the catalogue was last empty.
     """

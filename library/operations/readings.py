@@ -19,8 +19,6 @@ from library.text import tags
 
 # Any later, leaving Read is taken to start a rereading, and the day of the first reading must stay.
 TIME_TO_CORRECT = timedelta(days=1)
-# How the summaries of set_status start, which is what tells a press from a day that was typed.
-_MARKED, _CLEARED = "Marked", "Cleared"
 
 
 def edit_reading(account: Account | None, book_id: int, values: dict[str, Any]) -> Outcome[None]:
@@ -47,8 +45,9 @@ def set_status(account: Account | None, book_id: int, status: str) -> Outcome[No
             values["read"] = sorted({*now["read"], timezone.localdate().isoformat()})
         draft.edit(book, values)
         take_back_days(draft)
+        draft.is_status_press = True
         title = text.quoted(book.title)
-        draft.summary = f"{_MARKED} {title} as {status}" if status else f"{_CLEARED} the status of {title}"
+        draft.summary = f"Marked {title} as {status}" if status else f"Cleared the status of {title}"
 
     return write(account, plan)
 
@@ -76,9 +75,7 @@ def _left_read_by_mistake(draft: Draft, book_id: int) -> bool:
 
 def _recent_presses(draft: Draft) -> list[tuple[int, dict[str, list[Any]]]]:
     """The reader's presses of a status that can still be corrected, oldest first: a book, and its [old, new] values."""
-    entries = Entry.objects.filter(
-        change__at__gte=timezone.now() - TIME_TO_CORRECT, change__summary__regex=f"^({_MARKED}|{_CLEARED}) "
-    )
+    entries = Entry.objects.filter(change__at__gte=timezone.now() - TIME_TO_CORRECT, records__has_key="pressed")
     status = journal_name("status", draft.snapshot.reader)
     edits = entries.order_by("change_id").values_list("records__edited", flat=True)
     return [(book, edit) for edited in edits for book, edit in edited or () if status in edit]

@@ -227,6 +227,7 @@ def _existing(draft: Draft, name: str) -> str:
 
 
 def _merge(draft: Draft, sources: list[str], target: str) -> None:
+    """Moves the books and links of some tags to another, and leaves their names as its aliases."""
     _refuse_statuses(target)
     _refuse_blocked(draft, target)
     old, added = set(map(tags.identity, sources)), draft.register_tags([target])

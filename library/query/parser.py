@@ -27,7 +27,7 @@ _EXAMPLES = {
     "is": "is:untagged",
     "change": "change:12",
 }
-# With nothing after the colon these are a slip. Any other name is then a word, as in "the complete series: part 2".
+# With nothing after the colon these are a mistake. Any other name is then a word, as in "the complete series: part 2".
 _NEED_A_VALUE = ("tag", "title", "author", "isbn", "year", "rating", "added", "is", "change")
 _EXACT = [term for term, field in fields.SEARCHED_BY_WORDS.items() if field.kind is not Kind.TEXT]
 _STATES: dict[str, Term] = {"untagged": tree.Untagged(), "unrated": tree.Unrated()}

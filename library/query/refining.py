@@ -5,14 +5,17 @@ from library.text.tags import STATUSES, identity
 
 
 def included(query: Query) -> list[Tag]:
+    """The tags that the query asks for, alone or as one of a choice."""
     return [tag for clause in clauses(query) for tag in _choices(clause)]
 
 
 def required(query: Query) -> list[Tag]:
+    """The tags that every match must have."""
     return [clause for clause in clauses(query) if isinstance(clause, Tag)]
 
 
 def excluded(query: Query) -> list[Tag]:
+    """The tags that no match may have."""
     return [c.part for c in clauses(query) if isinstance(c, Not) and isinstance(c.part, Tag)]
 
 
@@ -39,12 +42,14 @@ def widening(query: Query, name: str) -> Query:
 
 
 def excluding(query: Query, name: str) -> Query:
+    """Leaves out the books with this tag."""
     offered = [c for c in clauses(query) if isinstance(c, Or)]
     kept = dropping(query, name) if any(_is(t, name) for c in offered for t in _choices(c)) else query
     return joined(And, [kept, Not(Tag(name))])
 
 
 def dropping(query: Query, name: str) -> Query:
+    """Removes the tag from the query, whether it was asked for or left out."""
     kept = []
     for clause in clauses(query):
         if choices := _choices(clause):

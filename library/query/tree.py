@@ -18,6 +18,7 @@ _NEEDS_NO_QUOTES = re.compile(r'(?![^\W\d_]\.$)[^\s()"“”\\:=-][^\s()"“”\
 
 
 def quoted(value: str) -> str:
+    """The value as it must be typed in a query, in quotes only if it needs them."""
     if _NEEDS_NO_QUOTES.fullmatch(value) and value not in ("AND", "OR", "NOT"):
         return value
     return _in_quotes(value)
@@ -29,6 +30,8 @@ def _in_quotes(value: str) -> str:
 
 @dataclass(frozen=True)
 class Tag:
+    """`tag:poetry`: the books with that tag, or one nested under it."""
+
     name: str
 
     def __str__(self) -> str:
@@ -89,6 +92,8 @@ class Isbn:
 
 @dataclass(frozen=True)
 class Range:
+    """`year:1900..1950`: a number between two ends, both included. None leaves an end open."""
+
     field: str
     low: float | None
     high: float | None
@@ -129,7 +134,7 @@ class Unrated:
 
 @dataclass(frozen=True)
 class Theirs:
-    """A term about the readings of the account with this name. Its tag is a status."""
+    """`@ann:to-read`, `@ann:rating:5`: a term about another account's readings."""
 
     account: str
     term: "Term"
@@ -140,6 +145,8 @@ class Theirs:
 
 @dataclass(frozen=True)
 class ChangedBy:
+    """`change:12`: the books that one change touched."""
+
     change: int
 
     def __str__(self) -> str:
@@ -183,6 +190,7 @@ def joined(kind: type[And] | type[Or], parts: Iterable[Query]) -> Query:
 
 
 def terms(query: Query) -> Iterator[Term]:
+    """Yields the query's leaves, whether negated or not."""
     if isinstance(query, And | Or):
         for part in query.parts:
             yield from terms(part)
@@ -214,6 +222,7 @@ def accounts_in(query: Query) -> list[str]:
 
 
 def rewritten(query: Query, rewrite: Callable[[Term], Query]) -> Query:
+    """The query with each term replaced by what `rewrite` gives for it."""
     if isinstance(query, And | Or):
         return joined(type(query), (rewritten(part, rewrite) for part in query.parts))
     return Not(rewritten(query.part, rewrite)) if isinstance(query, Not) else rewrite(query)

@@ -1,4 +1,8 @@
-"""The exact most common tags among some books, by whichever of two ways is cheaper."""
+"""Counts the most common tags among some books, exactly, by whichever of two ways is cheaper.
+
+For few books, it reads each one's packed tag numbers and counts them here. For many, Redis intersects them with each
+tag's bitmap, from the most used tag down, until no other tag can make the list.
+"""
 
 from collections.abc import Iterable
 
@@ -35,7 +39,7 @@ def top_tags_containing(snapshot: Snapshot, books: BookSet, typed: str, limit: i
     if not books or not needle:
         return top_tags(snapshot, books, limit)
     found = _count_each_containing(snapshot, books, typed, limit)
-    return _ranked(_sift_packed(snapshot, books, needle, limit) if found is None else found)[:limit]
+    return _ranked(_filter_packed(snapshot, books, needle, limit) if found is None else found)[:limit]
 
 
 def _ranked(tags: Iterable[TagCount]) -> list[TagCount]:
@@ -57,7 +61,7 @@ def _count_each_containing(snapshot: Snapshot, books: BookSet, typed: str, limit
     return best if len(candidates) < affordable_tags else None
 
 
-def _sift_packed(snapshot: Snapshot, books: BookSet, needle: str, limit: int) -> list[TagCount]:
+def _filter_packed(snapshot: Snapshot, books: BookSet, needle: str, limit: int) -> list[TagCount]:
     """Counts all the books' tags, and reads their names from the most common down until enough contain the text."""
     numbers, counts = _count_packed(snapshot, books)
     found: list[TagCount] = []
@@ -83,8 +87,8 @@ def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int) -> list[Ta
         *(rank, rank + int(LONGEST_CALL / cost_per_tag)),
         *(count for count, _, _ in found),
     ):
-        rank, contenders = reply
-        found = sorted(found + contenders, key=lambda tag: (-tag[0], tag[1]))[:limit]
+        rank, candidates_found = reply
+        found = sorted(found + candidates_found, key=lambda tag: (-tag[0], tag[1]))[:limit]
         if not rank:
             return [TagCount(spelling.decode(), count) for count, _, spelling in found]
     return None

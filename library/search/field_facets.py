@@ -37,7 +37,7 @@ class Pairs(NamedTuple):
     books: NDArray[np.int32]
 
 
-class Leader(NamedTuple):
+class TopValue(NamedTuple):
     hash: int
     books: int
     first_book: int
@@ -51,19 +51,19 @@ def top_values(snapshot: Snapshot, books: BookSet, limit: int) -> dict[str, list
     if not books:
         return {field.term: [] for field in FIELDS}
     is_wanted = np.unpackbits(books.bits).view(np.bool_)
-    leaders = [_leaders(pairs, is_wanted, limit) for pairs in pairs_of_each(snapshot)]
-    subquery, parameters = sql.subquery({leader.first_book for leader in chain(*leaders)})
+    top_by_field = [_most_common(pairs, is_wanted, limit) for pairs in pairs_of_each(snapshot)]
+    subquery, parameters = sql.subquery({top.first_book for top in chain(*top_by_field)})
     rows = {book: cells for book, *cells in sql.rows(f"{_SELECT} WHERE id IN ({subquery})", parameters)}
     found = {}
-    for place, (field, best) in enumerate(zip(FIELDS, leaders, strict=True)):
-        cells = [rows[book][place] for book in sorted({leader.first_book for leader in best} & rows.keys())]
+    for place, (field, best) in enumerate(zip(FIELDS, top_by_field, strict=True)):
+        cells = [rows[book][place] for book in sorted({top.first_book for top in best} & rows.keys())]
         spellings = {_hash(value): value for value in reversed(_values(field, cells)[0])}
-        counts = [ValueCount(spellings[leader.hash], leader.books) for leader in best if leader.hash in spellings]
+        counts = [ValueCount(spellings[top.hash], top.books) for top in best if top.hash in spellings]
         found[field.term] = sorted(counts, key=lambda each: (-each.books, text.plain(each.value), each.value))[:limit]
     return found
 
 
-def _leaders(pairs: Pairs, is_wanted: NDArray[np.bool_], limit: int) -> list[Leader]:
+def _most_common(pairs: Pairs, is_wanted: NDArray[np.bool_], limit: int) -> list[TopValue]:
     """Finds the values that most of the wanted books have. A tie goes to the older book, with all its authors."""
     hits = is_wanted.take(pairs.books).nonzero()[0]
     if not len(hits):
@@ -75,7 +75,7 @@ def _leaders(pairs: Pairs, is_wanted: NDArray[np.bool_], limit: int) -> list[Lea
     ranking = first_books - (counts << 32)
     last = min(limit, len(ranking)) - 1
     best = (ranking <= np.partition(ranking, last)[last]).nonzero()[0]
-    return list(map(Leader, hashes[starts[best]].tolist(), counts[best].tolist(), first_books[best].tolist()))
+    return list(map(TopValue, hashes[starts[best]].tolist(), counts[best].tolist(), first_books[best].tolist()))
 
 
 def pairs_of_each(snapshot: Snapshot) -> list[Pairs]:

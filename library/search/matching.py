@@ -38,6 +38,7 @@ def understand(typed: str) -> Query:
 
 
 def matching(snapshot: Snapshot, query: Query) -> BookSet:
+    """Gives the books that match the query."""
     return next(matching_each(snapshot, [query]))
 
 
@@ -64,7 +65,7 @@ def matching_each(snapshot: Snapshot, queries: Sequence[Query], ready: Known | N
 def without_punctuation(snapshot: Snapshot, query: Query) -> Query:
     """The query without the terms that a search passes over."""
     if isinstance(query, And | Or):
-        parts = _telling_parts(snapshot, query) if isinstance(query, And) else query.parts
+        parts = _parts_but_punctuation(snapshot, query) if isinstance(query, And) else query.parts
         return tree.joined(type(query), (without_punctuation(snapshot, part) for part in parts))
     return Not(without_punctuation(snapshot, query.part)) if isinstance(query, Not) else query
 
@@ -133,7 +134,7 @@ def _with_other_meanings(
 
 
 def _all_of(snapshot: Snapshot, query: And, known: Known) -> BookSet:
-    parts = _telling_parts(snapshot, query)
+    parts = _parts_but_punctuation(snapshot, query)
     wanted = And(tuple(part for part in parts if not isinstance(part, Not)))
     unwanted = Or(tuple(part.part for part in parts if isinstance(part, Not)))
     books = reduce(operator.and_, _operands(snapshot, wanted, known) or [snapshot.all_books()])
@@ -149,7 +150,8 @@ def _operands(snapshot: Snapshot, group: And | Or, known: Known) -> list[BookSet
     return operands
 
 
-def _telling_parts(snapshot: Snapshot, query: And) -> Sequence[Query]:
+def _parts_but_punctuation(snapshot: Snapshot, query: And) -> Sequence[Query]:
+    """The parts that are more than punctuation, or all of them if none is."""
     return [part for part in query.parts if not _is_punctuation(snapshot, part)] or query.parts
 
 

@@ -54,10 +54,10 @@ def page_of(snapshot: Snapshot, books: BookSet, sort: str, offset: int, limit: i
 
 def _near_the_start(order: columns.Order, books: BookSet, wanted: int) -> list[int] | None:
     """Finds the first books of a broad result by walking the order, which beats ranking every match; or gives None."""
-    stretch = 3 * wanted * len(order.ids) // len(books)
-    if stretch > len(books) // 2:
+    to_scan = 3 * wanted * len(order.ids) // len(books)
+    if to_scan > len(books) // 2:
         return None
-    ids = order.ids[:stretch]
+    ids = order.ids[:to_scan]
     found: list[int] = ids[books.contains(ids)][:wanted].tolist()
     return found if len(found) == wanted else None
 

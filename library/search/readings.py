@@ -42,7 +42,7 @@ def readers_named(names: Collection[str]) -> dict[str, str]:
 
 
 def check_names(typed: str, query: Query) -> None:
-    """Refuses a name that no account has. The public is not told, and a shelf that outlived its account still opens."""
+    """Refuses an @name that no account has, unless a shelf uses it. Visitors are not told which names exist."""
     names = accounts_in(query)
     if not names or not acting_now():
         return

@@ -51,6 +51,7 @@ def search(
     limit: int = PAGE_SIZE,
     facets: int = FACETS,
 ) -> Results:
+    """Gives the number of books that match, one page of them, and their most common tags."""
     books = matching(snapshot, query)
     most_common = top_tags(snapshot, books, facets)
     page = book_rows(ordering.page_of(snapshot, books, sort, offset, limit))

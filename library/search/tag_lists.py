@@ -35,8 +35,8 @@ def blocked_containing(snapshot: Snapshot, typed: str) -> list[str]:
 def tags_spelled_like(snapshot: Snapshot, typed: str) -> list[str]:
     """Up to three tags that the text may be a typing mistake for, the nearest first."""
     names = [tag.tag for tag in snapshot.all_tags()]
-    slips = 1 if len(typed) < 8 else 2
-    near = process.extract(typed, names, scorer=OSA.distance, processor=identity, score_cutoff=slips, limit=3)
+    typos = 1 if len(typed) < 8 else 2
+    near = process.extract(typed, names, scorer=OSA.distance, processor=identity, score_cutoff=typos, limit=3)
     return [name for name, _, _ in near]
 
 

@@ -74,6 +74,13 @@ def test_correcting_a_press_takes_back_its_day_and_no_other(editor, me, reader, 
     assert days(me) == [LONG_AGO]
 
 
+def test_a_press_is_known_whatever_its_summary_says(me):
+    set_status(me, 1, "read")
+    Change.objects.update(summary="Finished “Dune”")
+    set_status(me, 1, "paused")
+    assert days(me) == [LONG_AGO]
+
+
 def test_a_later_rereading_keeps_the_day(me, today):
     set_status(me, 1, "read")
     let_a_day_pass()

@@ -1,9 +1,10 @@
 #!lua
--- Applies one journal entry to both sides of the index and to all that stands beside them.
+-- Applies one journal entry to the books' sets and the tags' sets, and to the counts, lists and bitmaps.
 -- ARGV: the stamp before the entry, its stamp, its revision, the entry as JSON (see writes.py)
--- Returns 1, or 0 with nothing changed when the index does not stand at the entry before.
--- An entry need not fit what is there: expected.py has the rules, and verify_index holds this script to them.
-if not stands_at(ARGV[1]) then return 0 end
+-- Returns 1, or 0 with nothing changed when the index is not at the entry before.
+-- An entry may add a tag that is there already, and the like: expected.py has the rules, which verify_index checks.
+-- The helpers come first. The steps are at the end: load tags and books, change them in memory, save both.
+if not is_at_stamp(ARGV[1]) then return 0 end
 local entry = cjson.decode(ARGV[4])
 
 -- Scripts do not roll back. If this one stops halfway, the stamp matches no history and a rebuild follows.
@@ -67,7 +68,7 @@ local function note(tag, action, id, gain)
   tag.gain = tag.gain + gain
 end
 
--- Where the tag stands among the book's packed numbers, if the book has it in either way.
+-- The tag's position among the book's packed numbers, if the book has or inherits it.
 local function place_of(tag, book)
   local place = 0
   repeat place = find(book.packed, tag.packed, place + 1, true) until not place or place % 4 == 1
@@ -132,13 +133,13 @@ end
 
 -- A tag with inherited books always has a bitmap, since its set does not hold them.
 local function save_bitmaps(tag, count)
-  local bitmap, of_heirs = format(key.bitmap, tag.identity), format(key.inherited, tag.identity)
+  local bitmap, inherited_bitmap = format(key.bitmap, tag.identity), format(key.inherited, tag.identity)
   local inherited = tag.inherited + #(tag.inherit or NONE) - #(tag.disinherit or NONE)
-  set_bits(of_heirs, tag.inherit, '1')
-  if inherited == 0 and tag.disinherit then call('DEL', of_heirs) end
+  set_bits(inherited_bitmap, tag.inherit, '1')
+  if inherited == 0 and tag.disinherit then call('DEL', inherited_bitmap) end
   if call('EXISTS', bitmap) == 0 then
     if count < entry.bitmap_from and inherited == 0 then return end
-    call('BITOP', 'OR', bitmap, of_heirs)
+    call('BITOP', 'OR', bitmap, inherited_bitmap)
     set_bits(bitmap, call('SMEMBERS', tag.set), '1')
   elseif count < entry.bitmap_from / 2 and inherited == 0 then
     call('DEL', bitmap)
@@ -204,6 +205,7 @@ local function packed_numbers(ids)
   return fields, call_with('HMGET', key.packed, fields, {})
 end
 
+-- The steps.
 for _, status in ipairs(entry.statuses) do update_status(status) end
 local numbers = call_with('HMGET', key.numbers, entry.identities, {})
 local counts = call_with('ZMSCORE', key.counts, entry.identities, {})

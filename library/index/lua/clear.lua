@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- One bounded step of deleting the index's keys; any process may take the next one.
 -- ARGV: the keys' patterns, in Lua's syntax
--- The index stands at revision 0 once a whole pass has found nothing.
+-- The index is at revision 0 once a whole pass has found nothing.
 local state = redis.call('HMGET', key.state, 'stamp', 'cursor', 'found', 'catalogue')
 if state[1] ~= 'clearing' then return end
 

@@ -1,7 +1,7 @@
 #!lua flags=no-writes
--- Searches one stretch of a tag list.
+-- Searches one range of a tag list.
 -- ARGV: stamp, 'by_name' or 'by_use', first rank, last rank, the text to look for, matches to skip, to return
--- Returns {the list's length, the matches in this stretch, the identities asked for}.
+-- Returns {the list's length, the matches in this range, the identities asked for}.
 expect_stamp(ARGV[1])
 local list, skip, take = key[ARGV[2]], tonumber(ARGV[6]), tonumber(ARGV[7])
 local matches, identities = 0, {}

@@ -1,8 +1,8 @@
 -- Put before every script, after the `key` table and `FORMAT` of keys.py.
 
 -- A lost key looks like an empty one, so each is checked against a key beside it. The caller then starts a rebuild.
-local function expect_whole(is_whole, name)
-  if not is_whole then error(redis.error_reply('DAMAGED ' .. name)) end
+local function expect_intact(is_intact, name)
+  if not is_intact then error(redis.error_reply('DAMAGED ' .. name)) end
 end
 
 -- How many of the keys with fixed names exist. The state keeps how many should.
@@ -11,35 +11,35 @@ local function fixed_keys()
     key.packed, key.numbers, key.numbered, key.status_counts)
 end
 
-local function stands_at(stamp)
+local function is_at_stamp(stamp)
   local state = redis.call('HMGET', key.state, 'stamp', 'fixed_keys', 'format')
   if state[1] ~= stamp or state[3] ~= FORMAT then return false end
-  expect_whole(tonumber(state[2]) == fixed_keys(), 'one of its lists')
+  expect_intact(tonumber(state[2]) == fixed_keys(), 'one of its lists')
   return true
 end
 
 -- Reads name the stamp that they expect, so that all the reads behind one page see one revision.
 local function expect_stamp(stamp)
-  if not stands_at(stamp) then error(redis.error_reply('STALE the index has moved')) end
+  if not is_at_stamp(stamp) then error(redis.error_reply('STALE the index has moved')) end
 end
 
 -- For a book that has no set. An id from a request may lie outside any bitmap.
 local function expect_no_tags(book)
   if tonumber(book) < 0 or tonumber(book) >= 2 ^ 32 then return end
-  expect_whole(redis.call('GETBIT', key.books, book) == redis.call('GETBIT', key.untagged, book), key.book:format(book))
+  expect_intact(redis.call('GETBIT', key.books, book) == redis.call('GETBIT', key.untagged, book), key.book:format(book))
 end
 
 -- The tag's set and that many inherited books must add up to its count.
 local function expect_count(identity, inherited)
   local set, count = key.tag:format(identity), redis.call('ZSCORE', key.counts, identity) or 0
-  expect_whole(redis.call('SCARD', set) + inherited == tonumber(count), set)
+  expect_intact(redis.call('SCARD', set) + inherited == tonumber(count), set)
 end
 
 -- Returns how many books have a reader's status, which its set and its bitmap must agree with.
 local function expect_status(name)
   local set, count = key.status:format(name), tonumber(redis.call('HGET', key.status_counts, name) or 0)
   local has_bitmap = redis.call('EXISTS', key.status_bitmap:format(name)) == 1
-  expect_whole(redis.call('SCARD', set) == count and has_bitmap == (count > 0), set)
+  expect_intact(redis.call('SCARD', set) == count and has_bitmap == (count > 0), set)
   return count
 end
 

@@ -1,8 +1,8 @@
 #!lua flags=allow-oom
--- One stretch of the search for the tags most common among some books, on bitmaps from the most used tag down.
+-- One step of the search for the tags most common among some books, on bitmaps from the most used tag down.
 -- ARGV: stamp, the books as a bitmap, how many tags are wanted, the most tags worth visiting in all,
 --       the books' share of the catalogue, the rank to start at, the rank to pause at, the best counts so far...
--- Returns {0 once settled or else the rank to go on from, {count, number, spelling} of each contender in this stretch},
+-- Returns {0 once settled or else the rank to go on from, {count, number, spelling} of each candidate in this step},
 -- or nil if bitmaps cannot settle it cheaply.
 expect_stamp(ARGV[1])
 local wanted, budget, share, start = tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])

@@ -36,22 +36,26 @@ class Step(NamedTuple):
         return self.books.intersection(book for book, _ in self.records.get("edited", ())).union(*retagged)
 
     def links(self, action: str) -> list[Pair]:
+        """The links that the entry "linked", or "unlinked"."""
         return list(map(Pair._make, self.records.get(action, ())))
 
 
-class Stretch:
-    """Starts at a change, or earlier if an undo since has reached further back."""
+class JournalRange:
+    """The entries from one change to the journal's end, and what a replay must know about their changes.
+
+    It starts earlier if a later undo concerns an earlier change, since that change must then be replayed too.
+    """
 
     def __init__(self, change: int, undos: Undos) -> None:
         self._undos = undos
         entries = Entry.objects.filter(change__in=sql.any_of({change, *undos.targets, *undos.targets.values()}))
         first = dict(entries.values_list("change").annotate(Min("revision")))
         self.change_start = start = first[change]
-        self._turns: dict[int, list[int]] = defaultdict(list)  # change -> when it was undone, redone and so on
+        self._undone_and_redone_at: dict[int, list[int]] = defaultdict(list)  # change -> revisions
         for undo in reversed(undos.targets):
             if first[undo] > start:
                 start = min(start, first[undos.original(undo)])
-                self._turns[undos.original(undo)].insert(0, first[undo])
+                self._undone_and_redone_at[undos.original(undo)].insert(0, first[undo])
         self._entries = Entry.objects.filter(revision__gte=start).order_by("revision")
 
         # Changes whose effect follows from tags' names, whichever books had them at the time.
@@ -74,14 +78,15 @@ class Stretch:
         self.moves_with_books = set(with_books.values_list("id", flat=True))
         self.look_ups = set(Change.objects.filter(kind=Change.Kind.LOOK_UP).values_list("id", flat=True))
 
-    def stood(self, change: int, revision: float = float("inf")) -> bool:
-        """Whether the change was in force at that revision, or is now."""
-        return bisect(self._turns.get(change, ()), revision) % 2 == 0
+    def is_in_effect(self, change: int, revision: float = float("inf")) -> bool:
+        """Whether the change is not undone: now, or as of that revision."""
+        return bisect(self._undone_and_redone_at.get(change, ()), revision) % 2 == 0
 
     def was_ever_undone(self, change: int) -> bool:
-        return change in self._turns
+        return change in self._undone_and_redone_at
 
     def is_by_name(self, change: int) -> bool:
+        """Whether the change renamed, merged or deleted tags. It is replayed on whichever books have them by then."""
         return change in self.moves or change in self.deleted_tags
 
     def steps(self, books: set[int], *, change: int | None = None, backwards: bool = False) -> Iterator[Step]:
@@ -110,21 +115,21 @@ class Stretch:
             books = books | more
         return books
 
-    def merges_at_odds_with(self, change: int) -> Iterator[int]:
-        """The standing merges that take away a book of this merge's, or the reverse, with neither allowing for that.
+    def conflicting_merges(self, change: int) -> Iterator[int]:
+        """The book merges in effect that rule out redoing this one.
 
-        That is so when the later of the two was made while the earlier was undone.
+        Merge A into B, undo that, and merge B into A: redoing the first would leave neither book.
         """
         own = self.book_merges.get(change, {})
         for other, merged in self.book_merges.items():
             is_shared = own.keys() & {*merged, *merged.values()} or merged.keys() & own.values()
-            if is_shared and other != change and self.stood(other):
+            if is_shared and other != change and self.is_in_effect(other):
                 earlier, later = sorted([change, other])
                 if bisect(self._undos.chain(earlier), later) % 2 == 0:
                     yield other
 
-    def books_within_reach(self, change: int) -> set[int]:
-        """The books that a change by name can bear on: all that gained or lost its tags, under any of their names."""
+    def books_affected_by_name(self, change: int) -> set[int]:
+        """The books that gained or lost the tags that this change renamed, merged or deleted, under any name."""
         names = {tag for pair in self.moves.get(change, ()) for tag in pair.key[1:]}
         names.update(map(identity, self.deleted_tags.get(change, ())))
         ends = [set(pair.key[1:]) for pairs in self.moves.values() for pair in pairs]

@@ -8,72 +8,71 @@ from collections import defaultdict
 from copy import copy
 from typing import NamedTuple
 
-from library.journal.replay.journal_range import Stretch
+from library.journal.replay.journal_range import JournalRange
 from library.text.tags import identity
 
 
-class Move(NamedTuple):
+class TagMove(NamedTuple):
     """A rename, or one tag's part in a merge."""
 
     change: int
     old: str  # as the replay calls it
     new: str
-    recorded_old: str
+    recorded_old: str  # as the journal calls it
     is_rename: bool
-    is_played: bool
+    is_played: bool  # False if the replay leaves it out
 
 
-Placed = tuple[int, Move]  # the first move has place 1
+NumberedMove = tuple[int, TagMove]  # counted from 1
 
 
-class Naming:
-    def __init__(self, stretch: Stretch) -> None:
-        self._stretch = stretch
+class TagNames:
+    """The renames and merges that a replay has passed, played or left out, to translate recorded names by."""
+
+    def __init__(self, journal: JournalRange) -> None:
+        self._journal = journal
         self.moves = 0
-        self._in_order: list[Move] = []
-        self._in_doubt: set[str] = set()  # identities; any other tag is called the same in every replay
+        self._in_order: list[TagMove] = []
+        self._may_differ: set[str] = set()  # identities; any other tag is called the same in every replay
         # The moves by identity, as one merge can make thousands: those from a tag, those to it, and those that
         # took or gave its name when they were recorded.
-        self._from: dict[str, list[Placed]] = defaultdict(list)
-        self._to: dict[str, list[Placed]] = defaultdict(list)
-        self._naming: dict[str, list[Placed]] = defaultdict(list)
+        self._from: dict[str, list[NumberedMove]] = defaultdict(list)
+        self._to: dict[str, list[NumberedMove]] = defaultdict(list)
+        self._by_recorded_name: dict[str, list[NumberedMove]] = defaultdict(list)
 
-    def add(self, move: Move) -> None:
+    def add(self, move: TagMove) -> None:
         self.moves += 1
         self._in_order.append(move)
         self._from[identity(move.old)].append((self.moves, move))
         self._to[identity(move.new)].append((self.moves, move))
         for name in (move.recorded_old, move.new) if move.is_rename else (move.recorded_old,):
-            self._naming[identity(name)].append((self.moves, move))
-        if not move.is_played or self._stretch.was_ever_undone(move.change):
-            self._in_doubt |= {identity(move.old), identity(move.new)}
+            self._by_recorded_name[identity(name)].append((self.moves, move))
+        if not move.is_played or self._journal.was_ever_undone(move.change):
+            self._may_differ |= {identity(move.old), identity(move.new)}
 
-    def first(self, moves: int) -> "Naming":
-        """The naming as it was after that many moves, only for reading."""
+    def first(self, moves: int) -> "TagNames":
+        """The names as they were after that many moves, only for reading."""
         earlier = copy(self)
         earlier.moves = moves
         return earlier
 
-    def since(self, moves: int) -> list[Move]:
+    def since(self, moves: int) -> list[TagMove]:
         """The moves that came after that many."""
         return self._in_order[moves : self.moves]
 
-    def now(self, name: str, revision: int) -> str:
-        """The replay's name for a tag that was called so at that revision.
-
-        Rename scifi to SF, tag a book SF, and leave the rename out: the book gets scifi.
-        """
-        if identity(name) not in self._in_doubt:
+    def name_of(self, name: str, revision: int) -> str:
+        """The replay's name for the tag that the journal calls `name` at that revision."""
+        if identity(name) not in self._may_differ:
             return name
         start = 0
-        for place, move in reversed(self._among(self._naming, name)):
-            if self._stretch.stood(move.change, revision):
+        for place, move in reversed(self._among(self._by_recorded_name, name)):
+            if self._journal.is_in_effect(move.change, revision):
                 if move.is_rename and identity(move.new) == identity(name) and not move.is_played:
                     return self.at_the_end(move.old, place)
                 start = place
                 break
         for place, move in self._among(self._from, name, after=start):
-            if move.is_played and not self._stretch.stood(move.change, revision):
+            if move.is_played and not self._journal.is_in_effect(move.change, revision):
                 return self.at_the_end(move.new, place)
         return name
 
@@ -82,12 +81,12 @@ class Naming:
 
         Merge scifi into SF, take SF off a book, and leave the merge out: the book loses scifi.
         """
-        parts = [self.now(name, revision)]
+        parts = [self.name_of(name, revision)]
         group = {identity(parts[0])}
-        pending = self._among(self._to, parts[0]) if self._in_doubt else []
+        pending = self._among(self._to, parts[0]) if self._may_differ else []
         while pending:
             place, move = pending.pop()
-            is_left_out = not (move.is_played or move.is_rename) and self._stretch.stood(move.change, revision)
+            is_left_out = not (move.is_played or move.is_rename) and self._journal.is_in_effect(move.change, revision)
             parts += [move.old] * is_left_out
             if (move.is_played or is_left_out) and identity(move.old) not in group:
                 group.add(identity(move.old))
@@ -103,5 +102,5 @@ class Naming:
             name = move.new
         return name
 
-    def _among(self, index: dict[str, list[Placed]], name: str, after: int = 0) -> list[Placed]:
+    def _among(self, index: dict[str, list[NumberedMove]], name: str, after: int = 0) -> list[NumberedMove]:
         return [each for each in index.get(identity(name), ()) if after < each[0] <= self.moves]

@@ -1,4 +1,11 @@
-"""Undo leaves things as if one change had not been made. It keeps every other change, and is itself a change."""
+"""Undo leaves things as if one change had not been made, and keeps every other change. Start with `undo`.
+
+1. `undo` checks that the account may, and finds the part of the journal to look at, a `JournalRange`.
+2. `reversal.Reversal` winds that back, and replays it twice with `library.journal.replay`: as it is, and without
+   the change. It puts the difference between the two results into a draft.
+3. `explaining` notes where later changes altered the outcome, such as a book that stays because someone rated it.
+4. The draft is saved as a new change, like any other. Nothing is erased, and to redo is to undo the undo.
+"""
 
 from django.core.exceptions import PermissionDenied
 
@@ -7,16 +14,16 @@ from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.entries import count_changed_books
 from library.journal.history import Undos, get_change, merged_books
-from library.journal.replay.journal_range import Stretch
+from library.journal.replay.journal_range import JournalRange
 from library.journal.writing import Outcome, write
 from library.models import Account, Change
 from library.models.readings import split_name
-from library.operations.undo.explaining import leftovers
+from library.operations.undo.explaining import explain
 from library.operations.undo.reversal import Reversal
 
 
 class ReachesFurther(InvalidInput):
-    """The undo would do more than its page suggested, so the person is asked first."""
+    """The undo would change more books than its page showed, so the person is asked first."""
 
     def __init__(self, books: int, note: str) -> None:
         super().__init__(f"This would change {text.counted(books, 'book')}. {note}")
@@ -26,9 +33,10 @@ class ReachesFurther(InvalidInput):
 def undo(
     account: Account | None, change_id: int, books_shown: int | None = None, *, is_sure: bool = False
 ) -> Outcome[str]:
-    """Undoes a change, or redoes one by undoing its undo. The result says where other changes decided otherwise.
+    """Undoes a change, or redoes one by undoing its undo. The result is the note from `explain`.
 
-    Given `books_shown`, it raises ReachesFurther rather than change more, or delete books that the change did not add.
+    `books_shown` is how many books the person was told of. Given that, it raises ReachesFurther rather than change
+    more, or, unless `is_sure`, delete books that the change did not add.
     """
 
     def plan(draft: Draft) -> str:
@@ -39,22 +47,22 @@ def undo(
         _check_right_to_undo(account, original)
         if books_shown is not None and original.books > books_shown:  # Spares planning a large undo only to ask.
             raise ReachesFurther(original.books, "")
-        stretch = Stretch(original.pk, undos)
+        journal = JournalRange(original.pk, undos)
         # Both at once would take books away with nothing to hold what they had.
-        if not stretch.stood(original.pk) and (other := max(stretch.merges_at_odds_with(original.pk), default=0)):
+        if not journal.is_in_effect(original.pk) and (other := max(journal.conflicting_merges(original.pk), default=0)):
             raise InvalidInput(
                 f"That merge cannot be redone while another of the same books stands: {get_change(other).summary}."
                 " Undo that one first, or merge the books anew."
             )
-        reversal = Reversal(draft, stretch, original.pk)
+        reversal = Reversal(draft, journal, original.pk)
         _check_right_to_books(account, reversal)
         reversal.run()
         draft.undoes = undos.chain(change_id)[-1]
         draft.summary = f"{'Redid' if reversal.is_redo else 'Undid'}: {original.summary}"
-        draft.note = leftovers(reversal)
+        draft.note = explain(reversal)
         if books_shown is not None:
             books = count_changed_books(draft)
-            if books > books_shown or (reversal.going_too and not is_sure):
+            if books > books_shown or (reversal.also_deleted and not is_sure):
                 raise ReachesFurther(books, draft.note)
         return draft.note
 
@@ -71,7 +79,7 @@ def may_undo(account: Account | None, change: Change) -> bool:
 
 
 def _check_right_to_undo(account: Account | None, change: Change) -> None:
-    """Readings are their account's and the administrators' to undo. All else is the editors'."""
+    """A change to readings can be undone by their account or an administrator, and any other by an editor."""
     if not account or account.is_administrator or (account.is_editor and change.account_id == account.pk):
         return
     if account.is_editor and merged_books(change):  # Like a deletion's, its undo only gives readings back.
@@ -83,13 +91,16 @@ def _check_right_to_undo(account: Account | None, change: Change) -> None:
             raise PermissionDenied(
                 "That change has someone else's readings. Only they or an administrator can undo it."
             )
-        is_shared = "" in readers or tagging.keys() - {"statuses"} or records.keys() - {"edited"}
+        is_shared = "" in readers or tagging.keys() - {"statuses"} or records.keys() - {"edited", "pressed"}
         if is_shared and not account.is_editor:
             raise PermissionDenied("Only editors can undo a change to the books themselves.")
 
 
 def _check_right_to_books(account: Account | None, reversal: Reversal) -> None:
-    """A reading can be all that keeps a book whose adding was undone, and only editors add and delete books."""
+    """Keeps someone who is no editor from deleting or restoring a book by way of an undo.
+
+    A book whose import was undone may have stayed only for their rating, and would go with it.
+    """
     if account and not account.is_editor and (reversal.to_delete or reversal.to_restore):
         effect = "delete" if reversal.to_delete else "bring back"
         raise PermissionDenied(f"That would {effect} a book whose adding was undone. Only editors can do that.")

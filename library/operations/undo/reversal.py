@@ -12,10 +12,10 @@ from library import sql
 from library.errors import InvalidInput
 from library.journal.draft import BOOKS_PER_QUERY, Draft
 from library.journal.history import books_changed_by
-from library.journal.replay.books import Held, Lives
-from library.journal.replay.journal_range import Stretch
+from library.journal.replay.books import BookHistories, SourceIdsByBook
+from library.journal.replay.journal_range import JournalRange
 from library.journal.replay.playing import Replay
-from library.journal.replay.state import World
+from library.journal.replay.state import ReplayState
 from library.journal.vocabulary import Kind, Pair
 from library.models import Book
 from library.operations.links import add_link
@@ -23,47 +23,62 @@ from library.text.tags import identity
 
 
 class Reversal:
-    """Replays the journal with and without one change, and puts just the difference into the draft."""
+    """Replays the journal with and without one change, and puts just the difference into the draft.
 
-    def __init__(self, draft: Draft, stretch: Stretch, change: int) -> None:
-        self.draft, self.stretch, self.change = draft, stretch, change
-        self.is_redo = not stretch.stood(change)
-        own, reached = set(books_changed_by(change).tolist()), stretch.books_within_reach(change)
-        books = stretch.with_merged(own | reached if reached else own)
-        self.lives = Lives(stretch, books)
-        # Which books it is meant to bring, and which to take away.
-        added, deleted = partial(self.lives.was_added_by, change), partial(self.lives.was_deleted_by, change)
+    Making one works out which books go, return or stay, and runs both replays. `run` then edits the draft.
+    """
+
+    def __init__(self, draft: Draft, journal: JournalRange, change: int) -> None:
+        self.draft, self.journal, self.change = draft, journal, change
+        self.is_redo = not journal.is_in_effect(change)
+        self.refused_links: list[Pair] = []
+        self._decide_which_books_exist()
+        self._replay_both_ways()
+
+    def _decide_which_books_exist(self) -> None:
+        """Sorts the books that the change bears on into `to_delete`, `to_restore` and `staying`."""
+        draft, journal, change = self.draft, self.journal, self.change
+        own, reached = set(books_changed_by(change).tolist()), journal.books_affected_by_name(change)
+        books = journal.with_merged(own | reached if reached else own)
+        self.histories = BookHistories(journal, books)
+        # Undoing is meant to take away the books that the change added, and bring back those that it deleted.
+        added, deleted = partial(self.histories.was_added_by, change), partial(self.histories.was_deleted_by, change)
         is_meant_to_come, is_meant_to_go = (added, deleted) if self.is_redo else (deleted, added)
 
         self.to_restore, self.to_delete, self.staying = set[int](), set[int](), set[int]()
         present = draft.snapshot.all_books().contains(np.fromiter(books, np.int64, len(books)))
         for book, is_present in zip(books, present.tolist(), strict=True):
-            is_wanted = self.lives.exists(book, self._will_stand)
+            is_wanted = self.histories.exists(book, self._will_be_in_effect)
             if is_present:
-                is_going = not is_wanted and self.lives.exists(book, stretch.stood)
+                is_going = not is_wanted and self.histories.exists(book, journal.is_in_effect)
                 (self.to_delete if is_going else self.staying).add(book)
             elif is_wanted:
                 self.to_restore.add(book)
-        # Only where it ends otherwise is kept, since the sets above can hold a million books each.
+        # The exceptions, for `explain`. `kept` should have gone and `absent` should be there, but for other changes.
         self.kept = set(filter(is_meant_to_go, self.staying))
-        self.going_too = set(filterfalse(is_meant_to_go, self.to_delete))
-        self.back_too = set(filterfalse(is_meant_to_come, self.to_restore))
+        self.also_deleted = set(filterfalse(is_meant_to_go, self.to_delete))
+        self.also_restored = set(filterfalse(is_meant_to_come, self.to_restore))
         self.absent = set(filterfalse(is_meant_to_go, own)) - self.staying - self.to_restore - self.to_delete
 
+    def _replay_both_ways(self) -> None:
+        """Works out `_before`, with the changes in effect today, and `_after`, with this one undone or redone."""
+        draft, journal = self.draft, self.journal
         draft.load_tags(self.staying)
-        self.alive = self.staying | self.to_restore
+        self.books_after = self.staying | self.to_restore
         held = {book: draft.tags_of(book) for book in self.staying}
-        start = World.before(stretch.steps(self.alive, backwards=True), held, draft.vocabulary)
-        as_it_is = Replay(stretch, self.lives, start.copy(self.staying), stretch.stood)
-        self._before = as_it_is.play(stretch.steps(self.staying)).world
-        self.replay = Replay(stretch, self.lives, start, self._will_stand).play(stretch.steps(self.alive))
-        self._after = self.replay.world
-        self._ids_before, self._ids_after = self.lives.source_ids.outcomes(
-            partial(self._counts, stretch.stood), partial(self._counts, self._will_stand)
+        start = ReplayState.before(journal.steps(self.books_after, backwards=True), held, draft.vocabulary)
+        unchanged = Replay(journal, self.histories, start.copy(self.staying), journal.is_in_effect)
+        self._before = unchanged.play(journal.steps(self.staying)).state
+        self.replay = Replay(journal, self.histories, start, self._will_be_in_effect).play(
+            journal.steps(self.books_after)
         )
-        self.refused_links: list[Pair] = []
+        self._after = self.replay.state
+        self._ids_before, self._ids_after = self.histories.source_ids.outcomes(
+            partial(self._applies_to, journal.is_in_effect), partial(self._applies_to, self._will_be_in_effect)
+        )
 
     def run(self) -> None:
+        """Makes the draft differ from today as the replay without the change differs from the one with it."""
         self.draft.delete(self.to_delete)
         # An id has one book, so it is taken from one before another gets it.
         self.draft.change_source_ids({}, lose=self._ids_only_in(self._ids_before, self._ids_after))
@@ -76,14 +91,15 @@ class Reversal:
         self._put_in_links()
         self._respell()
 
-    def _will_stand(self, change: int) -> bool:
-        return self.stretch.stood(change) != (change == self.change)
+    def _will_be_in_effect(self, change: int) -> bool:
+        """Whether a change is in effect once this undo or redo is saved."""
+        return self.journal.is_in_effect(change) != (change == self.change)
 
-    def _counts(self, stands: Callable[[int], bool], change: int, book: int) -> bool:
-        """Whether what a change did to a book counts. One that outlives its adding stays as it was added."""
-        return stands(change) or self.lives.was_added_by(change, book)
+    def _applies_to(self, is_in_effect: Callable[[int], bool], change: int, book: int) -> bool:
+        """Whether to replay a change on a book. A book that stays after its import is undone keeps its source ids."""
+        return is_in_effect(change) or self.histories.was_added_by(change, book)
 
-    def _ids_only_in(self, one: Held, other: Held) -> dict[int, list[str]]:
+    def _ids_only_in(self, one: SourceIdsByBook, other: SourceIdsByBook) -> dict[int, list[str]]:
         return {
             book: names
             for book in sorted(one.keys() & self.staying)
@@ -96,7 +112,7 @@ class Reversal:
             if book in self.to_restore:
                 fields[book][name] = value
         for batch in sql.batches(sorted(self.to_restore), BOOKS_PER_QUERY):
-            found = self.lives.last_records(batch)
+            found = self.histories.last_records(batch)
             records = {book: found[book] | fields.pop(book, {}) for book in batch}
             for book, record in records.items():
                 held = dict.fromkeys(record["source_ids"], True) | self._ids_after.get(book, {})
@@ -118,7 +134,7 @@ class Reversal:
         after = self._after
         wanted = {pair.key for pair in after.links.values()}
         unwanted = {pair.key for pair in self._before.links.values()} - wanted
-        needed = {tag for tag, books in after.holders.items() if books}
+        needed = {tag for tag, books in after.books_by_tag.items() if books}
         needed.update(tag for kind, *ends in wanted if kind == Kind.PARENT for tag in ends)
         needed.update(target for kind, _, target in wanted if kind == Kind.ALIAS)
         pairs = self.draft.vocabulary.pairs
@@ -128,8 +144,8 @@ class Reversal:
     def _set_tags(self) -> None:
         added: dict[int, list[str]] = defaultdict(list)
         removed: dict[int, list[str]] = defaultdict(list)
-        for tag in sorted({*self._before.holders, *self._after.holders}):
-            before, after = self._before.holders[tag], self._after.holders[tag]
+        for tag in sorted({*self._before.books_by_tag, *self._after.books_by_tag}):
+            before, after = self._before.books_by_tag[tag], self._after.books_by_tag[tag]
             if after - before:
                 self.draft.register_tags([self._after.spelling(tag)])
             for book in after - before:
@@ -140,7 +156,8 @@ class Reversal:
             self.draft.retag(book, added[book], removed[book])
 
     def _put_in_links(self) -> None:
-        # One that was refused before is tried again, as what stood in its way may be gone.
+        """Adds the replay's links, and notes those that are refused, such as a nesting that makes a cycle."""
+        # One that was refused before is tried again, as what was in its way may be gone.
         refused_before = {pair.key for pair in self._before.links.values()} - self.draft.vocabulary_before.pairs.keys()
         missing = (pair for pair in self._after.links.values() if pair.key not in self.draft.vocabulary.pairs)
         self.draft.look_up_tags(tag for pair in missing for tag in pair.mentioned)
