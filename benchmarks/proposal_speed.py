@@ -34,7 +34,7 @@ def _load(path: Path, books: int) -> None:
     # These need Django set up.
     from library.importing.formats.recognition import open_file
     from library.importing.importer import import_books
-    from library.models import Book, Meaning
+    from library.models import Book, Embedding
     from library.proposals.model.embeddings import SCALE
     from library.proposals.model.encoder import sentence_model, unit
     from library.sql import batches
@@ -43,11 +43,11 @@ def _load(path: Path, books: int) -> None:
         raise SystemExit("The folder has no sentence model.")
     write_library(path, books, described=True)
     import_books(None, open_file(path), path.name)
-    random, width = np.random.default_rng(1), model.read(["book"]).shape[1]
+    random, width = np.random.default_rng(1), model.embed(["book"]).shape[1]
     for batch in batches(list(Book.objects.values_list("id", "revision")), 5000):
         vectors = (unit(random.normal(size=(len(batch), width))) * SCALE).astype(np.int8)
-        Meaning.objects.bulk_create(
-            Meaning(book=book, revision=revision, model=model.fingerprint, vector=vector.tobytes())
+        Embedding.objects.bulk_create(
+            Embedding(book=book, revision=revision, model=model.fingerprint, vector=vector.tobytes())
             for (book, revision), vector in zip(batch, vectors, strict=True)
         )
 

@@ -49,7 +49,7 @@ def load(books: list[dict[str, Any]], folder: Path, without: list[str]) -> Truth
     from library.importing.formats.recognition import open_file
     from library.importing.importer import import_books
     from library.jobs.runs import Run
-    from library.proposals.model.embedding_job import read_books
+    from library.proposals.model.embedding_job import embed_books
 
     path = folder / "books.jsonl"
     with path.open("w") as file:
@@ -58,7 +58,7 @@ def load(books: list[dict[str, Any]], folder: Path, without: list[str]) -> Truth
             print(json.dumps(shown | {"source_id": f"benchmark:{number}"}), file=file)
     if import_books(None, open_file(path), path.name).new != len(books):
         raise SystemExit("Not every row became a book, so the answers cannot be matched to them.")
-    list(read_books(Run()))
+    list(embed_books(Run()))
     return {number: set(book.get("genres", ())) for number, book in enumerate(books, 1)}
 
 

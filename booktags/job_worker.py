@@ -13,13 +13,22 @@ from django.conf import settings
 
 from booktags import garbage
 
+# Each kind of job's function, which is imported only when it is needed. `Job.kind` stores the names: never change one.
+KINDS = {
+    "read-upload": "library.importing.uploads.read_upload",
+    "look-up": "library.lookup.job.look_up",
+    "fetch-model": "library.proposals.model.fetching.fetch_model",
+    "embed-books": "library.proposals.model.embedding_job.embed_books",
+}
+
 
 def main() -> None:
     threading.Thread(target=_die_with_serve, daemon=True).start()
     settings.INSTALLED_APPS.remove("ninja")  # Only the API needs it, and it takes 11 MB.
     garbage.collect_rarely()
     django.setup()
-    from library.jobs.worker import work
+    from library.jobs.worker import Worker
+    from library.proposals.model.embedding_job import EmbeddingTrigger
 
     # A data folder has one worker at a time, so whoever had this lock before is certainly dead.
     with (settings.DATA_DIR / "jobs.lock").open("a+") as lock:
@@ -30,7 +39,7 @@ def main() -> None:
         print(name, end="", file=lock, flush=True)
         _start_with_no_temporary_files()
         os.nice(5)  # Pages come first.
-        work(name, predecessor)
+        Worker(name, KINDS).work(predecessor, EmbeddingTrigger(name).check)
 
 
 def _die_with_serve() -> None:

@@ -45,8 +45,6 @@ CACHES = {
     # Takes only bytes. The index uses its connection pool too.
     "pages": environment.redis_cache(DATA_DIR),
 }
-# No list of queues allows any name, and each job worker has a queue of its own.
-TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}
 
 if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -70,8 +68,6 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django.forms",
-    "django_tasks",
-    "django_tasks_db",
     "axes",
     "ninja",  # Serves the API's reference from its own static files.
 ]

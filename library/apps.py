@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.contrib import admin
 from django.contrib.admin import apps as admin_apps
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_delete, post_migrate, post_save, pre_migrate
@@ -27,12 +26,6 @@ class LibraryConfig(AppConfig):
 class AdminSiteConfig(admin_apps.AdminConfig):
     default = False
     default_site = "library.web.admin_site.AdminSite"
-
-    def ready(self) -> None:
-        from django_tasks_db.models import DBTaskResult
-
-        super().ready()
-        admin.site.unregister(DBTaskResult)  # The queue's rows last only moments, and mean nothing to people.
 
 
 def _create_catalogue(**_: Any) -> None:

@@ -21,7 +21,6 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, ProgrammingError, connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
-from django_tasks_db.models import DBTaskResult
 
 from library import fields, sql, text
 from library.accounts.operations import clean_name
@@ -39,12 +38,12 @@ from library.models import (
     Catalogue,
     Change,
     Cover,
+    Embedding,
     Entry,
     Invitation,
     Job,
     Link,
     LookUp,
-    Meaning,
     Reading,
     SourceId,
     Upload,
@@ -86,8 +85,7 @@ DROPPED: tuple[type[Model], ...] = (
     UploadBatch,
     Upload,
     Job,
-    DBTaskResult,
-    Meaning,
+    Embedding,
     LookUp,
 )
 

@@ -23,7 +23,7 @@ from library.journal.reading import read
 from library.models import Book, Change, Reading, Role
 from library.models.books import get_book
 from library.operations.books import delete_books
-from library.proposals.model.nearest import latest_meaning
+from library.proposals.model.nearest import latest_embedding
 from library.proposals.similar import similar_books
 from library.proposals.suggestions import suggest_tags
 from library.search.readings import mean_ratings
@@ -71,7 +71,7 @@ def others_readings(books: BookSet, reader: str) -> list[tuple[str, str]]:
 
 
 @requires(Role.READER)
-@partial(cached_page, also_by=latest_meaning)
+@partial(cached_page, also_by=latest_embedding)
 def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse:
     context = _with_tags(request, snapshot, book_id)
     context["series"] = series_around(snapshot, context["book"])

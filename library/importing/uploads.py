@@ -27,6 +27,7 @@ from library.lookup import job
 from library.lookup.adding.books import untitled_in
 from library.models import Account, Job, Upload
 
+KIND = "read-upload"
 LAYOUT = ("columns", "first_rows", "sheets")  # what the form of options is made from
 SAMPLE_ROWS = 8
 SAMPLE_FIELDS = ("title", "authors", "year", "rating", "series", "series_number", "publisher", "pages", "read")
@@ -39,15 +40,15 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
     if not (upload := Upload.objects.filter(pk=upload_id, job=run.job, step__in=Upload.WORKING).first()):
         return  # The last worker died just after it had saved the result.
     is_import = upload.step == Upload.Step.IMPORTING
-    # A preview leaves no bookmark, and so starts afresh.
-    report = Report(**run.bookmark.get("report", {"change": upload.findings.get("change") if is_import else None}))
-    sample: list[dict[str, Any]] = run.bookmark.get("sample", [])
+    # A preview leaves no checkpoint, and so starts afresh.
+    report = Report(**run.checkpoint.get("report", {"change": upload.findings.get("change") if is_import else None}))
+    sample: list[dict[str, Any]] = run.checkpoint.get("sample", [])
     accents: list[tuple[int, str]] = []
     try:
         with tempfile.NamedTemporaryFile(prefix="booktags-upload-") as file:
             for piece in upload.pieces.order_by("id").values_list("id", flat=True):
                 file.writelines(upload.pieces.filter(id=piece).values_list("content", flat=True))
-                yield Progress(report.rows, run.bookmark.get("rows", 0))
+                yield Progress(report.rows, run.checkpoint.get("rows", 0))
             file.flush()
             book_file = _open(Path(file.name), Options(**upload.choices))
             if is_import:
@@ -95,7 +96,7 @@ def _import(
     def note(batch: Batch) -> None:
         """Commits with the batch, so that however the import stops, all that it saved is known."""
         _add_to_sample(sample, batch)
-        run.bookmark = {"report": asdict(report), "sample": sample, "rows": book_file.rows}
+        run.checkpoint = {"report": asdict(report), "sample": sample, "rows": book_file.rows}
         upload.batches.create(books=list(batch.seen.items()))
         upload.findings["change"] = report.change
         _update(upload, findings=upload.findings)
@@ -170,7 +171,7 @@ def _start(upload: Upload, step: Upload.Step, prepare: Callable[[], None]) -> No
         prepare()
         upload.step, upload.touched, upload.error = step, timezone.now(), ""
         upload.batches.all().delete()
-        upload.job = queue.start(read_upload, upload.account, upload_id=upload.pk)
+        upload.job = queue.start(KIND, upload.account, upload_id=upload.pk)
         upload.save()
 
 

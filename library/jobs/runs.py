@@ -1,4 +1,4 @@
-"""What a job's function is given, so that it saves only while the job is its own."""
+"""What a job's function is given, so that it saves only while its worker holds the job's lease."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +9,7 @@ from django.db.models import F
 
 from library.journal.head import write_lock
 from library.models import Job
+from library.models.jobs import JobQuerySet
 
 
 class Progress(NamedTuple):
@@ -20,33 +21,39 @@ class Waiting(Progress):
     """Progress from a job that has nothing to do just now, so that any other may go first."""
 
 
-class Dismissed(Exception):
+class LeaseLost(Exception):
     """The job was stopped, or another worker has taken it over."""
 
 
 class Run:
-    """One process's go at a job. A command's run has no job, so nothing can dismiss it."""
+    """One attempt at a job, under one lease. A command's run has no job, and so no lease to lose."""
 
     def __init__(self, job: Job | None = None) -> None:
         self.job = job
         self.account = job.account if job else None
-        self.bookmark: dict[str, Any] = job.bookmark if job else {}
+        self.checkpoint: dict[str, Any] = job.checkpoint if job else {}
         self.report: dict[str, Any] = job.report if job else {}
 
     @contextmanager
     def saving(self) -> Iterator[None]:
-        """Commits the block's writes with the bookmark and the report, or raises Dismissed and commits none."""
+        """Commits the block's writes with the checkpoint and the report, or raises LeaseLost and commits none."""
         with patient_write_lock():
-            self.record()  # First too, or the block might stumble over what a restore or a successor has done.
+            self.check_lease()  # First too, or the block might stumble over what a restore or a successor has done.
             yield
-            self.record(bookmark=self.bookmark, report=self.report, setbacks=0)
+            self.record(checkpoint=self.checkpoint, report=self.report, retries=0)
+
+    def check_lease(self) -> None:
+        if self.job and not _still_leased(self.job).exists():
+            raise LeaseLost
 
     def record(self, **values: Any) -> None:
-        """Updates the job's row, provided that it is still this run's turn."""
-        if self.job:
-            own = Job.objects.working().filter(pk=self.job.pk, turn=self.job.turn)
-            if not own.update(beats=F("beats") + 1, **values):
-                raise Dismissed
+        """Updates the job's row, which counts as a heartbeat, or raises LeaseLost. Call it under the write lock."""
+        if self.job and not _still_leased(self.job).update(heartbeats=F("heartbeats") + 1, **values):
+            raise LeaseLost
+
+
+def _still_leased(job: Job) -> JobQuerySet:
+    return Job.objects.working().filter(pk=job.pk, lease=job.lease)
 
 
 @contextmanager

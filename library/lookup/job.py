@@ -28,7 +28,8 @@ from library.operations.own_edits import OwnEdits
 
 T = TypeVar("T")
 Steps = Generator[Progress, None, T]
-SECONDS_AFTER_SETBACKS = (2, 5, 15, 30, 60, 120)  # in a row; one more ends the look-up
+KIND = "look-up"
+SECONDS_BEFORE_RETRIES = (2, 5, 15, 30, 60, 120)  # one more failure in a row ends the look-up
 TRIES_AT_FIRST_CONTACT = 2
 MOST_AT_WORK = 4
 
@@ -41,7 +42,7 @@ def start(account: Account | None, books: list[int]) -> Job:
         if same := [job for job in at_work if set(books) <= set(job.arguments["books"])]:
             return same[0]
         _check_there_is_room()
-        return queue.start(look_up, account, books=books)
+        return queue.start(KIND, account, books=books)
 
 
 def go_on(account: Account | None, job: Job) -> Job:
@@ -80,7 +81,7 @@ def start_if_possible(account: Account | None, books: list[int]) -> None:
 
 
 def look_ups() -> JobQuerySet:
-    return queue.jobs_of(look_up)
+    return queue.jobs_of(KIND)
 
 
 def in_order(books: list[int]) -> list[int]:
@@ -103,7 +104,7 @@ def least_time(books: list[int]) -> str:
 def look_up(run: Run, books: list[int], first: int = 0) -> Iterator[Progress]:
     """Fills the empty fields of `books[first:]` from Open Library, saving after each batch."""
     edits, asker = OwnEdits(), Asker(run, first, len(books))
-    for done in range(run.bookmark.get("done", first), len(books), asking.ISBNS_AT_ONCE):
+    for done in range(run.checkpoint.get("done", first), len(books), asking.ISBNS_AT_ONCE):
         batch = books[done : done + asking.ISBNS_AT_ONCE]
         asked = questions_about(batch)
         answers = yield from asker.answers(list(dict.fromkeys(asked.values())))
@@ -114,8 +115,8 @@ def look_up(run: Run, books: list[int], first: int = 0) -> Iterator[Progress]:
             fill(run.account, answered, answers, tally, edits)
             tally.skipped_books += [book for book in asked if book not in answered]
             tally.skipped = len(tally.skipped_books)
-            run.report, run.bookmark["done"] = asdict(tally), done + len(batch)
-            run.record(done=done + len(batch))  # Stopping drops the bookmark, and `go_on` needs the exact place.
+            run.report, run.checkpoint["done"] = asdict(tally), done + len(batch)
+            run.record(done=done + len(batch))  # Stopping drops the checkpoint, and `go_on` needs the exact place.
         yield Progress(done + len(batch), len(books))
 
 
@@ -124,7 +125,7 @@ class Unanswerable(Exception):
 
 
 class Asker:
-    """Asks Open Library at the installation's pace, and again after a setback."""
+    """Asks Open Library at the installation's pace, and retries after a failure that may pass."""
 
     def __init__(self, run: Run, first: int, total: int) -> None:
         self.run, self.first, self.total = run, first, total
@@ -204,12 +205,12 @@ class Asker:
     def _pause(self, setback: Setback, tries: int) -> None:
         """Holds back all look-ups for a while, or gives up."""
         SEARCHES.pause(setback.seconds)
-        is_first_contact = isinstance(setback, Unreachable) and not self.run.bookmark
+        is_first_contact = isinstance(setback, Unreachable) and not self.run.checkpoint
         if is_first_contact and tries >= TRIES_AT_FIRST_CONTACT:
             raise LookUpFailed(f"{setback} Check its connection to the internet.")
-        if tries > len(SECONDS_AFTER_SETBACKS) or setback.seconds > LONGEST_PAUSE:
+        if tries > len(SECONDS_BEFORE_RETRIES) or setback.seconds > LONGEST_PAUSE:
             raise LookUpFailed(f"{setback} Try again later.")
-        SEARCHES.pause(seconds := max(setback.seconds, SECONDS_AFTER_SETBACKS[tries - 1]))
+        SEARCHES.pause(seconds := max(setback.seconds, SECONDS_BEFORE_RETRIES[tries - 1]))
         self._say(f"{setback} Waiting {text.counted(round(seconds), 'second')}, then trying again.")
 
     def _say(self, why_it_waits: str) -> None:
@@ -218,7 +219,7 @@ class Asker:
                 self.run.report["waiting"] = why_it_waits
 
     def _waiting(self) -> Waiting:
-        return Waiting(self.run.bookmark.get("done", self.first), self.total)
+        return Waiting(self.run.checkpoint.get("done", self.first), self.total)
 
 
 def _harmless_search() -> Future[bytes]:

@@ -1,6 +1,6 @@
 from library.models.accounts import Account, ApiToken, Invitation, Role
 from library.models.books import Book, Cover, SourceId
-from library.models.embeddings import Meaning
+from library.models.embeddings import Embedding
 from library.models.jobs import Job
 from library.models.journal import Catalogue, Change, Entry, Link
 from library.models.look_ups import LookUp
@@ -14,12 +14,12 @@ __all__ = [
     "Catalogue",
     "Change",
     "Cover",
+    "Embedding",
     "Entry",
     "Invitation",
     "Job",
     "Link",
     "LookUp",
-    "Meaning",
     "Reading",
     "Role",
     "SourceId",

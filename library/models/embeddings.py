@@ -1,8 +1,8 @@
 from django.db import models
 
 
-class Meaning(models.Model):
-    """What the sentence model made of a book. It can be made again, so it is in neither the journal nor a backup.
+class Embedding(models.Model):
+    """A book's vector from the sentence model. It can be made again, so it is in neither the journal nor a backup.
 
     A new vector takes a new row, saved under the write lock, so that a process can load just the rows after its last.
     """
@@ -10,8 +10,8 @@ class Meaning(models.Model):
     book = models.BigIntegerField(unique=True)
     revision = models.BigIntegerField()  # the book's, when it was last looked at
     model = models.CharField(max_length=16)
-    digest = models.CharField(max_length=16)  # of the text that was read
+    digest = models.CharField(max_length=16)  # of the text that was embedded
     vector = models.BinaryField()
 
     def __str__(self) -> str:
-        return f"meaning of book {self.book}"
+        return f"embedding of book {self.book}"

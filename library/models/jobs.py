@@ -9,7 +9,7 @@ class JobQuerySet(models.QuerySet["Job"]):
 
 
 class Job(models.Model):
-    """Work that is done in the background, and how far it is."""
+    """Work that is done in the background, and how far it is. This table is the queue."""
 
     class State(models.TextChoices):
         WORKING = "working"  # or waiting for a worker
@@ -18,7 +18,7 @@ class Job(models.Model):
         FAILED = "failed"
 
     account = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.CASCADE)
-    kind = models.TextField()  # the dotted path of its function
+    kind = models.TextField()  # a name in `KINDS`, in booktags/job_worker.py
     arguments = models.JSONField(default=dict)
     started = models.DateTimeField(default=timezone.now)
     state = models.CharField(max_length=8, choices=State, default=State.WORKING, db_index=True)
@@ -26,15 +26,17 @@ class Job(models.Model):
     total = models.BigIntegerField(default=0)
     error = models.TextField(blank=True)
     # What the function needs in order to go on in another process.
-    bookmark = models.JSONField(default=dict)
-    # What it has to tell, which unlike the bookmark outlasts its end.
+    checkpoint = models.JSONField(default=dict)
+    # What it has to tell, which unlike the checkpoint outlasts its end.
     report = models.JSONField(default=dict)
-    # The id of the one task that may work on the job. Replacing it shuts out whoever has the old one.
-    turn = models.UUIDField(null=True)
+    # The name of the worker that runs it, or that it is kept for. Any worker may take a job that has none.
+    worker = models.TextField(blank=True)
+    # New each time that a worker takes the job. Only its holder can save, so clearing it shuts that worker out.
+    lease = models.UUIDField(null=True)
     # Rises while the job's worker is alive.
-    beats = models.BigIntegerField(default=0)
+    heartbeats = models.BigIntegerField(default=0)
     # How often it has lost its worker since it last saved anything.
-    setbacks = models.IntegerField(default=0)
+    retries = models.IntegerField(default=0)
 
     objects = JobQuerySet.as_manager()
 

@@ -59,4 +59,4 @@ def compass(model: SentenceModel) -> Compass:
 @lru_cache(maxsize=1024)
 def _place(model: SentenceModel, name: str, about: str, cues: tuple[str, ...]) -> Vectors:
     sentences = [about, about, " ".join(cues)] if about else [f"A {name} novel", f"A book about {name}"]
-    return unit(model.read([f"A {name} book", *sentences]).sum(axis=0))
+    return unit(model.embed([f"A {name} book", *sentences]).sum(axis=0))

@@ -82,7 +82,7 @@ def _find(snapshot: Snapshot, book: Book) -> Neighbours:
     clues = [*_tag_clues(snapshot, book), *_field_clues(snapshot, book)]
     books = best_books([(clue.books, clue.weight) for clue in clues], BY_CLUES, without=book.id)
     closeness, meaning_weight = np.zeros(len(books)), 0.0
-    model = nearest.model_that_read(book.id)
+    model = nearest.model_that_embedded(book.id)
     if (own := nearest.vectors_of([book.id], model).get(book.id)) is not None:
         near = nearest.nearest_books(own, model, BY_MEANING)
         near = near[(near != book.id) & (near <= snapshot.highest_book)]

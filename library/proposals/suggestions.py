@@ -111,7 +111,7 @@ def _mean_of_counted(values: Numbers, counted: Numbers) -> Numbers:
 
 def _closeness(book: int, by_the_author: Collection[int]) -> tuple[dict[str, float], float]:
     """How far the book and its author point towards each starter, and the book alone towards the nearest."""
-    model = nearest.model_that_read(book)
+    model = nearest.model_that_embedded(book)
     vectors = nearest.vectors_of([book, *by_the_author], model)
     if book not in vectors or (directions := starter_directions(model)) is None:
         return {}, 0

@@ -8,9 +8,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from library.errors import Unavailable
 from library.importing import importer
-from library.jobs import queue, recovery, slices
+from library.jobs import queue, worker
 from library.models import Book, Change, Job, Role, Upload, UploadPiece
-from tests.jobs.workers import Killed, die, run_all
+from tests.jobs.workers import Killed, die, new_worker, run_all
 from tests.support.catalogue import listed_titles, titles
 
 
@@ -129,11 +129,11 @@ def test_stop_pressed_twice_gives_the_same_answer(editor, launched, monkeypatch)
 
 def test_an_import_goes_on_after_its_worker_is_killed_as_one_change_with_exact_counts(editor, launched, monkeypatch):
     with pytest.raises(Killed):
-        interrupt_import(editor, launched, monkeypatch, die(monkeypatch), last_rows=b"B,z\nD,x\n")
+        interrupt_import(editor, launched, monkeypatch, die, last_rows=b"B,z\nD,x\n")
     upload = Upload.objects.get()
     assert (upload.is_working, titles()) == (True, ["A", "B", "C"])
-    recovery.take_over_from("one")
-    run_all("two")
+    worker.retry_jobs_of("one")
+    run_all(new_worker("two"))
     upload.refresh_from_db()
     page = editor.get(upload.get_absolute_url()).context
     assert str(page["report"]) == "4 new, 0 updated, 0 unchanged, 2 repeated in the file"
@@ -146,7 +146,7 @@ def test_files_that_take_turns_are_each_read_once(editor, launched, monkeypatch)
     readings, batches = [], importer.batches
     monkeypatch.setattr(importer, "batches", lambda records: readings.append(1) or batches(records))
     monkeypatch.setattr(importer, "BOOKS_PER_BATCH", 1)
-    monkeypatch.setattr(slices, "SECONDS_PER_SLICE", 0)
+    monkeypatch.setattr(worker, "SECONDS_BEFORE_SWITCHING", 0)
     addresses = [send(editor, b"Title\nA\nB\nC\n")["Location"] for _ in range(2)]
     assert run_all() > 6
     assert ([editor.get(address).context["report"].new for address in addresses], len(readings)) == ([3, 3], 2)

@@ -1,27 +1,25 @@
 """Workers that run in the test's own process."""
 
-from django_tasks_db.models import DBTaskResult
-
-from library.jobs.worker import run_next_slice
+from booktags.job_worker import KINDS
+from library.jobs.worker import Worker
 
 
 class Killed(BaseException):
     pass
 
 
-def run_all(name="one"):
-    """Returns the number of slices."""
-    count = 0
-    while run_next_slice(name):
+def new_worker(name="one"):
+    return Worker(name, KINDS)
+
+
+def run_all(worker=None):
+    """Has the worker, or a new one, run every job that it may. Returns how often it started or resumed one."""
+    worker, count = worker or new_worker(), 0
+    while worker.run_next():
         count += 1
     return count
 
 
-def die(monkeypatch):
-    """Returns a function that ends the worker as a kill does, with its task left running."""
-
-    def killed(*_):
-        raise Killed
-
-    monkeypatch.setattr(DBTaskResult, "set_failed", killed)
-    return killed
+def die(*_):
+    """Ends the worker as a kill does, with its job still leased."""
+    raise Killed

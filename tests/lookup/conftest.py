@@ -10,7 +10,7 @@ def open_library(settings, monkeypatch):
     """The stand-in, which this process asks without its usual pauses."""
     monkeypatch.setattr(pacing.SEARCHES, "seconds", 0.001)
     monkeypatch.setattr(pacing.COVERS, "seconds", 0.001)
-    monkeypatch.setattr(job, "SECONDS_AFTER_SETBACKS", (0, 0, 0))
+    monkeypatch.setattr(job, "SECONDS_BEFORE_RETRIES", (0, 0, 0))
     cache.clear()
     with OpenLibrary() as stand_in:
         settings.OPENLIBRARY_URL = settings.COVERS_URL = stand_in.url

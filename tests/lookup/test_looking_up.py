@@ -7,16 +7,15 @@ from django.core.management import call_command
 from stdnum import ean
 
 from library.importing.files.records import Raw
-from library.jobs import queue, slices
-from library.jobs.recovery import take_over_from
-from library.jobs.worker import run_next_slice
+from library.jobs import queue
+from library.jobs.worker import retry_jobs_of
 from library.lookup import job, pacing
 from library.lookup.adding import books as finding
 from library.lookup.open_library import fetching
 from library.models import Book, Change, Job, LookUp
 from library.operations.books import delete_books, edit_book
 from library.operations.undo import undo
-from tests.jobs.workers import Killed, die, run_all
+from tests.jobs.workers import Killed, die, new_worker, run_all
 from tests.support.catalogue import add, add_many, tags_of
 from tests.support.open_library import OpenLibrary, answer, drip, edition, hang, work
 
@@ -154,7 +153,7 @@ def test_only_the_selected_books_are_sent(editor, dune, open_library):
 )
 def test_it_goes_on_after_a_setback(editor, dune, open_library, monkeypatch, fault):
     monkeypatch.setattr(fetching, "SECONDS_FOR_A_REQUEST", 0.5)
-    monkeypatch.setattr(job, "SECONDS_AFTER_SETBACKS", (0,) * 50)
+    monkeypatch.setattr(job, "SECONDS_BEFORE_RETRIES", (0,) * 50)
     open_library.faults.append(fault)
     assert "1 filled in" in look_up(editor)
 
@@ -304,19 +303,21 @@ def nothing(run):
 
 
 def test_while_told_to_wait_it_says_so_and_holds_up_no_job_or_write(editor, dune, open_library, monkeypatch, redis):
-    monkeypatch.setattr(slices, "is_anything_waiting_for", lambda worker: True)
+    worker = new_worker()
+    monkeypatch.setattr(worker, "_is_another_waiting", lambda: True)
+    monkeypatch.setitem(worker.kinds, "nothing", f"{__name__}.nothing")
     open_library.faults.append(answer(429, Retry_After=600))
     address = start(editor)
     while "Waiting 600 seconds" not in editor.get(address).text:
-        run_next_slice("one")
-    other = queue.start(nothing, None)
+        worker.run_next()
+    other = queue.start("nothing", None)
     add("Written meanwhile")
-    run_next_slice("one"), run_next_slice("one")
+    worker.run_next(), worker.run_next()
     assert Job.objects.get(pk=other.pk).state == "done"
     assert not pacing.SEARCHES.take_turn()
     assert len(open_library.requests) == 1
     editor.post(address, {"action": "stop"})
-    run_next_slice("one")
+    worker.run_next()
     assert "stopped before its end" in editor.get(address).text
 
 
@@ -359,12 +360,12 @@ def test_it_resumes_after_its_worker_is_killed(editor, open_library, monkeypatch
     many(open_library, 60)
     start(editor)
     with monkeypatch.context() as patch:
-        killed, fill = die(patch), job.fill
-        patch.setattr(job, "fill", lambda *given: killed() if filled() else fill(*given))
+        fill = job.fill
+        patch.setattr(job, "fill", lambda *given: die() if filled() else fill(*given))
         with pytest.raises(Killed):
             run_all()
-    take_over_from("one")
-    run_all("two")
+    retry_jobs_of("one")
+    run_all(new_worker("two"))
     assert (filled(), len(open_library.queries)) == (60, 3)
     assert Change.objects.get(kind=Change.Kind.LOOK_UP).books == 60
 

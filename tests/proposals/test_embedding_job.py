@@ -3,30 +3,30 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from library.backups.backup import back_up, restore
-from library.jobs import recovery, slices
 from library.jobs.runs import Run
-from library.models import Book, Job, Meaning
+from library.jobs.worker import retry_jobs_of
+from library.models import Book, Embedding, Job
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.undo import undo
 from library.proposals.model import embedding_job
-from library.proposals.model.embedding_job import ReadingTrigger, read_books
+from library.proposals.model.embedding_job import EmbeddingTrigger, embed_books
 from library.proposals.model.views import current_status
-from tests.jobs.workers import run_all
+from tests.jobs.workers import new_worker, run_all
 from tests.support.catalogue import add, add_numbered
 
 pytestmark = pytest.mark.usefixtures("with_model")
 
 
 def work(name="one"):
-    ReadingTrigger(name).look()
-    return run_all(name)
+    EmbeddingTrigger(name).check()
+    return run_all(new_worker(name))
 
 
 def digests():
-    return dict(Meaning.objects.values_list("book", "digest"))
+    return dict(Embedding.objects.values_list("book", "digest"))
 
 
-def test_books_are_read_after_every_kind_of_change_with_one_job_row(tmp_path):
+def test_books_are_embedded_after_every_kind_of_change_with_one_job_row(tmp_path):
     emma, dune = add("Emma"), add("Dune")
     assert current_status().step == "reading"
     work()
@@ -71,29 +71,29 @@ def test_after_an_edit_the_books_are_found_by_index():
     with CaptureQueriesContext(connection) as queries:
         current_status(), work()
     asked = [query["sql"] for query in queries if query["sql"].startswith("SELECT")]
-    asked = [each for each in asked if any(f'"library_{table}"' in each for table in ("book", "meaning", "entry"))]
+    asked = [each for each in asked if any(f'"library_{table}"' in each for table in ("book", "embedding", "entry"))]
     steps = [row[3] for each in asked for row in connection.cursor().execute(f"EXPLAIN QUERY PLAN {each}")]
     assert steps and not [step for step in steps if step.startswith("SCAN") and "CONSTANT" not in step]
 
 
 def test_two_servers_start_one_job_and_one_without_the_model_leaves_it_to_the_other(settings, tmp_path, model_folder):
     book = add("Emma")
-    one = ReadingTrigger("one")
-    one.look(), ReadingTrigger("two").look()
-    assert (Job.objects.count(), slices.is_anything_waiting_for("two")) == (1, False)
+    one = EmbeddingTrigger("one")
+    one.check(), EmbeddingTrigger("two").check()
+    assert (Job.objects.count(), new_worker("two").run_next()) == (1, False)
 
     settings.MODEL_DIR = tmp_path
-    recovery.take_over_from("one")
+    retry_jobs_of("one")
     assert (work("bare"), work("bare"), Job.objects.get().state) == (1, 0, Job.State.STOPPED)
     settings.MODEL_DIR = model_folder
-    one.look(), run_all()
+    one.check(), run_all()
     assert digests().keys() == {book}
 
 
 def test_a_failed_job_is_shown_and_waits_to_be_tried_again(editor, monkeypatch):
     add("Emma")
     with monkeypatch.context() as broken:
-        broken.setattr(embedding_job, "meaning_of", None)
+        broken.setattr(embedding_job, "embedding_of", None)
         work()
     assert "Reading your books stopped" in editor.get("/model/").text and work() == 0
     editor.post("/model/read/")
@@ -101,22 +101,22 @@ def test_a_failed_job_is_shown_and_waits_to_be_tried_again(editor, monkeypatch):
     assert current_status().step == "ready"
 
 
-def test_a_book_that_is_deleted_while_it_is_read_leaves_no_vector(monkeypatch):
+def test_a_book_that_is_deleted_while_it_is_embedded_leaves_no_vector(monkeypatch):
     add("Emma")
-    meaning_of = embedding_job.meaning_of
+    embedding_of = embedding_job.embedding_of
     monkeypatch.setattr(
-        embedding_job, "meaning_of", lambda model, book: delete_books(None, [book.id]) and meaning_of(model, book)
+        embedding_job, "embedding_of", lambda model, book: delete_books(None, [book.id]) and embedding_of(model, book)
     )
-    list(read_books(Run()))
+    list(embed_books(Run()))
     assert not digests()
 
 
-def test_a_command_and_a_server_share_the_reading(monkeypatch):
+def test_a_command_and_a_server_share_the_embedding(monkeypatch):
     monkeypatch.setattr(embedding_job, "BOOKS_PER_SAVE", 2)
     add_numbered(5)
-    command = read_books(Run())
+    command = embed_books(Run())
     next(command), next(command)
     work()
-    rows = set(Meaning.objects.values_list("id", flat=True))
+    rows = set(Embedding.objects.values_list("id", flat=True))
     assert list(command)[-1] == (5, 5)
-    assert set(Meaning.objects.values_list("id", flat=True)) == rows and len(rows) == Book.objects.count()
+    assert set(Embedding.objects.values_list("id", flat=True)) == rows and len(rows) == Book.objects.count()

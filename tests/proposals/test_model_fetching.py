@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from library.jobs.worker import run_next_slice
 from library.journal.reading import read
 from library.models import Job
 from library.proposals.model import encoder
@@ -56,7 +55,7 @@ def test_an_administrator_is_told_what_is_contacted_and_fetches_with_one_click(o
 def test_an_editor_is_told_whom_to_ask(owner, editor, hub, folder):
     page = editor.get("/model/").text
     assert "Ask an administrator (administrator)" in page and "Fetch the model" not in page
-    assert editor.post("/model/fetch/").status_code == 403 and not run_next_slice("one")
+    assert editor.post("/model/fetch/").status_code == 403 and not run_all()
 
 
 @pytest.mark.parametrize(
@@ -154,10 +153,11 @@ from django.conf import settings
 from django.core.management import call_command
 from django.test import Client
 from booktags import private_redis
-from library.jobs import worker
+from library.jobs.worker import Worker
+from library.proposals.model.embedding_job import EmbeddingTrigger
 call_command("migrate", verbosity=0)
 with private_redis.running(settings.DATA_DIR):
-    worker.ReadingTrigger("one").look()
+    EmbeddingTrigger("one").check(), Worker("one", {}).run_next()
     print(Client(SERVER_NAME="localhost").get("/").status_code)
 print(*{"onnxruntime", "tokenizers", "huggingface_hub", "scipy"} & sys.modules.keys())
 """

@@ -8,12 +8,12 @@ from library.errors import InvalidInput
 from library.importing.files.records import Raw
 from library.jobs.runs import Run
 from library.journal.reading import read
-from library.models import Book, Meaning
+from library.models import Book, Embedding
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import add_alias, delete_tag, merge_tags, nest_tag, rename_tag
 from library.operations.undo import undo
 from library.proposals import feature_tables, learning
-from library.proposals.model.embedding_job import read_books
+from library.proposals.model.embedding_job import embed_books
 from library.proposals.operations import accept_proposals, answer_proposals, take_back_rejections
 from library.proposals.ranking import proposals_for, reach_of
 from library.proposals.reviewing import rejected_for, screen_for
@@ -206,17 +206,17 @@ def test_patched_evidence_scores_as_freshly_loaded_evidence_does(seed):
 def test_the_model_finds_books_that_share_no_word_with_the_tag_and_reads_them_again_when_they_change():
     sea = add("Far Horizon", description="A frigate's crew battles storms and corsairs across the ocean.")
     kitchen = add("Weeknights", description="Simple dishes of pasta, soup and roast vegetables for the family.")
-    list(read_books(Run()))
+    list(embed_books(Run()))
     assert list(proposed("nautical")) == [sea, kitchen]
     assert list(proposed("food")) == [kitchen, sea]
     assert proposed("food")[kitchen].reason == "a guess from its description"
 
-    unchanged = Meaning.objects.get(book=sea).id
+    unchanged = Embedding.objects.get(book=sea).id
     edit_book(None, sea, {"pages": 200})
     edit_book(None, kitchen, {"description": "Sailing ships, sailors and life at sea: a maritime handbook."})
-    list(read_books(Run()))
+    list(embed_books(Run()))
     assert list(proposed("nautical")) == [kitchen, sea]
-    assert Meaning.objects.filter(id=unchanged, revision=Book.objects.get(id=sea).revision).exists()
+    assert Embedding.objects.filter(id=unchanged, revision=Book.objects.get(id=sea).revision).exists()
 
 
 def test_a_tag_taken_off_by_hand_is_a_refusal_but_an_undo_or_a_deleted_tag_is_not():

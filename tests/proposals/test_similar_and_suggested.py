@@ -10,7 +10,7 @@ from library.operations.books import delete_books
 from library.operations.tags import add_alias, nest_tag
 from library.proposals import directions, guessing, suggestions
 from library.proposals.feature_tables import evidence_at
-from library.proposals.model.embedding_job import read_books
+from library.proposals.model.embedding_job import embed_books
 from library.proposals.operations import answer_proposals
 from library.proposals.similar import similar_books
 from library.proposals.suggestions import suggest_tags
@@ -87,7 +87,7 @@ def test_one_books_first_guess_is_the_one_made_for_all_books(is_read, request):
     ]
     if is_read:
         request.getfixturevalue("with_model")
-        list(read_books(Run()))
+        list(embed_books(Run()))
     topics = list(starters().values())
     for_all = np.array(read(lambda snapshot: guessing.first_guesses(evidence_at(snapshot), topics)))
     for book, held in read(lambda snapshot: snapshot.identities_on(books)).items():
@@ -99,7 +99,7 @@ def test_books_that_were_read_are_matched_by_meaning_without_loading_the_model(w
     book, alike = add("One", description=STARSHIP), add("Two", description=ASTRONAUTS)
     add("Soups", description="Recipes for winter.")
     assert similar(book) == {}
-    list(read_books(Run()))
+    list(embed_books(Run()))
     monkeypatch.setattr(directions, "sentence_model", lambda: pytest.fail("The model was loaded."))
     assert similar(book) == {alike: "on a similar theme"}
     assert "science fiction" in suggested(book)
@@ -111,5 +111,5 @@ def test_a_cached_page_follows_the_models_reading(with_model, reader):
     book = add("One", description=STARSHIP)
     add("Two", description=ASTRONAUTS)
     assert [reader.get(f"/books/{book}/")["X-Cache"] for _ in range(3)][-1] == "hit"
-    list(read_books(Run()))
+    list(embed_books(Run()))
     assert "On a similar theme" in reader.get(f"/books/{book}/").text

@@ -7,6 +7,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from booktags.job_worker import KINDS
 from library.backups import backup
 from library.journal.readers import acting_as
 from library.journal.reading import read
@@ -52,15 +53,37 @@ def restored(catalogue):
     backup.restore(FILES / "backup.gz", overwrite=False)
 
 
+def with_the_old_database(installation):
+    installation.folder.mkdir(mode=0o700)
+    if url := installation.environment.get("DATABASE_URL"):
+        with psycopg.connect(url) as database:
+            database.execute(gzip.decompress((FILES / "postgresql.sql.gz").read_bytes()))
+    else:
+        (installation.folder / "booktags.sqlite3").write_bytes(gzip.decompress((FILES / "sqlite3.gz").read_bytes()))
+    return installation
+
+
+def test_embeddings_and_every_kind_of_job_are_kept_and_nothing_of_the_old_queue(install):
+    old = with_the_old_database(install())
+    run_sql(old, "INSERT INTO library_meaning (book, revision, model, digest, vector) VALUES (3, 1, 'm', 'd', 'v')")
+    run_sql(old, "UPDATE library_job SET kind = 'library.jobs.model_fetching.fetch_model' WHERE id = 1")
+    run_sql(old, "UPDATE library_job SET kind = 'library.jobs.book_reading.read_books' WHERE id = 2")
+    old.run("migrate")
+    run_sql(old, "INSERT INTO library_embedding (book, revision, model, digest, vector) VALUES (4, 1, 'm', 'e', 'v')")
+    assert run_sql(old, "SELECT id, book, digest FROM library_embedding ORDER BY id") == [(1, 3, "d"), (2, 4, "e")]
+    assert {kind for (kind,) in run_sql(old, "SELECT kind FROM library_job")} == KINDS.keys()
+    for rows in (
+        "pg_tables WHERE tablename" if "DATABASE_URL" in old.environment else "sqlite_master WHERE name",
+        "django_migrations WHERE app",
+        "django_content_type WHERE app_label",
+        "auth_permission WHERE codename",
+    ):
+        assert run_sql(old, f"SELECT * FROM {rows} LIKE '%task%'") == []
+
+
 def test_a_database_opens_whole_and_its_unfinished_jobs_go_on(install, catalogue, tmp_path):
     with OpenLibrary([work("Kim", "Rudyard Kipling", first_publish_year=1901)]) as open_library:
-        old = install(**open_library.environment)
-        old.folder.mkdir(mode=0o700)
-        if url := old.environment.get("DATABASE_URL"):
-            with psycopg.connect(url) as database:
-                database.execute(gzip.decompress((FILES / "postgresql.sql.gz").read_bytes()))
-        else:
-            (old.folder / "booktags.sqlite3").write_bytes(gzip.decompress((FILES / "sqlite3.gz").read_bytes()))
+        old = with_the_old_database(install(**open_library.environment))
         old.run("backup", tmp_path / "backup")
         backup.restore(tmp_path / "backup", overwrite=False)
         assert_catalogue_is_whole()

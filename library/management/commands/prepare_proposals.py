@@ -6,8 +6,8 @@ from django.core.management.base import BaseCommand
 from library import text
 from library.jobs.runs import Run
 from library.management.progress import catch_up_visibly, run_visibly
-from library.models import Meaning
-from library.proposals.model.embedding_job import read_books
+from library.models import Embedding
+from library.proposals.model.embedding_job import embed_books
 from library.proposals.model.encoder import can_run_here, load_model
 from library.proposals.model.fetching import MEGABYTES, fetch_model, hub_name
 
@@ -22,5 +22,5 @@ class Command(BaseCommand):
             run_visibly("Fetching the model", fetch_model(Run()))
             load_model()  # Says so if it does not work here.
         catch_up_visibly()
-        run_visibly("Reading books", read_books(Run()))
-        self.stdout.write(f"Proposals are ready: the model has read {text.counted(Meaning.objects.count(), 'book')}.")
+        run_visibly("Reading books", embed_books(Run()))
+        self.stdout.write(f"Proposals are ready: the model has read {text.counted(Embedding.objects.count(), 'book')}.")

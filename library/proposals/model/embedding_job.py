@@ -1,7 +1,7 @@
-"""Starts the reading job when books have changed, whatever changed them. Writers do nothing for it.
+"""The job that embeds books, and the check that starts it when books have changed. Writers do nothing for it.
 
-Only the last job is kept. Its arguments say up to which revision all is read, so that only later books are looked at.
-A restore drops the jobs together with the vectors, and everything is then read again.
+Only the last job is kept. Its arguments say up to which revision all is embedded, so only later books are looked at.
+A restore drops the jobs together with the vectors, and everything is then embedded again.
 """
 
 from collections.abc import Iterator
@@ -15,20 +15,21 @@ from library import sql
 from library.jobs import queue
 from library.jobs.runs import Progress, Run
 from library.journal import head
-from library.models import Book, Entry, Job, Meaning, Upload
+from library.models import Book, Embedding, Entry, Job, Upload
 from library.proposals.directions import starter_directions
-from library.proposals.model.embeddings import digest_of, meaning_of
+from library.proposals.model.embeddings import digest_of, embedding_of
 from library.proposals.model.encoder import SentenceModel, model_fingerprint, sentence_model
 
-BOOKS_PER_SAVE = 16  # about a slice's worth
+KIND = "embed-books"
+BOOKS_PER_SAVE = 16  # about a quarter of a second's work
 DELETED_PER_SAVE = 5000
 # After this many entries a job runs even if no book has changed, so that looking for deletions stays quick.
 MOST_ENTRIES_BEHIND = 200
 RETRY_AFTER = timedelta(hours=1)
 
 
-def read_books(run: Run, since: int = 0, until: int = 0, fingerprint: str = "") -> Iterator[Progress]:
-    """Reads the books saved after revision `since`. A job that is done vouches for all up to `until`, by that model."""
+def embed_books(run: Run, since: int = 0, until: int = 0, fingerprint: str = "") -> Iterator[Progress]:
+    """Embeds the books saved after revision `since`. Once it is done, that model has embedded all up to `until`."""
     model = sentence_model()
     if run.job and not (model and model.fingerprint == fingerprint):
         queue.stop(run.job)  # It was taken over from another server. One that has the model will start it again.
@@ -36,23 +37,23 @@ def read_books(run: Run, since: int = 0, until: int = 0, fingerprint: str = "") 
     if not model:
         return
     starter_directions(model.fingerprint)  # Books' pages then find them ready.
-    unread = unread_books(model.fingerprint, since)
-    ids = np.sort(np.fromiter(unread.values_list("id", flat=True).iterator(), np.int64))
+    missing = books_to_embed(model.fingerprint, since)
+    ids = np.sort(np.fromiter(missing.values_list("id", flat=True).iterator(), np.int64))
     for first in range(0, len(ids), BOOKS_PER_SAVE):
         yield Progress(first, len(ids))
-        # Asked again, since a command may be reading beside the server.
+        # Asked again, since a command may be embedding beside the server.
         batch = ids[first : first + BOOKS_PER_SAVE].tolist()
-        if books := list(unread_books(model.fingerprint).filter(id__in=batch)):
-            _read(run, model, books)
-    for gone in sql.batches(_deleted_but_read(since), DELETED_PER_SAVE):
+        if books := list(books_to_embed(model.fingerprint).filter(id__in=batch)):
+            _embed(run, model, books)
+    for gone in sql.batches(_deleted_books(since), DELETED_PER_SAVE):
         with run.saving():
             _without_a_book().filter(book__in=sql.any_of(gone)).delete()
         yield Progress(len(ids), len(ids))
     yield Progress(len(ids), len(ids))
 
 
-def unread_books(fingerprint: str, since: int = 0) -> QuerySet[Book]:
-    as_it_is = Meaning.objects.filter(book=OuterRef("id"), revision=OuterRef("revision"), model=fingerprint)
+def books_to_embed(fingerprint: str, since: int = 0) -> QuerySet[Book]:
+    as_it_is = Embedding.objects.filter(book=OuterRef("id"), revision=OuterRef("revision"), model=fingerprint)
     return (Book.objects.filter(revision__gt=since) if since else Book.objects).exclude(Exists(as_it_is)).order_by()
 
 
@@ -60,70 +61,72 @@ def deletions(since: int) -> QuerySet[Entry]:
     return Entry.objects.filter(revision__gt=since, tagging__has_key="deleted")
 
 
-def _read(run: Run, model: SentenceModel, books: list[Book]) -> None:
+def _embed(run: Run, model: SentenceModel, books: list[Book]) -> None:
     ids = [book.id for book in books]
-    digests = dict(Meaning.objects.filter(book__in=ids, model=model.fingerprint).values_list("book", "digest"))
-    new = {book.id: meaning_of(model, book) for book in books if digests.get(book.id) != digest_of(book)}
+    digests = dict(Embedding.objects.filter(book__in=ids, model=model.fingerprint).values_list("book", "digest"))
+    new = {book.id: embedding_of(model, book) for book in books if digests.get(book.id) != digest_of(book)}
     with run.saving():
         # A book that was changed or deleted meanwhile is left to the next run.
         revisions = dict(Book.objects.filter(id__in=ids).values_list("id", "revision"))
         current = [book for book in books if revisions.get(book.id) == book.revision]
         for book in current:
             if book.id not in new:
-                Meaning.objects.filter(book=book.id, digest=digests[book.id]).update(revision=book.revision)
-        meanings = [new[book.id] for book in current if book.id in new]
-        Meaning.objects.filter(book__in=[meaning.book for meaning in meanings]).delete()
-        Meaning.objects.bulk_create(meanings)
+                Embedding.objects.filter(book=book.id, digest=digests[book.id]).update(revision=book.revision)
+        embeddings = [new[book.id] for book in current if book.id in new]
+        Embedding.objects.filter(book__in=[embedding.book for embedding in embeddings]).delete()
+        Embedding.objects.bulk_create(embeddings)
 
 
-def _deleted_but_read(since: int) -> list[int]:
+def _deleted_books(since: int) -> list[int]:
     if not since:
         return list(_without_a_book().values_list("book", flat=True))
     return [book for tagging in deletions(since).values_list("tagging", flat=True) for book in tagging["deleted"]]
 
 
-def _without_a_book() -> QuerySet[Meaning]:
-    return Meaning.objects.exclude(Exists(Book.objects.filter(id=OuterRef("book"))))
+def _without_a_book() -> QuerySet[Embedding]:
+    return Embedding.objects.exclude(Exists(Book.objects.filter(id=OuterRef("book"))))
 
 
-class ReadingTrigger:
+class EmbeddingTrigger:
+    """Starts the job. The worker calls `check` once a second."""
+
     def __init__(self, worker: str) -> None:
         self.worker = worker
         self.seen: object = None
 
-    def look(self) -> None:
+    def check(self) -> None:
         """Starts a job for this worker, if it has the model, there is work, and no server is at it."""
         if not (fingerprint := model_fingerprint()):
             return
-        last, now = last_reading(), head.latest()
+        last, now = last_embedding_job(), head.latest()
         state = (fingerprint, now.stamp, last and (last.pk, last.state))
         if state == self.seen or _must_wait(last):
             return
-        since = read_until(last, fingerprint)
+        since = embedded_until(last, fingerprint)
         # The model is loaded only now, so an idle worker stays small.
         if _has_work(since, now.revision) and sentence_model():
             with head.write_lock():
-                if last_reading() == last:
-                    queue.jobs_of(read_books).delete()
+                if last_embedding_job() == last:
+                    queue.jobs_of(KIND).delete()
                     until = head.latest().revision
-                    queue.start(read_books, None, self.worker, since=since, until=until, fingerprint=fingerprint)
+                    queue.start(KIND, None, self.worker, since=since, until=until, fingerprint=fingerprint)
         self.seen = state
 
 
-def last_reading() -> Job | None:
-    return queue.jobs_of(read_books).last()
+def last_embedding_job() -> Job | None:
+    return queue.jobs_of(KIND).last()
 
 
-def read_until(last: Job | None, fingerprint: str) -> int:
-    """The revision up to which this model is known to have read every book."""
+def embedded_until(last: Job | None, fingerprint: str) -> int:
+    """The revision up to which this model is known to have embedded every book."""
     if not last or last.arguments["fingerprint"] != fingerprint:
         return 0
     return int(last.arguments["until" if last.state == Job.State.DONE else "since"])
 
 
-def retry_reading() -> None:
+def retry_embedding() -> None:
     with head.write_lock():
-        queue.jobs_of(read_books).filter(state=Job.State.FAILED).update(state=Job.State.STOPPED)
+        queue.jobs_of(KIND).filter(state=Job.State.FAILED).update(state=Job.State.STOPPED)
 
 
 def _must_wait(last: Job | None) -> bool:

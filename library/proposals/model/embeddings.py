@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from library import sql
 from library.index.bookset import Ids
 from library.journal.copies import ProcessCopy
-from library.models import Book, Meaning
+from library.models import Book, Embedding
 from library.proposals.model.encoder import MOST_CHARACTERS, SentenceModel, Vectors, sentence_model
 
 # A vector is kept in a byte for each part. Hardly any part is further than 0.3 from zero.
@@ -20,7 +20,7 @@ ROWS_AT_ONCE = 4096
 
 
 def text_of(book: Book) -> str:
-    """What the model reads of a book, the most telling first."""
+    """The text that is embedded for a book, the most telling first."""
     by = f" by {', '.join(book.authors[:2])}" if book.authors else ""
     series = f" ({book.series})" if book.series and book.series not in book.title else ""
     about = f"{'; '.join(book.subjects[:8])}. {book.description}" if book.description else "; ".join(book.subjects)
@@ -31,10 +31,10 @@ def digest_of(book: Book) -> str:
     return hashlib.sha256(text_of(book).encode()).hexdigest()[:16]
 
 
-def meaning_of(model: SentenceModel, book: Book) -> Meaning:
-    """Reads a book, which takes about 15 ms. The result is not saved."""
-    vector = np.clip(model.read([text_of(book)])[0] * SCALE, -127, 127).round().astype(np.int8)
-    return Meaning(
+def embedding_of(model: SentenceModel, book: Book) -> Embedding:
+    """Embeds a book, which takes about 15 ms. The result is not saved."""
+    vector = np.clip(model.embed([text_of(book)])[0] * SCALE, -127, 127).round().astype(np.int8)
+    return Embedding(
         book=book.id, revision=book.revision, model=model.fingerprint, digest=digest_of(book), vector=vector.tobytes()
     )
 
@@ -81,7 +81,7 @@ def current_meanings(highest_book: int) -> Meanings | None:
 
     def refresh(old: Meanings | None) -> Meanings:
         if not old or (old.last_row.id and not can_go_on_from(old.last_row)):
-            width = model.read(["book"]).shape[1]
+            width = model.embed(["book"]).shape[1]
             old = Meanings(model, np.zeros((0, width), np.int8), np.zeros(0, np.bool_), Row())
         return _patched(old, highest_book + 1)
 
@@ -90,13 +90,15 @@ def current_meanings(highest_book: int) -> Meanings | None:
 
 def can_go_on_from(last: Row) -> bool:
     """Whether the table is still the one that had this row, which a newer one for its book may have replaced."""
-    statement = "SELECT 1 FROM library_meaning WHERE book = %s AND (id > %s OR id = %s AND digest = %s)"
+    statement = "SELECT 1 FROM library_embedding WHERE book = %s AND (id > %s OR id = %s AND digest = %s)"
     return bool(sql.rows(statement, [last.book, last.id, last.id, last.digest]))
 
 
 def stored_after(last: Row, model: str) -> Iterator[tuple[list[int], NDArray[np.int8], Row]]:
     """The newer rows in batches: their books, their vectors and the last of them."""
-    statement = "SELECT id, book, digest, vector FROM library_meaning WHERE id > %s AND model = %s ORDER BY id LIMIT %s"
+    statement = (
+        "SELECT id, book, digest, vector FROM library_embedding WHERE id > %s AND model = %s ORDER BY id LIMIT %s"
+    )
     while found := sql.rows(statement, [last.id, model, ROWS_AT_ONCE]):
         last = Row(*found[-1][:3])
         yield [row[1] for row in found], as_matrix([row[3] for row in found]), last

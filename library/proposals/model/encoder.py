@@ -19,7 +19,7 @@ from library.errors import BooktagsError
 REPOSITORY, REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
 NETWORK, TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
 Vectors = NDArray[np.floating[Any]]
-# Reading twice as far takes a third longer, and proposes no better.
+# Embedding twice as much takes a third longer, and proposes no better.
 MOST_TOKENS = 128
 MOST_CHARACTERS = 16 * MOST_TOKENS
 _loading = threading.Lock()
@@ -97,11 +97,11 @@ class SentenceModel:
         self._tokenizer = tokenizers.Tokenizer.from_file(str(files.folder / TOKENIZER)).compile()
         self._truncation = tokenizers.Truncation(MOST_TOKENS)
 
-    def read(self, texts: Sequence[str]) -> Vectors:
-        """Gives each text's vector, of length 1. Each is read alone: in a batch, its neighbours would shift it."""
-        return unit(np.array([self._read_one(text) for text in texts], np.float32))
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Gives each text's vector, of length 1. Each is embedded alone: in a batch, its neighbours would shift it."""
+        return unit(np.array([self._embed_one(text) for text in texts], np.float32))
 
-    def _read_one(self, text: str) -> Vectors:
+    def _embed_one(self, text: str) -> Vectors:
         encoded = self._tokenizer.encode(text[:MOST_CHARACTERS], padding=None, truncation=self._truncation)
         ids = np.array([encoded.ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
@@ -140,7 +140,7 @@ def _loaded(files: ModelFiles) -> SentenceModel | str:
     """Gives the model or what is wrong with it, so that bad files too are tried only once."""
     try:
         model = SentenceModel(files)
-        trial = model.read(["A book", "A story of the sea. " * MOST_TOKENS])
+        trial = model.embed(["A book", "A story of the sea. " * MOST_TOKENS])
     except ImportError as error:
         return f"{error.name or 'onnxruntime'} does not run on this system"
     except Exception as error:  # The errors of onnxruntime and tokenizers have no narrower base.

@@ -16,9 +16,10 @@ from library.errors import BooktagsError
 from library.jobs import queue
 from library.jobs.runs import Progress, Run, Waiting
 from library.journal.head import write_lock
-from library.models import Account
+from library.models import Account, Job
 from library.proposals.model.encoder import PINS, REPOSITORY, REVISION, can_run_here, sentence_model, sha256_of
 
+KIND = "fetch-model"
 SIZE = sum(pin.size for pin in PINS.values())
 MEGABYTES = round(SIZE / 1e6)
 
@@ -43,9 +44,13 @@ def start_fetching(account: Account | None) -> None:
     if sentence_model():
         return
     with write_lock():
-        if not queue.jobs_of(fetch_model).working().exists():
-            queue.jobs_of(fetch_model).delete()
-            queue.start(fetch_model, account)
+        if not queue.jobs_of(KIND).working().exists():
+            queue.jobs_of(KIND).delete()
+            queue.start(KIND, account)
+
+
+def last_fetch() -> Job | None:
+    return queue.jobs_of(KIND).last()
 
 
 def fetch_model(run: Run) -> Iterator[Progress]:
@@ -57,7 +62,7 @@ def fetch_model(run: Run) -> Iterator[Progress]:
             tempfile.TemporaryFile(dir=(folder / name).parent).close()
     with tempfile.TemporaryDirectory(prefix="booktags-model-", ignore_cleanup_errors=True) as temporary:
         fetched, outcome = Path(temporary), Future[None]()
-        # In a thread, so that other jobs get their turns while the hub is slow. A daemon never holds up Ctrl-C.
+        # In a thread, so that other jobs can run while the hub is slow. A daemon never holds up Ctrl-C.
         threading.Thread(target=_download, args=(fetched, outcome), daemon=True).start()
         while not wait([outcome], timeout=0.1).done:
             yield Waiting(min(_bytes_in(fetched), SIZE), SIZE)

@@ -24,20 +24,20 @@ class Signs(NamedTuple):
 _copy = ProcessCopy[Signs]()
 
 
-def latest_meaning() -> int:
-    """A number that changes whenever the model has read a book."""
-    return int(sql.rows("SELECT max(id) FROM library_meaning")[0][0] or 0)
+def latest_embedding() -> int:
+    """A number that changes whenever the model has embedded a book."""
+    return int(sql.rows("SELECT max(id) FROM library_embedding")[0][0] or 0)
 
 
-def model_that_read(book: int) -> str:
-    """The fingerprint of the model that read the book, or nothing."""
-    return "".join(model for (model,) in sql.rows("SELECT model FROM library_meaning WHERE book = %s", [book]))
+def model_that_embedded(book: int) -> str:
+    """The fingerprint of the model that embedded the book, or nothing."""
+    return "".join(model for (model,) in sql.rows("SELECT model FROM library_embedding WHERE book = %s", [book]))
 
 
 def vectors_of(books: Iterable[int], model: str) -> dict[int, Vectors]:
-    """The stored vectors of those of the books that this model has read."""
+    """The stored vectors of those of the books that this model has embedded."""
     subquery, parameters = sql.subquery(books)
-    statement = f"SELECT book, vector FROM library_meaning WHERE model = %s AND book IN ({subquery})"
+    statement = f"SELECT book, vector FROM library_embedding WHERE model = %s AND book IN ({subquery})"
     if not model or not (rows := sql.rows(statement, [model, *parameters])):
         return {}
     found, vectors = zip(*rows, strict=True)
@@ -45,7 +45,7 @@ def vectors_of(books: Iterable[int], model: str) -> dict[int, Vectors]:
 
 
 def nearest_books(vector: Vectors, model: str, limit: int) -> Ids:
-    """Roughly the nearest books, in no order. Some may be deleted or unread."""
+    """Roughly the nearest books, in no order. Some may be deleted, or not yet embedded."""
     own = _signs_of(vector[None])
     words = _current_signs(model, len(own)).words
     distances = np.zeros(words.shape[1], np.uint16)

@@ -1,4 +1,4 @@
-"""How far this server is from having the sentence model, and the model from having read every book."""
+"""How far this server is from having the sentence model, and the model from having embedded every book."""
 
 from typing import Literal, NamedTuple
 
@@ -9,11 +9,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from library.jobs import queue
 from library.models import Job, Role
-from library.proposals.model.embedding_job import last_reading, read_until, retry_reading, unread_books
+from library.proposals.model.embedding_job import books_to_embed, embedded_until, last_embedding_job, retry_embedding
 from library.proposals.model.encoder import UnusableModel, can_run_here, load_model
-from library.proposals.model.fetching import fetch_model, start_fetching
+from library.proposals.model.fetching import last_fetch, start_fetching
 from library.web.access import account_of, requires
 from library.web.confirming import next_url
 
@@ -27,7 +26,7 @@ class ModelStatus(NamedTuple):
 def current_status() -> ModelStatus:
     if not can_run_here():
         return ModelStatus("unsupported")
-    fetch = queue.jobs_of(fetch_model).last()
+    fetch = last_fetch()
     if fetch and fetch.is_working:
         return ModelStatus("fetching", fetch)
     fetch_error = fetch.error if fetch else ""
@@ -37,10 +36,10 @@ def current_status() -> ModelStatus:
         return ModelStatus("unusable", error=f"{error} {fetch_error}".strip())
     if not model:
         return ModelStatus("missing", error=fetch_error)
-    last = last_reading()
+    last = last_embedding_job()
     if last and last.is_working and last.done < last.total:
         return ModelStatus("reading", last)
-    if not unread_books(model.fingerprint, read_until(last, model.fingerprint)).exists():
+    if not books_to_embed(model.fingerprint, embedded_until(last, model.fingerprint)).exists():
         return ModelStatus("ready")
     if last and last.state == Job.State.FAILED:
         return ModelStatus("failed", error=last.error)
@@ -63,6 +62,6 @@ def fetch(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.EDITOR)
 @require_POST
-def read_again(request: HttpRequest) -> HttpResponse:
-    retry_reading()
+def embed_again(request: HttpRequest) -> HttpResponse:
+    retry_embedding()
     return redirect(next_url(request, reverse("model")))
