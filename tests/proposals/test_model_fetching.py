@@ -141,7 +141,7 @@ def note(event, arguments):
         print(os.environ["ORT_DISABLE_TELEMETRY"], flush=True)
         os._exit(0)
 sys.addaudithook(note)
-from library.analysis.evidence.sentences import sentence_model
+from library.proposals.model.encoder import sentence_model
 sentence_model()
 """
     assert in_a_new_process(install(BOOKTAGS_MODEL_DIR=str(model_folder), ORT_DISABLE_TELEMETRY="0"), script) == "1"
