@@ -1,8 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from booktags import warming
-from library.web.serving import threads
+from booktags.serving import threads, warming
 from tests.support.catalogue import add
 
 

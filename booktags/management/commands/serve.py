@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.db import connection
 from django.urls import reverse
 
-from booktags import server
+from booktags.serving import server
 from library.accounts.operations import setup_token
 from library.errors import Rebuilding
 from library.journal.catch_up import catch_up, patience

@@ -2,7 +2,7 @@
 
 from itertools import repeat
 
-from booktags import connections
+from booktags.serving import connections
 from booktags.settings import *  # noqa: F403
 from booktags.settings import MIDDLEWARE
 

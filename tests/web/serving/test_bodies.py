@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from library.web.serving.bodies import LARGEST_SMALL_BODY, MOST_LARGE_BODIES_FROM_NON_EDITORS
+from booktags.serving.bodies import LARGEST_SMALL_BODY, MOST_LARGE_BODIES_FROM_NON_EDITORS
 from tests.faults.faults import children, is_gunicorn
 from tests.support.connections import FORM, answer, get, head, post, sign_in, signed_in, stalled
 from tests.support.installation import PASSWORD, eventually

@@ -7,7 +7,7 @@ from http.client import IncompleteRead
 
 import pytest
 
-from library.web.serving.handler import MOST_EXPORTS
+from booktags.serving.handler import MOST_EXPORTS
 from tests.support.connections import answer, get, head, stalled
 from tests.support.installation import eventually, next_event
 from tests.web.serving.conftest import BOOKS
@@ -79,12 +79,14 @@ def test_the_longest_silent_connection_makes_room(server, stall):
 
 def test_silent_clients_are_dropped_but_a_quiet_event_stream_is_not(install):
     server = install(BOOKTAGS_PUBLIC="true", DJANGO_SETTINGS_MODULE="tests.web.serving.impatient")
-    server.add_books([{"title": "Long", "notes": "word " * 150_000}])
+    server.add_books([{"title": "Long", "description": "word " * 150_000}])
     server.serve()
     events = get(server, "/events/")
     assert next_event(events) == 1
     unfinished = [b"", b"GET / HTTP/1.1\r\nHo", head("POST", "/accounts/login/", {"Content-Length": 9}) + b"u"]
-    unread = [head("GET", path) for path in ("/export/", "/books/1/")]
+    large = ("/export/", "/books/1/")
+    assert all(len(get(server, path).read()) > 750_000 for path in large)
+    unread = [head("GET", path) for path in large]
     for connection in [stalled(server, sent) for sent in unfinished + unread]:
         with connection:
             eventually(partial(is_reset, connection))

@@ -58,7 +58,7 @@ def serve(listener: socket.socket) -> int:
         [
             sys.executable,
             "-P",  # Keeps the current folder off the import path.
-            *("-m", "gunicorn", "booktags.asgi", "--config=python:booktags.gunicorn_config"),
+            *("-m", "gunicorn", "booktags.serving.asgi", "--config=python:booktags.serving.gunicorn_config"),
             f"--bind=fd://{listener.fileno()}",
             f"--workers={settings.WORKERS}",
         ],

@@ -7,6 +7,7 @@ from django.db import DatabaseError, close_old_connections
 from django.template.loader import get_template
 from django.urls import reverse
 
+from booktags.serving import threads
 from library.errors import BooktagsError
 from library.index.snapshot import Snapshot
 from library.journal.reading import read
@@ -16,7 +17,6 @@ from library.query.parser import parse
 from library.search import columns, field_facets
 from library.tidying.alike_tags import likely_duplicates
 from library.web import page_cache
-from library.web.serving import threads
 
 
 def load_code() -> None:

@@ -9,14 +9,13 @@ from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import connection
-from django.http.cookie import parse_cookie
 
+from booktags.serving import threads
+from booktags.serving.bodies import signed_in
 from library.index.announcements import announcements
 from library.journal import head
 from library.models import Role
 from library.web.access import allows
-from library.web.serving import threads
-from library.web.serving.bodies import signed_in
 
 PATH = "/events/"
 MOST_STREAMS = 900  # a worker
@@ -68,7 +67,7 @@ def _admit(cookies: str) -> tuple[int, str | None]:
     if len(_streams) > MOST_STREAMS:
         return 503, None
     try:
-        return (200, head.latest().version) if allows(signed_in(parse_cookie(cookies)), Role.READER) else (403, None)
+        return (200, head.latest().version) if allows(signed_in(cookies), Role.READER) else (403, None)
     except DatabaseError:
         return 503, None
 

@@ -1,4 +1,4 @@
-"""The threads that run Django. Each keeps its database connection, and each kind of work waits only for its like."""
+"""The threads that run Django. Each kind of work has its own, so writers that wait for the lock hold up no reader."""
 
 import asyncio
 import threading
@@ -19,7 +19,7 @@ KILOBYTES_OF_CACHE_TO_READ = 4000
 READING = ThreadPoolExecutor(6, "reading")
 WRITING = ThreadPoolExecutor(3, "writing")
 EXPORTING = ThreadPoolExecutor(1, "exporting")
-PROBING = ThreadPoolExecutor(1, "probing")
+HEALTH_CHECKS = ThreadPoolExecutor(1, "health")
 
 
 @receiver(connection_created)
@@ -34,13 +34,13 @@ async def run(pool: ThreadPoolExecutor, work: Callable[[], T]) -> T:
     Cancelling drops work that is still queued, but waits for work that has begun: it may be using the caller's files.
     """
 
-    def tidily() -> T:
+    def work_and_close() -> T:
         try:
             return work()
         finally:
             close_old_connections()
 
-    job = pool.submit(tidily)
+    job = pool.submit(work_and_close)
     try:
         return await asyncio.wrap_future(job)
     except asyncio.CancelledError:

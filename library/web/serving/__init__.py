@@ -1,1 +1,0 @@
-"""Between gunicorn and Django. The event loop does all waiting on the network, and no thread waits for a client."""
