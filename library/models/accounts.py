@@ -84,7 +84,7 @@ class Account(AbstractBaseUser):
 
         The first administrator is the owner, and gets the readings that were imported before there was an account.
         """
-        has_new_password = self._password is not None  # type: ignore[attr-defined]
+        has_new_password = not Account.objects.filter(pk=self.pk, password=self.password).exists()
         if self._state.adding and self.is_administrator:
             owner = Catalogue.objects.get().owner_reader
             self.reader = self.reader if Account.objects.filter(reader=owner).exists() else owner
