@@ -11,7 +11,6 @@ from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.views import LoginView
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.templatetags.static import static
 from django.urls import reverse
@@ -25,8 +24,9 @@ from library.journal import head
 from library.models import Account, Catalogue, Role
 from library.web import problems
 from library.web.access import account_of, requires
-from library.web.confirming import sending_of
+from library.web.confirming import next_url, sending_of
 from library.web.problems import fields_of, unsent_form
+from library.web.redirects import redirect
 from library.web.tokens import create_token, revoke_token
 
 ICONS = [("icon-192", 192, "any"), ("icon-512", 512, "any"), ("maskable-512", 512, "maskable")]
@@ -84,8 +84,12 @@ class SignIn(LoginView):
     template_name = "accounts/login.html"
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
-        response = super().form_valid(form)
-        return problems.offer_again(self.request, self.get_success_url()) if "unsent" in self.request.POST else response
+        login(self.request, form.get_user())
+        address = self.get_success_url()
+        return problems.offer_again(self.request, address) if "unsent" in self.request.POST else redirect(address)
+
+    def get_redirect_url(self) -> str:
+        return next_url(self.request, "")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         unsent = unsent_form(self.request) if "unsent" in self.request.POST else QueryDict()

@@ -5,7 +5,6 @@ from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.decorators import method_decorator
@@ -24,6 +23,7 @@ from library.operations.books import delete_books
 from library.web import addresses
 from library.web.access import account_of
 from library.web.confirming import acts_once, confirm
+from library.web.redirects import redirect
 
 _once = acts_once(lambda request, change: reverse("admin:library_book_changelist"))
 

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import cache_control
 
@@ -23,6 +22,7 @@ from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm, next_url
 from library.web.forms import ActionForm, PreviewedForm, TagsField, Texts
+from library.web.redirects import redirect
 from library.web.selection import first_few, selection_of
 
 MOST_NAMED = 3

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_safe
 
@@ -20,6 +19,7 @@ from library.operations.books import set_cover
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm
 from library.web.forms import ActionForm
+from library.web.redirects import redirect
 
 A_YEAR = 365 * 24 * 3600
 # Stands in for a cover that has not come, and lets the typographic one show through. covers.js knows it by its width.

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
@@ -19,6 +18,7 @@ from library.text import tags
 from library.web.access import account_of, is_scripted, requires
 from library.web.confirming import acts_once, back_or_browse, confirm
 from library.web.forms import ActionForm
+from library.web.redirects import redirect
 
 _MARK = rf"^[0-9]{{1,15}}:([1-5]|{'|'.join(tags.STATUSES)})\Z"
 

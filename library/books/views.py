@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -34,6 +33,7 @@ from library.web.access import account_of, allows, is_scripted, requires
 from library.web.addresses import whole_number
 from library.web.confirming import acts_once, confirm
 from library.web.page_cache import cached_page
+from library.web.redirects import redirect
 
 # What a reading can hold, in the singular and plural.
 _HOLDINGS = {

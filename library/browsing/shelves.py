@@ -1,7 +1,6 @@
 """Saved searches, shared by everyone like the rest of the catalogue."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
@@ -21,6 +20,7 @@ from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, back_or_browse, confirm
 from library.web.forms import ActionForm, Text
+from library.web.redirects import redirect
 
 LONGEST_NAME = 60
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -37,6 +37,7 @@ from library.web.access import account_of, requires
 from library.web.addresses import page_number, page_of, whole_number
 from library.web.confirming import back_or_browse
 from library.web.page_cache import COOKIE, cached_page, layout_of
+from library.web.redirects import redirect
 
 
 @requires(Role.READER)

@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import Resolver404, resolve, reverse
 from django.views.decorators.cache import never_cache
@@ -24,6 +23,7 @@ from library.web.access import account_of, requires
 from library.web.addresses import page_of, whole_number
 from library.web.confirming import acts_once, confirm, next_url
 from library.web.forms import ActionForm
+from library.web.redirects import redirect
 
 PAGE_SIZE = 40
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -18,6 +17,7 @@ from library.models import Account, Role, SourceId
 from library.operations.books import delete_books
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm
+from library.web.redirects import redirect
 
 FILE = Path(__file__).with_name("demo.jsonl")
 MOST_BOOKS = 120

@@ -2,7 +2,6 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
@@ -18,6 +17,7 @@ from library.query.tree import ChangedBy
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.forms import LARGEST_UPLOAD
+from library.web.redirects import redirect
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
 

@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.cache import never_cache
 
@@ -23,6 +22,7 @@ from library.search.results import book_rows
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.confirming import next_url
+from library.web.redirects import redirect
 from library.web.selection import BOOKS_SHOWN, selection_of
 
 MOST_RECENT = 10

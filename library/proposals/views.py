@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -24,6 +23,7 @@ from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.addresses import page_number, page_of
 from library.web.confirming import acts_once, confirm
+from library.web.redirects import redirect
 
 
 class Row(NamedTuple):

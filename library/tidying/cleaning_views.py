@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import cache_control
@@ -25,6 +24,7 @@ from library.tidying.splitting import split
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm, next_url
 from library.web.forms import ActionForm, CheckedField
+from library.web.redirects import redirect
 
 TAGS_SHOWN = 100
 

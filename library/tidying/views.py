@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from library.errors import InvalidInput, NotFound
@@ -29,6 +28,7 @@ from library.web.addresses import page_number, page_of
 from library.web.confirming import acts_once, confirm, next_url
 from library.web.forms import ActionForm, Text
 from library.web.page_cache import cached_page
+from library.web.redirects import redirect
 
 PAGE_SIZE = 120
 ALIASES_BESIDE_TAGS = 9

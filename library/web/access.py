@@ -7,13 +7,13 @@ from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 from library.models import Account, Role
 from library.models.accounts import folded_name
+from library.web.redirects import redirect_to_sign_in
 
 View = Callable[..., HttpResponseBase]
 
@@ -66,7 +66,7 @@ def requires(role: Role, *, signed_in: bool = False) -> Callable[[View], View]:
             if request.method == "POST":
                 # A redirect would lose what was typed.
                 raise PermissionDenied("You are signed out, so nothing was saved. Sign in and try again.")
-            return redirect_to_login(request.get_full_path())
+            return redirect_to_sign_in(request.get_full_path())
 
         return guarded
 

@@ -1,12 +1,12 @@
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from library.journal import head
+from library.web.redirects import redirect_to_sign_in
 
 
 class AdminSite(admin.AdminSite):
@@ -27,4 +27,4 @@ class AdminSite(admin.AdminSite):
         """Leads to the one sign-in page."""
         if request.user.is_authenticated and not self.has_permission(request):
             raise PermissionDenied("Only editors and administrators can use the admin.")
-        return redirect_to_login(request.GET.get("next", reverse("admin:index")))
+        return redirect_to_sign_in(request.GET.get("next", reverse("admin:index")))

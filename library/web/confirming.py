@@ -17,6 +17,7 @@ from library.journal.idempotency import IdempotencyKey, first_result, only_once
 from library.journal.writing import Outcome
 from library.models import Change
 from library.web.access import View, is_scripted
+from library.web.redirects import redirect
 
 
 def confirm(request: HttpRequest, outcome: Outcome[Any]) -> None:
@@ -30,7 +31,8 @@ def confirm(request: HttpRequest, outcome: Outcome[Any]) -> None:
 def next_url(request: HttpRequest, default: str) -> str:
     """Where the form came from, if that is on this site."""
     url = request.POST.get("next") or request.GET.get("next", "")
-    return url if url.startswith("/") and url_has_allowed_host_and_scheme(url, None) else default
+    path = url.partition("?")[0]  # Django's check refuses anything over 2 KB, which a search can be.
+    return url if path.startswith("/") and url_has_allowed_host_and_scheme(path, None) else default
 
 
 def back_or_browse(request: HttpRequest, *_: object) -> str:
@@ -62,7 +64,7 @@ def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View],
                 if not (change := first_result()):
                     return None
                 _announce(request, change)
-                return HttpResponseRedirect(landing(request, change))
+                return redirect(landing(request, change))
 
             with only_once(IdempotencyKey(*(hashlib.sha256(part.encode()).hexdigest() for part in (page, sending)))):
                 # The first sending may be saved while this one runs, which then finds its book gone or its name taken.

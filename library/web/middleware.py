@@ -4,7 +4,6 @@ from contextlib import suppress
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
@@ -16,6 +15,7 @@ from library.web import problems
 from library.web.access import account_of, is_scripted
 from library.web.addresses import PastTheEnd
 from library.web.problems import fit_to_show
+from library.web.redirects import redirect
 
 SECONDS_OF_PATIENCE = 2.0
 

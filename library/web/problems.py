@@ -11,7 +11,7 @@ from django.db import Error as DatabaseError
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.http.multipartparser import MultiPartParserError
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
@@ -20,6 +20,7 @@ from library.errors import BooktagsError, DatabaseUnavailable, InvalidInput, Not
 from library.operations.tags import TagExists
 from library.web.access import account_of, is_scripted
 from library.web.confirming import next_url
+from library.web.redirects import redirect
 
 STATUSES = {TagExists: 409, InvalidInput: 400, PermissionDenied: 403, NotFound: 404, Unavailable: 503}
 SECONDS_BETWEEN_TRIES = 3

@@ -18,7 +18,6 @@ from django.conf import settings
 from django.contrib import messages
 from django.core import signing
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -47,6 +46,7 @@ from library.web.access import account_of, is_scripted, requires
 from library.web.addresses import whole_number
 from library.web.confirming import confirm
 from library.web.forms import CheckedForm, TagsField, Text
+from library.web.redirects import redirect
 
 MOST_SHOWN = 10
 _SCAN = re.compile(rf"({'|'.join(Fate)})((?:\.[0-9]{{1,15}}){{1,20}})")  # the fate, the book and its changes

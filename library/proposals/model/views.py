@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -15,6 +14,7 @@ from library.proposals.model.encoder import UnusableModel, can_run_here, load_mo
 from library.proposals.model.fetching import last_fetch, start_fetching
 from library.web.access import account_of, requires
 from library.web.confirming import next_url
+from library.web.redirects import redirect
 
 
 class ModelStatus(NamedTuple):

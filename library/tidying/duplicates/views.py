@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -27,6 +26,7 @@ from library.web.addresses import page_of, whole_number
 from library.web.confirming import acts_once, confirm, next_url
 from library.web.forms import ActionForm, Text, Texts
 from library.web.page_cache import cached_page
+from library.web.redirects import redirect
 
 PAIRS_PER_PAGE = 20
 GONE = "One of these books is no longer in the catalogue. It may have been merged or deleted."

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.cache import cache_control, never_cache
@@ -25,6 +24,7 @@ from library.tidying.rules.operations import Reach, check_search, check_tags, ma
 from library.web.access import account_of, requires
 from library.web.confirming import acts_once, confirm
 from library.web.forms import ActionForm, CheckedField, PreviewedForm, TagsField, Text, Texts, as_validation_error
+from library.web.redirects import redirect
 from library.web.selection import first_few
 
 
