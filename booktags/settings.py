@@ -93,18 +93,25 @@ ROOT_URLCONF = "booktags.urls"
 TEMPLATES_DIR = next(d for d in (PACKAGE_DIR / "templates", PACKAGE_DIR.parent / "templates") if d.is_dir())
 TEMPLATES = [
     {
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
+        "OPTIONS": {
+            "environment": "library.templating.environment",
+            "context_processors": ["library.web.frame.viewer", "django.contrib.messages.context_processors.messages"],
+        },
+    },
+    # For the admin, the forms' widgets and the API's reference
+    {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [TEMPLATES_DIR],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["library.templatetags.fixed", "library.templatetags.booktags"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
         },
-    }
+    },
 ]
 FORM_RENDERER = "library.web.forms.Renderer"
 SESSION_ENGINE = "library.web.sessions"

@@ -1,12 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import jinja2
 import pytest
 from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
 from django.core.management.commands import flush
 from django.db import connections
 from django.test import Client
+from django.test.signals import template_rendered
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -35,6 +37,20 @@ def quick_flush():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(flush, "emit_post_migrate_signal", refill)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def jinja_contexts():
+    """Gives `response.context` for Jinja2's templates. Django's test client does so only for its own."""
+    render = jinja2.Template.render
+
+    def announcing(template, context):
+        template_rendered.send(sender=template, template=template, context=context)
+        return render(template, context)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jinja2.Template, "render", announcing)
         yield
 
 

@@ -1,6 +1,8 @@
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
@@ -8,13 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.decorators import method_decorator
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from library import text
 from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, chosen_books
 from library.books.bulk import BulkDeleteForm
 from library.books.forms import GROUPS, BookForm
+from library.books.views import readings_lost
 from library.errors import Stale
 from library.fields.spellings import stars_text
 from library.journal.reading import read
@@ -26,6 +28,10 @@ from library.web.confirming import acts_once, confirm
 from library.web.redirects import redirect
 
 _once = acts_once(lambda request, change: reverse("admin:library_book_changelist"))
+
+
+class _TickBox(forms.Widget):
+    template_name = "books/admin_tick.html"
 
 
 @admin.register(Book)
@@ -65,9 +71,12 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return stars_text(book.rating) if book.rating else None
 
     def action_checkbox(self, obj: Book) -> SafeString:
-        """A row's tick box. Django renders a widget's templates for each, which is a quarter of the page's cost."""
-        box = '<input type="checkbox" name="{}" value="{}" class="action-select" aria-label="Select {}">'
-        return format_html(box, ACTION_CHECKBOX_NAME, obj.pk, self.short_title(obj))
+        """A row's tick box. Django's own takes three templates, which over all rows is a quarter of the page's cost."""
+        return _TickBox().render(ACTION_CHECKBOX_NAME, obj.pk, {"title": self.short_title(obj)})
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        lost = partial(readings_lost, [addresses.whole_number(object_id) or 0])  # Called only if the page is shown.
+        return super().delete_view(request, object_id, {"lost": lost})
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         """Leads to the book's history. Django's own log knows only what was done in the admin's form."""
@@ -117,5 +126,6 @@ class BookAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             "title": f"Delete {text.counted(len(books), 'book')}?",
             "ticked": request.POST.getlist(ACTION_CHECKBOX_NAME),
             "shown": form.shown(books),
+            "lost": readings_lost(form.selection),
         }
         return TemplateResponse(request, "admin/library/book/confirm_action.html", context)

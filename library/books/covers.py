@@ -60,9 +60,9 @@ def show(request: HttpRequest, book_id: int, digest: str) -> HttpResponse:
 def edit(request: HttpRequest, book_id: int) -> HttpResponse:
     book = get_book(book_id)
     if request.method != "POST":
-        return TemplateResponse(request, "covers/edit.html", {"book": book})
+        return TemplateResponse(request, "books/edit_cover.html", {"book": book})
     try:
         confirm(request, CoverForm(book_id, request.POST, request.FILES).submit(account_of(request)))
     except InvalidInput as error:
-        return TemplateResponse(request, "covers/edit.html", {"book": book, "error": error}, status=400)
+        return TemplateResponse(request, "books/edit_cover.html", {"book": book, "error": error}, status=400)
     return redirect(book)

@@ -46,7 +46,7 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
     """Adds or edits a book, here and in the admin. Each field carries its first value, so only changes are saved."""
 
     data: Any
-    template_name = "forms/book.html"
+    template_name = "books/fields.html"
 
     class Meta:
         model = Book

@@ -1,5 +1,6 @@
 """Keeping your own readings, which every role may."""
 
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from django.views.decorators.http import require_POST
 from library import fields
 from library.books.forms import BookForm
 from library.books.views import page_of_its_book
+from library.fields.spellings import plain_text
 from library.journal.writing import Outcome
 from library.models import Account, Role
 from library.models.books import get_book
@@ -20,6 +22,13 @@ from library.web.confirming import acts_once, back_or_browse, confirm
 from library.web.forms import ActionForm
 from library.web.redirects import redirect
 
+STATUS_LABELS = {
+    "to-read": "To read",
+    "currently-reading": "Reading",
+    "read": "Read",
+    "did-not-finish": "Gave up",
+    "paused": "Paused",
+}
 _MARK = rf"^[0-9]{{1,15}}:([1-5]|{'|'.join(tags.STATUSES)})\Z"
 
 
@@ -76,3 +85,7 @@ def edit(request: HttpRequest, book_id: int) -> HttpResponse:
         confirm(request, form.submit(account_of(request)))
         return redirect(book)
     return TemplateResponse(request, "books/reading_form.html", {"form": form, "book": book})
+
+
+def days_text(days: list[str]) -> str:
+    return ", ".join(plain_text(date.fromisoformat(day)) for day in days)

@@ -21,7 +21,7 @@ from library.journal.readers import reader_names
 from library.journal.reading import read
 from library.models import Book, Change, Reading, Role
 from library.models.books import get_book
-from library.operations.books import delete_books
+from library.operations.books import Selection, delete_books, selected
 from library.proposals.model.nearest import latest_embedding
 from library.proposals.similar import similar_books
 from library.proposals.suggestions import suggest_tags
@@ -54,6 +54,12 @@ def readings_of(book_id: int, reader: str) -> list[tuple[str, Reading]]:
         if reading.reader in names and (reading.status or reading.rating or reading.review or reading.read)
     ]
     return sorted(shown, key=lambda pair: (pair[1].reader != reader, text.plain(pair[0])))
+
+
+def readings_lost(books: Book | Selection) -> list[tuple[str, str]]:
+    """What other accounts would lose with these books, for the pages that ask before deleting."""
+    selection = [books.id] if isinstance(books, Book) else books
+    return read(lambda snapshot: others_readings(selected(snapshot, selection), snapshot.reader))
 
 
 def others_readings(books: BookSet, reader: str) -> list[tuple[str, str]]:

@@ -80,7 +80,7 @@ def save(request: HttpRequest) -> HttpResponse:
             error = refusal
     return TemplateResponse(
         request,
-        "browse/save_shelf.html",
+        "browsing/save_shelf.html",
         {"name": form.data.get("name", ""), "q": form.data.get("q", ""), "error": error},
     )
 

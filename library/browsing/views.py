@@ -58,7 +58,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     this_page = page_of(request, range(found.count), results.PAGE_SIZE)
     everything = query == tree.EVERYTHING
     if everything and not found.count:
-        return TemplateResponse(request, "browse/welcome.html")
+        return TemplateResponse(request, "browsing/welcome.html")
 
     meant, wrong = what_was_meant(snapshot, typed, query, found.count), wrong_field(snapshot, typed, query, found.count)
     near = [] if found.count else nearest(snapshot, query, (wrong and wrong.corrected) or meant.query)
@@ -89,7 +89,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "commoner": commoner_spelling(snapshot, query, found.count) if found.count else None,
         "longer": longer_words(snapshot, query, found.count) if 0 < found.count < results.PAGE_SIZE else None,
     }
-    return TemplateResponse(request, "browse/results.html", context)
+    return TemplateResponse(request, "browsing/results.html", context)
 
 
 def _asked_sort(request: HttpRequest) -> str:
@@ -107,7 +107,7 @@ def _wants_tags(query: Query) -> bool:
 @cached_page
 def compare(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     ids = [whole_number(book) or 0 for book in request.GET.getlist("book")]
-    return TemplateResponse(request, "browse/compare.html", {"comparison": comparing.compare(snapshot, ids)})
+    return TemplateResponse(request, "browsing/compare.html", {"comparison": comparing.compare(snapshot, ids)})
 
 
 @requires(Role.READER)
@@ -124,14 +124,14 @@ def random_pick(request: HttpRequest) -> HttpResponse:
         again = 1 if book == last else None
         return redirect(addresses.with_parameters(reverse("book", args=[book]), pick=typed or " ", only=again))
     meant = read(lambda snapshot: what_was_meant(snapshot, typed, query))
-    return TemplateResponse(request, "browse/nothing_to_pick.html", {"q": typed, "meant": meant})
+    return TemplateResponse(request, "browsing/nothing_to_pick.html", {"q": typed, "meant": meant})
 
 
 def malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpResponse:
     shown = text.storable(typed)
     place = (shown[: error.position], shown[error.position : error.end], shown[error.end :])
     context = {"q": typed, "error": error, "place": place, "chosen_sort": _asked_sort(request)}
-    return TemplateResponse(request, "browse/malformed.html", context, status=400)
+    return TemplateResponse(request, "browsing/malformed.html", context, status=400)
 
 
 @requires(Role.READER)
@@ -156,4 +156,4 @@ def list_selected(request: HttpRequest) -> HttpResponse:
     """Names the selected books, of which the browser keeps only the ids."""
     numbers = map(whole_number, request.GET.get("books", "").split())
     ids = dict.fromkeys(filter(None, numbers))
-    return render(request, "browse/picked_books.html", {"books": book_rows(list(ids))})
+    return render(request, "browsing/picked_books.html", {"books": book_rows(list(ids))})

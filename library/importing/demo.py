@@ -50,6 +50,6 @@ def load(request: HttpRequest) -> HttpResponse:
 @acts_once(lambda request, change: reverse("browse"))
 def remove(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
-        return TemplateResponse(request, "books/remove_demo.html", {"books": demo_books()})
+        return TemplateResponse(request, "importing/remove_demo.html", {"books": demo_books()})
     confirm(request, remove_demo(account_of(request)))
     return redirect("browse")

@@ -32,7 +32,7 @@ def choose_file(request: HttpRequest) -> HttpResponse:
         return redirect(uploads.receive(account, form.cleaned_data["file"]))
     recent = Upload.objects.filter(account=account, discarded=False).select_related("job").order_by("-id")[:10]
     context = {"largest": LARGEST_UPLOAD, "uploads": recent}
-    return TemplateResponse(request, "moving/choose.html", context)
+    return TemplateResponse(request, "importing/choose.html", context)
 
 
 @requires(Role.EDITOR)
@@ -88,7 +88,7 @@ def _books_saved(change: Change) -> int:
 
 def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str = "") -> HttpResponse:
     if upload.is_working:
-        return TemplateResponse(request, "moving/working.html", {"upload": upload, "job": upload.job})
+        return TemplateResponse(request, "importing/working.html", {"upload": upload, "job": upload.job})
     report = Report(**upload.findings.get("report", {}))
     books_url = addresses.browse(ChangedBy(report.change) if report.change else "")
     if upload.step == Upload.Step.IMPORTED and "watching" in request.GET:
@@ -102,4 +102,4 @@ def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str 
         context |= {"books_saved": _books_saved(change), "books_url": addresses.browse(ChangedBy(change.pk))}
     is_unreadable = upload.step == Upload.Step.REFUSED and not form.menus
     context |= {"refusal": refusal, "needs_preview": refusal or not (upload.previewed_with or is_unreadable)}
-    return TemplateResponse(request, "moving/upload.html", context)
+    return TemplateResponse(request, "importing/upload.html", context)

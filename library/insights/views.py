@@ -163,3 +163,11 @@ def _scaled(bars: Iterable[Bar]) -> list[Bar]:
 def _percent(part: float, whole: int) -> str:
     """The share as text, and never 0% for a part that is more than nothing."""
     return f"{max(round(100 * part / (whole or 1), 1), 0.1 if part else 0):g}%"
+
+
+def compact(number: int) -> str:
+    """The number in at most four characters, for a narrow column."""
+    if number < 1000:
+        return str(number)
+    scaled, unit = (number / 1000, "k") if number < 999_500 else (number / 1e6, "M")
+    return f"{scaled:.2g}{unit}" if scaled < 10 else f"{scaled:.0f}{unit}"

@@ -15,7 +15,7 @@ from library.journal.reading import read
 from library.lookup import job as looking_up
 from library.lookup.filling import Tally, remembered
 from library.lookup.open_library import asking
-from library.models import Change, Job, Role
+from library.models import Account, Change, Job, Role
 from library.operations.books import selected
 from library.query.tree import ChangedBy
 from library.search.results import book_rows
@@ -58,7 +58,7 @@ def start(request: HttpRequest) -> HttpResponse:
         "recent": [(job, Tally(**job.report)) for job in recent],
         "back": next_url(request, addresses.browse(request.GET.get("q", ""))),
     }
-    return TemplateResponse(request, "look_ups/start.html", context)
+    return TemplateResponse(request, "lookup/start.html", context)
 
 
 @requires(Role.EDITOR)
@@ -75,7 +75,7 @@ def show(request: HttpRequest, job_id: int) -> HttpResponse:
     tally = Tally(**job.report)
     context = {"job": job, "tally": tally, "total": len(books)}
     if job.is_working:
-        return TemplateResponse(request, "look_ups/working.html", context)
+        return TemplateResponse(request, "lookup/working.html", context)
     is_undone = bool(tally.change and Undos().undone_by(tally.change))
     if len(books) == 1 and tally.change and not is_undone and job.state == Job.State.DONE and "watching" in request.GET:
         messages.success(request, f"{Change.objects.get(pk=tally.change)}.", extra_tags=str(tally.change))
@@ -87,4 +87,15 @@ def show(request: HttpRequest, job_id: int) -> HttpResponse:
         "books_url": addresses.browse(ChangedBy(tally.change) if tally.change and not is_undone else ""),
         "missed_books": book_rows(tally.first_missed),
     }
-    return TemplateResponse(request, "look_ups/result.html", context)
+    return TemplateResponse(request, "lookup/result.html", context)
+
+
+def may_look_up(account: Account | None) -> bool:
+    return bool(settings.OPENLIBRARY_URL and account and account.is_editor)
+
+
+def unfinished_look_ups() -> list[Job]:
+    """Lists the look-ups at work, and the latest if it stopped before its end and has not been undone."""
+    jobs = looking_up.look_ups().defer("arguments").order_by("-started")
+    stopped = [job for job in jobs[:1] if job.state in (Job.State.STOPPED, Job.State.FAILED)]
+    return [*jobs.working(), *(job for job in stopped if not Undos().undone_by(job.report.get("change") or 0))]

@@ -15,6 +15,7 @@ from library.journal.reading import read
 from library.models import Book, Role
 from library.proposals import reviewing
 from library.proposals.forms import ScreenForm, SureForm, ticked_books
+from library.proposals.model.views import about_model
 from library.proposals.operations import take_back_rejections
 from library.proposals.reviewing import SCREEN_SIZE
 from library.proposals.topics import topic_for
@@ -65,7 +66,7 @@ def list_tags(request: HttpRequest) -> HttpResponse:
         "is_worth_looking_up": reviewing.is_worth_looking_up(books),
         "refusal": refusal,
     }
-    return TemplateResponse(request, "proposals/tags.html", context)
+    return TemplateResponse(request, "proposals/tags.html", context | about_model(request))
 
 
 def _next_screen(request: HttpRequest, *_: object) -> str:

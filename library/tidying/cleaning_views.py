@@ -50,7 +50,7 @@ class CleaningForm(ActionForm):
 def _tag_field(label: str) -> forms.Field:
     attributes = {"data-one-tag": True, "autocomplete": "off", "autocapitalize": "off", "autofocus": True}
     widget = forms.TextInput(attributes)
-    widget.template_name = "tags/tag_input.html"
+    widget.template_name = "tidying/tag_input.html"
     return CheckedField(tags.clean, label=label, widget=widget, help_text="One of these tags, another, or a new one.")
 
 
@@ -197,7 +197,9 @@ def clean_tags(request: HttpRequest) -> HttpResponse:
             return redirect(_back(request))
         except (InvalidInput, NotFound) as error:
             context["refusal"] = error
-    return TemplateResponse(request, "tags/clean.html", context | read(lambda snapshot: _describe(snapshot, form)))
+    return TemplateResponse(
+        request, "tidying/clean_tags.html", context | read(lambda snapshot: _describe(snapshot, form))
+    )
 
 
 def _form(request: HttpRequest) -> CleaningForm:

@@ -108,7 +108,7 @@ def list_tags(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         aliases = aliases_containing(snapshot, typed) if typed.strip() and page == 1 else []
         context |= {"aliases": aliases[:ALIASES_BESIDE_TAGS], "alias_count": len(aliases)}
     context |= {"count": count, "page": page_of(request, range(count), PAGE_SIZE)}
-    return TemplateResponse(request, "tags/list.html", context)
+    return TemplateResponse(request, "tidying/tags.html", context)
 
 
 @requires(Role.READER)
@@ -128,7 +128,7 @@ def complete(request: HttpRequest) -> HttpResponse:
 @requires(Role.READER)
 @cached_page
 def show_tag(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
-    return TemplateResponse(request, "tags/show.html", {"tag": tag_details(snapshot, request.GET.get("name", ""))})
+    return TemplateResponse(request, "tidying/tag.html", {"tag": tag_details(snapshot, request.GET.get("name", ""))})
 
 
 def _page_after(request: HttpRequest, *_: object, name: str | None = None) -> str:
@@ -149,14 +149,14 @@ def change_tag(request: HttpRequest) -> HttpResponse:
         outcome = form.submit(account_of(request))
     except TagExists as error:
         context = {"tag": _details(form.cleaned_data["name"]), "into": _details(error.name)}
-        return TemplateResponse(request, "tags/merge.html", context)
+        return TemplateResponse(request, "tidying/merge_tags.html", context)
     except (InvalidInput, NotFound) as error:
         typed = form.cleaned_data["other"]
         failure = {"error": error, "failed_action": action, "typed": typed}
         if isinstance(error, UnknownChild):
             failure |= {"is_unknown": True, "meant": read(lambda snapshot: tags_spelled_like(snapshot, typed))}
         return TemplateResponse(
-            request, "tags/show.html", {"tag": _details(form.cleaned_data["name"]), **failure}, status=400
+            request, "tidying/tag.html", {"tag": _details(form.cleaned_data["name"]), **failure}, status=400
         )
     confirm(request, outcome)
     return redirect(_page_after(request, name=outcome.result))
@@ -171,4 +171,4 @@ def _details(name: str) -> TagDetails:
 def tidy(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     untagged, used_once = len(snapshot.untagged_books()), snapshot.count_tags()[1]  # Redis before the slow part
     page = page_of(request, likely_duplicates(snapshot), DUPLICATES_PER_PAGE)
-    return TemplateResponse(request, "tags/tidy.html", {"page": page, "untagged": untagged, "used_once": used_once})
+    return TemplateResponse(request, "tidying/tidy.html", {"page": page, "untagged": untagged, "used_once": used_once})

@@ -1,5 +1,6 @@
 """Addresses of books, searches and tags. A page has hundreds, so they are spelled out rather than reversed."""
 
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -30,6 +31,7 @@ def book(number: int) -> str:
     return f"/books/{number}/"
 
 
+@lru_cache(maxsize=8192)
 def tag(spelling: str) -> str:
     return browse(Tag(spelling))
 
@@ -42,6 +44,11 @@ def shelf(name: str, query: Query | str) -> str:
 def exactly(term: str, value: str) -> str:
     """The books with just this value in a field, such as "series" or "publisher"."""
     return browse(Exactly(term, value))
+
+
+@lru_cache(maxsize=1024)
+def series(name: str) -> str:
+    return exactly("series", name)
 
 
 def author(name: str) -> str:

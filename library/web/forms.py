@@ -102,7 +102,7 @@ class LinesField(CheckedField):
 class _DaysInput(forms.Widget):
     """A date picker for each day, and an empty one for another. Its value is lines of text."""
 
-    template_name = "forms/days.html"
+    template_name = "web/days_input.html"
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> str:
         return "\n".join(forms.MultipleHiddenInput().value_from_datadict(data, files, name) or ())
@@ -147,7 +147,7 @@ def form_field(field: Field) -> forms.Field:
 
 
 class Renderer(TemplatesSetting):
-    form_template_name = "forms/form.html"
+    form_template_name = "web/form.html"
 
 
 class PreviewedForm(ActionForm):

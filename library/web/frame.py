@@ -1,11 +1,13 @@
-"""What stands around every page: the installation's name, the shelves and the way to sign in."""
+"""What stands around every page: the installation's name, the shelves, the viewer and the way to sign in."""
 
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from django.http import HttpRequest
+from django.template.backends.utils import csrf_input
 from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
 
 from library.errors import Unavailable
 from library.journal import head
@@ -32,6 +34,21 @@ def frame_of(request: HttpRequest | None, *, with_shelves: bool) -> Frame:
         with suppress(Unavailable):  # A form that needs no tags still opens.
             return read(lambda snapshot: Frame(snapshot.name, shelves(snapshot)))
     return Frame(head.latest().name, [])
+
+
+def viewer(request: HttpRequest) -> dict[str, object]:
+    """The context processor of our pages: who is looking, and the CSRF field for their forms."""
+    account = account_of(request) if hasattr(request, "user") else None  # An earlier middleware may have failed.
+    return {
+        "account": account,
+        "is_editor": bool(account and account.is_editor),
+        # Django's own is masked anew for each form. `acts_once` knows a page by its one token.
+        "csrf_input": SimpleLazyObject(lambda: csrf_input(request)),
+    }
+
+
+# Stands in for the context processors when SQL is out of reach, and with it the account.
+NO_VIEWER = {"request": None, "account": None, "is_editor": False, "csrf_input": "", "messages": ()}
 
 
 def sign_in_address(request: HttpRequest | None) -> str:

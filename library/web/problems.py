@@ -20,6 +20,7 @@ from library.errors import BooktagsError, DatabaseUnavailable, InvalidInput, Not
 from library.operations.tags import TagExists
 from library.web.access import account_of, is_scripted
 from library.web.confirming import next_url
+from library.web.frame import NO_VIEWER
 from library.web.redirects import redirect
 
 STATUSES = {TagExists: 409, InvalidInput: 400, PermissionDenied: 403, NotFound: 404, Unavailable: 503}
@@ -76,8 +77,7 @@ def explain(request: HttpRequest, error: BooktagsError) -> HttpResponse:
         return _page(request, status_of(error), title, str(error))
     title, extra = "Booktags is unavailable", {}
     if isinstance(error, Rebuilding):
-        # This page soon replaces itself, so it leaves any message, with its Undo, for the one that follows.
-        title, extra = "Back in a moment", {"rebuilding": error, "messages": ()}
+        title, extra = "Back in a moment", {"rebuilding": error}
     response = _page(request, status_of(error), title, str(error), can_resend=True, **extra)
     response["Retry-After"] = SECONDS_BETWEEN_TRIES
     if request.method == "GET":
@@ -147,9 +147,10 @@ def _page(request: HttpRequest, status: int, title: str, message: str, **extra: 
     if is_scripted(request):
         return HttpResponse(message, "text/plain; charset=utf-8", status=status)
     context = {"title": title, "message": message, "is_problem": True, "sent": fields_of(unsent_form(request)), **extra}
+    context |= {"path": request.path, "method": request.method}
     try:
-        response = render(request, "problem.html", context, status=status)
+        response = render(request, "web/problem.html", context, status=status)
     except DatabaseError:  # Even the account's name is out of reach.
-        response = HttpResponse(render_to_string("problem.html", context), status=status)
+        response = HttpResponse(render_to_string("web/problem.html", context | NO_VIEWER), status=status)
     response["Cache-Control"] = "no-store"
     return response

@@ -103,7 +103,7 @@ def test_typographic_covers_vary_but_a_book_keeps_its_own_and_a_series_shares_a_
     ("title", "size", "shown"),
     [
         ("Frankenstein; or, The Modern Prometheus", "medium", "Frankenstein"),
-        ('"<b>"', "huge", "&quot;&lt;b&gt;&quot;"),
+        ('"<b>"', "huge", "&#34;&lt;b&gt;&#34;"),
         ("百年の孤独", "huge", "百年の孤独"),
         ("世界の終りとハードボイルド", "large", "世界の終りとハードボイルド"),
         ("word " * 190 + "end", "small", "word " * 15 + "word…"),

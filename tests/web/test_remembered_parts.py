@@ -1,4 +1,4 @@
-"""What is rendered once, or read without the ORM, still follows who is asking."""
+"""The navigation, the sorts and the session follow who is asking, and for what."""
 
 import re
 from datetime import timedelta

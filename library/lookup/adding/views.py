@@ -238,7 +238,7 @@ def _page(request: HttpRequest, run: ScanRun, form: ScanForm, status: int = 200,
         "untitled_query": untitled.QUERY,
         "at_work": job.look_ups().working().values_list("id", flat=True).last(),
     }
-    template = "scanning/answer.html" if is_scripted(request) and form.is_bound else "scanning/page.html"
+    template = "lookup/scan_answer.html" if is_scripted(request) and form.is_bound else "lookup/scan.html"
     return TemplateResponse(request, template, context | extra, status=status)
 
 

@@ -1,6 +1,6 @@
 """How far this server is from having the sentence model, and the model from having embedded every book."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -8,13 +8,15 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from library.models import Job, Role
+from library.models import Account, Job, Role
 from library.proposals.model.embedding_job import books_to_embed, embedded_until, last_embedding_job, retry_embedding
 from library.proposals.model.encoder import UnusableModel, can_run_here, load_model
-from library.proposals.model.fetching import last_fetch, start_fetching
-from library.web.access import account_of, requires
+from library.proposals.model.fetching import MEGABYTES, hub_name, last_fetch, start_fetching
+from library.web.access import account_of, allows, requires
 from library.web.confirming import next_url
 from library.web.redirects import redirect
+
+MOST_NAMED = 3
 
 
 class ModelStatus(NamedTuple):
@@ -46,11 +48,24 @@ def current_status() -> ModelStatus:
     return ModelStatus("reading")
 
 
+def about_model(request: HttpRequest) -> dict[str, Any]:
+    """The context for model_status.html. A page with it must not be cached."""
+    administrators = Account.objects.filter(is_active=True, role=Role.ADMINISTRATOR).order_by("id")
+    return {
+        "status": current_status(),
+        "may_fetch": allows(account_of(request), Role.ADMINISTRATOR),
+        "administrators": administrators.values_list("username", flat=True)[:MOST_NAMED],
+        "hub": hub_name(),
+        "megabytes": MEGABYTES,
+        "here": request.get_full_path(),
+    }
+
+
 @requires(Role.EDITOR)
 @require_safe
 @never_cache
 def show(request: HttpRequest) -> HttpResponse:
-    return TemplateResponse(request, "model/page.html")
+    return TemplateResponse(request, "proposals/model.html", about_model(request))
 
 
 @requires(Role.ADMINISTRATOR)

@@ -78,7 +78,7 @@ def list_duplicates(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "editions": len(editions),
         "shows_editions": shows_editions,
     }
-    return TemplateResponse(request, "duplicates/list.html", context)
+    return TemplateResponse(request, "tidying/duplicate_books.html", context)
 
 
 def _after(request: HttpRequest, *_: object) -> str:
@@ -107,7 +107,7 @@ def merge(request: HttpRequest) -> HttpResponse:
     if len(books) < len(ids):
         raise NotFound(GONE)
     [compared] = side_by_side([[books[book] for book in ids]])
-    return TemplateResponse(request, "duplicates/merge.html", {"compared": compared})
+    return TemplateResponse(request, "tidying/merge_books.html", {"compared": compared})
 
 
 def following_merges(view: View) -> View:

@@ -82,7 +82,7 @@ def list_rules(request: HttpRequest) -> HttpResponse:
             rows.append({"q": q, "tags": names, "blocked": blocked, "working": working})
         return rows
 
-    return TemplateResponse(request, "rules/list.html", {"rules": read(look)})
+    return TemplateResponse(request, "tidying/rules.html", {"rules": read(look)})
 
 
 @requires(Role.EDITOR)
@@ -107,7 +107,7 @@ def make(request: HttpRequest) -> HttpResponse:
         context |= read(preview) if form.is_valid() else {}
     except InvalidInput as error:
         context["refusal"] = error
-    return TemplateResponse(request, "rules/make.html", context)
+    return TemplateResponse(request, "tidying/make_rule.html", context)
 
 
 @requires(Role.EDITOR)

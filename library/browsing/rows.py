@@ -1,0 +1,43 @@
+"""What the rows of a list of books, and the heads of its columns, need worked out."""
+
+from bisect import bisect
+from itertools import accumulate
+
+from library.search.results import BookRow
+
+# About how many letters of tags a row shows before its fold, and how many letters a chip's padding is worth.
+ROOM = {"narrow": 36, "wide": 90}
+PADDING = 3
+
+
+def split_at_folds(tags: list[str]) -> list[tuple[list[str], str, int]]:
+    """Splits a book's tags where a narrow screen, and then a wide one, has no room for more.
+
+    Each part comes with that screen and the number of tags that its fold hides. The last part has no fold.
+    """
+    ends = list(accumulate(len(tag) + PADDING for tag in tags))
+    parts, start = [], 0
+    for screen, room in ROOM.items():
+        shown = max(1, bisect(ends, room))
+        if (hidden := len(tags) - shown) > 1:
+            parts.append((tags[start:shown], screen, hidden))
+            start = shown
+    return [*parts, (tags[start:], "", 0)]
+
+
+def without_series(book: BookRow) -> str:
+    """The title, less an ending such as " (Discworld, #4)" that only repeats the series and number shown beside it."""
+    if not book.series or book.series_number is None:
+        return book.title
+    return book.title.removesuffix(f" ({book.series}, #{book.series_number:g})") or book.title
+
+
+def sort_after(current: str, usual: str) -> str:
+    """The sort that a column's head leads to: its usual one, or the reverse if the books are in that order already."""
+    reverse = usual[1:] if usual.startswith("-") else f"-{usual}"
+    return reverse if current == usual else usual
+
+
+def order_of(current: str, field: str) -> str:
+    """The arrow for a column's head, if the books are sorted by it."""
+    return {field: "↑", f"-{field}": "↓"}.get(current, "")

@@ -1,0 +1,42 @@
+"""How any page writes numbers, dates, values and links to its other pages."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from django.core.paginator import Page
+from django.template import defaultfilters, defaulttags
+from django.utils.timezone import template_localtime
+from jinja2 import pass_context
+from jinja2.runtime import Context
+
+from library import text
+from library.fields.spellings import plain_text
+
+
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
+def number_text(number: float) -> str:
+    """Writes 4.0 as 4, and 4.5 as it is."""
+    return f"{number:g}"
+
+
+def local_date(moment: date, layout: str) -> str:
+    """Django's `date` filter. Outside Django's templates it would not move a time into the local zone."""
+    return defaultfilters.date(template_localtime(moment), layout)
+
+
+def field_text(value: object) -> str:
+    return text.shortened("" if value is None else plain_text(value), 300) or "(empty)"
+
+
+def nearby_pages(page: "Page[Any]") -> Iterable[int | str]:
+    return page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
+
+
+@pass_context
+def querystring(context: Context, **changes: object) -> str:
+    """This page's query string with some parameters changed. None takes one out."""
+    return defaulttags.querystring(None, context["request"].GET, **changes)
