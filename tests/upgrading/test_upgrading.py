@@ -84,15 +84,19 @@ def upgraded(catalogue):
     backup.restore(FILES / "backup.gz", overwrite=False)
 
 
-@pytest.fixture
-def old_installation(installation):
+def with_the_database_in(files, installation):
     installation.folder.mkdir(mode=0o700)
     if url := installation.environment.get("DATABASE_URL"):
         with psycopg.connect(url) as database:
-            database.execute(gzip.decompress((FILES / "postgresql.sql.gz").read_bytes()))
+            database.execute(gzip.decompress((files / "postgresql.sql.gz").read_bytes()))
     else:
-        (installation.folder / "booktags.sqlite3").write_bytes(gzip.decompress((FILES / "sqlite3.gz").read_bytes()))
+        (installation.folder / "booktags.sqlite3").write_bytes(gzip.decompress((files / "sqlite3.gz").read_bytes()))
     return installation
+
+
+@pytest.fixture
+def old_installation(installation):
+    return with_the_database_in(FILES, installation)
 
 
 def run_sql(installation, statement):

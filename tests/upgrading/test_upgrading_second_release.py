@@ -1,10 +1,8 @@
 """Opens what release 0.2.0 made. second_release/history.py says what was done with it."""
 
-import gzip
 import json
 from pathlib import Path
 
-import psycopg
 import pytest
 
 from booktags.job_worker import KINDS
@@ -18,7 +16,7 @@ from library.search.shelves import shelves
 from tests.support.catalogue import add, all_books, import_file, tags_of, titles
 from tests.support.installation import eventually
 from tests.support.open_library import OpenLibrary, work
-from tests.upgrading.test_upgrading import run_sql
+from tests.upgrading.test_upgrading import run_sql, with_the_database_in
 
 FILES = Path(__file__).with_name("second_release")
 OLD_BOOKS = [json.loads(line) for line in (FILES / "export.jsonl").read_text().splitlines()]
@@ -53,18 +51,8 @@ def restored(catalogue):
     backup.restore(FILES / "backup.gz", overwrite=False)
 
 
-def with_the_old_database(installation):
-    installation.folder.mkdir(mode=0o700)
-    if url := installation.environment.get("DATABASE_URL"):
-        with psycopg.connect(url) as database:
-            database.execute(gzip.decompress((FILES / "postgresql.sql.gz").read_bytes()))
-    else:
-        (installation.folder / "booktags.sqlite3").write_bytes(gzip.decompress((FILES / "sqlite3.gz").read_bytes()))
-    return installation
-
-
 def test_embeddings_and_every_kind_of_job_are_kept_and_nothing_of_the_old_queue(install):
-    old = with_the_old_database(install())
+    old = with_the_database_in(FILES, install())
     run_sql(old, "INSERT INTO library_meaning (book, revision, model, digest, vector) VALUES (3, 1, 'm', 'd', 'v')")
     run_sql(old, "UPDATE library_job SET kind = 'library.jobs.model_fetching.fetch_model' WHERE id = 1")
     run_sql(old, "UPDATE library_job SET kind = 'library.jobs.book_reading.read_books' WHERE id = 2")
@@ -83,7 +71,7 @@ def test_embeddings_and_every_kind_of_job_are_kept_and_nothing_of_the_old_queue(
 
 def test_a_database_opens_whole_and_its_unfinished_jobs_go_on(install, catalogue, tmp_path):
     with OpenLibrary([work("Kim", "Rudyard Kipling", first_publish_year=1901)]) as open_library:
-        old = with_the_old_database(install(**open_library.environment))
+        old = with_the_database_in(FILES, install(**open_library.environment))
         old.run("backup", tmp_path / "backup")
         backup.restore(tmp_path / "backup", overwrite=False)
         assert_catalogue_is_whole()
