@@ -6,6 +6,10 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+import nh3
+
+from library import text
+
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
 # Full-width, ideographic, small and Arabic forms.
 _KIN = {",": "[,，、､﹐﹑،；﹔]", ";": "[;；﹔؛]", "|": "[|｜]"}
@@ -13,13 +17,16 @@ _NAME_SUFFIX = re.compile(r",(?! *(?:Jr|Sr|II|III|IV|Ph\.?D|M\.?D)\b)")
 _LINE_BREAK = re.compile(r"<br(?:\s[^<>]*+|/)?>|</(?:li|tr|d[dt])>", re.IGNORECASE)
 _PARAGRAPH_END = re.compile(r"</(?:p|div|h\d|blockquote|pre|section)>\s*", re.IGNORECASE)
 _CELL_END = re.compile(r"</t[dh]>", re.IGNORECASE)
-# Styles, scripts, comments and declarations. Each stops at the next of its kind, so that a cell is read once.
-_UNSEEN = re.compile(
-    r"<(style|script|title)\b(?:(?!</?\1).)*+</\1>|<!--(?:(?!<!--|-->).)*+-->|<(?:!doctype|\?xml|!\[)[^<>]*+>",
+_END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*>", re.IGNORECASE)
+# A "<", with the start tag that it may begin. That of an end tag, a whole comment or a declaration is left alone.
+_OPENING = re.compile(
+    r"<(?!/[a-z][\w:-]*+\s*>|!--(?:(?!<!--|-->).)*+-->|(?:!doctype|\?xml|!\[)[^<>]*+>)"
+    r"""(?:([a-z][\w:-]*+)(?:\s(?:[^<>=]|=\s*+(?:"[^<"]*+"|'[^<']*+'|(?!["'])))*+|/)?>)?""",
     re.IGNORECASE | re.DOTALL,
 )
-_END_TAG = re.compile(r"</([a-z][\w:-]*+)\s*>", re.IGNORECASE)
-_START_TAG = re.compile(r"<([a-z][\w:-]*+)(\s[^<>]*+|/)?>", re.IGNORECASE)
+# An HTML parser's time grows with the square of the tags that are left open, so it gets this many at a time.
+_PIECE = re.compile(r"(?:<?[^<]*+){1,500}")
+_cleaner = nh3.Cleaner(tags=set(), clean_content_tags={"style", "script", "title"})
 # A tag that needs no end tag to prove it: one with a value, one that closes itself, or one that is often left open.
 _SURE_TAG = re.compile(r"\s[\w:-]++=|/>|^<(?:[abipsu]|em|strong|div|span|[uo]l|li|[hw]b?r|t[rdh]|spoiler)\s*>", re.I)
 
@@ -70,13 +77,18 @@ def unguarded(cell: str) -> str:
 
 
 def without_markup(cell: str) -> str:
-    """Turns HTML into text. "a <b" and "<spoilers ahead>" stay, though an HTML parser would drop them as tags."""
-    if "<" in cell:
-        closed = {name.lower() for name in _END_TAG.findall(cell)}
-        cell = _CELL_END.sub(" ", _LINE_BREAK.sub("\n", _PARAGRAPH_END.sub("\n\n", _UNSEEN.sub("", cell))))
-        cell = _START_TAG.sub(lambda tag: "" if tag[1].lower() in closed or _SURE_TAG.search(tag[0]) else tag[0], cell)
-        cell = _END_TAG.sub("", cell)
-    return unescaped(cell)
+    """Turns HTML into text. "a <b" and "<spoilers ahead>" stay, though HTML would take them for tags."""
+    if "<" not in cell:
+        return unescaped(cell)
+    closed = {name.lower() for name in _END_TAG.findall(cell)}
+
+    def escaped_unless_a_tag(found: re.Match[str]) -> str:
+        is_a_tag = found[1] and (found[1].lower() in closed or _SURE_TAG.search(found[0]))
+        return found[0] if is_a_tag else f"&lt;{found[0][1:]}"
+
+    cell = _CELL_END.sub(" ", _LINE_BREAK.sub("\n", _PARAGRAPH_END.sub("\n\n", text.storable(cell))))
+    markup = _OPENING.sub(escaped_unless_a_tag, cell.replace("&", "&amp;"))
+    return unescaped(html.unescape("".join(map(_cleaner.clean, _PIECE.findall(markup)))))
 
 
 def unescaped(cell: str) -> str:

@@ -103,6 +103,8 @@ def test_only_a_word_that_means_a_status_is_one(status, wordings):
         ('One<br class="x">two<img alt src="a.png"><wbr>', "One\ntwo"),
         ("<table><tr><td>a</td><td nowrap>b</td></tr></table>", "a b"),
         ("<spoilers ahead> if a <b and c> d<br/>&lt;p&gt;", "<spoilers ahead> if a <b and c> d\n<p>"),
+        ('<a title="a > b">One</a> <3 </3 <!', "One <3 </3 <!"),
+        ('<a href="x>One</a> two', '<a href="x>One two'),
         ("<https://example.org/?id=1&copy=2> <grin> a <b", "<https://example.org/?id=1&copy=2> <grin> a <b"),
     ],
 )
@@ -113,6 +115,10 @@ def test_markup_goes_and_text_in_angle_brackets_stays(cell, expected):
 @pytest.mark.parametrize("piece", ["<style>", "<!--", "<a ", "<br ", "<a", "&a"])
 def test_markup_that_never_ends_is_read_in_one_pass(piece):
     assert cells.without_markup(piece * 100_000) == piece * 100_000
+
+
+def test_tags_that_are_never_closed_are_read_however_many():
+    assert cells.without_markup("".join(f"<div><b id={n}>a" for n in range(20_000))) == "a" * 20_000
 
 
 @pytest.mark.parametrize(("typed", "year"), [("0000-00-00", None), ("1979, c1969.", 1979), ("[1973, c1925]", 1973)])
