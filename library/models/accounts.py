@@ -1,4 +1,3 @@
-import unicodedata
 from typing import Any, ClassVar
 
 from axes.models import AccessAttempt
@@ -30,12 +29,6 @@ class Layout(models.TextChoices):
     TABLE = "table"
 
 
-def folded_name(name: str) -> str:
-    """What is the same in every way of writing one sign-in name: Straße and STRASSE, ışık and IŞIK, İpek and ipek."""
-    decomposed = text.normalized("NFKD", text.storable(name[: text.LONGEST_LINE]))
-    return unicodedata.normalize("NFC", decomposed.upper().casefold().replace("i\N{COMBINING DOT ABOVE}", "i"))
-
-
 class AccountManager(BaseUserManager["Account"]):
     def get_by_natural_key(self, username: str | None) -> "Account":
         """Finds an account by its name in any case, or raises Account.DoesNotExist.
@@ -48,8 +41,8 @@ class AccountManager(BaseUserManager["Account"]):
 
     def namesakes(self, username: str) -> dict[str, int]:
         """The ids of the accounts that have this name in any case, by exact name. SQLite folds only A to Z itself."""
-        wanted = folded_name(username)
-        return {name: pk for name, pk in self.values_list("username", "pk") if folded_name(name) == wanted}
+        wanted = text.sign_in_name(username)
+        return {name: pk for name, pk in self.values_list("username", "pk") if text.sign_in_name(name) == wanted}
 
     def create_user(self, username: str, email: str = "", password: str | None = None, **fields: Any) -> "Account":
         account = self.model(username=self.model.normalize_username(username), email=email or "", **fields)

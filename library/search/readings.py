@@ -20,11 +20,10 @@ from library.journal.history import books_changed_since
 from library.journal.readers import PUBLIC
 from library.journal.reading import acting_now, read
 from library.journal.vocabulary import vocabulary_at
-from library.models.accounts import folded_name
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, Query, Range, Tag, Term, Theirs, Unrated, Words, accounts_in
 from library.search import columns
-from library.text import phrases
+from library.text import phrases, sign_in_name
 
 # Patching reads up to 500 books for each entry, so a copy that is far behind for its size is loaded again.
 ENTRIES_ALWAYS_PATCHED = 20
@@ -37,8 +36,8 @@ _COUNTED = "reader IN (SELECT reader FROM library_account UNION SELECT owner_rea
 def readers_named(names: Collection[str]) -> dict[str, str]:
     """The reader of each name that an account has, in any case. Between "Ann" and "ann", the exact name decides."""
     exact = dict(sql.rows("SELECT username, reader FROM library_account ORDER BY id DESC") if names else ())
-    caseless = {folded_name(name): reader for name, reader in exact.items()}
-    return {name: reader for name in names if (reader := exact.get(name) or caseless.get(folded_name(name)))}
+    caseless = {sign_in_name(name): reader for name, reader in exact.items()}
+    return {name: reader for name in names if (reader := exact.get(name) or caseless.get(sign_in_name(name)))}
 
 
 def check_names(typed: str, query: Query) -> None:

@@ -1,4 +1,15 @@
-"""How text is compared, searched and sorted."""
+"""How text is cleaned, compared, searched and sorted. `matching` compares titles and people, and `tags` tags.
+
+To fold text is to drop what should not count in a comparison. These are the ways:
+
+    caseless       ignores case and extra spaces             " Émile  ZOLA" -> "émile zola"
+    compact        also all spaces, and the shape of quotes  "L’Œuvre – I"  -> "l'œuvre-i"
+    plain          ignores case and accents                  "L’Œuvre"      -> "l'oeuvre"
+    folded         also other ways of writing one letter     "Qurʾān ٢"     -> "qur'an 2"
+    sign_in_name   ignores case by any language's rules      "IŞIK", "ışık" -> "işik"
+
+`words` and `sort_key` build on `folded`, and `tags.identity` on `caseless`.
+"""
 
 import re
 import unicodedata
@@ -8,7 +19,7 @@ from itertools import groupby
 from typing import Literal, TypeVar
 
 from library.errors import InvalidInput
-from library.text import invisible
+from library.text import invisible, punctuation
 
 T = TypeVar("T")
 # PostgreSQL limits the size of an index entry.
@@ -34,7 +45,7 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _with_plain_marks = replacing({"\N{ACUTE ACCENT}": "'", "\u05be": "-"} | dict.fromkeys("\u05c0\u05c3\u05c6", " "))
 # What keyboards and typesetters write in several ways. A mark that parts a word without a space is as a hyphen.
 _without_variants = replacing(
-    dict.fromkeys("‘‛ʼʻʹʾʿ′`", "'")
+    dict.fromkeys(punctuation.APOSTROPHES + "ʹʾʿ`", "'")  # The middle three transliterate Russian and Arabic.
     | dict.fromkeys("\N{HYPHEN}\N{MIDDLE DOT}\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH SPACE}", "-")
     | dict.fromkeys("\N{KATAKANA MIDDLE DOT}\N{KATAKANA-HIRAGANA DOUBLE HYPHEN}\N{BRAILLE PATTERN BLANK}", " ")
     | dict.fromkeys("\N{ARABIC TATWEEL}\N{ARABIC LETTER SUPERSCRIPT ALEF}", "")
@@ -43,6 +54,7 @@ _without_variants = replacing(
     | {"\N{ARABIC LETTER KAF}": "\N{ARABIC LETTER KEHEH}", "\N{ARABIC LETTER ALEF WASLA}": "\u0627", "♯": "#"}
     | {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0) for digit in range(10)}
 )
+_as_typed = replacing(punctuation.EVERY | {"…": "..."})
 # Chinese, Japanese and Thai put no spaces between words, so each character stands for one.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are not \w.
@@ -104,12 +116,27 @@ def lines(text: str) -> Iterator[str]:
 
 
 def caseless(text: str) -> str:
-    """The text on one line and case-folded, with its accents."""
+    """Ignores case and extra spaces, but not accents: "Émile  ZOLA" is "émile zola", and not "emile zola"."""
     return normalized("NFC", one_line(text).casefold())
 
 
+def compact(text: str) -> str:
+    """Ignores case, spaces, invisible characters and the shape of quotes and dashes: "It’s A – Z" is "it's a-z".
+
+    Imports have stored hashes of this, so it cannot change.
+    """
+    bare = "".join(text.casefold().split())
+    return bare if bare.isascii() else normalized("NFC", _as_typed(invisible.without_any(bare)))
+
+
+def sign_in_name(name: str) -> str:
+    """Ignores case as any language has it, but not accents: Straße is STRASSE, ışık is IŞIK and İpek is ipek."""
+    decomposed = normalized("NFKD", storable(name[:LONGEST_LINE]))
+    return unicodedata.normalize("NFC", decomposed.upper().casefold().replace("i\N{COMBINING DOT ABOVE}", "i"))
+
+
 def plain(text: str) -> str:
-    """The text in lower case, without accents."""
+    """Ignores case and accents: "Søren’s Café" is "soren's cafe". Redis keeps tags in this order."""
     if bounded(text).isascii():
         return text.lower()
     bare = _ACCENTS.sub("", normalized("NFKD", text).casefold())
@@ -117,13 +144,14 @@ def plain(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """The text as `plain` gives it, without invisible characters, and with one spelling of each letter and mark."""
+    """As `plain`, and ignores invisible characters and other ways of writing one letter: "Hawaiʻi" is "hawai'i"."""
     if text.isascii():
         return plain(text).replace("`", "'")
     return invisible.without_any(_without_variants(plain(_with_plain_marks(text))))
 
 
 def words(text: str) -> list[str]:
+    """The words of the folded text, without punctuation: "Catch-22!" gives "catch" and "22"."""
     return split(folded(text))
 
 

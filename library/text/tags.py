@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from library import text
 from library.errors import InvalidInput
-from library.text import invisible
+from library.text import invisible, punctuation
 
 LONGEST_TAG = 255
 MOST_TAGS_ON_A_BOOK = 1000
 # Tags of a reader's own. A book has at most one of them for each reader.
 STATUSES = ("to-read", "currently-reading", "read", "did-not-finish", "paused")
+# Where a reader has several statuses for one book, as in a merge or a file's row, the first here counts.
+FURTHEST_FIRST = ("read", "did-not-finish", "currently-reading", "paused", "to-read")
 
-_PLAIN_PUNCTUATION = str.maketrans(
-    dict.fromkeys("‘’‛ʻʼ", "'") | dict.fromkeys("“”‟", '"') | dict.fromkeys("\N{HYPHEN}\N{NON-BREAKING HYPHEN}", "-")
-)
+_PLAIN_PUNCTUATION = str.maketrans(punctuation.TYPESET)
 # What case folding makes of İ. Dotless ı stays: as I is i, joining it to I would make one tag of sınır and sinir.
 _DOTTED_I = re.compile("i\N{COMBINING DOT ABOVE}+")
 

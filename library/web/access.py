@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 from library.models import Account, Role
-from library.models.accounts import folded_name
+from library.text import sign_in_name
 from library.web.redirects import redirect_to_sign_in
 
 View = Callable[..., HttpResponseBase]
@@ -43,7 +43,7 @@ def name_to_lock_out(request: HttpRequest, credentials: dict[str, Any] | None) -
     try:
         return Account.objects.get_by_natural_key(typed).username
     except Account.DoesNotExist:
-        return folded_name(typed)
+        return sign_in_name(typed)
 
 
 def allows(account: Account | None, role: Role) -> bool:

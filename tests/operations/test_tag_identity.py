@@ -9,11 +9,12 @@ from library.browsing.shelves import save_shelf
 from library.errors import InvalidInput
 from library.journal.reading import read
 from library.journal.verifying import verify
+from library.migrations._version_1 import tags as frozen
 from library.operations.books import edit_book
 from library.operations.tags import add_alias, rename_tag
 from library.search.matching import understand
 from library.search.tag_lists import complete_tag
-from library.text import tags
+from library.text import punctuation, tags
 from library.web.tokens import create_token
 from tests.support.catalogue import add, all_books, import_file, tags_of, titles
 
@@ -137,3 +138,19 @@ def test_an_import_joins_twins_and_goes_on_without_an_invisible_tag(catalogue, t
     rows = 'Title,Tags\nEmma,classic\u200b\nDracula,"\u200eclassic, \u200b"\nOdes,inceleme\nKim,İnceleme\n'
     import_file(tmp_path / "books.csv", rows)
     assert [book["tags"] for book in all_books()] == [["classic"], ["classic"], ["inceleme"], ["inceleme"]]
+
+
+# The frozen copy only ever met stored tags, which have no controls.
+_STORABLE = st.characters(codec="utf-8").filter(text.storable)
+_TRICKY = st.sampled_from([*INVISIBLE, *punctuation.EVERY, *"ʹʾʿ`… İıiIßẞ\u0301\u0307\u2800❤👩بکकᠠ", SCOTLAND])
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(st.lists(_TRICKY | _STORABLE, max_size=8).map("".join))
+def test_identities_are_those_that_old_journals_replay_by(spelling):
+    assert tags.identity(spelling) == frozen.identity(spelling)
+
+
+def test_no_mark_has_changed_its_identity():
+    spellings = [f"a{chr(code)}b" for code in (*range(0x20, 0x370), *range(0x2000, 0x2300), *range(0xFE00, 0xFF70))]
+    assert list(map(tags.identity, spellings)) == list(map(frozen.identity, spellings))

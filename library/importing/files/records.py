@@ -12,7 +12,6 @@ from library.errors import InvalidInput
 from library.fields import BY_NAME, FIELDS, rules, spellings
 from library.fields.field import Kind
 from library.importing.files import headers, values
-from library.importing.files import values as statuses
 from library.importing.files.values import DateOrder
 from library.text import tags
 
@@ -162,7 +161,7 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     unique: dict[str, str] = {}
     for spelling in filter(None, cleaned):
         unique.setdefault(tags.identity(spelling), spelling)
-    among_tags = [status for status in statuses.PRECEDENCE if unique.pop(status, None)]
+    among_tags = [status for status in tags.FURTHEST_FIRST if unique.pop(status, None)]
     record.tags, record.status = list(unique.values()), raw.status
     if among_tags and not raw.status:
         record.status, record.status_is_guessed = among_tags[0], True

@@ -56,8 +56,6 @@ _STATUS_BY_KEY = {
     column_key(wording): status for status in tags.STATUSES for wording in (status, *_WORDINGS[status].split(", "))
 }
 _PICTURES = re.compile(r"^(?:(?![❌❎✗✘🚫])\W)+")  # A cross may deny the word.
-# Which one counts, where a book is tagged with several.
-PRECEDENCE = ("read", "did-not-finish", "paused", "currently-reading", "to-read")
 
 
 def day(typed: str, order: DateOrder | None) -> date | None:
