@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from library import text
 from library.browsing import spelling
 from library.browsing.spelling import some_with, starting_so, words_of
+from library.fields import SEARCHED_BY_WORDS
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.query import tree
@@ -24,7 +25,7 @@ MOST_GUESSES = 12  # of each kind
 MOST_PLACES = 20  # where a missing space is tried
 LONG_WORD = 7
 FEW_BOOKS = 5
-_OTHER_FIELDS = ("series", "description", "notes", "subject", "publisher")
+_OTHER_FIELDS = sorted(term for term, field in SEARCHED_BY_WORDS.items() if not field.in_plain_search)
 
 
 class Near(NamedTuple):

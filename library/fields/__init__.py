@@ -79,6 +79,7 @@ FIELDS = (
         "added",
         Kind.DATE,
         "Added",
+        tells_books_apart=False,
         form_label="Date added",
         headers="date added, added, added on, entry date",
         search="added:2024 or added:2024-03..2024-06-15",
@@ -138,6 +139,8 @@ FIELDS = (
         Kind.LIST,
         "Subjects",
         rules.lines("subjects", "subject", longest=1_000),
+        tells_books_apart=False,
+        grows=True,
         headers="subjects, subject, subject headings",
         search="subject:whales",
     ),
@@ -156,17 +159,19 @@ FIELDS = (
         "Read",
         rules.days,
         is_personal=True,
+        grows=True,
         form_label="Days you finished it",
         headers="dates read, date read, last date read, read date, read on, date finished, finished on, "
         "finish date, date completed, gelesen am",
     ),
-    Field("extra", Kind.MAPPING, "Other columns", rules.columns, needs_sign_in=True),
+    Field("extra", Kind.MAPPING, "Other columns", rules.columns, grows=True, needs_sign_in=True),
 )
 
 BY_NAME = {field.name: field for field in FIELDS}
 NAMES = tuple(BY_NAME)
 PERSONAL = tuple(field.name for field in FIELDS if field.is_personal)  # columns of a reading
 SHARED = tuple(name for name in NAMES if name not in PERSONAL)  # columns of the book
+IDENTIFYING = tuple(field for field in FIELDS if field.tells_books_apart and not field.is_personal)
 HIDDEN_FROM_VISITORS = tuple(field for field in FIELDS if field.needs_sign_in)
 # These go by a field's term, as queries and sorts do.
 SEARCHED = {field.term: field for field in FIELDS if field.search}

@@ -50,6 +50,9 @@ class Field:
     # Whether visitors who are not signed in find it empty: on pages, in searches, in the API and in exports.
     # Lists, sorts and plain searches are the same for everyone, so keep such a field out of them.
     needs_sign_in: bool = False
+    # Whether two rows with one title and author are two books if they differ in it. Personal fields never count.
+    tells_books_apart: bool = True
+    grows: bool = False  # whether an import adds a file's new items to it, where it would only fill an empty field
     form_label: str = ""  # where the form needs more than the label
     read: Callable[[str], Any] | None = None  # turns text into a checked value, where it has spellings of its own
     show: Callable[[Any], str] = spellings.plain_text  # on the book's page

@@ -1,9 +1,8 @@
 """What a record adds to a book and to the importing reader's reading of it. Nothing here replaces a value."""
 
-from collections.abc import Callable
 from typing import Any
 
-from library import fields
+from library import fields, text
 from library.errors import InvalidInput
 from library.importing.files.records import Record
 from library.operations.own_edits import OwnEdits
@@ -11,12 +10,7 @@ from library.text import tags
 from library.text.untitled import is_untitled
 
 Values = dict[str, Any]
-# Fields that gain the file's new items, where others are only filled when empty.
-_GROWING: dict[str, Callable[[Any, Any], Any]] = {
-    "read": lambda held, new: [*held, *new],
-    "subjects": lambda held, new: [*held, *new],
-    "extra": lambda held, new: held | new,
-}
+_GROWING = {field.name for field in fields.FIELDS if field.grows}
 
 
 def new_values(book: int, held: Values, record: Record, edits: OwnEdits) -> Values:
@@ -27,14 +21,15 @@ def new_values(book: int, held: Values, record: Record, edits: OwnEdits) -> Valu
         if name in _GROWING:
             unwanted = {*held[name], *edits.dropped.get((book, name), ())}
             if new := [item for item in given if item not in unwanted]:
-                values |= _grown(record, name, held[name], {key: given[key] for key in new} if name == "extra" else new)
+                added = {key: given[key] for key in new} if isinstance(given, dict) else new
+                values |= _grown(record, name, held[name], added)
         elif held[name] in (None, "", []) and given not in (None, "", []) and name not in edits.fields.get(book, ()):
             values[name] = given
     if "title" in held and is_untitled(held["title"]) and not is_untitled(record.values["title"]):
         values["title"] = record.values["title"]
     # A number means nothing in another series than its own.
     series = record.values.get("series", "")
-    if "series_number" in values and series and series.casefold() != (held | values)["series"].casefold():
+    if "series_number" in values and series and text.caseless(series) != text.caseless((held | values)["series"]):
         del values["series_number"]
     return values
 
@@ -66,8 +61,8 @@ def with_own_columns(record: Record, name: str) -> Values:
     return record.values | _grown(record, "extra", record.values.get("extra", {}), named)
 
 
-def _grown(record: Record, name: str, held: object, new: object) -> Values:
-    return _checked(record, name, _GROWING[name](held, new))
+def _grown(record: Record, name: str, held: Any, new: Any) -> Values:
+    return _checked(record, name, held | new if isinstance(held, dict) else [*held, *new])
 
 
 def _checked(record: Record, name: str, grown: object) -> Values:

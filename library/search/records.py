@@ -10,6 +10,8 @@ from library.search.readings import mean_ratings
 
 Exported = dict[str, Any]
 
+_PERSONAL = [(field.name, field.empty) for field in fields.FIELDS if field.is_personal]
+
 
 def exported(snapshot: Snapshot, ids: list[int], *, with_extra: bool = False) -> list[Exported]:
     """Gives books in the public JSON shape, in the order given, with the acting reader's readings.
@@ -26,9 +28,7 @@ def exported(snapshot: Snapshot, ids: list[int], *, with_extra: bool = False) ->
             row.assign({field.name: field.empty() for field in fields.HIDDEN_FROM_VISITORS})
     else:
         attach_readings(rows, snapshot.reader)
-    books = {
-        row.id: row.as_json() | {"rating": row.rating, "review": row.review, "read": list(row.read)} for row in rows
-    }
+    books = {row.id: row.as_json() | {name: getattr(row, name) or empty() for name, empty in _PERSONAL} for row in rows}
     source_ids = first_source_ids(ids)
     return [
         {
