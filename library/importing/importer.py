@@ -154,7 +154,7 @@ def plan_batch(
     draft.load_tags(books)
     draft.readings.load(books)
     placed_before = placements.recall(draft, books)
-    matcher = Matcher(known, wanted.values(), seen, edits, placed_before)
+    matcher = Matcher(known, wanted.values(), seen, edits, placed_before, is_export=source.name == SourceId.OWN_EXPORT)
     batch = Batch(seen=matcher.seen)
     name = _name_for_columns(draft.snapshot.reader)
 

@@ -4,18 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy, deepcopy
-from itertools import filterfalse
+from dataclasses import replace
+from itertools import chain, combinations, filterfalse
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from library import sql
 from library.importing.placements import Placements
 from library.models import Book, Entry, SourceId
-from library.models.books import name_key
 from library.operations.own_edits import OwnEdits
-from library.operations.signatures import TRAIT_FIELDS, Signature, Traits, agree, traits_of
+from library.operations.signatures import TRAIT_FIELDS, Name, Signature, Traits, agree, traits_of
 from library.search.records import first_source_ids
-from library.text.names import are_one_title
+from library.text.matching import Strictness, name_key, same_people, same_title
 from library.text.untitled import is_untitled
 
 # The books of a file's rows so far, with what those rows said. To save memory, that is None if the book says the same.
@@ -62,7 +62,11 @@ class Matcher:
         earlier: Seen,
         edits: OwnEdits,
         before: Placements,
+        *,
+        is_export: bool,
     ) -> None:
+        """`is_export` says that Booktags wrote the file, and so has already told its books apart."""
+        self._wanted, self._is_export = list(wanted), is_export
         self.seen: Seen = {}  # in this batch
         self._earlier, self._edits, self._before = earlier, edits, before
         self._placed: dict[int, tuple[Signature, Signature]] = {}  # by fingerprint: the book and the record
@@ -75,11 +79,11 @@ class Matcher:
         # The last to have an id gets it: a merged book's row is told from that of the book that stayed.
         for each in sorted(self._by_id.values(), key=lambda book: (bool(book.merged_into), not book.is_deleted)):
             self._by_source_id |= dict.fromkeys(each.source_ids, each)
-            self._index(each, {*each.shared_keys, *each.former_name_keys})
+            self._index(each, {*each.shared_keys, *(key for key, _ in each.former_names)})
         # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
         self._promised: dict[int, Signature] = {}
         unidentified = []
-        for record in filterfalse(self._is_stranger, wanted) if self._by_key else ():
+        for record in filterfalse(self._is_stranger, self._wanted) if self._by_key else ():
             if book := self._identified(record) or self._as_before(record):
                 self._promised.setdefault(book.book, record)
             else:
@@ -104,11 +108,11 @@ class Matcher:
         if identified:  # It was deleted, perhaps because the catalogue had it twice.
             return self._closest((book for book in agreeing if not book.is_unwanted), record) or identified
         unclaimed = (book for key in record.shared_keys for book in self._unclaimed.get(key, ()))
-        return self._closest(agreeing, record) or self._closest(unclaimed, record)
+        return self._closest(agreeing, record) or self._closest(unclaimed, record) or self._spelled_otherwise(record)
 
     def has_namesake(self, record: Signature) -> bool:
         """Whether there is a book that the record could be, but for the file's other rows and the person's copies."""
-        books = (book for key in record.shared_keys for book in self._by_key.get(key, ()))
+        books = self._namesakes(record)
         return any(not book.is_deleted and book.may_be(record, as_another_copy=True) for book in books)
 
     def is_certain(self, book: Signature, record: Signature) -> bool:
@@ -117,8 +121,7 @@ class Matcher:
 
     def rivals(self, book: Signature, record: Signature) -> Iterator[Signature]:
         """The other books that the record could be taken for."""
-        for key in record.shared_keys:
-            yield from (other for other in self._by_key.get(key, ()) if other is not book and other.may_be(record))
+        return (other for other in self._namesakes(record) if other is not book and other.may_be(record))
 
     def contested(self) -> Placements:
         """The books of the rows so far that the next import could take for others."""
@@ -158,6 +161,39 @@ class Matcher:
             record.source_ids
         )
 
+    def _namesakes(self, record: Signature) -> Iterator[Signature]:
+        """The books with the record's ISBN, or with its title and authors now or formerly."""
+        for book in self._by_key.get(record.name_key, ()):
+            if record.name in (book.name, *book.former_names) or _has_its_authors(book, record, Strictness.SAFE):
+                yield book
+        yield from self._by_key.get(record.isbn, ())
+
+    def _spelled_otherwise(self, record: Signature) -> Signature | None:
+        """The book with the record's title and authors in another spelling, as "Herbert, Frank" is Frank Herbert.
+
+        It is the last resort, so that books which an earlier release kept apart each keep their own rows.
+        """
+        if not record.authors:
+            return None
+        by_title = replace(record, traits={name: value for name, value in record.traits.items() if name != "authors"})
+        books = [
+            book
+            for book in chain(self._agreeing(by_title), self._unclaimed.get(record.name_key, ()))
+            if not (self._is_export and (self.has_seen(book) or book.book in self._promised))
+            and _has_its_authors(book, record, Strictness.SAFE)
+        ]
+        if books and self._could_be_several_people(record, books):
+            books = [book for book in books if _has_its_authors(book, record, Strictness.EXACT)]
+        return self._closest(books, by_title)
+
+    def _could_be_several_people(self, record: Signature, books: list[Signature]) -> bool:
+        """Whether a name is short for two others, as George Bush is where there are both a W. and an H. W."""
+        ours = {tuple(each.authors) for each in (record, *books)}
+        rows = (row for row in self._wanted if row.name_key == record.name_key)
+        spellings = {tuple(each.authors) for each in chain(self._by_key[record.name_key], rows)}
+        alike = [each for each in spellings if any(same_people(each, own, Strictness.SAFE) for own in ours)]
+        return not all(same_people(one, other, Strictness.SAFE) for one, other in combinations(alike, 2))
+
     def _learn_source_ids(self, book: Signature, record: Signature) -> list[str]:
         owners = ((source_id, self._by_source_id.get(source_id)) for source_id in record.source_ids)
         new_ids = [source_id for source_id, owner in owners if not owner or owner.is_unwanted]
@@ -193,7 +229,7 @@ class Matcher:
         if is_untitled(book.title):
             book.title = record.title
         if "authors" in given.keys() - book.traits.keys() and book.title:
-            book.name_key = name_key(book.title, record.authors)
+            book.name_key, book.authors = name_key(book.title, record.authors), record.authors
             self._index(book, [book.name_key])
         book.traits = given | book.traits
 
@@ -215,7 +251,7 @@ class Matcher:
         """The one that is most like the record, of those that are free for it."""
 
         def distance(book: Signature) -> tuple[int, ...]:
-            is_renamed = record.name_key in book.former_name_keys
+            is_renamed = record.name in book.former_names
             return (
                 book.traits.get("title") != record.traits.get("title") and not is_renamed,
                 book.is_unwanted,
@@ -234,10 +270,10 @@ class Matcher:
         """Whether the book has or had the record's title, more or less. An ISBN alone may be a whole box set's."""
         if "title" not in book.traits or "title" not in record.traits:
             return True  # One is untitled, and the ISBN is all there is to go by.
-        if book.traits["title"] == record.traits["title"] or record.name_key in book.former_name_keys:
+        if book.traits["title"] == record.traits["title"] or record.name in book.former_names:
             return True
         titles = (book.title, *self._edits.former_titles.get(book.book, ()))
-        return any(are_one_title(title, record.title) for title in titles)
+        return any(same_title(title, record.title, Strictness.POSSIBLE) for title in titles)
 
     def _identified(self, record: Signature) -> Signature | None:
         books = filter(None, map(self._by_source_id.get, record.source_ids))
@@ -251,8 +287,9 @@ class Matcher:
 
     def _is_free(self, book: Signature, record: Signature) -> bool:
         """Whether the book may be the record, and is neither another row's nor the importer's other copy."""
-        if record.name_key not in (book.name_key, *book.former_name_keys) and not book.isbn == record.isbn != "":
-            return False  # It has gained authors since it was indexed.
+        names = (book.name, (book.name_key, None), *book.former_names)  # The second is for `_spelled_otherwise`.
+        if record.name not in names and not book.isbn == record.isbn != "":
+            return False
         rival = self._promised.get(book.book, record)
         if not agree(self._said_of(book), record.traits) or not agree(rival.traits, record.traits):
             return False
@@ -263,6 +300,10 @@ class Matcher:
         return rival is record and not self.has_seen(book) and book.book not in self._edits.imported_books
 
 
+def _has_its_authors(book: Signature, record: Signature, strictness: Strictness) -> bool:
+    return book.name_key == record.name_key and same_people(book.authors, record.authors, strictness)
+
+
 def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
     """The books that these records could be, also by a name or an ISBN that was edited here, or deleted ones."""
     names = sql.any_of(source_id for signature in wanted for source_id in signature.source_ids)
@@ -270,8 +311,8 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
     own_twins = _own_twins(wanted)
     by_source_id |= own_twins
     unknown = [signature for signature in wanted if by_source_id.keys().isdisjoint(signature.source_ids)]
-    formerly: dict[int, tuple[int, ...]] = defaultdict(tuple)
-    for key in edits.former_names.keys() & {signature.name_key for signature in unknown}:
+    formerly: dict[int, tuple[Name, ...]] = defaultdict(tuple)
+    for key in edits.former_names.keys() & {signature.name for signature in unknown}:
         formerly[edits.former_names[key]] += (key,)
     former_isbns = {edits.former_isbns[i.isbn]: i.isbn for i in unknown if i.isbn in edits.former_isbns}
 
@@ -298,7 +339,7 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
     living = set(Book.objects.filter(id__in=sql.any_of(kept.values())).values_list("id", flat=True)) if kept else set()
     for book, signature in found.items():
         signature.merged_into = kept[book] if kept.get(book) in living else 0
-        signature.isbn, signature.former_name_keys = former_isbns.get(book, signature.isbn), formerly.get(book, ())
+        signature.isbn, signature.former_names = former_isbns.get(book, signature.isbn), formerly.get(book, ())
     for book, name in SourceId.objects.filter(book_id__in=sql.any_of(found)).values_list("book_id", "name"):
         found[book].source_ids.append(name)
     for name, book in own_twins.items():
@@ -309,7 +350,9 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
 
 def _stored(*queries: QuerySet[Book]) -> dict[int, Signature]:
     return {
-        row["id"]: Signature(row["isbn"], row["name_key"], [], row["id"], traits_of(row), row["title"])
+        row["id"]: Signature(
+            row["isbn"], row["name_key"], [], row["id"], traits_of(row), row["title"], authors=row["authors"]
+        )
         for books in queries
         for row in books.values("id", "isbn", "name_key", *TRAIT_FIELDS)
     }

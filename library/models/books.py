@@ -1,4 +1,3 @@
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from functools import lru_cache
@@ -10,7 +9,8 @@ from django.db.models.base import ModelState
 from library import fields, text
 from library.errors import NotFound
 from library.fields.field import Field, Kind
-from library.text import invisible, phrases
+from library.text import phrases
+from library.text.matching import name_key
 
 LAST = b"\xff"  # Sorts after any UTF-8.
 _STORED = (*fields.SHARED, "cover")
@@ -19,24 +19,6 @@ _DATES = [field.name for field in fields.FIELDS if field.kind is Kind.DATE]
 ORDERS = {
     term: tuple(dict.fromkeys([field.key_column, "title_key", "id"])) for term, field in fields.SORTED_BY_WORDS.items()
 }
-_as_typed = text.replacing(
-    dict.fromkeys("‘’‚‛‹›ʼʻ′´＇", "'")
-    | dict.fromkeys("“”„‟«»″＂", '"')
-    | dict.fromkeys("‐‑‒–—―−－", "-")
-    | {"…": "..."}
-)
-
-
-def comparable(written: str) -> str:
-    """The text without its case, spacing and invisible marks, and with quotes and dashes as a keyboard has them."""
-    bare = "".join(written.casefold().split())
-    return bare if bare.isascii() else text.normalized("NFC", _as_typed(invisible.without_any(bare)))
-
-
-def name_key(title: str, authors: Iterable[str]) -> int:
-    """Hashes a title and its authors, in any order, into one number. Changing it takes a new word_index.EDITION."""
-    joined = "\n".join([comparable(title), *sorted(map(comparable, authors))])
-    return int.from_bytes(hashlib.blake2b(joined.encode(), digest_size=8).digest(), signed=True)
 
 
 class Book(models.Model):

@@ -13,9 +13,8 @@ from library.journal.history import Undos, books_in
 from library.journal.origins import BooksByTag, removed_by_hand
 from library.journal.vocabulary import Vocabulary, vocabulary_at
 from library.models import Book, Catalogue, Change, Entry, SourceId
-from library.models.books import name_key
 from library.models.readings import split_name
-from library.operations.signatures import Signature
+from library.operations.signatures import Name, Signature
 
 
 class Deletions:
@@ -84,7 +83,7 @@ class OwnEdits:
         self.untagged: BooksByTag = {}  # identity -> books that it was taken off
         self.fields: dict[int, set[str]] = defaultdict(set)
         self.dropped: dict[tuple[int, str], set[str]] = defaultdict(set)  # (book, field) -> items
-        self.former_names: dict[int, int] = {}  # name key -> book
+        self.former_names: dict[Name, int] = {}
         self.former_titles: dict[int, set[str]] = defaultdict(set)
         self.former_isbns: dict[str, int] = {}
         self.deleted = Deletions()
@@ -156,4 +155,4 @@ class OwnEdits:
         for book, changes in reversed(renames):
             if name := names.get(book):
                 name |= {field: old for field, (old, _) in changes.items()}
-                self.former_names[name_key(name["title"], name["authors"])] = book  # type: ignore[arg-type]
+                self.former_names[Signature.of(name | {"isbn": ""}, []).name] = book

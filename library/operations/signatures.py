@@ -7,15 +7,20 @@ from hashlib import blake2b
 from typing import Any
 from zlib import crc32
 
+from library import fields
+from library.fields.field import Kind
 from library.models import SourceId
-from library.models.books import comparable, name_key
+from library.text import compact
+from library.text.matching import name_key
 from library.text.untitled import is_untitled
 
 # Checksums of the values that two rows of one book cannot differ in. Those that are empty are left out.
 Traits = dict[str, int]
-_TEXTS = ("title", "notes", "description", "series", "publisher", "language")
-_NUMBERS = ("year", "pages", "series_number")
-TRAIT_FIELDS = (*_TEXTS, *_NUMBERS, "authors", "extra")
+# A signature has the ISBN itself.
+_KINDS = {each.name: each.kind for each in fields.IDENTIFYING if each.name != "isbn"}
+TRAIT_FIELDS = tuple(_KINDS)
+# A title and its authors as they are spelled: the name key, and the authors' checksum.
+Name = tuple[int, int | None]
 
 
 @dataclass
@@ -28,9 +33,9 @@ class Signature:
     book: int = 0
     traits: Traits = field(default_factory=dict)
     title: str = ""
-    former_name_keys: tuple[int, ...] = ()
+    former_names: tuple[Name, ...] = ()
     is_deleted: bool = False
-    authors: Sequence[str] = ()  # only a record's are needed
+    authors: Sequence[str] = ()
     merged_into: int = 0  # the living book that gets this deleted one's rows
 
     @classmethod
@@ -38,6 +43,10 @@ class Signature:
         title, authors = values["title"], values["authors"]
         key = name_key(title, authors)
         return cls(values["isbn"], key, source_ids, book, traits_of(values), title, authors=authors)
+
+    @property
+    def name(self) -> Name:
+        return self.name_key, self.traits.get("authors")
 
     @property
     def is_unwanted(self) -> bool:
@@ -59,7 +68,10 @@ class Signature:
 
     @cached_property
     def fingerprint(self) -> int:
-        """A number that is equal for rows which say the same of their book, whatever their tags and readings."""
+        """A number that is equal for rows which say the same of their book, whatever their tags and readings.
+
+        Readings store it, so the traits of a row must stay as they are from release to release.
+        """
         return int.from_bytes(blake2b(str((self.isbn, sorted(self.traits.items()))).encode(), digest_size=8).digest())
 
     def is_same_as(self, record: "Signature") -> bool:
@@ -84,15 +96,19 @@ def checksum(written: str) -> int:
 
 
 def traits_of(values: Mapping[str, Any]) -> Traits:
-    traits = {name: checksum(comparable(written)) for name in _TEXTS if (written := values.get(name))}
+    traits = {}
+    for name in _KINDS.keys() & values.keys():
+        kind, value = _KINDS[name], values[name]
+        if not value and value != 0:
+            continue
+        if kind.is_number:
+            traits[name] = round(value * 1000)  # A number in a series can be 1.5.
+        elif kind is Kind.LIST:
+            traits[name] = checksum("\n".join(sorted(map(compact, value))))
+        elif kind is Kind.MAPPING:  # It may hold an accession number, or an author whose column was not recognised.
+            traits |= {f"{name}:{header}": checksum(compact(cell)) for header, cell in value.items()}
+        else:
+            traits[name] = checksum(compact(str(value)))
     if is_untitled(values["title"]):
         del traits["title"]
-    for name in _NUMBERS:
-        if (number := values.get(name)) is not None:
-            traits[name] = round(number * 1000)  # A number in a series can be 1.5.
-    if authors := values["authors"]:
-        traits["authors"] = checksum("\n".join(sorted(map(comparable, authors))))
-    # These may hold an accession number, a room, or an author whose column was not recognised.
-    for header, cell in values.get("extra", {}).items():
-        traits[f"extra:{header}"] = checksum(comparable(cell))
     return traits

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from library import text
 from library.text import phrases
-from library.text.names import is_nobody
+from library.text.matching import Person
 
 # How much it says of two books that they share all their clues of a kind.
 STRENGTHS = {"author": 2.0, "series": 1.0, "publisher": 0.7, "subjects": 4.0, "words": 6.0, "tags": 4.0, "meaning": 5.0}
@@ -18,9 +18,9 @@ def phrase(heading: str) -> str:
 
 
 def author_clues(authors: list[str]) -> list[str]:
-    """The first author alone, since the others are often translators. The order of a name's parts does not count."""
-    words = sorted(phrase(authors[0]).split()) if authors else []
-    return [] if is_nobody(words) else [" ".join(words)]
+    """The first author alone, since the others are often translators. Word order and middle initials do not count."""
+    person = Person.of(authors[0]) if authors else None
+    return [" ".join([*sorted(person.short_name), person.generation]).strip()] if person else []
 
 
 def word_clues(stored_words: str) -> list[str]:

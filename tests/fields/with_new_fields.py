@@ -10,10 +10,12 @@ from library.backups import backup
 from library.backups.exporting import export
 from library.importing.formats.recognition import open_file
 from library.importing.importer import import_books
+from library.journal.reading import read
 from library.models import Account, Book, Change, Role
 from library.operations.books import delete_books
 from library.operations.undo import undo
 from library.query.tree import EVERYTHING
+from library.tidying.duplicates.finding import duplicate_books
 from library.web.tokens import create_token
 
 folder = Path(os.environ["FOLDER"])
@@ -81,6 +83,13 @@ for file_format in ("jsonl", "csv"):
     delete_books(None, EVERYTHING)
     load(content)
     assert stored() == before
+
+# Rows that differ in a new field are two books, and two editions on the page of duplicates.
+for column, one, other in (("Binder", "Ann", "Bo"), ("Plates", 0, 1), ("Owners", "Ann", "Bo")):
+    rows = f"Title,Author,{column}\nKim,Kipling,{one}\nKim,Kipling,{other}\n"
+    assert (load(rows).new, load(rows).change) == (2, None)
+    assert [pair.reason for pair in read(duplicate_books)] == [f"Same title and author, but another {column.lower()}"]
+    undo_the_last()
 
 # Backups, old and new
 backup.back_up(folder / "new.backup")

@@ -67,6 +67,42 @@ def test_which_rows_are_one_book(load, monkeypatch, batch_size, first, second, b
     assert Entry.objects.count() == entries
 
 
+def poems(*authors):
+    return "Title,Author,Tags\n" + "".join(f'Poems,"{name}",row{place}\n' for place, name in enumerate(authors))
+
+
+@pytest.mark.parametrize("how", ["one batch", "a batch a row", "a file a row"])
+@pytest.mark.parametrize(
+    ("authors", "books"),
+    [
+        (["Frank Herbert", "Herbert, Frank"], 1),
+        (["Ursula Le Guin", "Ursula K. Le Guin", "LeGuin, Ursula K."], 1),
+        (["Ursula K. Le Guin", "Ursula Le Guin"], 1),
+        (["Terry Pratchett; Neil Gaiman", "Gaiman, Neil; Pratchett, Terry"], 1),
+        (["Alexandre Dumas père", "Dumas, Alexandre, fils", "Alexandre Dumas"], 3),
+        (["John Smith", "J. Smith", "Jane Smith"], 3),
+        (["George W. Bush", "George H. W. Bush", "George Bush", "Bush, George W."], 3),
+    ],
+)
+def test_authors_in_another_spelling_are_the_same_only_beyond_doubt(tmp_path, monkeypatch, how, authors, books):
+    monkeypatch.setattr("library.importing.importer.BOOKS_PER_BATCH", 1 if how == "a batch a row" else 1000)
+    files = list(map(poems, authors)) if how == "a file a row" else [poems(*authors)]
+    for content in files:
+        previewed_and_imported(tmp_path / "books", content)
+    assert Book.objects.count() == books
+    assert {previewed_and_imported(tmp_path / "books", content).change for content in files} == {None}
+
+
+def test_a_short_name_does_not_join_two_people_of_one_file(tmp_path):
+    assert previewed_and_imported(tmp_path / "books", poems("George Bush", "George W. Bush", "George H. Bush")).new == 3
+
+
+def test_a_renamed_book_does_not_take_the_row_of_another_author(tmp_path):
+    previewed_and_imported(tmp_path / "books", poems("John Smith"))
+    edit_book(None, 1, {"title": "Odes"})
+    assert previewed_and_imported(tmp_path / "books", poems("Jane Smith")).new == 1
+
+
 def test_a_book_remembers_its_id_in_every_source(load):
     load(DUNE | {"source_id": "a:1"})
     load(DUNE | {"source_id": "b:1"})

@@ -25,8 +25,7 @@ from library.query.tree import And, Not, Or, Range, Tag, Untagged, Words, joined
 from library.search.matching import matching
 from library.search.results import search
 from library.search.shelves import shelves as counted_shelves
-from library.text.tags import STATUSES
-from library.tidying.duplicates.joining import FURTHEST_FIRST
+from library.text.tags import FURTHEST_FIRST, STATUSES
 from library.tidying.duplicates.merging import merge_books
 from tests.support.catalogue import add, add_many, all_books
 
@@ -224,7 +223,7 @@ class Model:
                 kept["year"] = kept["year"] or other["year"]
                 for reader, theirs in other["readings"].items():
                     own = kept["readings"].get(reader, UNREAD)
-                    status = min(own["status"], theirs["status"], key=FURTHEST_FIRST.index)
+                    status = min(own["status"], theirs["status"], key=(*FURTHEST_FIRST, "").index)
                     kept["readings"][reader] = {"status": status, "rating": own["rating"] or theirs["rating"]}
 
     def rename(self):

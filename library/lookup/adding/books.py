@@ -27,14 +27,13 @@ from library.lookup.open_library.matching import Question, by_isbn, by_words, cr
 from library.lookup.open_library.works import read_pages, read_reply
 from library.lookup.pacing import SEARCHES
 from library.models import Account, Book, SourceId
-from library.models.books import name_key, with_isbn
+from library.models.books import with_isbn
 from library.operations.books import despite_blocks
 from library.operations.own_edits import OwnEdits
 from library.query.tree import Words
 from library.search.words import books_matching
 from library.text import untitled
-from library.tidying.duplicates import finding
-from library.tidying.duplicates.finding import Suspect
+from library.text.matching import Citation, Strictness, name_key, same_people
 
 T = TypeVar("T")
 MOST_CHOICES = 10
@@ -167,23 +166,24 @@ def namesakes(book: Book, *, but_for_a_subtitle: bool = False) -> list[Book]:
     "The Giver" is "The Giver (The Giver, #1)". A subtitle that only one of them has may name another book, as in
     "Mistborn: Secret History", so that counts only if asked for.
     """
-    one, key = _suspect(book), name_key(book.title, book.authors)
+    one, key = _citation(book), name_key(book.title, book.authors)
 
-    def is_alike(other: Suspect) -> bool:
-        if not (other.people and other.title.work == one.title.work):
-            return False
-        return bool(finding.by_title(one, other, subtitles=1 if but_for_a_subtitle else 2))
+    def is_alike(other: Book) -> bool:
+        if other.name_key == key and same_people(book.authors, other.authors, Strictness.SAFE):
+            return True
+        cited = _citation(other)
+        return bool(cited.people) and one.may_be(cited, but_for_a_subtitle=but_for_a_subtitle)
 
     similar = sql.any_of(_sharing_words(one).tolist())
     candidates = Book.objects.filter(Q(name_key=key) | Q(id__in=similar)).order_by("id")
-    return [each for each in candidates if each.id != book.id and (each.name_key == key or is_alike(_suspect(each)))]
+    return [each for each in candidates if each.id != book.id and is_alike(each)]
 
 
-def _suspect(book: Book) -> Suspect:
-    return Suspect.of(*(getattr(book, field) for field in finding.FIELDS))
+def _citation(book: Book) -> Citation:
+    return Citation.of(book.title, book.authors, book.series, book.series_number)
 
 
-def _sharing_words(book: Suspect) -> Ids:
+def _sharing_words(book: Citation) -> Ids:
     """The books that have one of this one's surnames, and a word of its main title."""
 
     def with_any(words: Iterable[str], field: str) -> Ids:

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from library.errors import InvalidInput
 from library.lookup.open_library import fetching
-from library.lookup.open_library.matching import Question, name_parts
+from library.lookup.open_library.matching import Question
 from library.lookup.open_library.works import FIELDS, MOST_WORKS
 from library.text.untitled import is_untitled
 
@@ -67,5 +67,11 @@ def plain_words(typed: str) -> str:
 
 
 def _phrases(question: Question) -> tuple[str, str]:
-    parts = name_parts(question.authors[0]) if question.authors else []
-    return plain_words(question.bare_title.partition(":")[0]), plain_words(parts[-1] if parts else "")
+    surname = _surname(question.authors[0]) if question.authors else ""
+    return plain_words(question.bare_title.partition(":")[0]), plain_words(surname)
+
+
+def _surname(name: str) -> str:
+    """The last word of the surname, as it is written: "Le Guin, Ursula K." gives Guin."""
+    family = re.sub(r",? (?:[JS]r|II|III|IV|Ph\.?D)\.?$", "", name).partition(",")[0]
+    return "".join(family.replace(".", " ").split()[-1:])

@@ -7,14 +7,8 @@ from typing import Any, NamedTuple
 
 from library import text
 from library.lookup.open_library.works import Work
+from library.text.matching import Person, Strictness, same_person, same_title, without_series
 from library.text.untitled import is_untitled
-
-# Goodreads' "(Discworld, #3)". A range, as in "#1-3", stays: that is a box set.
-_SERIES = re.compile(r"\s\((?:[^()#]|\([^()#]*\))*#\d+(?:\.\d+)?(?:;[^()]*)?\)(?=$|: )")
-# A subtitle that describes the book, where another might name a volume, as in "Mistborn: Secret History".
-_DESCRIPTIVE = re.compile(r"an? (?:novel|novella|memoir|biography|life|history)|(?:an?|how|why|what)(?: \S+){3,}")
-_SUFFIX = re.compile(r",? (?:[JS]r|II|III|IV|Ph\.?D)\.?$")
-_ARTICLES = ("a", "an", "the")
 
 
 class Question(NamedTuple):
@@ -30,7 +24,7 @@ class Question(NamedTuple):
 
     @property
     def bare_title(self) -> str:
-        return _SERIES.sub("", self.title)
+        return without_series(self.title)
 
 
 class OtherBook(NamedTuple):
@@ -84,12 +78,6 @@ def crowded_out(questions: list[Question], works: list[Work], *, is_by_isbn: boo
     return [each for each in missed if any(_has_the_author(each, work) for work in used)]
 
 
-def name_parts(name: str) -> list[str]:
-    """The parts of a name as written, with the surname last: "Le Guin, Ursula K." gives Ursula, K, Le, Guin."""
-    family, _, given = _SUFFIX.sub("", name).partition(",")
-    return f"{given} {family}".replace(".", " ").split()
-
-
 def _as_translated(work: Work) -> dict[str, Any]:
     """A title tells the language, but not the publisher."""
     return _with_edition(work, "title", "cover", "language")
@@ -111,13 +99,14 @@ def _may_be(question: Question, work: Work) -> bool:
         return True
     if not (question.authors and authors):
         return any(len(word) > 3 for word in set(text.words(question.title)) & set(text.words(" ".join(titles))))
-    surnames = {word for name in question.authors for part in name_parts(name)[-1:] for word in text.words(part)}
+    surnames = {word for person in map(Person.of, question.authors) if person for word in text.words(person.surname)}
     ours, *theirs = (re.split(r":| \(", title)[0] for title in (question.title, *titles))
-    return bool(surnames & set(text.words(" ".join(authors)))) or any(_is_one_title(ours, each) for each in theirs)
+    their_names = {word for person in map(Person.of, authors) if person for word in person.words}
+    return bool(surnames & their_names) or any(_is_one_title(ours, each) for each in theirs)
 
 
 def _has_the_author(question: Question, work: Work) -> bool:
-    return any(_is_one_person(question.authors[0], name) for name in work.values.get("authors", ()))
+    return any(same_person(question.authors[0], name, Strictness.LIKELY) for name in work.values.get("authors", ()))
 
 
 def _has_the_title(question: Question, work: Work) -> bool:
@@ -125,25 +114,4 @@ def _has_the_title(question: Question, work: Work) -> bool:
 
 
 def _is_one_title(one: str, other: str) -> bool:
-    (ours, our_short), (theirs, their_short) = _forms(one), _forms(_SERIES.sub("", other))
-    return bool(ours) and (ours in (theirs, their_short) or our_short == theirs)
-
-
-def _forms(title: str) -> tuple[str, str]:
-    """The title in a form to compare, and the same without a subtitle that only describes."""
-    main, _, subtitle = title.partition(":")
-    return _letters(title), _letters(main if _DESCRIPTIVE.fullmatch(" ".join(text.words(subtitle))) else title)
-
-
-def _letters(title: str) -> str:
-    words = text.words(title.replace("&", " and ").replace("+", " plus ").replace("#", " sharp "))
-    return "".join(words[1:] if words[1:] and words[0] in _ARTICLES else words)
-
-
-def _is_one_person(one: str, other: str) -> bool:
-    """Whether the surnames are equal and the given names agree as far as both go: "J. Doe" is "Doe, Jane B."."""
-    ours, theirs = (["".join(text.words(part)) for part in name_parts(name)] for name in (one, other))
-    if "".join(ours) == "".join(theirs):
-        return any(ours)
-    given = list(zip(ours[:-1], theirs[:-1], strict=False))
-    return bool(given) and ours[-1] == theirs[-1] and all(a in (b, b[:1]) or b == a[:1] for a, b in given)
+    return same_title(one, other, Strictness.LIKELY)

@@ -9,19 +9,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from library import sql, text
+from library import fields, sql, text
+from library.fields.field import Kind
 from library.index.snapshot import Snapshot
 from library.journal.copies import ProcessCopy
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, SourceId
-from library.text.names import Person, Title, are_one_title
+from library.text.matching import Citation, Strictness, Title, differ, same_title
 from library.text.untitled import is_untitled
 
-FIELDS = ("id", "title", "authors", "isbn", "year", "publisher", "language", "pages", "series", "series_number")
+_OF_THE_WORK = ("title", "authors", "series", "series_number")
+# The fields in which two editions or copies of one work may differ. A merge has room for both books' longer texts.
+_OF_AN_EDITION = [
+    field
+    for field in fields.IDENTIFYING
+    if field.name not in _OF_THE_WORK and field.kind not in (Kind.TEXT, Kind.MAPPING)
+]
+FIELDS = ("id", *_OF_THE_WORK, *(field.name for field in _OF_AN_EDITION))
 # Two ids from one of these are two editions. Other sources number whatever was entered, duplicates too.
 NUMBERING_EDITIONS = ("gutenberg", "goodreads")
-MOST_AUTHORS = 5
-LEAST_LIKENESS = 0.9  # of a title with a slip in it
+LEAST_LIKENESS = 0.9  # of a title with a typo in it
 MOST_PAGES_APART = 0.1  # as a share
 # Each book is compared with this many before it in a group, so that a thousand namesakes are not a million pairs.
 MOST_COMPARED = 12
@@ -40,84 +47,71 @@ class Suspect:
     """A book that shares its main title or its ISBN with another."""
 
     id: int
-    written_title: str
-    title: Title
-    people: list[Person]
-    isbn: str
-    year: int | None
-    publisher: str
-    language: str
-    pages: int | None
-    series: str
-    series_number: float | None
+    citation: Citation
+    edition: dict[str, Any]  # by field
 
     @classmethod
-    def of(cls, book: int, title: str, authors: list[str], *others: Any) -> "Suspect":
+    def of(cls, book: int, *values: Any) -> "Suspect":
         """Takes the values of FIELDS."""
-        return cls(book, title, Title.of(title), list(filter(None, map(Person.of, authors[:MOST_AUTHORS]))), *others)
+        edition = dict(zip((field.name for field in _OF_AN_EDITION), values[len(_OF_THE_WORK) :], strict=True))
+        return cls(book, Citation.of(*values[: len(_OF_THE_WORK)]), edition)
+
+    @property
+    def title(self) -> Title:
+        return self.citation.title
 
 
 def by_isbn(one: Suspect, other: Suspect, *, holders: int) -> Verdict | None:
     """Judges two of the books that have one ISBN, which may be a whole box set's."""
-    titles = one.written_title, other.written_title
+    titles = one.citation.written_title, other.citation.written_title
     if any(map(is_untitled, titles)):
         return None if all(map(is_untitled, titles)) else SAME_ISBN
     if one.title.work and other.title.work:
-        if _are_volumes(one, other):
+        if one.citation.is_another_volume_than(other.citation):
             return None
-        if not _differ(one.title.remarks, other.title.remarks) and (are_one_title(*titles) or _has_a_slip(*titles)):
+        is_alike = same_title(*titles, Strictness.POSSIBLE) or _has_a_typo(*titles)
+        if is_alike and not differ(one.title.remarks, other.title.remarks):
             return SAME_ISBN
     return Verdict(False, "Same ISBN, but another title") if holders == 2 else None
 
 
 def by_title(one: Suspect, other: Suspect, *, subtitles: int) -> Verdict | None:
     """Judges two books with one main title, which their author has used with that many subtitles."""
-    if _are_volumes(one, other) or _differ(one.title.subtitle, other.title.subtitle):
+    # With several subtitles, the main title is that of a series.
+    if not one.citation.may_be(other.citation, but_for_a_subtitle=subtitles <= 1):
         return None
-    has_same_title = one.title.subtitle == other.title.subtitle
-    if not has_same_title and subtitles > 1:  # Then the main title is that of a series.
-        return None
-    if not (one.people and other.people):
-        return Verdict(False, "Same title, but no author to go by") if has_same_title else None
-    # Not just any author: two books can share a translator.
-    if not (any(map(one.people[0].may_be, other.people)) or any(map(other.people[0].may_be, one.people))):
-        return None
+    if not (one.citation.people and other.citation.people):
+        return Verdict(False, "Same title, but no author to go by")
     if difference := _difference_in_edition(one, other):
         return Verdict(False, f"Same title and author, but another {difference}")
+    has_same_title = one.title.subtitle == other.title.subtitle
     return Verdict(True, "Same title and author" if has_same_title else "Same author and title, but for a subtitle")
 
 
-def _are_volumes(one: Suspect, other: Suspect) -> bool:
-    if one.title.numbers != other.title.numbers or _differ(one.title.place, other.title.place):
-        return True
-    has_one_series = not _differ(one.series.casefold(), other.series.casefold())
-    return has_one_series and _differ(one.series_number, other.series_number)
-
-
-def _has_a_slip(one: str, other: str) -> bool:
-    """Whether the titles are nearly the same. A short word is no slip: it may name a volume, as in "A to K"."""
+def _has_a_typo(one: str, other: str) -> bool:
+    """Whether the titles are nearly the same. A short word is no typo: it may name a volume, as in "A to K"."""
     if any(len(word) <= 3 for word in set(text.words(one)) ^ set(text.words(other))):
         return False
     return SequenceMatcher(None, text.plain(one[:200]), text.plain(other[:200])).ratio() >= LEAST_LIKENESS
 
 
 def _difference_in_edition(one: Suspect, other: Suspect) -> str:
-    publishers = [set(text.words(book.publisher)) for book in (one, other)]
-    pages = sorted([one.pages or 0, other.pages or 0])
-    differences = {
-        "language": _differ(*(text.plain(book.language)[:2] for book in (one, other))),  # "en" is "English".
-        "ISBN": _differ(one.isbn, other.isbn),
+    """Names the first thing that the two differ in, if there is any."""
+    mine, theirs = one.edition, other.edition
+    publishers = [set(text.words(book["publisher"])) for book in (mine, theirs)]
+    pages = sorted([mine["pages"] or 0, theirs["pages"] or 0])
+    leniently = {
+        "language": differ(*(text.plain(book["language"])[:2] for book in (mine, theirs))),  # "en" is "English".
         "publisher": not (publishers[0] <= publishers[1] or publishers[1] <= publishers[0]),
-        "year": _differ(one.year, other.year),
-        "number of pages": 0 < pages[0] < pages[1] * (1 - MOST_PAGES_APART),
-        "edition": one.title.edition != other.title.edition or _differ(one.title.remarks, other.title.remarks),
+        "pages": 0 < pages[0] < pages[1] * (1 - MOST_PAGES_APART),
     }
-    return next((name for name, differs in differences.items() if differs), "")
-
-
-def _differ(one: object, other: object) -> bool:
-    """Whether both are known, and are not the same."""
-    return one != other and all(each or each == 0 for each in (one, other))
+    # A translation differs in much else, but its language says most.
+    for field in sorted(_OF_AN_EDITION, key=lambda field: field.name != "language"):
+        if leniently.get(field.name, differ(mine[field.name], theirs[field.name])):
+            return {"isbn": "ISBN", "pages": "number of pages"}.get(field.name, field.label.lower())
+    return (
+        "edition" if one.title.edition != other.title.edition or differ(one.title.remarks, other.title.remarks) else ""
+    )
 
 
 Verdicts = dict[tuple[int, int], Verdict]  # by the older book and the newer
@@ -190,7 +184,8 @@ def _with_one_isbn(books: list[Suspect]) -> Iterator[tuple[Suspect, Suspect, Ver
 def _with_one_title(books: list[Suspect]) -> Iterator[tuple[Suspect, Suspect, Verdict | None]]:
     by_name = defaultdict(list)
     for book in books:
-        words = {word for person in book.people for word in person.words if len(word) > 1 or word == person.surname}
+        people = book.citation.people
+        words = {word for each in people for word in each.words if len(word) > 1 or each.surname.endswith(word)}
         for word in sorted(words):
             by_name[word].append(book)
     # A book with no author could be anyone's, so it is paired only where the title is rare.

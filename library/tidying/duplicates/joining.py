@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from library import fields
+from library import fields, text
 from library.fields.field import Kind
-from library.text.names import Person
+from library.text.matching import Person, Strictness, same_person
+from library.text.tags import FURTHEST_FIRST
 from library.text.untitled import is_untitled
 
-# Of one reader's statuses, the first here wins.
-FURTHEST_FIRST = ("read", "did-not-finish", "currently-reading", "paused", "to-read", "")
 WITH_ROOM_FOR_BOTH = [field.name for field in fields.FIELDS if field.kind in (Kind.TEXT, Kind.LIST, Kind.MAPPING)]
 
 Values = dict[str, Any]
@@ -23,7 +22,7 @@ def joined_fields(kept: Values, other: Values) -> Values:
     values["cover"] = kept["cover"] or other["cover"]
     values["added"] = min(filter(None, [kept["added"], other["added"]]), default=None)
     # A number means nothing in another series than its own.
-    if other["series"] and other["series"].casefold() != values["series"].casefold():
+    if other["series"] and text.caseless(other["series"]) != text.caseless(values["series"]):
         values["series_number"] = kept["series_number"]
     elif other["series"] and not kept["series"] and other["series_number"] is not None:
         values["series_number"] = other["series_number"]
@@ -33,13 +32,13 @@ def joined_fields(kept: Values, other: Values) -> Values:
 def joined_reading(kept: Values, other: Values) -> Values:
     """Joins one reader's values for the two books. The furthest status wins."""
     values = {name: _joined(name, kept[name], other[name]) for name in fields.PERSONAL}
-    return values | {"status": min(kept["status"], other["status"], key=FURTHEST_FIRST.index)}
+    return values | {"status": min(kept["status"], other["status"], key=(*FURTHEST_FIRST, "").index)}
 
 
 def authors_left_out(authors: list[str], joined: list[str]) -> list[str]:
     """The names that are not among the joined ones, even in another spelling."""
-    people = list(filter(None, map(Person.of, joined)))
-    return [name for name in authors if (person := Person.of(name)) and not any(map(person.may_be, people))]
+    people = filter(Person.of, authors)
+    return [name for name in people if not any(same_person(name, other, Strictness.POSSIBLE) for other in joined)]
 
 
 def _further_authors(kept: list[str], other: list[str]) -> list[str]:
