@@ -26,12 +26,13 @@ def line(what: str, *, longest: int) -> Callable[[str], str]:
 
 def lines(what: str, each: str, *, longest: int) -> Callable[[Iterable[str]], list[str]]:
     """Makes the rule for a list of lines, which drops blanks and repeats."""
+    clean = text.cached(line(each, longest=longest))  # Authors and subjects recur throughout an import.
 
     def rule(typed: Iterable[str]) -> list[str]:
         items = list(islice(filter(str.strip, typed), MOST_ITEMS + 1))
         if len(items) > MOST_ITEMS:
             raise InvalidInput(f"A book can have at most {MOST_ITEMS:,} {what}.")
-        return list(dict.fromkeys(filter(None, (_line(longest, item, each) for item in items))))
+        return list(dict.fromkeys(filter(None, map(clean, items))))
 
     return rule
 

@@ -307,6 +307,7 @@ def name_key(title: str, authors: Iterable[str]) -> int:
     return int.from_bytes(blake2b(joined.encode(), digest_size=8).digest(), signed=True)
 
 
+@text.cached
 def _ends_of_name(name: str) -> str:
     """Letters that no middle initial or space changes: "uuin" for Ursula K. Le Guin and Ursula LeGuin."""
     letters = "".join(person.short_name) if (person := Person.of(name)) else ""

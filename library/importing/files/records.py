@@ -155,7 +155,7 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     if raw.columns or raw.fields.get("extra"):
         _keep_columns(record, raw)
     given = filter(str.strip, raw.tags)
-    cleaned = [keep(tags.clean, tag) for tag in islice(given, MOST_ITEMS_READ)]
+    cleaned = [keep(_clean_tag, tag) for tag in islice(given, MOST_ITEMS_READ)]
     if any(given):
         record.problems.append(f"The row has more than {MOST_ITEMS_READ:,} tags. Those after that were left out.")
     unique: dict[str, str] = {}
@@ -208,6 +208,7 @@ def _source_id(typed: str) -> str:
 
 
 # Worked out once, since `checked` runs for every row of a file.
+_clean_tag = text.cached(tags.clean)
 _DATES = [each.name for each in FIELDS if each.kind is Kind.DATE]
 CHECKS: dict[str, Callable[[Any], Any]] = {
     each.name: _first_valid_isbn if each.kind is Kind.ISBN else each.from_text
