@@ -98,8 +98,8 @@ class OwnEdits:
         if Catalogue.objects.filter(owner_reader=self._reader).exists():
             theirs |= Q(change__username="")  # the command line
         entries = Entry.objects.filter(theirs, change__kind=Change.Kind.IMPORT)
-        standing = entries.exclude(change__in=sql.any_of(Undos().undone()))
-        return set(books_in(standing.values_list("books")).tolist())
+        in_effect = entries.exclude(change__in=sql.any_of(Undos().undone()))
+        return set(books_in(in_effect.values_list("books")).tolist())
 
     def catch_up(self, snapshot: Snapshot) -> None:
         """Takes in the changes since the last call. Between batches those are mostly imports, which edit nothing."""
