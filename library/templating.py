@@ -103,7 +103,8 @@ def environment(**options: Any) -> jinja2.Environment:
     """Makes the environment for Django's Jinja2 backend, whose options turn escaping on."""
     folders = [folder for folder in settings.TEMPLATES_DIR.iterdir() if folder.name != "admin"]
     loader = jinja2.PrefixLoader({folder.name: jinja2.FileSystemLoader(folder) for folder in folders})
-    made = jinja2.Environment(**options | {"loader": loader, "undefined": Missing})
+    options.update(loader=loader, undefined=Missing)
+    made = jinja2.Environment(**options)
     made.filters.update(FILTERS)
     made.globals.update(GLOBALS)
     return made

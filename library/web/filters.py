@@ -1,12 +1,13 @@
 """How any page writes numbers, dates, values and links to its other pages."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from django.core.paginator import Page
+from django.template import Context as DjangoContext
 from django.template import defaultfilters, defaulttags
-from django.utils.timezone import template_localtime
+from django.utils.timezone import localtime
 from jinja2 import pass_context
 from jinja2.runtime import Context
 
@@ -25,7 +26,7 @@ def number_text(number: float) -> str:
 
 def local_date(moment: date, layout: str) -> str:
     """Django's `date` filter. Outside Django's templates it would not move a time into the local zone."""
-    return defaultfilters.date(template_localtime(moment), layout)
+    return defaultfilters.date(localtime(moment) if isinstance(moment, datetime) else moment, layout)
 
 
 def field_text(value: object) -> str:
@@ -39,4 +40,4 @@ def nearby_pages(page: "Page[Any]") -> Iterable[int | str]:
 @pass_context
 def querystring(context: Context, **changes: object) -> str:
     """This page's query string with some parameters changed. None takes one out."""
-    return defaulttags.querystring(None, context["request"].GET, **changes)
+    return defaulttags.querystring(DjangoContext(), context["request"].GET, **changes)
