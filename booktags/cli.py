@@ -11,7 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import DatabaseError, OperationalError
 
-from booktags import garbage, private_redis
+from booktags import private_redis
 from library.errors import BooktagsError
 
 FOR_USERS = (
@@ -24,7 +24,6 @@ NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshel
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
-    garbage.collect_rarely()
     # Leaving by an exception lets the private Redis be stopped on the way out.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:  # As under nohup.

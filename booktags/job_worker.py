@@ -11,8 +11,6 @@ import threading
 import django
 from django.conf import settings
 
-from booktags import garbage
-
 # Each kind of job's function, which is imported only when it is needed. `Job.kind` stores the names: never change one.
 KINDS = {
     "read-upload": "library.importing.uploads.read_upload",
@@ -25,7 +23,6 @@ KINDS = {
 def main() -> None:
     threading.Thread(target=_die_with_serve, daemon=True).start()
     settings.INSTALLED_APPS.remove("ninja")  # Only the API needs it, and it takes 11 MB.
-    garbage.collect_rarely()
     django.setup()
     from library.jobs.worker import Worker
     from library.proposals.model.embedding_job import EmbeddingTrigger

@@ -6,8 +6,6 @@ from typing import Any
 
 import django
 
-from booktags import garbage
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "booktags.settings")
 django.setup()
 
@@ -16,7 +14,6 @@ from booktags.serving.handler import Handler  # noqa: E402
 
 pages = Handler()
 warming.load_code()
-garbage.collect_rarely()
 gc.freeze()  # The collector then neither walks the code in each worker, nor makes each copy it.
 
 
