@@ -15,6 +15,11 @@ BROWSERS = [
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 # Has the headless shell support the back/forward cache, as Chromium does. Playwright still turns it off by default.
 QUIET.append("--enable-bfcache")
+# A selector that finds the document until its scripts have run.
+UNSETTLED = """{
+  queryAll: () =>
+    performance.getEntriesByType("navigation")[0]?.domContentLoadedEventEnd === 0 ? [...document.children] : [],
+}"""
 expect.set_options(timeout=20_000)
 
 
@@ -22,6 +27,7 @@ expect.set_options(timeout=20_000)
 def chromium():
     program = next(filter(None, map(shutil.which, BROWSERS)))
     with sync_playwright() as playwright:
+        playwright.selectors.register("unsettled", UNSETTLED, content_script=True)
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
@@ -37,6 +43,8 @@ def open_page(chromium):
     def opened(installation, signed_in=True, routed=False, **options):
         contexts.append(chromium.new_context(base_url=installation.url, **options))
         page = contexts[-1].new_page()
+        # Else a test that follows a link can act on the new page, or leave it, before its scripts have run.
+        page.add_locator_handler(page.locator("unsettled=page"), lambda: None)
         if routed:
             page.route("**/no-such-address", lambda route: route.abort())
         else:
