@@ -1,3 +1,5 @@
+import gc
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -6,13 +8,14 @@ import pytest
 from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
 from django.core.management.commands import flush
+from django.core.management.sql import sql_flush
 from django.db import connections
 from django.test import Client
 from django.test.signals import template_rendered
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from booktags import private_redis
+from booktags import garbage, private_redis
 from library.index.connection import client
 from library.models import Account, Catalogue, Role
 from library.proposals.model.encoder import PINS, REPOSITORY, REVISION, can_run_here
@@ -23,6 +26,40 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+# Their installations convert or lock the database, which SQLite and PostgreSQL do differently.
+FOLDERS_ABOUT_SQL = {"fields", "jobs", "upgrading"}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sql: could end differently on PostgreSQL, so CI runs it there too")
+
+
+def pytest_xdist_auto_num_workers():
+    return os.cpu_count() + 1  # One is usually waiting for a server.
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in filter(is_about_sql, items):
+        item.add_marker("sql")
+    # The slow ones go first, so that no process is left alone with them at the end.
+    items.sort(key=lambda item: {"install", "open_page"}.isdisjoint(item.fixturenames))
+
+
+def is_about_sql(test):
+    """Whether it needs PostgreSQL or uses a database in this process. One seed of a random test will do."""
+    if any("TEST_DATABASE" in mark.kwargs["reason"] for mark in test.iter_markers("skipif")):
+        return True
+    if hasattr(test, "callspec") and test.callspec.params.get("seed"):
+        return False
+    return "transactional_db" in test.fixturenames or test.path.parent.name in FOLDERS_ABOUT_SQL
+
+
+def pytest_collection_finish():
+    """Keeps the garbage collector from walking through every module and test again and again."""
+    garbage.collect_rarely()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,8 +72,15 @@ def quick_flush():
         if not word_index.is_current():
             word_index.bring_in_line()
 
+    def delete_rows(style, database, reset_sequences, allow_cascade):
+        """PostgreSQL's TRUNCATE makes new files for every table and index."""
+        if reset_sequences:
+            return sql_flush(style, database, reset_sequences, allow_cascade)
+        return [f"DELETE FROM {table}" for table in database.introspection.django_table_names(only_existing=True)]
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(flush, "emit_post_migrate_signal", refill)
+        patch.setattr(flush, "sql_flush", delete_rows)
         yield
 
 

@@ -8,6 +8,7 @@ from tests.faults.traffic import Violation
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The faults use /proc and prlimit")
 
 
+@pytest.mark.sql
 def test_no_fault_loses_an_acknowledged_write(installation):
     assert fault_run(installation, writes=400, faults=None, seed=1)["acknowledged writes"] >= 400
 

@@ -92,11 +92,12 @@ def test_verify_index_exits_with_1_until_the_index_is_rebuilt(installation):
     assert "agrees" in installation.run("verify_index")
 
 
+@pytest.mark.sql
 def test_processes_writing_at_once_from_an_empty_folder_lose_nothing(installation):
     script = """
 from library.models import Book
-from library.transfer.importing.importer import import_books
-from library.formats.records import BookFile, Raw, checked
+from library.importing.importer import import_books
+from library.importing.files.records import BookFile, Raw, checked
 from library.operations.books import edit_book
 import_books(None, BookFile("test", 1, lambda: iter([checked(1, Raw("Shared"))])), "test")
 for step in range(30):
@@ -159,7 +160,7 @@ def test_today_is_that_of_the_machines_zone_or_the_setting(install, settings, zo
     script = """
 from django.utils import timezone
 from library.operations.books import add_book
-from library.analysis import insights; from library.journal import history
+from library.insights import library as insights; from library.journal import history
 added = add_book(None, {"title": "Dune"}).result.added
 print(added, timezone.localdate(), *(day for day, edits in insights.edits_by_day() if edits))
 assert history.changes(day=added).count() == 1
@@ -206,7 +207,7 @@ def test_the_wheel_serves_outside_the_checkout(install, tmp_path):
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     installation = install(PYTHONPATH=str(tmp_path / "site"), BOOKTAGS_PUBLIC="true")
     installation.program = [sys.executable, "-P", "-c", "from booktags.cli import main; main()"]
-    where = "from library.transfer import demo; demo.load_demo(None); print(demo.__file__)"
+    where = "from library.importing import demo; demo.load_demo(None); print(demo.__file__)"
     assert str(tmp_path / "site") in installation.run("shell", "-c", where)
     url = installation.serve()
     assert "Dune" in urlopen(f"{url}/?q=tag:space").read().decode()
@@ -222,6 +223,7 @@ def test_a_dry_run_saves_nothing_and_a_bad_file_is_one_sentence(installation, tm
     assert installation.books() == []
 
 
+@pytest.mark.sql
 def test_an_import_killed_halfway_leaves_whole_books_and_can_be_finished(installation, tmp_path):
     books = [{"title": f"Book {number}", "tags": ["all", f"tag {number}"]} for number in range(8000)]
     (path := tmp_path / "books.jsonl").write_text(json_lines(*books))

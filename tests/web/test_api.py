@@ -158,6 +158,7 @@ def test_the_manuals_examples_run_as_written(served, installation):
     assert (merged["books"], tagged["books"], undone["books"], installation.books("tag:regency")) == (1, 3, 3, [])
 
 
+@pytest.mark.sql
 def test_schemathesis_finds_no_server_error_or_schema_mismatch(served, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     result = subprocess.run(
