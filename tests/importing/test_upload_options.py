@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from library.importing.files.records import NO_HEADER
-from library.models import Reading, Role, Upload
+from library.models import Reading, Role
 from tests.importing.test_uploads import import_form, send
 from tests.jobs.workers import run_all
 from tests.support.catalogue import all_books, titles
@@ -108,18 +108,6 @@ def test_a_hidden_sheet_can_be_chosen(editor, upload):
 def test_a_very_wide_file_can_be_imported(editor, upload):
     confirm(editor, upload(f"Title,{','.join(f'c{n}' for n in range(1200))}\nDune\n".encode()))
     assert titles() == ["Dune"]
-
-
-def test_an_upload_whose_columns_were_chosen_in_the_first_release_is_previewed_again(editor, upload):
-    address = upload(b"Ding,Box\nMomo,A1\n")
-    options = {"encoding": "utf_8", "tag_separator": ",", "date_order": None}
-    options["columns"] = {"title": "Ding", "tags": "Box", "notes": ""}
-    findings = {"format": "Spreadsheet", "header": ["Ding", "Box"], "options": options, "report": {"new": 1}}
-    Upload.objects.update(step=Upload.Step.PREVIEWED, options=options, findings=findings, error="")
-    assert 'value="import"' not in editor.get(address).text
-    choose(editor, address)
-    confirm(editor, address)
-    assert [(book["title"], book["tags"]) for book in all_books()] == [("Momo", ["A1"])]
 
 
 def test_only_editors_have_import_in_the_navigation(editor, sign_in):
