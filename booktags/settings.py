@@ -1,5 +1,6 @@
 """Every setting that people can change comes from the environment; see docs/configuration.md."""
 
+import gc
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +12,8 @@ from booktags import data_folder, environment
 
 # NumPy's matrices here are small, and its threads would only spin on the cores that other requests need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# At its default of 700, the garbage collector takes a tenth of an import's time.
+gc.set_threshold(10_000)
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = data_folder.prepare(
