@@ -15,7 +15,7 @@ from django.test.signals import template_rendered
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from booktags import garbage, private_redis
+from booktags import private_redis
 from library.index.connection import client
 from library.models import Account, Catalogue, Role
 from library.proposals.model.encoder import PINS, REPOSITORY, REVISION, can_run_here
@@ -58,7 +58,6 @@ def is_about_sql(test):
 
 def pytest_collection_finish():
     """Keeps the garbage collector from walking through every module and test again and again."""
-    garbage.collect_rarely()
     gc.freeze()
 
 
