@@ -130,7 +130,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "browse"
-CSRF_FAILURE_VIEW = "library.web.problems.stale_form"
+CSRF_FAILURE_VIEW = "library.web.error_pages.stale_form"
 # The edit form sends notes of up to 1 MB twice, percent-encoded.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
 
@@ -142,7 +142,7 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
-AXES_LOCKOUT_CALLABLE = "library.web.problems.locked_out"
+AXES_LOCKOUT_CALLABLE = "library.web.error_pages.locked_out"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

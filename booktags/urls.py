@@ -9,7 +9,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = "library.web.problems.bad_request"
-handler403 = "library.web.problems.forbidden"
-handler500 = "library.web.problems.server_error"
-handler404 = "library.web.problems.not_found"
+handler400 = "library.web.error_pages.bad_request"
+handler403 = "library.web.error_pages.forbidden"
+handler500 = "library.web.error_pages.server_error"
+handler404 = "library.web.error_pages.not_found"

@@ -21,7 +21,7 @@ from library.query.parser import QueryError
 from library.text import json_text
 from library.tidying import api as tidying
 from library.tidying.rules import api as rules
-from library.web.problems import SECONDS_BETWEEN_TRIES, fit_to_show, status_of
+from library.web.error_pages import SECONDS_BETWEEN_TRIES, fit_to_show, status_of
 
 
 class _Parser(Parser):

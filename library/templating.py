@@ -23,7 +23,7 @@ from library.fields.spellings import year_text
 from library.insights.views import compact
 from library.lookup.open_library.works import cover_number
 from library.lookup.views import may_look_up, unfinished_look_ups
-from library.web import addresses, filters, frame
+from library.web import addresses, filters, frame, paging
 from library.web.access import is_scripted
 
 
@@ -60,8 +60,8 @@ FILTERS: dict[str, Any] = {
     # Addresses
     "author_url": addresses.author,
     "book_url": addresses.book,
-    "nearby_pages": filters.nearby_pages,
-    "page_url": addresses.page_address,
+    "nearby_pages": paging.nearby_pages,
+    "page_url": paging.page_address,
     "proposals_url": addresses.proposals,
     "search_url": addresses.browse,
     "series_url": addresses.series,

@@ -22,11 +22,11 @@ from library.accounts.operations import check_setup_token, create_owner, name_in
 from library.errors import InvalidInput, NotFound
 from library.journal import head
 from library.models import Account, Catalogue, Role
-from library.web import problems
+from library.web import error_pages
 from library.web.access import account_of, requires
-from library.web.confirming import next_url, sending_of
-from library.web.problems import fields_of, unsent_form
+from library.web.error_pages import fields_of, unsent_form
 from library.web.redirects import redirect
+from library.web.submissions import idempotency_key_of, next_url
 from library.web.tokens import create_token, revoke_token
 
 ICONS = [("icon-192", 192, "any"), ("icon-512", 512, "any"), ("maskable-512", 512, "maskable")]
@@ -86,7 +86,7 @@ class SignIn(LoginView):
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
         login(self.request, form.get_user())
         address = self.get_success_url()
-        return problems.offer_again(self.request, address) if "unsent" in self.request.POST else redirect(address)
+        return error_pages.offer_again(self.request, address) if "unsent" in self.request.POST else redirect(address)
 
     def get_redirect_url(self) -> str:
         return next_url(self.request, "")
@@ -122,7 +122,7 @@ def show_account(request: HttpRequest) -> HttpResponse:
         messages.success(request, "The invitation's link no longer works.")
         return redirect("account")
     name = tokens.cleaned_data["token_name"]
-    new_token = create_token(account, name, sending_of(request)) if name else None
+    new_token = create_token(account, name, idempotency_key_of(request)) if name else None
     context: dict[str, object] = {"form": form, "new_token": new_token, "tokens": account.tokens.order_by("id")}
     if account.is_administrator:
         new_link = _invite(request, account, inviting) if inviting.cleaned_data["role"] else None
@@ -132,7 +132,9 @@ def show_account(request: HttpRequest) -> HttpResponse:
 
 def _invite(request: HttpRequest, inviter: Account, form: InvitationForm) -> str | None:
     """Makes the invitation that the form asks for, and gives its link."""
-    token = invitations.invite(inviter, form.cleaned_data["role"], form.cleaned_data["invitee"], sending_of(request))
+    token = invitations.invite(
+        inviter, form.cleaned_data["role"], form.cleaned_data["invitee"], idempotency_key_of(request)
+    )
     if not token:
         messages.info(request, "That invitation has been used, revoked or has expired.")
         return None

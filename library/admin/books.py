@@ -24,8 +24,8 @@ from library.models import Book
 from library.operations.books import delete_books
 from library.web import addresses
 from library.web.access import account_of
-from library.web.confirming import acts_once, confirm
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, confirm
 
 _once = acts_once(lambda request, change: reverse("admin:library_book_changelist"))
 

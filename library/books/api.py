@@ -26,10 +26,10 @@ from library.search.ordering import default_sort
 from library.search.records import Exported
 from library.text import tags
 from library.web.api import (
-    _TYPES,
-    EDITING,
+    CAN_EDIT,
+    CAN_READ,
+    FIELD_TYPES,
     MOST_IDS,
-    READING,
     SIGNED_IN,
     Body,
     Book,
@@ -39,15 +39,15 @@ from library.web.api import (
     Paging,
     Sort,
     TagNames,
-    _by,
     answers,
     caller,
     changed,
+    checked_by,
     counted,
     shown_books,
 )
 
-router = Router(tags=["books"], auth=READING)
+router = Router(tags=["books"], auth=CAN_READ)
 _FILE = {"schema": {"type": "string", "format": "binary"}}
 _GIVES_A_JPEG = {"responses": {200: {"content": {"image/jpeg": _FILE}}}}
 _TAKES_A_PICTURE = {"requestBody": {"required": True, "content": {f"image/{name.lower()}": _FILE for name in FORMATS}}}
@@ -56,9 +56,9 @@ _TAKES_A_PICTURE = {"requestBody": {"required": True, "content": {f"image/{name.
 def _taken(field: BookField, *, is_new: bool) -> tuple[Any, Any]:
     """Gives the type and the default with which a request takes one of a book's fields. Null empties it."""
     limits = [Field(max_length=rules.MOST_ITEMS, fail_fast=True)] if field.kind is Kind.LIST else []
-    rule = _by(lambda value: field.empty() if value is None else field.rule(value))
+    rule = checked_by(lambda value: field.empty() if value is None else field.rule(value))
     default = ... if is_new and field.is_required else None if field.kind is Kind.ISBN else field.empty()
-    return Annotated[_TYPES[field.kind], *limits, rule], default
+    return Annotated[FIELD_TYPES[field.kind], *limits, rule], default
 
 
 class BookBody(Body):
@@ -117,12 +117,12 @@ def search_books(request: HttpRequest, page: Query[Paging], q: str = "", sort: S
     return read(look)
 
 
-@router.post("/books", response=answers(Book, 201), auth=EDITING)
+@router.post("/books", response=answers(Book, 201), auth=CAN_EDIT)
 def create_book(request: HttpRequest, book: NewBook) -> Any:
     return Status(201, _saved(request, books.add_book(caller(request), book.given(), book.tags).result.id))
 
 
-@router.post("/books/retag", response=answers(Changed), auth=EDITING)
+@router.post("/books/retag", response=answers(Changed), auth=CAN_EDIT)
 def retag_books(request: HttpRequest, body: Retagging) -> Any:
     if (body.q is None) == (body.ids is None):
         raise InvalidInput("Give either q or ids.", field="q")
@@ -144,7 +144,7 @@ def update_book(request: HttpRequest, id: Path[Id], edit: BookEdit) -> Any:
     return _saved(request, id)
 
 
-@router.delete("/books/{int:id}", response=answers(Changed), auth=EDITING)
+@router.delete("/books/{int:id}", response=answers(Changed), auth=CAN_EDIT)
 def delete_book(request: HttpRequest, id: Path[Id]) -> Any:
     return changed(books.delete_books(caller(request), [get_book(id).id]))
 
@@ -205,12 +205,12 @@ def read_cover(request: HttpRequest, id: Path[Id]) -> Any:
     return get_conditional_response(request, headers["ETag"], response=response)
 
 
-@router.put("/books/{int:id}/cover", response=answers(Changed), auth=EDITING, openapi_extra=_TAKES_A_PICTURE)
+@router.put("/books/{int:id}/cover", response=answers(Changed), auth=CAN_EDIT, openapi_extra=_TAKES_A_PICTURE)
 def replace_cover(request: HttpRequest, id: Path[Id]) -> Any:
     """Sets the cover. The body is the picture itself."""
     return changed(set_cover(caller(request), get_book(id).id, as_cover(request)))
 
 
-@router.delete("/books/{int:id}/cover", response=answers(Changed), auth=EDITING)
+@router.delete("/books/{int:id}/cover", response=answers(Changed), auth=CAN_EDIT)
 def delete_cover(request: HttpRequest, id: Path[Id]) -> Any:
     return changed(set_cover(caller(request), id, None))

@@ -20,10 +20,10 @@ from library.operations.books import Selection, delete_books, edit_book, retag_b
 from library.search.facets import top_tags
 from library.web import addresses
 from library.web.access import account_of, requires
-from library.web.confirming import acts_once, confirm, next_url
 from library.web.forms import ActionForm, PreviewedForm, TagsField, Texts
 from library.web.redirects import redirect
 from library.web.selection import first_few, selection_of
+from library.web.submissions import acts_once, confirm, next_url
 
 MOST_NAMED = 3
 

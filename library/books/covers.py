@@ -17,9 +17,9 @@ from library.models import Account, Role
 from library.models.books import get_book
 from library.operations.books import set_cover
 from library.web.access import account_of, requires
-from library.web.confirming import acts_once, confirm
 from library.web.forms import ActionForm
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, confirm
 
 A_YEAR = 365 * 24 * 3600
 # Stands in for a cover that has not come, and lets the typographic one show through. covers.js knows it by its width.

@@ -18,9 +18,9 @@ from library.models.books import get_book
 from library.operations.readings import edit_reading, set_status
 from library.text import tags
 from library.web.access import account_of, is_scripted, requires
-from library.web.confirming import acts_once, back_or_browse, confirm
 from library.web.forms import ActionForm
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, back_or_browse, confirm
 
 STATUS_LABELS = {
     "to-read": "To read",

@@ -31,9 +31,9 @@ from library.text.tags import split_status
 from library.web import addresses
 from library.web.access import account_of, allows, is_scripted, requires
 from library.web.addresses import whole_number
-from library.web.confirming import acts_once, confirm
 from library.web.page_cache import cached_page
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, confirm
 
 # What a reading can hold, in the singular and plural.
 _HOLDINGS = {

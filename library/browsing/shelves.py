@@ -18,9 +18,9 @@ from library.search.matching import understand
 from library.text import tags
 from library.web import addresses
 from library.web.access import account_of, requires
-from library.web.confirming import acts_once, back_or_browse, confirm
 from library.web.forms import ActionForm, Text
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, back_or_browse, confirm
 
 LONGEST_NAME = 60
 

@@ -34,10 +34,11 @@ from library.search.shelves import shelves_of
 from library.text.tags import LONGEST_TAG, STATUSES, identity, split_status
 from library.web import addresses
 from library.web.access import account_of, requires
-from library.web.addresses import page_number, page_of, whole_number
-from library.web.confirming import back_or_browse
+from library.web.addresses import whole_number
 from library.web.page_cache import COOKIE, cached_page, layout_of
+from library.web.paging import page_number, page_of
 from library.web.redirects import redirect
+from library.web.submissions import back_or_browse
 
 
 @requires(Role.READER)

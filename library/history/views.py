@@ -20,10 +20,11 @@ from library.journal.writing import Outcome
 from library.models import Account, Book, Change, Role
 from library.operations.undo import ReachesFurther, may_undo, undo
 from library.web.access import account_of, requires
-from library.web.addresses import page_of, whole_number
-from library.web.confirming import acts_once, confirm, next_url
+from library.web.addresses import whole_number
 from library.web.forms import ActionForm
+from library.web.paging import page_of
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, confirm, next_url
 
 PAGE_SIZE = 40
 

@@ -16,8 +16,8 @@ from library.journal.writing import Outcome
 from library.models import Account, Role, SourceId
 from library.operations.books import delete_books
 from library.web.access import account_of, requires
-from library.web.confirming import acts_once, confirm
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, confirm
 
 FILE = Path(__file__).with_name("demo.jsonl")
 MOST_BOOKS = 120

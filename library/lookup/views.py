@@ -21,9 +21,9 @@ from library.query.tree import ChangedBy
 from library.search.results import book_rows
 from library.web import addresses
 from library.web.access import account_of, requires
-from library.web.confirming import next_url
 from library.web.redirects import redirect
 from library.web.selection import BOOKS_SHOWN, selection_of
+from library.web.submissions import next_url
 
 MOST_RECENT = 10
 

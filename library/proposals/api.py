@@ -8,10 +8,10 @@ from library.journal.reading import read
 from library.proposals.operations import MOST_REJECTED_AT_ONCE, answer_proposals
 from library.proposals.reviewing import screen_for
 from library.web.api import (
-    EDITING,
+    CAN_EDIT,
+    CAN_READ,
     LARGEST_PAGE,
     MOST_IDS,
-    READING,
     Body,
     Book,
     Changed,
@@ -23,7 +23,7 @@ from library.web.api import (
     shown_books,
 )
 
-router = Router(tags=["proposals"], auth=READING)
+router = Router(tags=["proposals"], auth=CAN_READ)
 
 
 class Wanted(Schema):
@@ -59,7 +59,7 @@ def list_proposals(request: HttpRequest, wanted: Query[Wanted]) -> Any:
     return {"items": items}
 
 
-@router.post("/proposals", response=answers(Changed), auth=EDITING)
+@router.post("/proposals", response=answers(Changed), auth=CAN_EDIT)
 def answer(request: HttpRequest, body: Answers) -> Any:
     """Tags the accepted books and remembers the rejected ones, as one change."""
     return changed(answer_proposals(caller(request), body.tag, body.accept, body.reject))

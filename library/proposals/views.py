@@ -22,9 +22,9 @@ from library.proposals.topics import topic_for
 from library.text.tags import split_status
 from library.web import addresses
 from library.web.access import account_of, requires
-from library.web.addresses import page_number, page_of
-from library.web.confirming import acts_once, confirm
+from library.web.paging import page_number, page_of
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, confirm
 
 
 class Row(NamedTuple):

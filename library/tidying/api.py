@@ -9,8 +9,8 @@ from library.journal.reading import read
 from library.operations import tags
 from library.search.tag_lists import aliases_containing
 from library.web.api import (
-    EDITING,
-    READING,
+    CAN_EDIT,
+    CAN_READ,
     Body,
     Changed,
     CountedTag,
@@ -23,7 +23,7 @@ from library.web.api import (
     counted,
 )
 
-router = Router(tags=["tags"], auth=READING)
+router = Router(tags=["tags"], auth=CAN_READ)
 
 
 class Renaming(Body):
@@ -63,12 +63,12 @@ def list_tags(request: HttpRequest, page: Query[Paging], q: str = "", sort: Lite
     return read(look)
 
 
-@router.post("/tags/rename", response=answers(Changed), auth=EDITING)
+@router.post("/tags/rename", response=answers(Changed), auth=CAN_EDIT)
 def rename_tag(request: HttpRequest, body: Renaming) -> Any:
     """Renames a tag. Answers 409 if the new name is another tag's."""
     return changed(tags.rename_tag(caller(request), body.tag, body.to))
 
 
-@router.post("/tags/merge", response=answers(Changed), auth=EDITING)
+@router.post("/tags/merge", response=answers(Changed), auth=CAN_EDIT)
 def merge_tags(request: HttpRequest, body: Merging) -> Any:
     return changed(tags.merge_tags(caller(request), body.tags, body.into))

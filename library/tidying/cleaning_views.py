@@ -22,9 +22,9 @@ from library.text import tags
 from library.tidying.cleaning import Said, TagSelection, clean, preview
 from library.tidying.splitting import split
 from library.web.access import account_of, requires
-from library.web.confirming import acts_once, confirm, next_url
 from library.web.forms import ActionForm, CheckedField
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, confirm, next_url
 
 TAGS_SHOWN = 100
 

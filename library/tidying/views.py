@@ -24,11 +24,11 @@ from library.tidying.alike_tags import likely_duplicates
 from library.tidying.tag_details import TagDetails, tag_details, tag_tree
 from library.web import addresses
 from library.web.access import account_of, requires
-from library.web.addresses import page_number, page_of
-from library.web.confirming import acts_once, confirm, next_url
 from library.web.forms import ActionForm, Text
 from library.web.page_cache import cached_page
+from library.web.paging import page_number, page_of
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, confirm, next_url
 
 PAGE_SIZE = 120
 ALIASES_BESIDE_TAGS = 9

@@ -25,7 +25,7 @@ from library.web.tokens import account_with
 
 LARGEST_PAGE = 500
 MOST_IDS = 100_000
-_TYPES: dict[Kind, Any] = {
+FIELD_TYPES: dict[Kind, Any] = {
     Kind.INTEGER: int | None,
     Kind.DECIMAL: float | None,
     Kind.ISBN: str | None,
@@ -37,7 +37,7 @@ _TYPES: dict[Kind, Any] = {
 }
 Id = Annotated[int, Field(ge=1, lt=2**53)]
 Sort = Literal[*SORTS]  # type: ignore[valid-type]
-_shown: dict[str, Any] = {field.name: (_TYPES[field.kind], ...) for field in FIELDS}
+_shown: dict[str, Any] = {field.name: (FIELD_TYPES[field.kind], ...) for field in FIELDS}
 
 
 class Token(HttpBearer):
@@ -61,9 +61,9 @@ class Token(HttpBearer):
         return account
 
 
-READING = Token(Role.READER, open_to_the_public=True)
+CAN_READ = Token(Role.READER, open_to_the_public=True)
 SIGNED_IN = Token(Role.READER)
-EDITING = Token(Role.EDITOR)
+CAN_EDIT = Token(Role.EDITOR)
 
 
 def caller(request: HttpRequest) -> Account:
@@ -71,7 +71,7 @@ def caller(request: HttpRequest) -> Account:
     return account
 
 
-def _by(rule: Callable[[Any], Any]) -> AfterValidator:
+def checked_by(rule: Callable[[Any], Any]) -> AfterValidator:
     def check(value: Any) -> Any:
         try:
             return rule(value)
@@ -81,7 +81,7 @@ def _by(rule: Callable[[Any], Any]) -> AfterValidator:
     return AfterValidator(check)
 
 
-TagName = Annotated[str, _by(tags.clean)]
+TagName = Annotated[str, checked_by(tags.clean)]
 TagNames = Annotated[list[TagName], Field(max_length=tags.MOST_TAGS_ON_A_BOOK, fail_fast=True)]
 
 

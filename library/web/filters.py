@@ -1,10 +1,7 @@
 """How any page writes numbers, dates, values and links to its other pages."""
 
-from collections.abc import Iterable
 from datetime import date, datetime
-from typing import Any
 
-from django.core.paginator import Page
 from django.template import Context as DjangoContext
 from django.template import defaultfilters, defaulttags
 from django.utils.timezone import localtime
@@ -31,10 +28,6 @@ def local_date(moment: date, layout: str) -> str:
 
 def field_text(value: object) -> str:
     return text.shortened("" if value is None else plain_text(value), 300) or "(empty)"
-
-
-def nearby_pages(page: "Page[Any]") -> Iterable[int | str]:
-    return page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
 
 
 @pass_context

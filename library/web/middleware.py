@@ -11,10 +11,10 @@ from library.errors import BooktagsError, Unavailable
 from library.index.usage import count_view
 from library.journal.catch_up import patience
 from library.journal.readers import PUBLIC, acting_as
-from library.web import problems
+from library.web import error_pages
 from library.web.access import account_of, is_scripted
-from library.web.addresses import PastTheEnd
-from library.web.problems import fit_to_show
+from library.web.error_pages import fit_to_show
+from library.web.paging import PastTheEnd
 from library.web.redirects import redirect
 
 SECONDS_OF_PATIENCE = 2.0
@@ -38,7 +38,7 @@ class AvailabilityMiddleware:
         token = patience.set(SECONDS_OF_PATIENCE)
         try:
             response = self.get_response(request)
-            return problems.wrong_method(request, response) if response.status_code == 405 else response
+            return error_pages.wrong_method(request, response) if response.status_code == 405 else response
         finally:
             patience.reset(token)
 
@@ -46,7 +46,7 @@ class AvailabilityMiddleware:
         if isinstance(error, PastTheEnd):
             return redirect(error.address)
         shown = fit_to_show(error)
-        return problems.explain(request, shown) if isinstance(shown, BooktagsError) else None
+        return error_pages.explain(request, shown) if isinstance(shown, BooktagsError) else None
 
 
 class ReaderMiddleware:

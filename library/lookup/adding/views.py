@@ -44,9 +44,9 @@ from library.text.tags import identity
 from library.web import addresses
 from library.web.access import account_of, is_scripted, requires
 from library.web.addresses import whole_number
-from library.web.confirming import confirm
 from library.web.forms import CheckedForm, TagsField, Text
 from library.web.redirects import redirect
+from library.web.submissions import confirm
 
 MOST_SHOWN = 10
 _SCAN = re.compile(rf"({'|'.join(Fate)})((?:\.[0-9]{{1,15}}){{1,20}})")  # the fate, the book and its changes

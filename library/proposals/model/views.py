@@ -13,8 +13,8 @@ from library.proposals.model.embedding_job import books_to_embed, embedded_until
 from library.proposals.model.encoder import UnusableModel, can_run_here, load_model
 from library.proposals.model.fetching import MEGABYTES, hub_name, last_fetch, start_fetching
 from library.web.access import account_of, allows, requires
-from library.web.confirming import next_url
 from library.web.redirects import redirect
+from library.web.submissions import next_url
 
 MOST_NAMED = 3
 

@@ -22,11 +22,12 @@ from library.tidying.duplicates.finding import duplicate_books
 from library.tidying.duplicates.merging import check_mergeable, keep_books_apart, merge_books
 from library.tidying.duplicates.side_by_side import same_in_all, side_by_side, whole_books
 from library.web.access import View, account_of, is_scripted, requires
-from library.web.addresses import page_of, whole_number
-from library.web.confirming import acts_once, confirm, next_url
+from library.web.addresses import whole_number
 from library.web.forms import ActionForm, Text, Texts
 from library.web.page_cache import cached_page
+from library.web.paging import page_of
 from library.web.redirects import redirect
+from library.web.submissions import acts_once, confirm, next_url
 
 PAIRS_PER_PAGE = 20
 GONE = "One of these books is no longer in the catalogue. It may have been merged or deleted."

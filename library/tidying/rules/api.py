@@ -9,9 +9,9 @@ from library.query.parser import parse
 from library.query.tree import needs_sign_in
 from library.search.matching import understand
 from library.tidying.rules import operations
-from library.web.api import EDITING, READING, Body, Changed, TagNames, answers, caller, changed
+from library.web.api import CAN_EDIT, CAN_READ, Body, Changed, TagNames, answers, caller, changed
 
-router = Router(tags=["rules"], auth=READING)
+router = Router(tags=["rules"], auth=CAN_READ)
 
 
 class NewRule(Body):
@@ -44,13 +44,13 @@ def list_rules(request: HttpRequest) -> Any:
     return {"count": len(items), "items": items}
 
 
-@router.post("/rules", response=answers(Changed), auth=EDITING)
+@router.post("/rules", response=answers(Changed), auth=CAN_EDIT)
 def make_rule(request: HttpRequest, body: NewRule) -> Any:
     """Gives the tags to the books that match `q`, now and whenever a book is added or changed."""
     return changed(operations.make_rule(caller(request), understand(body.q), body.add))
 
 
-@router.delete("/rules", response=answers(Changed), auth=EDITING)
+@router.delete("/rules", response=answers(Changed), auth=CAN_EDIT)
 def remove_rule(request: HttpRequest, rule: Query[RuleToRemove]) -> Any:
     """Removes the rule for `q`, or with `tag` just those tags from it. Books keep the tags that it gave."""
     return changed(operations.remove_rule(caller(request), understand(rule.q), rule.tag))

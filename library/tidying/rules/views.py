@@ -22,10 +22,10 @@ from library.search.matching import understand
 from library.tidying.rules import operations
 from library.tidying.rules.operations import Reach, check_search, check_tags, make_rule, reach_of_rule, remove_rule
 from library.web.access import account_of, requires
-from library.web.confirming import acts_once, confirm
 from library.web.forms import ActionForm, CheckedField, PreviewedForm, TagsField, Text, Texts, as_validation_error
 from library.web.redirects import redirect
 from library.web.selection import first_few
+from library.web.submissions import acts_once, confirm
 
 
 def _search(typed: str) -> Query:

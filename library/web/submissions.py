@@ -39,7 +39,7 @@ def back_or_browse(request: HttpRequest, *_: object) -> str:
     return next_url(request, reverse("browse"))
 
 
-def sending_of(request: HttpRequest) -> str:
+def idempotency_key_of(request: HttpRequest) -> str:
     """Text that is the same only when one form is sent again, or nothing if this is no form.
 
     Django masks the CSRF token anew for each page, so the same words typed into a fresh page are another sending.
@@ -56,7 +56,7 @@ def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View],
     def decorate(view: View) -> View:
         @wraps(view)
         def once(request: HttpRequest, *arguments: Any, **named: Any) -> HttpResponseBase:
-            if not (sending := sending_of(request)):
+            if not (sending := idempotency_key_of(request)):
                 return view(request, *arguments, **named)
             page = repr((request.user.pk, request.path, request.POST["csrfmiddlewaretoken"]))
 

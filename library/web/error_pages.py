@@ -19,9 +19,9 @@ from django.utils.cache import add_never_cache_headers
 from library.errors import BooktagsError, DatabaseUnavailable, InvalidInput, NotFound, Rebuilding, Unavailable
 from library.operations.tags import TagExists
 from library.web.access import account_of, is_scripted
-from library.web.confirming import next_url
 from library.web.frame import NO_VIEWER
 from library.web.redirects import redirect
+from library.web.submissions import next_url
 
 STATUSES = {TagExists: 409, InvalidInput: 400, PermissionDenied: 403, NotFound: 404, Unavailable: 503}
 SECONDS_BETWEEN_TRIES = 3
