@@ -1,4 +1,4 @@
-"""Joins the routes, and gives every error the same JSON shape."""
+"""The JSON API: joins each feature's routes, and gives every error the same shape."""
 
 import json
 from typing import Any
@@ -42,7 +42,7 @@ for module in (books, tidying, proposals, rules, history):
     api.add_router("", module.router)
 
 
-def _answer(request: HttpRequest, raised: Any) -> HttpResponse:
+def _error_response(request: HttpRequest, raised: Any) -> HttpResponse:
     error = fit_to_show(raised)
     body: dict[str, object]
     match error:
@@ -66,4 +66,4 @@ def _answer(request: HttpRequest, raised: Any) -> HttpResponse:
 
 
 for kind in (BooktagsError, PermissionDenied, ValidationError, HttpError, TooManyFieldsSent, OperationalError):
-    api.add_exception_handler(kind, _answer)
+    api.add_exception_handler(kind, _error_response)

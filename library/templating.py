@@ -14,13 +14,11 @@ from django.templatetags.static import static
 from django.urls import reverse
 
 from library import text
-from library.books import facts, jackets, readings
-from library.books.views import readings_lost
+from library.books import book_page, jackets, readings
 from library.browsing import rows, search_help
 from library.browsing.comparing import MOST_COMPARED
 from library.fields import isbns
 from library.fields.spellings import year_text
-from library.insights.views import compact
 from library.lookup.open_library.works import cover_number
 from library.lookup.views import may_look_up, unfinished_look_ups
 from library.web import addresses, filters, frame, paging
@@ -48,7 +46,7 @@ FILTERS: dict[str, Any] = {
     "urlencode": defaultfilters.urlencode,
     # Words and numbers
     "author_names": text.author_names,
-    "compact": compact,
+    "compact": filters.compact,
     "counted": text.counted,
     "date": filters.local_date,
     "days_text": readings.days_text,
@@ -69,10 +67,10 @@ FILTERS: dict[str, Any] = {
     "tag_page_url": addresses.tag_page,
     "tag_url": addresses.tag,
     # Books and their lists
-    "facts": facts.facts,
+    "facts": book_page.facts,
     "is_an_isbn": isbns.is_valid,
     "lettering": jackets.lettering,
-    "long_texts": facts.long_texts,
+    "long_texts": book_page.long_texts,
     "open_library_number": cover_number,
     "order_of": rows.order_of,
     "sort_after": rows.sort_after,
@@ -89,7 +87,7 @@ GLOBALS: dict[str, Any] = {
     "other_range_terms": search_help.other_range_terms,
     "other_text_terms": search_help.other_text_terms,
     "querystring": filters.querystring,
-    "readings_lost": readings_lost,
+    "readings_lost": readings.readings_lost,
     "shelf_url": addresses.shelf,
     "static": cache(static),
     "terms_other_than_tag": search_help.terms_other_than_tag,

@@ -1,7 +1,10 @@
+"""The address of every page. The API's routes are joined in `library.api`."""
+
 from django.contrib.auth import views as auth_views
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
+from library.accounts import installation
 from library.accounts import views as accounts
 from library.backups import views as backups
 from library.books import bulk, covers, readings
@@ -31,7 +34,7 @@ register_converter(IdConverter, "id")
 
 urlpatterns = [
     path("", browsing.browse, name="browse"),
-    path("offers/", completions.offer, name="offers"),
+    path("offers/", completions.complete, name="offers"),
     path("selection/", browsing.list_selected, name="selection"),
     path("compare/", browsing.compare, name="compare"),
     path("layout/", browsing.choose_layout, name="layout"),
@@ -84,7 +87,7 @@ urlpatterns = [
     path("accounts/login/", accounts.SignIn.as_view(), name="login"),
     path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
     path("accounts/", accounts.show_account, name="account"),
-    path("name/", accounts.name_installation_page, name="name-installation"),
-    path("manifest.webmanifest", accounts.manifest, name="manifest"),
+    path("name/", installation.name_installation_page, name="name-installation"),
+    path("manifest.webmanifest", installation.manifest, name="manifest"),
     path("healthz", health.healthz, name="healthz"),
 ]

@@ -1,3 +1,5 @@
+"""The forms for new accounts, API tokens, invitations and the installation's name."""
+
 from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm
 
@@ -32,6 +34,8 @@ class NewAccountForm(BaseUserCreationForm):  # type: ignore[type-arg]
 
 
 class OwnerForm(NewAccountForm):
+    """Makes the first account, and names the installation."""
+
     installation_name = NameForm.base_fields["installation_name"]
 
 

@@ -17,9 +17,12 @@ from library.web.tokens import LONGEST_NAME, digest_of
 LIFETIME = timedelta(days=7)
 
 
-def invite(inviter: Account, role: Role, note: str = "", sending: str = "") -> str | None:
-    """Makes an invitation, and gives its token. The same sending of a form gets that again, or None once it is dead."""
-    token = salted_hmac("invitation", sending or secrets.token_urlsafe(32), algorithm="sha256").hexdigest()[:40]
+def invite(inviter: Account, role: Role, note: str = "", idempotency_key: str = "") -> str | None:
+    """Makes an invitation, and gives its token.
+
+    The same idempotency key gives the same token again, or None if that has been used, revoked or has expired.
+    """
+    token = salted_hmac("invitation", idempotency_key or secrets.token_urlsafe(32), algorithm="sha256").hexdigest()[:40]
     note = text.shortened(text.one_line(note), LONGEST_NAME)
     values = {"inviter": inviter, "role": role, "note": note, "expires": timezone.now() + LIFETIME}
     with write_lock():

@@ -1,4 +1,4 @@
-"""Making, changing and deleting accounts, and the one-time link that creates the owner."""
+"""Making, changing and deleting accounts, naming the installation, and the one-time link that creates the owner."""
 
 import secrets
 from collections.abc import Iterable
@@ -58,7 +58,7 @@ def set_layout(account: Account, layout: str) -> None:
 
 
 def delete_accounts(accounts: Iterable[Account]) -> None:
-    """Deletes accounts, whose readings go out of sight. The oldest administrator left takes a deleted owner's place."""
+    """Deletes accounts, which hides their readings. The oldest administrator left takes a deleted owner's place."""
     with write_lock():
         for account in accounts:
             account.delete()

@@ -1,4 +1,4 @@
-"""The installation's name, and the manifest that lets a phone add it to its home screen."""
+"""The pages for first set-up, accepting an invitation, signing in and your own account."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,30 +10,27 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.views import LoginView
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.template.response import TemplateResponse
-from django.templatetags.static import static
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from library.accounts import invitations
-from library.accounts.forms import InvitationForm, NameForm, NewAccountForm, OwnerForm, TokenForm
-from library.accounts.operations import check_setup_token, create_owner, name_installation
+from library.accounts.forms import InvitationForm, NewAccountForm, OwnerForm, TokenForm
+from library.accounts.operations import check_setup_token, create_owner
 from library.errors import InvalidInput, NotFound
-from library.journal import head
-from library.models import Account, Catalogue, Role
+from library.models import Account, Role
 from library.web import error_pages
-from library.web.access import account_of, requires
+from library.web.access import account_of
 from library.web.error_pages import fields_of, unsent_form
 from library.web.redirects import redirect
 from library.web.submissions import idempotency_key_of, next_url
 from library.web.tokens import create_token, revoke_token
 
-ICONS = [("icon-192", 192, "any"), ("icon-512", 512, "any"), ("maskable-512", 512, "maskable")]
-
 
 @never_cache
 def setup(request: HttpRequest, token: str) -> HttpResponse:
+    """Creates the owner, from the one-time link that the server prints."""
     form = OwnerForm(request.POST or None)
 
     def create(token: str, account: Account) -> None:
@@ -44,6 +41,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 
 @never_cache
 def join(request: HttpRequest, token: str) -> HttpResponse:
+    """Creates an account from an invitation's link."""
     if request.method != "POST":
         invitations.get_invitation(token)  # Someone who is signed in should also learn that the link is dead.
     form = NewAccountForm(request.POST or None)
@@ -58,7 +56,10 @@ def _new_account(
     check: Callable[[str], object],
     create: Callable[[str, Account], None],
 ) -> HttpResponse:
-    """Answers a one-time link, whose `check` and `create` raise NotFound once it is used, and signs its account in."""
+    """Shows or takes the form behind a one-time link, and signs the new account in.
+
+    `check` and `create` raise NotFound once the link has been used.
+    """
     try:
         is_valid = form.is_valid()
         page = TemplateResponse(request, template, {"form": form, "link": check(token)})
@@ -79,14 +80,14 @@ def _new_account(
 
 
 class SignIn(LoginView):
-    """Carries along a form that was sent while signed out, and then offers it again."""
+    """The sign-in page. It keeps a form that was sent while signed out, so that it can be sent again afterwards."""
 
     template_name = "accounts/login.html"
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
         login(self.request, form.get_user())
         address = self.get_success_url()
-        return error_pages.offer_again(self.request, address) if "unsent" in self.request.POST else redirect(address)
+        return error_pages.ask_to_resend(self.request, address) if "unsent" in self.request.POST else redirect(address)
 
     def get_redirect_url(self) -> str:
         return next_url(self.request, "")
@@ -99,6 +100,7 @@ class SignIn(LoginView):
 @login_required
 @never_cache
 def show_account(request: HttpRequest) -> HttpResponse:
+    """Your account's page. It takes three forms: password, API tokens and, for administrators, invitations."""
     account = account_of(request)
     assert account
     form = PasswordChangeForm(account, request.POST if "old_password" in request.POST else None)
@@ -140,36 +142,3 @@ def _invite(request: HttpRequest, inviter: Account, form: InvitationForm) -> str
         return None
     path = reverse("invitation", args=[token])
     return request.build_absolute_uri(f"{settings.PUBLIC_URL}{path}")
-
-
-@requires(Role.ADMINISTRATOR)
-@never_cache
-def name_installation_page(request: HttpRequest) -> HttpResponse:
-    form = NameForm(request.POST or None, initial={"installation_name": Catalogue.objects.get().name})
-    if not form.is_valid():
-        return TemplateResponse(request, "accounts/name.html", {"form": form})
-    name_installation(form.cleaned_data["installation_name"])
-    messages.success(request, "The name was saved.")
-    return redirect("name-installation")
-
-
-@never_cache
-def manifest(request: HttpRequest) -> HttpResponse:
-    """Describes the site as an app. It is open to all, since browsers ask for it without cookies."""
-    name, home = head.latest().name, reverse("browse")
-    icons = [
-        {"src": static(f"booktags/icons/{file}.png"), "sizes": f"{side}x{side}", "type": "image/png", "purpose": use}
-        for file, side, use in ICONS
-    ]
-    app = {
-        "id": home,
-        "name": name,
-        "short_name": name,
-        "start_url": home,
-        "scope": home,
-        "display": "standalone",
-        "theme_color": "#ffffff",  # --card and --paper in base.css
-        "background_color": "#faf8f3",
-        "icons": icons,
-    }
-    return JsonResponse(app, content_type="application/manifest+json")

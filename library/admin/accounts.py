@@ -1,3 +1,5 @@
+"""The admin's pages for accounts."""
+
 from typing import Any
 
 from django.contrib import admin

@@ -1,3 +1,5 @@
+"""The admin's pages for books. Saves and deletions go through the journal, so they can be undone."""
+
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
@@ -16,7 +18,7 @@ from library import text
 from library.admin.book_list import SORT_BY_COLUMN, BookList, TagFilter, chosen_books
 from library.books.bulk import BulkDeleteForm
 from library.books.forms import GROUPS, BookForm
-from library.books.views import readings_lost
+from library.books.readings import readings_lost
 from library.errors import Stale
 from library.fields.spellings import stars_text
 from library.journal.reading import read

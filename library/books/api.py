@@ -1,3 +1,5 @@
+"""The API's routes for books: searching, editing, tagging, comparing and covers."""
+
 from typing import Annotated, Any
 
 from django.core.exceptions import PermissionDenied
@@ -53,8 +55,8 @@ _GIVES_A_JPEG = {"responses": {200: {"content": {"image/jpeg": _FILE}}}}
 _TAKES_A_PICTURE = {"requestBody": {"required": True, "content": {f"image/{name.lower()}": _FILE for name in FORMATS}}}
 
 
-def _taken(field: BookField, *, is_new: bool) -> tuple[Any, Any]:
-    """Gives the type and the default with which a request takes one of a book's fields. Null empties it."""
+def _request_field(field: BookField, *, is_new: bool) -> tuple[Any, Any]:
+    """The pydantic type and default of a book's field in a request body. Null empties the field."""
     limits = [Field(max_length=rules.MOST_ITEMS, fail_fast=True)] if field.kind is Kind.LIST else []
     rule = checked_by(lambda value: field.empty() if value is None else field.rule(value))
     default = ... if is_new and field.is_required else None if field.kind is Kind.ISBN else field.empty()
@@ -68,7 +70,7 @@ class BookBody(Body):
 
 def _with_book_fields(*, is_new: bool) -> Any:
     in_order = sorted(FIELDS, key=lambda field: field.is_required)
-    fields: dict[str, Any] = {field.name: _taken(field, is_new=is_new) for field in in_order}
+    fields: dict[str, Any] = {field.name: _request_field(field, is_new=is_new) for field in in_order}
     return create_model("BookFields", __base__=BookBody, **fields)
 
 
@@ -119,7 +121,7 @@ def search_books(request: HttpRequest, page: Query[Paging], q: str = "", sort: S
 
 @router.post("/books", response=answers(Book, 201), auth=CAN_EDIT)
 def create_book(request: HttpRequest, book: NewBook) -> Any:
-    return Status(201, _saved(request, books.add_book(caller(request), book.given(), book.tags).result.id))
+    return Status(201, _book_after_saving(request, books.add_book(caller(request), book.given(), book.tags).result.id))
 
 
 @router.post("/books/retag", response=answers(Changed), auth=CAN_EDIT)
@@ -141,7 +143,7 @@ def update_book(request: HttpRequest, id: Path[Id], edit: BookEdit) -> Any:
     if not caller(request).is_editor and not edit.is_personal():
         raise PermissionDenied("Only editors can change more than their own rating, review, days read and status.")
     books.edit_book(caller(request), id, edit.given(), edit.add, edit.remove)
-    return _saved(request, id)
+    return _book_after_saving(request, id)
 
 
 @router.delete("/books/{int:id}", response=answers(Changed), auth=CAN_EDIT)
@@ -181,7 +183,8 @@ def pick_random_book(request: HttpRequest, q: str = "", avoid: int = 0) -> Any:
     return _book(request, book)
 
 
-def _saved(request: HttpRequest, book_id: int) -> Exported:
+def _book_after_saving(request: HttpRequest, book_id: int) -> Exported:
+    """Reads a book back. If that fails, the error says that it was saved, so that the caller does not send it again."""
     try:
         return _book(request, book_id)
     except Unavailable as error:

@@ -1,4 +1,4 @@
-"""Changing many books at once. Nothing changes until the person has seen how many will."""
+"""Tagging or deleting many books at once. Nothing changes until the person has seen how many will."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,11 +16,11 @@ from library.journal.reading import read
 from library.journal.vocabulary import vocabulary_at
 from library.journal.writing import Outcome
 from library.models import Account, Role
-from library.operations.books import Selection, delete_books, edit_book, retag_books, selected, to_retag
+from library.operations.books import Selection, delete_books, retag_books, selected, to_retag
 from library.search.facets import top_tags
 from library.web import addresses
 from library.web.access import account_of, requires
-from library.web.forms import ActionForm, PreviewedForm, TagsField, Texts
+from library.web.forms import PreviewedForm, TagsField
 from library.web.redirects import redirect
 from library.web.selection import first_few, selection_of
 from library.web.submissions import acts_once, confirm, next_url
@@ -29,6 +29,8 @@ MOST_NAMED = 3
 
 
 class Inherited(NamedTuple):
+    """A removed tag that some books would still have, through a tag nested under it."""
+
     tag: str
     books: int
     through: str  # some of the nested tags, in words
@@ -51,20 +53,6 @@ def still_inherited(snapshot: Snapshot, books: BookSet, removed: Sequence[str]) 
                     through += f" and {text.counted(len(names) - MOST_NAMED, 'other tag')}"
                 found.append(Inherited(vocabulary.spellings[tag], len(causes), through))
     return found
-
-
-class RetagForm(ActionForm):
-    """The tag editor of one book."""
-
-    add = Texts()
-    remove = Texts()
-
-    def __init__(self, book_id: int, data: Any) -> None:
-        super().__init__(data)
-        self.book_id = book_id
-
-    def act(self, account: Account | None, add: list[str], remove: list[str]) -> Outcome[Any]:
-        return edit_book(account, self.book_id, {}, add, remove)
 
 
 class BulkForm(PreviewedForm):
@@ -105,6 +93,7 @@ def _back(request: HttpRequest, *_: object) -> str:
 @acts_once(_back)
 @cache_control(private=True, no_cache=True)  # With no-store, the Back button could not return to a preview.
 def bulk_edit(request: HttpRequest) -> HttpResponse:
+    """Shows the form, then a preview, and makes the change when the previewed form is sent again."""
     selection, action = selection_of(request), request.POST.get("action")
     form = (BulkDeleteForm if action == "delete" else BulkTagsForm)(selection, request.POST if action else None)
     context: dict[str, Any] = {"form": form, "back": _back(request), "is_deleting": action == "delete"}

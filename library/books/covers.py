@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_safe
 
-from library.books.views import page_of_its_book
 from library.errors import InvalidInput, NotFound
 from library.fields.images import as_cover
 from library.journal.writing import Outcome
@@ -19,7 +18,7 @@ from library.operations.books import set_cover
 from library.web.access import account_of, requires
 from library.web.forms import ActionForm
 from library.web.redirects import redirect
-from library.web.submissions import acts_once, confirm
+from library.web.submissions import acts_once, changed_book_url, confirm
 
 A_YEAR = 365 * 24 * 3600
 # Stands in for a cover that has not come, and lets the typographic one show through. covers.js knows it by its width.
@@ -56,7 +55,7 @@ def show(request: HttpRequest, book_id: int, digest: str) -> HttpResponse:
 
 
 @requires(Role.EDITOR)
-@acts_once(page_of_its_book)
+@acts_once(changed_book_url)
 def edit(request: HttpRequest, book_id: int) -> HttpResponse:
     book = get_book(book_id)
     if request.method != "POST":

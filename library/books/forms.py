@@ -1,3 +1,5 @@
+"""The form that adds or edits a book, and the tag editor's form."""
+
 from datetime import date, timedelta
 from itertools import chain
 from typing import Any
@@ -17,9 +19,9 @@ from library.journal.writing import Outcome
 from library.models import Account, Book
 from library.operations.books import add_book, edit_book
 from library.text import tags
-from library.web.forms import TagsField, form_field
+from library.web.forms import ActionForm, TagsField, Texts, form_field
 
-_TYPED = {field.name: field for field in FIELDS if field.kind is not Kind.MAPPING}
+_EDITABLE = {field.name: field for field in FIELDS if field.kind is not Kind.MAPPING}
 
 
 def _groups() -> dict[str, list[str]]:
@@ -27,8 +29,8 @@ def _groups() -> dict[str, list[str]]:
     first = ["title", "authors", "tags", "series", "series_number"]
     edition = ["publisher", "year", "isbn", "language", "pages", "added"]
     about = ["description", "subjects", "notes"]
-    yours = sorted(PERSONAL, key=lambda name: _TYPED[name].kind)
-    others = [name for name in _TYPED if name not in (*first, *edition, *about, *yours)]
+    yours = sorted(PERSONAL, key=lambda name: _EDITABLE[name].kind)
+    others = [name for name in _EDITABLE if name not in (*first, *edition, *about, *yours)]
     return {"": first, "Edition": edition, "About the book": about + others, "Your reading": yours}
 
 
@@ -36,14 +38,17 @@ GROUPS = _groups()
 
 
 def _form_fields() -> dict[str, forms.Field]:
-    return {name: TagsField() if name == "tags" else form_field(_TYPED[name]) for name in chain(*GROUPS.values())}
+    return {name: TagsField() if name == "tags" else form_field(_EDITABLE[name]) for name in chain(*GROUPS.values())}
 
 
 _WithEveryField: Any = type("WithEveryField", (forms.ModelForm,), _form_fields())
 
 
 class BookForm(_WithEveryField):  # type: ignore[misc]
-    """Adds or edits a book, here and in the admin. Each field carries its first value, so only changes are saved."""
+    """Adds or edits a book, here and in the admin.
+
+    Each field is sent with its initial value in a hidden input, so only what the person changed is saved.
+    """
 
     data: Any
     template_name = "books/fields.html"
@@ -57,7 +62,7 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
         if self.instance.pk:
             for field in self.fields.values():
                 field.show_hidden_initial = True
-                # Or after Back, the browser puts old values over fresh first ones, and they count as changes.
+                # Or after Back, the browser puts old values over fresh initial ones, and they count as changes.
                 field.widget.attrs["autocomplete"] = "off"
             self.instance.read = []
             attach_readings([self.instance], acting_now())
@@ -74,27 +79,28 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
         return [(heading, fields) for heading, fields in bound.items() if fields]
 
     def _start_from(self, saved: Details) -> None:
-        """Takes what the form saved as its first values, so that after Save and Back the old title is a change."""
+        """Takes what the form saved as its initial values, so that after Save and Back the old title is a change."""
         first = {
-            each.name: self.fields[each.name].prepare_value(each.new) for each in saved.fields if each.name in _TYPED
+            each.name: self.fields[each.name].prepare_value(each.new) for each in saved.fields if each.name in _EDITABLE
         }
         statuses = [each for each in saved.fields if each.name == "status"]
         removed = [tag for tag, _ in saved.removed] + [status.old for status in statuses]
         added = _only_in([tag for tag, _ in saved.added], [rule.source for rule, _ in saved.by_rules])
         added += [status.new for status in statuses if status.new]
-        first["tags"] = "\n".join([*_only_in(self._first_tags(), removed), *added])
-        self._restate(first)
+        first["tags"] = "\n".join([*_only_in(self._initial_tags(), removed), *added])
+        self._set_initial(first)
 
-    def _restate(self, first: dict[str, Any]) -> None:
+    def _set_initial(self, first: dict[str, Any]) -> None:
+        """Overwrites the hidden initial values that were sent."""
         self.data = self.data.copy()
         for name, value in first.items():
             self.data[self[name].html_initial_name] = "" if value is None else str(value)
 
-    def _first_tags(self) -> list[str]:
+    def _initial_tags(self) -> list[str]:
         return tags.clean_all(text.lines(self.data.get(self["tags"].html_initial_name, "")))
 
     def clean_read(self) -> list[str]:
-        """Refuses a new day that is still to come, which is a slip."""
+        """Refuses a new day that is still to come, which must be a typo."""
         days: list[str] = self.cleaned_data["read"]
         latest = (timezone.localdate() + timedelta(days=1)).isoformat()  # The reader may be east of the server.
         for day in days:
@@ -103,26 +109,26 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
         return days
 
     def clean(self) -> None:
-        """Stops once at a field that someone else has changed too. Saving again replaces theirs."""
-        for name in set(_TYPED).intersection(self.changed_data, self.cleaned_data):
+        """Refuses, once, a field that someone else has changed too. Saving again replaces their value."""
+        for name in set(_EDITABLE).intersection(self.changed_data, self.cleaned_data):
             field, first = self.fields[name], self[name].html_initial_name
             theirs = getattr(self.instance, name)
             if first in self.data and theirs != self.cleaned_data[name] and field.has_changed(theirs, self.data[first]):
                 shown = "" if theirs is None else str(field.prepare_value(theirs))
-                self._restate({name: shown})
+                self._set_initial({name: shown})
                 self.add_error(name, f"Someone has just changed this to “{shown}”. Save again to replace that.")
 
     def submit(self, account: Account | None) -> Outcome[Book]:
         data = self.cleaned_data
         if not self.instance.pk:
-            given = {name: data[name] for name in _TYPED if data[name] is not None}
+            given = {name: data[name] for name in _EDITABLE if data[name] is not None}
             return add_book(account, given, data["tags"])
-        first_tags = self._first_tags()
-        add, remove = _only_in(data["tags"], first_tags), _only_in(first_tags, data["tags"])
+        initial_tags = self._initial_tags()
+        add, remove = _only_in(data["tags"], initial_tags), _only_in(initial_tags, data["tags"])
         return edit_book(account, self.instance.pk, self.changed_values(), add, remove)
 
     def changed_values(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.fields if name in _TYPED and self._was_changed(name)}
+        return {name: self.cleaned_data[name] for name in self.fields if name in _EDITABLE and self._was_changed(name)}
 
     def _was_changed(self, name: str) -> bool:
         return name in self.changed_data or (name in self.data and self[name].html_initial_name not in self.data)
@@ -131,3 +137,17 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
 def _only_in(spellings: list[str], others: list[str]) -> list[str]:
     known = {"", *map(tags.identity, others)}
     return [spelling for spelling in spellings if tags.identity(spelling) not in known]
+
+
+class RetagForm(ActionForm):
+    """Adds and removes one book's tags."""
+
+    add = Texts()
+    remove = Texts()
+
+    def __init__(self, book_id: int, data: Any) -> None:
+        super().__init__(data)
+        self.book_id = book_id
+
+    def act(self, account: Account | None, add: list[str], remove: list[str]) -> Outcome[Any]:
+        return edit_book(account, self.book_id, {}, add, remove)

@@ -1,4 +1,7 @@
-"""How a book's typographic cover looks. templates/books/covers.html writes it, and covers.css draws it."""
+"""The typographic cover that stands in for a book's picture: its colour, design and size of type.
+
+templates/books/covers.html writes it, and covers.css draws it.
+"""
 
 import re
 import unicodedata

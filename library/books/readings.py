@@ -1,26 +1,33 @@
-"""Keeping your own readings, which every role may."""
+"""Editing and listing readings. A reading is one person's status, rating, review and days read for a book.
+
+Any account may edit its own, whatever its role.
+"""
 
 from datetime import date
 from typing import Any
 
 from django import forms
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
-from library import fields
+from library import fields, sql, text
 from library.books.forms import BookForm
-from library.books.views import page_of_its_book
 from library.fields.spellings import plain_text
+from library.index.bookset import BookSet
+from library.journal.readers import reader_names
+from library.journal.reading import read
 from library.journal.writing import Outcome
-from library.models import Account, Role
+from library.models import Account, Book, Reading, Role
 from library.models.books import get_book
+from library.operations.books import Selection, selected
 from library.operations.readings import edit_reading, set_status
 from library.text import tags
 from library.web.access import account_of, is_scripted, requires
 from library.web.forms import ActionForm
 from library.web.redirects import redirect
-from library.web.submissions import acts_once, back_or_browse, confirm
+from library.web.submissions import acts_once, back_or_browse, changed_book_url, confirm
 
 STATUS_LABELS = {
     "to-read": "To read",
@@ -28,6 +35,13 @@ STATUS_LABELS = {
     "read": "Read",
     "did-not-finish": "Gave up",
     "paused": "Paused",
+}
+# What a reading can hold, in the singular and plural.
+_PARTS = {
+    ("review", "reviews"): ~Q(review=""),
+    ("rating", "ratings"): Q(rating__isnull=False),
+    ("status", "statuses"): ~Q(status=""),
+    ("book’s dates read", "books’ dates read"): ~Q(read=[]),
 }
 _MARK = rf"^[0-9]{{1,15}}:([1-5]|{'|'.join(tags.STATUSES)})\Z"
 
@@ -77,7 +91,7 @@ def mark(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Role.READER, signed_in=True)
-@acts_once(page_of_its_book)
+@acts_once(changed_book_url)
 def edit(request: HttpRequest, book_id: int) -> HttpResponse:
     book = get_book(book_id)
     form = ReadingForm(request.POST if request.method == "POST" else None, instance=book)
@@ -89,3 +103,34 @@ def edit(request: HttpRequest, book_id: int) -> HttpResponse:
 
 def days_text(days: list[str]) -> str:
     return ", ".join(plain_text(date.fromisoformat(day)) for day in days)
+
+
+def readings_of(book_id: int, reader: str) -> list[tuple[str, Reading]]:
+    """A book's readings with their readers' names: this reader's first, and the rest by name."""
+    names = reader_names()
+    shown = [
+        (names[reading.reader], reading)
+        for reading in Reading.objects.raw("SELECT * FROM library_reading WHERE book_id = %s", [book_id])
+        if reading.reader in names and (reading.status or reading.rating or reading.review or reading.read)
+    ]
+    return sorted(shown, key=lambda pair: (pair[1].reader != reader, text.plain(pair[0])))
+
+
+def readings_lost(books: Book | Selection) -> list[tuple[str, str]]:
+    """What other accounts would lose with these books, for the pages that ask before deleting."""
+    selection = [books.id] if isinstance(books, Book) else books
+    return read(lambda snapshot: _others_readings(selected(snapshot, selection), snapshot.reader))
+
+
+def _others_readings(books: BookSet, reader: str) -> list[tuple[str, str]]:
+    """Counts each other account's readings of these books: ("ann", "1 review, 2 ratings")."""
+    names = {other: name for other, name in reader_names().items() if other != reader}
+    if not names:
+        return []
+    readings = Reading.objects.filter(reader__in=sql.any_of(names), book_id__in=sql.any_of(books.ids.tolist()))
+    counts = {f"count_{place}": Count("pk", filter=has_it) for place, has_it in enumerate(_PARTS.values())}
+    found = []
+    for other, *numbers in readings.values("reader").annotate(**counts).values_list("reader", *counts):
+        if held := [text.counted(number, *nouns) for number, nouns in zip(numbers, _PARTS, strict=True) if number]:
+            found.append((names[other], ", ".join(held)))
+    return sorted(found, key=lambda pair: text.plain(pair[0]))

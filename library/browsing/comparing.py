@@ -1,4 +1,4 @@
-"""Which tags some books share."""
+"""Comparing the tags of a few books, for the compare page and the API."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,7 @@ class Comparison:
 
 
 def compare(snapshot: Snapshot, ids: list[int]) -> Comparison:
+    """Finds the tags that all the books share, and a grid of every tag with the most shared first."""
     ids = list(dict.fromkeys(ids))
     if not 2 <= len(ids) <= MOST_COMPARED:
         raise InvalidInput(f"Pick from 2 to {MOST_COMPARED} books to compare.", field="book")

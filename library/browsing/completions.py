@@ -1,4 +1,4 @@
-"""What the search box offers while someone types."""
+"""Autocomplete for the search box: tags, authors, series and books. The view is `complete`."""
 
 import json
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from library import sql, text
-from library.browsing.spelling import some_with, starting_so
+from library.browsing.spelling import as_prefix, sample_books
 from library.fields import SORTED_BY_WORDS
 from library.fields.filing import without_article
 from library.index.snapshot import Snapshot
@@ -27,11 +27,13 @@ FIELDS = ("author", "series", "title")
 BOOKS_PER_LOOKUP = 60
 LONGEST_TEXT = 200
 Forms = tuple[phrases.Phrase, ...]
-Offer = dict[str, str | int]
+Completion = dict[str, str | int]
 BOOKS, AUTHORS, SERIES, TAGS = 5, 3, 2, 4
 
 
 class Candidate(NamedTuple):
+    """A book that may match, with the columns that rank it."""
+
     id: int
     title: str
     authors: list[str]
@@ -41,15 +43,15 @@ class Candidate(NamedTuple):
     author_words: str
 
 
-class Offers(NamedTuple):
-    """Each list has the best first."""
+class Matches(NamedTuple):
+    """The books, authors and series that match the typed text, each with the best first."""
 
     books: list[Candidate]
     authors: list[str]
     series: list[str]
 
 
-def offers_for(snapshot: Snapshot, typed: str, field: str = "") -> Offers:
+def find_matches(snapshot: Snapshot, typed: str, field: str = "") -> Matches:
     """Finds the names and titles in which each typed word starts a word. A book's authors count beside its title."""
     typed = text.one_line(typed[:LONGEST_TEXT].replace("*", " "))
     wanted = phrases.asked(typed)
@@ -57,7 +59,7 @@ def offers_for(snapshot: Snapshot, typed: str, field: str = "") -> Offers:
     fields = [each for each in FIELDS if field in ("", each)] if is_worth_asking else []
     sample = _candidates({book for each in fields for book in _sample(snapshot, typed, each)})
     authors = (name for book in sample if _fits(wanted, book.author_words) for name in book.authors)
-    return Offers(
+    return Matches(
         _best_books(wanted, sample) if "title" in fields else [],
         _best_names(wanted, authors) if "author" in fields else [],
         _best_names(wanted, (book.series for book in sample)) if "series" in fields else [],
@@ -66,14 +68,14 @@ def offers_for(snapshot: Snapshot, typed: str, field: str = "") -> Offers:
 
 def _sample(snapshot: Snapshot, typed: str, field: str) -> set[int]:
     """Gives some books whose field has the text, has words that start with it, or starts with it."""
-    books = set(some_with(Words(typed, field), BOOKS_PER_LOOKUP))
-    if len(books) < BOOKS_PER_LOOKUP and (prefix := starting_so(snapshot, Words(typed, field))):
-        books.update(some_with(prefix, BOOKS_PER_LOOKUP))
+    books = set(sample_books(Words(typed, field), BOOKS_PER_LOOKUP))
+    if len(books) < BOOKS_PER_LOOKUP and (prefix := as_prefix(snapshot, Words(typed, field))):
+        books.update(sample_books(prefix, BOOKS_PER_LOOKUP))
     if not books and len(words := typed.split()) > 1:
         # The words may be apart, or one an author's and another a title's. Long words are rare.
-        books.update(some_with(Words(max(words[:-1], key=len), field), 3 * BOOKS_PER_LOOKUP))
-        if prefix := starting_so(snapshot, Words(words[-1], field)):
-            books.update(some_with(prefix, BOOKS_PER_LOOKUP))
+        books.update(sample_books(Words(max(words[:-1], key=len), field), 3 * BOOKS_PER_LOOKUP))
+        if prefix := as_prefix(snapshot, Words(words[-1], field)):
+            books.update(sample_books(prefix, BOOKS_PER_LOOKUP))
     if sorted_by := SORTED_BY_WORDS.get(field):
         column, start = sorted_by.key_column, text.sort_key(without_article(typed))
         statement = f"SELECT id FROM library_book WHERE {column} >= %s AND {column} < %s ORDER BY {column} LIMIT %s"
@@ -93,8 +95,8 @@ def _best_books(wanted: Forms, sample: list[Candidate]) -> list[Candidate]:
     start = " ".join(wanted[0])
 
     def rank(book: Candidate) -> tuple[bool, bool, int, int]:
-        starts_so = book.title_words.startswith(start) or bytes(book.title_key).startswith(start.encode())
-        return not starts_so, not _fits(wanted, book.title_words), len(book.title), book.id
+        starts_with_it = book.title_words.startswith(start) or bytes(book.title_key).startswith(start.encode())
+        return not starts_with_it, not _fits(wanted, book.title_words), len(book.title), book.id
 
     # Copies of one book would look alike, and crowd out the others.
     distinct = {(book.title_words, book.author_words): book for book in reversed(sample)}
@@ -117,19 +119,23 @@ def _fits(wanted: Forms, stored_words: str) -> bool:
 
 
 @requires(Role.READER)
-def offer(request: HttpRequest) -> HttpResponse:
-    """Completes `name` to books, authors and series, or to just one `field`, and the first `q` that it can to tags."""
+def complete(request: HttpRequest) -> HttpResponse:
+    """Answers the search box with its completions, as JSON.
+
+    `name` is completed to books, authors and series, or only to `field` if that is given. Each `q` is an ending of the
+    typed text; the first that matches any tags is completed to those.
+    """
     name, field, endings = request.GET.get("name", ""), request.GET.get("field", ""), request.GET.getlist("q")[:3]
 
-    def look(snapshot: Snapshot) -> list[Offer]:
+    def look(snapshot: Snapshot) -> list[Completion]:
         tags = next(filter(None, (_tags_for(snapshot, typed) for typed in endings)), [])
-        books, authors, series = offers_for(snapshot, name, field)
+        books, authors, series = find_matches(snapshot, name, field)
         named = [
             *(_exactly("Authors", "author", each) for each in authors[: 10 if field else AUTHORS]),
             *(_exactly("Series", "series", each) for each in series[: 10 if field else SERIES]),
             *(_book(book.id, book.title, book.authors) for book in books[: 10 if field else BOOKS]),
         ]
-        tagged: list[Offer] = [
+        tagged: list[Completion] = [
             {"group": "Tags", "tag": tag, "count": count, "query": str(Tag(tag))}
             for tag, count in (tags[:TAGS] if named else tags)
         ]
@@ -151,10 +157,10 @@ def _starts_a_word(typed: str, tag: str) -> bool:
     return f" {' '.join(text.words(typed))}" in f" {' '.join(text.words(tag))}"
 
 
-def _exactly(group: str, field: str, value: str) -> Offer:
+def _exactly(group: str, field: str, value: str) -> Completion:
     return {"group": group, "name": value, "query": str(Exactly(field, value))}
 
 
-def _book(book: int, title: str, authors: list[str]) -> Offer:
+def _book(book: int, title: str, authors: list[str]) -> Completion:
     address = addresses.book(book)
     return {"group": "Books", "name": title, "detail": text.author_names(authors[:3]), "address": address}

@@ -1,4 +1,8 @@
-"""Other searches that come close to one, each with its books. The search itself keeps its meaning."""
+"""Near searches: variants of a search that find books when it finds few or none.
+
+A variant joins two words, splits one, respells one, or looks in other fields. It is only ever shown as a suggestion:
+counts and bulk edits go by the search as typed.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -9,7 +13,7 @@ from typing import Any, NamedTuple
 
 from library import text
 from library.browsing import spelling
-from library.browsing.spelling import some_with, starting_so, words_of
+from library.browsing.spelling import as_prefix, sample_books, words_of
 from library.fields import SEARCHED_BY_WORDS
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
@@ -29,13 +33,15 @@ _OTHER_FIELDS = sorted(term for term, field in SEARCHED_BY_WORDS.items() if not 
 
 
 class Near(NamedTuple):
+    """A near search, and its books."""
+
     how: str  # follows "Showing" or "Or try"
     query: Query
     books: BookSet
 
 
 class Longer(NamedTuple):
-    """What a search would find if its last word could go on."""
+    """What a search would find if its last word were a prefix."""
 
     words: list[tuple[str, Query]]
     query: Query
@@ -62,9 +68,9 @@ def nearest(snapshot: Snapshot, query: Query, corrected: str | None) -> list[Nea
 
     consider("two words as one", _run_together(query, terms))
     consider("words that start the same", _as_prefixes(snapshot, query, unknown or terms[-1:]))
-    consider("one word as two", _parted(snapshot, query, unknown or terms))
+    consider("one word as two", _split_in_two(snapshot, query, unknown or terms))
     consider("a tag with a similar name", _as_tags(snapshot, query, unknown))
-    # A slip away from "dostoevsky" is the same name, but a slip away from "whale" is another word, and a last resort.
+    # A typo away from "dostoevsky" is the same name, but a typo away from "whale" is another word, and a last resort.
     if unknown and all(len(term.text) >= LONG_WORD for term in unknown):
         consider("a similar spelling", _respelled(snapshot, query, unknown, []))
     consider("matches in other details", _in_other_fields(query, terms, unknown))
@@ -77,7 +83,7 @@ def commoner_spelling(snapshot: Snapshot, query: Query, count: int) -> Near | No
     """Finds a much more usual spelling of a search for one long word, which gave only a few books."""
     if not isinstance(query, Words) or tree.is_personal(query) or len(query.text) < LONG_WORD or count > FEW_BOOKS:
         return None
-    for other in spelling.spelled_like(snapshot, text.folded(query.text), query.field, most_slips=1)[:1]:
+    for other in spelling.spelled_like(snapshot, text.folded(query.text), query.field, most_typos=1)[:1]:
         if len(books := matching(snapshot, guess := Words(other, query.field))) > 3 * count:
             return Near("a similar spelling", guess, books)
     return None
@@ -86,7 +92,7 @@ def commoner_spelling(snapshot: Snapshot, query: Query, count: int) -> Near | No
 def longer_words(snapshot: Snapshot, query: Query, count: int) -> Longer | None:
     """Finds the words that start with the search's last one, if they would add to its `count` books."""
     last = next(reversed(_required_words(query)), None)
-    if not last or len(last.text) < 3 or not last.text.isalpha() or not (prefix := starting_so(snapshot, last)):
+    if not last or len(last.text) < 3 or not last.text.isalpha() or not (prefix := as_prefix(snapshot, last)):
         return None
     wider = _with(query, {last: prefix})
     books = matching(snapshot, wider)
@@ -101,7 +107,7 @@ def longer_words(snapshot: Snapshot, query: Query, count: int) -> Longer | None:
 
 
 def _required_words(query: Query) -> list[Words]:
-    """Gives the terms that may be loosened: words that the search asks for, and not an ISBN. None, of a long search."""
+    """Gives the terms that may be loosened: words that the search asks for, but no ISBN. A long search has none."""
     # Excluded words count too, since each kind of guess looks them up again.
     if sum(len(text.words(term.text)) for term in tree.terms(query) if isinstance(term, Words)) > MOST_WORDS:
         return []
@@ -119,6 +125,7 @@ def _asked_for(query: Query) -> list[Query]:
 
 
 def _with(query: Query, changes: Mapping[Any, Query]) -> Query:
+    """The query with some of its terms replaced."""
     return tree.rewritten(query, lambda term: changes.get(term, term))
 
 
@@ -127,11 +134,11 @@ def _is_known(snapshot: Snapshot, term: Words) -> bool:
 
 
 def _any_book_has(term: Words) -> bool:
-    return bool(some_with(term, 1))
+    return bool(sample_books(term, 1))
 
 
 def _as_prefixes(snapshot: Snapshot, query: Query, terms: list[Words]) -> Iterator[Query]:
-    if changes := {term: prefix for term in terms if (prefix := starting_so(snapshot, term))}:
+    if changes := {term: prefix for term in terms if (prefix := as_prefix(snapshot, term))}:
         yield _with(query, changes)
 
 
@@ -146,7 +153,7 @@ def _run_together(query: Query, terms: list[Words]) -> Iterator[Query]:
             yield _with(query, {term: replace(term, text=term.text[: space.start()] + term.text[space.end() :])})
 
 
-def _parted(snapshot: Snapshot, query: Query, terms: list[Words]) -> Iterator[Query]:
+def _split_in_two(snapshot: Snapshot, query: Query, terms: list[Words]) -> Iterator[Query]:
     """Puts a space in each place in turn. Not before a word's last letter, which would find any initial or "'s"."""
     places = ((term, letter.end()) for term in terms for letter in re.finditer(r"\w(?=\w\w)", term.text))
     for term, place in islice(places, MOST_PLACES):
@@ -164,7 +171,7 @@ def _as_tags(snapshot: Snapshot, query: Query, unknown: list[Words]) -> Iterator
 
 
 def _respelled(snapshot: Snapshot, query: Query, unknown: list[Words], known: list[Words]) -> Iterator[Query]:
-    """Respells all the unknown words, and then also each known one in turn, since a slip can make another word."""
+    """Respells all the unknown words, and then also each known one in turn, since a typo can make another word."""
     if len(unknown) > MOST_RESPELLED:
         return
     choices = product(*(_spellings(snapshot, term) for term in unknown))
@@ -179,10 +186,10 @@ def _respelled(snapshot: Snapshot, query: Query, unknown: list[Words], known: li
 def _spellings(snapshot: Snapshot, term: Words) -> list[Words]:
     """Respells a word, or the first word of a phrase that no book has."""
     words = [] if term.text.endswith("*") else text.words(term.text)
-    slip = next((word for word in words if len(words) == 1 or not _any_book_has(Words(word, term.field))), "")
+    typo = next((word for word in words if len(words) == 1 or not _any_book_has(Words(word, term.field))), "")
     return [
-        replace(term, text=" ".join(other if word == slip else word for word in words))
-        for other in spelling.spelled_like(snapshot, slip, term.field)
+        replace(term, text=" ".join(other if word == typo else word for word in words))
+        for other in spelling.spelled_like(snapshot, typo, term.field)
     ]
 
 

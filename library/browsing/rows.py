@@ -1,4 +1,4 @@
-"""What the rows of a list of books, and the heads of its columns, need worked out."""
+"""Template filters for the rows of a list of books and for its column headings."""
 
 from bisect import bisect
 from itertools import accumulate
@@ -11,9 +11,9 @@ PADDING = 3
 
 
 def split_at_folds(tags: list[str]) -> list[tuple[list[str], str, int]]:
-    """Splits a book's tags where a narrow screen, and then a wide one, has no room for more.
+    """Splits a book's tags at the folds, where the rest are hidden: one for narrow screens, and one for wide.
 
-    Each part comes with that screen and the number of tags that its fold hides. The last part has no fold.
+    Each part is (tags, the screen that folds after them, how many tags that hides). The last part has no fold.
     """
     ends = list(accumulate(len(tag) + PADDING for tag in tags))
     parts, start = [], 0

@@ -1,4 +1,4 @@
-"""The terms that the search box and its tips name, taken from the table of fields."""
+"""The search terms, such as `author:`, that the search box and its tips list. They come from the table of fields."""
 
 from library.fields import SEARCHED
 from library.fields.field import Kind

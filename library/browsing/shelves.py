@@ -1,4 +1,4 @@
-"""Saved searches, shared by everyone like the rest of the catalogue."""
+"""Saving and removing shelves, which are named searches that everyone shares: operations, forms and views."""
 
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -64,18 +64,18 @@ class RemoveShelfForm(ActionForm):
             return remove_shelf(account, name)
 
 
-def _the_shelf(request: HttpRequest, *_: object) -> str:
+def _shelf_url(request: HttpRequest, *_: object) -> str:
     return addresses.shelf(request.POST["name"], understand(request.POST.get("q", "")))
 
 
 @requires(Role.EDITOR)
-@acts_once(_the_shelf)
+@acts_once(_shelf_url)
 def save(request: HttpRequest) -> HttpResponse:
     form, error = SaveShelfForm(request.POST or request.GET), None
     if request.method == "POST":
         try:
             confirm(request, form.submit(account_of(request)))
-            return redirect(_the_shelf(request))
+            return redirect(_shelf_url(request))
         except InvalidInput as refusal:
             error = refusal
     return TemplateResponse(

@@ -1,4 +1,4 @@
-"""The links that change a search with one click. Each count is the number of books that its link leads to."""
+"""The sidebar's facets: links that narrow or widen a search. Each count is the number of books behind its link."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,7 +17,7 @@ from library.text.tags import STATUSES, TagCount, identity
 from library.web import addresses
 
 TO_READ = Tag("to-read")
-MOST_COMPANIONS = 5
+MOST_ACCOUNTS = 5
 MOST_VALUES = 6
 MOST_TO_LEAVE_OUT = 10
 HEADINGS = {"author": "Authors", "series": "Series", "language": "Languages"}
@@ -27,6 +27,8 @@ _with_status = lru_cache(maxsize=4 * len(STATUSES))(Snapshot.books_with_status)
 
 
 class Chosen(NamedTuple):
+    """A tag or value that the search already has, with the link that drops it."""
+
     kind: str  # "status" or a field's term; empty for a tag
     name: str
     is_excluded: bool
@@ -42,6 +44,8 @@ class Facet(NamedTuple):
 
 
 class Mode(NamedTuple):
+    """The link to "All of these" or to "Any of these"."""
+
     label: str
     url: str
     is_current: bool
@@ -52,7 +56,7 @@ class Sidebar:
     chosen: list[Chosen]
     modes: list[Mode]
     statuses: list[Facet]
-    companions: list[Facet]
+    wanted_by_others: list[Facet]
     is_any: bool  # whether a click on a tag widens the search
     tag_text: str  # what the listed tags must contain
     tags: list[Facet]
@@ -62,13 +66,13 @@ class Sidebar:
 
 def sidebar(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_text: str) -> Sidebar:
     """Works out the links beside a result. They keep `sort`, which is empty unless one was chosen."""
-    links = _Links(snapshot, _ready_for_more(snapshot, query), sort, found, tag_text)
+    links = _Links(snapshot, _safe_to_narrow(snapshot, query), sort, found, tag_text)
     is_any = refining.is_combined(links.query, Or)
     return Sidebar(
         chosen=links.chosen(),
         modes=links.modes(),
         statuses=links.statuses(),
-        companions=links.companions(),
+        wanted_by_others=links.wanted_by_others(),
         is_any=is_any,
         tag_text=tag_text,
         tags=links.widening_tags() if is_any else links.narrowing_tags(),
@@ -77,8 +81,11 @@ def sidebar(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_tex
     )
 
 
-def _ready_for_more(snapshot: Snapshot, query: Query) -> Query:
-    """The same search, written so that another term only narrows it: “?” is a title alone, but else is passed over."""
+def _safe_to_narrow(snapshot: Snapshot, query: Query) -> Query:
+    """Rewrites a search so that adding a term can only narrow it.
+
+    Alone, "?" finds titles with a question mark, but beside another term it is ignored. So it becomes `title:?`.
+    """
     query = without_punctuation(snapshot, query)
     if isinstance(query, Words) and without_punctuation(snapshot, And((query, TO_READ))) == TO_READ:
         return Words(query.text, "title")
@@ -87,6 +94,8 @@ def _ready_for_more(snapshot: Snapshot, query: Query) -> Query:
 
 @dataclass
 class _Links:
+    """Builds each section of the sidebar for one search."""
+
     snapshot: Snapshot
     query: Query
     sort: str
@@ -127,7 +136,7 @@ class _Links:
             if (count := len(books & _with_status(self.snapshot, self.snapshot.reader, status)))
         ]
 
-    def companions(self) -> list[Facet]:
+    def wanted_by_others(self) -> list[Facet]:
         """Beside your books to read, lists the accounts that want to read the most of them too."""
         if not self.snapshot.reader or self.query != TO_READ:
             return []
@@ -137,7 +146,7 @@ class _Links:
             for name, reader in others.values_list("username", "reader")
             if (books := len(self.found.matches & self.snapshot.books_with_status(reader, TO_READ.name)))
         ]
-        return sorted(found, key=lambda each: (-each.books, each.name))[:MOST_COMPANIONS]
+        return sorted(found, key=lambda each: (-each.books, each.name))[:MOST_ACCOUNTS]
 
     def narrowing_tags(self) -> list[Facet]:
         query, required = self.query, {identity(tag.name) for tag in refining.required(self.query)}

@@ -1,7 +1,7 @@
-"""The library's own words and tags that are spelled like a given one.
+"""Finding words and tags in the library that are spelled like a given one.
 
-No list of words is kept. The index is asked for a few books that have some word a slip away, or one that starts the
-same, and their words are compared with the given one.
+There is no dictionary. The word index gives a sample of books with a word that is one typo away or starts the same, and
+their words are ranked by edit distance.
 """
 
 from collections import Counter
@@ -26,16 +26,16 @@ COMMON_TAGS = 1000
 SHORTEST, LONGEST = 4, 24
 
 
-def some_with(term: Words, limit: int) -> list[int]:
+def sample_books(term: Words, limit: int) -> list[int]:
     """Gives up to `limit` books that have the term's words."""
     if _any_is_hidden(term.fields):
         return []
-    with _by_the_index():
+    with _without_table_scans():
         books: list[int] = books_matching(term, limit).tolist()
     return books
 
 
-def some_with_any(words: Sequence[str], fields: Sequence[str], limit: int) -> list[int]:
+def sample_books_with_any(words: Sequence[str], fields: Sequence[str], limit: int) -> list[int]:
     """Gives up to `limit` books that have any of these words, which are folded and hold only letters."""
     if _any_is_hidden(fields):
         return []
@@ -46,12 +46,12 @@ def some_with_any(words: Sequence[str], fields: Sequence[str], limit: int) -> li
     else:
         conditions = " OR ".join(f"{lexemes_of(column)} @@ %s::tsquery" for column in columns)
         select, parameters = f"SELECT id FROM library_book WHERE {conditions}", [" | ".join(words)] * len(columns)
-    with _by_the_index():
+    with _without_table_scans():
         return [book for (book,) in sql.rows(f"{select} LIMIT %s", [*parameters, limit])]
 
 
-def starting_so(snapshot: Snapshot, term: Words) -> Words | None:
-    """Gives the term as a prefix, unless it is one or is too short for a library of this size.
+def as_prefix(snapshot: Snapshot, term: Words) -> Words | None:
+    """Turns `dun` into `dun*`. Gives None if it is a prefix already, or too short for a library of this size.
 
     Whatever the limit, the index reads every word with a prefix. Each letter cuts that about tenfold.
     """
@@ -75,7 +75,7 @@ def _any_is_hidden(fields: Iterable[str]) -> bool:
 
 
 @contextmanager
-def _by_the_index() -> Iterator[None]:
+def _without_table_scans() -> Iterator[None]:
     """Keeps PostgreSQL from reading the whole table, as it would in the hope of reaching a small limit early."""
     if connection.vendor == "postgresql":
         sql.rows("SELECT set_config('enable_seqscan', 'off', true)")
@@ -84,18 +84,18 @@ def _by_the_index() -> Iterator[None]:
         sql.rows("SELECT set_config('enable_seqscan', NULL, true)")
 
 
-def spelled_like(snapshot: Snapshot, word: str, field: str | None, most_slips: int = 2) -> list[str]:
+def spelled_like(snapshot: Snapshot, word: str, field: str | None, most_typos: int = 2) -> list[str]:
     """Gives up to three other words of the field, the nearest and then the most frequent first."""
     if not SHORTEST <= len(word) <= LONGEST or not word.isalpha():
         return []
-    fields, slips = Words(word, field).fields, min(most_slips, _slips_allowed(word))
-    books = some_with_any(_one_slip_from(word), fields, BOOKS_PER_LOOKUP)
-    if slips > 1:
+    fields, typos = Words(word, field).fields, min(most_typos, _typos_allowed(word))
+    books = sample_books_with_any(_one_typo_from(word), fields, BOOKS_PER_LOOKUP)
+    if typos > 1:
         for start in (word[:6], word[:4]):
-            if prefix := starting_so(snapshot, Words(start, field)):
-                books += some_with(prefix, BOOKS_PER_LOOKUP)
+            if prefix := as_prefix(snapshot, Words(start, field)):
+                books += sample_books(prefix, BOOKS_PER_LOOKUP)
     others = [other for other, _ in words_of(books, fields).most_common() if other != word]
-    near = process.extract(word, others, scorer=OSA.distance, score_cutoff=slips, limit=3)
+    near = process.extract(word, others, scorer=OSA.distance, score_cutoff=typos, limit=3)
     return [other for other, _, _ in near]
 
 
@@ -104,15 +104,15 @@ def tags_like(snapshot: Snapshot, typed: str) -> list[str]:
     start = f" {text.plain(typed)}"
     starting = [tag for tag, _ in complete_tag(snapshot, typed, 5) if start in f" {text.plain(tag)}"]
     common = [tag for tag, _ in snapshot.list_tags("count", "", 0, COMMON_TAGS)[1]]
-    near = process.extract(typed, common, scorer=OSA.distance, processor=text.plain, score_cutoff=_slips_allowed(typed))
+    near = process.extract(typed, common, scorer=OSA.distance, processor=text.plain, score_cutoff=_typos_allowed(typed))
     return starting + [tag for tag, _, _ in near]
 
 
-def _slips_allowed(word: str) -> int:
+def _typos_allowed(word: str) -> int:
     return 0 if len(word) < SHORTEST else 1 if len(word) < 8 else 2
 
 
-def _one_slip_from(word: str) -> list[str]:
+def _one_typo_from(word: str) -> list[str]:
     """Gives every word with one letter dropped, added or changed, or with two neighbours swapped."""
     block = ord(word[0]) & ~0x7F  # Unicode keeps an alphabet's letters together.
     letters = [each for each in map(chr, range(block, block + 0x80)) if each.isalpha() and text.words(each) == [each]]

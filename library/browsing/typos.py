@@ -1,4 +1,4 @@
-"""What someone may have meant by a search."""
+""" "Did you mean" for mistakes in a query's syntax, such as `autor:x`, a lower-case `or` or missing quotes."""
 
 import re
 from contextlib import suppress
@@ -28,18 +28,22 @@ _FIELDS_BY_NAME = (
 
 
 class Meant(NamedTuple):
+    """A corrected query, or else some tags like the one that was typed."""
+
     query: str | None
     tags: list[str]
 
 
 class WrongField(NamedTuple):
+    """A term whose name is no field's, such as `autor:`."""
+
     name: str
     corrected: str | None  # the whole search
     known: tuple[str, ...] = tree.TERM_NAMES
 
 
 def wrong_field(snapshot: Snapshot, typed: str, query: tree.Query, found: int = 0) -> WrongField | None:
-    """Notices a term such as `autor:x`, which is searched as text. "Re:Zero" is no slip if it finds books."""
+    """Notices a term such as `autor:x`, which is searched as text. "Re:Zero" is no typo if it finds books."""
     names = {
         match[1] for match in _LIKE_A_FIELD.finditer(typed) if match[1] and match[1].lower() not in tree.TERM_NAMES
     }
@@ -60,8 +64,8 @@ def wrong_field(snapshot: Snapshot, typed: str, query: tree.Query, found: int = 
 
 
 def _field_like(name: str) -> str | None:
-    name, slips = name.lower(), 0 if len(name) < 3 else 1 if len(name) < 6 else 2
-    if near := process.extractOne(name, list(_FIELDS_BY_NAME), scorer=OSA.distance, score_cutoff=slips):
+    name, typos = name.lower(), 0 if len(name) < 3 else 1 if len(name) < 6 else 2
+    if near := process.extractOne(name, list(_FIELDS_BY_NAME), scorer=OSA.distance, score_cutoff=typos):
         return _FIELDS_BY_NAME[near[0]]
     return next((term for term in tree.TERM_NAMES if len(name) > 2 and term.startswith(name)), None)
 
@@ -86,6 +90,7 @@ def _with_words_as_a_tag(snapshot: Snapshot, query: tree.Query) -> str | None:
 
 
 def _corrected_query(snapshot: Snapshot, typed: str) -> str | None:
+    """Tries the usual corrections, such as `tags:` to `tag:`, and gives the first that finds books."""
     singular = re.sub(_MISTYPED_TERM, r"\1:", typed)
     capitals = re.sub(r"(?<= )(or|and|not)(?= )", lambda word: word[0].upper(), singular)
     quoted = re.sub(r'\btag:([^":()][^":() ]* [^":()]+)$', r'tag:"\1"', singular)

@@ -1,4 +1,4 @@
-"""Choosing between the list, the grid and the table."""
+"""The pages that list, compare and randomly pick books, and the choice of list, grid or table."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -35,7 +35,7 @@ from library.text.tags import LONGEST_TAG, STATUSES, identity, split_status
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.addresses import whole_number
-from library.web.page_cache import COOKIE, cached_page, layout_of
+from library.web.page_cache import LAYOUT_COOKIE, cached_page, layout_of
 from library.web.paging import page_number, page_of
 from library.web.redirects import redirect
 from library.web.submissions import back_or_browse
@@ -44,6 +44,7 @@ from library.web.submissions import back_or_browse
 @requires(Role.READER)
 @cached_page
 def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
+    """The main page: the books that match `q`, with the sidebar. If none do, it lists those of a near search."""
     typed, page = request.GET.get("q", ""), page_number(request)
     try:
         query = understand(typed)
@@ -114,6 +115,7 @@ def compare(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
 @requires(Role.READER)
 @never_cache
 def random_pick(request: HttpRequest) -> HttpResponse:
+    """Redirects to a random book that matches `q`, avoiding the one picked last."""
     typed = request.GET.get("q", "")
     try:
         query = understand(typed)
@@ -129,6 +131,7 @@ def random_pick(request: HttpRequest) -> HttpResponse:
 
 
 def malformed(request: HttpRequest, typed: str, error: QueryError) -> HttpResponse:
+    """The page for a query that does not parse, with the faulty part marked."""
     shown = text.storable(typed)
     place = (shown[: error.position], shown[error.position : error.end], shown[error.end :])
     context = {"q": typed, "error": error, "place": place, "chosen_sort": _asked_sort(request)}
@@ -145,7 +148,7 @@ def choose_layout(request: HttpRequest) -> HttpResponse:
     response = redirect(back_or_browse(request))
     if not (account := account_of(request)):
         secure = settings.SESSION_COOKIE_SECURE
-        response.set_cookie(COOKIE, layout, timedelta(days=365), secure=secure, httponly=True, samesite="Lax")
+        response.set_cookie(LAYOUT_COOKIE, layout, timedelta(days=365), secure=secure, httponly=True, samesite="Lax")
     elif request.method == "POST":
         set_layout(account, layout)
     return response

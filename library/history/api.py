@@ -1,3 +1,5 @@
+"""The API's routes for listing changes and undoing one."""
+
 from datetime import datetime
 from typing import Any
 

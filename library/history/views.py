@@ -1,3 +1,5 @@
+"""The list of changes, the page of one change, and the view behind every Undo button."""
+
 from contextlib import suppress
 from datetime import date
 from urllib.parse import urlsplit
@@ -105,6 +107,7 @@ def _back(request: HttpRequest, *_: object) -> str:
 @require_POST
 @acts_once(_back)
 def undo_change(request: HttpRequest, change_id: int) -> HttpResponse:
+    """Undoes a change. If that would reach further than the page showed, it asks first."""
     try:
         confirm(request, UndoForm(request.POST.dict() | {"change": change_id}).submit(account_of(request)))
     except ReachesFurther as reach:

@@ -1,1 +1,4 @@
-"""Charts about the library and your own reading. Start at `views`."""
+"""Charts about the library and your own reading. Start at `views.show_insights`.
+
+`figures` and `your_reading` do the counting, and `views` turns the counts into bars.
+"""

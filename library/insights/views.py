@@ -1,3 +1,5 @@
+"""The insights page: turns counts into bars, each linked to the books or changes that it counts."""
+
 import math
 from collections.abc import Iterable
 from datetime import date, timedelta
@@ -13,7 +15,7 @@ from django.views.decorators.cache import never_cache
 from library import text
 from library.browsing.views import malformed
 from library.index.usage import usage
-from library.insights import library
+from library.insights import figures
 from library.insights.your_reading import FINISHED, RATED, YourReading, your_reading
 from library.journal.reading import read
 from library.models import Role
@@ -45,7 +47,7 @@ def show_insights(request: HttpRequest) -> HttpResponse:
         query = understand(typed)
     except QueryError as error:
         return malformed(request, typed, error)
-    context = {"q": typed, **_about_books(query, read(lambda snapshot: library.book_insights(snapshot, query)))}
+    context = {"q": typed, **_about_books(query, read(lambda snapshot: figures.book_insights(snapshot, query)))}
     if account:
         context |= _about_edits()
         context["reading"] = _about_reading(query, read(lambda snapshot: your_reading(snapshot, query)))
@@ -54,7 +56,7 @@ def show_insights(request: HttpRequest) -> HttpResponse:
     return TemplateResponse(request, "insights/page.html", context)
 
 
-def _about_books(query: Query, found: library.BookInsights) -> dict[str, Any]:
+def _about_books(query: Query, found: figures.BookInsights) -> dict[str, Any]:
     narrowed = partial(_narrowed, query)
     tags = [Tag(tag) for tag, _ in found.top_tags[: len(found.together)]]
     most = max((n for i, row in enumerate(found.together) for j, n in enumerate(row) if i != j), default=0) or 1
@@ -106,7 +108,7 @@ def _narrowed(query: Query, *parts: Query) -> str:
 
 
 def _about_edits() -> dict[str, Any]:
-    days, accounts = library.edits_by_day(), library.edits_by_account()
+    days, accounts = figures.edits_by_day(), figures.edits_by_account()
     bars = _scaled(
         Bar(name or "Command line", "", edits, reverse("history", query={"account": name}))
         for name, edits, _ in accounts
@@ -154,7 +156,7 @@ def _period_bar(period: Added, books: int, url: str) -> Bar:
 
 
 def _scaled(bars: Iterable[Bar]) -> list[Bar]:
-    """Gives bars their lengths. One of many years would flatten the rest, so it is cut off at the top instead."""
+    """Sets each bar's length. A bar that covers many years would flatten the rest, so it is cut off instead."""
     every = list(bars)
     longest = max((bar.value for bar in every if not bar.is_many_years), default=0) or 1
     return [bar._replace(percent=_percent(min(bar.value, longest), longest)) for bar in every]
@@ -163,11 +165,3 @@ def _scaled(bars: Iterable[Bar]) -> list[Bar]:
 def _percent(part: float, whole: int) -> str:
     """The share as text, and never 0% for a part that is more than nothing."""
     return f"{max(round(100 * part / (whole or 1), 1), 0.1 if part else 0):g}%"
-
-
-def compact(number: int) -> str:
-    """The number in at most four characters, for a narrow column."""
-    if number < 1000:
-        return str(number)
-    scaled, unit = (number / 1000, "k") if number < 999_500 else (number / 1e6, "M")
-    return f"{scaled:.2g}{unit}" if scaled < 10 else f"{scaled:.0f}{unit}"

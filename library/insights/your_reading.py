@@ -1,4 +1,4 @@
-"""The figures about one's own reading. Each comes with the terms that narrow the search to the books it counts."""
+"""Counts of your own reading, for the insights page. Each comes with the search term that finds its books."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from library.index import snapshot as packed
 from library.index.snapshot import Snapshot
-from library.insights.library import last_years
+from library.insights.figures import last_years
 from library.query.tree import Added, Exactly, Query, Range, Tag
 from library.search import columns, readings
 from library.search.field_facets import top_values

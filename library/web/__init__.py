@@ -1,1 +1,9 @@
-"""What the ways in share: access, middleware, the page cache, live events, addresses, paging and error pages."""
+"""What the pages and API routes of all features share. Start at `access`, which guards every view.
+
+- `forms`, `submissions`, `selection`: base forms, handling a POST once, and the books that it is about
+- `addresses`, `redirects`, `paging`: URLs
+- `frame`, `filters`: what templates need
+- `page_cache`, `error_pages`, `middleware`, `health`: around the views
+- `api`, `tokens`: the API's authentication and shared schemas
+- `admin_site`: the site of Django's admin
+"""

@@ -23,7 +23,7 @@ def account_of(request: HttpRequest) -> Account | None:
 
 
 def is_scripted(request: HttpRequest) -> bool:
-    """Whether a page's own script is asking, rather than a person."""
+    """Whether the request is a fetch by a page's own JavaScript, rather than a link or a form."""
     return request.META.get("HTTP_X_REQUESTED_WITH") == "fetch"
 
 
@@ -47,6 +47,7 @@ def name_to_lock_out(request: HttpRequest, credentials: dict[str, Any] | None) -
 
 
 def allows(account: Account | None, role: Role) -> bool:
+    """Whether the account has at least this role. A visitor counts as a reader if the library is public."""
     if account is None:
         return role == Role.READER and bool(settings.PUBLIC_READING)
     return account.is_active and account.role >= role

@@ -1,3 +1,5 @@
+"""The site of Django's admin, with the installation's name and our own sign-in page."""
+
 from typing import Any
 
 from django.contrib import admin

@@ -1,4 +1,4 @@
-"""What goes in and out. The rules for values are those of library.fields and library.text.tags."""
+"""What all API routes share: token authentication, base schemas and the shapes of responses."""
 
 from collections.abc import Callable
 from datetime import date
@@ -67,11 +67,14 @@ CAN_EDIT = Token(Role.EDITOR)
 
 
 def caller(request: HttpRequest) -> Account:
+    """The account whose token came with the request."""
     account: Account = request.auth  # type: ignore[attr-defined]
     return account
 
 
 def checked_by(rule: Callable[[Any], Any]) -> AfterValidator:
+    """Makes a pydantic validator from one of our own rules, which raise InvalidInput."""
+
     def check(value: Any) -> Any:
         try:
             return rule(value)
@@ -91,6 +94,8 @@ class Paging(Schema):
 
 
 class Body(BaseModel):
+    """The base of request bodies."""
+
     model_config = ConfigDict(extra="forbid")  # A misspelt field must not pass for "change nothing".
 
     @model_validator(mode="before")
@@ -139,6 +144,7 @@ def counted(found: list[tags.TagCount]) -> list[dict[str, Any]]:
 
 
 def answers(success: Any, status: int = 200) -> dict[Any, Any]:
+    """A route's `response` argument: its schema on success, and `Error` for each status of failure."""
     return {status: success, frozenset({400, 401, 403, 404, 409, 503}): Error}
 
 

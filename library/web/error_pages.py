@@ -1,4 +1,4 @@
-"""The pages for what goes wrong. Each gives back the text of a form that was being sent."""
+"""The error pages. Each shows what was typed into the form that failed, so that nothing is lost."""
 
 import logging
 import sys
@@ -30,7 +30,7 @@ _NOT_TYPED = ("initial-", "_", "next", "shown", "books", "sure", "post", "index"
 
 
 def fit_to_show(error: BaseException) -> BaseException:
-    """Puts a failure of the database into plain words, and logs its own. Other errors stay as they are."""
+    """Logs a database failure and replaces it with a plain error. Other errors stay as they are."""
     if not isinstance(error, OperationalError):
         return error
     logger.error("The database failed: %s", error)
@@ -42,6 +42,8 @@ def status_of(error: BaseException) -> int:
 
 
 class SentField(NamedTuple):
+    """One value of a form that was not saved."""
+
     name: str
     value: str
     was_typed: bool
@@ -72,6 +74,7 @@ def fields_of(form: QueryDict) -> list[SentField]:
 
 
 def explain(request: HttpRequest, error: BooktagsError) -> HttpResponse:
+    """The page for one of our own errors. While Booktags is unavailable, it reloads itself."""
     if not isinstance(error, Unavailable):
         title = "Not found" if isinstance(error, NotFound) else "That cannot be done"
         return _page(request, status_of(error), title, str(error))
@@ -95,6 +98,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """The 403 page. Someone who sent a form while signed out gets the sign-in page, which keeps the form."""
     if not is_scripted(request) and not account_of(request) and (form := unsent_form(request)):
         context = {"form": AuthenticationForm(), "unsent": form.urlencode(), "sent": fields_of(form)}
         response = render(request, "accounts/login.html", {**context, "next": request.get_full_path()}, status=403)
@@ -133,7 +137,8 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     return _page(request, 403, "Not sent", "The form was too old, or came from another site: open the page again.")
 
 
-def offer_again(request: HttpRequest, address: str) -> HttpResponse:
+def ask_to_resend(request: HttpRequest, address: str) -> HttpResponse:
+    """After signing in, shows the form that was kept, with a button to send it."""
     return _page(request, 200, "Not sent yet", "You are signed in again.", can_resend=True, address=address)
 
 

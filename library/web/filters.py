@@ -1,4 +1,4 @@
-"""How any page writes numbers, dates, values and links to its other pages."""
+"""Template filters for numbers, dates, field values and query strings."""
 
 from datetime import date, datetime
 
@@ -14,6 +14,14 @@ from library.fields.spellings import plain_text
 
 def thousands(number: int) -> str:
     return f"{number:,}"
+
+
+def compact(number: int) -> str:
+    """The number in at most four characters, for a narrow column."""
+    if number < 1000:
+        return str(number)
+    scaled, unit = (number / 1000, "k") if number < 999_500 else (number / 1e6, "M")
+    return f"{scaled:.2g}{unit}" if scaled < 10 else f"{scaled:.0f}{unit}"
 
 
 def number_text(number: float) -> str:

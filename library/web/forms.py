@@ -1,4 +1,4 @@
-"""The base of the forms that each stand for one operation."""
+"""Base classes and fields for forms."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -31,6 +31,8 @@ class CheckedForm(forms.Form):
 
 
 class ActionForm(CheckedForm):
+    """A form that stands for one operation. A subclass defines `act`, which takes the fields by name."""
+
     def submit(self, account: Account | None) -> Outcome[Any]:
         """Does what the form asks, or raises InvalidInput."""
         return self.act(account, **self.checked())
@@ -131,7 +133,7 @@ class TagsField(LinesField):
 
 
 def form_field(field: Field) -> forms.Field:
-    """Makes the form's field for one of a book's."""
+    """Makes the form field for one of a book's fields."""
     options: dict[str, Any] = {"label": field.form_label or field.label, "required": field.is_required}
     match field.kind:
         case Kind.LIST if field.rule is rules.days:
@@ -151,7 +153,11 @@ class Renderer(TemplatesSetting):
 
 
 class PreviewedForm(ActionForm):
-    """A change to many books. It is sent for a preview, and then again with `shown`, which says what that was of."""
+    """A change to many books, which is sent twice: for a preview, and then to confirm it.
+
+    The second time, `shown` holds the preview's books and fields. If the fields differ it is previewed again, and if
+    the books do it is refused.
+    """
 
     def __init__(self, data: Any = None, **options: Any) -> None:
         super().__init__(data, **options)

@@ -1,4 +1,4 @@
-"""What stands around every page: the installation's name, the shelves, the viewer and the way to sign in."""
+"""What the base template needs on every page: the installation's name, the shelves, the viewer and the sign-in link."""
 
 from contextlib import suppress
 from typing import NamedTuple

@@ -1,3 +1,5 @@
+"""The health check, /healthz."""
+
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache

@@ -31,7 +31,7 @@ from library.journal.reading import read
 from library.models.accounts import Layout
 from library.web.access import View, account_of, is_scripted
 
-COOKIE = "booktags_layout"
+LAYOUT_COOKIE = "booktags_layout"
 SLOTS = 1024
 LARGEST_PAGE = 64 * 1024  # compressed
 TTL = 600
@@ -40,7 +40,7 @@ TTL = 600
 def layout_of(request: HttpRequest) -> str:
     """The layout that the account has chosen, or that a visitor's cookie names."""
     account = account_of(request)
-    chosen = account.layout if account else request.COOKIES.get(COOKIE, "")
+    chosen = account.layout if account else request.COOKIES.get(LAYOUT_COOKIE, "")
     return chosen if chosen in Layout.values else Layout.LIST.value
 
 
@@ -71,7 +71,7 @@ def cached_page(view: Callable[..., HttpResponse], also_by: Callable[[], object]
         variant = _variant(request)
         slot = f"page:{int(variant[:8], 16) % SLOTS}"
         variant += str(also_by())
-        if cacheable and (response := _stored(request, slot, _etag(variant, head.latest()))):
+        if cacheable and (response := _cached_response(request, slot, _etag(variant, head.latest()))):
             return response
 
         snapshot, response = read(lambda snapshot: (snapshot, view(request, snapshot, **arguments)))
@@ -79,45 +79,45 @@ def cached_page(view: Callable[..., HttpResponse], also_by: Callable[[], object]
             response.context_data = {**(response.context_data or {}), "version": snapshot.version}
             response.render()
         if not cacheable or response.status_code != 200:
-            return _labelled(response, "miss")
-        etag, packed = _etag(variant, snapshot), _compressed(response.content)
-        if len(page := etag.encode() + packed) <= LARGEST_PAGE:
+            return _with_cache_headers(response, "miss")
+        etag, compressed = _etag(variant, snapshot), _compressed(response.content)
+        if len(page := etag.encode() + compressed) <= LARGEST_PAGE:
             with suppress(Unavailable), plain_errors():
                 caches["pages"].set(slot, page, TTL)
-        return _labelled(_answer(request, etag, packed, response), "miss")
+        return _with_cache_headers(_respond(request, etag, compressed, response), "miss")
 
     return cached
 
 
 def _compressed(content: bytes) -> bytes:
     """Compresses at the quickest level. As in Django's middleware, a name of random length counters BREACH."""
-    name, packed = "a" * secrets.randbelow(GZipMiddleware.max_random_bytes), io.BytesIO()
-    with gzip.GzipFile(name, "wb", compresslevel=1, fileobj=packed, mtime=0) as file:
+    name, compressed = "a" * secrets.randbelow(GZipMiddleware.max_random_bytes), io.BytesIO()
+    with gzip.GzipFile(name, "wb", compresslevel=1, fileobj=compressed, mtime=0) as file:
         file.write(content)
-    return packed.getvalue()
+    return compressed.getvalue()
 
 
-def _stored(request: HttpRequest, slot: str, etag: str) -> HttpResponse | None:
+def _cached_response(request: HttpRequest, slot: str, etag: str) -> HttpResponse | None:
     with plain_errors():
         page = caches["pages"].get(slot)
     if not page or not page.startswith(etag.encode()):
         return None
-    return _labelled(_answer(request, etag, page[len(etag) :], HttpResponse()), "hit")
+    return _with_cache_headers(_respond(request, etag, page[len(etag) :], HttpResponse()), "hit")
 
 
-def _answer(request: HttpRequest, etag: str, packed: bytes, response: HttpResponse) -> HttpResponse:
+def _respond(request: HttpRequest, etag: str, compressed: bytes, response: HttpResponse) -> HttpResponse:
     """Sends the page as the cache holds it, so that the middleware need not compress it a second time."""
     if etag in request.META.get("HTTP_IF_NONE_MATCH", ""):
         response = HttpResponseNotModified()
     elif re_accepts_gzip.search(request.META.get("HTTP_ACCEPT_ENCODING", "")):
-        response.content, response["Content-Encoding"] = packed, "gzip"
+        response.content, response["Content-Encoding"] = compressed, "gzip"
     elif not response.content:
-        response.content = gzip.decompress(packed)
+        response.content = gzip.decompress(compressed)
     response["ETag"], response["Vary"] = f"W/{etag}", "Accept-Encoding"
     return response
 
 
-def _labelled(response: HttpResponse, result: str) -> HttpResponse:
+def _with_cache_headers(response: HttpResponse, result: str) -> HttpResponse:
     response["Cache-Control"] = "private, no-cache"
     response["X-Cache"] = result
     return response

@@ -10,7 +10,7 @@ from library.web.addresses import whole_number, with_parameters
 
 
 class PastTheEnd(Exception):
-    """The list has fewer pages by now. The middleware leads to its last."""
+    """The page asked for is past the end of the list. The middleware redirects to the last page."""
 
     def __init__(self, address: str) -> None:
         self.address = address

@@ -1,4 +1,4 @@
-"""Answering a form that changes something."""
+"""Handling a form that changes something: acting only once, saying what was done, and where to go next."""
 
 import hashlib
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from library.errors import BooktagsError
-from library.journal.history import note_of
+from library.journal.history import books_changed_by, note_of
 from library.journal.idempotency import IdempotencyKey, first_result, only_once
 from library.journal.writing import Outcome
 from library.models import Change
@@ -21,7 +21,7 @@ from library.web.redirects import redirect
 
 
 def confirm(request: HttpRequest, outcome: Outcome[Any]) -> None:
-    """Says on the next page what was done."""
+    """Says on the next page what was done, with an Undo button."""
     if outcome.change:
         _announce(request, outcome.change)
     else:
@@ -39,10 +39,15 @@ def back_or_browse(request: HttpRequest, *_: object) -> str:
     return next_url(request, reverse("browse"))
 
 
-def idempotency_key_of(request: HttpRequest) -> str:
-    """Text that is the same only when one form is sent again, or nothing if this is no form.
+def changed_book_url(request: HttpRequest, change: Change) -> str:
+    """The page of the one book that a change was about."""
+    return reverse("book", args=books_changed_by(change.pk).tolist())
 
-    Django masks the CSRF token anew for each page, so the same words typed into a fresh page are another sending.
+
+def idempotency_key_of(request: HttpRequest) -> str:
+    """Text that is the same only when the same form is sent again. It is empty if the request is not a form's.
+
+    Django masks the CSRF token anew for each page, so the same words typed into a fresh page give another key.
     """
     if request.method != "POST" or is_scripted(request) or "csrfmiddlewaretoken" not in request.POST:
         return ""
@@ -51,12 +56,12 @@ def idempotency_key_of(request: HttpRequest) -> str:
 
 
 def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View], View]:
-    """Answers a form that is sent again with its first result, on the page that `landing` gives."""
+    """Makes a view idempotent. A form that is sent twice acts once, and the repeat redirects to `landing`."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def once(request: HttpRequest, *arguments: Any, **named: Any) -> HttpResponseBase:
-            if not (sending := idempotency_key_of(request)):
+            if not (key := idempotency_key_of(request)):
                 return view(request, *arguments, **named)
             page = repr((request.user.pk, request.path, request.POST["csrfmiddlewaretoken"]))
 
@@ -66,8 +71,8 @@ def acts_once(landing: Callable[[HttpRequest, Change], str]) -> Callable[[View],
                 _announce(request, change)
                 return redirect(landing(request, change))
 
-            with only_once(IdempotencyKey(*(hashlib.sha256(part.encode()).hexdigest() for part in (page, sending)))):
-                # The first sending may be saved while this one runs, which then finds its book gone or its name taken.
+            with only_once(IdempotencyKey(*(hashlib.sha256(part.encode()).hexdigest() for part in (page, key)))):
+                # The first request may be saved while this one runs, which then finds its book gone or its name taken.
                 try:
                     response = repeated() or view(request, *arguments, **named)
                 except BooktagsError:

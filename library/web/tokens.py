@@ -14,9 +14,9 @@ MOST_TOKENS = 50
 LONGEST_NAME = 60
 
 
-def create_token(account: Account, name: str, sending: str = "") -> str:
-    """Makes a token, of which only a hash is kept. The same sending of a form gets the same one again."""
-    seed = sending or secrets.token_urlsafe(32)
+def create_token(account: Account, name: str, idempotency_key: str = "") -> str:
+    """Makes a token, of which only a hash is kept. The same idempotency key gives the same token again."""
+    seed = idempotency_key or secrets.token_urlsafe(32)
     with write_lock():
         rows = list(account.tokens.all())
         if made := next((row for row in rows if row.digest == digest_of(_token(seed, row))), None):

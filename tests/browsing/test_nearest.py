@@ -102,8 +102,10 @@ def test_a_search_of_many_words_is_not_loosened_even_if_it_excludes_them(reader,
 
 def test_a_korean_word_is_not_tried_with_every_syllable(reader, catalogue, monkeypatch):
     add("채식주의자")
-    tried, ask = [], spelling.some_with_any
-    monkeypatch.setattr(spelling, "some_with_any", lambda words, *rest: tried.extend(words) or ask(words, *rest))
+    tried, ask = [], spelling.sample_books_with_any
+    monkeypatch.setattr(
+        spelling, "sample_books_with_any", lambda words, *rest: tried.extend(words) or ask(words, *rest)
+    )
     assert listed_titles(reader.get("/", {"q": "채주식의자"})) == ["채식주의자"]
     assert len(tried) < 20
 

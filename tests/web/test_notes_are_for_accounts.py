@@ -61,7 +61,7 @@ def every_address():
 def sent(browser, address):
     """The answer, without the catalogue's version and the tokens of forms."""
     response = browser.get(address)
-    browser.cookies.pop(page_cache.COOKIE, None)  # One route sets it, which would change the pages that follow.
+    browser.cookies.pop(page_cache.LAYOUT_COOKIE, None)  # One route sets it, which would change the pages that follow.
     assert response.status_code < 500, address
     body = re.sub(r"\b\d+-[0-9a-f]{8,}\b|\b[A-Za-z0-9]{64}\b", "", response.getvalue().decode())
     return response.status_code, response.get("Location"), body

@@ -1,0 +1,1 @@
+"""One module for each command. Its `help` says what it does."""

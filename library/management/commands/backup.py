@@ -1,3 +1,5 @@
+"""`manage.py backup`: writes a backup file."""
+
 from pathlib import Path
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`manage.py changepassword`: sets an account's password."""
+
 from contextlib import suppress
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`manage.py export_books`: writes books to stdout."""
+
 import sys
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`manage.py import_books`: imports a file or a folder."""
+
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path

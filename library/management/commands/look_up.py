@@ -1,3 +1,5 @@
+"""`manage.py look_up`: fills empty fields from Open Library."""
+
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`manage.py prepare_proposals`: fetches the sentence model and embeds every book."""
+
 from typing import Any
 
 from django.conf import settings

@@ -1,3 +1,5 @@
+"""`manage.py rebuild_index`: rebuilds Redis from the journal."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand

@@ -1,3 +1,5 @@
+"""`manage.py restore`: loads a backup into an empty installation."""
+
 from pathlib import Path
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`manage.py verify_index`: checks Redis against the journal."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError

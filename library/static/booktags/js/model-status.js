@@ -1,4 +1,4 @@
-// Follows the fetching of the sentence model and its reading. Only its own block changes, so ticks stay as they are.
+// Follows the sentence model's download and its embedding of books. Only its own block changes, so ticks stay as they are.
 import { element, fetchHtml } from "./dom.js";
 
 const here = () => location.pathname + location.search;

@@ -1,4 +1,4 @@
-// Offers tags, authors, series and books for what stands before the caret.
+// Completes the text before the caret to a tag, an author, a series or a book.
 import { complete } from "./completion.js";
 
 const TERM = /(?:(?:@[^\s()":]+:)?\w+:=?)?"(?:\\.|[^"\\])*"?|[^\s()"-][^\s()"]*/g;
@@ -35,11 +35,11 @@ function lastName(input) {
   return found;
 }
 
-// The part of the search that an offer takes the place of.
-function replacedBy(input, offer) {
-  if (!offer.tag) return lastName(input);
+// The part of the search that a completion replaces.
+function replacedBy(input, match) {
+  if (!match.tag) return lastName(input);
   const all = endings(input);
-  return all.find(({ text }) => offer.tag.toLowerCase().includes(text.toLowerCase())) ?? all.at(-1);
+  return all.find(({ text }) => match.tag.toLowerCase().includes(text.toLowerCase())) ?? all.at(-1);
 }
 
 for (const input of document.querySelectorAll("[data-query-input]")) {
@@ -50,14 +50,14 @@ for (const input of document.querySelectorAll("[data-query-input]")) {
     const asked = new URLSearchParams([...endings(input).map((ending) => ["q", ending.text]), ["name", text], ["field", field]]);
     const { offers } = await (await fetch(`${input.dataset.offersUrl}?${asked}`, { signal })).json();
     // Beside other terms, a tag's count is not what choosing it gives.
-    const rest = (offer) => input.value.slice(0, replacedBy(input, offer)?.start) + input.value.slice(input.selectionStart);
-    return offers.map((offer) => (rest(offer).trim() ? { ...offer, count: undefined } : offer));
+    const rest = (match) => input.value.slice(0, replacedBy(input, match)?.start) + input.value.slice(input.selectionStart);
+    return offers.map((match) => (rest(match).trim() ? { ...match, count: undefined } : match));
   }
 
-  complete(input, "Suggestions", ask, typed, (offer) => {
-    if (offer.address) return location.assign(offer.address);
-    const replaced = replacedBy(input, offer);
-    if (replaced) input.setRangeText(offer.query, replaced.start, input.selectionStart, "end");
+  complete(input, "Suggestions", ask, typed, (match) => {
+    if (match.address) return location.assign(match.address);
+    const replaced = replacedBy(input, match);
+    if (replaced) input.setRangeText(match.query, replaced.start, input.selectionStart, "end");
     input.form.requestSubmit();
   });
 }

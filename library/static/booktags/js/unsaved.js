@@ -1,5 +1,5 @@
 // After Back, puts what was typed and not saved into a book's form. The browser may not: it would refill a field but
-// not the hidden first value beside it, and so remove what was added since. Here the two go back together.
+// not the hidden initial value beside it, and so remove what was added since. Here the two go back together.
 const KEY = `unsaved ${location.pathname}`;
 const firsts = [...document.querySelectorAll('form input[name^="initial-"]')];
 const cameBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";

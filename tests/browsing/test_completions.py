@@ -1,4 +1,4 @@
-"""What the search box offers while someone types."""
+"""Completions in the search box."""
 
 import pytest
 
@@ -69,7 +69,7 @@ def test_odd_text_offers_no_name(offered, library, name):
 
 
 def test_a_large_library_offers_titles_and_surnames_from_their_first_letter(offered, library, monkeypatch):
-    monkeypatch.setattr(completions, "starting_so", lambda snapshot, term: None)
+    monkeypatch.setattr(completions, "as_prefix", lambda snapshot, term: None)
     add("The Dispossessed", authors=["Ursula K. Le Guin"])
     assert names(offered("the d", "title")) == names(offered("d", "title")) == [("Books", "The Dispossessed")]
     assert names(offered("p", "author")) == [("Authors", "Terry Pratchett")]

@@ -1,4 +1,4 @@
-"""The figures behind the insights page."""
+"""Counts for the insights page: top tags, books added over time, and edits by day and account."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -20,7 +20,7 @@ from library.text.tags import TagCount, identity
 TOP_TAGS = 12
 HEAT_MAP_TAGS = 8
 PERIODS = 12
-STRAY_SHARE = 0.01  # of the books, that may be older than a chart of months
+OUTLIER_SHARE = 0.01  # of the books, that may be older than a chart of months
 DAYS_OF_EDITS = 14
 DAYS_OF_ACCOUNTS = 90
 MOST_ACCOUNTS = 12
@@ -79,17 +79,17 @@ def _by_period(months: np.ndarray) -> list[tuple[Added, int]]:
 
 
 def _last_months(months: np.ndarray) -> list[Added]:
-    """A period for each of the last twelve months in use, if all books but a few strays fit in them."""
+    """A period for each of the last twelve months in use, if all books but a few outliers fit in them."""
     today, numbers = timezone.localdate(), months // 100 * 12 + months % 100 - 1
     is_past = numbers < today.year * 12 + today.month
     past, future = numbers[is_past], numbers[~is_past]
     if not len(past) or (first := int(past.max()) - PERIODS + 1) < 2 * PERIODS:
         return []
-    strays = int((past < first).sum())
-    if strays > max(1, STRAY_SHARE * len(past)) or 2 * strays >= len(past):
+    outliers = int((past < first).sum())
+    if outliers > max(1, OUTLIER_SHARE * len(past)) or 2 * outliers >= len(past):
         return []
     return [
-        *([Added("", _month(first - 1))] if strays else []),
+        *([Added("", _month(first - 1))] if outliers else []),
         *(Added(_month(number), _month(number)) for number in range(first, first + PERIODS)),
         *([Added(_month(int(future.min())), "")] if len(future) else []),
     ]
