@@ -14,15 +14,15 @@ from django.db import connection
 
 from library.errors import BooktagsError
 from library.fields.images import as_cover
-from library.lookup.open_library import asking
-from library.lookup.open_library.fetching import Missing, Setback, TooLarge
+from library.lookup.open_library import endpoints
+from library.lookup.open_library.client import Missing, TemporaryFailure, TooLarge
 from library.lookup.open_library.works import cover_number
-from library.lookup.pacing import COVERS
+from library.lookup.rate_limits import COVERS
 from library.models import Cover
 
 MOST_WANTED = 200
-SECONDS_FOR_A_TURN = 5
-SECONDS_AFTER_A_SETBACK = 10
+SECONDS_TO_WAIT_FOR_A_SLOT = 5
+SECONDS_AFTER_A_FAILURE = 10
 SECONDS_BEFORE_ANOTHER_TRY = 600
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def picture_of(name: str) -> bytes | None:
 
 
 def _want(name: str) -> bool:
-    """Has a cover fetched soon, if it can be."""
+    """Queues a cover for the fetching thread. False if it cannot be fetched, or failed lately."""
     if not (settings.OPENLIBRARY_URL and settings.COVERS_URL and cover_number(name)) or cache.get(f"failed:{name}"):
         return False
     with _lock:
@@ -66,14 +66,14 @@ def _fetch_all() -> None:
 
 
 def _fetch(name: str) -> None:
-    """Keeps the picture, or an empty one if Open Library has none. Without a turn, it waits to be wanted again."""
-    if not COVERS.wait_for_turn(SECONDS_FOR_A_TURN) or Cover.objects.filter(digest=name).exists():
+    """Stores the picture, or an empty one if Open Library has none. If no slot comes, the next request tries again."""
+    if not COVERS.acquire(SECONDS_TO_WAIT_FOR_A_SLOT) or Cover.objects.filter(digest=name).exists():
         return
     try:
-        content = as_cover(BytesIO(asking.cover(cover_number(name)).result()))
+        content = as_cover(BytesIO(endpoints.cover(cover_number(name)).result()))
     except (Missing, TooLarge):
         content = b""
-    except Setback as setback:
-        COVERS.pause(max(setback.seconds, SECONDS_AFTER_A_SETBACK))
+    except TemporaryFailure as failure:
+        COVERS.pause(max(failure.seconds, SECONDS_AFTER_A_FAILURE))
         raise
     Cover.objects.bulk_create([Cover(name, content)], ignore_conflicts=True)

@@ -1,4 +1,4 @@
-"""Fills books' empty fields with what Open Library said, and remembers which books were asked about."""
+"""Saves Open Library's answers into books' empty fields, and records which books were looked up."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ Answers = dict[Question, Answer]  # for each book that Open Library knows
 
 @dataclass
 class Tally:
-    """What a look-up has come to so far."""
+    """A look-up's counts so far, and the change that it adds to. It is stored as the job's report."""
 
     change: int | None = None
     filled: int = 0
@@ -57,22 +57,26 @@ def _described(other: OtherBook) -> str:
 
 
 def questions_about(books: Iterable[int]) -> dict[int, Question]:
+    """The ISBN, title and authors of each of these books that still exists."""
     rows = Book.objects.filter(id__in=sql.any_of(books)).order_by("id").values_list("id", *Question._fields)
     return {book: Question(isbn, title, tuple(authors)) for book, isbn, title, authors in rows}
 
 
-def remembered(books: Iterable[int]) -> dict[int, bool]:
-    """Whether each book was found, for those looked up as they are now, by a look-up that has not been undone."""
+def earlier_results(books: Iterable[int]) -> dict[int, bool]:
+    """Whether Open Library found each of these books that was looked up before.
+
+    It leaves out a book whose ISBN, title or authors have changed since, or whose look-up was undone.
+    """
     undone = Undos().undone()
     rows = LookUp.objects.filter(book__in=sql.any_of(books)).values_list("book", "question", "is_found", "change")
-    standing = {book: (asked, found) for book, asked, found, by in rows if by not in undone}
+    in_effect = {book: (asked, found) for book, asked, found, by in rows if by not in undone}
     return {
-        book: standing[book][1] for book, now in questions_about(standing).items() if now.digest == standing[book][0]
+        book: in_effect[book][1] for book, now in questions_about(in_effect).items() if now.digest == in_effect[book][0]
     }
 
 
 def fill(account: Account | None, asked: dict[int, Question], answers: Answers, tally: Tally, edits: OwnEdits) -> None:
-    """Adds the answers to the tally's change, and counts them. Call it under the write lock."""
+    """Saves a batch's answers as part of the tally's change, and updates the tally. Call it under the write lock."""
     if was_ever_undone(tally):
         raise InvalidInput("The look-up was undone while it ran, so it stopped.")
     # A book that was deleted or renamed meanwhile is left out.
@@ -104,7 +108,7 @@ def fill(account: Account | None, asked: dict[int, Question], answers: Answers, 
     tally.first_missed = [*tally.first_missed, *missed][:MISSES_LISTED]
     tally.mismatched += len(mismatched)
     tally.first_mismatched = [*tally.first_mismatched, *mismatched][:MISSES_LISTED]
-    remember(list(asked), list(found), dict.fromkeys(filled, tally.change))
+    record_results(list(asked), list(found), dict.fromkeys(filled, tally.change))
 
 
 def _additions(book: Book, values: dict[str, Any], edited_by_hand: set[str]) -> dict[str, Any]:
@@ -120,11 +124,11 @@ def _additions(book: Book, values: dict[str, Any], edited_by_hand: set[str]) -> 
     return new
 
 
-def remember(books: list[int], found: list[int], changes: dict[int, int | None]) -> None:
-    """Notes the books as they are now, since a look-up may have given them their titles and authors."""
+def record_results(books: list[int], found: list[int], changes: dict[int, int | None]) -> None:
+    """Stores a `LookUp` row for each book as it is now, since the look-up may have given it a title and authors."""
     earlier = LookUp.objects.filter(book__in=sql.any_of(books))
-    standing = earlier.exclude(change__in=sql.any_of(Undos().undone()))
-    changes = dict(standing.values_list("book", "change")) | changes
+    in_effect = earlier.exclude(change__in=sql.any_of(Undos().undone()))
+    changes = dict(in_effect.values_list("book", "change")) | changes
     earlier.delete()
     LookUp.objects.bulk_create(
         LookUp(book, question.digest, book in found, changes.get(book))

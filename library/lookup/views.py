@@ -1,4 +1,4 @@
-"""Looking books up in Open Library. Nothing is sent until the person has seen what will be."""
+"""The pages that start a look-up and show its progress. Nothing is sent until the person has seen what will be."""
 
 from urllib.parse import urlsplit
 
@@ -13,8 +13,8 @@ from library.jobs import queue
 from library.journal.history import Undos
 from library.journal.reading import read
 from library.lookup import job as looking_up
-from library.lookup.filling import Tally, remembered
-from library.lookup.open_library import asking
+from library.lookup.filling import Tally, earlier_results
+from library.lookup.open_library import endpoints
 from library.models import Account, Change, Job, Role
 from library.operations.books import selected
 from library.query.tree import ChangedBy
@@ -31,29 +31,30 @@ MOST_RECENT = 10
 @requires(Role.EDITOR)
 @never_cache
 def start(request: HttpRequest) -> HttpResponse:
-    asking.check_is_on()
+    """Shows what a look-up of the selected books would send. A POST starts it."""
+    endpoints.check_is_on()
     selection = selection_of(request)
     books = read(lambda snapshot: selected(snapshot, selection).ids.tolist())
-    known = remembered(books)
+    known = earlier_results(books)
     groups = {
         "new": [book for book in books if book not in known],
         "missed": [book for book, is_found in known.items() if not is_found],
         "all": books,
     }
     if chosen := groups.get(request.POST.get("books", "")):
-        return redirect("look-up-job", looking_up.start(account_of(request), looking_up.in_order(chosen)).pk)
+        return redirect("look-up-job", looking_up.start(account_of(request), looking_up.isbns_first(chosen)).pk)
     recent = looking_up.look_ups().defer("arguments").order_by("-started")[:MOST_RECENT]
     context = {name: len(group) for name, group in groups.items()} | {
         "found": sum(known.values()),
         "titles": [book.title for book in book_rows(books[:BOOKS_SHOWN])],
         "more": max(0, len(books) - BOOKS_SHOWN),
         "host": urlsplit(settings.OPENLIBRARY_URL).hostname,
-        "what_is_sent": asking.WHAT_IS_SENT,
+        "what_is_sent": endpoints.WHAT_IS_SENT,
         "contact": settings.CONTACT,
         "times": [
             (len(group), time)
             for name, group in groups.items()
-            if (name != "all" or any(known.values())) and (time := looking_up.least_time(group))
+            if (name != "all" or any(known.values())) and (time := looking_up.minimum_duration(group))
         ],
         "recent": [(job, Tally(**job.report)) for job in recent],
         "back": next_url(request, addresses.browse(request.GET.get("q", ""))),
@@ -64,6 +65,7 @@ def start(request: HttpRequest) -> HttpResponse:
 @requires(Role.EDITOR)
 @never_cache
 def show(request: HttpRequest, job_id: int) -> HttpResponse:
+    """Shows a look-up's progress or result. A POST stops or resumes it."""
     if not (job := looking_up.look_ups().filter(pk=job_id).first()):
         raise NotFound("There is no such look-up. Its page is kept for a week, and its change stays in the history.")
     books = job.arguments["books"]
@@ -71,7 +73,7 @@ def show(request: HttpRequest, job_id: int) -> HttpResponse:
         queue.stop(job)
         return redirect("look-up-job", job.pk)
     if request.POST.get("action") == "go-on":
-        return redirect("look-up-job", looking_up.go_on(account_of(request), job).pk)
+        return redirect("look-up-job", looking_up.resume(account_of(request), job).pk)
     tally = Tally(**job.report)
     context = {"job": job, "tally": tally, "total": len(books)}
     if job.is_working:
@@ -95,7 +97,7 @@ def may_look_up(account: Account | None) -> bool:
 
 
 def unfinished_look_ups() -> list[Job]:
-    """Lists the look-ups at work, and the latest if it stopped before its end and has not been undone."""
+    """Lists the running look-ups, and the latest if it stopped before its end and has not been undone."""
     jobs = looking_up.look_ups().defer("arguments").order_by("-started")
     stopped = [job for job in jobs[:1] if job.state in (Job.State.STOPPED, Job.State.FAILED)]
     return [*jobs.working(), *(job for job in stopped if not Undos().undone_by(job.report.get("change") or 0))]

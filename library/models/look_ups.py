@@ -1,8 +1,10 @@
+"""Which books have been looked up in Open Library."""
+
 from django.db import models
 
 
 class LookUp(models.Model):
-    """That Open Library was asked about a book. It only saves asking again, so it is in neither journal nor backup."""
+    """A book's last look-up. It only saves asking again, so it is in neither the journal nor a backup."""
 
     book = models.BigIntegerField(primary_key=True)
     question = models.CharField(max_length=16)  # the digest of the ISBN, title and authors that the book had

@@ -9,9 +9,9 @@ from stdnum import ean
 from library.importing.files.records import Raw
 from library.jobs import queue
 from library.jobs.worker import retry_jobs_of
-from library.lookup import job, pacing
-from library.lookup.adding import books as finding
-from library.lookup.open_library import fetching
+from library.lookup import batch_search, job, rate_limits
+from library.lookup.adding import quick_search
+from library.lookup.open_library import client
 from library.models import Book, Change, Job, LookUp
 from library.operations.books import delete_books, edit_book
 from library.operations.undo import undo
@@ -151,9 +151,9 @@ def test_only_the_selected_books_are_sent(editor, dune, open_library):
         drip,
     ],
 )
-def test_it_goes_on_after_a_setback(editor, dune, open_library, monkeypatch, fault):
-    monkeypatch.setattr(fetching, "SECONDS_FOR_A_REQUEST", 0.5)
-    monkeypatch.setattr(job, "SECONDS_BEFORE_RETRIES", (0,) * 50)
+def test_it_retries_after_a_temporary_failure(editor, dune, open_library, monkeypatch, fault):
+    monkeypatch.setattr(client, "SECONDS_FOR_A_REQUEST", 0.5)
+    monkeypatch.setattr(batch_search, "SECONDS_BEFORE_RETRIES", (0,) * 50)
     open_library.faults.append(fault)
     assert "1 filled in" in look_up(editor)
 
@@ -212,7 +212,7 @@ EDITIONS = {
 
 def test_each_isbn_gets_its_own_edition(editor, open_library):
     open_library.works.append(SOLITUDE)
-    found = finding.find_by_isbn(list(EDITIONS))
+    found = quick_search.find_by_isbn(list(EDITIONS))
     assert {isbn: tuple(map(values.get, EDITION_FIELDS)) for isbn, values in found.items()} == EDITIONS
     for isbn in EDITIONS:
         add(f"Untitled, ISBN {isbn}", isbn=isbn)
@@ -228,7 +228,7 @@ def test_a_translation_is_found_by_its_title(editor, open_library):
     expected = [(*EDITIONS[isbn][:3], "", 432) for isbn in (ENGLISH, FRENCH)]
     assert list(Book.objects.order_by("id").values_list(*EDITION_FIELDS)) == expected
     for typed, isbn in {"hundred years": ENGLISH, "soledad": SPANISH}.items():
-        assert [choice["title"] for choice in finding.find_by_words(typed)] == [EDITIONS[isbn][0]]
+        assert [choice["title"] for choice in quick_search.find_by_words(typed)] == [EDITIONS[isbn][0]]
 
 
 def test_another_books_isbn_fills_nothing_and_is_reported(editor, open_library):
@@ -245,7 +245,7 @@ def test_a_sharp_is_sent(editor, open_library):
     open_library.works.append(work("C# in Depth", "Jon Skeet", subject=["Programming"]))
     add("C# in Depth", authors=["Jon Skeet"])
     assert "1 filled in" in look_up(editor)
-    assert [choice["title"] for choice in finding.find_by_words("C# in depth")] == ["C# in Depth"]
+    assert [choice["title"] for choice in quick_search.find_by_words("C# in depth")] == ["C# in Depth"]
 
 
 @pytest.mark.parametrize(
@@ -261,7 +261,7 @@ def test_the_contact_is_sent(editor, dune, open_library, settings, contact, sent
 
 def test_a_large_look_up_says_how_long_it_takes(editor, open_library, monkeypatch):
     many(open_library, 60, with_isbns=False)
-    monkeypatch.setattr(pacing.SEARCHES, "seconds", 30)
+    monkeypatch.setattr(rate_limits.SEARCHES, "seconds", 30)
     assert "60 books take at least 3 minutes" in editor.get("/look-up/?q=").text
     assert "at least" not in editor.get("/look-up/?book=1").text
 
@@ -314,7 +314,7 @@ def test_while_told_to_wait_it_says_so_and_holds_up_no_job_or_write(editor, dune
     add("Written meanwhile")
     worker.run_next(), worker.run_next()
     assert Job.objects.get(pk=other.pk).state == "done"
-    assert not pacing.SEARCHES.take_turn()
+    assert not rate_limits.SEARCHES.try_acquire()
     assert len(open_library.requests) == 1
     editor.post(address, {"action": "stop"})
     worker.run_next()
@@ -328,7 +328,7 @@ def test_while_told_to_wait_it_says_so_and_holds_up_no_job_or_write(editor, dune
         ([answer(500)] * 4, "has a fault (error 500). Try again later."),
         ([answer(429, Retry_After="Fri, 01 Jan 2100 00:00:00 GMT")], "fewer requests. Try again later."),
         ([answer(302, Location="/search.json")] * 4, "redirected"),
-        ([answer(200, b" " * (fetching.LARGEST_REPLY + 1))], "too large"),
+        ([answer(200, b" " * (client.LARGEST_REPLY + 1))], "too large"),
     ],
 )
 def test_it_says_why_it_gave_up_and_remembers_no_miss(editor, dune, open_library, faults, message, redis):
@@ -401,8 +401,8 @@ def test_undoing_an_import_removes_its_books_though_they_were_looked_up(editor, 
 
 
 def test_the_pace_gives_one_turn_at_a_time(catalogue):
-    assert pacing.SEARCHES.seconds == 1
-    assert [pacing.Pace("shared", 600).take_turn() for _ in range(2)] == [True, False]
+    assert rate_limits.SEARCHES.seconds == 1
+    assert [rate_limits.RateLimit("shared", 600).try_acquire() for _ in range(2)] == [True, False]
 
 
 def test_an_empty_address_turns_look_ups_off(editor, dune, settings):

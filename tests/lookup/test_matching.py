@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from booktags import environment
-from library.lookup.open_library import asking
-from library.lookup.open_library.fetching import may_follow
+from library.lookup.open_library import endpoints
+from library.lookup.open_library.client import may_follow
 from library.lookup.open_library.matching import Question, by_isbn, by_name
 from library.lookup.open_library.works import read_reply
 from tests.support.open_library import work
@@ -97,7 +97,7 @@ def test_places_and_periods_are_subjects_however_many_others_there_are():
 
 @pytest.mark.parametrize("odd", [None, True, -1, 10**30, 1.5, {"a": 1}, [None, [], 3], ["x" * 60_000], "\0\ud800"])
 def test_values_of_the_wrong_kind_are_left_out(odd):
-    [found] = read(dict.fromkeys(asking.FIELDS.split(","), odd), "no work")
+    [found] = read(dict.fromkeys(endpoints.FIELDS.split(","), odd), "no work")
     assert (found.values, found.edition) == ({}, None)
     [found] = with_edition({}, **dict.fromkeys(("title", "isbn", "cover_i", "language", "publisher"), odd))
     assert found.edition.values == {}
@@ -111,7 +111,7 @@ def test_long_values_are_cut_and_a_description_loses_its_links():
 
 
 def test_a_title_cannot_change_the_query():
-    query = asking.name_query([Question("", 'A") OR (b*\\', ['X "Y"'])])
+    query = endpoints.name_query([Question("", 'A") OR (b*\\', ['X "Y"'])])
     assert query == '((title:"a or b" AND author:"y"))'
 
 

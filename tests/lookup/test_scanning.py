@@ -16,8 +16,8 @@ from library.importing.files.records import Options
 from library.importing.files.tables import NoTitleColumn
 from library.importing.formats.recognition import open_file
 from library.lookup import job
-from library.lookup.adding import books as finding
-from library.lookup.open_library.fetching import Setback
+from library.lookup.adding import quick_search
+from library.lookup.open_library.client import TemporaryFailure
 from library.models import Book, Change, Upload
 from library.operations.undo import undo
 from library.text import untitled
@@ -112,7 +112,7 @@ def test_a_failed_look_up_keeps_the_isbn_and_a_later_one_fills_it(editor, open_l
         settings.OPENLIBRARY_URL = ""
     else:
         open_library.faults.append(fault)
-    monkeypatch.setattr(finding, "SECONDS_FOR_AN_ANSWER", 1)
+    monkeypatch.setattr(quick_search, "SECONDS_FOR_AN_ANSWER", 1)
     page = send(editor, typed=DUNE, tags="attic")
     assert "The ISBN is kept" in page.text
     assert titles(untitled.QUERY) == [f"Untitled, ISBN {DUNE}"]
@@ -131,14 +131,14 @@ def test_scanning_an_untitled_book_again_asks_again(editor, open_library):
 
 
 def test_few_requests_wait_for_a_silent_open_library(open_library, monkeypatch):
-    monkeypatch.setattr(finding, "SECONDS_FOR_AN_ANSWER", 60)
+    monkeypatch.setattr(quick_search, "SECONDS_FOR_AN_ANSWER", 60)
     open_library.faults += [hang, hang]
     with ThreadPoolExecutor() as pool:
         for _ in range(2):
-            pool.submit(finding.find_by_isbn, [DUNE])
+            pool.submit(quick_search.find_by_isbn, [DUNE])
         eventually(lambda: not open_library.faults)
-        with pytest.raises(Setback, match="busy"):
-            finding.find_by_isbn([DUNE])
+        with pytest.raises(TemporaryFailure, match="busy"):
+            quick_search.find_by_isbn([DUNE])
         open_library.released.set()
 
 
@@ -246,7 +246,7 @@ def test_a_list_whose_look_up_fails_says_why_until_it_is_filled(editor, open_lib
 
 
 def test_a_list_whose_look_up_cannot_start_says_so(editor, monkeypatch):
-    monkeypatch.setattr(job, "MOST_AT_WORK", 0)
+    monkeypatch.setattr(job, "MOST_RUNNING", 0)
     assert "The list was not looked up" in send(editor, listed=DUNE).text
     assert len(books()) == 1
 

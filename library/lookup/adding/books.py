@@ -1,19 +1,16 @@
 """Adds books by their ISBNs or from a search of Open Library, and never one that the catalogue has."""
 
-import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from enum import StrEnum, auto
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.conf import settings
 from django.db.models import Q
 
 from library import sql, text
-from library.errors import InvalidInput
 from library.index.bookset import Ids
 from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
@@ -21,11 +18,8 @@ from library.journal.head import write_lock
 from library.journal.history import books_changed_by
 from library.journal.writing import Outcome, write
 from library.lookup import filling
-from library.lookup.open_library import asking
-from library.lookup.open_library.fetching import LookUpFailed, Refused, Setback
-from library.lookup.open_library.matching import Question, by_isbn, by_words, crowded_out
-from library.lookup.open_library.works import read_pages, read_reply
-from library.lookup.pacing import SEARCHES
+from library.lookup.adding.quick_search import find_by_isbn
+from library.lookup.open_library.client import LookUpFailed
 from library.models import Account, Book, SourceId
 from library.models.books import with_isbn
 from library.operations.books import despite_blocks
@@ -35,67 +29,12 @@ from library.search.words import books_matching
 from library.text import untitled
 from library.text.matching import Citation, Strictness, name_key, same_people
 
-T = TypeVar("T")
-MOST_CHOICES = 10
-SECONDS_FOR_A_TURN = 2
-SECONDS_FOR_AN_ANSWER = 5
-SHORTEST_SEARCH = 3  # Open Library's own limit
-# Fewer than a worker has threads for writing, so that a silent Open Library holds up nobody else.
-_waiting = threading.BoundedSemaphore(2)
 Values = dict[str, Any]
 
 
-def find_by_isbn(isbns: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """The values of those books that Open Library knows, by ISBN. It may raise LookUpFailed."""
-    found: dict[str, dict[str, Any]] = {}
-    questions = [Question(isbn, "", ()) for isbn in isbns]
-    while questions:
-        works = _ask(read_reply, asking.search, asking.isbn_query(questions)).works
-        for each in questions:
-            if isinstance(values := by_isbn(each, works), dict) and "title" in values:
-                found[each.isbn] = values
-        again = crowded_out(questions, works, is_by_isbn=True)
-        questions = again if again != questions else []
-    with suppress(LookUpFailed):  # The book is worth having without them.
-        for isbn, pages in (_ask(read_pages, asking.editions, list(found)) if found else {}).items():
-            found.get(isbn, {})["pages"] = pages
-    return found
+class ScanStatus(StrEnum):
+    """What happened to a scanned book. The values appear in the page's address."""
 
-
-def find_by_words(typed: str) -> list[dict[str, Any]]:
-    """The values of the best few books with these words in their titles or authors. It may raise LookUpFailed."""
-    if len(words := asking.plain_words(typed)) < SHORTEST_SEARCH or words == "the":
-        raise InvalidInput("Type an ISBN, or more of the title.")
-    try:
-        works = _ask(read_reply, asking.search, words, MOST_CHOICES).works
-    except Refused:
-        raise Refused("Open Library refused this search (error 403). Try other words, or the ISBN.") from None
-    return [values for work in works if "title" in (values := by_words(words, work))]
-
-
-def _ask(read: Callable[[bytes], T], send: Callable[..., Future[bytes]], *arguments: object) -> T:
-    busy = Setback("Open Library is busy: try again in a moment.")
-    if not _waiting.acquire(blocking=False):
-        raise busy
-    try:
-        if not SEARCHES.wait_for_turn(SECONDS_FOR_A_TURN):
-            raise busy
-        return _answer(read, send(*arguments))
-    finally:
-        _waiting.release()
-
-
-def _answer(read: Callable[[bytes], T], request: Future[bytes]) -> T:
-    try:
-        return read(request.result(SECONDS_FOR_AN_ANSWER))
-    except TimeoutError:
-        raise Setback("Open Library took too long to answer.") from None
-    except Setback as setback:
-        SEARCHES.pause(setback.seconds)
-        raise
-
-
-class Fate(StrEnum):
     ADDED = auto()
     HAD = auto()  # It was in the catalogue already.
     UNKNOWN = auto()  # to Open Library
@@ -106,7 +45,7 @@ class Scan(NamedTuple):
     """What came of one ISBN or choice, and the changes that it has led to, oldest first."""
 
     book: int
-    fate: Fate
+    status: ScanStatus
     changes: tuple[int, ...] = ()
 
 
@@ -125,17 +64,17 @@ def add_scanned(account: Account | None, isbns: Sequence[str], tags: Sequence[st
     for isbn in isbns:
         values = (answers or {}).get(isbn)
         if isbn in had:
-            scans.append(_fill(account, had[isbn], values) if values else Scan(had[isbn].id, Fate.HAD))
+            scans.append(_fill(account, had[isbn], values) if values else Scan(had[isbn].id, ScanStatus.HAD))
             continue
-        fate = Fate.ADDED if values else Fate.UNANSWERED if answers is None else Fate.UNKNOWN
+        status = ScanStatus.ADDED if values else ScanStatus.UNANSWERED if answers is None else ScanStatus.UNKNOWN
         values = {"title": untitled.title_for(isbn), "isbn": isbn} | (values or {})
-        scans.append(_add(account, values, tags, partial(with_isbn, isbn), fate))
+        scans.append(_add(account, values, tags, partial(with_isbn, isbn), status))
     return scans
 
 
 def add_chosen(account: Account | None, values: Values, tags: Sequence[str]) -> Scan:
     """Adds a book that a search by title found."""
-    return _add(account, values, tags, partial(namesakes, Book.of(values)), Fate.ADDED)
+    return _add(account, values, tags, partial(namesakes, Book.of(values)), ScanStatus.ADDED)
 
 
 def add_listed(account: Account | None, isbns: Sequence[str], tags: Sequence[str]) -> Outcome[list[int]]:
@@ -197,21 +136,23 @@ def _sharing_words(book: Citation) -> Ids:
 
 
 def _add(
-    account: Account | None, values: Values, tags: Sequence[str], same: Callable[[], Iterable[Book]], fate: Fate
+    account: Account | None, values: Values, tags: Sequence[str], same: Callable[[], Iterable[Book]], status: ScanStatus
 ) -> Scan:
-    """Adds a book, unless `same` finds one by the time that the write has its turn."""
+    """Adds a book, unless `same` finds one once the write lock is held."""
 
     def plan(draft: Draft) -> int:
         if had := [book.id for book in same()]:
             return min(had)
         [book] = _create(draft, [values], tags)
         draft.summary = f"Added {text.quoted(values['title'])}{despite_blocks(draft, tags)}"
-        if fate is not Fate.UNANSWERED:
-            filling.remember([book], [book] if fate is Fate.ADDED else [], {})
+        if status is not ScanStatus.UNANSWERED:
+            filling.record_results([book], [book] if status is ScanStatus.ADDED else [], {})
         return book
 
     outcome = write(account, plan)
-    return Scan(outcome.result, fate, (outcome.change.pk,)) if outcome.change else Scan(outcome.result, Fate.HAD)
+    return (
+        Scan(outcome.result, status, (outcome.change.pk,)) if outcome.change else Scan(outcome.result, ScanStatus.HAD)
+    )
 
 
 def _create(draft: Draft, new: list[Values], tags: Sequence[str]) -> list[int]:
@@ -226,11 +167,12 @@ def _create(draft: Draft, new: list[Values], tags: Sequence[str]) -> list[int]:
 
 
 def _fill(account: Account | None, book: Book, values: Values) -> Scan:
+    """Fills in a book that was added untitled, now that Open Library has answered."""
     asked, tally, edits = filling.questions_about([book.id]), filling.Tally(), OwnEdits()
     edits.catch_up(catch_up())
     with write_lock():
         filling.fill(account, asked, dict.fromkeys(asked.values(), values), tally, edits)
-    return Scan(book.id, Fate.HAD, (tally.change,) if tally.change else ())
+    return Scan(book.id, ScanStatus.HAD, (tally.change,) if tally.change else ())
 
 
 def untitled_in(change: int | None) -> list[int]:

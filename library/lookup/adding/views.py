@@ -32,8 +32,9 @@ from library.journal.vocabulary import vocabulary_at
 from library.lookup import filling, job
 from library.lookup.adding import barcodes
 from library.lookup.adding import books as scanning
-from library.lookup.adding.books import Fate, Scan, find_by_words
-from library.lookup.open_library.fetching import LookUpFailed
+from library.lookup.adding.books import Scan, ScanStatus
+from library.lookup.adding.quick_search import find_by_words
+from library.lookup.open_library.client import LookUpFailed
 from library.models import Book, Change, Role
 from library.operations.books import edit_book
 from library.proposals.suggestions import proposed_tags
@@ -49,16 +50,18 @@ from library.web.redirects import redirect
 from library.web.submissions import confirm
 
 MOST_SHOWN = 10
-_SCAN = re.compile(rf"({'|'.join(Fate)})((?:\.[0-9]{{1,15}}){{1,20}})")  # the fate, the book and its changes
+_SCAN = re.compile(rf"({'|'.join(ScanStatus)})((?:\.[0-9]{{1,15}}){{1,20}})")  # the status, the book and its changes
 MOST_LISTED = 2_000
 LARGEST_LIST = 2**18
 _TOO_LONG = f"The list is too long: this page takes {MOST_LISTED:,} ISBNs, and Import any number."
 MOST_PROPOSED = 6
-MOST_SLIPS_NAMED = 20
+MOST_INVALID_NAMED = 20
 
 
 @dataclass(frozen=True)
 class ScanRun:
+    """The books scanned so far and the tags to give them. It is kept in the page's address, not in the session."""
+
     tags: list[str]
     scans: list[Scan]  # the latest first
     # Of the last list of ISBNs: the change that added its books, and the job that looks them up.
@@ -70,14 +73,14 @@ class ScanRun:
         scans = []
         for match in filter(None, map(_SCAN.fullmatch, parameters.getlist("book")[:MOST_SHOWN])):
             book, *changes = map(int, match[2].split(".")[1:])
-            scans.append(Scan(book, Fate(match[1]), tuple(changes)))
+            scans.append(Scan(book, ScanStatus(match[1]), tuple(changes)))
         return cls(
             parameters.getlist("tag"), scans, *(whole_number(parameters.get(name, "")) for name in ("list", "job"))
         )
 
     @property
     def address(self) -> str:
-        books = [".".join(map(str, (scan.fate, scan.book, *scan.changes[-19:]))) for scan in self.scans]
+        books = [".".join(map(str, (scan.status, scan.book, *scan.changes[-19:]))) for scan in self.scans]
         parameters = {"tag": self.tags, "book": books, "list": self.listed or (), "job": self.look_up or ()}
         return f"{reverse('scan-books')}?{urlencode(parameters, doseq=True)}".rstrip("?")
 
@@ -124,8 +127,8 @@ def items_of(typed: str) -> list[str]:
     return items
 
 
-def sorted_out(items: Iterable[str]) -> tuple[list[str], list[str]]:
-    """A list's ISBNs, each once, and its items that are none."""
+def valid_and_invalid(items: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Splits a list into its valid ISBNs, each once, and its other items."""
     mended = [isbns.with_lost_zeros(item) for item in items]
     valid = dict.fromkeys(isbns.checked(item) for item in mended if isbns.is_valid(item))
     return list(valid), [text.shortened(text.one_line(item), 30) for item in mended if not isbns.is_valid(item)]
@@ -146,6 +149,7 @@ def unsigned(choice: str) -> dict[str, Any]:
 @requires(Role.EDITOR)
 @never_cache
 def scan(request: HttpRequest) -> HttpResponse:
+    """Shows the latest scans. A POST adds books, tags one, or searches for a typed title."""
     run = ScanRun.of(request.GET)
     if request.method != "POST":
         return _page(request, run, ScanForm(initial={"tags": run.tags}))
@@ -190,7 +194,7 @@ def _act(request: HttpRequest, run: ScanRun, form: ScanForm) -> ScanRun | None:
 
 def _add_list(request: HttpRequest, run: ScanRun, items: list[str]) -> ScanRun:
     """Adds the books at once, and leaves their titles to a look-up in the background."""
-    valid, slips = sorted_out(items)
+    valid, invalid = valid_and_invalid(items)
     if not valid:
         raise InvalidInput("The list has no valid ISBN in it.")
     had = scanning.books_by_isbn(valid)
@@ -199,11 +203,13 @@ def _add_list(request: HttpRequest, run: ScanRun, items: list[str]) -> ScanRun:
         confirm(request, outcome)
     if had:
         messages.info(request, f"You already have {len(had):,} of the list's {text.counted(len(valid), 'book')}.")
-    if slips:
-        more = f" and {len(slips) - MOST_SLIPS_NAMED:,} more" * (len(slips) > MOST_SLIPS_NAMED)
-        messages.warning(request, f"Left out, as no valid ISBN: {', '.join(slips[:MOST_SLIPS_NAMED])}{more}.")
+    if invalid:
+        more = f" and {len(invalid) - MOST_INVALID_NAMED:,} more" * (len(invalid) > MOST_INVALID_NAMED)
+        messages.warning(request, f"Left out, as no valid ISBN: {', '.join(invalid[:MOST_INVALID_NAMED])}{more}.")
     books = scanning.books_by_isbn(first := valid[:MOST_SHOWN])
-    scans = [Scan(books[isbn].id, Fate.HAD if isbn in had else Fate.ADDED) for isbn in first if isbn in books]
+    scans = [
+        Scan(books[isbn].id, ScanStatus.HAD if isbn in had else ScanStatus.ADDED) for isbn in first if isbn in books
+    ]
     listed = outcome.change.pk if outcome.change else None
     return replace(run.after(*scans), listed=listed, look_up=_start_look_up(request, outcome.result))
 
@@ -219,6 +225,7 @@ def _start_look_up(request: HttpRequest, books: list[int]) -> int | None:
 
 
 def _choices(typed: str) -> list[dict[str, Any]]:
+    """Open Library's results for a typed title, each with the catalogue's books that are the same or alike."""
     if not settings.OPENLIBRARY_URL:
         raise InvalidInput(f"{text.quoted(typed)} is not an ISBN, and look-ups by title are turned off here.")
     choices = []
@@ -236,7 +243,7 @@ def _page(request: HttpRequest, run: ScanRun, form: ScanForm, status: int = 200,
         "host": urlsplit(settings.OPENLIBRARY_URL).hostname,
         "most_listed": MOST_LISTED,
         "untitled_query": untitled.QUERY,
-        "at_work": job.look_ups().working().values_list("id", flat=True).last(),
+        "running": job.look_ups().working().values_list("id", flat=True).last(),
     }
     template = "lookup/scan_answer.html" if is_scripted(request) and form.is_bound else "lookup/scan.html"
     return TemplateResponse(request, template, context | extra, status=status)
@@ -248,22 +255,22 @@ def _about(run: ScanRun, snapshot: Snapshot) -> dict[str, Any]:
     made = Change.objects.in_bulk([change for scan in run.scans for change in scan.changes])
     undone = Undos().undone() if made else set()
     tags, resolve = snapshot.tags_on(books), vocabulary_at(snapshot).resolve
-    is_found = filling.remembered(list(books))
+    is_found = filling.earlier_results(list(books))
     cards = []
     for each in run.scans:
         if book := books.get(each.book):
             held, is_untitled = set(map(identity, tags[book.id])), untitled.is_untitled(book.title)
-            standing = [made[change] for change in each.changes if change in made and change not in undone]
+            in_effect = [made[change] for change in each.changes if change in made and change not in undone]
             cards.append(
                 {
                     "book": book,
-                    "fate": each.fate,
+                    "status": each.status,
                     "is_untitled": is_untitled,
                     "is_unknown": is_found.get(book.id) is False,
                     "tags": tags[book.id],
                     "lacking": [tag for tag in run.tags if resolve(tag) not in held],
                     "proposed": [] if is_untitled else proposed_tags(snapshot, book)[:MOST_PROPOSED],
-                    "change": standing[-1] if standing else None,
+                    "change": in_effect[-1] if in_effect else None,
                     "namesake": next(iter(scanning.namesakes(book)), None),
                 }
             )

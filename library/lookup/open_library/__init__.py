@@ -1,1 +1,5 @@
-"""Asks Open Library and checks its answers, without knowing the database. Start at `asking`."""
+"""The Open Library client, which knows nothing of the database.
+
+Start at `endpoints`, which builds the requests. `client` sends one, `works` parses its reply, and `matching` decides
+which work in the reply is a given book. A *work* is a book in all its *editions* and translations.
+"""

@@ -1,4 +1,4 @@
-"""Decides which work a book is. No match is better than a wrong one."""
+"""Decides which work in Open Library's reply is a given book. No match is better than a wrong one."""
 
 import hashlib
 import re
@@ -12,7 +12,7 @@ from library.text.untitled import is_untitled
 
 
 class Question(NamedTuple):
-    """All of a book that a look-up goes by."""
+    """What a look-up knows of a book: all that it searches and matches by."""
 
     isbn: str
     title: str
@@ -68,8 +68,11 @@ def by_words(typed: str, work: Work) -> dict[str, Any]:
     return _as_translated(work) if len(of_edition) > len(of_work) or not work.title else work.values
 
 
-def crowded_out(questions: list[Question], works: list[Work], *, is_by_isbn: bool) -> list[Question]:
-    """The books whose edition may be missing from a reply because another book's edition of that work is in it."""
+def needing_another_search(questions: list[Question], works: list[Work], *, is_by_isbn: bool) -> list[Question]:
+    """The books to search for again, because the reply gave another book's edition of their work.
+
+    A reply has one edition of each work. Ask for Dune and its French translation together, and one is missing.
+    """
     if is_by_isbn:
         taken = [(work, work.edition.isbns) for work in works if work.edition]
         return [each for each in questions if any(each.isbn in work.isbns - isbns for work, isbns in taken)]
@@ -79,7 +82,7 @@ def crowded_out(questions: list[Question], works: list[Work], *, is_by_isbn: boo
 
 
 def _as_translated(work: Work) -> dict[str, Any]:
-    """A title tells the language, but not the publisher."""
+    """The work's values with its edition's title, cover and language. A title does not tell the publisher."""
     return _with_edition(work, "title", "cover", "language")
 
 
@@ -93,7 +96,7 @@ def _with_edition(work: Work, *fields: str) -> dict[str, Any]:
 
 
 def _may_be(question: Question, work: Work) -> bool:
-    """Whether the title or an author bears the ISBN out. It takes little, since people write both in many ways."""
+    """Whether the title or an author confirms a match by ISBN. It is lenient, as people write both in many ways."""
     titles, authors = [each for each in (work.title, work.edition_title) if each], work.values.get("authors")
     if not question.title or is_untitled(question.title) or not titles or _has_the_title(question, work):
         return True

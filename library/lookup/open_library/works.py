@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from library import fields, text
 from library.errors import InvalidInput
 from library.fields.field import Kind
-from library.lookup.open_library.fetching import Setback
+from library.lookup.open_library.client import TemporaryFailure
 from library.text import languages
 
 # Open Library gives only the fields that are asked for, and no description without both keys.
@@ -63,12 +63,13 @@ class Reply(NamedTuple):
 
 
 def read_reply(body: bytes) -> Reply:
+    """Parses the reply to a search. Raises TemporaryFailure if it is not a list of works."""
     reply = _parsed(body)
     if not isinstance(reply, dict) or not isinstance(documents := reply.get("docs"), list):
-        raise Setback("Open Library's answer is not a list of books.")
+        raise TemporaryFailure("Open Library's answer is not a list of books.")
     # An empty list from a search that failed must not pass for a miss, which would be remembered.
     if reply.get("error") or type(count := reply.get("numFound")) is not int:
-        raise Setback("Open Library's search is not working.")
+        raise TemporaryFailure("Open Library's search is not working.")
     works = [_work(document) for document in documents[:MOST_WORKS] if isinstance(document, dict)]
     return Reply(works, max(count, len(documents)) <= min(len(documents), MOST_WORKS))
 
@@ -76,7 +77,7 @@ def read_reply(body: bytes) -> Reply:
 def read_pages(body: bytes) -> dict[str, int]:
     """The number of pages of each edition that has one, by ISBN."""
     if not isinstance(reply := _parsed(body), dict):
-        raise Setback("Open Library's answer is not a list of books.")
+        raise TemporaryFailure("Open Library's answer is not a list of books.")
     return {
         key.removeprefix("ISBN:"): pages
         for key, edition in reply.items()

@@ -9,34 +9,34 @@ from django.core.management.base import BaseCommand, CommandParser
 from library import text
 from library.jobs.runs import Progress, Run
 from library.journal.reading import read
-from library.lookup.filling import Tally, questions_about, remembered
-from library.lookup.job import in_order, least_time, look_up
-from library.lookup.open_library import asking
+from library.lookup.filling import Tally, earlier_results, questions_about
+from library.lookup.job import isbns_first, look_up, minimum_duration
+from library.lookup.open_library import endpoints
 from library.management.progress import catch_up_visibly, run_visibly
 from library.search.matching import matching, understand
 
 
 class Command(BaseCommand):
-    help = f"Fills books' empty fields from Open Library. It sends {asking.WHAT_IS_SENT}."
+    help = f"Fills books' empty fields from Open Library. It sends {endpoints.WHAT_IS_SENT}."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--query", default="", help="only the books that match this search")
         parser.add_argument("--again", action="store_true", help="also the books that were looked up before")
 
     def handle(self, *args: Any, query: str, again: bool, **options: Any) -> None:
-        asking.check_is_on()
+        endpoints.check_is_on()
         parsed = understand(query)
         catch_up_visibly()
         matches = read(lambda snapshot: matching(snapshot, parsed).ids.tolist())
-        known = {} if again else remembered(matches)
+        known = {} if again else earlier_results(matches)
         if known:
             self.stdout.write(f"Leaving out {text.counted(len(known), 'book')} looked up before; see --again.")
-        if not (books := in_order([book for book in matches if book not in known])):
+        if not (books := isbns_first([book for book in matches if book not in known])):
             self.stdout.write("No book to look up.")
             return
         self.stdout.write(f"Looking up {text.counted(len(books), 'book')} at {settings.OPENLIBRARY_URL}.")
-        self.stdout.write(f"This sends {asking.WHAT_IS_SENT}.")
-        if time := least_time(books):
+        self.stdout.write(f"This sends {endpoints.WHAT_IS_SENT}.")
+        if time := minimum_duration(books):
             self.stdout.write(f"It takes at least {time}.")
         self.stdout.flush()
         run = Run()

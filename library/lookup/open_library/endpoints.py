@@ -1,4 +1,4 @@
-"""The requests that Booktags makes of Open Library."""
+"""Builds and starts the requests that Booktags makes of Open Library: searches, editions and covers."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from django.conf import settings
 
 from library.errors import InvalidInput
-from library.lookup.open_library import fetching
+from library.lookup.open_library import client
 from library.lookup.open_library.matching import Question
 from library.lookup.open_library.works import FIELDS, MOST_WORKS
 from library.text.untitled import is_untitled
@@ -15,7 +15,7 @@ from library.text.untitled import is_untitled
 ISBNS_AT_ONCE = 50
 NAMES_AT_ONCE = 10
 LONGEST_PHRASE = 100
-HARMLESS_QUERY = "isbn:(9780000000002)"  # whose answer shows that the service works
+PROBE_QUERY = "isbn:(9780000000002)"  # whose answer shows that the service works
 WHAT_IS_SENT = (
     "each book's ISBN, or its title and its first author's surname if it has no ISBN or Open Library does not know it"
 )
@@ -29,22 +29,23 @@ def check_is_on() -> None:
 def search(query: str, limit: int = MOST_WORKS) -> Future[bytes]:
     """Starts a search, whose reply is for `works.read_reply`."""
     check_is_on()
-    return fetching.get(f"{settings.OPENLIBRARY_URL}/search.json", q=query, fields=FIELDS, limit=limit)
+    return client.get(f"{settings.OPENLIBRARY_URL}/search.json", q=query, fields=FIELDS, limit=limit)
 
 
 def editions(isbns: Sequence[str]) -> Future[bytes]:
     """Starts asking for editions, whose pages a search does not give. The reply is for `works.read_pages`."""
     check_is_on()
     keys = ",".join(f"ISBN:{isbn}" for isbn in dict.fromkeys(isbns))
-    return fetching.get(f"{settings.OPENLIBRARY_URL}/api/books.json", bibkeys=keys, jscmd="data")
+    return client.get(f"{settings.OPENLIBRARY_URL}/api/books.json", bibkeys=keys, jscmd="data")
 
 
 def cover(number: str) -> Future[bytes]:
     """Starts fetching a cover. Without `default=false`, a missing one would be a placeholder."""
-    return fetching.get(f"{settings.COVERS_URL}/b/id/{number}-M.jpg", default="false")
+    return client.get(f"{settings.COVERS_URL}/b/id/{number}-M.jpg", default="false")
 
 
 def isbn_query(questions: Sequence[Question]) -> str:
+    """A search for several ISBNs at once."""
     return f"isbn:({' OR '.join(dict.fromkeys(question.isbn for question in questions))})"
 
 

@@ -1,4 +1,4 @@
-"""One request to Open Library, bounded in time, size and redirects."""
+"""Sends one HTTP request to Open Library, with limits on time, size and redirects, and names the ways it can fail."""
 
 import asyncio
 import string
@@ -26,34 +26,34 @@ MOST_REDIRECTS = 3
 
 
 class LookUpFailed(BooktagsError):
-    """Open Library gave no answer, and asking again soon would not help."""
+    """Open Library gave no usable answer. Only a TemporaryFailure is worth retrying."""
 
 
 class Missing(LookUpFailed):
-    pass
+    """Error 404."""
 
 
 class TooLarge(LookUpFailed):
-    pass
+    """The reply is larger than LARGEST_REPLY."""
 
 
 class Refused(LookUpFailed):
     """Error 403. Open Library's firewall gives it for some titles too, such as those with "Select" or "Union"."""
 
 
-class Setback(LookUpFailed):
-    """A failure that may pass. `seconds` is how long Open Library asked to be left alone."""
+class TemporaryFailure(LookUpFailed):
+    """A failure that is worth a retry. `seconds` is how long Open Library asked us to wait."""
 
     def __init__(self, message: str, seconds: float = 0) -> None:
         super().__init__(message)
         self.seconds = seconds
 
 
-class Unreachable(Setback):
-    pass
+class Unreachable(TemporaryFailure):
+    """No connection could be made."""
 
 
-class Fault(Setback):
+class ServerError(TemporaryFailure):
     """Error 500, which may be that of one query and not of the whole service."""
 
 
@@ -101,11 +101,11 @@ async def _get(url: str, parameters: dict[str, str | int]) -> bytes:
                 if not may_follow(httpx.URL(url), (request := response.next_request).url):
                     break
     except TimeoutError:
-        raise Setback("Open Library took too long to answer.") from None
+        raise TemporaryFailure("Open Library took too long to answer.") from None
     except (httpx.ConnectError, httpx.ProxyError) as error:
         raise Unreachable("Open Library cannot be reached from this server.") from error
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-        raise Setback("Open Library's answer was cut off or garbled.") from error
+        raise TemporaryFailure("Open Library's answer was cut off or garbled.") from error
     raise LookUpFailed("Open Library redirected the request elsewhere, or too often.")
 
 
@@ -126,9 +126,9 @@ async def _body(response: "httpx.Response") -> bytes:
 
 def _check_status(status: int, retry_after: str) -> None:
     if status == 429:
-        raise Setback("Open Library asked for fewer requests.", _seconds(retry_after))
+        raise TemporaryFailure("Open Library asked for fewer requests.", _seconds(retry_after))
     if status >= 500 or status == 408:
-        kind = Fault if status == 500 else Setback
+        kind = ServerError if status == 500 else TemporaryFailure
         raise kind(f"Open Library has a fault (error {status}).", _seconds(retry_after))
     if status == 404:
         raise Missing("Open Library is not at that address (error 404): check BOOKTAGS_OPENLIBRARY_URL.")

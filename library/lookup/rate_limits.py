@@ -1,4 +1,4 @@
-"""Shares Open Library's limits between all the processes of an installation, through keys that expire in Redis."""
+"""Keeps all the processes of an installation within Open Library's rate limits, through keys that expire in Redis."""
 
 import time
 from dataclasses import dataclass
@@ -12,28 +12,30 @@ SECONDS_BETWEEN_TRIES = 0.05
 
 
 @dataclass
-class Pace:
+class RateLimit:
+    """Allows one request every `seconds`. The right to send one is a *slot*."""
+
     name: str
     seconds: float  # between two requests
 
-    def take_turn(self) -> bool:
-        """Claims the right to send one request now, if it is free."""
+    def try_acquire(self) -> bool:
+        """Takes a slot if one is free now, and says whether it did."""
         with plain_errors():
             return caches["pages"].add(f"pace:{self.name}", b"taken", self.seconds)
 
-    def wait_for_turn(self, seconds: float) -> bool:
-        """Claims a turn, unless none comes in this time."""
+    def acquire(self, seconds: float) -> bool:
+        """Waits up to `seconds` for a slot, and says whether it got one."""
         deadline = time.monotonic() + seconds
-        while not (is_ours := self.take_turn()) and time.monotonic() < deadline:
+        while not (is_ours := self.try_acquire()) and time.monotonic() < deadline:
             time.sleep(SECONDS_BETWEEN_TRIES)
         return is_ours
 
     def pause(self, seconds: float) -> None:
-        """Gives nobody a turn for this long."""
+        """Gives out no slots for this long."""
         with plain_errors():
             caches["pages"].set(f"pace:{self.name}", b"paused", max(self.seconds, min(seconds, LONGEST_PAUSE)))
 
 
 # Open Library allows 180 searches and 400 covers a minute.
-SEARCHES = Pace("searches", 1)
-COVERS = Pace("covers", 0.25)
+SEARCHES = RateLimit("searches", 1)
+COVERS = RateLimit("covers", 0.25)
