@@ -9,6 +9,7 @@ import argparse
 import gzip
 import json
 import zlib
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -101,7 +102,8 @@ def _at_first_sight(truth: Truth, counted: set[int]) -> list[str]:
 
 def _screen_by_screen(name: str, genres: list[str], truth: Truth, counted: set[int]) -> str:
     from library.journal.reading import read
-    from library.operations.tags import delete_tag
+    from library.journal.writing import write
+    from library.operations.tags import delete
     from library.proposals.operations import answer_proposals, take_back_rejections
     from library.proposals.ranking import proposals_for
 
@@ -121,7 +123,7 @@ def _screen_by_screen(name: str, genres: list[str], truth: Truth, counted: set[i
         found.append(len(true & counted & set(seen[: 2 * len(true)])) / len(true & counted))
         take_back_rejections(None, genre, seen)
         if true.intersection(seen):
-            delete_tag(None, genre)  # Taking it off the books would count as refusing it.
+            write(None, partial(delete, names=[genre]))  # Taking it off the books would count as refusing it.
     return f"{name}: first screen right {mean(first):.1%}, found {mean(found):.1%}, ticked right {_share(ticked)}."
 
 

@@ -1,1 +1,1 @@
-"""Getting everything out: backups and restoring in `backup`, CSV and JSON Lines in `exporting`."""
+"""Getting data out. Start at `backup` for whole backups and restoring, or `exporting` for CSV and JSON Lines."""

@@ -1,3 +1,5 @@
+"""The import page's forms: the file, its options, and the decision to import or discard it."""
+
 import hashlib
 from dataclasses import replace
 from typing import Any
@@ -34,8 +36,8 @@ class OptionsForm(forms.Form):
     """How to read an upload, with only the settings that apply to the file. What is not chosen stays automatic."""
 
     def __init__(self, upload: Upload, data: Any = None) -> None:
-        self.chosen = Options(**upload.choices)
-        super().__init__(None if data is None else data.copy(), initial=upload.choices)
+        self.chosen = Options(**upload.options)
+        super().__init__(None if data is None else data.copy(), initial=upload.options)
         self.in_force = upload.findings.get("options", {})
         self.columns = [Column(*column) for column in upload.findings.get("columns", [])]
         destinations = {column.destination for column in self.columns}

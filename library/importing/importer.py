@@ -13,7 +13,7 @@ from django.db import transaction
 from library import fields, sql, text
 from library.errors import InvalidInput
 from library.fields.images import as_cover
-from library.importing import merging, placements
+from library.importing import merging, row_matches
 from library.importing.files.records import BookFile, Record
 from library.importing.report import Report
 from library.importing.same_book import Matcher, Seen, candidates
@@ -153,8 +153,8 @@ def plan_batch(
     books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(i.merged_into or i.book for i in known))}
     draft.load_tags(books)
     draft.readings.load(books)
-    placed_before = placements.recall(draft, books)
-    matcher = Matcher(known, wanted.values(), seen, edits, placed_before, is_export=source.name == SourceId.OWN_EXPORT)
+    matched_before = row_matches.recall(draft, books)
+    matcher = Matcher(known, wanted.values(), seen, edits, matched_before, is_export=source.name == SourceId.OWN_EXPORT)
     batch = Batch(seen=matcher.seen)
     name = _name_for_columns(draft.snapshot.reader)
 
@@ -206,7 +206,7 @@ def plan_batch(
             batch.signatures[signature.book] = signature
         batch.outcomes.append((record, outcome))
     if batch.new_books or batch.edits or draft.tags_after or draft.edited:  # A note alone is not worth a change.
-        placements.remember(draft, matcher.contested(), placed_before)
+        row_matches.remember(draft, matcher.contested(), matched_before)
     return batch
 
 

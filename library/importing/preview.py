@@ -66,7 +66,9 @@ class PlannedBooks:
 
     def remember(self, batch: Batch) -> None:
         books = batch.signatures.values()
-        rows = [(b.book, b.isbn, b.name_key, json.dumps([b.source_ids, b.traits, b.title, b.authors])) for b in books]
+        rows = [
+            (b.book, b.isbn, b.name_key, json.dumps([b.source_ids, b.checksums, b.title, b.authors])) for b in books
+        ]
         self.database.executemany("REPLACE INTO book VALUES (?, ?, ?, ?)", rows)
         self.database.executemany("REPLACE INTO known_by VALUES (?, ?)", [(k, b.book) for b in books for k in b.keys])
 
@@ -79,7 +81,7 @@ class PlannedBooks:
         for book, isbn, name_key, details in rows:
             signature = found.setdefault(book, Signature(isbn, name_key, book=book))
             signature.isbn, signature.name_key = isbn, name_key
-            signature.source_ids, traits, title, authors = json.loads(details)
-            signature.traits, signature.title = traits | signature.traits, signature.title or title
+            signature.source_ids, checksums, title, authors = json.loads(details)
+            signature.checksums, signature.title = checksums | signature.checksums, signature.title or title
             signature.authors = signature.authors or authors
         return list(found.values())

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 
 from library.journal.draft import Draft
 
-Placements = dict[int, int]  # a row's fingerprint -> its book
+RowMatches = dict[int, int]  # a row's fingerprint -> its book
 
 
-def recall(draft: Draft, books: Iterable[int]) -> Placements:
+def recall(draft: Draft, books: Iterable[int]) -> RowMatches:
     return {
         int(row): book
         for book in sorted(books)
@@ -20,9 +20,9 @@ def recall(draft: Draft, books: Iterable[int]) -> Placements:
     }
 
 
-def remember(draft: Draft, placed: Placements, before: Placements) -> None:
+def remember(draft: Draft, matched: RowMatches, before: RowMatches) -> None:
     """Notes the rows that have a book for the first time, or another one than before."""
-    for row, book in sorted(placed.items() - before.items()):
+    for row, book in sorted(matched.items() - before.items()):
         line = f"row {row}:"
         if row in before:
             others = (each for each in _memory(draft, before[row]).splitlines() if each != line)

@@ -10,36 +10,36 @@ from itertools import chain, combinations, filterfalse
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from library import sql
-from library.importing.placements import Placements
+from library.importing.row_matches import RowMatches
 from library.models import Book, Entry, SourceId
 from library.operations.own_edits import OwnEdits
-from library.operations.signatures import TRAIT_FIELDS, Name, Signature, Traits, agree, traits_of
+from library.operations.signatures import COMPARED_FIELDS, Checksums, Name, Signature, agree, checksums_of
 from library.search.records import first_source_ids
 from library.text.matching import Strictness, name_key, same_people, same_title
 from library.text.untitled import is_untitled
 
 # The books of a file's rows so far, with what those rows said. To save memory, that is None if the book says the same.
-Seen = dict[int, Traits | None]
+Seen = dict[int, Checksums | None]
 
 
-class Sieve:
-    """Follows a list that grows. A set of its books is an integer, with a bit for each place in the list."""
+class ChecksumIndex:
+    """Indexes a growing list of books by their checksums. A set of books is an integer, with a bit for each."""
 
     def __init__(self, books: list[Signature]) -> None:
         self._books, self._noted = books, 0
-        self._with_trait: dict[str, int] = defaultdict(int)
+        self._with_checksum: dict[str, int] = defaultdict(int)
         self._with_value: dict[tuple[str, int], int] = defaultdict(int)
 
-    def sift(self, traits: Traits) -> Iterator[Signature]:
-        """The books that agree with these traits, and perhaps some that have gained a trait and no longer do."""
+    def agreeing(self, checksums: Checksums) -> Iterator[Signature]:
+        """The books that agree with these checksums, and perhaps some that have gained a checksum and no longer do."""
         for place in range(self._noted, len(self._books)):
-            for name, value in self._books[place].traits.items():
-                self._with_trait[name] |= 1 << place
+            for name, value in self._books[place].checksums.items():
+                self._with_checksum[name] |= 1 << place
                 self._with_value[name, value] |= 1 << place
         self._noted = len(self._books)
         left = (1 << self._noted) - 1
-        for name, value in traits.items():
-            left &= ~self._with_trait[name] | self._with_value[name, value]
+        for name, value in checksums.items():
+            left &= ~self._with_checksum[name] | self._with_value[name, value]
         while left:
             place = left.bit_length() - 1
             left ^= 1 << place
@@ -61,7 +61,7 @@ class Matcher:
         wanted: Iterable[Signature],
         earlier: Seen,
         edits: OwnEdits,
-        before: Placements,
+        before: RowMatches,
         *,
         is_export: bool,
     ) -> None:
@@ -69,35 +69,35 @@ class Matcher:
         self._wanted, self._is_export = list(wanted), is_export
         self.seen: Seen = {}  # in this batch
         self._earlier, self._edits, self._before = earlier, edits, before
-        self._placed: dict[int, tuple[Signature, Signature]] = {}  # by fingerprint: the book and the record
+        self._matched: dict[int, tuple[Signature, Signature]] = {}  # by fingerprint: the book and the record
         self._by_id = {each.book: each for each in known}
         self._by_source_id: dict[str, Signature] = {}
         self._by_key: dict[str | int, list[Signature]] = defaultdict(list)  # by name key and by ISBN
-        self._sieves: dict[str | int, Sieve] = {}
-        # The books that a row may be though it disagrees with them, since no row has yet said what they say.
+        self._indexes: dict[str | int, ChecksumIndex] = {}
+        # Books that no row has matched yet. A row may match one even if a field differs, as after an edit here.
         self._unclaimed: dict[str | int, list[Signature]] = defaultdict(list)
         # The last to have an id gets it: a merged book's row is told from that of the book that stayed.
         for each in sorted(self._by_id.values(), key=lambda book: (bool(book.merged_into), not book.is_deleted)):
             self._by_source_id |= dict.fromkeys(each.source_ids, each)
             self._index(each, {*each.shared_keys, *(key for key, _ in each.former_names)})
         # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
-        self._promised: dict[int, Signature] = {}
+        self._reserved: dict[int, Signature] = {}
         unidentified = []
-        for record in filterfalse(self._is_stranger, self._wanted) if self._by_key else ():
+        for record in filterfalse(self._has_no_candidates, self._wanted) if self._by_key else ():
             if book := self._identified(record) or self._as_before(record):
-                self._promised.setdefault(book.book, record)
+                self._reserved.setdefault(book.book, record)
             else:
                 unidentified.append(record)
         for record in unidentified:
             if book := self._closest(self._agreeing(record), record):
-                self._promised.setdefault(book.book, record)
+                self._reserved.setdefault(book.book, record)
 
     def has_seen(self, book: Signature) -> bool:
         return book.book in self.seen or book.book in self._earlier
 
     def find(self, record: Signature) -> Signature | None:
         """The book that fits best. That is the one that the row had before, and among equals the oldest."""
-        if self._is_stranger(record):
+        if self._has_no_candidates(record):
             return None
         identified = self._identified(record)
         if identified and not identified.is_unwanted:
@@ -123,11 +123,11 @@ class Matcher:
         """The other books that the record could be taken for."""
         return (other for other in self._namesakes(record) if other is not book and other.may_be(record))
 
-    def contested(self) -> Placements:
+    def contested(self) -> RowMatches:
         """The books of the rows so far that the next import could take for others."""
         return {
             row: book.book
-            for row, (book, record) in self._placed.items()
+            for row, (book, record) in self._matched.items()
             if (row in self._before or not book.is_same_as(record)) and any(self.rivals(book, record))
         }
 
@@ -139,23 +139,23 @@ class Matcher:
 
     def learn(self, book: Signature, record: Signature) -> list[str]:
         """Adds what a matching record knows. Returns the source ids that are new."""
-        said = record.traits | self._said_of(book)
+        said = record.checksums | self._said_of(book)
         if book.is_deleted:
             self.seen[book.book] = said
             return self._learn_source_ids(book, record) if book.merged_into else []
-        if book.book not in self._by_id and book.fingerprint not in self._placed:
-            self._place(book, copy(book))  # A new book stands for its own row, until it is filled.
-        self._place(book, record)
+        if book.book not in self._by_id and book.fingerprint not in self._matched:
+            self._note_match(book, copy(book))  # A new book stands for its own row, until it is filled.
+        self._note_match(book, record)
         if self._is_known_by_title_alone(book, record):
             said["authors"] = 0  # Were a later row to give it authors, the next import would not find it by that title.
         self._fill(book, record)
-        self.seen[book.book] = None if said == book.traits else said
+        self.seen[book.book] = None if said == book.checksums else said
         if record.isbn and not book.isbn:
             book.isbn = record.isbn
             self._index(book, [record.isbn])
         return self._learn_source_ids(book, record)
 
-    def _is_stranger(self, record: Signature) -> bool:
+    def _has_no_candidates(self, record: Signature) -> bool:
         """Whether no book has the record's name, ISBN or source id, which is so for most rows of a first import."""
         return self._by_key.keys().isdisjoint(record.shared_keys) and self._by_source_id.keys().isdisjoint(
             record.source_ids
@@ -175,11 +175,13 @@ class Matcher:
         """
         if not record.authors:
             return None
-        by_title = replace(record, traits={name: value for name, value in record.traits.items() if name != "authors"})
+        by_title = replace(
+            record, checksums={name: value for name, value in record.checksums.items() if name != "authors"}
+        )
         books = [
             book
             for book in chain(self._agreeing(by_title), self._unclaimed.get(record.name_key, ()))
-            if not (self._is_export and (self.has_seen(book) or book.book in self._promised))
+            if not (self._is_export and (self.has_seen(book) or book.book in self._reserved))
             and _has_its_authors(book, record, Strictness.SAFE)
         ]
         if books and self._could_be_several_people(record, books):
@@ -201,40 +203,40 @@ class Matcher:
         self._by_source_id |= dict.fromkeys(new_ids, book)
         return new_ids
 
-    def _place(self, book: Signature, record: Signature) -> None:
+    def _note_match(self, book: Signature, record: Signature) -> None:
         if not record.source_ids:
-            self._placed[record.fingerprint] = book, record
+            self._matched[record.fingerprint] = book, record
 
     def _as_before(self, record: Signature) -> Signature | None:
         """The book that an equal row went to, in this batch or an earlier import, if it is still free."""
-        if record.source_ids or not (self._placed or self._before):
+        if record.source_ids or not (self._matched or self._before):
             return None
-        if placed := self._placed.get(record.fingerprint):
-            return placed[0]
+        if matched := self._matched.get(record.fingerprint):
+            return matched[0]
         book = self._by_id.get(self._before.get(record.fingerprint, 0))
         return self._closest([book], record) if book else None
 
     def _is_known_by_title_alone(self, book: Signature, record: Signature) -> bool:
         """Whether the book has an ISBN or gets one now, and some row has only its title to find it by."""
-        if record.source_ids or "authors" in book.traits or bool(book.isbn) == bool(record.isbn):
+        if record.source_ids or "authors" in book.checksums or bool(book.isbn) == bool(record.isbn):
             return False
         return not record.isbn or self.has_seen(book)
 
     def _fill(self, book: Signature, record: Signature) -> None:
-        """Gives the book the traits that it lacks, as the import fills its empty fields."""
+        """Gives the book the checksums that it lacks, as the import fills its empty fields."""
         edited = self._edits.fields.get(book.book)
-        given = record.traits
+        given = record.checksums
         if edited:
             given = {name: value for name, value in given.items() if name.partition(":")[0] not in edited}
         if is_untitled(book.title):
             book.title = record.title
-        if "authors" in given.keys() - book.traits.keys() and book.title:
+        if "authors" in given.keys() - book.checksums.keys() and book.title:
             book.name_key, book.authors = name_key(book.title, record.authors), record.authors
             self._index(book, [book.name_key])
-        book.traits = given | book.traits
+        book.checksums = given | book.checksums
 
     def _index(self, book: Signature, keys: Iterable[str | int]) -> None:
-        is_claimed = self._said_of(book) is book.traits
+        is_claimed = self._said_of(book) is book.checksums
         for key in keys:
             self._by_key[key].append(book)
             if not is_claimed:
@@ -244,8 +246,12 @@ class Matcher:
         """The books with the record's name or ISBN that differ from it in nothing."""
         for key in record.shared_keys:
             books = self._by_key.get(key, [])
-            sifted = self._sieves.setdefault(key, Sieve(books)).sift(record.traits) if len(books) > 1 else books
-            yield from (book for book in sifted if agree(book.traits, record.traits))
+            found = (
+                self._indexes.setdefault(key, ChecksumIndex(books)).agreeing(record.checksums)
+                if len(books) > 1
+                else books
+            )
+            yield from (book for book in found if agree(book.checksums, record.checksums))
 
     def _closest(self, books: Iterable[Signature], record: Signature) -> Signature | None:
         """The one that is most like the record, of those that are free for it."""
@@ -253,11 +259,11 @@ class Matcher:
         def distance(book: Signature) -> tuple[int, ...]:
             is_renamed = record.name in book.former_names
             return (
-                book.traits.get("title") != record.traits.get("title") and not is_renamed,
+                book.checksums.get("title") != record.checksums.get("title") and not is_renamed,
                 book.is_unwanted,
                 not book.is_same_as(record),
                 bool(record.isbn) and book.isbn != record.isbn,
-                sum(book.traits.get(name, value) != value for name, value in record.traits.items()),
+                sum(book.checksums.get(name, value) != value for name, value in record.checksums.items()),
                 # The book that stayed in a merge may have become just like the other's row, and unlike its own.
                 book.is_deleted != book.is_same_as(record),
                 book.book,
@@ -268,9 +274,9 @@ class Matcher:
 
     def _has_title_of(self, book: Signature, record: Signature) -> bool:
         """Whether the book has or had the record's title, more or less. An ISBN alone may be a whole box set's."""
-        if "title" not in book.traits or "title" not in record.traits:
+        if "title" not in book.checksums or "title" not in record.checksums:
             return True  # One is untitled, and the ISBN is all there is to go by.
-        if book.traits["title"] == record.traits["title"] or record.name in book.former_names:
+        if book.checksums["title"] == record.checksums["title"] or record.name in book.former_names:
             return True
         titles = (book.title, *self._edits.former_titles.get(book.book, ()))
         return any(same_title(title, record.title, Strictness.POSSIBLE) for title in titles)
@@ -279,10 +285,10 @@ class Matcher:
         books = filter(None, map(self._by_source_id.get, record.source_ids))
         return min(books, key=lambda book: book.is_unwanted, default=None)
 
-    def _said_of(self, book: Signature) -> Traits:
+    def _said_of(self, book: Signature) -> Checksums:
         """What the file's rows so far have said of the book."""
         return self.seen.get(book.book, self._earlier.get(book.book, {})) or (
-            book.traits if self.has_seen(book) else {}
+            book.checksums if self.has_seen(book) else {}
         )
 
     def _is_free(self, book: Signature, record: Signature) -> bool:
@@ -290,8 +296,8 @@ class Matcher:
         names = (book.name, (book.name_key, None), *book.former_names)  # The second is for `_spelled_otherwise`.
         if record.name not in names and not book.isbn == record.isbn != "":
             return False
-        rival = self._promised.get(book.book, record)
-        if not agree(self._said_of(book), record.traits) or not agree(rival.traits, record.traits):
+        rival = self._reserved.get(book.book, record)
+        if not agree(self._said_of(book), record.checksums) or not agree(rival.checksums, record.checksums):
             return False
         if not book.may_be(record, as_another_copy=True):
             return False
@@ -328,7 +334,7 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
     same_isbn = Book.objects.filter(isbn__in=sql.any_of(signature.isbn for signature in unknown if signature.isbn))
     same_id = Book.objects.filter(id__in=sql.any_of([*by_source_id.values(), *formerly, *former_isbns]))
 
-    found = _stored(namesakes, same_isbn, same_id) if unknown else _stored_without_traits(same_id)
+    found = _stored(namesakes, same_isbn, same_id) if unknown else _stored_without_checksums(same_id)
     deleted = {*edits.deleted.known_by(unknown), *own_twins.values(), *formerly, *former_isbns}
     if edits.merged_into:
         deleted |= edits.deleted.known_by(wanted) & edits.merged_into.keys()
@@ -351,14 +357,14 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
 def _stored(*queries: QuerySet[Book]) -> dict[int, Signature]:
     return {
         row["id"]: Signature(
-            row["isbn"], row["name_key"], [], row["id"], traits_of(row), row["title"], authors=row["authors"]
+            row["isbn"], row["name_key"], [], row["id"], checksums_of(row), row["title"], authors=row["authors"]
         )
         for books in queries
-        for row in books.values("id", "isbn", "name_key", *TRAIT_FIELDS)
+        for row in books.values("id", "isbn", "name_key", *COMPARED_FIELDS)
     }
 
 
-def _stored_without_traits(books: QuerySet[Book]) -> dict[int, Signature]:
+def _stored_without_checksums(books: QuerySet[Book]) -> dict[int, Signature]:
     """Saves time where every record has its book's source id, so that nothing will be compared."""
     return {book: Signature(isbn, key, book=book) for book, isbn, key in books.values_list("id", "isbn", "name_key")}
 

@@ -50,7 +50,7 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
                 file.writelines(upload.pieces.filter(id=piece).values_list("content", flat=True))
                 yield Progress(report.rows, run.checkpoint.get("rows", 0))
             file.flush()
-            book_file = _open(Path(file.name), Options(**upload.choices))
+            book_file = _open(Path(file.name), Options(**upload.options))
             if is_import:
                 yield from _import(run, upload, book_file, report, sample)
             else:

@@ -1,4 +1,4 @@
-"""Moving books in and out."""
+"""The import pages: choosing a file, previewing it, and following its import."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -63,7 +63,7 @@ def upload(request: HttpRequest, upload_id: int) -> HttpResponse:
 
 def _discard(request: HttpRequest, upload: Upload) -> HttpResponse:
     uploads.discard(upload)
-    if change := _standing_change(upload):
+    if change := _change_in_effect(upload):
         how = "had already finished," if upload.step == Upload.Step.IMPORTED else "stopped"
         saved = (
             f"The import of {upload.name} {how} with {text.counted(_books_saved(change), 'book')} saved, listed below."
@@ -75,7 +75,7 @@ def _discard(request: HttpRequest, upload: Upload) -> HttpResponse:
     return redirect("import")
 
 
-def _standing_change(upload: Upload) -> Change | None:
+def _change_in_effect(upload: Upload) -> Change | None:
     """What the upload has imported so far, unless that has been undone."""
     change = upload.change
     return change if change and not Undos().undone_by(change.pk) else None
@@ -98,7 +98,7 @@ def _show(request: HttpRequest, upload: Upload, form: OptionsForm, refusal: str 
     context = {**upload.findings, "upload": upload, "form": form, "report": report, "books_url": books_url}
     if encoding := upload.findings.get("options", {}).get("encoding"):
         context |= {"encoding": encoding_label(encoding), "is_unicode": encoding.startswith("utf")}
-    if upload.step != Upload.Step.IMPORTED and (change := _standing_change(upload)):
+    if upload.step != Upload.Step.IMPORTED and (change := _change_in_effect(upload)):
         context |= {"books_saved": _books_saved(change), "books_url": addresses.browse(ChangedBy(change.pk))}
     is_unreadable = upload.step == Upload.Step.REFUSED and not form.menus
     context |= {"refusal": refusal, "needs_preview": refusal or not (upload.previewed_with or is_unreadable)}

@@ -1,3 +1,5 @@
+"""The books' embeddings, which proposals and similar books use."""
+
 from django.db import models
 
 

@@ -22,7 +22,7 @@ class Reading(models.Model):
     rating = models.FloatField(null=True, blank=True)
     review = models.TextField(blank=True)
     read = models.JSONField(default=list, blank=True)  # the days finished, as YYYY-MM-DD, oldest first
-    # What each source last gave, and which rows came here: see sources and placements in library.transfer.importing.
+    # What each source last gave, and which rows came here: see sources and row_matches in library.importing.
     last_imported = models.TextField(blank=True)
 
     class Meta:

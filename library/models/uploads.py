@@ -1,3 +1,5 @@
+"""A file that was uploaded for import: its content, its options, and how far its preview or import has come."""
+
 import json
 from typing import Any
 
@@ -50,11 +52,6 @@ class Upload(models.Model):
         return self.Step.STOPPED if self.step in self.WORKING and not self.is_working else self.step
 
     @property
-    def choices(self) -> dict[str, Any]:
-        """The options that its sender chose, as `Options` takes them."""
-        return dict(self.options)
-
-    @property
     def previewed_with(self) -> str:
         """The options of the finished preview as text, or nothing if there is none to import."""
         has_preview = self.findings.keys() >= {"format", "columns"} and self.step != self.Step.REFUSED
@@ -74,6 +71,8 @@ class Upload(models.Model):
 
 
 class UploadPiece(models.Model):
+    """A few megabytes of an upload's content."""
+
     upload = models.ForeignKey(Upload, on_delete=models.CASCADE, related_name="pieces")
     content = models.BinaryField()
 

@@ -77,7 +77,7 @@ def _revision_that_added(book: int) -> int:
 
 
 class OwnEdits:
-    """Holds everyone's edits of what is shared, and of readings only those of the reader who is importing."""
+    """The edits made by hand: everyone's to books, and the importing reader's to their own readings."""
 
     def __init__(self) -> None:
         self.untagged: BooksByTag = {}  # identity -> books that it was taken off

@@ -1,4 +1,4 @@
-"""What a book or a record can be recognised by, and what tells two of them apart."""
+"""The values by which an import recognises a book: its ISBN, source ids, name key and checksums of other fields."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,10 +15,10 @@ from library.text.matching import name_key
 from library.text.untitled import is_untitled
 
 # Checksums of the values that two rows of one book cannot differ in. Those that are empty are left out.
-Traits = dict[str, int]
+Checksums = dict[str, int]
 # A signature has the ISBN itself.
 _KINDS = {each.name: each.kind for each in fields.IDENTIFYING if each.name != "isbn"}
-TRAIT_FIELDS = tuple(_KINDS)
+COMPARED_FIELDS = tuple(_KINDS)
 # A title and its authors as they are spelled: the name key, and the authors' checksum.
 Name = tuple[int, int | None]
 
@@ -31,7 +31,7 @@ class Signature:
     name_key: int
     source_ids: list[str] = field(default_factory=list)
     book: int = 0
-    traits: Traits = field(default_factory=dict)
+    checksums: Checksums = field(default_factory=dict)
     title: str = ""
     former_names: tuple[Name, ...] = ()
     is_deleted: bool = False
@@ -42,11 +42,11 @@ class Signature:
     def of(cls, values: Mapping[str, Any], source_ids: list[str], book: int = 0) -> "Signature":
         title, authors = values["title"], values["authors"]
         key = name_key(title, authors)
-        return cls(values["isbn"], key, source_ids, book, traits_of(values), title, authors=authors)
+        return cls(values["isbn"], key, source_ids, book, checksums_of(values), title, authors=authors)
 
     @property
     def name(self) -> Name:
-        return self.name_key, self.traits.get("authors")
+        return self.name_key, self.checksums.get("authors")
 
     @property
     def is_unwanted(self) -> bool:
@@ -70,12 +70,14 @@ class Signature:
     def fingerprint(self) -> int:
         """A number that is equal for rows which say the same of their book, whatever their tags and readings.
 
-        Readings store it, so the traits of a row must stay as they are from release to release.
+        Readings store it, so the checksums of a row must stay as they are from release to release.
         """
-        return int.from_bytes(blake2b(str((self.isbn, sorted(self.traits.items()))).encode(), digest_size=8).digest())
+        return int.from_bytes(
+            blake2b(str((self.isbn, sorted(self.checksums.items()))).encode(), digest_size=8).digest()
+        )
 
     def is_same_as(self, record: "Signature") -> bool:
-        return self.isbn == record.isbn and self.traits == record.traits
+        return self.isbn == record.isbn and self.checksums == record.checksums
 
     def may_be(self, record: "Signature", *, as_another_copy: bool = False) -> bool:
         """Whether this book may be a record that has its ISBN or its name, but not its source id."""
@@ -86,7 +88,7 @@ class Signature:
         return not (shared or SourceId.DEMO in mine | theirs or SourceId.OWN_EXPORT in theirs)
 
 
-def agree(one: Traits, other: Traits) -> bool:
+def agree(one: Checksums, other: Checksums) -> bool:
     """Whether the two are equal in all that both have."""
     return one == other or one | other == other | one
 
@@ -95,20 +97,21 @@ def checksum(written: str) -> int:
     return crc32(written.encode(errors="replace"))
 
 
-def traits_of(values: Mapping[str, Any]) -> Traits:
-    traits = {}
+def checksums_of(values: Mapping[str, Any]) -> Checksums:
+    """A checksum of each identifying field that has a value, ignoring how it is spelled."""
+    checksums = {}
     for name in _KINDS.keys() & values.keys():
         kind, value = _KINDS[name], values[name]
         if not value and value != 0:
             continue
         if kind.is_number:
-            traits[name] = round(value * 1000)  # A number in a series can be 1.5.
+            checksums[name] = round(value * 1000)  # A number in a series can be 1.5.
         elif kind is Kind.LIST:
-            traits[name] = checksum("\n".join(sorted(map(compact, value))))
+            checksums[name] = checksum("\n".join(sorted(map(compact, value))))
         elif kind is Kind.MAPPING:  # It may hold an accession number, or an author whose column was not recognised.
-            traits |= {f"{name}:{header}": checksum(compact(cell)) for header, cell in value.items()}
+            checksums |= {f"{name}:{header}": checksum(compact(cell)) for header, cell in value.items()}
         else:
-            traits[name] = checksum(compact(str(value)))
+            checksums[name] = checksum(compact(str(value)))
     if is_untitled(values["title"]):
-        del traits["title"]
-    return traits
+        del checksums["title"]
+    return checksums

@@ -64,10 +64,6 @@ def merge(draft: Draft, names: Sequence[str], into: str) -> str:
     return target
 
 
-def delete_tag(account: Account | None, name: str) -> Outcome[None]:
-    return write(account, partial(delete, names=[name]))
-
-
 def delete(draft: Draft, names: Sequence[str]) -> None:
     """Deletes tags with their links. Their books and the tags under them move up, and so leave no other tag."""
     spellings, vocabulary = _all_existing(draft, names), draft.vocabulary

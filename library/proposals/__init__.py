@@ -1,1 +1,13 @@
-"""Proposing the tags that books are missing, and similar books. Start at `ranking`."""
+"""Proposing the tags that books are missing, and finding similar books.
+
+Start at `ranking.proposals_for`, which scores every book for one tag:
+
+1. `topics` says which words stand for the tag. Common tags, the *starters*, are described in starters.toml.
+2. `feature_tables` holds each book's `features`, such as its author and subjects, and `model` its embedding.
+3. `guessing` scores each book from the tag's name alone, with `headings`, `directions` and the weights in `odds`.
+4. `learning` corrects those scores by the books that have the tag and those that were refused it.
+5. `reasons` says why each of the best is proposed.
+
+`reviewing`, `views` and `forms` show proposals, and `operations` saves the answers. A book's own page uses the cheaper
+`suggestions` and `similar`.
+"""

@@ -1,3 +1,5 @@
+"""The API's routes for listing a tag's proposals and answering them."""
+
 from typing import Annotated, Any
 
 from django.http import HttpRequest

@@ -1,4 +1,4 @@
-"""Where topics lie for the sentence model."""
+"""Each topic's direction among the embeddings. The further a book's embedding points along it, the better it fits."""
 
 import hashlib
 from functools import lru_cache
@@ -12,17 +12,21 @@ from library.proposals.model.encoder import SentenceModel, Vectors, sentence_mod
 from library.proposals.topics import Topic, starters
 
 
-class Compass(NamedTuple):
-    middle: Vectors  # what all topics have in common, which is being about books
+class Centroids(NamedTuple):
+    """The centroid of the starters' embeddings, and the directions that are measured from it."""
+
+    centroid: Vectors  # what all topics have in common, which is being about books
     starters: Vectors
     stories: Vectors  # from fact towards fiction
 
 
 def direction(model: SentenceModel, topic: Topic) -> Vectors:
-    """What sets the topic apart from the others."""
+    """The unit vector from the centroid of all starters to this topic's embedding."""
     if topic.broad:
-        return compass(model).stories * (1 if topic.told == "story" else -1)
-    return unit(_place(model, topic.starter or topic.names[0], topic.about, topic.cues) - compass(model).middle)
+        return centroids(model).stories * (1 if topic.told == "story" else -1)
+    return unit(
+        _embed_topic(model, topic.starter or topic.names[0], topic.about, topic.cues) - centroids(model).centroid
+    )
 
 
 def starter_directions(fingerprint: str) -> Vectors | None:
@@ -48,15 +52,15 @@ def _starters_digest() -> str:
 
 
 @lru_cache(maxsize=1)
-def compass(model: SentenceModel) -> Compass:
+def centroids(model: SentenceModel) -> Centroids:
     topics = [topic for topic in starters().values() if not topic.broad]
-    places = np.array([_place(model, topic.starter, topic.about, topic.cues) for topic in topics])
-    story, fact = (places[[topic.told == told for topic in topics]].mean(axis=0) for told in ("story", "fact"))
-    middle = places.mean(axis=0)
-    return Compass(middle, unit(places - middle), unit(story - fact))
+    embeddings = np.array([_embed_topic(model, topic.starter, topic.about, topic.cues) for topic in topics])
+    story, fact = (embeddings[[topic.told == told for topic in topics]].mean(axis=0) for told in ("story", "fact"))
+    centroid = embeddings.mean(axis=0)
+    return Centroids(centroid, unit(embeddings - centroid), unit(story - fact))
 
 
 @lru_cache(maxsize=1024)
-def _place(model: SentenceModel, name: str, about: str, cues: tuple[str, ...]) -> Vectors:
+def _embed_topic(model: SentenceModel, name: str, about: str, cues: tuple[str, ...]) -> Vectors:
     sentences = [about, about, " ".join(cues)] if about else [f"A {name} novel", f"A book about {name}"]
     return unit(model.embed([f"A {name} book", *sentences]).sum(axis=0))

@@ -1,7 +1,7 @@
 """Answering proposals.
 
 Each tick box has a name of its own. After Back, a browser restores ticks by name, and the list may have changed.
-A form carries the very books that its page counted, since the proposals shift while the model reads.
+A form carries the very books that its page counted, since the proposals shift while books are being embedded.
 """
 
 from django.http import QueryDict

@@ -6,30 +6,30 @@ from functools import lru_cache, partial, reduce
 import numpy as np
 
 from library.proposals import headings, odds
-from library.proposals.directions import compass, direction
-from library.proposals.feature_tables import ClueTable, Evidence, FieldClues, Scores
+from library.proposals.directions import centroids, direction
+from library.proposals.feature_tables import Evidence, FeatureTable, FieldFeatures, Scores
 from library.proposals.features import phrase
-from library.proposals.model.embeddings import Meanings
+from library.proposals.model.embeddings import Embeddings
 from library.proposals.topics import Topic
 
 
 def first_guesses(evidence: Evidence, topics: Sequence[Topic]) -> list[Scores]:
     """Guesses for several topics at once, since one pass over the books' vectors serves them all."""
-    backdrop = _backdrop(evidence.fields, evidence.meanings)
-    model = evidence.meanings and evidence.meanings.model
+    prior = _prior(evidence.fields, evidence.embeddings)
+    model = evidence.embeddings and evidence.embeddings.model
     closeness = evidence.along(np.array([direction(model, topic) if model else [] for topic in topics]))
-    return [_guess(evidence, backdrop, topic, close) for topic, close in zip(topics, closeness, strict=True)]
+    return [_guess(evidence, prior, topic, close) for topic, close in zip(topics, closeness, strict=True)]
 
 
-def _guess(evidence: Evidence, backdrop: odds.Backdrop, topic: Topic, closeness: Scores) -> Scores:
+def _guess(evidence: Evidence, prior: odds.Prior, topic: Topic, closeness: Scores) -> Scores:
     fields = evidence.fields
     words = odds.from_words(topic, partial(_phrases_in, fields.title), partial(_phrases_in, fields.words))
     pointing = fields.subjects.totals(headings.pointing_to(topic, fields.subjects))
-    subjects = odds.from_subjects(pointing, fields.subjects.clues_per_book, evidence.authors_mean)
-    return odds.log_odds(topic, backdrop, closeness, words, subjects + _from_tags(evidence.tags, topic))
+    subjects = odds.from_subjects(pointing, fields.subjects.features_per_book, evidence.authors_mean)
+    return odds.log_odds(topic, prior, closeness, words, subjects + _from_tags(evidence.tags, topic))
 
 
-def _phrases_in(table: ClueTable, phrases: Sequence[str]) -> Scores:
+def _phrases_in(table: FeatureTable, phrases: Sequence[str]) -> Scores:
     """How many of the phrases each book has all the words of."""
     found = np.zeros(table.matrix.shape[0], np.float32)
     for words in phrases:
@@ -38,18 +38,18 @@ def _phrases_in(table: ClueTable, phrases: Sequence[str]) -> Scores:
     return found
 
 
-def _from_tags(tags: ClueTable, topic: Topic) -> Scores:
+def _from_tags(tags: FeatureTable, topic: Topic) -> Scores:
     weights, itself = headings.pointing_to(topic, tags), tags.numbers.get(phrase(topic.identity))
     return odds.from_tags(tags.totals({number: each**2 for number, each in weights.items() if number != itself}))
 
 
 @lru_cache(maxsize=1)
-def _backdrop(fields: FieldClues, meanings: Meanings | None) -> odds.Backdrop:
-    evidence, subjects = Evidence(fields, ClueTable(), meanings), fields.subjects
-    rival = story_meaning = np.zeros(len(fields.exists), np.float32)
-    if meanings:
-        known = compass(meanings.model)
-        rival = meanings.furthest_along(known.starters)[: len(fields.exists)]
-        [story_meaning] = evidence.along(known.stories[None])
+def _prior(fields: FieldFeatures, embeddings: Embeddings | None) -> odds.Prior:
+    evidence, subjects = Evidence(fields, FeatureTable(), embeddings), fields.subjects
+    rival = story_embedding = np.zeros(len(fields.exists), np.float32)
+    if embeddings:
+        known = centroids(embeddings.model)
+        rival = embeddings.furthest_along(known.starters)[: len(fields.exists)]
+        [story_embedding] = evidence.along(known.stories[None])
     stories = subjects.totals(headings.of_stories(subjects))
-    return odds.backdrop_of(evidence.is_read, rival, story_meaning, stories, subjects.clues_per_book)
+    return odds.prior_of(evidence.is_embedded, rival, story_embedding, stories, subjects.features_per_book)

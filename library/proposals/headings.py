@@ -1,4 +1,4 @@
-"""How surely a subject, or another tag, points to a topic."""
+"""Scores how strongly a *heading*, which is one of a book's subjects or other tags, indicates a topic."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from library.proposals.topics import Topic, starters
 
 if TYPE_CHECKING:  # It imports scipy, which a book's page does without.
-    from library.proposals.feature_tables import Clues, ClueTable
+    from library.proposals.feature_tables import Features, FeatureTable
 
 MOST_TOPICS_REMEMBERED = 160
 SIGN = 0.4
@@ -17,22 +17,22 @@ _STORY = re.compile(r"(?<!non )\b(?:fiction|novels?|stories)\b(?!.* criticism)")
 _IDIOMS = ("history and criticism", "christian science", "language arts", "art of")
 
 
-def pointing_to(topic: Topic, table: "ClueTable") -> dict[int, float]:
+def pointing_to(topic: Topic, table: "FeatureTable") -> dict[int, float]:
     """The weight of each of the table's headings that points to the topic."""
-    return _finder(table.clues)(topic)
+    return _finder(table.features)(topic)
 
 
 @lru_cache(maxsize=2)  # the subjects and the tags
-def _finder(clues: "Clues") -> Callable[[Topic], dict[int, float]]:
+def _finder(features: "Features") -> Callable[[Topic], dict[int, float]]:
     @lru_cache(maxsize=MOST_TOPICS_REMEMBERED)
     def find(topic: Topic) -> dict[int, float]:
-        numbers = {number for phrase in (*topic.names, *topic.signs) for number in clues.containing(phrase)}
-        return {number: found for number in sorted(numbers) if (found := weight(topic, clues.names[number]))}
+        numbers = {number for phrase in (*topic.names, *topic.signs) for number in features.containing(phrase)}
+        return {number: found for number in sorted(numbers) if (found := weight(topic, features.names[number]))}
 
     return find
 
 
-def of_stories(table: "ClueTable") -> dict[int, float]:
+def of_stories(table: "FeatureTable") -> dict[int, float]:
     """The headings that say that a book is fiction."""
     return pointing_to(starters()["fiction"], table)
 
@@ -42,7 +42,7 @@ def weight(topic: Topic, heading: str) -> float:
     if topic.told == "fact" and _STORY.search(heading):
         return 0
     padded = f" {heading} "
-    for longer in _other_meanings(topic):
+    for longer in _longer_phrases(topic):
         padded = padded.replace(f" {longer} ", " | ")
     if any(f" {name} " in padded for name in topic.names):
         return 1
@@ -50,7 +50,7 @@ def weight(topic: Topic, heading: str) -> float:
 
 
 @lru_cache(maxsize=512)
-def _other_meanings(topic: Topic) -> list[str]:
+def _longer_phrases(topic: Topic) -> list[str]:
     """The known phrases that contain one of the topic's, but belong to another topic."""
     own = {*topic.names, *topic.signs}
     return [other for other in _known_phrases() if other not in own and any(f" {o} " in f" {other} " for o in own)]

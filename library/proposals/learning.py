@@ -19,13 +19,13 @@ from library.proposals.odds import LIKELY
 from library.proposals.topics import Topic
 
 MOST_EXAMPLES = 250  # of each answer
-MOST_BYSTANDERS = 250
+MOST_UNLABELLED = 250
 # How far the answers may shift all books at once, and stretch the first guess.
 SHIFT, STRETCH = 0.5, 0.05
 # Reviewing gives about one rejection for every three books accepted. More tagged books than that came some other way.
 ACCEPTED_PER_REJECTED = 3
-BYSTANDERS_PER_UNASKED = 6
-# Among more books than this, evenly spaced bystanders would miss the few that are like the tagged ones.
+UNLABELLED_PER_UNASKED = 6
+# Among more books than this, evenly spaced unlabelled examples would miss the few that are like the tagged ones.
 LARGE_LIBRARY = 5000
 LOOKALIKES_PER_TAGGED = 4
 THOROUGH = 1.5
@@ -33,19 +33,20 @@ CERTAIN = 3.0  # in log odds; more evidence than this makes a book hardly surer
 MOST_STEPS, SETTLED = 5, 0.1  # After a step this small, Newton's method has next to nothing left to do.
 
 
-class Lesson(NamedTuple):
+class Correction(NamedTuple):
     scores: Scores  # all but the part that lies along `direction`
     direction: Vectors
 
 
-def learn(evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refused: Ids) -> Lesson:
+def learn(evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refused: Ids) -> Correction:
+    """Fits the model to one tag's accepted and refused books, and gives every book's corrected score."""
     books, answers, weights = _examples(evidence, guess, tagged, refused)
     fields, tags = evidence.fields.weighted, evidence.weighted_tags
     others = tags[books]
     others.data[others.indices == evidence.tags.numbers.get(phrase(topic.identity))] = 0
-    clues = sparse.hstack([fields[books], others], format="csr")
-    vectors, middle = _vectors(evidence, books)
-    likeness = (clues @ clues.T).toarray() + STRENGTHS["meaning"] * vectors @ vectors.T
+    features = sparse.hstack([fields[books], others], format="csr")
+    vectors, centroid = _vectors(evidence, books)
+    likeness = (features @ features.T).toarray() + STRENGTHS["embedding"] * vectors @ vectors.T
     likeness += SHIFT + STRETCH * np.outer(guess[books], guess[books])
 
     moved = np.zeros(len(books))
@@ -57,11 +58,11 @@ def learn(evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refused:
         if np.abs(moved - before).max() < SETTLED:
             break
 
-    by_clue = (clues.T @ pulls).astype(np.float32)
-    direction = (STRENGTHS["meaning"] * pulls @ vectors).astype(np.float32)
+    by_feature = (features.T @ pulls).astype(np.float32)
+    direction = (STRENGTHS["embedding"] * pulls @ vectors).astype(np.float32)
     scores = guess * np.float32(1 + STRETCH * pulls @ guess[books]) + np.float32(SHIFT * pulls.sum())
-    scores += fields @ by_clue[: fields.shape[1]] + tags @ by_clue[fields.shape[1] :]
-    return Lesson(scores - evidence.is_read * (middle @ direction), direction)
+    scores += fields @ by_feature[: fields.shape[1]] + tags @ by_feature[fields.shape[1] :]
+    return Correction(scores - evidence.is_embedded * (centroid @ direction), direction)
 
 
 def _solved(likeness: Scores, slack: Scores, wanted: Scores) -> Scores:
@@ -84,6 +85,7 @@ def tempered(scores: Scores, tagged: Ids, refused: Ids) -> Scores:
 
 
 def _unasked_share(tagged: Ids, refused: Ids) -> float:
+    """The estimated share of the tagged books that got the tag some other way than by a review of proposals."""
     return max(1 - ACCEPTED_PER_REJECTED * len(refused) / max(len(tagged), 1), 0) if len(tagged) else 0
 
 
@@ -91,7 +93,7 @@ def _examples(evidence: Evidence, guess: Scores, tagged: Ids, refused: Ids) -> t
     """The books to learn from, with their answers and weights.
 
     Books that came with a tag such as `owned` are all yeses, from which it would follow that every book has it. So
-    some unanswered books stand by, with the first guess for an answer.
+    some unlabelled books are added, with the first guess for an answer.
     """
     yes, no = _spread(tagged, MOST_EXAMPLES), _spread(refused, MOST_EXAMPLES)
     share = _unasked_share(tagged, refused)
@@ -100,18 +102,18 @@ def _examples(evidence: Evidence, guess: Scores, tagged: Ids, refused: Ids) -> t
     agreement = 1 - share * (guess[yes] >= LIKELY) * (1 - expit(guess[yes]))
     is_unanswered = evidence.fields.exists.copy()
     is_unanswered[tagged] = is_unanswered[refused] = False
-    bystanders = _spread(is_unanswered.nonzero()[0], int(min(BYSTANDERS_PER_UNASKED * unasked, MOST_BYSTANDERS)))
-    if len(bystanders) and is_unanswered.sum() > LARGE_LIBRARY:
+    unlabelled = _spread(is_unanswered.nonzero()[0], int(min(UNLABELLED_PER_UNASKED * unasked, MOST_UNLABELLED)))
+    if len(unlabelled) and is_unanswered.sum() > LARGE_LIBRARY:
         lookalikes = _lookalikes(evidence, yes, is_unanswered, LOOKALIKES_PER_TAGGED * len(tagged))
-        bystanders = np.concatenate([bystanders[::2], _spread(lookalikes, len(bystanders) // 2)])
-    weight = BYSTANDERS_PER_UNASKED * unasked / max(len(bystanders), 1)
-    answers = np.concatenate([agreement, np.zeros(len(no)), expit(guess[bystanders])])
-    weights = np.concatenate([np.ones(len(yes) + len(no)), np.full(len(bystanders), weight)])
-    return np.concatenate([yes, no, bystanders]), answers, weights
+        unlabelled = np.concatenate([unlabelled[::2], _spread(lookalikes, len(unlabelled) // 2)])
+    weight = UNLABELLED_PER_UNASKED * unasked / max(len(unlabelled), 1)
+    answers = np.concatenate([agreement, np.zeros(len(no)), expit(guess[unlabelled])])
+    weights = np.concatenate([np.ones(len(yes) + len(no)), np.full(len(unlabelled), weight)])
+    return np.concatenate([yes, no, unlabelled]), answers, weights
 
 
 def _lookalikes(evidence: Evidence, books: Ids, among: NDArray[np.bool_], most: int) -> Ids:
-    """The flagged books that share the most clues with these, in order of id."""
+    """The flagged books that share the most features with these, in order of id."""
     likeness = sum(rows @ rows[books].sum(axis=0) for rows in (evidence.fields.weighted, evidence.weighted_tags))
     candidates = among.nonzero()[0]
     most = min(most, len(candidates))
@@ -119,11 +121,11 @@ def _lookalikes(evidence: Evidence, books: Ids, among: NDArray[np.bool_], most: 
 
 
 def _vectors(evidence: Evidence, books: Ids) -> tuple[Vectors, Vectors]:
-    """The books' vectors, measured from the middle of the library, and that middle."""
-    if not evidence.meanings or not evidence.is_read.any():
+    """The books' vectors, measured from the centroid of the library, and that centroid."""
+    if not evidence.embeddings or not evidence.is_embedded.any():
         return np.zeros((len(books), 0), np.float32), np.zeros(0, np.float32)
-    middle = evidence.meanings.of(_spread(evidence.is_read.nonzero()[0], 2 * MOST_EXAMPLES)).mean(axis=0)
-    return (evidence.meanings.of(books) - middle) * evidence.is_read[books, None], middle
+    centroid = evidence.embeddings.of(_spread(evidence.is_embedded.nonzero()[0], 2 * MOST_EXAMPLES)).mean(axis=0)
+    return (evidence.embeddings.of(books) - centroid) * evidence.is_embedded[books, None], centroid
 
 
 def _spread(books: Ids, most: int) -> Ids:

@@ -19,49 +19,49 @@ LIKELY, SURE = 1.0, 2.0
 
 WITHOUT_EVIDENCE = -2.9
 BROAD_WITHOUT_EVIDENCE = -0.3
-MEANING = 12.5
+EMBEDDING = 12.5
 RIVAL = 3.0  # against a book that is close to some other starter
 STORY_LEAN = 0.7  # Every blurb reads a little like a story.
 WRONGLY_TOLD = 8.0
 NAME_IN_TEXT, NAME_IN_TITLE, SIGNS_IN_TEXT = 1.0, 0.9, 0.6
 CUES, CUES_BY_CHANCE = 1.0, 0.7
-WORDS_ALONE = 1.5  # how much more words count in a book that the model has not read
+WORDS_ALONE = 1.5  # how much more words count in a book that the model has not embedded
 SUBJECTS, AUTHORS_SUBJECTS, STORY_SUBJECTS = 3.5, 7.5, 2.5
-HEARSAY = 0.7  # how much the author's subjects count for a book that has hardly any itself
+AUTHOR_ONLY = 0.7  # how much the author's subjects count for a book that has hardly any itself
 FEW_SUBJECTS = 2  # With so few, such as just "Fiction", a missing subject says nothing.
-CATALOGUED = 0.5  # how much meaning and words still count in a book that has several subjects
+CATALOGUED = 0.5  # how much the embedding and words still count in a book that has several subjects
 OTHER_TAGS = 4.0
 
 
-class Backdrop(NamedTuple):
-    """What is the same for every topic."""
+class Prior(NamedTuple):
+    """The parts of a book's score that are the same for every topic."""
 
-    is_read: Numbers
+    is_embedded: Numbers
     rival: Numbers
-    story_meaning: Numbers
+    story_embedding: Numbers
     story_subjects: Numbers
     trust: Numbers
 
 
-def backdrop_of(
-    is_read: Numbers, rival: Numbers, story_meaning: Numbers, stories: Numbers, subjects: Numbers
-) -> Backdrop:
+def prior_of(
+    is_embedded: Numbers, rival: Numbers, story_embedding: Numbers, stories: Numbers, subjects: Numbers
+) -> Prior:
     """`subjects` counts a book's subjects, and `stories` weighs those that say that it is fiction."""
     trust = np.where(subjects > FEW_SUBJECTS, CATALOGUED, 1).astype(np.float32)
-    return Backdrop(is_read, rival, story_meaning, np.sqrt(stories / np.maximum(subjects, 1)), trust)
+    return Prior(is_embedded, rival, story_embedding, np.sqrt(stories / np.maximum(subjects, 1)), trust)
 
 
-def log_odds(topic: Topic, backdrop: Backdrop, closeness: Numbers, words: Numbers, headings: Numbers) -> Numbers:
+def log_odds(topic: Topic, prior: Prior, closeness: Numbers, words: Numbers, headings: Numbers) -> Numbers:
     """Adds up the parts. Of the topic, only how it is told and whether it is broad count here."""
-    meaning = MEANING * closeness
+    embedding = EMBEDDING * closeness
     side = {"story": 1, "fact": -1}.get(topic.told, 0)
     if topic.broad:
-        meaning -= side * STORY_LEAN * backdrop.is_read
+        embedding -= side * STORY_LEAN * prior.is_embedded
     else:
-        meaning += WRONGLY_TOLD * np.minimum(side * backdrop.story_meaning, 0.05) - RIVAL * backdrop.rival
-    guess = backdrop.trust * (meaning + words * np.where(backdrop.is_read, 1, WORDS_ALONE)) + headings
+        embedding += WRONGLY_TOLD * np.minimum(side * prior.story_embedding, 0.05) - RIVAL * prior.rival
+    guess = prior.trust * (embedding + words * np.where(prior.is_embedded, 1, WORDS_ALONE)) + headings
     if topic.told == "fact":
-        guess -= STORY_SUBJECTS * (3 if topic.broad else 1) * backdrop.story_subjects
+        guess -= STORY_SUBJECTS * (3 if topic.broad else 1) * prior.story_subjects
     return np.asarray(guess + (BROAD_WITHOUT_EVIDENCE if topic.broad else WITHOUT_EVIDENCE), np.float32)
 
 
@@ -81,7 +81,7 @@ def from_subjects(pointing: Numbers, subjects: Numbers, authors_mean: Callable[[
     """Five subjects of twenty say more than one of four, and the author's other books speak too."""
     every = np.maximum(subjects, 1)
     is_telling = (subjects > FEW_SUBJECTS) | (pointing > 0)
-    authors = authors_mean(np.sqrt(pointing / every), is_telling) * np.where(is_telling, 1, HEARSAY)
+    authors = authors_mean(np.sqrt(pointing / every), is_telling) * np.where(is_telling, 1, AUTHOR_ONLY)
     return np.asarray(SUBJECTS * np.sqrt(pointing / np.sqrt(every)) + AUTHORS_SUBJECTS * authors)
 
 

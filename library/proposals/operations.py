@@ -56,9 +56,9 @@ def accept_proposals(account: Account | None, books_by_tag: Mapping[str, Sequenc
 def take_back_rejections(account: Account | None, tag: str, books: Sequence[int]) -> Outcome[None]:
     def plan(draft: Draft) -> None:
         spelling = draft.spelling(tag)
-        standing = [pair for pair in _rejections(spelling, books) if pair.key in draft.vocabulary.pairs]
-        draft.relink(remove=standing)
-        draft.summary = f"Took back {text.counted(len(standing), 'rejection')} of {text.quoted(spelling)}"
+        in_effect = [pair for pair in _rejections(spelling, books) if pair.key in draft.vocabulary.pairs]
+        draft.relink(remove=in_effect)
+        draft.summary = f"Took back {text.counted(len(in_effect), 'rejection')} of {text.quoted(spelling)}"
 
     return write(account, plan)
 

@@ -31,6 +31,8 @@ class Candidate(NamedTuple):
 
 
 class Reach(NamedTuple):
+    """The books that a tag would gain if its proposals were accepted."""
+
     tag: str
     books: int  # that have it already
     likely: BookSet

@@ -7,14 +7,14 @@ from library import sql, text
 from library.index.bookset import Ids
 from library.models import Book
 from library.proposals import headings
-from library.proposals.feature_tables import ClueTable, Evidence
-from library.proposals.features import author_clues, phrase, word_clues
+from library.proposals.feature_tables import Evidence, FeatureTable
+from library.proposals.features import author_features, phrase, word_features
 from library.proposals.learning import MOST_EXAMPLES
 from library.proposals.topics import Topic
 from library.text.phrases import as_written
 
-# Of the likeness of clues, or of meaning, below which a tagged book is not worth naming.
-ALIKE_CLUES, ALIKE_MEANING = 0.3, 0.5
+# Of the likeness of features, or of embeddings, below which a tagged book is not worth naming.
+ALIKE_FEATURES, ALIKE_EMBEDDING = 0.3, 0.5
 
 
 def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> dict[int, str]:
@@ -29,7 +29,7 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
     alike = _most_alike(evidence, books, tagged[-MOST_EXAMPLES:])
     found: dict[int, tuple[str, int]] = {}
     for book in (rows[each] for each in books.tolist()):
-        author = author_clues(book.authors)
+        author = author_features(book.authors)
         choices = (
             (_subject(topic, book), 0),
             (_other_tag(evidence, tag_weights, book.id), 0),
@@ -38,7 +38,7 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
             (_words(topic, book), 0),
             _sharing("same author as {}, which has such a subject", evidence.fields.author, author, has_subject),
             ("like {}" if book.id in alike else "", alike.get(book.id, 0)),
-            (_meaning(book) if evidence.is_read[book.id] else "", 0),
+            (_embedded_text(book) if evidence.is_embedded[book.id] else "", 0),
         )
         if best := next((choice for choice in choices if choice[0]), None):
             found[book.id] = best
@@ -57,19 +57,19 @@ def _other_tag(evidence: Evidence, weights: dict[int, float], book: int) -> str:
     rows = evidence.weighted_tags
     held = rows.indices[rows.indptr[book] : rows.indptr[book + 1]]
     best = max((number for number in held if number in weights), key=weights.__getitem__, default=None)
-    return "" if best is None else f"tagged {text.quoted(evidence.tags.clues.names[best])}"
+    return "" if best is None else f"tagged {text.quoted(evidence.tags.features.names[best])}"
 
 
-def _sharing(reason: str, table: ClueTable, clues: list[str], among: NDArray[np.bool_]) -> tuple[str, int]:
-    """The reason, with one of the flagged books that has the same clue."""
-    books = table.books_with(clues[0]) if clues else np.empty(0, np.int64)
+def _sharing(reason: str, table: FeatureTable, features: list[str], among: NDArray[np.bool_]) -> tuple[str, int]:
+    """The reason, with one of the flagged books that has the same feature."""
+    books = table.books_with(features[0]) if features else np.empty(0, np.int64)
     fitting = books[among[books]]
     return (reason, int(fitting[0])) if len(fitting) else ("", 0)
 
 
 def _words(topic: Topic, book: Book) -> str:
     for name, words in (("title", book.title_words), ("description", vars(book)["description_words"])):
-        held = set(word_clues(words))
+        held = set(word_features(words))
         for wanted in topic.kinds if topic.broad else (*topic.names, *topic.signs):
             if held.issuperset(wanted.split()):
                 return f"{text.quoted(wanted)} in the {name}"
@@ -83,12 +83,12 @@ def _most_alike(evidence: Evidence, books: Ids, tagged: Ids) -> dict[int, int]:
     if not len(tagged):
         return {}
     by_fields, by_tags = (rows[books] @ rows[tagged].T for rows in (evidence.fields.weighted, evidence.weighted_tags))
-    likeness = (by_fields + by_tags).toarray() / ALIKE_CLUES
-    if evidence.meanings:
-        by_meaning = evidence.meanings.of(books) @ evidence.meanings.of(tagged).T / ALIKE_MEANING
-        likeness = np.where(evidence.is_read[books, None], by_meaning, likeness)
+    likeness = (by_fields + by_tags).toarray() / ALIKE_FEATURES
+    if evidence.embeddings:
+        by_embedding = evidence.embeddings.of(books) @ evidence.embeddings.of(tagged).T / ALIKE_EMBEDDING
+        likeness = np.where(evidence.is_embedded[books, None], by_embedding, likeness)
     return {int(book): int(tagged[row.argmax()]) for book, row in zip(books, likeness, strict=True) if row.max() >= 1}
 
 
-def _meaning(book: Book) -> str:
+def _embedded_text(book: Book) -> str:
     return f"a guess from its {'description' if book.description else 'subjects' if book.subjects else 'title'}"

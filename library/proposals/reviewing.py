@@ -53,7 +53,7 @@ def reaches(snapshot: Snapshot) -> "list[Reach]":
 
 
 def tag_after(snapshot: Snapshot, tag: str) -> str | None:
-    """The next other tag that has likely books. Accepting them hardly changes this order, so each gets its turn."""
+    """The next other tag that has likely books. Accepting them hardly changes this order, so none is skipped."""
     in_order = sorted(reaches(snapshot), key=lambda reach: (-reach.books - len(reach.likely), text.plain(reach.tag)))
     place = next((n for n, reach in enumerate(in_order) if tags.identity(reach.tag) == tags.identity(tag)), None)
     others = in_order if place is None else in_order[place + 1 :] + in_order[:place]
@@ -74,8 +74,8 @@ def rejected_for(snapshot: Snapshot, tag: str) -> list[int]:
     identity = topic_for(snapshot, tag).identity
     books = vocabulary_at(snapshot).rejected.get(identity, [])
     lacking = snapshot.all_books() - snapshot.books_including_nested([identity])
-    standing = set((BookSet.from_ids(books, snapshot.highest_book) & lacking).ids.tolist())
-    return [book for book in reversed(books) if book in standing]
+    in_effect = set((BookSet.from_ids(books, snapshot.highest_book) & lacking).ids.tolist())
+    return [book for book in reversed(books) if book in in_effect]
 
 
 def is_worth_looking_up(books: int) -> bool:

@@ -14,7 +14,7 @@ from library.journal.vocabulary import vocabulary_at
 from library.models import Book
 from library.proposals import headings, odds
 from library.proposals.directions import starter_directions
-from library.proposals.features import phrase, word_clues
+from library.proposals.features import phrase, word_features
 from library.proposals.model import nearest
 from library.proposals.odds import Numbers
 from library.proposals.similar import books_by_the_author, neighbours_of, tags_of
@@ -31,7 +31,7 @@ POPULARITY = 0.08
 PROPOSALS_FADE = 3.0
 
 
-class Offer:
+class TopicIndex:
     """Some topics, with an index of the words that may point to each."""
 
     def __init__(self, topics: Sequence[Topic]) -> None:
@@ -58,46 +58,46 @@ class Offer:
 def proposed_tags(snapshot: Snapshot, book: Book) -> list[str]:
     """The tags that are likely for a saved book and that it lacks, the likeliest first.
 
-    The model need not have read the book. Nothing is learnt from the answers given for other books.
+    The model need not have embedded the book. Nothing is learnt from the answers given for other books.
     """
-    offer, vocabulary = _offer_at(snapshot), vocabulary_at(snapshot)
+    index, vocabulary = _topic_index_at(snapshot), vocabulary_at(snapshot)
     own = tags_of(snapshot, book)
-    held, guesses = vocabulary.inherited(own).union(own), first_guesses(offer, book, own)
-    likely = [offer.topics[at] for at in np.argsort(-guesses, kind="stable") if guesses[at] >= odds.LIKELY]
+    held, guesses = vocabulary.inherited(own).union(own), first_guesses(index, book, own)
+    likely = [index.topics[at] for at in np.argsort(-guesses, kind="stable") if guesses[at] >= odds.LIKELY]
     return [each.tag for each in likely if each.identity not in held and vocabulary.may_propose(each.identity, book.id)]
 
 
-def first_guesses(offer: Offer, book: Book, identities: list[str]) -> Numbers:
+def first_guesses(index: TopicIndex, book: Book, identities: list[str]) -> Numbers:
     """The log odds of each topic."""
     others = [other for other in books_by_the_author(book, MOST_BOOKS_BY_THE_AUTHOR).tolist() if other != book.id]
     subquery, parameters = sql.subquery(others)
     rows = sql.rows(f"SELECT CAST(subjects AS TEXT) FROM library_book WHERE id IN ({subquery})", parameters)
     listed = [json.loads(each) for (each,) in rows]
     subjects = [set(map(phrase, each)) for each in (book.subjects, *listed)]
-    nothing = np.zeros(len(offer.topics), np.float32)
-    pointing = np.array([sum(map(offer.weights, each), nothing) for each in subjects])
+    nothing = np.zeros(len(index.topics), np.float32)
+    pointing = np.array([sum(map(index.weights, each), nothing) for each in subjects])
     counts = np.array([[len(each)] for each in subjects])
     by_headings = odds.from_subjects(pointing, counts, _mean_of_counted)[0]
-    by_headings += odds.from_tags(sum((offer.weights(phrase(tag)) ** 2 for tag in identities), nothing))
+    by_headings += odds.from_tags(sum((index.weights(phrase(tag)) ** 2 for tag in identities), nothing))
 
     closeness, rival = _closeness(book.id, others)
     stories = sum(headings.weight(starters()["fiction"], subject) for subject in subjects[0])
-    is_read, story_meaning = np.array(bool(closeness)), np.array(closeness.get("fiction", 0))
-    backdrop = odds.backdrop_of(is_read, np.array(rival), story_meaning, np.array(stories), counts[0])
-    by_meaning = np.array([closeness.get(topic.starter, 0.0) for topic in offer.topics])
-    by_words, guesses = _from_words(offer, book), nothing.copy()
-    for group in offer.by_telling.values():
-        parts = by_meaning[group], by_words[group], by_headings[group]
-        guesses[group] = odds.log_odds(offer.topics[group[0]], backdrop, *parts)
+    is_embedded, story_embedding = np.array(bool(closeness)), np.array(closeness.get("fiction", 0))
+    prior = odds.prior_of(is_embedded, np.array(rival), story_embedding, np.array(stories), counts[0])
+    by_embedding = np.array([closeness.get(topic.starter, 0.0) for topic in index.topics])
+    by_words, guesses = _from_words(index, book), nothing.copy()
+    for group in index.by_telling.values():
+        parts = by_embedding[group], by_words[group], by_headings[group]
+        guesses[group] = odds.log_odds(index.topics[group[0]], prior, *parts)
     return guesses
 
 
-def _from_words(offer: Offer, book: Book) -> Numbers:
-    title = set(word_clues(book.title_words))
-    every = title.union(word_clues(vars(book)["description_words"]))
-    found = np.zeros(len(offer.topics))
-    for number in offer.hinted_at(every):
-        found[number] = odds.from_words(offer.topics[number], partial(_phrases_in, title), partial(_phrases_in, every))
+def _from_words(index: TopicIndex, book: Book) -> Numbers:
+    title = set(word_features(book.title_words))
+    every = title.union(word_features(vars(book)["description_words"]))
+    found = np.zeros(len(index.topics))
+    for number in index.hinted_at(every):
+        found[number] = odds.from_words(index.topics[number], partial(_phrases_in, title), partial(_phrases_in, every))
     return found
 
 
@@ -121,14 +121,14 @@ def _closeness(book: int, by_the_author: Collection[int]) -> tuple[dict[str, flo
 
 
 @lru_cache(maxsize=1)
-def _offer_at(snapshot: Snapshot) -> Offer:
-    return _offer_of(frozenset(worth_offering(snapshot)))
+def _topic_index_at(snapshot: Snapshot) -> TopicIndex:
+    return _topic_index_of(frozenset(worth_offering(snapshot)))
 
 
 @lru_cache(maxsize=1)
-def _offer_of(topics: frozenset[Topic]) -> Offer:
+def _topic_index_of(topics: frozenset[Topic]) -> TopicIndex:
     """Most changes leave the topics as they were, and the index with them."""
-    return Offer(sorted(topics, key=lambda topic: topic.tag))
+    return TopicIndex(sorted(topics, key=lambda topic: topic.tag))
 
 
 def suggest_tags(snapshot: Snapshot, book: Book, limit: int = 5) -> list[str]:

@@ -190,14 +190,14 @@ def _near_spellings(phrases: dict[tuple[str, ...], int]) -> Iterator[tuple[int, 
             words = list(group)
             distances = process.cdist(words, words, scorer=OSA.distance, score_cutoff=1, dtype="uint8")
             for a, b in zip(*(distances == 1).nonzero(), strict=True):
-                if len(words[a]) >= SHORTEST_MISSPELT_WORD and _is_a_slip(words[a], words[b]):
+                if len(words[a]) >= SHORTEST_MISSPELT_WORD and _is_a_typo(words[a], words[b]):
                     yield group[words[a]], group[words[b]]
 
 
-def _is_a_slip(one: str, other: str) -> bool:
+def _is_a_typo(one: str, other: str) -> bool:
     """Whether two words, one edit apart, look like a typing mistake. Iceland and Ireland do not.
 
-    A slip is a letter dropped, two swapped, or one put for another that sounds like it.
+    A typo is a letter dropped, two swapped, or one put for another that sounds like it.
     """
     if one.startswith(other) or other.startswith(one):  # An ending makes another word: India and Indian.
         return False

@@ -1,3 +1,5 @@
+"""The API's routes for listing, renaming and merging tags."""
+
 from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest

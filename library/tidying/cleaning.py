@@ -42,8 +42,8 @@ class TagSelection:
 
 
 @dataclass(frozen=True)
-class Said:
-    """What a preview says beyond the size."""
+class Explanation:
+    """What a preview shows besides the number of books: remarks, and what each tag becomes."""
 
     remarks: Sequence[str] = ()
     becomes: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -58,7 +58,7 @@ class Preview:
     fingerprint: str
 
 
-Cleaning = Callable[[Draft, list[str]], Said]
+Cleaning = Callable[[Draft, list[str]], Explanation]
 
 
 def preview(snapshot: Snapshot, names: list[str], cleaning: Cleaning) -> Preview:

@@ -1,4 +1,4 @@
-"""Changing many tags at once. Nothing changes until the person has seen what will."""
+"""The page that merges, nests, splits, deletes or blocks many tags at once, after a preview of what will change."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -19,7 +19,7 @@ from library.journal.writing import Outcome
 from library.models import Account, Change, Role
 from library.operations import tags as operations
 from library.text import tags
-from library.tidying.cleaning import Said, TagSelection, clean, preview
+from library.tidying.cleaning import Explanation, TagSelection, clean, preview
 from library.tidying.splitting import split
 from library.web.access import account_of, requires
 from library.web.forms import ActionForm, CheckedField
@@ -40,7 +40,7 @@ class CleaningForm(ActionForm):
         super().__init__(data)
         self.selection = selection
 
-    def plan(self, draft: Draft, names: list[str]) -> Said:
+    def plan(self, draft: Draft, names: list[str]) -> Explanation:
         raise NotImplementedError
 
     def act(self, account: Account | None, **_: object) -> Outcome[None]:
@@ -58,19 +58,19 @@ class MergeForm(CleaningForm):
     explanation = "Their books, aliases and nesting go to one tag, and their names stay as its aliases."
     into = _tag_field("Merge into")
 
-    def plan(self, draft: Draft, names: list[str]) -> Said:
+    def plan(self, draft: Draft, names: list[str]) -> Explanation:
         remarks = _about_target(draft, self.cleaned_data["into"])
         operations.merge(draft, names, self.cleaned_data["into"])
-        return Said(remarks)
+        return Explanation(remarks)
 
 
 class NestForm(CleaningForm):
     explanation = "They stay on their books, and a search for the broader tag finds those books too."
     under = _tag_field("Nest under")
 
-    def plan(self, draft: Draft, names: list[str]) -> Said:
+    def plan(self, draft: Draft, names: list[str]) -> Explanation:
         remarks = _about_target(draft, self.cleaned_data["under"])
-        return Said([*remarks, *operations.nest(draft, names, self.cleaned_data["under"])])
+        return Explanation([*remarks, *operations.nest(draft, names, self.cleaned_data["under"])])
 
 
 class SplitForm(CleaningForm):
@@ -94,9 +94,9 @@ class SplitForm(CleaningForm):
         help_text="Leave this empty to split only where it is clear. Type / to split AC/DC too.",
     )
 
-    def plan(self, draft: Draft, names: list[str]) -> Said:
+    def plan(self, draft: Draft, names: list[str]) -> Explanation:
         done = split(draft, names, **self.cleaned_data)
-        return Said(
+        return Explanation(
             [*_saved_searches(draft, done.gone), *done.remarks, *_links_lost(draft, Kind.ALIAS, Kind.PARENT)],
             done.becomes,
         )
@@ -107,9 +107,9 @@ class DeleteForm(CleaningForm):
     takes_away = True
     kind = Change.Kind.EDIT
 
-    def plan(self, draft: Draft, names: list[str]) -> Said:
+    def plan(self, draft: Draft, names: list[str]) -> Explanation:
         operations.delete(draft, names)
-        return Said(
+        return Explanation(
             [
                 *_saved_searches(draft, draft.deleted_tags),
                 *_moved_up(draft),
@@ -123,21 +123,21 @@ class BlockForm(CleaningForm):
     takes_away = True
     needs_existing_tags = False
 
-    def plan(self, draft: Draft, names: list[str]) -> Said:
+    def plan(self, draft: Draft, names: list[str]) -> Explanation:
         remarks = [remark for name in names for remark in _about_alias(draft, name)]
         if aliases := operations.block(draft, names):
             remarks.append(f"Their aliases are blocked too: {text.quoted_names(aliases, 'name')}.")
         remarks += [*_moved_up(draft), *_links_lost(draft, Kind.PARENT)]
-        return Said([*_saved_searches(draft, draft.deleted_tags), *remarks])
+        return Explanation([*_saved_searches(draft, draft.deleted_tags), *remarks])
 
 
 class UnblockForm(CleaningForm):
     explanation = "Imports and proposals may bring them again. To put them back on their books, undo the blocking."
     needs_existing_tags = False
 
-    def plan(self, draft: Draft, names: list[str]) -> Said:
+    def plan(self, draft: Draft, names: list[str]) -> Explanation:
         operations.unblock(draft, names)
-        return Said()
+        return Explanation()
 
 
 def _about_alias(draft: Draft, name: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Tags with their places in the vocabulary."""
+"""What the tag pages show: one tag with the tags that it is linked to, and the tree of nested tags."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field

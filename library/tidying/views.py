@@ -1,4 +1,4 @@
-"""The page for tidying up tags."""
+"""The list of tags, each tag's own page, and the page that suggests what to tidy."""
 
 from collections.abc import Callable
 from functools import partial

@@ -8,10 +8,11 @@ from library.importing.demo import load_demo, remove_demo
 from library.models import Reading
 from library.operations.books import add_book, delete_books, edit_book
 from library.operations.readings import edit_reading
-from library.operations.tags import delete_tag, rename_tag
+from library.operations.tags import rename_tag
 from library.operations.undo import undo
 from tests.support.catalogue import add, all_books, json_lines, tags_of, titles
 from tests.support.importing import previewed_and_imported, said
+from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 GOODREADS = "Book Id,Title,Exclusive Shelf,My Rating,My Review,Bookshelves\n"

@@ -28,6 +28,7 @@ from library.search.shelves import shelves as counted_shelves
 from library.text.tags import FURTHEST_FIRST, STATUSES
 from library.tidying.duplicates.merging import merge_books
 from tests.support.catalogue import add, add_many, all_books
+from tests.support.tags import delete_tag
 
 WORDS = ["red", "green", "blue", "t1"]
 UNREAD = {"status": "", "rating": None}
@@ -254,7 +255,7 @@ class Model:
 
     def delete_tag(self):
         if self.is_a_tag(tag := self.some_tag()):
-            tags.delete_tag(None, tag)
+            delete_tag(None, tag)
             parents = {parent for child, parent in self.nesting if child == tag}
             for book in self.books.values():
                 if tag in book["tags"]:

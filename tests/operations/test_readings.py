@@ -13,6 +13,7 @@ from library.operations.undo import undo
 from library.query.parser import parse
 from library.search.results import random_book
 from tests.support.catalogue import add, add_numbered, all_books, found, tags_of, titles
+from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -101,7 +102,7 @@ def test_a_deleted_book_comes_back_with_everyones_readings(ann, bob):
         lambda: tags.nest_tag(None, "read", "sand"),
         lambda: tags.nest_tag(None, "sand", "to-read"),
         lambda: tags.add_alias(None, "paused", "sand"),
-        lambda: tags.delete_tag(None, "read"),
+        lambda: delete_tag(None, "read"),
     ],
 )
 def test_the_five_names_cannot_be_tended(change):

@@ -22,6 +22,7 @@ from tests.support.catalogue import (
     titles,
 )
 from tests.support.old_deletion import delete_tag_as_released
+from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -204,7 +205,7 @@ def test_undoing_a_merge_names_the_links_that_stay_with_a_tag_without_books():
 @pytest.mark.parametrize(
     "change",
     [
-        lambda: tags.delete_tag(None, "x"),
+        lambda: delete_tag(None, "x"),
         lambda: retag_books(None, EVERYTHING, add=["new"], remove=["x"]),
         lambda: tags.merge_tags(None, ["x"], "y"),
     ],
@@ -220,7 +221,7 @@ def test_books_that_were_deleted_during_an_undo_come_back_with_it_undone(change)
 
 def test_redoing_a_tags_deletion_reaches_restored_books_and_names_those_tagged_since():
     add_numbered(3, lambda number: ["x"])
-    books, tag = delete_books(None, [1]).change.pk, tags.delete_tag(None, "x").change.pk
+    books, tag = delete_books(None, [1]).change.pk, delete_tag(None, "x").change.pk
     undone = undo(None, tag).change.pk
     undo(None, books)
     add("Later", "x")
@@ -252,7 +253,7 @@ def test_what_was_done_under_a_new_name_can_be_undone_after_the_rename_is():
 def test_undoing_a_rename_keeps_a_later_deletion_of_the_tag():
     book = add("Ubik", "scifi")
     rename = tags.rename_tag(None, "scifi", "SF").change.pk
-    deletion = tags.delete_tag(None, "SF").change.pk
+    deletion = delete_tag(None, "SF").change.pk
     undo(None, rename)
     assert tags_of(book) == []
     undo(None, deletion)
@@ -264,7 +265,7 @@ def test_a_deleted_tags_parent_gets_only_the_books_and_children_that_it_would_ha
     tags.nest_tag(None, "Spain", "History")
     tagging = edit_book(None, book, {}, add=["Spain"]).change.pk
     nesting = tags.nest_tag(None, "Madrid", "Spain").change.pk
-    tags.delete_tag(None, "Spain")
+    delete_tag(None, "Spain")
     assert (tags_of(book), links()) == (["History"], {("Madrid", "History")})
     undo(None, tagging)
     undo(None, nesting)
@@ -276,8 +277,8 @@ def test_a_book_that_was_away_while_its_tag_and_the_parent_were_deleted_follows_
     tags.nest_tag(None, "Spain", "History")
     tags.nest_tag(None, "Rome", "History")
     away = delete_books(None, [book]).change.pk
-    tags.delete_tag(None, "Spain")
-    parent = tags.delete_tag(None, "History").change.pk
+    delete_tag(None, "Spain")
+    parent = delete_tag(None, "History").change.pk
     undo(None, away)
     assert tags_of(book) == []
     undo(None, parent)

@@ -28,7 +28,7 @@ def digests():
 
 def test_books_are_embedded_after_every_kind_of_change_with_one_job_row(tmp_path):
     emma, dune = add("Emma"), add("Dune")
-    assert current_status().step == "reading"
+    assert current_status().step == "embedding"
     work()
     first = digests()
     assert (first.keys(), current_status().step) == ({emma, dune}, "ready")

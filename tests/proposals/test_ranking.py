@@ -10,7 +10,7 @@ from library.jobs.runs import Run
 from library.journal.reading import read
 from library.models import Book, Embedding
 from library.operations.books import delete_books, edit_book, retag_books
-from library.operations.tags import add_alias, delete_tag, merge_tags, nest_tag, rename_tag
+from library.operations.tags import add_alias, merge_tags, nest_tag, rename_tag
 from library.operations.undo import undo
 from library.proposals import feature_tables, learning
 from library.proposals.model.embedding_job import embed_books
@@ -18,6 +18,7 @@ from library.proposals.operations import accept_proposals, answer_proposals, tak
 from library.proposals.ranking import proposals_for, reach_of
 from library.proposals.reviewing import rejected_for, screen_for
 from tests.support.catalogue import add, add_many, tags_of
+from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -166,8 +167,8 @@ def test_a_tag_that_books_have_for_no_visible_reason_ticks_none():
     assert likely("owned") == []
 
 
-def test_in_a_large_library_a_clue_that_mostly_goes_without_the_tag_counts_for_little(monkeypatch):
-    monkeypatch.setattr(learning, "MOST_BYSTANDERS", 10)
+def test_in_a_large_library_a_feature_that_mostly_goes_without_the_tag_counts_for_little(monkeypatch):
+    monkeypatch.setattr(learning, "MOST_UNLABELLED", 10)
     add_many(
         Raw(f"Book {n}", subjects=["Ships" if 10 < n <= 90 else "Land"], tags=["zq"] if 10 < n <= 30 else [])
         for n in range(1, 1001)
@@ -176,7 +177,7 @@ def test_in_a_large_library_a_clue_that_mostly_goes_without_the_tag_counts_for_l
     def chance():
         return expit(read(lambda snapshot: proposals_for(snapshot, "zq").scores)[50])
 
-    assert chance() > 0.5  # No evenly spaced bystander is about ships.
+    assert chance() > 0.5  # No evenly spaced unlabelled example is about ships.
     monkeypatch.setattr(learning, "LARGE_LIBRARY", 500)
     assert chance() < 0.3
     assert proposed("zq").keys() <= set(range(31, 91))

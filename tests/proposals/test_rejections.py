@@ -4,10 +4,11 @@ import pytest
 
 from library.journal.reading import read
 from library.journal.vocabulary import vocabulary_at
-from library.operations.tags import delete_tag, merge_tags, rename_tag
+from library.operations.tags import merge_tags, rename_tag
 from library.operations.undo import undo
 from library.proposals.operations import answer_proposals, take_back_rejections
 from tests.support.catalogue import add
+from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 

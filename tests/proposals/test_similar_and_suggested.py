@@ -78,20 +78,20 @@ def test_rejected_and_blocked_tags_are_not_suggested(tag):
     assert tag not in suggested(other)
 
 
-@pytest.mark.parametrize("is_read", [False, True])
-def test_one_books_first_guess_is_the_one_made_for_all_books(is_read, request):
+@pytest.mark.parametrize("is_embedded", [False, True])
+def test_one_books_first_guess_is_the_one_made_for_all_books(is_embedded, request):
     books = [
         add("A Space Opera", "dragons", authors=["Ann Ash"], description=STARSHIP),
         add("Two", authors=["Ann Ash"], subjects=["Science fiction", "Wizards", "France -- History -- Fiction"]),
         add("A History of Cookery", subjects=["Cooking"]),
     ]
-    if is_read:
+    if is_embedded:
         request.getfixturevalue("with_model")
         list(embed_books(Run()))
     topics = list(starters().values())
     for_all = np.array(read(lambda snapshot: guessing.first_guesses(evidence_at(snapshot), topics)))
     for book, held in read(lambda snapshot: snapshot.identities_on(books)).items():
-        for_one = suggestions.first_guesses(suggestions.Offer(topics), get_book(book), held)
+        for_one = suggestions.first_guesses(suggestions.TopicIndex(topics), get_book(book), held)
         assert for_one == pytest.approx(for_all[:, book], abs=0.02)
 
 

@@ -12,7 +12,7 @@ from library.journal.vocabulary import Kind, Pair, vocabulary_at
 from library.journal.writing import write
 from library.operations import links
 from library.operations.books import add_book, delete_books, edit_book, retag_books
-from library.operations.tags import delete_tag, merge_tags, nest_tag, remove_alias, rename_tag
+from library.operations.tags import merge_tags, nest_tag, remove_alias, rename_tag
 from library.operations.undo import undo
 from library.proposals.operations import answer_proposals
 from library.query.parser import parse
@@ -21,6 +21,7 @@ from library.text import tags
 from library.tidying.duplicates.merging import merge_books
 from library.tidying.rules.operations import list_rules, make_rule, reach_of_rule, remove_rule
 from tests.support.catalogue import add, add_many, all_books, tags_of
+from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 

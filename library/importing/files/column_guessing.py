@@ -1,4 +1,4 @@
-"""Tells where the columns of anyone's own table go, from their headers and their values."""
+"""Guesses which field each column of someone's own table holds, from its header and its values."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ _ENOUGH_TO_OVERRULE_A_HEADER = 3
 _FITS: dict[str, Callable[[str], object]] = {
     "isbn": lambda cell: _ISBN.fullmatch(cell) and rules.isbn(cell),
     "rating": lambda cell: values.is_score(cell) or spellings.rating(cell),
-    "status": lambda cell: any(map(values.meant_by, [cell, *cells.split_tags(cell, ",")])),
+    "status": lambda cell: any(map(values.status_of, [cell, *cells.split_tags(cell, ",")])),
     "read": lambda cell: any(values.day(day, "dmy") for day in values.days_finished(cell)),
     "year": spellings.year,
     "pages": lambda cell: spellings.integer(values.page_count(cell)),
@@ -55,7 +55,7 @@ class Tally:
                 if order := values.date_order([match[0]]):
                     self.dates[order] = match[0]
         if self._has_ratings:
-            self.scales[values.smallest_for(spelled(value))] += 1
+            self.scales[values.smallest_scale(spelled(value))] += 1
         if self._has_tags and isinstance(value, str):
             for separator in _TAG_SEPARATORS:
                 if separator in value:
@@ -125,7 +125,7 @@ def _judged(tally: Tally) -> str:
 
 def _is_ticked(header: str, sample: list[str]) -> bool:
     """Whether the header is a status, and the cells say yes or no to it."""
-    return bool(sample and values.meant_by(header)) and set(map(headers.column_key, sample)) <= YES | NO
+    return bool(sample and values.status_of(header)) and set(map(headers.column_key, sample)) <= YES | NO
 
 
 def _share(sample: list[str], destination: str) -> float:

@@ -1,4 +1,4 @@
-"""Puts the cells of any columns into a book, by their destinations."""
+"""Fills a book's raw record from a row's cells, each into the field that its column is mapped to."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from library import fields
 from library.errors import InvalidInput
 from library.fields.field import Kind
-from library.importing.files import cells, judging, people, records, values
+from library.importing.files import cells, column_guessing, people, records, values
 from library.importing.files.headers import column_key
 from library.importing.files.records import Raw
 
 
-class Feed(NamedTuple):
+class SourceColumn(NamedTuple):
     """A column, and how to read it."""
 
     header: str
@@ -19,10 +19,10 @@ class Feed(NamedTuple):
     scale: int
 
 
-Filled = list[tuple[Feed, Any]]  # a row's filled cells for one destination, best first
+Filled = list[tuple[SourceColumn, Any]]  # a row's filled cells for one destination, best first
 
 
-def feed(raw: Raw, by_destination: dict[str, Filled]) -> None:
+def fill(raw: Raw, by_destination: dict[str, Filled]) -> None:
     """Adds to what the format has read. Lists, tags and paragraphs join; a single value is the first valid one."""
     surnames, first_names = (by_destination.pop(part, None) for part in ("surnames", "first_names"))
     if surnames or first_names:
@@ -42,8 +42,8 @@ def feed(raw: Raw, by_destination: dict[str, Filled]) -> None:
         raw.fields |= values.numbered_series(str(raw.fields["series"]))
 
 
-def _add(raw: Raw, destination: str, column: Feed, value: Any) -> None:
-    if destination == "status" and isinstance(value, str) and values.meant_by(value):
+def _add(raw: Raw, destination: str, column: SourceColumn, value: Any) -> None:
+    if destination == "status" and isinstance(value, str) and values.status_of(value):
         items = [value]
     elif isinstance(value, list):
         items = list(map(cells.spelled, value))
@@ -68,9 +68,9 @@ def _add_statuses(raw: Raw, header: str, wordings: list[str]) -> None:
     """Takes the first wording that means a status. The others are tags, and "yes" under "Read" means its header."""
     tags = list(raw.tags)
     for wording in wordings:
-        if values.meant_by(header) and (answer := column_key(wording)) in judging.YES | judging.NO:
-            wording = header if answer in judging.YES else ""
-        status = values.meant_by(wording)
+        if values.status_of(header) and (answer := column_key(wording)) in column_guessing.YES | column_guessing.NO:
+            wording = header if answer in column_guessing.YES else ""
+        status = values.status_of(wording)
         if status and not raw.status:
             raw.status = status
         tags.append(status or wording)

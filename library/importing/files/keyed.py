@@ -8,7 +8,7 @@ from library import text
 from library.errors import InvalidInput
 from library.importing.files import headers, mapping
 from library.importing.files.cells import spelled
-from library.importing.files.judging import Tally
+from library.importing.files.column_guessing import Tally
 from library.importing.files.mapping import Mapping, Profile
 from library.importing.files.records import BookFile, Options, Raw, Record
 

@@ -1,4 +1,4 @@
-"""Where each column of a file goes: where its format or its looks send it, unless someone chose otherwise."""
+"""Maps each column of a file to a field: as the person chose, or else as its format says or its content suggests."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from library import fields, text
 from library.errors import InvalidInput
 from library.fields.field import Kind
-from library.importing.files import cells, feeding, headers, judging, values
-from library.importing.files.feeding import Feed
+from library.importing.files import cells, column_guessing, filling, headers, values
+from library.importing.files.column_guessing import Tally
+from library.importing.files.filling import SourceColumn
 from library.importing.files.headers import column_key, is_private
-from library.importing.files.judging import Tally
 from library.importing.files.records import BookFile, Column, Options, Raw, Record, checked
 
 T = TypeVar("T")
@@ -83,10 +83,10 @@ class Mapping:
     @cached_property
     def usual(self) -> dict[str, str]:
         if not self._has_reader:
-            return judging.usual_destinations(self.tallies.values(), self._fixed)
+            return column_guessing.usual_destinations(self.tallies.values(), self._fixed)
         usual = {header: "" if is_private(header) else "extra" for header in self.tallies} | self._fixed
         if self.profile.is_open:
-            judged = judging.usual_destinations(self.tallies.values(), self._fixed)
+            judged = column_guessing.usual_destinations(self.tallies.values(), self._fixed)
             usual |= {header: to for header, to in judged.items() if to not in self._fixed.values()}
         return usual
 
@@ -148,7 +148,7 @@ class Mapping:
             # A chosen column takes a single value from the format's own, which is then not lost.
             outdone = self.going_to(*_SINGLE.intersection(filled) - {"isbn", "added"})
             raw.columns |= {each: cells.spelled(book[each]) for each in outdone if each in book.keys() - self.moved}
-        feeding.feed(raw, filled)
+        filling.fill(raw, filled)
         return raw
 
     def record(self, number: int, raw: Raw) -> Record:
@@ -166,19 +166,21 @@ class Mapping:
         }
 
     @cached_property
-    def _feeds(self) -> dict[str, list[Feed]]:
+    def _feeds(self) -> dict[str, list[SourceColumn]]:
         listed = [column_key(header) for header in self.profile.columns]
 
         def precedence(header: str) -> tuple[bool, int]:
             place = listed.index(column_key(header)) if header in self._fixed else len(listed) + headers.rank(header)
             return header not in self._choices, place
 
-        feeds: dict[str, list[Feed]] = {}
+        feeds: dict[str, list[SourceColumn]] = {}
         for header in sorted(self.tallies, key=precedence):
             destination = self.destinations[header]
             is_fed = header in self.moved or not self._is_read_by_the_format(header)
             if is_fed and destination not in ("", "extra", "source_id"):
-                feeds.setdefault(destination, []).append(Feed(header, self._separator(header), self._scale(header)))
+                feeds.setdefault(destination, []).append(
+                    SourceColumn(header, self._separator(header), self._scale(header))
+                )
         return feeds
 
     def _is_read_by_the_format(self, header: str) -> bool:
@@ -194,7 +196,7 @@ class Mapping:
     def _scale(self, header: str) -> int:
         of_the_format = self.profile.rating_scale or (5 if self._has_reader else 0)
         fixed = of_the_format if self._fixed.get(header) == "rating" else 0
-        return self._options.rating_scale or fixed or values.detected(header, self.tallies[header].scales)
+        return self._options.rating_scale or fixed or values.rating_scale(header, self.tallies[header].scales)
 
 
 def book_file(mappings: Sequence[Mapping], rows: int, records: Callable[[], Iterator[Record]]) -> BookFile:

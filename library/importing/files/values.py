@@ -1,4 +1,4 @@
-"""Dates, page counts and series as files spell them."""
+"""Parses dates, page counts, series, ratings and statuses as files spell them."""
 
 import re
 from collections import Counter
@@ -133,7 +133,7 @@ def is_score(cell: str) -> bool:
     return bool((match := _SCORE.fullmatch(cell)) and _number(match) <= SCALES[-1])
 
 
-def smallest_for(cell: str) -> int:
+def smallest_scale(cell: str) -> int:
     """The smallest scale that holds a bare number. Anything else, and the 0 of "not rated", gives 0."""
     match = _SCORE.fullmatch(cell)
     number = _number(match) if match and match.lastindex == 1 else 0
@@ -142,8 +142,8 @@ def smallest_for(cell: str) -> int:
     return next((scale for scale in SCALES if 0 < number <= scale), 0)
 
 
-def detected(header: str, needed: Counter[int]) -> int:
-    """A column's scale, from its header or from how many of its numbers need each. A slip such as 44 changes none."""
+def rating_scale(header: str, needed: Counter[int]) -> int:
+    """A column's scale, from its header or from how many of its numbers need each. A typo such as 44 changes none."""
     if match := _IN_A_HEADER.search(header.lower()):
         return int(match[1] or 100)
     rated = sum(needed[scale] for scale in SCALES)
@@ -169,6 +169,6 @@ def _number(match: re.Match[str]) -> float:
     return float(re.sub(" ?½", ".5", match[1]).replace(",", "."))
 
 
-def meant_by(wording: str) -> str:
+def status_of(wording: str) -> str:
     """The status that a status column's text stands for, with or without an emoji before it, or nothing."""
     return _STATUS_BY_KEY.get(_PICTURES.sub("", column_key(wording)), "")

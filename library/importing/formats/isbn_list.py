@@ -17,7 +17,7 @@ ITEMS_JUDGED = 200
 
 
 def recognises(first_rows: list[list[str]]) -> bool:
-    """Whether the rows hold ISBNs and, but for a header or the odd slip, nothing else."""
+    """Whether the rows hold ISBNs and, but for a header or the odd typo, nothing else."""
     items = [item for _, item in islice(_items(first_rows), ITEMS_JUDGED)]
     others = sum(not isbns.looks_like_one(item) for item in items)
     return any(map(isbns.is_valid, items)) and others <= len(items) / 10

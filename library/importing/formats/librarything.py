@@ -47,7 +47,7 @@ def shelved(raw: Raw, collections: Sequence[str]) -> Raw:
     """Adds collections as a status and tags."""
     names = {name.strip().lower(): name for name in collections}
     raw.tags = [*raw.tags, *(name for key, name in names.items() if key not in NOT_TAGS)]
-    found = (values.meant_by(name) for name in STATUS_COLLECTIONS if name in names)
+    found = (values.status_of(name) for name in STATUS_COLLECTIONS if name in names)
     raw.status = next(found, "" if any(collections) else None)
     return raw
 

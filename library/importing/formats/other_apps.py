@@ -100,8 +100,8 @@ BOOKWYRM = TableFormat(
     rewrites={
         "review_content": cells.without_markup,
         # A shelf of one's own goes by its name, and one of the four statuses by its identifier.
-        "shelf": lambda shelf: shelf if values.meant_by(shelf) else "",
-        "shelf_name": lambda name: "" if values.meant_by(name) else name,
+        "shelf": lambda shelf: shelf if values.status_of(shelf) else "",
+        "shelf_name": lambda name: "" if values.status_of(name) else name,
     },
 )
 OPENREADS = TableFormat(

@@ -14,7 +14,7 @@ def _read(row: Row) -> Raw:
     identifier = row["ISBN/UID"] or row["ISBN"]  # May also be an ASIN, which is no fault.
     if not (is_isbn := _ISBN_OR_A_DAMAGED_ONE.fullmatch(identifier)):
         row.others["ISBN/UID"] = identifier
-    status = values.meant_by(row["Read Status"])
+    status = values.status_of(row["Read Status"])
     return Raw(
         title=row["Title"],
         authors=cells.names(row["Authors"]),

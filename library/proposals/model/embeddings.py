@@ -39,7 +39,7 @@ def embedding_of(model: SentenceModel, book: Book) -> Embedding:
     )
 
 
-class Row(NamedTuple):
+class LastRow(NamedTuple):
     """The last row of the table that a copy has, by which it tells what is new."""
 
     id: int = 0
@@ -48,11 +48,13 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Meanings:
+class Embeddings:
+    """Every book's embedding, as one matrix in this process's memory."""
+
     model: SentenceModel
-    rows: NDArray[np.int8]  # by book id; zeros for a book that has not been read
-    is_read: NDArray[np.bool_]
-    last_row: Row
+    rows: NDArray[np.int8]  # by book id; zeros for a book that has not been embedded
+    is_embedded: NDArray[np.bool_]
+    last_row: LastRow
 
     def of(self, books: Ids) -> Vectors:
         return self.rows[books].astype(np.float32) / SCALE
@@ -71,36 +73,36 @@ class Meanings:
             yield scaled @ self.rows[first : first + ROWS_AT_ONCE].astype(np.float32).T
 
 
-_copy = ProcessCopy[Meanings]()
+_copy = ProcessCopy[Embeddings]()
 
 
-def current_meanings(highest_book: int) -> Meanings | None:
+def current_embeddings(highest_book: int) -> Embeddings | None:
     """This process's copy, brought up to date. None without a model."""
     if not (model := sentence_model()):
         return None
 
-    def refresh(old: Meanings | None) -> Meanings:
-        if not old or (old.last_row.id and not can_go_on_from(old.last_row)):
+    def refresh(old: Embeddings | None) -> Embeddings:
+        if not old or (old.last_row.id and not can_update_from(old.last_row)):
             width = model.embed(["book"]).shape[1]
-            old = Meanings(model, np.zeros((0, width), np.int8), np.zeros(0, np.bool_), Row())
+            old = Embeddings(model, np.zeros((0, width), np.int8), np.zeros(0, np.bool_), LastRow())
         return _patched(old, highest_book + 1)
 
     return _copy.refreshed(refresh, depends_on=model)
 
 
-def can_go_on_from(last: Row) -> bool:
+def can_update_from(last: LastRow) -> bool:
     """Whether the table is still the one that had this row, which a newer one for its book may have replaced."""
     statement = "SELECT 1 FROM library_embedding WHERE book = %s AND (id > %s OR id = %s AND digest = %s)"
     return bool(sql.rows(statement, [last.book, last.id, last.id, last.digest]))
 
 
-def stored_after(last: Row, model: str) -> Iterator[tuple[list[int], NDArray[np.int8], Row]]:
+def stored_after(last: LastRow, model: str) -> Iterator[tuple[list[int], NDArray[np.int8], LastRow]]:
     """The newer rows in batches: their books, their vectors and the last of them."""
     statement = (
         "SELECT id, book, digest, vector FROM library_embedding WHERE id > %s AND model = %s ORDER BY id LIMIT %s"
     )
     while found := sql.rows(statement, [last.id, model, ROWS_AT_ONCE]):
-        last = Row(*found[-1][:3])
+        last = LastRow(*found[-1][:3])
         yield [row[1] for row in found], as_matrix([row[3] for row in found]), last
 
 
@@ -108,12 +110,12 @@ def as_matrix(vectors: Sequence[bytes]) -> NDArray[np.int8]:
     return np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1)
 
 
-def _patched(old: Meanings, length: int) -> Meanings:
+def _patched(old: Embeddings, length: int) -> Embeddings:
     batches = list(stored_after(old.last_row, old.model.fingerprint))
     more = max([length, len(old.rows), *(max(books) + 1 for books, _, _ in batches)]) - len(old.rows)
     if not batches and not more:
         return old
-    rows, is_read = np.pad(old.rows, ((0, more), (0, 0))), np.pad(old.is_read, (0, more))
+    rows, is_embedded = np.pad(old.rows, ((0, more), (0, 0))), np.pad(old.is_embedded, (0, more))
     for books, vectors, _ in batches:
-        rows[books], is_read[books] = vectors, True
-    return Meanings(old.model, rows, is_read, batches[-1][2] if batches else old.last_row)
+        rows[books], is_embedded[books] = vectors, True
+    return Embeddings(old.model, rows, is_embedded, batches[-1][2] if batches else old.last_row)

@@ -1,4 +1,4 @@
-"""The sentence model, which turns a text into a direction. Texts that mean alike point alike."""
+"""Loads and runs the sentence model, which turns a text into an embedding: a vector that is close for similar texts."""
 
 import hashlib
 import os
@@ -132,6 +132,7 @@ def load_model() -> SentenceModel | None:
 
 
 def unit(vectors: Vectors) -> Vectors:
+    """Scales each vector to length 1."""
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))
 
 

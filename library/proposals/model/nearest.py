@@ -1,4 +1,4 @@
-"""Finds the books nearest in meaning to one book, without the model and without every book's vector in memory.
+"""Finds the books whose embeddings are nearest to one book's, without the model or every vector in memory.
 
 Each process keeps only the sign of each part of each vector, 48 bytes a book. Books that agree in most signs are near.
 """
@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from library import sql
 from library.index.bookset import Ids
 from library.journal.copies import ProcessCopy
-from library.proposals.model.embeddings import SCALE, Row, as_matrix, can_go_on_from, stored_after
+from library.proposals.model.embeddings import SCALE, LastRow, as_matrix, can_update_from, stored_after
 from library.proposals.model.encoder import Vectors
 
 
 class Signs(NamedTuple):
     words: NDArray[np.uint64]  # a row for each 64 parts, and a column for each book id
-    last_row: Row
+    last_row: LastRow
 
 
 _copy = ProcessCopy[Signs]()
@@ -58,8 +58,8 @@ def nearest_books(vector: Vectors, model: str, limit: int) -> Ids:
 
 def _current_signs(model: str, rows: int) -> Signs:
     def refresh(signs: Signs | None) -> Signs:
-        if not signs or not can_go_on_from(signs.last_row):
-            signs = Signs(np.zeros((rows, 0), np.uint64), Row())
+        if not signs or not can_update_from(signs.last_row):
+            signs = Signs(np.zeros((rows, 0), np.uint64), LastRow())
         for books, vectors, last in stored_after(signs.last_row, model):
             words = signs.words
             if (missing := max(books) + 1 - words.shape[1]) > 0:

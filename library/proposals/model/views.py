@@ -1,4 +1,4 @@
-"""How far this server is from having the sentence model, and the model from having embedded every book."""
+"""The page that downloads the sentence model, and shows how far the download and the embedding of books have come."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -20,7 +20,7 @@ MOST_NAMED = 3
 
 
 class ModelStatus(NamedTuple):
-    step: Literal["unsupported", "missing", "unusable", "fetching", "reading", "failed", "ready"]
+    step: Literal["unsupported", "missing", "unusable", "fetching", "embedding", "failed", "ready"]
     job: Job | None = None
     error: str = ""
 
@@ -40,12 +40,12 @@ def current_status() -> ModelStatus:
         return ModelStatus("missing", error=fetch_error)
     last = last_embedding_job()
     if last and last.is_working and last.done < last.total:
-        return ModelStatus("reading", last)
+        return ModelStatus("embedding", last)
     if not books_to_embed(model.fingerprint, embedded_until(last, model.fingerprint)).exists():
         return ModelStatus("ready")
     if last and last.state == Job.State.FAILED:
         return ModelStatus("failed", error=last.error)
-    return ModelStatus("reading")
+    return ModelStatus("embedding")
 
 
 def about_model(request: HttpRequest) -> dict[str, Any]:

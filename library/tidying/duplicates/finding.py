@@ -1,4 +1,7 @@
-"""Finds the pairs. Each process keeps two numbers a book, and reads again only the rows that were saved since."""
+"""Finds pairs of books that may be duplicates, by ISBN or by title and author.
+
+Each process keeps two numbers a book, and reads again only the rows that were saved since.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""What two books' values come to in a merge. The page that offers it and the merge itself both go by this."""
+"""Combines two books' field values for a merge. The preview and the merge itself both use it."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""All that a merge of books would touch, and what differs in it."""
+"""The preview of a merge: the books side by side, with the values in which they differ."""
 
 import hashlib
 import json

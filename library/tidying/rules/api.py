@@ -1,3 +1,5 @@
+"""The API's routes for listing, making and removing rules."""
+
 from typing import Any
 
 from django.http import HttpRequest

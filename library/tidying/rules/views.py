@@ -1,4 +1,4 @@
-"""Listing, making and removing rules."""
+"""The page that lists, makes and removes rules."""
 
 from typing import Any
 

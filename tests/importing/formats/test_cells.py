@@ -92,7 +92,7 @@ def test_tags_are_split_at_the_separator_in_any_script(cell, separator, expected
     ],
 )
 def test_only_a_word_that_means_a_status_is_one(status, wordings):
-    assert {values.meant_by(wording) for wording in wordings} == {status}
+    assert {values.status_of(wording) for wording in wordings} == {status}
 
 
 @pytest.mark.parametrize(
@@ -145,4 +145,4 @@ def test_a_name_is_turned_round_where_its_surname_can_be_told(name, expected):
     ("wording", "status"), [("📖 Reading", "currently-reading"), ("✔️ Done", "read"), ("❌ Read", "")]
 )
 def test_an_emoji_before_a_status_is_passed_over_unless_it_denies_it(wording, status):
-    assert values.meant_by(wording) == status
+    assert values.status_of(wording) == status
