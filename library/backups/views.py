@@ -5,10 +5,11 @@ from django.views.decorators.cache import never_cache
 
 from library.backups import exporting
 from library.errors import InvalidInput
-from library.importing.views import CONTENT_TYPES
 from library.models import Role
 from library.search.matching import understand
 from library.web.access import account_of, allows, requires
+
+CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
 
 
 @requires(Role.READER)

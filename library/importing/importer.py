@@ -55,7 +55,7 @@ def load_covers(records: list[Record]) -> None:
 
 @dataclass
 class Batch:
-    """What a batch of records comes to."""
+    """What saving a batch of records will do, and the outcome of each."""
 
     outcomes: list[tuple[Record, str]] = field(default_factory=list)
     events: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))  # by place in `outcomes`
@@ -67,7 +67,7 @@ class Batch:
     source_ids: dict[int, list[str]] = field(default_factory=dict)
 
     def note(self, *events: str) -> None:
-        """Notes what befalls the row that is being planned."""
+        """Records an event of the current row, for the report."""
         self.events[len(self.outcomes)] += events
 
 

@@ -1,4 +1,4 @@
-"""What a record adds to a book and to the importing reader's reading of it. Nothing here replaces a value."""
+"""Works out what a record adds to a known book, and to the importing reader's reading. It never replaces a value."""
 
 from typing import Any
 

@@ -13,6 +13,7 @@ RowMatches = dict[int, int]  # a row's fingerprint -> its book
 
 
 def recall(draft: Draft, books: Iterable[int]) -> RowMatches:
+    """The matches that earlier imports stored for these books."""
     return {
         int(row): book
         for book in sorted(books)

@@ -19,8 +19,6 @@ from library.web.access import account_of, requires
 from library.web.forms import LARGEST_UPLOAD
 from library.web.redirects import redirect
 
-CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl; charset=utf-8"}
-
 
 @requires(Role.EDITOR)
 @never_cache

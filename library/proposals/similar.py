@@ -28,7 +28,7 @@ USUAL_FEATURES = {"tags": 4, "author": 2, "series": 1, "subjects": 4, "words": M
 # Any two books point about this much alike, since both are books.
 UNRELATED = 0.3
 CANDIDATES = 40
-# Less than these is chance: of closeness of embeddings, and of the weights of shared words.
+# Less than these is chance: of the closeness of embeddings, and of the weights of shared words.
 ENOUGH_EMBEDDING, ENOUGH_WORDS = 0.4, 3.0
 
 

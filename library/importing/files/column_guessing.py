@@ -32,7 +32,7 @@ _FITS: dict[str, Callable[[str], object]] = {
 
 
 class Tally:
-    """One column. `prospects` are the destinations that it may get, which decide what is worth counting."""
+    """Statistics of one column's cells. `prospects` are the fields that it may map to, which decide what to count."""
 
     def __init__(self, header: str, prospects: Collection[str]) -> None:
         self.header = header

@@ -37,11 +37,7 @@ _WHOLE = "\0"  # no column
 
 
 def open_books(profile: Profile, books: Books, read: Callable[[dict[str, Any]], Raw], options: Options) -> BookFile:
-    """Looks the books over.
-
-    `read` takes the keys in `profile.columns`, and is given a book without those that were sent elsewhere. Other keys
-    go to `extra`. One that starts with a NUL is only for `read`, and is no column.
-    """
+    """Scans a file of dictionaries to find its keys, and maps each to a field as if it were a column."""
     columns = Mapping(profile, options, has_reader=True)
     tallies: dict[str, Tally] = {}
     rows = 0
@@ -89,7 +85,7 @@ class Described:
 
 
 def open_described(name: str, books: Callable[[bool], Iterator[Described]], options: Options) -> BookFile:
-    """Looks the books over. `books` is told whether their pictures are wanted, which they are not at first."""
+    """Like `open_books`. `books` is told whether pictures are wanted, which they are not for the first scan."""
     titles: dict[str, int] = {}  # a hash of the first title and authors that each source id came with
     ambiguous: set[str] = set()  # as when a publisher makes all its books from one template
     first_problem, is_looked_over = "", False

@@ -56,11 +56,7 @@ class Profile:
 
 
 class Mapping:
-    """The columns of one table, or the keys of one file. Tally all its cells first, and then ask.
-
-    A format with a reader of its own reads the columns of its profile itself, but for those that were sent elsewhere,
-    and keeps the rest in `extra`. In one without, every column is fed to its destination.
-    """
+    """Maps the columns of one table, or the keys of one file, to fields. Tally all cells before using it."""
 
     def __init__(self, profile: Profile, options: Options, *, has_reader: bool) -> None:
         self.profile = profile

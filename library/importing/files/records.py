@@ -100,7 +100,7 @@ class Column(NamedTuple):
 
 @dataclass
 class BookFile:
-    """A file that has been recognised and looked over from end to end."""
+    """A file whose format and columns are known, and whose records are ready to be read."""
 
     format: str
     rows: int

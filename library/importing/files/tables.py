@@ -1,4 +1,4 @@
-"""What all tabular formats share: looking the rows over before any is imported, and reading them by the mapping."""
+"""What all tabular formats share: finding the header, scanning the rows once, and reading them by the mapping."""
 
 import re
 from collections import Counter
@@ -86,7 +86,7 @@ class NoTitleColumn(ChoiceNeeded):
 
 
 class Table:
-    """A text file or a sheet, which has been looked over from end to end."""
+    """A text file or a sheet. All its rows are scanned once, before any is imported."""
 
     def __init__(self, rows: Rows, header: list[str], table_format: TableFormat, options: Options) -> None:
         self._rows = rows
@@ -225,7 +225,7 @@ SPREADSHEET = TableFormat(name="Spreadsheet", recognised_by=[])
 
 
 class Likelihood(NamedTuple):
-    """How much a row looks like a header, weightiest first."""
+    """How much a row looks like a header. It compares as a tuple, so the most important sign comes first."""
 
     has_title: bool
     known_columns: int

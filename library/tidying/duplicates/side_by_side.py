@@ -98,7 +98,7 @@ def _lines(books: Sequence[WholeBook], names: dict[str, str]) -> Iterator[Line]:
 
 
 def _given_up(kept: WholeBook, books: Sequence[WholeBook], names: dict[str, str]) -> Iterator[str]:
-    """Names the books' values that would be nowhere after a merge into `kept`."""
+    """Names the values that a merge into `kept` would lose."""
     in_order = [kept, *(each for each in books if each is not kept)]
     fields = [each.book.as_json() for each in in_order]
     joined = reduce(joining.joined_fields, fields)
@@ -128,7 +128,7 @@ def _spelled(name: str, value: Any) -> str:
 
 
 def same_in_all(books: list[int], shown: str) -> Check:
-    """Checks that the books' fields, tags, readings and source ids still have that fingerprint."""
+    """A condition for a write: the books' fields, tags, readings and source ids still have this fingerprint."""
 
     def check(snapshot: Snapshot) -> None:
         if fingerprint(whole_books(snapshot, books).values()) != shown:

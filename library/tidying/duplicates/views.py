@@ -112,7 +112,7 @@ def merge(request: HttpRequest) -> HttpResponse:
 
 
 def following_merges(view: View) -> View:
-    """Leads from the page of a book that was merged away to that of the one that stayed."""
+    """Redirects from the page of a book that was merged away to that of the one that stayed."""
 
     @wraps(view)
     def follow(request: HttpRequest, book_id: int) -> HttpResponseBase:
