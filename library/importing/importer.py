@@ -303,7 +303,7 @@ def _add_tags(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> bool
     if statuses := [tag for tag in given if tag in tags.STATUSES]:  # An alias can lead to one.
         given = [tag for tag in given if tag not in statuses]
         if not record.status:
-            record.status, record.status_is_guessed = statuses[0], True
+            record.status = statuses[0]
     if add := merging.new_tags(book.id, draft.tags_of(book.id), given, record, edits):
         draft.retag(book.id, add)
     return bool(add)

@@ -63,7 +63,6 @@ class Record:
     other_source_ids: Sequence[str] = ()
     tags: list[str] = field(default_factory=list)  # without the status
     status: str | None = None
-    status_is_guessed: bool = False
     problems: list[str] = field(default_factory=list)
     own_columns: dict[str, str] = field(default_factory=dict)  # other columns that are about the file's owner
     private_notes: int = 0  # how many were left out
@@ -164,7 +163,7 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     among_tags = [status for status in tags.FURTHEST_FIRST if unique.pop(status, None)]
     record.tags, record.status = list(unique.values()), raw.status
     if among_tags and not raw.status:
-        record.status, record.status_is_guessed = among_tags[0], True
+        record.status = among_tags[0]
         record.tags += [f"{other} (second status)" for other in among_tags[1:]]
     return record
 
