@@ -37,7 +37,7 @@ class OptionsForm(forms.Form):
 
     def __init__(self, upload: Upload, data: Any = None) -> None:
         self.chosen = Options(**upload.options)
-        super().__init__(None if data is None else data.copy(), initial=upload.options)
+        super().__init__(None if data is None else data.copy(), initial=dict(upload.options))
         self.in_force = upload.findings.get("options", {})
         self.columns = [Column(*column) for column in upload.findings.get("columns", [])]
         destinations = {column.destination for column in self.columns}
