@@ -1,11 +1,11 @@
 import gzip
+import html
 import json
 
 import pytest
 from django.contrib.staticfiles import finders
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils.html import escape
 from PIL import Image
 
 from library.accounts.operations import name_installation, setup_token
@@ -24,9 +24,10 @@ def test_the_name_shows_everywhere_as_text_and_renews_cached_pages(owner, client
     owner.post("/name/", {"installation_name": f"  {NAME}\n"}, follow=True)
     assert owner.get("/", headers={"If-None-Match": before["ETag"]}).status_code == 200
     for page in (owner.get("/"), owner.get("/nowhere/"), owner.get("/admin/"), client.get("/accounts/login/")):
-        assert escape(NAME) in page.text.partition("</title>")[0]
-        assert escape(NAME) in page.text.partition("<header")[2].partition("</header>")[0]
+        assert NAME in html.unescape(page.text.partition("</title>")[0])
+        assert NAME in html.unescape(page.text.partition("<header")[2].partition("</header>")[0])
         assert "<b>" not in page.text
+        assert not any(raw in page.text for raw in ("Zoë's", '"books"&lt;'))
     assert client.get("/manifest.webmanifest").json()["name"] == NAME
 
 
