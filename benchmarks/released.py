@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple, TypeVar
@@ -26,10 +27,11 @@ from benchmarks.generate import common_words, write_library
 from benchmarks.installation import ROOT, Installation, Server
 from benchmarks.load import CLIENTS, beside_a_reader, mixed_load
 from benchmarks.report import line, number, table
-from benchmarks.visitor import Visitor, address
+from benchmarks.visitor import Visitor, address, unseen
 
 T = TypeVar("T")
 SHELVES, ALIASES, CHILDREN = 50, 2000, 900
+OTHER_PAGES = ("/tags/", "/history/", "/insights/", "/books/1/edit/", "/admin/library/book/", "/api/books")
 SECONDS_OF_LOAD = 5
 SECONDS_TO_SETTLE = 3  # from a server's first answer until its first visitor
 
@@ -69,7 +71,7 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--commit", default="fcc0074")
+    parser.add_argument("--commit", default="89f16ce")
     parser.add_argument("--books", type=int, default=100_000)
     parser.add_argument("--file", type=Path)
     parser.add_argument("--only", nargs="+", choices=TRIALS, default=list(TRIALS))
@@ -128,7 +130,7 @@ def _broad(visitor: Visitor) -> str:
 
 
 def pages(bench: Bench) -> Iterator[Row]:
-    """Warm pages, and the first ones in units of a warm browse page."""
+    """Warm pages, and those that a new worker serves first."""
     with bench.serving(workers=1) as servers:
         visitors = _visitors(servers)
         firsts = {"a worker's first page": "/", "first sort by author": "/?sort=author"}
@@ -138,14 +140,20 @@ def pages(bench: Bench) -> Iterator[Row]:
             each.edit(1)
         slow["Tidy up, after an edit"] = [each.uncached("/tags/tidy/").milliseconds for each in visitors]
         broad = _broad(visitors[0])
-        yield Row("an uncached browse page, ms", browse := _in_turns(lambda each: each.uncached(broad), visitors))
+        yield Row("an uncached browse page, ms", _in_turns(lambda each: each.uncached(broad), visitors))
         plain = [each.another("identity") for each in visitors]
         yield Row("the same without compression, ms", _in_turns(lambda each: each.uncached(broad), plain))
         any_book = partial(random.randint, 1, bench.books)
         yield Row("a book's page, ms", _in_turns(lambda each: each.uncached(f"/books/{any_book()}/"), visitors))
+        yield Row("a cached browse page, ms", _in_turns(methodcaller("get", broad), visitors))
+        for path in OTHER_PAGES:
+            yield Row(f"{path}, ms", _in_turns(partial(_fetch_anew, path), visitors))
         for name, times in slow.items():
             yield Row(f"{name}, ms", times)
-            yield Row("the same in browse pages", [each / page for each, page in zip(times, browse, strict=True)])
+
+
+def _fetch_anew(path: str, visitor: Visitor) -> None:
+    visitor.get(unseen(path))
 
 
 def load(bench: Bench) -> Iterator[Row]:
