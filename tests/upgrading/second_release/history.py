@@ -7,16 +7,17 @@ of the SQLite file or `pg_dump --inserts --no-owner`. Later code need not run it
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from library.browsing.shelves import save_shelf
-from library.importing import uploads
-from library.lookup import job
+from library.jobs import looking_up, uploads
 from library.models import Account, Role
-from library.operations.books import add_book, delete_books, edit_book, edit_reading, set_cover
+from library.operations.books import add_book, delete_books, edit_book
+from library.operations.covers import set_cover
+from library.operations.merging_books import merge_books
+from library.operations.readings import edit_reading
+from library.operations.rules import make_rule
+from library.operations.shelves import save_shelf
 from library.operations.tags import add_alias, merge_tags, nest_tag
 from library.operations.undo import undo
 from library.search.matching import understand
-from library.tidying.duplicates.merging import merge_books
-from library.tidying.rules.operations import make_rule
 from tests.jobs.workers import run_all
 from tests.support.open_library import OpenLibrary, work
 from tests.support.pictures import picture
@@ -62,8 +63,8 @@ delete_books(ann, [add(bob, "Ivanhoe", "Walter Scott", "knights", "to-read")])
 
 with OpenLibrary([work("Ubik", "Philip K. Dick", first_publish_year=1969, subject=["Time"])]) as open_library:
     settings.OPENLIBRARY_URL = settings.COVERS_URL = open_library.url
-    job.start(ann, [ubik])
+    looking_up.start(ann, [ubik])
     run_all()
     # No worker takes these two.
     start_import(bob, "bob.csv", "7,Nana,Émile Zola,1,2024/04/01,,paris,read,\n")
-    job.start(ann, [kim])
+    looking_up.start(ann, [kim])
