@@ -28,7 +28,7 @@ def phrase(heading: str) -> str:
 def author_features(authors: list[str]) -> list[str]:
     """The first author alone, since the others are often translators. Word order and middle initials do not count."""
     person = Person.of(authors[0]) if authors else None
-    return [" ".join([*sorted(person.short_name), person.generation]).strip()] if person else []
+    return [" ".join([*sorted(person.short_name), person.generation, person.born]).strip()] if person else []
 
 
 def word_features(stored_words: str) -> list[str]:
