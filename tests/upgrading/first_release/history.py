@@ -7,9 +7,10 @@ of the SQLite file or `pg_dump --inserts --no-owner`. Today's code cannot run it
 import tempfile
 from pathlib import Path
 
+from library.operations.shelves import save_shelf
+
 from library.models import Account, Book, Role
 from library.operations.books import add_book, delete_books, edit_book
-from library.operations.shelves import save_shelf
 from library.operations.tags import merge_tags, nest_tag, rename_tag
 from library.operations.undo import undo
 from library.search.matching import understand

@@ -6,15 +6,15 @@ of the SQLite file or `pg_dump --inserts --no-owner`. Later code need not run it
 
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
+from library.operations.covers import set_cover
+from library.operations.merging_books import merge_books
+from library.operations.rules import make_rule
+from library.operations.shelves import save_shelf
 
 from library.jobs import looking_up, uploads
 from library.models import Account, Role
 from library.operations.books import add_book, delete_books, edit_book
-from library.operations.covers import set_cover
-from library.operations.merging_books import merge_books
 from library.operations.readings import edit_reading
-from library.operations.rules import make_rule
-from library.operations.shelves import save_shelf
 from library.operations.tags import add_alias, merge_tags, nest_tag
 from library.operations.undo import undo
 from library.search.matching import understand

@@ -3,9 +3,10 @@
 It ran in that release's `shell`. Then came `backup` and a copy of the SQLite file. Today's code cannot run it.
 """
 
+from library.operations.shelves import save_shelf
+
 from library.models import Account, Book, Role
 from library.operations.books import add_book, delete_books, edit_book
-from library.operations.shelves import save_shelf
 from library.operations.tags import add_alias, delete_tag, keep_apart, merge_tags, nest_tag, rename_tag
 from library.search.matching import understand
 
