@@ -20,7 +20,7 @@ from benchmarks.sql_peer import POSTGRES_SETTINGS, PostgresPeer, SqlitePeer
 from benchmarks.tantivy_peer import TantivyPeer
 from library.index.connection import client
 from library.journal.catch_up import catch_up
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Book
 from library.operations.tags import nest_tag
 from library.query.tree import Query

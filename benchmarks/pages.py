@@ -11,7 +11,7 @@ from benchmarks import timing
 from benchmarks.generate import LAST_SORTING_TAG
 from benchmarks.load import beside_a_reader
 from benchmarks.visitor import Visitor
-from library.journal.reading import read
+from library.journal.reads import read
 from library.query.tree import Query, Tag
 from library.web import addresses
 

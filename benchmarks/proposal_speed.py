@@ -55,7 +55,7 @@ def _load(path: Path, books: int) -> None:
 def _measure() -> None:
     from django.test import Client
 
-    from library.journal.reading import read
+    from library.journal.reads import read
     from library.models import Account
     from library.proposals.operations import answer_proposals
     from library.proposals.ranking import proposals_for

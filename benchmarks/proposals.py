@@ -76,7 +76,7 @@ def report(books: list[dict[str, Any]], truth: Truth, half: str) -> list[str]:
 
 
 def _at_first_sight(truth: Truth, counted: set[int]) -> list[str]:
-    from library.journal.reading import read
+    from library.journal.reads import read
     from library.proposals.odds import LIKELY, SURE
     from library.proposals.ranking import proposals_for, reach_of
     from library.proposals.topics import starters
@@ -101,8 +101,8 @@ def _at_first_sight(truth: Truth, counted: set[int]) -> list[str]:
 
 
 def _screen_by_screen(name: str, genres: list[str], truth: Truth, counted: set[int]) -> str:
-    from library.journal.reading import read
-    from library.journal.writing import write
+    from library.journal.reads import read
+    from library.journal.writes import write
     from library.operations.tags import delete
     from library.proposals.operations import answer_proposals, take_back_rejections
     from library.proposals.ranking import proposals_for

@@ -28,7 +28,7 @@ def measure(file: Path, rules: int) -> None:
     from library.importing.formats.recognition import open_file
     from library.importing.importer import import_books
     from library.journal.origins import origins_at
-    from library.journal.reading import read
+    from library.journal.reads import read
     from library.operations.books import edit_book
     from library.operations.undo import undo
     from library.query.parser import parse

@@ -29,7 +29,7 @@ def _measure(path: Path, seed: int) -> None:
 
     from library.importing.formats.recognition import open_file
     from library.importing.importer import import_books
-    from library.journal.reading import read
+    from library.journal.reads import read
     from library.models import Account, Book
     from library.proposals.suggestions import suggest_tags
 
@@ -49,7 +49,7 @@ def _measure(path: Path, seed: int) -> None:
 
 def hide_tags(seed: int) -> dict[int, str]:
     """Really takes one tag off each of some books with three or more, so that nothing can give it away."""
-    from library.journal.reading import read
+    from library.journal.reads import read
     from library.operations.books import edit_book
 
     choose = random.Random(seed)

@@ -118,7 +118,7 @@ def database(data_folder: Path) -> dict[str, Any]:
             # A transaction takes the write lock as it begins: this is the catalogue's write lock.
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
-            # FULL makes a commit survive a power cut, on macOS only with fullfsync. See checkpoints.py for the log.
+            # FULL makes a commit survive a power cut, on macOS only with fullfsync. See sqlite_log.py for the log.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; "
             # An import touches pages all over the indexes; this keeps it from writing each one again and again.
             "PRAGMA cache_size=-48000",

@@ -5,7 +5,7 @@ from django.contrib.admin import apps as admin_apps
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_delete, post_migrate, post_save, pre_migrate
 
-from library.journal import checkpoints
+from library.journal import sqlite_log
 
 
 class LibraryConfig(AppConfig):
@@ -13,14 +13,14 @@ class LibraryConfig(AppConfig):
     default = True
 
     def ready(self) -> None:
-        from library.journal.readers import outdate_snapshots
+        from library.journal.readers import expire_cached_pages
 
         for signal in (post_save, post_delete):
-            signal.connect(outdate_snapshots, sender=self.get_model("Account"))
+            signal.connect(expire_cached_pages, sender=self.get_model("Account"))
         pre_migrate.connect(_drop_outdated_word_index, sender=self)
         post_migrate.connect(_create_catalogue, sender=self)
         post_migrate.connect(_mend_word_index, sender=self)
-        connection_created.connect(checkpoints.take_over)
+        connection_created.connect(sqlite_log.use_safe_checkpoints)
 
 
 class AdminSiteConfig(admin_apps.AdminConfig):

@@ -18,7 +18,7 @@ from library.books import book_page, jackets, readings
 from library.browsing import rows, search_help
 from library.browsing.comparing import MOST_COMPARED
 from library.fields import isbns
-from library.fields.spellings import year_text
+from library.fields.parsing import year_text
 from library.lookup.open_library.works import cover_number
 from library.lookup.views import may_look_up, unfinished_look_ups
 from library.web import addresses, filters, frame, paging

@@ -10,7 +10,7 @@ from django.urls import reverse
 from booktags.serving import threads
 from library.errors import BooktagsError
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models.books import ORDERS
 from library.proposals.topics import starters
 from library.query.parser import parse

@@ -13,7 +13,7 @@ from django.http import HttpRequest
 from library import fields
 from library.fields.field import Kind
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Book
 from library.models.books import ADDED_COLUMNS
 from library.operations.books import Selection

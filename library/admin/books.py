@@ -20,8 +20,8 @@ from library.books.bulk import BulkDeleteForm
 from library.books.forms import GROUPS, BookForm
 from library.books.readings import readings_lost
 from library.errors import Stale
-from library.fields.spellings import stars_text
-from library.journal.reading import read
+from library.fields.parsing import stars_text
+from library.journal.reads import read
 from library.models import Book
 from library.operations.books import delete_books
 from library.web import addresses

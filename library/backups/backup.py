@@ -28,7 +28,7 @@ from library.errors import InvalidInput
 from library.importing.files.opening import open_bytes
 from library.journal.catch_up import start_again
 from library.journal.head import is_on_this_history, latest, write_lock
-from library.journal.reading import frozen_database
+from library.journal.reads import frozen_database
 from library.migrations._version_1.convert import READING_COLUMNS, convert, without_readings
 from library.migrations._version_1.entries import Shared
 from library.models import (

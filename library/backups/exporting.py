@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from library import sql
+from library.backups.made_up_ids import made_up_ids
 from library.importing.formats import booktags
-from library.importing.same_book import twin_ids
 from library.index.snapshot import Snapshot
 from library.journal.readers import acting_as
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Book, Cover, SourceId
 from library.query.tree import Query
 from library.search.matching import matching
@@ -35,9 +35,9 @@ def export(query: Query, file_format: str, *, with_extra: bool = True) -> Iterat
 
 def _with_all_source_ids(snapshot: Snapshot, ids: list[int], with_extra: bool) -> list[Exported]:
     """Gives books as a file holds them: with every source id, and a made-up one where an import would join two."""
-    books, twins = exported(snapshot, ids, with_extra=with_extra), twin_ids(ids)
+    books, made_up = exported(snapshot, ids, with_extra=with_extra), made_up_ids(ids)
     by_id: dict[int, Exported] = {
-        book["id"]: book | {"source_id": twins.get(book["id"], book["source_id"])} for book in books
+        book["id"]: book | {"source_id": made_up.get(book["id"], book["source_id"])} for book in books
     }
     for book, name in sorted(SourceId.objects.filter(book_id__in=sql.any_of(by_id)).values_list("book_id", "name")):
         if name != by_id[book]["source_id"]:

@@ -15,7 +15,7 @@ from library.fields.field import Field as BookField
 from library.fields.field import Kind
 from library.fields.images import FORMATS, as_cover
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.lookup.covers import picture_of
 from library.models.books import get_book
 from library.operations import books

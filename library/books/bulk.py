@@ -12,11 +12,11 @@ from library import text
 from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Account, Role
-from library.operations.books import Selection, delete_books, retag_books, selected, to_retag
+from library.operations.books import Selection, books_to_retag, delete_books, retag_books, selected
 from library.search.facets import top_tags
 from library.web import addresses
 from library.web.access import account_of, requires
@@ -79,7 +79,7 @@ class BulkTagsForm(BulkForm):
         return self.cleaned_data
 
     def books(self, snapshot: Snapshot) -> BookSet:
-        return to_retag(snapshot, self.selection, **self.cleaned_data)
+        return books_to_retag(snapshot, self.selection, **self.cleaned_data)
 
     def act(self, account: Account | None, add: list[str], remove: list[str]) -> Outcome[None]:
         return retag_books(account, self.selection, add, remove)

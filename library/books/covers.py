@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from library.errors import InvalidInput, NotFound
 from library.fields.images import as_cover
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.lookup.covers import picture_of
 from library.models import Account, Role
 from library.models.books import get_book

@@ -10,12 +10,12 @@ from django.utils import timezone
 from library import text
 from library.fields import FIELDS, PERSONAL
 from library.fields.field import Kind
-from library.fields.spellings import plain_text
+from library.fields.parsing import plain_text
 from library.journal.details import Details, details
 from library.journal.idempotency import changes_from_this_page
 from library.journal.readers import attach_readings
-from library.journal.reading import acting_now, read
-from library.journal.writing import Outcome
+from library.journal.reads import acting_now, read
+from library.journal.writes import Outcome
 from library.models import Account, Book
 from library.operations.books import add_book, edit_book
 from library.text import tags

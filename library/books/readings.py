@@ -14,11 +14,11 @@ from django.views.decorators.http import require_POST
 
 from library import fields, sql, text
 from library.books.forms import BookForm
-from library.fields.spellings import plain_text
+from library.fields.parsing import plain_text
 from library.index.bookset import BookSet
 from library.journal.readers import reader_names
-from library.journal.reading import read
-from library.journal.writing import Outcome
+from library.journal.reads import read
+from library.journal.writes import Outcome
 from library.models import Account, Book, Reading, Role
 from library.models.books import get_book
 from library.operations.books import Selection, selected

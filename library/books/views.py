@@ -13,7 +13,7 @@ from library.books.forms import BookForm, RetagForm
 from library.books.readings import readings_of
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Book, Role
 from library.models.books import get_book
 from library.operations.books import delete_books

@@ -12,7 +12,7 @@ from library.browsing.spelling import as_prefix, sample_books
 from library.fields import SORTED_BY_WORDS
 from library.fields.filing import without_article
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Role
 from library.query.tree import Exactly, Tag, Words
@@ -54,7 +54,7 @@ class Matches(NamedTuple):
 def find_matches(snapshot: Snapshot, typed: str, field: str = "") -> Matches:
     """Finds the names and titles in which each typed word starts a word. A book's authors count beside its title."""
     typed = text.one_line(typed[:LONGEST_TEXT].replace("*", " "))
-    wanted = phrases.asked(typed)
+    wanted = phrases.query_forms(typed)
     is_worth_asking = 0 < max(Counter(text.words(typed)).values(), default=0) <= MOST_REPEATS
     fields = [each for each in FIELDS if field in ("", each)] if is_worth_asking else []
     sample = _candidates({book for each in fields for book in _sample(snapshot, typed, each)})
@@ -107,7 +107,7 @@ def _best_names(wanted: Forms, names: Iterable[str]) -> list[str]:
     """Gives the names that fit, the most frequent first, and only once if they differ just in case."""
     spellings: dict[str, str] = {}
     for name, _ in Counter(names).most_common():
-        if _fits(wanted, phrases.stored(name)):
+        if _fits(wanted, phrases.index_forms(name)):
             spellings.setdefault(text.caseless(name), name)
     return list(spellings.values())
 

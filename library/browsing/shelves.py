@@ -9,7 +9,7 @@ from library.errors import InvalidInput
 from library.journal.conditions import only_if, same_shelf
 from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.models import Account, Change, Role
 from library.operations.links import add_link
 from library.query.parser import parse

@@ -15,7 +15,7 @@ from rapidfuzz.distance import OSA
 from library import sql, text
 from library.fields import SEARCHED_BY_WORDS
 from library.index.snapshot import Snapshot
-from library.journal.reading import acting_now
+from library.journal.reads import acting_now
 from library.query.tree import Words
 from library.search.tag_lists import complete_tag
 from library.search.word_index import lexemes_of

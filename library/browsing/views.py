@@ -19,7 +19,7 @@ from library.browsing.typos import what_was_meant, wrong_field
 from library.errors import InvalidInput
 from library.importing.demo import demo_books
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Change, Role
 from library.models.accounts import Layout

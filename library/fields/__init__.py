@@ -3,7 +3,7 @@
 A new field needs a row here, a column in library.models.books and a migration. `Field` explains a row.
 """
 
-from library.fields import filing, rules, spellings
+from library.fields import filing, parsing, rules
 from library.fields.field import Field, Kind
 
 # In the order of an export's columns.
@@ -45,8 +45,8 @@ FIELDS = (
         Kind.INTEGER,
         "Year",
         rules.year,
-        read=spellings.year,
-        show=spellings.year_text,
+        read=parsing.year,
+        show=parsing.year_text,
         headers="year, year published, publication year, published, publication date, date published, jahr, année, año",
         search="year:1965 or year:1960..1979",
         digits=4,
@@ -59,8 +59,8 @@ FIELDS = (
         rules.rating,
         is_personal=True,
         form_label="Your rating out of 5",
-        read=spellings.rating,
-        show=spellings.stars_text,
+        read=parsing.rating,
+        show=parsing.stars_text,
         headers="rating, my rating, stars, star rating, score, bewertung",
         search="rating:4.. or rating:5",
         digits=4,

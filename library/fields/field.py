@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 from functools import cached_property
 from typing import Any
 
-from library.fields import spellings
+from library.fields import parsing
 
 
 class Kind(IntEnum):
@@ -55,7 +55,7 @@ class Field:
     grows: bool = False  # whether an import adds a file's new items to it, where it would only fill an empty field
     form_label: str = ""  # where the form needs more than the label
     read: Callable[[str], Any] | None = None  # turns text into a checked value, where it has spellings of its own
-    show: Callable[[Any], str] = spellings.plain_text  # on the book's page
+    show: Callable[[Any], str] = parsing.plain_text  # on the book's page
     headers: str = ""  # what spreadsheets call it, best first; by default its name and its label
     search: str = ""  # an example for hints, which also names the term; with none, the field is not searched
     in_plain_search: bool = False  # whether a word with no term looks here
@@ -84,7 +84,7 @@ class Field:
         """Turns what a form or a file holds into a checked value. Callers read dates, knowing their order."""
         if self.read or not self.kind.is_number:
             return self.read or self.rule
-        number = spellings.integer if self.kind is Kind.INTEGER else spellings.decimal
+        number = parsing.integer if self.kind is Kind.INTEGER else parsing.decimal
         return lambda typed: None if (value := number(typed)) is None else self.rule(value)
 
     @cached_property

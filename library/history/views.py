@@ -18,7 +18,7 @@ from library.errors import InvalidInput
 from library.journal import history
 from library.journal.details import changed_books, details
 from library.journal.history import Undos
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Account, Book, Change, Role
 from library.operations.undo import ReachesFurther, may_undo, undo
 from library.web.access import account_of, requires

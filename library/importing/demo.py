@@ -12,7 +12,7 @@ from library import sql, text
 from library.importing.formats.recognition import open_file
 from library.importing.importer import import_books
 from library.importing.report import Report
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Account, Role, SourceId
 from library.operations.books import delete_books
 from library.web.access import account_of, requires

@@ -16,12 +16,12 @@ from library.fields.images import as_cover
 from library.importing import merging, row_matches
 from library.importing.files.records import BookFile, Record
 from library.importing.report import Report
-from library.importing.same_book import Matcher, Seen, candidates
+from library.importing.same_book import BookFinder, Seen, candidates
 from library.importing.sources import Merge, Source
 from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
 from library.journal.history import books_changed_by
-from library.journal.writing import write
+from library.journal.writes import write
 from library.models import Account, Book, Catalogue, Change, SourceId
 from library.models.readings import merged_source
 from library.operations.books import store_cover
@@ -145,7 +145,7 @@ def plan_batch(
     find: Callable[[list[Signature], OwnEdits], list[Signature]] = candidates,
 ) -> Batch:
     """Retags the draft and works out the rest, saving nothing. `seen` has the books of earlier batches."""
-    edits.catch_up(draft.snapshot)
+    edits.refresh(draft.snapshot)
     wanted = {
         place: Signature.of(record.values, record.source_ids) for place, record in enumerate(records) if record.values
     }
@@ -154,8 +154,10 @@ def plan_batch(
     draft.load_tags(books)
     draft.readings.load(books)
     matched_before = row_matches.recall(draft, books)
-    matcher = Matcher(known, wanted.values(), seen, edits, matched_before, is_export=source.name == SourceId.OWN_EXPORT)
-    batch = Batch(seen=matcher.seen)
+    finder = BookFinder(
+        known, wanted.values(), seen, edits, matched_before, is_export=source.name == SourceId.OWN_EXPORT
+    )
+    batch = Batch(seen=finder.seen)
     name = _name_for_columns(draft.snapshot.reader)
 
     for place, original in enumerate(records):
@@ -168,22 +170,22 @@ def plan_batch(
             record.tags = [tag for tag in record.tags if not draft.vocabulary.is_blocked(tag)]
             batch.note("tags blocked")
         row, new_ids = wanted[place], wanted[place].source_ids
-        if not (signature := matcher.find(row)):
-            if matcher.has_namesake(row):
+        if not (signature := finder.find(row)):
+            if finder.has_lookalike(row):
                 batch.note("kept apart")
             signature, outcome = row, "new"
             signature.book = _create(draft, batch, record, source, edits)
-            matcher.add(signature)
+            finder.add(signature)
         elif signature.merged_into:
-            kept, is_repeated = books[signature.merged_into], matcher.has_seen(signature)
-            batch.source_ids.setdefault(kept.id, []).extend(matcher.learn(signature, row))
+            kept, is_repeated = books[signature.merged_into], finder.has_seen(signature)
+            batch.source_ids.setdefault(kept.id, []).extend(finder.learn(signature, row))
             changed = _merge_for_another(draft, batch, kept, signature.book, record, source, edits, is_repeated)
             outcome = "repeated" if is_repeated else "updated" if changed else "unchanged"
         elif signature.is_deleted:
-            outcome, new_ids = "deleted", matcher.learn(signature, row)
+            outcome, new_ids = "deleted", finder.learn(signature, row)
             batch.note("book deleted")
-        elif matcher.has_seen(signature):
-            outcome, new_ids = "repeated", matcher.learn(signature, row)
+        elif finder.has_seen(signature):
+            outcome, new_ids = "repeated", finder.learn(signature, row)
             if book := books.get(signature.book) or batch.new_books.get(signature.book):
                 # Were a later row to replace anything too, every import of the file would flip it back and forth.
                 _merge(draft, batch, book, record, edits)
@@ -191,22 +193,22 @@ def plan_batch(
             record.problems.append("This is the same book as an earlier row. The two were merged.")
             batch.note("merged")
         else:
-            rivals = (
-                list if matcher.is_certain(signature, row) else partial(_rival_readings, draft, matcher, signature, row)
+            other_readings = (
+                list if finder.is_certain(signature, row) else partial(_other_readings, draft, finder, signature, row)
             )
-            book, new_ids = books[signature.book], matcher.learn(signature, row)
+            book, new_ids = books[signature.book], finder.learn(signature, row)
             knows_book = not new_ids and bool(row.source_ids) == bool(signature.source_ids)
             if _has_removed_tags(draft, book, record, edits):
                 batch.note("tags removed")
             changed = _merge(draft, batch, book, record, edits)
-            changed |= _merge_reading(draft, batch, book, record, source, edits, rivals, knows_book=knows_book)
+            changed |= _merge_reading(draft, batch, book, record, source, edits, other_readings, knows_book=knows_book)
             outcome = "updated" if changed else "unchanged"
         if not signature.is_deleted:
             batch.source_ids.setdefault(signature.book, []).extend(new_ids)
             batch.signatures[signature.book] = signature
         batch.outcomes.append((record, outcome))
     if batch.new_books or batch.edits or draft.tags_after or draft.edited:  # A note alone is not worth a change.
-        row_matches.remember(draft, matcher.contested(), matched_before)
+        row_matches.remember(draft, finder.ambiguous_matches(), matched_before)
     return batch
 
 
@@ -250,7 +252,7 @@ def _create(draft: Draft, batch: Batch, record: Record, source: Source, edits: O
     _add_tags(draft, book, record, edits)
     _add_cover(batch, book, record, edits)
     if record.status or len(shared) < len(record.values):
-        _merge_reading(draft, batch, book, record, source, edits, rivals=list, knows_book=True)
+        _merge_reading(draft, batch, book, record, source, edits, other_readings=list, knows_book=True)
     return book.id
 
 
@@ -282,7 +284,7 @@ def _merge_for_another(
         _fill_reading(draft, book, record, edits)
         return changed or before != draft.readings.of(book.id, draft.snapshot.reader)
     own = replace(source, name=merged_source(source.name, gone))
-    return _merge_reading(draft, batch, book, record, own, edits, rivals=list, knows_book=False) or changed
+    return _merge_reading(draft, batch, book, record, own, edits, other_readings=list, knows_book=False) or changed
 
 
 def _has_removed_tags(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> bool:
@@ -299,7 +301,7 @@ def _assign(batch: Batch, book: Book, values: merging.Values) -> None:
 
 
 def _add_tags(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> bool:
-    given = draft.register_tags(record.tags)
+    given = draft.resolve_tags(record.tags)
     if statuses := [tag for tag in given if tag in tags.STATUSES]:  # An alias can lead to one.
         given = [tag for tag in given if tag not in statuses]
         if not record.status:
@@ -324,9 +326,11 @@ def _fill_reading(draft: Draft, book: Book, record: Record, edits: OwnEdits) -> 
     draft.edit_reading(book.id, values | merging.second_review(book.id, reading["review"], record, edits))
 
 
-def _rival_readings(draft: Draft, matcher: Matcher, book: Signature, row: Signature) -> Iterator[merging.Values | None]:
-    for rival in matcher.rivals(book, row):
-        yield None if matcher.has_seen(rival) else draft.readings.of(rival.book, draft.snapshot.reader)
+def _other_readings(
+    draft: Draft, finder: BookFinder, book: Signature, row: Signature
+) -> Iterator[merging.Values | None]:
+    for other in finder.other_candidates(book, row):
+        yield None if finder.has_seen(other) else draft.readings.of(other.book, draft.snapshot.reader)
 
 
 def _merge_reading(
@@ -336,18 +340,18 @@ def _merge_reading(
     record: Record,
     source: Source,
     edits: OwnEdits,
-    rivals: Callable[[], Iterable[merging.Values | None]],
+    other_readings: Callable[[], Iterable[merging.Values | None]],
     *,
     knows_book: bool,
 ) -> bool:
     """Follows the source in the importing reader's reading, and says whether that changed.
 
-    `Merge` explains `rivals` and `knows_book`. Callers pass `list` for no rivals.
+    `Merge` explains `other_readings` and `knows_book`. Callers pass `list` if there are no others.
     """
     reading, said = draft.readings.of(book.id, draft.snapshot.reader), source.says(record)
     if not (any(said.values()) or record.values.get("read") or reading["last_imported"]):
         return False
-    merge = Merge(source, reading, edits.fields.get(book.id, set()), rivals, knows_book=knows_book)
+    merge = Merge(source, reading, edits.fields.get(book.id, set()), other_readings, knows_book=knows_book)
     for name, value in said.items():
         merge.take(name, value)
     values = merge.values | merging.new_values(book.id, {"read": reading["read"]}, record, edits)

@@ -15,7 +15,7 @@ from library.importing.sources import Source
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
 from library.journal.readers import acting_as, reader_of
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Account
 from library.operations.own_edits import OwnEdits
 from library.operations.signatures import Signature

@@ -1,4 +1,4 @@
-"""Remembers which of several namesakes a row without a source id went to, so that it goes there again.
+"""Remembers which of several similar books a row without a source id matched, so that it matches it again.
 
 Later rows add and fill books, so the one that fits a row best may be another by the end of the import. The note is a
 line such as `row 2871910706:` in the `last_imported` of the importer's reading, where undoing the import removes it.

@@ -1,4 +1,17 @@
-"""Decides which records are books that the catalogue has, or that an earlier row gave."""
+"""Decides which of a file's records are books that the catalogue has, or that an earlier row gave.
+
+`candidates` loads the books that a batch could match. `BookFinder.find` then takes the first of these that it finds:
+
+1. The book with the record's source id, such as goodreads:234225. If it was deleted, one from step 3 may replace it.
+2. The book that an equal row matched before, in this file or in an earlier import (see `row_matches`).
+3. A book with the same ISBN, or the same title and authors, that differs in no identifying field that both have.
+4. Such a book that does differ, as after an edit here, if no other row has matched it.
+5. A book with the same title whose authors are spelled another way: "Herbert, Frank" for Frank Herbert.
+
+Say that the catalogue has Dune (1965), and a file has Dune (1984) and then Dune (1965), with no ids or ISBNs. The
+second row agrees with the book, so the book is reserved for it. The first cannot take it by step 4, and becomes a new
+book. Alone in its file, it would have matched.
+"""
 
 import re
 from collections import defaultdict
@@ -7,18 +20,17 @@ from copy import copy, deepcopy
 from dataclasses import replace
 from itertools import chain, combinations, filterfalse
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from library import sql
 from library.importing.row_matches import RowMatches
 from library.models import Book, Entry, SourceId
 from library.operations.own_edits import OwnEdits
 from library.operations.signatures import COMPARED_FIELDS, Checksums, Name, Signature, agree, checksums_of
-from library.search.records import first_source_ids
 from library.text.matching import Strictness, name_key, same_people, same_title
 from library.text.untitled import is_untitled
 
-# The books of a file's rows so far, with what those rows said. To save memory, that is None if the book says the same.
+# The books that a file's rows have matched so far, with those rows' checksums, or None if they equal the book's own.
 Seen = dict[int, Checksums | None]
 
 
@@ -46,13 +58,13 @@ class ChecksumIndex:
             yield self._books[place]
 
 
-def twin_prefix() -> str:
-    """The start of the source ids that we make up. It has the journal's first stamp, which a restore keeps."""
+def made_up_id_prefix() -> str:
+    """The start of the source ids that exports make up. It has the journal's first stamp, which a restore keeps."""
     first_stamp = Entry.objects.filter(revision=1).values_list("stamp", flat=True).first() or ""
     return f"{SourceId.OWN_EXPORT}:{first_stamp[:8]}-"
 
 
-class Matcher:
+class BookFinder:
     """Finds the books of one batch of records. Rows that disagree never get the same book, unless by its source id."""
 
     def __init__(
@@ -80,11 +92,11 @@ class Matcher:
         for each in sorted(self._by_id.values(), key=lambda book: (bool(book.merged_into), not book.is_deleted)):
             self._by_source_id |= dict.fromkeys(each.source_ids, each)
             self._index(each, {*each.shared_keys, *(key for key, _ in each.former_names)})
-        # A book waits for the row that is plainly its own, rather than go to an earlier one that only resembles it.
+        # Each book is reserved for a row that clearly matches it, so that an earlier, looser match cannot take it.
         self._reserved: dict[int, Signature] = {}
         unidentified = []
         for record in filterfalse(self._has_no_candidates, self._wanted) if self._by_key else ():
-            if book := self._identified(record) or self._as_before(record):
+            if book := self._find_by_source_id(record) or self._previous_match(record):
                 self._reserved.setdefault(book.book, record)
             else:
                 unidentified.append(record)
@@ -99,10 +111,10 @@ class Matcher:
         """The book that fits best. That is the one that the row had before, and among equals the oldest."""
         if self._has_no_candidates(record):
             return None
-        identified = self._identified(record)
+        identified = self._find_by_source_id(record)
         if identified and not identified.is_unwanted:
             return identified
-        if book := self._as_before(record):
+        if book := self._previous_match(record):
             return book
         agreeing = self._agreeing(record)
         if identified:  # It was deleted, perhaps because the catalogue had it twice.
@@ -110,25 +122,28 @@ class Matcher:
         unclaimed = (book for key in record.shared_keys for book in self._unclaimed.get(key, ()))
         return self._closest(agreeing, record) or self._closest(unclaimed, record) or self._spelled_otherwise(record)
 
-    def has_namesake(self, record: Signature) -> bool:
-        """Whether there is a book that the record could be, but for the file's other rows and the person's copies."""
-        books = self._namesakes(record)
+    def has_lookalike(self, record: Signature) -> bool:
+        """Whether a record that matched nothing still looks like a book here, by its ISBN or its title and authors.
+
+        That book may belong to another row, or be another copy that the person has.
+        """
+        books = self._lookalikes(record)
         return any(not book.is_deleted and book.may_be(record, as_another_copy=True) for book in books)
 
     def is_certain(self, book: Signature, record: Signature) -> bool:
-        """Whether the record is this book whatever namesakes it has: by an id, as before, or by being all the same."""
+        """Whether the record is this book even if others look like it: by an id, equal values or an earlier match."""
         return bool(record.source_ids) or book.is_same_as(record) or self._before.get(record.fingerprint) == book.book
 
-    def rivals(self, book: Signature, record: Signature) -> Iterator[Signature]:
+    def other_candidates(self, book: Signature, record: Signature) -> Iterator[Signature]:
         """The other books that the record could be taken for."""
-        return (other for other in self._namesakes(record) if other is not book and other.may_be(record))
+        return (other for other in self._lookalikes(record) if other is not book and other.may_be(record))
 
-    def contested(self) -> RowMatches:
-        """The books of the rows so far that the next import could take for others."""
+    def ambiguous_matches(self) -> RowMatches:
+        """The matches so far that are worth storing, because the next import could choose another book for the row."""
         return {
             row: book.book
             for row, (book, record) in self._matched.items()
-            if (row in self._before or not book.is_same_as(record)) and any(self.rivals(book, record))
+            if (row in self._before or not book.is_same_as(record)) and any(self.other_candidates(book, record))
         }
 
     def add(self, book: Signature) -> None:
@@ -139,17 +154,18 @@ class Matcher:
 
     def learn(self, book: Signature, record: Signature) -> list[str]:
         """Adds what a matching record knows. Returns the source ids that are new."""
-        said = record.checksums | self._said_of(book)
+        from_rows = record.checksums | self._row_checksums(book)
         if book.is_deleted:
-            self.seen[book.book] = said
+            self.seen[book.book] = from_rows
             return self._learn_source_ids(book, record) if book.merged_into else []
         if book.book not in self._by_id and book.fingerprint not in self._matched:
             self._note_match(book, copy(book))  # A new book stands for its own row, until it is filled.
         self._note_match(book, record)
         if self._is_known_by_title_alone(book, record):
-            said["authors"] = 0  # Were a later row to give it authors, the next import would not find it by that title.
+            # Were a later row to give it authors, the next import would not find it by that title.
+            from_rows["authors"] = 0
         self._fill(book, record)
-        self.seen[book.book] = None if said == book.checksums else said
+        self.seen[book.book] = None if from_rows == book.checksums else from_rows
         if record.isbn and not book.isbn:
             book.isbn = record.isbn
             self._index(book, [record.isbn])
@@ -161,7 +177,7 @@ class Matcher:
             record.source_ids
         )
 
-    def _namesakes(self, record: Signature) -> Iterator[Signature]:
+    def _lookalikes(self, record: Signature) -> Iterator[Signature]:
         """The books with the record's ISBN, or with its title and authors now or formerly."""
         for book in self._by_key.get(record.name_key, ()):
             if record.name in (book.name, *book.former_names) or _has_its_authors(book, record, Strictness.SAFE):
@@ -207,8 +223,8 @@ class Matcher:
         if not record.source_ids:
             self._matched[record.fingerprint] = book, record
 
-    def _as_before(self, record: Signature) -> Signature | None:
-        """The book that an equal row went to, in this batch or an earlier import, if it is still free."""
+    def _previous_match(self, record: Signature) -> Signature | None:
+        """The book that an equal row went to, in this batch or an earlier import, if it is still available."""
         if record.source_ids or not (self._matched or self._before):
             return None
         if matched := self._matched.get(record.fingerprint):
@@ -236,7 +252,7 @@ class Matcher:
         book.checksums = given | book.checksums
 
     def _index(self, book: Signature, keys: Iterable[str | int]) -> None:
-        is_claimed = self._said_of(book) is book.checksums
+        is_claimed = self._row_checksums(book) is book.checksums
         for key in keys:
             self._by_key[key].append(book)
             if not is_claimed:
@@ -254,7 +270,7 @@ class Matcher:
             yield from (book for book in found if agree(book.checksums, record.checksums))
 
     def _closest(self, books: Iterable[Signature], record: Signature) -> Signature | None:
-        """The one that is most like the record, of those that are free for it."""
+        """The one that is most like the record, of those that are available to it."""
 
         def distance(book: Signature) -> tuple[int, ...]:
             is_renamed = record.name in book.former_names
@@ -269,8 +285,8 @@ class Matcher:
                 book.book,
             )
 
-        free = (book for book in books if self._is_free(book, record) and self._has_title_of(book, record))
-        return min(free, key=distance, default=None)
+        available = (book for book in books if self._is_available(book, record) and self._has_title_of(book, record))
+        return min(available, key=distance, default=None)
 
     def _has_title_of(self, book: Signature, record: Signature) -> bool:
         """Whether the book has or had the record's title, more or less. An ISBN alone may be a whole box set's."""
@@ -281,29 +297,29 @@ class Matcher:
         titles = (book.title, *self._edits.former_titles.get(book.book, ()))
         return any(same_title(title, record.title, Strictness.POSSIBLE) for title in titles)
 
-    def _identified(self, record: Signature) -> Signature | None:
+    def _find_by_source_id(self, record: Signature) -> Signature | None:
         books = filter(None, map(self._by_source_id.get, record.source_ids))
         return min(books, key=lambda book: book.is_unwanted, default=None)
 
-    def _said_of(self, book: Signature) -> Checksums:
-        """What the file's rows so far have said of the book."""
+    def _row_checksums(self, book: Signature) -> Checksums:
+        """The checksums of the rows that have matched the book so far. It is empty if none has."""
         return self.seen.get(book.book, self._earlier.get(book.book, {})) or (
             book.checksums if self.has_seen(book) else {}
         )
 
-    def _is_free(self, book: Signature, record: Signature) -> bool:
+    def _is_available(self, book: Signature, record: Signature) -> bool:
         """Whether the book may be the record, and is neither another row's nor the importer's other copy."""
         names = (book.name, (book.name_key, None), *book.former_names)  # The second is for `_spelled_otherwise`.
         if record.name not in names and not book.isbn == record.isbn != "":
             return False
-        rival = self._reserved.get(book.book, record)
-        if not agree(self._said_of(book), record.checksums) or not agree(rival.checksums, record.checksums):
+        reserved_for = self._reserved.get(book.book, record)
+        if not all(agree(each, record.checksums) for each in (self._row_checksums(book), reserved_for.checksums)):
             return False
         if not book.may_be(record, as_another_copy=True):
             return False
         if book.may_be(record):
             return True
-        return rival is record and not self.has_seen(book) and book.book not in self._edits.imported_books
+        return reserved_for is record and not self.has_seen(book) and book.book not in self._edits.imported_books
 
 
 def _has_its_authors(book: Signature, record: Signature, strictness: Strictness) -> bool:
@@ -314,28 +330,28 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
     """The books that these records could be, also by a name or an ISBN that was edited here, or deleted ones."""
     names = sql.any_of(source_id for signature in wanted for source_id in signature.source_ids)
     by_source_id = dict(SourceId.objects.filter(name__in=names).values_list("name", "book_id"))
-    own_twins = _own_twins(wanted)
-    by_source_id |= own_twins
+    by_made_up_id = _books_by_made_up_id(wanted)
+    by_source_id |= by_made_up_id
     unknown = [signature for signature in wanted if by_source_id.keys().isdisjoint(signature.source_ids)]
     formerly: dict[int, tuple[Name, ...]] = defaultdict(tuple)
     for key in edits.former_names.keys() & {signature.name for signature in unknown}:
         formerly[edits.former_names[key]] += (key,)
     former_isbns = {edits.former_isbns[i.isbn]: i.isbn for i in unknown if i.isbn in edits.former_isbns}
 
-    namesakes = Book.objects.filter(name_key__in=sql.any_of(signature.name_key for signature in unknown))
+    same_name = Book.objects.filter(name_key__in=sql.any_of(signature.name_key for signature in unknown))
     # Thousands of "Poems" are each a different book: leave out those that `may_be` would turn down.
     if all(signature.isbn for signature in unknown):
-        namesakes = namesakes.exclude(isbn__gt="")  # As isbn="", SQLite would walk every book that has none.
+        same_name = same_name.exclude(isbn__gt="")  # As isbn="", SQLite would walk every book that has none.
     for source in (
         set.intersection(*(signature.sources for signature in unknown)) - SourceId.PER_COPY if unknown else ()
     ):
         same_source = SourceId.objects.filter(book=OuterRef("pk"), name__startswith=f"{source}:")
-        namesakes = namesakes.exclude(Exists(same_source))
+        same_name = same_name.exclude(Exists(same_source))
     same_isbn = Book.objects.filter(isbn__in=sql.any_of(signature.isbn for signature in unknown if signature.isbn))
     same_id = Book.objects.filter(id__in=sql.any_of([*by_source_id.values(), *formerly, *former_isbns]))
 
-    found = _stored(namesakes, same_isbn, same_id) if unknown else _stored_without_checksums(same_id)
-    deleted = {*edits.deleted.known_by(unknown), *own_twins.values(), *formerly, *former_isbns}
+    found = _stored(same_name, same_isbn, same_id) if unknown else _stored_without_checksums(same_id)
+    deleted = {*edits.deleted.known_by(unknown), *by_made_up_id.values(), *formerly, *former_isbns}
     if edits.merged_into:
         deleted |= edits.deleted.known_by(wanted) & edits.merged_into.keys()
     found |= {
@@ -348,7 +364,7 @@ def candidates(wanted: list[Signature], edits: OwnEdits) -> list[Signature]:
         signature.isbn, signature.former_names = former_isbns.get(book, signature.isbn), formerly.get(book, ())
     for book, name in SourceId.objects.filter(book_id__in=sql.any_of(found)).values_list("book_id", "name"):
         found[book].source_ids.append(name)
-    for name, book in own_twins.items():
+    for name, book in by_made_up_id.items():
         if book in found:
             found[book].source_ids.append(name)
     return list(found.values())
@@ -369,39 +385,9 @@ def _stored_without_checksums(books: QuerySet[Book]) -> dict[int, Signature]:
     return {book: Signature(isbn, key, book=book) for book, isbn, key in books.values_list("id", "isbn", "name_key")}
 
 
-def _own_twins(wanted: list[Signature]) -> dict[str, int]:
-    """The ids that an export of this very catalogue made up, which name their books."""
+def _books_by_made_up_id(wanted: list[Signature]) -> dict[str, int]:
+    """The records' ids that an export of this very catalogue made up, each with the book whose number it ends in."""
     names = [name for signature in wanted if SourceId.OWN_EXPORT in signature.sources for name in signature.source_ids]
     books = {name: int(number[0]) for name in names if (number := re.search("[0-9]{1,15}$", name))}
-    prefix = twin_prefix() if books else ""
+    prefix = made_up_id_prefix() if books else ""
     return {name: book for name, book in books.items() if name == f"{prefix}{book}"}
-
-
-def twin_ids(books: list[int]) -> dict[int, str]:
-    """Makes up a source id for each of these books that an import would take for an older one."""
-    older = Book.objects.filter(id__lt=OuterRef("id"))
-    same_name, same_isbn = older.filter(name_key=OuterRef("name_key")), older.filter(isbn=OuterRef("isbn"))
-    suspects = _signatures(Q(id__in=sql.any_of(books)) & (Exists(same_name) | ~Q(isbn="") & Exists(same_isbn)))
-    names, isbns = (
-        sql.any_of(each.name_key for each in suspects),
-        sql.any_of(each.isbn for each in suspects if each.isbn),
-    )
-    # Of namesakes that would be judged alike, the oldest speaks for all.
-    oldest: dict[object, dict[tuple[object, ...], Signature]] = defaultdict(dict)
-    for other in _signatures(Q(name_key__in=names) | Q(isbn__in=isbns)) if suspects else ():
-        for key in filter(None, (other.name_key, other.isbn)):
-            oldest[key].setdefault((other.isbn, *other.sources), other)
-    prefix = twin_prefix()
-    return {
-        book.book: f"{prefix}{book.book}"
-        for book in suspects
-        if any(
-            o.book < book.book and o.may_be(book) for key in (book.name_key, book.isbn) for o in oldest[key].values()
-        )
-    }
-
-
-def _signatures(which: Q) -> list[Signature]:
-    rows = list(Book.objects.filter(which).order_by("id").values_list("id", "isbn", "name_key"))
-    source_ids = first_source_ids([book for book, _, _ in rows])
-    return [Signature(isbn, key, [source_ids[book]] if book in source_ids else [], book) for book, isbn, key in rows]

@@ -53,16 +53,16 @@ class Merge:
         source: Source,
         reading: Values,
         edited: set[str],
-        rivals: Callable[[], Iterable[Values | None]],
+        other_readings: Callable[[], Iterable[Values | None]],
         *,
         knows_book: bool,
     ) -> None:
         """`edited` has the fields that the reader has set here. `knows_book` says that the source gave the book.
 
-        `rivals` gives the readings of the other books that the record could be. It gives None for one that an
+        `other_readings` gives those of the other books that the record could be. It gives None for one that an
         earlier row has had, whose reading a preview does not know.
         """
-        self._rivals = rivals
+        self._other_readings = other_readings
         self.values: Values = {}
         self.events: list[str] = []
         self._source, self._reading, self._edited, self._knows_book = source.name, reading, edited, knows_book
@@ -76,8 +76,10 @@ class Merge:
         last = said.get(self._source, self._last_by_another_name(name, said, held))
         is_in_doubt = False
         if given not in (held, last):
-            # What is held may be another row's, if the last import took this row for a namesake.
-            is_in_doubt = bool(held) and any(rival is None or rival[name] or not given for rival in self._rivals())
+            # What is held may be another row's, if the last import matched this row to a similar book.
+            is_in_doubt = bool(held) and any(
+                other is None or other[name] or not given for other in self._other_readings()
+            )
             if not is_in_doubt and self._may_change(name, last, given, held):
                 self.values[name] = value
                 self.events += [f"{name} {'replaced' if given else 'removed'}"] if held else []

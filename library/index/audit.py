@@ -71,7 +71,7 @@ class Audit:
         )
 
     def _tag_lists(self, identities: list[str]) -> Iterator[str]:
-        labels = list(map(writes.label, identities))
+        labels = list(map(writes.sort_label, identities))
         questions = {
             "counts": ("ZMSCORE", identities),
             "by_use": ("ZMSCORE", labels),

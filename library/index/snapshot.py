@@ -33,7 +33,7 @@ _EXISTS = encoded("EXISTS", keys.LAYOUT["packed"])
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The catalogue at one revision, as one reader sees it. `library.journal.reading.read` hands these out.
+    """The catalogue at one revision, as one reader sees it. `library.journal.reads.read` hands these out.
 
     It holds no data: each method asks Redis, and raises Moved if Redis is at another revision. Tags are given as
     identities.
@@ -180,7 +180,7 @@ class Snapshot:
     ) -> tuple[int, list[TagCount]]:
         """How many tags contain the text, and one page of them. Without `count`, stops at a full page."""
         order = "by_name" if sort == "name" else "by_use"
-        needle = text.plain(tags.identity(containing))
+        needle = tags.unaccented(containing)
         if not needle:
             matches, _, identities = self.run("list_tags", order, offset, offset + max(limit - 1, 0), "", 0, limit)
         else:

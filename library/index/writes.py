@@ -1,4 +1,4 @@
-"""Turns a journal entry into the argument of apply.lua."""
+"""Writes to Redis: `encode` turns a journal entry into the argument of apply.lua, and `apply` runs that script."""
 
 import json
 from collections import defaultdict
@@ -17,7 +17,8 @@ ACTIONS = ("add", "remove", "inherit", "disinherit")
 
 
 @lru_cache(maxsize=65_536)
-def label(identity: str) -> str:
+def sort_label(identity: str) -> str:
+    """A tag's member in the sorted lists of tags: "cafe", a NUL and "café". So Redis sorts it without its accents."""
     return f"{text.plain(identity)}\0{identity}"
 
 
@@ -45,7 +46,7 @@ def encode(tagging: dict[str, Any], highest_book: int) -> str:
     entry = {
         "identities": list(places),
         "spellings": spellings,
-        "labels": list(map(label, places)),
+        "labels": list(map(sort_label, places)),
         **pairs,
         "books": sorted(book for book in created.union(*pairs.values()) - deleted if book > 0),
         # Ids that go straight to Redis are text: Lua's numbers are floats, which Redis is slow to turn back.

@@ -17,7 +17,7 @@ from library.browsing.views import malformed
 from library.index.usage import usage
 from library.insights import figures
 from library.insights.your_reading import FINISHED, RATED, YourReading, your_reading
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Role
 from library.query.parser import QueryError
 from library.query.tree import Added, And, Query, Tag, Untagged, joined

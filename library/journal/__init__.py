@@ -1,9 +1,11 @@
 """The record of every change, in SQL. It is the truth: Redis is an index that can be rebuilt from it.
 
-Start with `writing.write` and `reading.read`. This is how a tag is saved:
+Start with `writes.write` and `reads.read`. This is how a tag is saved:
 
-1. An operation, such as `library.operations.books.edit_book`, passes a function to `writing.write`.
-2. `write` takes the write lock, and has that function make its changes on a `draft.Draft`. `rules` may add tags.
+0. tag-editor.js posts it to `library.books.views.retag`, whose `RetagForm` calls an operation.
+1. The operation, here `library.operations.books.edit_book`, passes a function to `writes.write`.
+2. `write` takes the write lock and brings Redis up to date, since planning reads from it. Then that function makes its
+   changes on a `draft.Draft`. `rules` may add tags.
 3. `entries` turns what differs into `Entry` rows under one `Change`, and SQL commits. The tag is now safe.
 4. `catch_up` applies the new entries to Redis, with index/lua/apply.lua. After a crash, the next read does so.
 
@@ -13,9 +15,11 @@ entry. A tag's *identity* is its folded name, which keys use, and its *spelling*
 
 The other modules:
 
-- `head`: the last revision, and the write lock. `checkpoints`: SQLite's own log.
+- `head`: the last revision, and the write lock. `sqlite_log`: SQLite's own log.
 - `conditions`, `idempotency`: refusing a form that is out of date, or sent twice.
 - `vocabulary`: aliases, nesting, shelves and rules. `readers`: whose statuses and ratings are meant.
+- `matcher`: testing a few books against a query in memory, as rules do.
+- `joining`: sending several entries to Redis in one call, for `catch_up`.
 - `history`, `details`, `origins`: questions about past changes. `replay`: the past with one left out, for undo.
 - `copies`: data that each process keeps in memory. `verifying`: checking Redis against the journal.
 """

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from library.index.connection import Moved
 from library.index.snapshot import Snapshot
 from library.journal import head
-from library.journal.reading import attempt
+from library.journal.reads import attempt
 
 T = TypeVar("T")
 

@@ -18,7 +18,7 @@ LINES_DETAILED = 50
 # All else that the journal records of a book is bookkeeping.
 _LABELS = {field.name: field.label for field in FIELDS} | {"status": "Status", "cover": "Cover"}
 # These hold books' ids, which would tell a person nothing.
-_OF_BOOKS = (Kind.REJECTED, Kind.MERGED, Kind.APART)
+_OF_BOOKS = (Kind.REJECTED, Kind.MERGED, Kind.DIFFERENT_BOOKS)
 
 
 class Difference(NamedTuple):

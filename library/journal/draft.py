@@ -36,7 +36,7 @@ _STATUSES = frozenset(tags.STATUSES)
 class Draft:
     """Collects one change's edits, keeping the state before and after so that only real differences are recorded.
 
-    Tags are given as identities: `draft.retag(7, add=draft.register_tags(["Science Fiction"]))`. Book rows are written
+    Tags are given as identities: `draft.retag(7, add=draft.resolve_tags(["Science Fiction"]))`. Book rows are written
     at once, inside the write's transaction. Tags stay in memory until `entries.entries_of` reads them from here.
     """
 
@@ -67,7 +67,7 @@ class Draft:
         self.undoes: int | None = None
         self.note = ""
 
-    def register_tags(self, typed: Iterable[str]) -> list[str]:
+    def resolve_tags(self, typed: Iterable[str]) -> list[str]:
         """Notes how tags that are about to be added are spelled, and returns their identities, following aliases."""
         identities = []
         for spelling in map(self.vocabulary.spelling, map(tags.clean, typed)):
@@ -77,7 +77,7 @@ class Draft:
 
     def spelling(self, typed: str) -> str:
         """How the tag that a name leads to is shown."""
-        [tag] = self.register_tags([typed])
+        [tag] = self.resolve_tags([typed])
         known = self._before(tag)
         as_linked = self.vocabulary.spellings.get(tag, self.spellings[tag])
         return self.new_spellings().get(tag, known.tag if known else as_linked)
@@ -93,7 +93,7 @@ class Draft:
         known = self._before(tag)
         return (known.books if known else 0) + self.gained.get(tag, 0) > 0
 
-    def look_up_tags(self, names: Iterable[str]) -> None:
+    def prefetch_tags(self, names: Iterable[str]) -> None:
         """Reads these tags' spellings and counts together, so that `spelling` and `has_books` need not ask for each."""
         new = {tag for tag in map(tags.identity, names) if tag not in self._known}
         self._known |= dict.fromkeys(new) | self.snapshot.describe(new)

@@ -78,14 +78,14 @@ class Matcher:
         return holders
 
     def _with_words(self, term: Words) -> set[int]:
-        if not (forms := phrases.asked(term.text)):
+        if not (forms := phrases.query_forms(term.text)):
             return self._with_value("title", term.text) if term.may_be_a_title else set()
         found = set[int]()
         for field in map(fields.SEARCHED_BY_WORDS.__getitem__, term.fields):
             rows = self._column(field.words_column)
             for phrase in forms:
-                wanted = phrases.needles(phrase, field.kind.keeps_word_order)
-                found.update(book for book, stored in rows if phrases.holds(stored, wanted))
+                wanted = phrases.required_substrings(phrase, field.kind.keeps_word_order)
+                found.update(book for book, stored in rows if phrases.matches(stored, wanted))
         return found
 
     def _with_isbn(self, digits: str) -> set[int]:

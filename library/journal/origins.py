@@ -89,26 +89,28 @@ def _from_the_start(until: int) -> Origins:
     """Follows tags through renames and merges with undo's own replay, so that both call a tag the same."""
     if not (rows := _rows(0, until)):
         return _NOTHING
-    builder, journal = _OriginsBuilder(_NOTHING), JournalRange(rows[0].change, Undos())
-    replay = Replay(journal, BookHistories(journal, set()), ReplayState(), journal.is_in_effect)
+    builder, journal_range = _OriginsBuilder(_NOTHING), JournalRange(rows[0].change, Undos())
+    replay = Replay(journal_range, BookHistories(journal_range, set()), ReplayState(), journal_range.is_in_effect)
     removing = {row.change for row in rows if row.removed}
-    steps = [step for step in journal.steps(set()) if journal.is_by_name(step.change) or step.change in removing]
+    steps = [
+        step for step in journal_range.steps(set()) if journal_range.is_by_name(step.change) or step.change in removing
+    ]
     in_order: list[_Row | Step] = sorted([*rows, *steps], key=attrgetter("revision"))
     for change, items in groupby(in_order, key=attrgetter("change")):
-        is_in_effect, aliases = journal.is_in_effect(change), []
+        is_in_effect, aliases = journal_range.is_in_effect(change), []
         for item in items:
             names = partial(replay.names.with_parts, revision=item.revision)
             if isinstance(item, Step):
                 played = replay.names.moves
                 replay.play([item])
                 builder.move(change, replay.names.since(played) if is_in_effect else [])
-                if is_in_effect and change not in journal.moves:
+                if is_in_effect and change not in journal_range.moves:
                     builder.forget(
-                        name for spelling in journal.deleted_tags.get(change, ()) for name in names(spelling)
+                        name for spelling in journal_range.deleted_tags.get(change, ()) for name in names(spelling)
                     )
                     aliases = [(old, names(new)[0]) for kind, old, new in item.links("unlinked") if kind == Kind.ALIAS]
-            elif change not in journal.moves:
-                builder.note(item, names, is_in_effect=is_in_effect, is_deletion=change in journal.deleted_tags)
+            elif change not in journal_range.moves:
+                builder.note(item, names, is_in_effect=is_in_effect, is_deletion=change in journal_range.deleted_tags)
         # A deleted or split tag takes its aliases with it, and a file still has the tag under those former names.
         for alias, tag in aliases:
             builder.removed_or_deleted[identity(alias)] |= builder.removed_or_deleted[identity(tag)]

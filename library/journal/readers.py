@@ -47,7 +47,7 @@ def reader_names() -> dict[str, str]:
     return {reader: name for reader, name, _ in sql.rows(_NAMES)}
 
 
-def outdate_snapshots(update_fields: frozenset[str] | None = None, **_: Any) -> None:
-    """Expires the cached pages when an account is added, renamed or deleted, since that makes no journal entry."""
+def expire_cached_pages(update_fields: frozenset[str] | None = None, **_: Any) -> None:
+    """Called when an account is added, renamed or deleted, which pages show but no journal entry records."""
     if update_fields is None or "username" in update_fields:
         Catalogue.objects.update(links_stamp=new_token())

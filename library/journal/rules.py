@@ -44,7 +44,7 @@ def give(draft: Draft, rule: Pair, books: Iterable[int]) -> None:
         return
     tag = draft.vocabulary.resolve(rule.source)
     if gaining := [b for b in books if tag not in (held := draft.tags_of(b)) and len(held) < tags.MOST_TAGS_ON_A_BOOK]:
-        draft.register_tags([rule.source])
+        draft.resolve_tags([rule.source])
         for book in gaining:
             draft.retag(book, [tag])
             draft.by_rules.setdefault(book, []).append((tag, rule.target))

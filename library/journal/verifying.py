@@ -13,7 +13,7 @@ from library.index.expected import Expected
 from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.catch_up import catch_up
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Book, Entry
 
 MOST_REPORTED = 50

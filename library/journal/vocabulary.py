@@ -23,24 +23,24 @@ _DESCRIPTIONS: dict[str, str] = {
     Kind.ALIAS: "the alias {} of {}",
     Kind.PARENT: "the nesting of {} under {}",
     Kind.SHELF: "the shelf {}",
-    Kind.DISTINCT: "the mark that {} and {} differ",
+    Kind.DIFFERENT_TAGS: "the mark that {} and {} differ",
     Kind.RULE: "the rule that gives {} to {}",
     Kind.BLOCKED: "the block on {}",
     Kind.REJECTED: "a rejected proposal of {}",
     Kind.MERGED: "a merge of two books",
-    Kind.APART: "the mark that two books differ",
+    Kind.DIFFERENT_BOOKS: "the mark that two books differ",
 }
 # What a link's source and target are. A name stays as it is when tags are renamed.
 _END_TYPES: dict[str, tuple[str, str]] = {
     Kind.ALIAS: ("name", "tag"),
     Kind.PARENT: ("tag", "tag"),
     Kind.SHELF: ("name", "query"),
-    Kind.DISTINCT: ("tag", "tag"),
+    Kind.DIFFERENT_TAGS: ("tag", "tag"),
     Kind.RULE: ("tag", "query"),
     Kind.BLOCKED: ("name", "name"),
     Kind.REJECTED: ("tag", "name"),
     Kind.MERGED: ("name", "name"),
-    Kind.APART: ("name", "name"),
+    Kind.DIFFERENT_BOOKS: ("name", "name"),
 }
 
 
@@ -153,7 +153,9 @@ class Vocabulary:
     @cached_property
     def books_apart(self) -> set[tuple[int, ...]]:
         """The dismissed pairs of books, as merges have left them, with the lower id first."""
-        return {tuple(sorted(self.book_now(int(end)) for end in pair[1:])) for pair in self.of_kind(Kind.APART)}
+        return {
+            tuple(sorted(self.book_now(int(end)) for end in pair[1:])) for pair in self.of_kind(Kind.DIFFERENT_BOOKS)
+        }
 
     @cached_property
     def parents(self) -> dict[str, set[str]]:

@@ -10,7 +10,7 @@ from library import sql, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.history import Undos
-from library.journal.writing import write
+from library.journal.writes import write
 from library.lookup.open_library.matching import Answer, OtherBook, Question
 from library.models import Account, Book, Change, LookUp
 from library.operations.own_edits import OwnEdits
@@ -87,7 +87,7 @@ def fill(account: Account | None, asked: dict[int, Question], answers: Answers, 
     ]
 
     def plan(draft: Draft) -> set[int]:
-        edits.catch_up(draft.snapshot)
+        edits.refresh(draft.snapshot)
         books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(found))}
         for book in books.values():
             draft.edit(book, _additions(book, found[book.id], edits.fields.get(book.id, set())))

@@ -52,7 +52,7 @@ def look_up(run: Run, books: list[int], first: int = 0) -> Iterator[Progress]:
         asked = questions_about(batch)
         answers = yield from search.answers(list(dict.fromkeys(asked.values())))
         answered = {book: each for book, each in asked.items() if each in answers or each not in search.unanswered}
-        edits.catch_up(catch_up())  # Most of this work is then done before the write lock is taken.
+        edits.refresh(catch_up())  # Most of this work is then done before the write lock is taken.
         with run.saving():
             tally = Tally(**run.report)
             fill(run.account, answered, answers, tally, edits)

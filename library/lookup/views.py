@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from library.errors import NotFound
 from library.jobs import queue
 from library.journal.history import Undos
-from library.journal.reading import read
+from library.journal.reads import read
 from library.lookup import job as looking_up
 from library.lookup.filling import Tally, earlier_results
 from library.lookup.open_library import endpoints

@@ -84,7 +84,8 @@ class Book(models.Model):
         for field in fields.SORTED_BY_WORDS.values():
             setattr(self, field.key_column, _sort_key(field, getattr(self, field.name), self.language))
         for field in fields.SEARCHED_BY_WORDS.values():
-            setattr(self, field.words_column, phrases.stored(value) if (value := getattr(self, field.name)) else "")
+            value = getattr(self, field.name)
+            setattr(self, field.words_column, phrases.index_forms(value) if value else "")
 
     def as_json(self) -> dict[str, Any]:
         """Gives the fields that are not derived, as JSON values."""
@@ -137,7 +138,7 @@ _filed_item = lru_cache(maxsize=16_384)(_filed)  # Authors recur throughout an i
 class SourceId(models.Model):
     """What another app calls a book, such as gutenberg:84. A book has one from a source, or one for each copy."""
 
-    # Our own sources: see library.importing.demo and library.importing.same_book.
+    # Our own sources: see library.importing.demo and library.backups.made_up_ids.
     DEMO = "demo"
     OWN_EXPORT = "booktags"
     # Not a source: the ISBN of a book that was merged into this one.

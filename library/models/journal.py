@@ -87,12 +87,12 @@ class Link(models.Model):
         ALIAS = "alias"  # an old name -> its tag
         PARENT = "parent"  # a tag -> a tag that it is nested under
         SHELF = "shelf"  # a name -> its query
-        DISTINCT = "distinct"  # two tags that look alike but are not duplicates
+        DIFFERENT_TAGS = "distinct", "Distinct"  # two tags that look alike but are not duplicates
         RULE = "rule"  # a tag -> a query whose books get it
         BLOCKED = "blocked"  # a tag that no import or proposal may bring -> nothing
         REJECTED = "rejected"  # a tag -> the id of a book that it was proposed for in vain
         MERGED = "merged"  # the id of a book that is gone -> that of the book that it was merged into
-        APART = "apart"  # the ids of two books that look alike but are not duplicates, the lower first
+        DIFFERENT_BOOKS = "apart", "Apart"  # the ids of two books that only look alike, the lower first
 
     kind = models.CharField(max_length=8, choices=Kind)
     source = models.TextField()

@@ -1,6 +1,6 @@
 """The writes that pages, the admin, the API and commands share, as plain functions such as `books.edit_book`.
 
-Each takes the acting account (None for the command line), and gives `library.journal.writing.write` a function that
+Each takes the acting account (None for the command line), and gives `library.journal.writes.write` a function that
 makes the change on a draft. Start with `books`. Then there are `readings`, `tags`, `links` and `undo`.
 `own_edits` and `signatures` tell an import what it must leave alone, and which books it has already.
 """

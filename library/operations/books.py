@@ -12,7 +12,7 @@ from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
 from library.journal.vocabulary import vocabulary_at
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.models import Account, Book, Cover
 from library.models.books import get_book
 from library.operations.readings import take_back_days
@@ -30,8 +30,8 @@ def add_book(account: Account | None, values: dict[str, Any], typed_tags: Sequen
         book = Book(id=draft.next_book_id())
         book.assign(values)
         draft.create([book])
-        draft.retag(book.id, add=draft.register_tags(typed_tags))
-        draft.summary = f"Added {text.quoted(book.title)}{despite_blocks(draft, typed_tags)}"
+        draft.retag(book.id, add=draft.resolve_tags(typed_tags))
+        draft.summary = f"Added {text.quoted(book.title)}{blocked_tags_note(draft, typed_tags)}"
         return book
 
     return write(account, plan)
@@ -50,11 +50,11 @@ def edit_book(
         book = get_book(book_id)
         draft.edit(book, values)
         is_edited = bool(draft.edited)
-        draft.retag(book.id, draft.register_tags(add), map(draft.vocabulary.resolve, remove))
+        draft.retag(book.id, draft.resolve_tags(add), map(draft.vocabulary.resolve, remove))
         take_back_days(draft)
         draft.summary = (
-            f"Edited {text.quoted(book.title)}" if is_edited else retagging(add, remove, text.quoted(book.title))
-        ) + despite_blocks(draft, add)
+            f"Edited {text.quoted(book.title)}" if is_edited else retag_summary(add, remove, text.quoted(book.title))
+        ) + blocked_tags_note(draft, add)
         return book
 
     return write(account, plan)
@@ -66,14 +66,14 @@ def retag_books(
     """Adds and removes tags on a search's books, or on a list of ids, as one change."""
 
     def plan(draft: Draft) -> None:
-        added, removed = draft.register_tags(add), list(map(draft.vocabulary.resolve, remove))
-        books = to_retag(draft.snapshot, selection, add, remove).ids.tolist()
+        added, removed = draft.resolve_tags(add), list(map(draft.vocabulary.resolve, remove))
+        books = books_to_retag(draft.snapshot, selection, add, remove).ids.tolist()
         draft.load_tags(books)
         draft.readings.load(books if {*added, *removed}.intersection(tags.STATUSES) else ())
         for book in books:
             draft.retag(book, added, removed)
         take_back_days(draft)
-        draft.summary = retagging(add, remove, text.counted(len(books), "book")) + despite_blocks(draft, add)
+        draft.summary = retag_summary(add, remove, text.counted(len(books), "book")) + blocked_tags_note(draft, add)
 
     return write(account, plan)
 
@@ -115,7 +115,7 @@ def selected(snapshot: Snapshot, selection: Selection) -> BookSet:
     return matching(snapshot, selection)
 
 
-def to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str], remove: Sequence[str]) -> BookSet:
+def books_to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str], remove: Sequence[str]) -> BookSet:
     """The selected books that adding and removing these tags would change."""
     added, removed = (set(map(vocabulary_at(snapshot).resolve, names)) for names in (add, remove))
     books = selected(snapshot, selection)
@@ -125,7 +125,7 @@ def to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str], remov
     return books - untouched
 
 
-def retagging(add: Sequence[str], remove: Sequence[str], target: str) -> str:
+def retag_summary(add: Sequence[str], remove: Sequence[str], target: str) -> str:
     """Words a change's summary, such as: Added “sf” to 12 books."""
     added, removed = (text.quoted_names(spellings, "tag") for spellings in (add, remove))
     if added and removed:
@@ -133,7 +133,7 @@ def retagging(add: Sequence[str], remove: Sequence[str], target: str) -> str:
     return f"Removed {removed} from {target}" if removed else f"Added {added} to {target}"
 
 
-def despite_blocks(draft: Draft, added: Sequence[str]) -> str:
+def blocked_tags_note(draft: Draft, added: Sequence[str]) -> str:
     """The end of a summary, if blocked tags were added by hand. That is allowed, and leaves them blocked."""
     if not (blocked := list(filter(draft.vocabulary.is_blocked, added))):
         return ""

@@ -22,7 +22,7 @@ def add_link(draft: Draft, pair: Pair) -> None:
     elif pair.kind == Kind.ALIAS:
         pair = pair._replace(target=draft.spelling(pair.target))
         _check_alias(draft, pair)
-    elif pair.kind in (Kind.PARENT, Kind.DISTINCT):
+    elif pair.kind in (Kind.PARENT, Kind.DIFFERENT_TAGS):
         pair = Pair(pair.kind, draft.spelling(pair.source), draft.spelling(pair.target))
         if pair.kind == Kind.PARENT:
             _check_nesting(draft, pair)
@@ -33,7 +33,7 @@ def move_links(draft: Draft, sources: list[str], target: str) -> None:
     """Gives the aliases, nesting, shelves and rules of some tags to another."""
     renames = Vocabulary(Pair(Kind.ALIAS, source, target) for source in sources)
     affected = draft.vocabulary.mentioning(renames.aliases)
-    draft.look_up_tags(tag for pair in affected for tag in pair.mentioned)
+    draft.prefetch_tags(tag for pair in affected for tag in pair.mentioned)
     draft.relink(remove=affected)
     for pair in affected:
         moved = pair.renamed(renames.spelling)

@@ -1,4 +1,8 @@
-"""What people changed here by hand, read from the journal, so that an import does not change it back."""
+"""What people changed here by hand, read from the journal, so that imports and look-ups do not change it back.
+
+Take the tag "sf" off Dune and import its file again: the tag stays off. Clear its publisher and look it up: the
+publisher stays empty.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -20,7 +24,8 @@ from library.operations.signatures import Name, Signature
 class Deletions:
     """The books that someone deleted, which importing their file again must not bring back.
 
-    It leaves out the demo's books, those whose adding was undone, and all from before the catalogue was last empty.
+    Delete Dune and import its file again: Dune stays deleted. But a book may come back if it was one of the demo's, if
+    the change that added it was undone, or if the catalogue has been empty since, as when someone starts over.
     """
 
     def __init__(self) -> None:
@@ -43,7 +48,10 @@ class Deletions:
                 yield book, values
 
     def take_source_ids(self, book: int, away_from: Iterable[int]) -> None:
-        """Leaves the ids of one deleted book out of those of some others."""
+        """Removes one deleted book's source ids from some other deleted books.
+
+        If A was merged into B and B into C, then B had A's goodreads:1 when it went. That id must still find A.
+        """
         own = self.books[book].source_ids if book in self.books else []
         for other in filter(None, map(self.books.get, away_from)):
             other.source_ids = [name for name in other.source_ids if name not in own]
@@ -56,7 +64,10 @@ class Deletions:
 
 
 def _since_last_empty(entries: QuerySet[Entry]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Walks back through the deletions, for as long as each left some book behind."""
+    """Yields the deleted books and their values, latest first, back to when the catalogue was last empty.
+
+    Delete every book, import a file and delete Dune: this yields only Dune.
+    """
     deletions = entries.filter(records__has_key="deleted").order_by("-revision")
     if not deletions.exists() or not (oldest := Book.objects.aggregate(id=Min("id"))["id"]):
         return
@@ -101,7 +112,7 @@ class OwnEdits:
         in_effect = entries.exclude(change__in=sql.any_of(Undos().undone()))
         return set(books_in(in_effect.values_list("books")).tolist())
 
-    def catch_up(self, snapshot: Snapshot) -> None:
+    def refresh(self, snapshot: Snapshot) -> None:
         """Takes in the changes since the last call. Between batches those are mostly imports, which edit nothing."""
         since = Entry.objects.filter(revision__gt=self._revision, revision__lte=snapshot.revision)
         self._reader = snapshot.reader
@@ -130,7 +141,10 @@ class OwnEdits:
         self.untagged = removed_by_hand(snapshot, counting_deleted_tags=True)
 
     def _note_merges(self, vocabulary: Vocabulary) -> None:
-        """Lets what was cleared in a merged book stay cleared, and each id name the book that had it first."""
+        """Passes a merged book's edits on to the book that was kept, and gives each source id to its first owner.
+
+        Clear A's publisher and merge A into B: an import then leaves B's publisher alone too.
+        """
         self.merged_into = {book: vocabulary.book_now(book) for book in vocabulary.merged_books}
         for book, kept in self.merged_into.items():
             self.fields[kept] |= self.fields[book]

@@ -11,7 +11,7 @@ from django.utils import timezone
 from library import text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.models import Account, Entry
 from library.models.books import get_book
 from library.models.readings import journal_name

@@ -1,6 +1,7 @@
 """Renaming, merging, deleting, nesting and blocking tags, and their aliases.
 
-The functions that take a draft are shared with library.tidying.cleaning, which tries them for a preview.
+Putting a tag on a book or taking it off is not here: that is `books.edit_book`, or `books.retag_books` for many.
+The functions that take a draft are shared with library.tidying.bulk, which tries them for a preview.
 """
 
 from collections.abc import Collection, Sequence
@@ -10,7 +11,7 @@ from library import text
 from library.errors import InvalidInput, NotFound
 from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair, Vocabulary
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.models import Account, Change
 from library.operations.links import add_link, move_links
 from library.text import tags
@@ -76,7 +77,7 @@ def delete(draft: Draft, names: Sequence[str]) -> None:
         for parent in parents[tag]
         if child not in going
     ]
-    given = {tag: draft.register_tags(parents[tag]) for tag in going}
+    given = {tag: draft.resolve_tags(parents[tag]) for tag in going}
     for book, held in draft.load_books_tagged(going).items():
         draft.retag(book, [parent for tag in held for parent in given[tag]], held)
     draft.relink(
@@ -100,9 +101,10 @@ def _parents_that_stay(vocabulary: Vocabulary, tag: str, going: Collection[str])
 def block(draft: Draft, names: Sequence[str]) -> list[str]:
     """Deletes tags, which need not exist, and keeps imports and proposals from bringing them or their aliases.
 
-    It returns the aliases, each of which becomes a blocked name of its own.
+    Putting a tag on a book or taking it off is not here: that is `books.edit_book`, or `books.retag_books` for many.
+        It returns the aliases, each of which becomes a blocked name of its own.
     """
-    draft.look_up_tags(names)
+    draft.prefetch_tags(names)
     spellings = {tags.identity(spelling): spelling for spelling in map(draft.spelling, names)}
     _refuse_statuses(*spellings.values())
     aliases = [pair.source for pair in draft.vocabulary.aliases.values() if pair.key[2] in spellings]
@@ -125,7 +127,7 @@ def nest_tag(account: Account | None, child: str, parent: str, *, may_make_child
 
     def plan(draft: Draft) -> None:
         _refuse_statuses(*map(draft.vocabulary.spelling, (child, parent)))
-        new = [name for name in (child, parent) if not draft.is_a_tag(*draft.register_tags([name]))]
+        new = [name for name in (child, parent) if not draft.is_a_tag(*draft.resolve_tags([name]))]
         if child in new and not may_make_child:
             raise UnknownChild(child)
         add_link(draft, Pair(Kind.PARENT, child, parent))
@@ -174,7 +176,7 @@ def remove_alias(account: Account | None, alias: str, tag: str) -> Outcome[None]
 
 
 def keep_apart(account: Account | None, one: str, other: str) -> Outcome[None]:
-    return _link(account, Pair(Kind.DISTINCT, one, other), "Marked {} and {} as different tags")
+    return _link(account, Pair(Kind.DIFFERENT_TAGS, one, other), "Marked {} and {} as different tags")
 
 
 def _link(account: Account | None, pair: Pair, summary: str) -> Outcome[None]:
@@ -211,7 +213,7 @@ def _refuse_blocked(draft: Draft, name: str) -> None:
 
 
 def _all_existing(draft: Draft, names: Sequence[str]) -> list[str]:
-    draft.look_up_tags(names)
+    draft.prefetch_tags(names)
     return list(dict.fromkeys(_existing(draft, name) for name in names))
 
 
@@ -226,7 +228,7 @@ def _merge(draft: Draft, sources: list[str], target: str) -> None:
     """Moves the books and links of some tags to another, and leaves their names as its aliases."""
     _refuse_statuses(target)
     _refuse_blocked(draft, target)
-    old, added = set(map(tags.identity, sources)), draft.register_tags([target])
+    old, added = set(map(tags.identity, sources)), draft.resolve_tags([target])
     if len(sources) == 1 and not draft.is_a_tag(added[0]):
         draft.renamed.append((sources[0], target))
     for book, held in draft.load_books_tagged(old).items():

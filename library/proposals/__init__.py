@@ -4,7 +4,7 @@ Start at `ranking.proposals_for`, which scores every book for one tag:
 
 1. `topics` says which words stand for the tag. Common tags, the *starters*, are described in starters.toml.
 2. `feature_tables` holds each book's `features`, such as its author and subjects, and `model` its embedding.
-3. `guessing` scores each book from the tag's name alone, with `headings`, `directions` and the weights in `odds`.
+3. `guessing` scores each book from the tag's name alone, with `headings`, `topic_vectors` and the weights in `odds`.
 4. `learning` corrects those scores by the books that have the tag and those that were refused it.
 5. `reasons` says why each of the best is proposed.
 

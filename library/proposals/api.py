@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Schema
 from pydantic import Field
 
-from library.journal.reading import read
+from library.journal.reads import read
 from library.proposals.operations import MOST_REJECTED_AT_ONCE, answer_proposals
 from library.proposals.reviewing import screen_for
 from library.web.api import (

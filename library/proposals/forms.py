@@ -9,8 +9,8 @@ from django.http import QueryDict
 from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.journal.conditions import only_if, same_tag
-from library.journal.reading import read
-from library.journal.writing import Outcome
+from library.journal.reads import read
+from library.journal.writes import Outcome
 from library.models import Account
 from library.proposals.operations import accept_proposals, answer_proposals
 from library.web.addresses import whole_number

@@ -6,10 +6,10 @@ from functools import lru_cache, partial, reduce
 import numpy as np
 
 from library.proposals import headings, odds
-from library.proposals.directions import centroids, direction
 from library.proposals.feature_tables import Evidence, FeatureTable, FieldFeatures, Scores
 from library.proposals.features import phrase
 from library.proposals.model.embeddings import Embeddings
+from library.proposals.topic_vectors import centroids, direction
 from library.proposals.topics import Topic
 
 
@@ -24,7 +24,7 @@ def first_guesses(evidence: Evidence, topics: Sequence[Topic]) -> list[Scores]:
 def _guess(evidence: Evidence, prior: odds.Prior, topic: Topic, closeness: Scores) -> Scores:
     fields = evidence.fields
     words = odds.from_words(topic, partial(_phrases_in, fields.title), partial(_phrases_in, fields.words))
-    pointing = fields.subjects.totals(headings.pointing_to(topic, fields.subjects))
+    pointing = fields.subjects.totals(headings.weights_for_topic(topic, fields.subjects))
     subjects = odds.from_subjects(pointing, fields.subjects.features_per_book, evidence.authors_mean)
     return odds.log_odds(topic, prior, closeness, words, subjects + _from_tags(evidence.tags, topic))
 
@@ -39,7 +39,7 @@ def _phrases_in(table: FeatureTable, phrases: Sequence[str]) -> Scores:
 
 
 def _from_tags(tags: FeatureTable, topic: Topic) -> Scores:
-    weights, itself = headings.pointing_to(topic, tags), tags.numbers.get(phrase(topic.identity))
+    weights, itself = headings.weights_for_topic(topic, tags), tags.numbers.get(phrase(topic.identity))
     return odds.from_tags(tags.totals({number: each**2 for number, each in weights.items() if number != itself}))
 
 
@@ -51,5 +51,5 @@ def _prior(fields: FieldFeatures, embeddings: Embeddings | None) -> odds.Prior:
         known = centroids(embeddings.model)
         rival = embeddings.furthest_along(known.starters)[: len(fields.exists)]
         [story_embedding] = evidence.along(known.stories[None])
-    stories = subjects.totals(headings.of_stories(subjects))
+    stories = subjects.totals(headings.weights_for_fiction(subjects))
     return odds.prior_of(evidence.is_embedded, rival, story_embedding, stories, subjects.features_per_book)

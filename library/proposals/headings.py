@@ -17,8 +17,8 @@ _STORY = re.compile(r"(?<!non )\b(?:fiction|novels?|stories)\b(?!.* criticism)")
 _IDIOMS = ("history and criticism", "christian science", "language arts", "art of")
 
 
-def pointing_to(topic: Topic, table: "FeatureTable") -> dict[int, float]:
-    """The weight of each of the table's headings that points to the topic."""
+def weights_for_topic(topic: Topic, table: "FeatureTable") -> dict[int, float]:
+    """The table's headings that suggest the topic, by number, each with its `weight`."""
     return _finder(table.features)(topic)
 
 
@@ -32,9 +32,9 @@ def _finder(features: "Features") -> Callable[[Topic], dict[int, float]]:
     return find
 
 
-def of_stories(table: "FeatureTable") -> dict[int, float]:
-    """The headings that say that a book is fiction."""
-    return pointing_to(starters()["fiction"], table)
+def weights_for_fiction(table: "FeatureTable") -> dict[int, float]:
+    """The headings that say that a book is fiction, with their weights."""
+    return weights_for_topic(starters()["fiction"], table)
 
 
 def weight(topic: Topic, heading: str) -> float:

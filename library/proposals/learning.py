@@ -73,8 +73,8 @@ def _solved(likeness: Scores, slack: Scores, wanted: Scores) -> Scores:
     return np.asarray(linalg.cho_solve(factor, wanted.astype(np.float32), check_finite=False), np.float64)
 
 
-def tempered(scores: Scores, tagged: Ids, refused: Ids) -> Scores:
-    """Lowers the scores by what it says against a book that nobody has given it the tag. Their order stays.
+def discount_untagged(scores: Scores, tagged: Ids, refused: Ids) -> Scores:
+    """Lowers the scores, since a book that nobody gave the tag is less likely to deserve it. Their order stays.
 
     If even the doubtful books mostly have the tag, the owner has been thorough, and left the rest out on purpose.
     """

@@ -7,9 +7,9 @@ from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.origins import refused_books
 from library.journal.vocabulary import Kind, Pair
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.models import Account
-from library.operations.books import retagging, selected, to_retag
+from library.operations.books import books_to_retag, retag_summary, selected
 from library.text import tags
 
 MOST_REJECTED_AT_ONCE = 1000
@@ -32,7 +32,7 @@ def answer_proposals(
         refused = selected(draft.snapshot, reject) - draft.snapshot.books_including_nested([tags.identity(spelling)])
         new = [pair for pair in _rejections(spelling, refused.ids.tolist()) if pair.key not in draft.vocabulary.pairs]
         draft.relink(add=new)
-        added = retagging([spelling], [], text.counted(len(accepted), "book"))
+        added = retag_summary([spelling], [], text.counted(len(accepted), "book"))
         if accepted:
             draft.summary = f"{added}, and rejected {len(new):,}" if new else added
         else:
@@ -48,7 +48,7 @@ def accept_proposals(account: Account | None, books_by_tag: Mapping[str, Sequenc
         gained = (_accept(draft, tag, _not_refused(draft, tag, ids)) for tag, ids in books_by_tag.items())
         accepted = {spelling: books for spelling, books in gained if books}
         books = {book for each in accepted.values() for book in each}
-        draft.summary = retagging(list(accepted), [], text.counted(len(books), "book"))
+        draft.summary = retag_summary(list(accepted), [], text.counted(len(books), "book"))
 
     return write(account, plan)
 
@@ -70,9 +70,9 @@ def _not_refused(draft: Draft, tag: str, ids: Sequence[int]) -> list[int]:
 
 def _accept(draft: Draft, tag: str, ids: Sequence[int]) -> tuple[str, list[int]]:
     """Tags the books, and gives the tag's spelling and the books that gained it."""
-    spelling, [identity] = draft.spelling(tag), draft.register_tags([tag])
+    spelling, [identity] = draft.spelling(tag), draft.resolve_tags([tag])
     draft.vocabulary.check_proposable(spelling)
-    books = to_retag(draft.snapshot, ids, [spelling], []).ids.tolist()
+    books = books_to_retag(draft.snapshot, ids, [spelling], []).ids.tolist()
     draft.load_tags(books)
     for book in books:
         draft.retag(book, [identity])

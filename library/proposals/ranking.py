@@ -13,7 +13,7 @@ from library.journal.origins import refused_books
 from library.journal.vocabulary import vocabulary_at
 from library.proposals.feature_tables import Evidence, Scores, evidence_at
 from library.proposals.guessing import first_guesses
-from library.proposals.learning import learn, tempered
+from library.proposals.learning import discount_untagged, learn
 from library.proposals.model.encoder import Vectors
 from library.proposals.odds import LIKELY, SURE
 from library.proposals.reasons import reasons_for
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
     reason: str
 
 
-class Reach(NamedTuple):
+class ProposalReach(NamedTuple):
     """The books that a tag would gain if its proposals were accepted."""
 
     tag: str
@@ -52,10 +52,10 @@ class Proposals:
     scores: Scores  # minus infinity for a book that is no candidate
 
     @property
-    def reach(self) -> Reach:
+    def reach(self) -> ProposalReach:
         likely, sure = ((self.scores >= line).nonzero()[0] for line in (LIKELY, SURE))
         sets = (BookSet.from_ids(books, len(self.scores) - 1) for books in (likely, sure))
-        return Reach(self.topic.tag, len(self.answers.tagged), *sets)
+        return ProposalReach(self.topic.tag, len(self.answers.tagged), *sets)
 
     def best(self, limit: int, offset: int = 0) -> list[Candidate]:
         """The best candidates, leaving out the unlikely ones for which no reason can be given."""
@@ -77,7 +77,7 @@ def proposals_for(snapshot: Snapshot, typed: str) -> Proposals:
     return next(_scored(snapshot, [_proposable(snapshot, typed)]))
 
 
-def reach_of(snapshot: Snapshot) -> list[Reach]:
+def reach_of(snapshot: Snapshot) -> list[ProposalReach]:
     """How far each tag worth offering would reach, the furthest first."""
     found = (proposals.reach for proposals in _scored(snapshot, worth_offering(snapshot)))
     return sorted(found, key=lambda reach: (-len(reach.likely), text.plain(reach.tag)))
@@ -108,6 +108,6 @@ def _scored(snapshot: Snapshot, topics: list[Topic]) -> Iterator[Proposals]:
             all_scores[place] += along
         for topic, answers, scores in zip(group, all_answers, all_scores, strict=True):
             scores[~exists] = -np.inf
-            scores[:] = tempered(scores, *answers)
+            scores[:] = discount_untagged(scores, *answers)
             scores[answers.tagged] = scores[answers.refused] = -np.inf
             yield Proposals(topic, answers, evidence, scores)

@@ -22,7 +22,7 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
     if not len(books):
         return {}
     rows, subjects = Book.objects.in_bulk(books.tolist()), evidence.fields.subjects
-    tag_weights, subject_weights = (headings.pointing_to(topic, table) for table in (evidence.tags, subjects))
+    tag_weights, subject_weights = (headings.weights_for_topic(topic, table) for table in (evidence.tags, subjects))
     has_subject = subjects.totals(subject_weights) > 0
     is_tagged = np.zeros_like(has_subject)
     is_tagged[tagged] = True

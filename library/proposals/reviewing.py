@@ -16,7 +16,7 @@ from library.proposals.topics import topic_for, worth_offering
 from library.text import tags
 
 if TYPE_CHECKING:
-    from library.proposals.ranking import Candidate, Reach
+    from library.proposals.ranking import Candidate, ProposalReach
 
 SCREEN_SIZE = 24
 WORTH_LOOKING_UP = 0.2  # of the library
@@ -24,7 +24,7 @@ WORTH_LOOKING_UP = 0.2  # of the library
 
 @dataclass(frozen=True)
 class Screen:
-    reach: "Reach"  # without the books that were passed over
+    reach: "ProposalReach"  # without the books that were passed over
     rejected: int
     candidates: "list[Candidate]"
 
@@ -45,7 +45,7 @@ def screen_for(
     return Screen(reach, rejected, replace(proposals, scores=scores).best(limit, offset))
 
 
-def reaches(snapshot: Snapshot) -> "list[Reach]":
+def reaches(snapshot: Snapshot) -> "list[ProposalReach]":
     """How far each tag that is worth offering would reach, the furthest first."""
     from library.proposals.ranking import reach_of
 

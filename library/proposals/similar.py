@@ -10,7 +10,7 @@ import numpy as np
 from library import sql, text
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
-from library.journal.reading import kept_between_tries
+from library.journal.reads import kept_between_tries
 from library.models import Book
 from library.proposals.features import STRENGTHS, author_features, phrase, word_features
 from library.proposals.model import nearest

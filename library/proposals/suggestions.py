@@ -13,11 +13,11 @@ from library.index.snapshot import Snapshot
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book
 from library.proposals import headings, odds
-from library.proposals.directions import starter_directions
 from library.proposals.features import phrase, word_features
 from library.proposals.model import nearest
 from library.proposals.odds import Numbers
 from library.proposals.similar import books_by_the_author, neighbours_of, tags_of
+from library.proposals.topic_vectors import starter_directions
 from library.proposals.topics import Topic, starters, worth_offering
 from library.text import tags
 

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from library import text
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Book, Role
 from library.proposals import reviewing
 from library.proposals.forms import ScreenForm, SureForm, ticked_books

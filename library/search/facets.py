@@ -13,7 +13,7 @@ from library.index import snapshot as packed
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import ITEMS_PER_CALL, Snapshot
 from library.sql import batches
-from library.text.tags import TagCount, identity
+from library.text.tags import TagCount, identity, unaccented
 
 # Costs in microseconds. They choose the way, never the result.
 COST_PER_PACKED_BOOK = 0.8
@@ -35,7 +35,7 @@ def top_tags_containing(snapshot: Snapshot, books: BookSet, typed: str, limit: i
 
     At worst it reads each book's tags once and each tag's name twice, a few milliseconds' worth to a Redis call.
     """
-    needle = text.plain(identity(typed))
+    needle = unaccented(typed)
     if not books or not needle:
         return top_tags(snapshot, books, limit)
     found = _count_each_containing(snapshot, books, typed, limit)

@@ -12,7 +12,7 @@ from library.fields import filing
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.history import books_changed_by
-from library.journal.reading import kept_between_tries
+from library.journal.reads import kept_between_tries
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book
 from library.models.books import with_isbn

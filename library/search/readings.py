@@ -18,7 +18,7 @@ from library.index.snapshot import Snapshot
 from library.journal.copies import ProcessCopy
 from library.journal.history import books_changed_since
 from library.journal.readers import PUBLIC
-from library.journal.reading import acting_now, read
+from library.journal.reads import acting_now, read
 from library.journal.vocabulary import vocabulary_at
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, Query, Range, Tag, Term, Theirs, Unrated, Words, accounts_in
@@ -94,14 +94,14 @@ def books_matching_each(snapshot: Snapshot, terms: Collection[Term]) -> dict[Ter
 
     @cache  # Reviews are searched once for words that differ only in case, accents or punctuation.
     def reviewed_with(reader: str, phrase: phrases.Phrase) -> list[int]:
-        [needle] = phrases.needles(phrase, in_a_row=True)
+        [needle] = phrases.required_substrings(phrase, in_a_row=True)
         return [book for book, words in zip(*_reviews(snapshot, reader), strict=True) if needle in words]
 
     def answer(term: Term) -> BookSet:
         reader, asked = (readers.get(term.account), term.term) if isinstance(term, Theirs) else (snapshot.reader, term)
         if reader is None or not isinstance(asked, Words):
             return books_of(reader, asked)
-        found = [book for phrase in phrases.asked(asked.text) for book in reviewed_with(reader, phrase)]
+        found = [book for phrase in phrases.query_forms(asked.text) for book in reviewed_with(reader, phrase)]
         return BookSet.from_ids(found, snapshot.highest_book)
 
     return {term: answer(term) for term in terms}
@@ -166,7 +166,7 @@ def _numbers(statement: str, parameters: list[Any]) -> Values:
 
 def _words(statement: str, parameters: list[Any]) -> Values:
     books, texts = columns.array(statement, parameters, np.object_).reshape(-1, 2).T
-    return Values(books.astype(np.int64), np.array([f" {phrases.stored(each)} " for each in texts], np.object_))
+    return Values(books.astype(np.int64), np.array([f" {phrases.index_forms(each)} " for each in texts], np.object_))
 
 
 def _copy(

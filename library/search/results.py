@@ -8,7 +8,7 @@ from typing import NamedTuple
 from library import sql
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.reading import acting_now
+from library.journal.reads import acting_now
 from library.journal.vocabulary import vocabulary_at
 from library.query.tree import Query, Tag
 from library.search import ordering

@@ -8,12 +8,12 @@ from rapidfuzz.distance import OSA
 from library import text
 from library.index.snapshot import Snapshot
 from library.journal.vocabulary import Pair, vocabulary_at
-from library.text.tags import STATUSES, TagCount, identity
+from library.text.tags import STATUSES, TagCount, identity, unaccented
 
 
 def tags_containing(snapshot: Snapshot, typed: str) -> list[TagCount]:
     """All pages of a tag search, the most used first."""
-    if not _needle(typed):
+    if not unaccented(typed):
         return snapshot.all_tags()
     return snapshot.list_tags("count", typed, 0, snapshot.count_tags()[0])[1]
 
@@ -42,13 +42,9 @@ def tags_spelled_like(snapshot: Snapshot, typed: str) -> list[str]:
 
 def _containing(links: Mapping[str, Pair], typed: str) -> list[Pair]:
     """The links whose name contains the text, in alphabetical order after the one of exactly that name."""
-    needle = _needle(typed)
+    needle = unaccented(typed)
     found = [name for name in links if not needle or needle in text.plain(name)]
     return [links[name] for name in sorted(found, key=lambda name: (name != needle, name))]
-
-
-def _needle(typed: str) -> str:
-    return text.plain(identity(typed))
 
 
 def complete_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCount]:

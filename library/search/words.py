@@ -34,7 +34,7 @@ class _Lookup(NamedTuple):
 
     @classmethod
     def each_of(cls, term: Words) -> list["_Lookup"]:
-        return [cls(phrase, term.fields) for phrase in phrases.asked(term.text)]
+        return [cls(phrase, term.fields) for phrase in phrases.query_forms(term.text)]
 
 
 def books_matching_each(terms: Iterable[Words], highest_book: int) -> dict[Words, BookSet]:
@@ -85,8 +85,8 @@ def _narrowed_and_checked(lookups: Collection[_Lookup], field: str, highest_book
         rows = sql.rows(f"SELECT id, {_column(field)} FROM library_book WHERE id IN ({subquery})", parameters)
         ids = np.array([book for book, _ in rows], np.int64)
         for phrase, books in candidates.items():
-            wanted = phrases.needles(phrase.words, field in _IN_A_ROW)
-            places = [at for at in books.contains(ids).nonzero()[0].tolist() if phrases.holds(rows[at][1], wanted)]
+            wanted = phrases.required_substrings(phrase.words, field in _IN_A_ROW)
+            places = [at for at in books.contains(ids).nonzero()[0].tolist() if phrases.matches(rows[at][1], wanted)]
             found[phrase] |= BookSet.from_ids(ids[places], highest_book)
     return found
 
@@ -120,7 +120,7 @@ def _in_postgresql(
     for field in fields:
         padded = f"' ' || {_column(field)} || ' '"
         check = f"strpos({padded}, %s) > 0"
-        parameters += [f"{lexemes} | '{TOO_LONG}'", *phrases.needles(words, in_a_row=True)]
+        parameters += [f"{lexemes} | '{TOO_LONG}'", *phrases.required_substrings(words, in_a_row=True)]
         if field in in_any_order:
             check += f" OR {padded} ~ %s"
             parameters.append(_in_one_item(words))
@@ -134,7 +134,9 @@ def _in_postgresql(
 
 def _in_one_item(words: Phrase) -> str:
     """A pattern, for Python or PostgreSQL, that finds the words in any order with no break between them."""
-    return "(?:^|[|])" + "".join(f"(?=[^|]*{re.escape(needle)})" for needle in phrases.needles(words, in_a_row=False))
+    return "(?:^|[|])" + "".join(
+        f"(?=[^|]*{re.escape(needle)})" for needle in phrases.required_substrings(words, in_a_row=False)
+    )
 
 
 def _column(field: str) -> str:

@@ -121,7 +121,7 @@ def caseless(text: str) -> str:
 
 
 def compact(text: str) -> str:
-    """Ignores case, spaces, invisible characters and the shape of quotes and dashes: "It’s A – Z" is "it's a-z".
+    """Ignores case, spaces, invisible characters and the shape of quotes and dashes: "It’s A – Z" is "it'sa-z".
 
     Imports have stored hashes of this, so it cannot change.
     """

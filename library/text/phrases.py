@@ -42,12 +42,12 @@ _PIECE = re.compile(rf".{{1,{text.LONGEST_LINE}}}(?!\S)|.{{{text.LONGEST_LINE}}}
 _ENDS_IN_A_STAR = re.compile(r"[^\s*]\*$")
 
 
-def stored(value: str | list[str]) -> str:
+def index_forms(value: str | list[str]) -> str:
     """Gives a field's words in all their forms, as the word index reads them."""
     if not value:
         return ""
     if isinstance(value, list):
-        return BREAK.join(filter(None, map(_stored_item, value)))
+        return BREAK.join(filter(None, map(_item_forms, value)))
     if len(value) <= LONGEST_REPEATED:
         return BREAK.join(_forms(text.folded(value)))
     folded = "".join(map(text.folded, _PIECE.findall(value)))
@@ -60,7 +60,7 @@ def as_written(stored_words: str) -> str:
     return stored_words.partition(BREAK)[0]
 
 
-def asked(typed: str) -> tuple[Phrase, ...]:
+def query_forms(typed: str) -> tuple[Phrase, ...]:
     """Gives the forms of a search's text, or none if it has no words."""
     folded = text.folded(typed)
     if not text.split(folded):
@@ -70,23 +70,23 @@ def asked(typed: str) -> tuple[Phrase, ...]:
     return tuple(tuple(f"{form}{star}".split()) for form in _forms(folded, shortest_stem=2))
 
 
-def needles(phrase: Phrase, in_a_row: bool) -> list[str]:
+def required_substrings(phrase: Phrase, in_a_row: bool) -> list[str]:
     """Gives the strings that one stored form, with a space at each end, has if it matches."""
     parts = [" ".join(phrase)] if in_a_row else dict.fromkeys(phrase)
     return [f" {part[:-1]}" if part.endswith("*") else f" {part} " for part in parts]
 
 
-def holds(stored_words: str, wanted: list[str]) -> bool:
-    """Whether one of the stored forms has all these needles."""
+def matches(stored_words: str, wanted: list[str]) -> bool:
+    """Whether one of the stored forms has all these substrings."""
     padded = f" {stored_words} "
     return wanted[0] in padded and (
-        len(wanted) == 1 or any(all(needle in form for needle in wanted) for form in padded.split(BREAK.strip()))
+        len(wanted) == 1 or any(all(part in form for part in wanted) for form in padded.split(BREAK.strip()))
     )
 
 
 @lru_cache(maxsize=4096)  # Authors and subjects recur throughout an import.
-def _stored_item(item: str) -> str:
-    return stored(_BARE_INITIAL.sub(". ", item))
+def _item_forms(item: str) -> str:
+    return index_forms(_BARE_INITIAL.sub(". ", item))
 
 
 def _forms(folded: str, shortest_stem: int = 1) -> list[str]:

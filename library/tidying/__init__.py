@@ -1,5 +1,5 @@
 """Keeping tags and books in order.
 
-Start at `views`, the tag pages, which show `tag_details` and suggest merging `alike_tags`. `cleaning_views` changes
-many tags at once, through `cleaning` and `splitting`. `rules` tag books by a search, and `duplicates` merges books.
+Start at `views`, the tag pages, which show `tag_details` and suggest merging `alike_tags`. `bulk_views` changes
+many tags at once, through `bulk` and `splitting`. `rules` tag books by a search, and `duplicates` merges books.
 """

@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 from library import text
 from library.index.snapshot import Snapshot
-from library.index.writes import label
+from library.index.writes import sort_label
 from library.journal.copies import ProcessCopy
 from library.journal.vocabulary import Kind, Pair, vocabulary_at
 from library.models import Entry
@@ -45,9 +45,9 @@ class _Survey(NamedTuple):
 def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
     """Pairs of tags that may be one, the surest kind first and then the most used."""
     tags = snapshot.describe(_suspects(snapshot)).values()
-    by_use = sorted(tags, key=lambda each: (-each.books, label(identity(each.tag))))
+    by_use = sorted(tags, key=lambda each: (-each.books, sort_label(identity(each.tag))))
     vocabulary = vocabulary_at(snapshot)
-    return _pairs(by_use, [*vocabulary.of_kind(Kind.DISTINCT), *vocabulary.of_kind(Kind.PARENT)], _words)
+    return _pairs(by_use, [*vocabulary.of_kind(Kind.DIFFERENT_TAGS), *vocabulary.of_kind(Kind.PARENT)], _words)
 
 
 _survey = ProcessCopy[_Survey]()

@@ -78,7 +78,7 @@ def split(draft: Draft, names: Sequence[str], at: str = "", broadest: str = "") 
             parents = sorted(vocabulary.parents.get(tags.identity(name), ()))
             runs += [[parent] for tag in parents if (parent := vocabulary.spellings[tag]) not in path]
         becomes[name] = [" › ".join(run) for run in runs]
-        given[tags.identity(name)] = draft.register_tags(run[-1] for run in runs)
+        given[tags.identity(name)] = draft.resolve_tags(run[-1] for run in runs)
     for book, held in books.items():
         draft.retag(book, [part for tag in held for part in given[tag]], held)
     draft.summary = f"Split {text.quoted_names(list(paths), 'tag')}"
@@ -90,7 +90,7 @@ def _paths(draft: Draft, names: Sequence[str], at: str) -> tuple[Paths, list[str
     vocabulary = draft.vocabulary_before
     pieces = {name: parts for name in names if len(parts := parts_of(name, at)) > 1}
     every = dict.fromkeys(part for parts in pieces.values() for part in parts)
-    draft.look_up_tags(map(vocabulary.spelling, every))
+    draft.prefetch_tags(map(vocabulary.spelling, every))
     blocked = [part for part in every if vocabulary.is_blocked(part)]
     statuses = [part for part in every if vocabulary.resolve(part) in tags.STATUSES]
     left_out = {*blocked, *statuses}

@@ -11,9 +11,9 @@ from django.template.response import TemplateResponse
 from library.errors import InvalidInput, NotFound
 from library.index.snapshot import Snapshot
 from library.journal.conditions import only_if, same_tag
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Account, Role
 from library.operations import tags
 from library.operations.tags import TagExists, UnknownChild

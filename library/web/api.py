@@ -15,7 +15,7 @@ from library.fields import FIELDS
 from library.fields.field import Kind
 from library.index.snapshot import Snapshot
 from library.journal.readers import acting_reader
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Account, Role
 from library.search.ordering import SORTS
 from library.search.records import Exported, exported

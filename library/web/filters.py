@@ -9,7 +9,7 @@ from jinja2 import pass_context
 from jinja2.runtime import Context
 
 from library import text
-from library.fields.spellings import plain_text
+from library.fields.parsing import plain_text
 
 
 def thousands(number: int) -> str:

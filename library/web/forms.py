@@ -15,7 +15,7 @@ from library.fields.field import Field, Kind
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.conditions import only_if, same_books
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Account
 from library.text import tags
 

@@ -11,7 +11,7 @@ from django.utils.functional import SimpleLazyObject
 
 from library.errors import Unavailable
 from library.journal import head
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Role
 from library.models.journal import DEFAULT_NAME
 from library.search.shelves import Shelf, shelves

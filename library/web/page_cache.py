@@ -27,7 +27,7 @@ from library.errors import Unavailable
 from library.index.connection import plain_errors
 from library.index.snapshot import Snapshot
 from library.journal import head
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models.accounts import Layout
 from library.web.access import View, account_of, is_scripted
 

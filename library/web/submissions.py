@@ -14,7 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from library.errors import BooktagsError
 from library.journal.history import books_changed_by, note_of
 from library.journal.idempotency import IdempotencyKey, first_result, only_once
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Change
 from library.web.access import View, is_scripted
 from library.web.redirects import redirect

@@ -11,7 +11,7 @@ from django.db import connection
 from library.backups import backup as backups
 from library.errors import InvalidInput
 from library.journal.readers import acting_as
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.models import Account, Book, Catalogue, Change, Cover
 from library.operations.books import delete_books, edit_book, store_cover

@@ -10,7 +10,7 @@ from PIL import Image
 
 from library import fields, text
 from library.importing.files import cells
-from library.journal.reading import read
+from library.journal.reads import read
 from library.lookup.covers import picture_of
 from library.models import Account, Book, Role
 from library.operations.books import delete_books, set_cover

@@ -5,7 +5,7 @@ import re
 import pytest
 from django.utils import timezone
 
-from library.journal.writing import write
+from library.journal.writes import write
 from library.models import Change, Reading, Role
 from library.models.books import get_book
 from library.operations.books import edit_book

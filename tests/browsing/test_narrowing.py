@@ -8,7 +8,7 @@ from html import unescape
 import pytest
 
 from library.importing.files.records import Raw
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Book, Change
 from library.operations.books import delete_books, edit_book
 from library.operations.readings import set_status

@@ -134,7 +134,7 @@ class Faults:
         if name.startswith((b"tag:", b"booktags:index:inherited:")):
             tag = name.decode().rpartition(":")[2]
             script = (
-                f"from library.journal.reading import read; read(lambda index: index.books_tagged_directly([{tag!r}]))"
+                f"from library.journal.reads import read; read(lambda index: index.books_tagged_directly([{tag!r}]))"
             )
             self.installation.run("shell", "-c", script)
 

@@ -10,7 +10,7 @@ from library.backups import backup
 from library.backups.exporting import export
 from library.importing.formats.recognition import open_file
 from library.importing.importer import import_books
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Account, Book, Change, Role
 from library.operations.books import delete_books
 from library.operations.undo import undo

@@ -9,7 +9,7 @@ from library.errors import InvalidInput
 from library.importing.uploads import read_upload
 from library.jobs.runs import Run
 from library.journal.vocabulary import Kind, Pair
-from library.journal.writing import write
+from library.journal.writes import write
 from library.models import Account, Entry, Role, Upload
 from library.operations.books import edit_book
 from library.operations.readings import edit_reading

@@ -10,7 +10,7 @@ from library.index.audit import Audit
 from library.index.expected import Expected
 from library.journal import head
 from library.journal.catch_up import catch_up, start_again
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.models import Entry
 from library.models.books import get_book

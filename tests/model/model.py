@@ -13,7 +13,7 @@ from library.errors import InvalidInput
 from library.importing.files.records import Raw
 from library.journal.history import Undos
 from library.journal.readers import acting_as
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import Kind, vocabulary_at
 from library.models import Account, Change, Reading
 from library.operations import tags

@@ -10,9 +10,9 @@ from library.backups import backup
 from library.errors import InvalidInput
 from library.journal import origins
 from library.journal.history import Undos
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import Pair, Vocabulary, vocabulary_at
-from library.journal.writing import write
+from library.journal.writes import write
 from library.models import Change
 from library.operations import tags
 from library.operations.undo import undo

@@ -8,7 +8,7 @@ import pytest
 from library.backups import backup
 from library.journal import origins
 from library.journal.history import Undos
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.journal.vocabulary import Kind, vocabulary_at
 from library.query import tree

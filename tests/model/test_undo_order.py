@@ -6,7 +6,7 @@ import pytest
 
 from library.backups import backup
 from library.journal.history import Undos
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.journal.vocabulary import Pair, vocabulary_at
 from library.operations.undo import undo

@@ -3,7 +3,7 @@ from django.core.exceptions import PermissionDenied
 
 from library.errors import InvalidInput
 from library.journal.readers import PUBLIC, acting_as
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.models import Account, Change, Reading, Role
 from library.operations import tags

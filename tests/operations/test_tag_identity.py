@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from library import text
 from library.browsing.shelves import save_shelf
 from library.errors import InvalidInput
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.migrations._version_1 import tags as frozen
 from library.operations.books import edit_book

@@ -3,7 +3,7 @@ import pytest
 from library.browsing.shelves import save_shelf
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.models import Book
 from library.operations import tags

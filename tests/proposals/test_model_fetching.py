@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Job
 from library.proposals.model import encoder
 from library.proposals.model import views as model_status

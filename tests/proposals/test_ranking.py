@@ -7,7 +7,7 @@ from scipy.special import expit
 from library.errors import InvalidInput
 from library.importing.files.records import Raw
 from library.jobs.runs import Run
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Book, Embedding
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import add_alias, merge_tags, nest_tag, rename_tag

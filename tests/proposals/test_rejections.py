@@ -2,7 +2,7 @@
 
 import pytest
 
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.operations.tags import merge_tags, rename_tag
 from library.operations.undo import undo

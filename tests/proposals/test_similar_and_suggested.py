@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from library.jobs.runs import Run
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import Kind, Pair
-from library.journal.writing import write
+from library.journal.writes import write
 from library.models.books import get_book
 from library.operations.books import delete_books
 from library.operations.tags import add_alias, nest_tag
-from library.proposals import directions, guessing, suggestions
+from library.proposals import guessing, suggestions, topic_vectors
 from library.proposals.feature_tables import evidence_at
 from library.proposals.model.embedding_job import embed_books
 from library.proposals.operations import answer_proposals
@@ -100,7 +100,7 @@ def test_books_that_were_read_are_matched_by_meaning_without_loading_the_model(w
     add("Soups", description="Recipes for winter.")
     assert similar(book) == {}
     list(embed_books(Run()))
-    monkeypatch.setattr(directions, "sentence_model", lambda: pytest.fail("The model was loaded."))
+    monkeypatch.setattr(topic_vectors, "sentence_model", lambda: pytest.fail("The model was loaded."))
     assert similar(book) == {alike: "on a similar theme"}
     assert "science fiction" in suggested(book)
     delete_books(None, [alike])

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from library.journal.matcher import Matcher
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book
 from library.query.parser import parse

@@ -19,10 +19,10 @@ from library.books.forms import BookForm
 from library.browsing.shelves import save_shelf
 from library.browsing.typos import what_was_meant
 from library.errors import InvalidInput
-from library.fields import rules, spellings
+from library.fields import parsing, rules
 from library.importing.files import cells, opening
 from library.importing.files.records import Raw, checked
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Book, Change
 from library.query.parser import QueryError, parse
 from library.search import words
@@ -109,7 +109,7 @@ def test_marks_within_the_limits_are_kept_and_found(catalogue, short_sorts_only)
 
 @pytest.mark.parametrize(
     "rule",
-    [rules.title, rules.isbn, tags.clean, tags.identity, spellings.year, spellings.rating, text.one_line],
+    [rules.title, rules.isbn, tags.clean, tags.identity, parsing.year, parsing.rating, text.one_line],
 )
 def test_huge_text_is_refused_unread(rule, short_sorts_only):
     huge = marks(500_000)

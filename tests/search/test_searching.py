@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from library.browsing.comparing import compare
-from library.journal.reading import read
+from library.journal.reads import read
 from library.operations.books import edit_book
 from library.query.parser import QueryError, parse
 from library.search.results import random_book

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from library.browsing.shelves import save_shelf
 from library.journal.readers import PUBLIC, acting_as
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Account, Book, Role
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.undo import undo

@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from library.browsing.shelves import save_shelf
-from library.journal.reading import read
+from library.journal.reads import read
 from library.operations.books import delete_books, edit_book
 from library.operations.undo import undo
 from library.query.parser import parse

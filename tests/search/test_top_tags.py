@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from library.index import keys, writes
-from library.journal.reading import read
+from library.journal.reads import read
 from library.query.tree import Tag
 from library.search import facets
 from library.search.matching import matching

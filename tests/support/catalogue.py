@@ -8,7 +8,7 @@ from library.backups import exporting
 from library.importing.files.records import BookFile, Options, Raw, checked
 from library.importing.formats.recognition import open_file
 from library.importing.importer import import_books
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import SourceId
 from library.operations.books import add_book
 from library.search.matching import understand

@@ -1,7 +1,7 @@
 """Deleting a tag as 0.1.0 and 0.2.0 did, for tests of the entries that they wrote."""
 
 from library.errors import NotFound
-from library.journal.writing import write
+from library.journal.writes import write
 
 
 def delete_tag_as_released(name):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from library.journal.writing import write
+from library.journal.writes import write
 from library.operations import tags
 
 

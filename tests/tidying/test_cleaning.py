@@ -10,10 +10,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.journal.vocabulary import vocabulary_at
-from library.journal.writing import write
+from library.journal.writes import write
 from library.models import Change
 from library.operations import tags
 from library.operations.undo import undo

@@ -5,7 +5,7 @@ import pytest
 from library import fields
 from library.backups import backup
 from library.importing.files.records import Raw
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Change
 from library.operations.books import edit_book
 from library.operations.undo import undo

@@ -1,6 +1,6 @@
 from django.test import Client
 
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Change
 from library.tidying.rules.operations import list_rules
 from library.web.tokens import create_token

@@ -7,9 +7,9 @@ from library.importing.demo import load_demo
 from library.importing.files.records import Raw
 from library.journal.matcher import Matcher
 from library.journal.origins import removed_by_hand
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import Kind, Pair, vocabulary_at
-from library.journal.writing import write
+from library.journal.writes import write
 from library.operations import links
 from library.operations.books import add_book, delete_books, edit_book, retag_books
 from library.operations.tags import merge_tags, nest_tag, remove_alias, rename_tag

@@ -16,7 +16,7 @@ from library.errors import InvalidInput
 from library.index import keys
 from library.journal.history import Undos
 from library.journal.readers import acting_as
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.models import Account, Book, Change, Link, Reading
 from library.operations.books import edit_book

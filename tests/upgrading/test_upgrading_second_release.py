@@ -8,7 +8,7 @@ import pytest
 from booktags.job_worker import KINDS
 from library.backups import backup
 from library.journal.readers import acting_as
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.models import Account, Book, Change, Link, Reading
 from library.operations.undo import undo

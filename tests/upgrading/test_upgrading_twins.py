@@ -15,7 +15,7 @@ from library.errors import InvalidInput, NotFound
 from library.journal import vocabulary
 from library.journal.catch_up import start_again
 from library.journal.history import Undos
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.migrations._version_1.twins import merge_twins
 from library.models import Book, Change, Entry, Link, Reading

@@ -8,7 +8,7 @@ from django.test import Client
 
 from library.accounts.operations import setup_token
 from library.browsing.shelves import remove_shelf, save_shelf
-from library.journal import writing
+from library.journal import writes
 from library.models import Account, ApiToken, Book, Change, Link
 from library.operations import tags
 from library.operations.books import delete_books, edit_book, retag_books
@@ -45,14 +45,14 @@ FORMS = [
 
 def before_the_next_write(monkeypatch, interruption):
     """Lets something else take the write lock just ahead of it, when the view has done all its looking."""
-    exclusively, pending = writing.exclusively, [interruption]
+    in_write_transaction, pending = writes.in_write_transaction, [interruption]
 
     def interrupted(work):
         while pending:
             pending.pop()()
-        return exclusively(work)
+        return in_write_transaction(work)
 
-    monkeypatch.setattr(writing, "exclusively", interrupted)
+    monkeypatch.setattr(writes, "in_write_transaction", interrupted)
 
 
 def confirmed(browser, address, form):

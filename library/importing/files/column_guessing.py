@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from library import text
 from library.errors import InvalidInput
-from library.fields import rules, spellings
+from library.fields import parsing, rules
 from library.importing.files import cells, headers, values
 from library.importing.files.cells import spelled
 from library.importing.files.values import DateOrder
@@ -22,12 +22,12 @@ _ISBN = re.compile(r"(?:ISBN:? ?)?(?:97[89][- ]?)?(?:\d[- ]?){9}[\dX]", re.IGNOR
 _ENOUGH_TO_OVERRULE_A_HEADER = 3
 _FITS: dict[str, Callable[[str], object]] = {
     "isbn": lambda cell: _ISBN.fullmatch(cell) and rules.isbn(cell),
-    "rating": lambda cell: values.is_score(cell) or spellings.rating(cell),
+    "rating": lambda cell: values.is_score(cell) or parsing.rating(cell),
     "status": lambda cell: any(map(values.status_of, [cell, *cells.split_tags(cell, ",")])),
     "read": lambda cell: any(values.day(day, "dmy") for day in values.days_finished(cell)),
-    "year": spellings.year,
-    "pages": lambda cell: spellings.integer(values.page_count(cell)),
-    "series_number": spellings.decimal,
+    "year": parsing.year,
+    "pages": lambda cell: parsing.integer(values.page_count(cell)),
+    "series_number": parsing.decimal,
 }
 
 
@@ -101,7 +101,7 @@ def _judged(tally: Tally) -> str:
     if headers.is_private(tally.header):
         return ""
     meanings = headers.meanings(tally.header)
-    sample = [cell for cell in tally.sample if cell.lower() not in spellings.NOTHING and cell != "0"]
+    sample = [cell for cell in tally.sample if cell.lower() not in parsing.NOTHING and cell != "0"]
     if sample and all(cell.startswith(('{"', '[{"')) for cell in sample):
         return "extra"
     if "title" not in meanings and _share(sample, "isbn") > 0.8:

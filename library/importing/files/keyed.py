@@ -74,6 +74,8 @@ def _header(key: str) -> str:
 
 @dataclass
 class Described:
+    """A book as an EPUB, OPF or MARC reader gives it: the values under each header, such as those of `USUAL`."""
+
     cells: dict[str, list[str]] = field(default_factory=dict)
     source_id: str = ""
     picture: bytes | None = None

@@ -2,7 +2,7 @@
 
 import re
 
-from library.fields.spellings import NOTHING
+from library.fields.parsing import NOTHING
 
 _BETWEEN_PEOPLE = re.compile(r"[;；|、\n]|\s[&/]\s")
 _AND = re.compile(r",? (?:and|und|och|og|и|et(?! al\b)|[ey](?! de| la)) ")
@@ -13,7 +13,7 @@ _AFTERTHOUGHT = (
 )
 _COMMA = re.compile(rf"[,，،](?! *(?:{_AFTERTHOUGHT}))")
 _ASIDE = re.compile(r"\([^()]*\)|,.*")
-# With a capital, some are given names: Al Gore.
+# With a capital, some are given names: Al Gore. library.fields.filing lists other words, those that affect sorting.
 _PARTICLE = re.compile(r"al|bin|el|(?i:d[aeiou]|de[lnr]|della|dos|l[ae]|saint|st\.?|te[nr]|v[ao]n)")
 _INITIALS = re.compile(r"(?:\w\.-?)*\w\.?")
 _IN_AN_ORGANISATION = re.compile(r" (?:of|for|on|the) |\b(?:Company|Co\.|Sons)(?!\w)")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from library import text
 from library.errors import InvalidInput
-from library.fields import BY_NAME, FIELDS, rules, spellings
+from library.fields import BY_NAME, FIELDS, parsing, rules
 from library.fields.field import Kind
 from library.importing.files import headers, values
 from library.importing.files.values import DateOrder
@@ -191,7 +191,7 @@ def _first_valid_isbn(candidates: Sequence[str]) -> str:
     problem = None
     for candidate in islice(candidates, MOST_ITEMS_READ):
         try:
-            if candidate.strip().lower() not in spellings.NOTHING and (digits := rules.isbn(candidate)):
+            if candidate.strip().lower() not in parsing.NOTHING and (digits := rules.isbn(candidate)):
                 return digits
         except InvalidInput as error:
             problem = problem or error

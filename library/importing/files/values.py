@@ -1,4 +1,7 @@
-"""Parses dates, page counts, series, ratings and statuses as files spell them."""
+"""Parses the cells that apps each write their own way: dates, series, ratings, statuses and page counts, in turn.
+
+Plain numbers and years, which forms take too, are in library.fields.parsing.
+"""
 
 import re
 from collections import Counter
@@ -9,10 +12,12 @@ from typing import Any, Literal
 
 from library import text
 from library.errors import InvalidInput
+from library.fields.parsing import NOTHING
 from library.fields.rules import MOST_ITEMS
-from library.fields.spellings import NOTHING
 from library.importing.files.headers import column_key
 from library.text import tags
+
+# Dates
 
 DateOrder = Literal["dmy", "mdy"]
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -25,40 +30,10 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 # Not at the comma of "March 9, 2024".
 _BETWEEN_DAYS = re.compile(r"[;|\n]|, ?(?=\d+[-/.]\d)")
 _START_OF_A_PERIOD = re.compile(r"^(?=.*/)[\d/]+-(?=[\d/]*$)|^.*\d (?:-|–|to) (?!\d+:)")
-_NUMBERED = r"(?P<series>[^#;]+?),?\s#(?P<number>\d{1,5}(?:\.\d+)?)(?!\d)"
-_SERIES_IN_A_TITLE = re.compile(rf"\((?=(?:[^()]|\([^()]*\))*\)$){_NUMBERED}")
-SCALES = (1, 5, 10, 20, 100)
-_SCORE = re.compile(r"(\d{1,3}(?:[.,]\d+| ?½)?) ?(?:(%)|/ ?(5|10|20|100))?")
-_IN_A_HEADER = re.compile(r"(?:/|\b[01] ?(?:-|–|to)|\b(?:of|sur|von|de|su|из)) ?(5|10|20|100)\b|%")
-# Only words that can mean nothing else: "Wishlist", "Owned" and "Lent out" say nothing about reading.
-_WORDINGS = {
-    "to-read": "want to read, to be read, tbr, plan to read, planned, for later, unread, not read, not started, "
-    "not begun, à lire, pile à lire, non lu, ungelesen, zu lesen, will ich lesen, möchte ich lesen, "
-    "noch nicht gelesen, por leer, pendiente, para leer, quiero leer, sin leer, no leído, da leggere, non letto, "
-    "quero ler, para ler, por ler, vou ler, não lido, te lezen, wil ik lezen, ongelezen, chcę przeczytać, "
-    "do przeczytania, nieprzeczytane, vill läsa, att läsa, oläst, okunacak, okuyacağım, хочу прочитать, в планах, "
-    "не прочитано, 想读, 想讀, 未读, 未讀, 読みたい, 未読, 積読, 읽고 싶은, 읽고 싶은 책, 읽을 예정",
-    "currently-reading": "reading, now reading, reading now, in progress, started, rereading, en cours, "
-    "en cours de lecture, en train de lire, lese ich, lese ich gerade, lese gerade, am lesen, leyendo, "
-    "leyendo actualmente, in lettura, sto leggendo, lendo, a ler, aan het lezen, czytam, teraz czytam, läser, "
-    "okuyorum, okunuyor, читаю, читаю сейчас, 在读, 在讀, 読書中, 読んでる, 읽는 중",
-    "read": "finished, finished reading, completed, done, have read, already read, read but unowned, lu, lue, lus, "
-    "déjà lu, terminé, gelesen, ausgelesen, beendet, leído, leída, leídos, terminado, letto, letti, finito, "
-    "lido, lidos, gelezen, uitgelezen, przeczytane, przeczytana, přečteno, läst, utläst, okudum, okundu, "
-    "прочитано, прочитана, прочитал, прочитала, 读过, 讀過, 已读, 已讀, 読了, 既読, 読み終わった, 읽음, 완독",
-    "did-not-finish": "dnf, didn't finish, didn’t finish, abandoned, dropped, gave up, stopped reading, abandonné, "
-    "abandonnés, abgebrochen, abandonado, abbandonato, abandonei, niet uitgelezen, porzucone, avbruten, "
-    "yarım bıraktım, брошено, не дочитал, не дочитала, 弃读, 棄讀",
-    "paused": "on hold, en pause, pausiert, en pausa, pausado, in pausa, gepauzeerd, wstrzymane, pausad, отложено, "
-    "搁置, 擱置",
-}
-_STATUS_BY_KEY = {
-    column_key(wording): status for status in tags.STATUSES for wording in (status, *_WORDINGS[status].split(", "))
-}
-_PICTURES = re.compile(r"^(?:(?![❌❎✗✘🚫])\W)+")  # A cross may deny the word.
 
 
 def day(typed: str, order: DateOrder | None) -> date | None:
+    """Reads 2024-03-09, "9 March 2024" or a spreadsheet's 45360. `order` decides what 03/09/2024 is."""
     value = typed.strip(" []")
     if value.lower() in NOTHING:
         return None
@@ -92,11 +67,25 @@ def days_finished(cell: str) -> list[str]:
     return list(filter(None, ends))
 
 
-def page_count(typed: str) -> str:
-    """Finds the number in "320 pp." or "xiv; 548". Apps write 0 for unknown."""
-    if match := re.fullmatch(r"(?:[ivxlc]+[;,+] ?)?(\d[\d,.]*) ?(?:pages?|pp?\.?)?", typed.strip(), re.IGNORECASE):
-        return match[1] if match[1].strip("0.,") else ""
-    return typed
+def _order_shown_by(value: str) -> DateOrder | None:
+    if match := _YEAR_LAST.fullmatch(value):
+        first, second = int(match[1]), int(match[3])
+        if (first > 12) != (second > 12):
+            return "dmy" if first > 12 else "mdy"
+    return None
+
+
+def _full_year(digits: str) -> int:
+    """Gives a two-digit year its century. A book cannot have been added in the future."""
+    if len(digits) == 4:
+        return int(digits)
+    return 2000 + int(digits) - (100 if 2000 + int(digits) > date.today().year + 1 else 0)
+
+
+# Series
+
+_NUMBERED = r"(?P<series>[^#;]+?),?\s#(?P<number>\d{1,5}(?:\.\d+)?)(?!\d)"
+_SERIES_IN_A_TITLE = re.compile(rf"\((?=(?:[^()]|\([^()]*\))*\)$){_NUMBERED}")
 
 
 def series_in_title(title: str) -> dict[str, Any]:
@@ -113,19 +102,11 @@ def _series(match: re.Match[str] | None) -> dict[str, Any]:
     return {"series": match["series"], "series_number": match["number"]} if match else {}
 
 
-def _order_shown_by(value: str) -> DateOrder | None:
-    if match := _YEAR_LAST.fullmatch(value):
-        first, second = int(match[1]), int(match[3])
-        if (first > 12) != (second > 12):
-            return "dmy" if first > 12 else "mdy"
-    return None
+# Ratings
 
-
-def _full_year(digits: str) -> int:
-    """Gives a two-digit year its century. A book cannot have been added in the future."""
-    if len(digits) == 4:
-        return int(digits)
-    return 2000 + int(digits) - (100 if 2000 + int(digits) > date.today().year + 1 else 0)
+SCALES = (1, 5, 10, 20, 100)
+_SCORE = re.compile(r"(\d{1,3}(?:[.,]\d+| ?½)?) ?(?:(%)|/ ?(5|10|20|100))?")
+_IN_A_HEADER = re.compile(r"(?:/|\b[01] ?(?:-|–|to)|\b(?:of|sur|von|de|su|из)) ?(5|10|20|100)\b|%")
 
 
 def is_score(cell: str) -> bool:
@@ -169,6 +150,46 @@ def _number(match: re.Match[str]) -> float:
     return float(re.sub(" ?½", ".5", match[1]).replace(",", "."))
 
 
+# Statuses
+
+# Only words that can mean nothing else: "Wishlist", "Owned" and "Lent out" say nothing about reading.
+_WORDINGS = {
+    "to-read": "want to read, to be read, tbr, plan to read, planned, for later, unread, not read, not started, "
+    "not begun, à lire, pile à lire, non lu, ungelesen, zu lesen, will ich lesen, möchte ich lesen, "
+    "noch nicht gelesen, por leer, pendiente, para leer, quiero leer, sin leer, no leído, da leggere, non letto, "
+    "quero ler, para ler, por ler, vou ler, não lido, te lezen, wil ik lezen, ongelezen, chcę przeczytać, "
+    "do przeczytania, nieprzeczytane, vill läsa, att läsa, oläst, okunacak, okuyacağım, хочу прочитать, в планах, "
+    "не прочитано, 想读, 想讀, 未读, 未讀, 読みたい, 未読, 積読, 읽고 싶은, 읽고 싶은 책, 읽을 예정",
+    "currently-reading": "reading, now reading, reading now, in progress, started, rereading, en cours, "
+    "en cours de lecture, en train de lire, lese ich, lese ich gerade, lese gerade, am lesen, leyendo, "
+    "leyendo actualmente, in lettura, sto leggendo, lendo, a ler, aan het lezen, czytam, teraz czytam, läser, "
+    "okuyorum, okunuyor, читаю, читаю сейчас, 在读, 在讀, 読書中, 読んでる, 읽는 중",
+    "read": "finished, finished reading, completed, done, have read, already read, read but unowned, lu, lue, lus, "
+    "déjà lu, terminé, gelesen, ausgelesen, beendet, leído, leída, leídos, terminado, letto, letti, finito, "
+    "lido, lidos, gelezen, uitgelezen, przeczytane, przeczytana, přečteno, läst, utläst, okudum, okundu, "
+    "прочитано, прочитана, прочитал, прочитала, 读过, 讀過, 已读, 已讀, 読了, 既読, 読み終わった, 읽음, 완독",
+    "did-not-finish": "dnf, didn't finish, didn’t finish, abandoned, dropped, gave up, stopped reading, abandonné, "
+    "abandonnés, abgebrochen, abandonado, abbandonato, abandonei, niet uitgelezen, porzucone, avbruten, "
+    "yarım bıraktım, брошено, не дочитал, не дочитала, 弃读, 棄讀",
+    "paused": "on hold, en pause, pausiert, en pausa, pausado, in pausa, gepauzeerd, wstrzymane, pausad, отложено, "
+    "搁置, 擱置",
+}
+_STATUS_BY_KEY = {
+    column_key(wording): status for status in tags.STATUSES for wording in (status, *_WORDINGS[status].split(", "))
+}
+_PICTURES = re.compile(r"^(?:(?![❌❎✗✘🚫])\W)+")  # A cross may deny the word.
+
+
 def status_of(wording: str) -> str:
     """The status that a status column's text stands for, with or without an emoji before it, or nothing."""
     return _STATUS_BY_KEY.get(_PICTURES.sub("", column_key(wording)), "")
+
+
+# Page counts
+
+
+def page_count(typed: str) -> str:
+    """Finds the number in "320 pp." or "xiv; 548". Apps write 0 for unknown."""
+    if match := re.fullmatch(r"(?:[ivxlc]+[;,+] ?)?(\d[\d,.]*) ?(?:pages?|pp?\.?)?", typed.strip(), re.IGNORECASE):
+        return match[1] if match[1].strip("0.,") else ""
+    return typed

@@ -1,4 +1,4 @@
-"""Booktags' own JSON Lines, or the same objects in one JSON array."""
+"""Booktags' own exports: CSV, whose rows are written here too, and JSON Lines or the same objects in one array."""
 
 import json
 from base64 import b64decode

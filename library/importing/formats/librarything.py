@@ -1,4 +1,4 @@
-"""LibraryThing's TSV, CSV and Excel exports."""
+"""LibraryThing's exports: the TSV, CSV and Excel tables, and JSON."""
 
 import re
 from collections.abc import Sequence
@@ -77,6 +77,7 @@ def series(title: str, name: str) -> dict[str, Any]:
 
 
 def first_name_first(name: str) -> str:
+    """Turns "King, Martin Luther, Jr." round. LibraryThing puts a comma after the surname, so nothing is guessed."""
     last, first, suffix = [*map(str.strip, name.split(",", 2)), "", ""][:3]
     return f"{first} {last} {suffix}"
 

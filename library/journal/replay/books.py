@@ -20,29 +20,29 @@ SourceIdsByBook = dict[int, dict[str, bool]]
 class BookHistories:
     """Which changes added, worked on and deleted each of some books. It can be asked only about those books."""
 
-    def __init__(self, journal: JournalRange, books: set[int]) -> None:
+    def __init__(self, journal_range: JournalRange, books: set[int]) -> None:
         # A change for each book id, or 0. A dict would take 70 MB for an import of a million.
         self._added_by = array("q", [0]) * (max(books, default=0) + 1)
         self._deleted_by: dict[int, list[int]] = defaultdict(list)
-        self._journal = journal
+        self._journal_range = journal_range
         self._last_deleted_at: dict[int, int] = {}  # a revision
         self._worked_on_by: dict[int, set[int]] = defaultdict(set)
         # Books in use although no change in effect added them, as the first release's undo could leave them.
         self._kept_by_an_old_undo: set[int] = set()
-        self.source_ids = SourceIds(journal)
-        for step in journal.steps(books):
+        self.source_ids = SourceIds(journal_range)
+        for step in journal_range.steps(books):
             self.source_ids.note(step)
             created, deleted = (step.books.intersection(step.tagging.get(what, ())) for what in ("created", "deleted"))
             self._last_deleted_at |= dict.fromkeys(deleted, step.revision)
             # A look-up is nobody's work, so it keeps no book whose import is undone.
-            if step.is_undo or journal.is_by_name(step.change) or step.change in journal.look_ups:
+            if step.is_undo or journal_range.is_by_name(step.change) or step.change in journal_range.look_ups:
                 continue
             for book in created:
                 self._added_by[book] = step.change
             worked_on = step.worked_on() if step.books - created - deleted else set()
             for book in (worked_on | deleted) - created:
                 if self._added_by[book] not in (0, step.change):
-                    if not self.exists(book, partial(journal.is_in_effect, revision=step.revision)):
+                    if not self.exists(book, partial(journal_range.is_in_effect, revision=step.revision)):
                         self._kept_by_an_old_undo.add(book)
                     if book not in deleted:
                         self._worked_on_by[book].add(step.change)
@@ -58,7 +58,7 @@ class BookHistories:
     def last_records(self, books: Iterable[int]) -> dict[int, dict[str, Any]]:
         """Reads how each of these books was when it was last deleted, if it ever was."""
         revisions = {book: self._last_deleted_at[book] for book in books if book in self._last_deleted_at}
-        return self._journal.deleted_records(revisions)
+        return self._journal_range.deleted_records(revisions)
 
     def exists(self, book: int, is_in_effect: Callable[[int], bool]) -> bool:
         """Whether the book exists if just those changes are in effect.
@@ -87,8 +87,8 @@ class SourceIds:
     Merge B into A, then A into C, and leave the first merge out: B has its id, and C gets only A's.
     """
 
-    def __init__(self, journal: JournalRange) -> None:
-        self._journal = journal
+    def __init__(self, journal_range: JournalRange) -> None:
+        self._journal_range = journal_range
         self._edits: list[_SourceIdEdit] = []
 
     def note(self, step: Step) -> None:
@@ -96,9 +96,9 @@ class SourceIds:
         for book, changes in step.records.get("edited", ()):
             if book in step.books and "source_ids" in changes:
                 self._edits.append(_SourceIdEdit(step.change, step.is_undo, book, *changes["source_ids"]))
-        if merged := self._journal.book_merges.get(step.change):
+        if merged := self._journal_range.book_merges.get(step.change):
             deleted = step.books.intersection(step.tagging.get("deleted", ()))
-            for book, record in self._journal.deleted_records(dict.fromkeys(deleted, step.revision)).items():
+            for book, record in self._journal_range.deleted_records(dict.fromkeys(deleted, step.revision)).items():
                 self._edits.append(_SourceIdEdit(step.change, False, book, record["source_ids"], [], merged[book]))
 
     def outcomes(self, *each: Callable[[int, int], bool]) -> Iterator[SourceIdsByBook]:

@@ -17,10 +17,14 @@ class Replay:
     """One run through the journal. `is_in_effect` says which changes to apply, and `state` holds the result."""
 
     def __init__(
-        self, journal: JournalRange, histories: BookHistories, state: ReplayState, is_in_effect: Callable[[int], bool]
+        self,
+        journal_range: JournalRange,
+        histories: BookHistories,
+        state: ReplayState,
+        is_in_effect: Callable[[int], bool],
     ) -> None:
-        self._journal, self._histories, self._is_in_effect = journal, histories, is_in_effect
-        self.state, self.names = state, TagNames(journal)
+        self._journal_range, self._histories, self._is_in_effect = journal_range, histories, is_in_effect
+        self.state, self.names = state, TagNames(journal_range)
         self._moves_before: dict[int, int] = {}  # by revision
 
     def play(self, steps: Iterable[Step]) -> "Replay":
@@ -29,9 +33,9 @@ class Replay:
             self._moves_before[step.revision] = self.names.moves
             if step.is_undo:
                 continue
-            if step.change in self._journal.moved_up:
+            if step.change in self._journal_range.moved_up:
                 self._play_moving_up(step)
-            elif step.change not in self._journal.moves:
+            elif step.change not in self._journal_range.moves:
                 self._play_books(step)
                 self._play_links(step)
             elif not step.books:
@@ -105,9 +109,9 @@ class Replay:
     def _play_moves(self, step: Step) -> None:
         """Plays a rename, a merge of tags or a new alias. One that is left out is still noted in `names`."""
         # Unlike a new alias, a merge had books or links to move.
-        is_merge = "unlinked" in step.records or step.change in self._journal.moves_with_books
+        is_merge = "unlinked" in step.records or step.change in self._journal_range.moves_with_books
         is_rename, is_played = "renamed" in step.records, self._is_in_effect(step.change)
-        for _, source, target in self._journal.moves[step.change]:
+        for _, source, target in self._journal_range.moves[step.change]:
             old = self.names.name_of(source, step.revision) if is_merge else source
             new = target if is_rename else self.names.name_of(target, step.revision)
             self.names.add(TagMove(step.change, old, new, source, is_rename, is_played))

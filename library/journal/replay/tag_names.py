@@ -29,8 +29,8 @@ NumberedMove = tuple[int, TagMove]  # counted from 1
 class TagNames:
     """The renames and merges that a replay has passed, played or left out, to translate recorded names by."""
 
-    def __init__(self, journal: JournalRange) -> None:
-        self._journal = journal
+    def __init__(self, journal_range: JournalRange) -> None:
+        self._journal_range = journal_range
         self.moves = 0
         self._in_order: list[TagMove] = []
         self._may_differ: set[str] = set()  # identities; any other tag is called the same in every replay
@@ -47,7 +47,7 @@ class TagNames:
         self._to[identity(move.new)].append((self.moves, move))
         for name in (move.recorded_old, move.new) if move.is_rename else (move.recorded_old,):
             self._by_recorded_name[identity(name)].append((self.moves, move))
-        if not move.is_played or self._journal.was_ever_undone(move.change):
+        if not move.is_played or self._journal_range.was_ever_undone(move.change):
             self._may_differ |= {identity(move.old), identity(move.new)}
 
     def first(self, moves: int) -> "TagNames":
@@ -66,13 +66,13 @@ class TagNames:
             return name
         start = 0
         for place, move in reversed(self._among(self._by_recorded_name, name)):
-            if self._journal.is_in_effect(move.change, revision):
+            if self._journal_range.is_in_effect(move.change, revision):
                 if move.is_rename and identity(move.new) == identity(name) and not move.is_played:
                     return self.at_the_end(move.old, place)
                 start = place
                 break
         for place, move in self._among(self._from, name, after=start):
-            if move.is_played and not self._journal.is_in_effect(move.change, revision):
+            if move.is_played and not self._journal_range.is_in_effect(move.change, revision):
                 return self.at_the_end(move.new, place)
         return name
 
@@ -86,7 +86,9 @@ class TagNames:
         pending = self._among(self._to, parts[0]) if self._may_differ else []
         while pending:
             place, move = pending.pop()
-            is_left_out = not (move.is_played or move.is_rename) and self._journal.is_in_effect(move.change, revision)
+            is_left_out = not (move.is_played or move.is_rename) and self._journal_range.is_in_effect(
+                move.change, revision
+            )
             parts += [move.old] * is_left_out
             if (move.is_played or is_left_out) and identity(move.old) not in group:
                 group.add(identity(move.old))

@@ -16,13 +16,13 @@ from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
 from library.journal.head import write_lock
 from library.journal.history import books_changed_by
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.lookup import filling
 from library.lookup.adding.quick_search import find_by_isbn
 from library.lookup.open_library.client import LookUpFailed
 from library.models import Account, Book, SourceId
 from library.models.books import with_isbn
-from library.operations.books import despite_blocks
+from library.operations.books import blocked_tags_note
 from library.operations.own_edits import OwnEdits
 from library.query.tree import Words
 from library.search.words import books_matching
@@ -84,7 +84,7 @@ def add_listed(account: Account | None, isbns: Sequence[str], tags: Sequence[str
         had = books_by_isbn(isbns)
         new = [{"title": untitled.title_for(isbn), "isbn": isbn} for isbn in isbns if isbn not in had]
         books = _create(draft, new, tags)
-        draft.summary = f"Added {text.counted(len(books), 'book')} by ISBN{despite_blocks(draft, tags)}"
+        draft.summary = f"Added {text.counted(len(books), 'book')} by ISBN{blocked_tags_note(draft, tags)}"
         return books + sorted({book.id for book in had.values() if untitled.is_untitled(book.title)})
 
     return write(account, plan)
@@ -144,7 +144,7 @@ def _add(
         if had := [book.id for book in same()]:
             return min(had)
         [book] = _create(draft, [values], tags)
-        draft.summary = f"Added {text.quoted(values['title'])}{despite_blocks(draft, tags)}"
+        draft.summary = f"Added {text.quoted(values['title'])}{blocked_tags_note(draft, tags)}"
         if status is not ScanStatus.UNANSWERED:
             filling.record_results([book], [book] if status is ScanStatus.ADDED else [], {})
         return book
@@ -160,7 +160,7 @@ def _create(draft: Draft, new: list[Values], tags: Sequence[str]) -> list[int]:
     for book in books:
         book.cover = book.cover if settings.COVERS_URL else ""
     draft.create(books)
-    identities = draft.register_tags(tags)
+    identities = draft.resolve_tags(tags)
     for book in books:
         draft.retag(book.id, identities)
     return [book.id for book in books]
@@ -169,7 +169,7 @@ def _create(draft: Draft, new: list[Values], tags: Sequence[str]) -> list[int]:
 def _fill(account: Account | None, book: Book, values: Values) -> Scan:
     """Fills in a book that was added untitled, now that Open Library has answered."""
     asked, tally, edits = filling.questions_about([book.id]), filling.Tally(), OwnEdits()
-    edits.catch_up(catch_up())
+    edits.refresh(catch_up())
     with write_lock():
         filling.fill(account, asked, dict.fromkeys(asked.values(), values), tally, edits)
     return Scan(book.id, ScanStatus.HAD, (tally.change,) if tally.change else ())

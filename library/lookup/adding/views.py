@@ -27,7 +27,7 @@ from library.errors import InvalidInput, Unavailable
 from library.fields import isbns
 from library.index.snapshot import Snapshot
 from library.journal.history import Undos
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.lookup import filling, job
 from library.lookup.adding import barcodes

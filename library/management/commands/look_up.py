@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from library import text
 from library.jobs.runs import Progress, Run
-from library.journal.reading import read
+from library.journal.reads import read
 from library.lookup.filling import Tally, earlier_results, questions_about
 from library.lookup.job import isbns_first, look_up, minimum_duration
 from library.lookup.open_library import endpoints

@@ -1,6 +1,7 @@
 """Undo leaves things as if one change had not been made, and keeps every other change. Start with `undo`.
 
-1. `undo` checks that the account may, and finds the part of the journal to look at, a `JournalRange`.
+1. `undo` asks `library.journal.history.Undos` which changes are undone, and which one an undo or redo goes back to.
+   It checks that the account may undo that, and finds the part of the journal to look at, a `JournalRange`.
 2. `reversal.Reversal` winds that back, and replays it twice with `library.journal.replay`: as it is, and without
    the change. It puts the difference between the two results into a draft.
 3. `explaining` notes where later changes altered the outcome, such as a book that stays because someone rated it.
@@ -15,7 +16,7 @@ from library.journal.draft import Draft
 from library.journal.entries import count_changed_books
 from library.journal.history import Undos, get_change, merged_books
 from library.journal.replay.journal_range import JournalRange
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.models import Account, Change
 from library.models.readings import split_name
 from library.operations.undo.explaining import explain
@@ -47,14 +48,16 @@ def undo(
         _check_right_to_undo(account, original)
         if books_shown is not None and original.books > books_shown:  # Spares planning a large undo only to ask.
             raise ReachesFurther(original.books, "")
-        journal = JournalRange(original.pk, undos)
+        journal_range = JournalRange(original.pk, undos)
         # Both at once would take books away with nothing to hold what they had.
-        if not journal.is_in_effect(original.pk) and (other := max(journal.conflicting_merges(original.pk), default=0)):
+        if not journal_range.is_in_effect(original.pk) and (
+            other := max(journal_range.conflicting_merges(original.pk), default=0)
+        ):
             raise InvalidInput(
                 f"That merge cannot be redone while another of the same books stands: {get_change(other).summary}."
                 " Undo that one first, or merge the books anew."
             )
-        reversal = Reversal(draft, journal, original.pk)
+        reversal = Reversal(draft, journal_range, original.pk)
         _check_right_to_books(account, reversal)
         reversal.run()
         draft.undoes = undos.chain(change_id)[-1]

@@ -24,8 +24,8 @@ MOST_NAMED = 8
 
 def explain(reversal: Reversal) -> str:
     """Gives that sentence, or nothing if the change was simply taken back."""
-    steps = list(reversal.journal.steps(reversal.books_after, change=reversal.change))
-    if reversal.change in reversal.journal.moves:
+    steps = list(reversal.journal_range.steps(reversal.books_after, change=reversal.change))
+    if reversal.change in reversal.journal_range.moves:
         found = [*_later_names(reversal, steps[0])]
     else:
         found = [*_books(reversal), *_tags(reversal, steps), *_fields(reversal, steps), *_links(reversal, steps)]
@@ -58,10 +58,10 @@ def _books(reversal: Reversal) -> Iterator[str]:
 
 def _changed_since_merging(reversal: Reversal) -> set[int]:
     """Finds the books that a redone merge takes away with more than it carried over the first time."""
-    books = reversal.journal.book_merges.get(reversal.change, {}).keys() & reversal.to_delete
-    later = (step for step in reversal.journal.steps(books) if step.change > reversal.change) if books else ()
+    books = reversal.journal_range.book_merges.get(reversal.change, {}).keys() & reversal.to_delete
+    later = (step for step in reversal.journal_range.steps(books) if step.change > reversal.change) if books else ()
     return set().union(
-        *(step.worked_on() for step in later if not step.is_undo and reversal.journal.is_in_effect(step.change))
+        *(step.worked_on() for step in later if not step.is_undo and reversal.journal_range.is_in_effect(step.change))
     )
 
 
@@ -69,7 +69,9 @@ def _newer_copies(reversal: Reversal) -> set[int]:
     """Finds copies of restored books that were added since. Both stay, as either may have what the other lacks."""
     if not reversal.to_restore:
         return set()
-    highest = Entry.objects.filter(revision__lt=reversal.journal.change_start).aggregate(book=Max("last_book"))["book"]
+    highest = Entry.objects.filter(revision__lt=reversal.journal_range.change_start).aggregate(book=Max("last_book"))[
+        "book"
+    ]
     names = Book.objects.filter(id__in=sql.any_of(reversal.to_restore)).values("name_key")
     copies = Book.objects.filter(id__gt=highest or 0, name_key__in=names).values_list("id", flat=True)
     return set(copies).difference(reversal.to_restore, books_changed_by(reversal.change).tolist())
@@ -129,16 +131,16 @@ def _links(reversal: Reversal, steps: list[Step]) -> Iterator[str]:
 
 def _later_names(reversal: Reversal, step: Step) -> Iterator[str]:
     """For a rename or merge: names the tags that were renamed again, and links left on a tag with no books."""
-    for _, old, new in reversal.journal.moves[reversal.change]:
+    for _, old, new in reversal.journal_range.moves[reversal.change]:
         expected = new if reversal.is_redo else old
         if identity(name := reversal.replay.final_name(old, step)) != identity(expected):
             yield f"{text.quoted(expected)} is called {text.quoted(name)}"
-    for new in dict.fromkeys(pair.target for pair in reversal.journal.moves[reversal.change]):
+    for new in dict.fromkeys(pair.target for pair in reversal.journal_range.moves[reversal.change]):
         target = reversal.draft.vocabulary.resolve(new)
         had_books = not reversal.is_redo and reversal.draft.snapshot.books_tagged_directly([target])
         if had_books and not reversal.draft.has_books(target) and target not in reversal.draft.vocabulary.children:
             for pair in reversal.draft.vocabulary.pairs.values():
-                if pair.kind != Kind.DISTINCT and pair.depends_on(target):
+                if pair.kind != Kind.DIFFERENT_TAGS and pair.depends_on(target):
                     yield f"{pair.described} stays with {text.quoted(reversal.draft.spelling(new))}, which has no books"
 
 

@@ -28,19 +28,19 @@ class Reversal:
     Making one works out which books go, return or stay, and runs both replays. `run` then edits the draft.
     """
 
-    def __init__(self, draft: Draft, journal: JournalRange, change: int) -> None:
-        self.draft, self.journal, self.change = draft, journal, change
-        self.is_redo = not journal.is_in_effect(change)
+    def __init__(self, draft: Draft, journal_range: JournalRange, change: int) -> None:
+        self.draft, self.journal_range, self.change = draft, journal_range, change
+        self.is_redo = not journal_range.is_in_effect(change)
         self.refused_links: list[Pair] = []
         self._decide_which_books_exist()
         self._replay_both_ways()
 
     def _decide_which_books_exist(self) -> None:
         """Sorts the books that the change bears on into `to_delete`, `to_restore` and `staying`."""
-        draft, journal, change = self.draft, self.journal, self.change
-        own, reached = set(books_changed_by(change).tolist()), journal.books_affected_by_name(change)
-        books = journal.with_merged(own | reached if reached else own)
-        self.histories = BookHistories(journal, books)
+        draft, journal_range, change = self.draft, self.journal_range, self.change
+        own, reached = set(books_changed_by(change).tolist()), journal_range.books_affected_by_name(change)
+        books = journal_range.with_merged(own | reached if reached else own)
+        self.histories = BookHistories(journal_range, books)
         # Undoing is meant to take away the books that the change added, and bring back those that it deleted.
         added, deleted = partial(self.histories.was_added_by, change), partial(self.histories.was_deleted_by, change)
         is_meant_to_come, is_meant_to_go = (added, deleted) if self.is_redo else (deleted, added)
@@ -50,7 +50,7 @@ class Reversal:
         for book, is_present in zip(books, present.tolist(), strict=True):
             is_wanted = self.histories.exists(book, self._will_be_in_effect)
             if is_present:
-                is_going = not is_wanted and self.histories.exists(book, journal.is_in_effect)
+                is_going = not is_wanted and self.histories.exists(book, journal_range.is_in_effect)
                 (self.to_delete if is_going else self.staying).add(book)
             elif is_wanted:
                 self.to_restore.add(book)
@@ -62,19 +62,19 @@ class Reversal:
 
     def _replay_both_ways(self) -> None:
         """Works out `_before`, with the changes in effect today, and `_after`, with this one undone or redone."""
-        draft, journal = self.draft, self.journal
+        draft, journal_range = self.draft, self.journal_range
         draft.load_tags(self.staying)
         self.books_after = self.staying | self.to_restore
         held = {book: draft.tags_of(book) for book in self.staying}
-        start = ReplayState.before(journal.steps(self.books_after, backwards=True), held, draft.vocabulary)
-        unchanged = Replay(journal, self.histories, start.copy(self.staying), journal.is_in_effect)
-        self._before = unchanged.play(journal.steps(self.staying)).state
-        self.replay = Replay(journal, self.histories, start, self._will_be_in_effect).play(
-            journal.steps(self.books_after)
+        start = ReplayState.before(journal_range.steps(self.books_after, backwards=True), held, draft.vocabulary)
+        unchanged = Replay(journal_range, self.histories, start.copy(self.staying), journal_range.is_in_effect)
+        self._before = unchanged.play(journal_range.steps(self.staying)).state
+        self.replay = Replay(journal_range, self.histories, start, self._will_be_in_effect).play(
+            journal_range.steps(self.books_after)
         )
         self._after = self.replay.state
         self._ids_before, self._ids_after = self.histories.source_ids.outcomes(
-            partial(self._applies_to, journal.is_in_effect), partial(self._applies_to, self._will_be_in_effect)
+            partial(self._applies_to, journal_range.is_in_effect), partial(self._applies_to, self._will_be_in_effect)
         )
 
     def run(self) -> None:
@@ -93,7 +93,7 @@ class Reversal:
 
     def _will_be_in_effect(self, change: int) -> bool:
         """Whether a change is in effect once this undo or redo is saved."""
-        return self.journal.is_in_effect(change) != (change == self.change)
+        return self.journal_range.is_in_effect(change) != (change == self.change)
 
     def _applies_to(self, is_in_effect: Callable[[int], bool], change: int, book: int) -> bool:
         """Whether to replay a change on a book. A book that stays after its import is undone keeps its source ids."""
@@ -147,7 +147,7 @@ class Reversal:
         for tag in sorted({*self._before.books_by_tag, *self._after.books_by_tag}):
             before, after = self._before.books_by_tag[tag], self._after.books_by_tag[tag]
             if after - before:
-                self.draft.register_tags([self._after.spelling(tag)])
+                self.draft.resolve_tags([self._after.spelling(tag)])
             for book in after - before:
                 added[book].append(tag)
             for book in before - after:
@@ -160,7 +160,7 @@ class Reversal:
         # One that was refused before is tried again, as what was in its way may be gone.
         refused_before = {pair.key for pair in self._before.links.values()} - self.draft.vocabulary_before.pairs.keys()
         missing = (pair for pair in self._after.links.values() if pair.key not in self.draft.vocabulary.pairs)
-        self.draft.look_up_tags(tag for pair in missing for tag in pair.mentioned)
+        self.draft.prefetch_tags(tag for pair in missing for tag in pair.mentioned)
         # Aliases last, and newest first: of two links that exclude each other, the newer gets in.
         for pair in sorted(self._after.links.values(), key=lambda pair: pair.kind != Kind.ALIAS)[::-1]:
             try:

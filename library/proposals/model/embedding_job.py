@@ -16,9 +16,9 @@ from library.jobs import queue
 from library.jobs.runs import Progress, Run
 from library.journal import head
 from library.models import Book, Embedding, Entry, Job, Upload
-from library.proposals.directions import starter_directions
 from library.proposals.model.embeddings import digest_of, embedding_of
 from library.proposals.model.encoder import SentenceModel, model_fingerprint, sentence_model
+from library.proposals.topic_vectors import starter_directions
 
 KIND = "embed-books"
 BOOKS_PER_SAVE = 16  # about a quarter of a second's work

@@ -6,7 +6,7 @@ from library import fields, sql, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.models import Account, Book, Change, SourceId
 from library.models.books import get_book
 from library.models.readings import journal_name, memory_after_merge
@@ -47,7 +47,7 @@ def keep_books_apart(account: Account | None, one: int, other: int) -> Outcome[N
 
     def plan(draft: Draft) -> None:
         books = [get_book(book) for book in sorted([one, other])]
-        draft.relink(add=[Pair(Kind.APART, *(str(book.id) for book in books))])
+        draft.relink(add=[Pair(Kind.DIFFERENT_BOOKS, *(str(book.id) for book in books))])
         draft.summary = f"Marked {' and '.join(text.quoted(book.title) for book in books)} as different books"
 
     return write(account, plan, kind=Change.Kind.ORGANISING)

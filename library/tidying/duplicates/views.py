@@ -14,9 +14,9 @@ from django.views.decorators.cache import never_cache
 from library.errors import InvalidInput, NotFound
 from library.index.snapshot import Snapshot
 from library.journal.conditions import only_if
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Account, Role
 from library.tidying.duplicates.finding import duplicate_books
 from library.tidying.duplicates.merging import check_mergeable, keep_books_apart, merge_books

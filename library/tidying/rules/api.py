@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Query, Router, Schema
 
-from library.journal.reading import read
+from library.journal.reads import read
 from library.models import Account
 from library.query.parser import parse
 from library.query.tree import needs_sign_in

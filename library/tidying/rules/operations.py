@@ -14,7 +14,7 @@ from library.journal.matcher import Matcher
 from library.journal.origins import origins_at, removed_by_hand
 from library.journal.rules import BOOKS_AT_ONCE, give
 from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.models import Account, Change
 from library.operations.links import add_link
 from library.query import tree
@@ -25,7 +25,7 @@ from library.text import tags
 
 
 @dataclass(frozen=True)
-class Reach:
+class RuleReach:
     """What making a rule would do now."""
 
     query: Query  # as the rule keeps it
@@ -89,7 +89,7 @@ def list_rules(snapshot: Snapshot) -> list[tuple[str, list[str]]]:
     return sorted(listed, key=lambda rule: text.plain(rule[0]))
 
 
-def reach_of_rule(snapshot: Snapshot, query: Query, add: Sequence[str]) -> Reach:
+def reach_of_rule(snapshot: Snapshot, query: Query, add: Sequence[str]) -> RuleReach:
     """Works out which books a new rule would tag, or raises InvalidInput if it cannot be made."""
     vocabulary = vocabulary_at(snapshot)
     check_search(vocabulary, query)
@@ -104,7 +104,7 @@ def reach_of_rule(snapshot: Snapshot, query: Query, add: Sequence[str]) -> Reach
         gaining[tag] = lacking - _book_set(snapshot, list(removed.get(tag, ())))
         spared |= lacking - gaining[tag]
     is_new = any(Pair(Kind.RULE, tag, str(query)).key not in vocabulary.pairs for tag in gaining)
-    return Reach(query, is_new, gaining, matches, spared, matches.fingerprint != found.fingerprint)
+    return RuleReach(query, is_new, gaining, matches, spared, matches.fingerprint != found.fingerprint)
 
 
 def check_search(vocabulary: Vocabulary, query: Query) -> None:

@@ -12,15 +12,15 @@ from django.views.decorators.http import require_POST
 from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Account, Role
 from library.query.parser import parse
 from library.query.tree import Query
 from library.search.matching import understand
 from library.tidying.rules import operations
-from library.tidying.rules.operations import Reach, check_search, check_tags, make_rule, reach_of_rule, remove_rule
+from library.tidying.rules.operations import RuleReach, check_search, check_tags, make_rule, reach_of_rule, remove_rule
 from library.web.access import account_of, requires
 from library.web.forms import ActionForm, CheckedField, PreviewedForm, TagsField, Text, Texts, as_validation_error
 from library.web.redirects import redirect
@@ -48,7 +48,7 @@ class RuleForm(PreviewedForm):
             check_tags(read(vocabulary_at), add := self.cleaned_data["add"])
         return list(add)
 
-    def reach(self, snapshot: Snapshot) -> Reach:
+    def reach(self, snapshot: Snapshot) -> RuleReach:
         return reach_of_rule(snapshot, self.cleaned_data["q"], self.cleaned_data["add"])
 
     def books(self, snapshot: Snapshot) -> BookSet:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from library.fields import spellings
+from library.fields import parsing
 from library.importing.files import cells, people, values
 
 
@@ -123,7 +123,7 @@ def test_tags_that_are_never_closed_are_read_however_many():
 
 @pytest.mark.parametrize(("typed", "year"), [("0000-00-00", None), ("1979, c1969.", 1979), ("[1973, c1925]", 1973)])
 def test_a_year_as_catalogues_write_it(typed, year):
-    assert spellings.year(typed) == year
+    assert parsing.year(typed) == year
 
 
 @pytest.mark.parametrize(

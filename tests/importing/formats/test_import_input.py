@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 
 from library.errors import InvalidInput
-from library.fields import rules, spellings
+from library.fields import parsing, rules
 from library.importing.files import opening, values
 from library.importing.formats.recognition import open_file
 from library.models import Book, Entry
@@ -37,15 +37,12 @@ def test_a_date_is_read_however_it_is_spelled(typed):
 @pytest.mark.parametrize(
     ("read", "typed", "value"),
     [
-        *((spellings.year, typed, 1965) for typed in ("1965", "1965.0", "1,965", "c1965", "8/1/1965", "1965-08-01")),
-        *((spellings.year, typed, -700) for typed in ("-700", "−700", "700 BC", "700 B.C.", "c. 700 B.C.E.")),
-        *(
-            (spellings.rating, typed, 4.5)
-            for typed in ("4,5", "4.50", "9/10", "★★★★½", "4.5 stars", "４．５", "4.5E+00")
-        ),
+        *((parsing.year, typed, 1965) for typed in ("1965", "1965.0", "1,965", "c1965", "8/1/1965", "1965-08-01")),
+        *((parsing.year, typed, -700) for typed in ("-700", "−700", "700 BC", "700 B.C.", "c. 700 B.C.E.")),
+        *((parsing.rating, typed, 4.5) for typed in ("4,5", "4.50", "9/10", "★★★★½", "4.5 stars", "４．５", "4.5E+00")),
         *((rules.isbn, typed, "9780140268867") for typed in ("140,268,863", "ISBN 0-14-026886-3", "140268863.0")),
-        (spellings.rating, "0", None),
-        (spellings.year, "N/A", None),
+        (parsing.rating, "0", None),
+        (parsing.year, "N/A", None),
     ],
 )
 def test_numbers_are_read_however_they_are_spelled(read, typed, value):

@@ -10,7 +10,7 @@ from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
 from library.journal.entries import count_changed_books
 from library.journal.vocabulary import vocabulary_at
-from library.journal.writing import Outcome, write
+from library.journal.writes import Outcome, write
 from library.models import Account, Change
 from library.search.tag_lists import blocked_containing, tags_containing
 from library.text import tags

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import connection
 
 from library import sql
-from library.journal import checkpoints
+from library.journal import sqlite_log
 from library.models import Account, Catalogue
 from tests.support.catalogue import add
 
@@ -25,7 +25,7 @@ def another_connection():
 
 @pytest.fixture
 def short_log(catalogue, monkeypatch):
-    monkeypatch.setattr(checkpoints, "LONGEST_LOG", SHORT_LOG)
+    monkeypatch.setattr(sqlite_log, "LONGEST_LOG", SHORT_LOG)
     connection.close()
     sql.rows("PRAGMA wal_checkpoint(TRUNCATE)")
     yield

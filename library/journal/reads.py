@@ -75,15 +75,6 @@ def kept_between_tries(name: Hashable, work: Callable[[], T]) -> T:
     return cast(T, kept[name])
 
 
-def exclusively(work: Callable[[Snapshot], T]) -> T:
-    """Calls `work` in a transaction that holds the write lock, with Redis at the journal's end."""
-    for _ in range(ATTEMPTS):
-        catch_up(is_writer=True)  # Any long wait is better spent without the lock.
-        with suppress(Moved), head.write_lock():
-            return work(catch_up(is_writer=True))
-    raise Unavailable("Redis keeps losing its data: check that nothing else empties it.")
-
-
 @contextmanager
 def _next_attempt(last: Attempt | None) -> Iterator[Attempt]:
     began, in_callers_transaction = time.monotonic(), connection.in_atomic_block

@@ -1,4 +1,4 @@
-"""Values as people and files spell them, and as pages show them."""
+"""Parses numbers, years and ratings as people and files write them, and formats values for pages."""
 
 import re
 from datetime import date

@@ -16,7 +16,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 LONGEST_LOG = 128_000_000
 
 
-def take_over(connection: BaseDatabaseWrapper, **_: Any) -> None:
+def use_safe_checkpoints(connection: BaseDatabaseWrapper, **_: Any) -> None:
     """Has a new SQLite connection checkpoint before it writes, whenever the log has grown too long."""
     if connection.vendor != "sqlite":
         return

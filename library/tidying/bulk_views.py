@@ -13,13 +13,13 @@ from library import text
 from library.errors import InvalidInput, NotFound
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.vocabulary import Kind
-from library.journal.writing import Outcome
+from library.journal.writes import Outcome
 from library.models import Account, Change, Role
 from library.operations import tags as operations
 from library.text import tags
-from library.tidying.cleaning import Explanation, TagSelection, clean, preview
+from library.tidying.bulk import Explanation, TagSelection, clean, preview
 from library.tidying.splitting import split
 from library.web.access import account_of, requires
 from library.web.forms import ActionForm, CheckedField

@@ -7,9 +7,9 @@ import pytest
 from library.importing import preview
 from library.importing.files.records import BookFile, Raw, checked
 from library.index import audit, state, writes
-from library.journal import head, reading
+from library.journal import head, reads
 from library.journal.catch_up import catch_up, patience, start_again
-from library.journal.reading import read
+from library.journal.reads import read
 from library.journal.verifying import verify
 from library.models import Account, Book
 from library.operations.books import delete_books, edit_book, retag_books
@@ -65,8 +65,8 @@ def test_a_write_after_the_last_redis_call_is_not_seen_and_costs_no_second_try(i
 
 def test_a_request_that_writes_always_interrupt_gets_a_503(reader, interrupt, after_each, monkeypatch):
     add("Dune", "a")
-    monkeypatch.setattr(reading, "SECONDS_OF_TRYING", 0)
-    after_each(reading, "Attempt", interrupt)
+    monkeypatch.setattr(reads, "SECONDS_OF_TRYING", 0)
+    after_each(reads, "Attempt", interrupt)
     page = reader.get("/")
     assert (page.status_code, "changing too fast" in page.text) == (503, True)
 
@@ -157,7 +157,7 @@ def tag_all_and_apply_a_quarter(monkeypatch):
     add_numbered(1000)
     start = head.latest()
     with monkeypatch.context() as patch:
-        patch.setattr("library.journal.writing._update_index", lambda: None)
+        patch.setattr("library.journal.writes._update_index", lambda: None)
         first = retag_books(None, EVERYTHING, add=["all"]).change.entries.earliest("revision")
     assert writes.apply(start.stamp, first.stamp, first.revision, writes.encode(first.tagging, start.highest_book))
 

@@ -11,20 +11,22 @@ from django.db.models import F
 
 from library import sql
 from library.errors import Unavailable
+from library.index.connection import Moved
 from library.index.snapshot import Snapshot
+from library.journal import head
 from library.journal.catch_up import catch_up
 from library.journal.conditions import check_conditions
 from library.journal.draft import Draft
 from library.journal.entries import entries_of
 from library.journal.idempotency import SentAlready, current_key, first_result
 from library.journal.readers import acting_as, reader_of
-from library.journal.reading import exclusively
 from library.journal.rules import apply_rules
 from library.journal.vocabulary import Pair
 from library.models import Account, Catalogue, Change, Entry, Link
 from library.models.journal import new_token
 
 T = TypeVar("T")
+ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def write(
 ) -> Outcome[T]:
     """Calls `plan` with a draft, and saves what it did there as one change, in one transaction.
 
-        write(account, lambda draft: draft.retag(7, add=draft.register_tags(["Poetry"])))
+        write(account, lambda draft: draft.retag(7, add=draft.resolve_tags(["Poetry"])))
 
     Once SQL has committed the change cannot be lost, and Redis is updated after that. `plan` holds the write lock, so
     it must do nothing slow. If Redis is wiped while it reads, it is rolled back and called again.
@@ -79,25 +81,34 @@ def write(
         return Outcome(change, books, result)
 
     with acting_as(reader_of(account)):
-        return exclusively(save)
+        return in_write_transaction(save)
+
+
+def in_write_transaction(work: Callable[[Snapshot], T]) -> T:
+    """Calls `work` in a transaction that holds the write lock, with Redis at the journal's end."""
+    for _ in range(ATTEMPTS):
+        catch_up(is_writer=True)  # Any long wait is better spent without the lock.
+        with suppress(Moved), head.write_lock():
+            return work(catch_up(is_writer=True))
+    raise Unavailable("Redis keeps losing its data: check that nothing else empties it.")
 
 
 def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:
     """Saves the entries and the links, moves the journal's end, and returns the number of books changed."""
-    head: dict[str, object] = {"highest_book": draft.highest_book}
+    end: dict[str, object] = {"highest_book": draft.highest_book}
     books = 0
     for revision, entry in enumerate(entries, draft.snapshot.revision + 1):
         entry.revision, entry.change = revision, change
         entry.save(force_insert=True)
         books += len(entry.books.split())
-        head |= {"revision": revision, "stamp": entry.stamp}
+        end |= {"revision": revision, "stamp": entry.stamp}
     linked, unlinked = draft.link_differences()
     if linked or unlinked:
         _delete_links(set(unlinked))
         sql.insert_rows(Link, Pair._fields, [(str(kind), source, target) for kind, source, target in linked])
-        head["links_stamp"] = new_token()
+        end["links_stamp"] = new_token()
     Change.objects.filter(pk=change.pk).update(summary=change.summary, books=F("books") + books)
-    Catalogue.objects.update(**head)
+    Catalogue.objects.update(**end)
     return books
 
 
