@@ -61,7 +61,7 @@ class Handler:
         started: list[Any] = []
         body: Any = self.django(environ, lambda *arguments: started.extend(arguments))  # type: ignore[arg-type]
         status, headers = int(started[0][:3]), started[1]
-        if isinstance(body, HttpResponse) or environ["REQUEST_METHOD"] == "HEAD":
+        if isinstance(body, HttpResponse) or status == 304 or environ["REQUEST_METHOD"] == "HEAD":
             content = getattr(body, "content", b"")
             body.close()
             return Response(status, headers, content)

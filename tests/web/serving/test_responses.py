@@ -40,6 +40,8 @@ def test_unread_exports_are_few_block_nothing_and_can_be_read_later(server, stal
 
     exports = [eventually(started) for _ in range(MOST_EXPORTS)]
     assert (server.is_ready(), get(server, "/", server.session).status, started()) == (True, 200, False)
+    icon = "/static/booktags/icon.svg"
+    assert get(server, icon, {"If-None-Match": get(server, icon, {}).headers["ETag"]}).status == 304
     assert len({json.loads(line)["id"] for line in exports[0]}) == BOOKS
     for export in exports[1:]:
         export.close()
