@@ -12,7 +12,7 @@ from library import text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.writes import Outcome, write
-from library.models import Account, Entry
+from library.models import Account, Change, Entry
 from library.models.books import get_book
 from library.models.readings import journal_name
 from library.text import tags
@@ -75,7 +75,9 @@ def _left_read_by_mistake(draft: Draft, book_id: int) -> bool:
 
 def _recent_presses(draft: Draft) -> list[tuple[int, dict[str, list[Any]]]]:
     """The reader's presses of a status that can still be corrected, oldest first: a book, and its [old, new] values."""
-    entries = Entry.objects.filter(change__at__gte=timezone.now() - TIME_TO_CORRECT, records__has_key="pressed")
+    since = timezone.now() - TIME_TO_CORRECT
+    entries = Entry.objects.filter(change__at__gte=since, change__kind=Change.Kind.EDIT, records__has_key="pressed")
     status = journal_name("status", draft.snapshot.reader)
-    edits = entries.order_by("change_id").values_list("records__edited", flat=True)
+    # In any other order, SQLite would go through the whole journal.
+    edits = entries.order_by("change__at").values_list("records__edited", flat=True)
     return [(book, edit) for edited in edits for book, edit in edited or () if status in edit]
