@@ -26,7 +26,7 @@ def start(kind: str, account: Account | None, worker: str = "", **arguments: Any
 def start_again(job: Job) -> None:
     """Runs an ended job again, with its arguments and report as they are now. Call it under the write lock."""
     job.state, job.error, job.retries, job.started = Job.State.WORKING, "", 0, timezone.now()
-    job.worker, job.lease = "", None
+    job.worker, job.lease, job.checkpoint = "", None, {}
     job.save()
 
 

@@ -211,6 +211,20 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up():
     assert (run_all(), Job.objects.get().error) == (0, "It was cut off 6 times in a row.")
 
 
+def test_a_job_that_was_given_up_starts_again_without_its_checkpoint():
+    start("a", 2)
+    for _ in range(worker.MOST_RETRIES + 1):
+        before["a1"] = die
+        with pytest.raises(Killed):
+            run_all()
+        worker.retry_jobs_of("one")
+    job = Job.objects.get()
+    job.arguments["name"] = "b"
+    queue.start_again(job)
+    run_all()
+    assert saved() == "a0 b0 b1"
+
+
 def test_an_idle_worker_only_reads():
     with CaptureQueriesContext(connection) as queries:
         run_all()
