@@ -117,6 +117,7 @@ TEMPLATES = [
     },
 ]
 FORM_RENDERER = "library.web.forms.Renderer"
+SESSION_ENGINE = "library.web.sessions"
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True

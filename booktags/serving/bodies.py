@@ -9,7 +9,6 @@ from typing import IO, Any
 
 from django.conf import settings
 from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseError
 from django.http import HttpRequest
 from django.http.cookie import parse_cookie
@@ -19,6 +18,7 @@ from library.errors import DatabaseUnavailable
 from library.models import Account, Role
 from library.web.access import account_of, allows
 from library.web.forms import LARGEST_UPLOAD
+from library.web.sessions import SessionStore
 from library.web.tokens import account_with
 
 # A small body is kept in memory, and taken from anyone. A large one goes to a temporary file.
