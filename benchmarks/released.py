@@ -31,7 +31,7 @@ from benchmarks.visitor import Visitor, address, unseen
 
 T = TypeVar("T")
 SHELVES, ALIASES, CHILDREN = 50, 2000, 900
-OTHER_PAGES = ("/tags/", "/history/", "/insights/", "/books/1/edit/", "/admin/library/book/", "/api/books")
+OTHER_PAGES = ("/tags/", "/history/", "/insights/", "/books/1/edit/", "/api/books")
 SECONDS_OF_LOAD = 5
 SECONDS_TO_SETTLE = 3  # from a server's first answer until its first visitor
 

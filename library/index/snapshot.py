@@ -119,13 +119,15 @@ class Snapshot:
     def tags_on(self, books: Iterable[int]) -> dict[int, list[str]]:
         """Each book's tags as they are spelled, in alphabetical order."""
         identities = self.identities_on(books)
-        known = self.describe({identity for held in identities.values() for identity in held})
+        spellings: dict[str, str] = {}
+        for batch in batches(set().union(*identities.values()), ITEMS_PER_CALL):
+            spellings.update(zip(batch, map(bytes.decode, self.run("spellings", *batch)), strict=True))
         for book, status in self.statuses_on(identities).items():
             identities[book].append(status)
-            known[status] = TagCount(status, 0)
-        place = {identity: (text.plain(identity), identity) for identity in known}
+            spellings[status] = status
+        place = {identity: (text.plain(identity), identity) for identity in spellings}
         return {
-            book: [known[identity].tag for identity in sorted(held, key=place.__getitem__)]
+            book: [spellings[identity] for identity in sorted(held, key=place.__getitem__)]
             for book, held in identities.items()
         }
 
