@@ -69,7 +69,7 @@ def test_a_pasted_list_shows_its_books_as_they_are_filled_and_a_look_up_that_fai
     page.get_by_role("button", name="Add fantasy").click()
     expect(page.locator(".scanned").get_by_role("button", name="Undo")).to_be_visible()
 
-    open_library.faults.append(answer(429, Retry_After="86400"))
+    open_library.faults += [answer(429, Retry_After="86400")] * 10  # The Hobbit's cover may be asked for first.
     paste(EMMA)
     expect(page.locator("#last-list")).to_contain_text("The look-up failed")
     expect(page.locator(".scanned h2")).to_have_text([f"Untitled, ISBN {EMMA}", "Dune", "The Hobbit"])
