@@ -201,23 +201,23 @@ def test_a_job_that_lost_the_database_goes_on():
     assert saved() == "a0 a1"
 
 
-def test_a_job_that_keeps_killing_its_worker_is_given_up():
-    start("a", 1)
+def kill_until_given_up(step):
     for _ in range(worker.MOST_RETRIES + 1):
-        before["a0"] = die
+        before[step] = die
         with pytest.raises(Killed):
             run_all()
         worker.retry_jobs_of("one")
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up():
+    start("a", 1)
+    kill_until_given_up("a0")
     assert (run_all(), Job.objects.get().error) == (0, "It was cut off 6 times in a row.")
 
 
 def test_a_job_that_was_given_up_starts_again_without_its_checkpoint():
     start("a", 2)
-    for _ in range(worker.MOST_RETRIES + 1):
-        before["a1"] = die
-        with pytest.raises(Killed):
-            run_all()
-        worker.retry_jobs_of("one")
+    kill_until_given_up("a1")
     job = Job.objects.get()
     job.arguments["name"] = "b"
     queue.start_again(job)
