@@ -1,10 +1,13 @@
 """The people in a cell of authors."""
 
 import re
+from functools import lru_cache
 
 from library.fields.parsing import NOTHING
 
 _BETWEEN_PEOPLE = re.compile(r"[;；|、\n]|\s[&/]\s")
+# As Kindle writes them: "Pratchett, Terry:Gaiman, Neil:". In "Editor: Ann Lee" a colon parts nobody.
+_WITH_COLONS = re.compile(r"(?:[^:]++:)++|[^:,]++,[^:]++(?::[^:,]++,[^:]++)++")
 _AND = re.compile(r",? (?:and|und|och|og|и|et(?! al\b)|[ey](?! de| la)) ")
 # What follows a comma and is still the same person: "Jr.", "1812-1870", "ed.".
 _AFTERTHOUGHT = (
@@ -12,6 +15,8 @@ _AFTERTHOUGHT = (
     r"|[Ii]llustrator|author)\.? *(?:,|$)|(?:ca?\. |b\. |d\. )?\d|\("
 )
 _COMMA = re.compile(rf"[,，،](?! *(?:{_AFTERTHOUGHT}))")
+_SUFFIX = re.compile(r"(?:[JS]n?r|II|III|IV|Inc|Ltd|LLC|Ph\.? ?D|Esq|et al|[Ee]ditors?|eds?)\.?")
+_LETTERS = re.compile(r"[A-Z][a-z]{0,4}\.?[A-Z][A-Za-z.-]{0,8}")
 _ASIDE = re.compile(r"\([^()]*\)|,.*")
 # With a capital, some are given names: Al Gore. library.fields.filing lists other words, those that affect sorting.
 _PARTICLE = re.compile(r"al|bin|el|(?i:d[aeiou]|de[lnr]|della|dos|l[ae]|saint|st\.?|te[nr]|v[ao]n)")
@@ -27,10 +32,30 @@ def split(cell: str) -> list[str]:
     Terry Pratchett, Neil Gaiman    -> two
     Le Guin, Ursula K.              -> one
     Pratchett, Terry, Gaiman, Neil  -> two
+    Nora Vale, PhD, RD              -> one
     """
+    if ":" in cell and _WITH_COLONS.fullmatch(cell.strip()):
+        cell = cell.replace(":", ";")
     parts = (part for listed in _BETWEEN_PEOPLE.split(cell) for part in _split_at_and(listed.strip(" ,")))
     names = (name.strip() for part in parts for name in _split_at_commas(part))
     return [name for name in names if name.lower() not in NOTHING]
+
+
+def split_at_every_comma(cell: str) -> list[str]:
+    """Splits the list of an app that never writes the surname first: "Homer, Emily Wilson, Nora Vale, PhD" is three."""
+    return _with_suffixes(cell.split(","))
+
+
+def first_name_first(name: str) -> str:
+    """Turns "King, Martin Luther, Jr." round. "Martin Luther King, Jr." and "Little, Brown and Company" stay."""
+    if "," not in name:
+        return name
+    surname, *rest = (piece.strip() for piece in name.split(","))
+    given = next((piece for piece in rest if piece and not _is_suffix(piece, surname)), "")
+    if not given or _IN_AN_ORGANISATION.search(name):
+        return name.strip(" ,")
+    rest.remove(given)
+    return " ".join(filter(None, [given, surname, *rest]))
 
 
 def with_first_names(surnames_cell: str, first_names_cell: str) -> list[str]:
@@ -60,7 +85,7 @@ def _split_at_and(names: str) -> list[str]:
 
 
 def _split_at_commas(names: str) -> list[str]:
-    pieces = [piece.strip() for piece in _COMMA.split(names) if piece.strip()]
+    pieces = _with_suffixes(_COMMA.split(names))
     pairs = list(zip(pieces[::2], pieces[1::2], strict=False))
     if len(pieces) % 2 == 0 and all(_is_surname_first(*pair) for pair in pairs):
         return [", ".join(pair) for pair in pairs]
@@ -74,6 +99,34 @@ def _split_at_commas(names: str) -> list[str]:
         else:
             people.append(piece)
     return people
+
+
+def _with_suffixes(pieces: list[str]) -> list[str]:
+    """Gives each "Jr." or "PhD" back to the name before it."""
+    names: list[list[str]] = []
+    for piece in filter(None, map(str.strip, pieces)):
+        if names and _is_suffix(piece, names[-1][0]):
+            names[-1].append(piece)
+        else:
+            names.append([piece])
+    return [", ".join(name) for name in names]
+
+
+def _is_suffix(piece: str, name: str) -> bool:
+    """Whether what follows a name's comma is no name. After a bare surname, as in "Smith, MD", it is initials."""
+    bare = _ASIDE.sub("", piece).strip() if "(" in piece or "," in piece else piece
+    if _SUFFIX.fullmatch(bare):
+        return True
+    if not _LETTERS.match(bare) or len(_words(name[:200])) < 2:
+        return False
+    return all(_LETTERS.fullmatch(word) and _is_a_degree(word) for word in bare.split())
+
+
+@lru_cache(maxsize=1024)
+def _is_a_degree(letters: str) -> bool:
+    from nameparser import Lexicon, ReadingKind
+
+    return any(each.kind == ReadingKind.CREDENTIAL for each in Lexicon.default().readings_of(letters.replace(".", "")))
 
 
 def _is_surname_first(before: str, after: str) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from library import fields, text
 from library.fields.field import Kind
-from library.importing.files import cells
+from library.importing.files import cells, people
 from library.importing.files.headers import column_key
 from library.importing.files.records import Raw
 from library.importing.files.tables import Row, TableFormat
@@ -42,6 +42,12 @@ def known_authors(names: list[str]) -> list[str]:
     return [name for name in names if text.plain(name[: text.LONGEST_LINE]).strip() not in _NO_AUTHOR]
 
 
+def authors(names: list[str]) -> list[str]:
+    """The people among a book's authors. Calibre parts them only at "&", so one of its authors may be several."""
+    lists = (people.split(name) if ("," in name or ";" in name) and "&" not in name else [name] for name in names)
+    return known_authors([person for listed in lists for person in listed])
+
+
 def known_value(cell: str) -> str:
     """Empties a cell of any column that holds Calibre's "no date"."""
     return "" if _NO_DATE.fullmatch(cell.strip()) else cell
@@ -74,7 +80,7 @@ def with_custom_fields(raw: Raw, custom: dict[str, str]) -> Raw:
 def _read(row: Row) -> Raw:
     raw = Raw(
         title=row["title"],
-        authors=known_authors([name.replace("&&", "&") for name in re.split(r"\s&\s", row["authors"])]),
+        authors=authors([name.replace("&&", "&") for name in re.split(r"\s&\s", row["authors"])]),
         isbn=[row["isbn"], *re.findall(r"\bisbn:([^,]+)", row["identifiers"])],
         year=row["pubdate"],
         rating=row["rating"],

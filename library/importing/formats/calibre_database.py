@@ -14,7 +14,14 @@ from library.errors import InvalidInput
 from library.importing.files import headers, keyed
 from library.importing.files.mapping import Profile
 from library.importing.files.records import BookFile, Options, Raw
-from library.importing.formats.calibre import as_text, custom_field, known_authors, known_date, with_custom_fields
+from library.importing.formats.calibre import (
+    as_text,
+    authors,
+    custom_field,
+    known_authors,
+    known_date,
+    with_custom_fields,
+)
 from library.text import languages
 
 FILE_NAME = "metadata.db"
@@ -130,7 +137,7 @@ def _as_columns(stored: dict[str, str], custom: list[str]) -> dict[str, Any]:
     book = {name: as_text(stored[name]) for name in (*COLUMNS, *KEPT)}
     return {
         **book,
-        "authors": known_authors(book["authors"].replace("|", ",").splitlines()),  # Calibre stores commas as bars.
+        "authors": authors(book["authors"].replace("|", ",").splitlines()),  # Calibre stores commas as bars.
         "author_sort": "".join(known_authors([book["author_sort"]])),
         "tags": book["tags"].splitlines(),
         "pubdate": known_date(book["pubdate"]),

@@ -1,6 +1,6 @@
 """Goodreads' library export."""
 
-from library.importing.files import cells, values
+from library.importing.files import cells, people, values
 from library.importing.files.records import Raw
 from library.importing.files.tables import Row, TableFormat
 from library.text import tags
@@ -14,7 +14,7 @@ def _read(row: Row) -> Raw:
         row.others["Year Published"] = row["Year Published"]
     return Raw(
         title=row["Title"],
-        authors=[row["Author"], *cells.names(row["Additional Authors"])],
+        authors=[row["Author"], *people.split_at_every_comma(row["Additional Authors"])],
         isbn=[row["ISBN13"], row["ISBN"]],
         year=year,
         rating=row["My Rating"],

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from library.importing.files import cells, json_files, values
+from library.importing.files import cells, json_files, people, values
 from library.importing.files.json_files import JsonObject
 from library.importing.files.mapping import Profile
 from library.importing.files.records import BookFile, Options, Raw
@@ -76,16 +76,12 @@ def series(title: str, name: str) -> dict[str, Any]:
     return values.numbered_series(name) or {"series": name}
 
 
-def first_name_first(name: str) -> str:
-    """Turns "King, Martin Luther, Jr." round. LibraryThing puts a comma after the surname, so nothing is guessed."""
-    last, first, suffix = [*map(str.strip, name.split(",", 2)), "", ""][:3]
-    return f"{first} {last} {suffix}"
-
-
 def _read_row(row: Row) -> Raw:
     raw = Raw(
         title=row["Title"],
-        authors=[first_name_first(name) for name in (row["Primary Author"], *row["Secondary Author"].split("|"))],
+        authors=[
+            people.first_name_first(name) for name in (row["Primary Author"], *row["Secondary Author"].split("|"))
+        ],
         isbn=[row["ISBN"].strip("[]"), *row["ISBNs"].split(", ")],
         year=row["Date"],
         rating=row["Rating"],
@@ -144,7 +140,7 @@ def _read_object(book: JsonObject) -> Raw:
     title = cells.unescaped(book.one("title"))
     raw = Raw(
         title=title,
-        authors=[cells.unescaped(name) for name in authors or [first_name_first(book.one("primaryauthor"))]],
+        authors=[cells.unescaped(name) for name in authors or [people.first_name_first(book.one("primaryauthor"))]],
         isbn=[*book.many("isbn"), book.one("originalisbn")],
         year=book.one("date"),
         rating=book.one("rating"),

@@ -5,12 +5,15 @@ import re
 from pymarc import Field
 
 from library import text
+from library.importing.files import people
 
 _ABBREVIATION = re.compile(r"(?:\b[^\W\d_]|\b(?:[JS]r|Inc|Co|Ltd|Bros|etc|ed|Dept|St|Pub|cent)|\.\.)\.$")
 _SORTING_MARKS = re.compile("[\x88\x89\x98\x9c]|<<|>>")
 _AUTHOR = re.compile(r"(?:joint |co-?)?(?:aut(?:hor|eur|ore?)?|cre(?:ator)?|verfasser(?:in)?|writer|070)")
+# Whole words, and "ed" only as an abbreviation, since Ed, Edith and Edita are authors' names.
 _HELPER = re.compile(
-    r"\b(?:ed(?:s|t|it\w+)?|tr(?:l|ans|ansl\w+|ad\w*)?|ill(?:us\w*)?|compiled|introd\w*|foreword|preface|afterword"
+    r"\b(?:ed(?=[.,\]]| by\b|$)|ed(?:s|t|it(?:ed|or\w*|ing|ion\w*|eur\w*|rice|ad\w+|e par|(?=\.)))"
+    r"|tr(?:l|ans|ansl\w+|ad|adu\w+|adott\w)?|ill(?:us\w*)?|compiled|introd\w*|foreword|preface|afterword"
     r"|pictures|drawings|photographs|read by|narrat\w+|hrsg|herausg\w+|uber(?:s|tr)\w*)\b"
 )
 
@@ -58,7 +61,7 @@ def name(field: Field) -> str:
     suffixes = [each for each in map(bare, [suffix, *field.get_subfields("c")]) if re.fullmatch(r"[JS]r\.?|I+V?", each)]
     if not given:
         return " ".join([first(field, "a"), first(field, "b"), *suffixes]).strip()
-    return " ".join([given.strip(), surname, *suffixes]).strip()
+    return " ".join([people.first_name_first(f"{surname},{given}"), *suffixes])
 
 
 def is_author(field: Field, responsibility: str) -> bool:

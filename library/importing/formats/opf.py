@@ -18,6 +18,7 @@ from library.text import languages
 MOST_ENTRIES = 5_000
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _ISBN = re.compile(r"(?:urn:)?(isbn)?[: ]*(97[89][\d -]{10,14}|[\d -]{9,12}[\dx])", re.IGNORECASE)
+_LIFE = re.compile(r", \d{3,4}\??-[\d?]*$")  # as in "Austen, Jane, 1775-1817"
 _ROLES = {"trl": "Translators", "ill": "Illustrators", "edt": "Editors", "nrt": "Narrators", "bkp": "Produced by"}
 # These say how to show the book, or how Calibre shows its library.
 _NOT_ABOUT_THE_BOOK = re.compile(r"cover$|rendition:|ibooks:|media:.*class|calibre:(?:user_categories|.*link_maps?)")
@@ -132,21 +133,11 @@ def _add_people(book: Described, creators: list[Entry], contributors: list[Entry
         for person in entries:
             name, role = person["value"], person.get("role", "").lower() or usual_role
             if role in ("aut", "author", "cre"):
-                names = [name] if "(" in name else map(_in_reading_order, people.split(name))
-                book.add("Authors", *known_authors(list(names)))
+                names = [people.first_name_first(_LIFE.sub("", each)) for each in people.split(name)]
+                book.add("Authors", *known_authors([name] if "(" in name else names))
                 book.add("Author sort", *known_authors([person.get("file-as", "")]))
             else:
                 book.add(_ROLES.get(role, "Contributors"), name if role in _ROLES or not role else f"{name} ({role})")
-
-
-def _in_reading_order(name: str) -> str:
-    """Turns "Austen, Jane, 1775-1817" round. "Martin Luther King, Jr." stays as it is."""
-    surname, *rest = (part.strip() for part in cells.names(re.sub(r", \d{3,4}\??-[\d?]*$", "", name)))
-    return (
-        f"{rest[0]} {surname}"
-        if len(rest) == 1 and not re.match(r"Inc|Ltd|LLC", rest[0])
-        else ", ".join([surname, *rest])
-    )
 
 
 def _add_dates(book: Described, dates: list[Entry]) -> None:

@@ -11,7 +11,7 @@ _ROLE = re.compile(r"\([^()]*\)$")
 
 def _authors_first(credits: str) -> str:
     """Turns "Robert Fagles (Translator), Homer" into "Homer; Robert Fagles"."""
-    credited = sorted(map(str.strip, cells.names(credits)), key=lambda credit: bool(_ROLE.search(credit)))
+    credited = sorted(people.split_at_every_comma(credits), key=lambda credit: bool(_ROLE.search(credit)))
     return cells.join((_ROLE.sub("", credit).strip() for credit in credited), ";")
 
 
@@ -40,8 +40,9 @@ LIBIB = TableFormat(
         "first_name": "",
         "last_name": "",
     },
-    separators={"tags": ",", "collection": "\n"},
+    separators={"creators": ";", "tags": ",", "collection": "\n"},
     rating_scale=5,
+    rewrites={"creators": lambda names: cells.join(people.split_at_every_comma(names), ";")},
     skipped={"item_type": "(?!book$).+"},
 )
 BOOKBUDDY = TableFormat(

@@ -2,7 +2,7 @@
 
 import re
 
-from library.importing.files import cells, values
+from library.importing.files import cells, people, values
 from library.importing.files.records import Raw
 from library.importing.files.tables import Row, TableFormat
 
@@ -17,7 +17,7 @@ def _read(row: Row) -> Raw:
     status = values.status_of(row["Read Status"])
     return Raw(
         title=row["Title"],
-        authors=cells.names(row["Authors"]),
+        authors=people.split_at_every_comma(row["Authors"]),
         isbn=[identifier] if is_isbn else [],
         rating=row["Star Rating"],
         **values.series_in_title(row["Title"]),

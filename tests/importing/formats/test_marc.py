@@ -108,6 +108,12 @@ def test_a_record_comes_in_whole_and_only_once(catalogue, tmp_path, write):
         ("100 0_ $aJohn Paul$bII,$cPope.", "authors", ["John Paul II"]),
         ("700 1_ $aOne, A.,$etranslator.\n700 1_ $aTwo, B.$4aut\n700 12 $aSix, C.$tPoems.", "authors", ["B. Two"]),
         ("245 10 $aT /$cby Al One and Bo Two.\n100 1_ $aOne, Al.\n700 1_ $aTwo, Bo.", "authors", ["Al One", "Bo Two"]),
+        (
+            "245 10 $aT /$cEd One, Edita Two.\n700 1_ $aOne, Ed.\n700 1_ $aTwo, Edita.",
+            "authors",
+            ["Ed One", "Edita Two"],
+        ),
+        ("245 10 $aT /$ced. Al One.\n700 1_ $aOne, Al.", "authors", []),
         ("245 10 $aT /$cedited by Al One.\n700 1_ $aOne, Al.", "authors", []),
         ("300 __ $a1 online resource (xi, 321 pages)", "pages", 321),
         ("300 __ $a2 v. ;$c24 cm.", "pages", None),
