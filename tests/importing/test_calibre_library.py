@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+from contextlib import closing
 
 import pytest
 from django.db import connection
@@ -24,7 +25,7 @@ CREATE TABLE series (id, name); CREATE TABLE books_series_link (id, book, series
 CREATE TABLE publishers (id, name); CREATE TABLE books_publishers_link (id, book, publisher);
 CREATE TABLE languages (id, lang_code); CREATE TABLE books_languages_link (id, book, lang_code);
 CREATE TABLE comments (book, text); CREATE TABLE identifiers (book, type, val);
-CREATE TABLE custom_columns (id, label, name, datatype);
+CREATE TABLE custom_columns (id, label, name, datatype, is_multiple, display);
 CREATE TABLE custom_column_1 (id, value); CREATE TABLE books_custom_column_1_link (id, book, value, extra);
 CREATE TABLE custom_column_2 (id, book, value); CREATE TABLE custom_column_3 (id, book, value);
 CREATE TABLE custom_column_4 (id, book, value);
@@ -35,7 +36,8 @@ INSERT INTO series VALUES (1, 'Discworld'); INSERT INTO books_series_link VALUES
 INSERT INTO publishers VALUES (1, 'Corgi'); INSERT INTO books_publishers_link VALUES (1, 1, 1);
 INSERT INTO languages VALUES (7, 'eng'); INSERT INTO books_languages_link VALUES (1, 1, 7);
 INSERT INTO identifiers VALUES (1, 'goodreads', '386372');
-INSERT INTO custom_columns VALUES (1, 'arc', 'Arc', 'series'), (2, 'signed', 'Signed', 'bool'),
+INSERT INTO custom_columns (id, label, name, datatype)
+  VALUES (1, 'arc', 'Arc', 'series'), (2, 'signed', 'Signed', 'bool'),
   (3, 'done', 'Date read', 'datetime'), (4, 'private_notes', 'Thoughts', 'comments'), (5, 'sum', 'Sum', 'composite');
 INSERT INTO custom_column_1 VALUES (3, 'Death'); INSERT INTO books_custom_column_1_link VALUES (1, 1, 3, 10.0);
 INSERT INTO custom_column_2 VALUES (1, 1, 1); INSERT INTO custom_column_3 VALUES (1, 1, '2024-03-09 12:00:00+00:00');
@@ -101,19 +103,19 @@ def test_another_folder_is_refused(folder):
         import_file(folder / "T")
 
 
-def test_the_database_gives_no_placeholders_and_no_html(folder):
+def test_the_database_gives_no_placeholders_and_takes_only_comments_for_html(folder):
     sqlite3.connect(folder / "metadata.db").executescript("""
-        UPDATE books SET title = '<i>Mort</i>', timestamp = '0101-01-01 00:00:00+00:00' WHERE id = 1;
-        UPDATE publishers SET name = 'Faber &amp; Faber';
+        UPDATE books SET title = 'The <b> Tag', timestamp = '0101-01-01 00:00:00+00:00' WHERE id = 1;
+        INSERT INTO comments VALUES (1, '<p>Faber &amp; Faber</p>');
         INSERT INTO authors VALUES (1, 'Inconnu(e)'); INSERT INTO books_authors_link VALUES (1, 1, 1);
-        UPDATE custom_column_1 SET value = '<cite>Death</cite>';
+        UPDATE custom_column_1 SET value = '<p>';
         UPDATE custom_column_3 SET value = '0100-12-31 16:00:00-08:00'""").close()
     import_file(folder)
     mort = all_books()[0]
-    fields = [mort[name] for name in ("title", "authors", "publisher", "read")]
-    assert fields == ["Mort", [], "Faber & Faber", []]
+    fields = [mort[name] for name in ("title", "authors", "description", "read")]
+    assert fields == ["The <b> Tag", [], "Faber & Faber", []]
     assert "0101" not in str(mort["added"])
-    assert mort["extra"] == {"Arc": "Death #10", "Signed": "Yes", "identifiers": "goodreads:386372"}
+    assert mort["extra"] == {"Arc": "<p> #10", "Signed": "Yes", "identifiers": "goodreads:386372"}
 
 
 @pytest.mark.parametrize(
@@ -130,12 +132,12 @@ def test_the_catalogue_gives_no_placeholders_and_no_html(catalogue, tmp_path, un
     report = import_file(
         tmp_path / "books.csv",
         "title,authors,author_sort,pubdate,timestamp,#read,#bought,#room,#blurb,#review,series\n"
-        f"Room 101,{unknown},{unknown},{no_date},{no_date},{no_date},{no_date},101,<p>Hi</p>,<q>Good</q>,<i>A</i>\n"
+        f"Room 101,{unknown},{unknown},{no_date},{no_date},{no_date},{no_date},101,<p>Hi</p>,<q>Good</q>,The <p> Tag\n"
         "Dune,Frank Herbert,,1965-08-01 01:00:00 +0100,,,,,,,\n",
     )
     room, dune = all_books()
     fields = [room[name] for name in ("title", "authors", "year", "read", "review", "series")]
-    assert (fields, dune["year"], report.problems) == (["Room 101", [], None, [], "Good", "A"], 1965, [])
+    assert (fields, dune["year"], report.problems) == (["Room 101", [], None, [], "Good", "The <p> Tag"], 1965, [])
     assert room["extra"] == {"#room": "101", "#blurb": "Hi", "#review": "Good"}
     assert "0101" not in str(room["added"])
 
@@ -146,3 +148,64 @@ def test_a_custom_column_can_be_sent_elsewhere(folder):
     import_file(folder, columns={"Arc": "tags", "publisher": ""})
     mort = all_books()[0]
     assert (mort["tags"], mort["publisher"], mort["series"]) == (["Death #10"], "", "Discworld")
+
+
+def add_column(folder, name, kind, values, *, is_multiple=0, display="{}"):
+    """Adds a custom column, with values for the first book."""
+    with closing(sqlite3.connect(folder / "metadata.db")) as database, database:
+        [(number,)] = database.execute("SELECT max(id) + 1 FROM custom_columns")
+        row = (number, name.lower(), name, kind, is_multiple, display)
+        database.execute("INSERT INTO custom_columns VALUES (?, ?, ?, ?, ?, ?)", row)
+        database.execute(f"CREATE TABLE custom_column_{number} (id, value, book DEFAULT 1)")
+        database.executemany(f"INSERT INTO custom_column_{number} (id, value) VALUES (?, ?)", enumerate(values))
+        if kind in ("text", "enumeration"):
+            links = f"SELECT id, book, id AS value FROM custom_column_{number}"
+            database.execute(f"CREATE TABLE books_custom_column_{number}_link AS {links}")
+
+
+def test_custom_columns_like_tags_are_tags_and_each_stays_a_column(folder):
+    add_column(folder, "Place", "text", ["London", "Ankh; Morpork"], is_multiple=1)
+    add_column(folder, "Genre", "enumeration", ["Mind, Body"])
+    add_column(folder, "Status", "enumeration", ["Reading"])
+    add_column(folder, "Room", "text", ["Attic"])
+    add_column(folder, "Translators", "text", ["Ann Lee"], is_multiple=1, display='{"is_names": true}')
+    add_column(folder, "Borrowed by", "text", ["Bo"], is_multiple=1)
+    sent = {column.header: column.destination for column in open_file(folder).columns}
+    assert list(sent.values())[-6:] == ["tags", "tags", "status", "extra", "extra", "extra"]
+    import_file(folder)
+    assert set(all_books()[0]["tags"]) == {"London", "Ankh; Morpork", "Mind, Body", "currently-reading"}
+
+
+def test_the_catalogues_custom_columns_give_tags_and_the_status(catalogue, tmp_path):
+    import_file(
+        tmp_path / "books.csv",
+        'title,authors,uuid,#genre,#read,#signed\nEmma,"Ann Lee, Bo Ek",u1,"Romance, Satire",True,True\n'
+        "Dune,,u2,,False,",
+    )
+    emma, dune = all_books()
+    assert (set(emma["tags"]), emma["extra"], dune["tags"]) == ({"Romance", "Satire", "read"}, {"#signed": "True"}, [])
+    assert emma["authors"] == ["Ann Lee", "Bo Ek"]
+
+
+def test_a_read_column_of_dates_gives_the_day_read(catalogue, tmp_path):
+    import_file(tmp_path / "books.csv", "title,authors,uuid,#read\nEmma,,u1,2024-01-01T00:10:00+01:00")
+    assert all_books()[0]["read"] == ["2024-01-01"]
+
+
+@pytest.mark.parametrize(
+    ("zone", "stored", "year", "added", "read"),
+    [
+        ("Europe/Berlin", "2019-12-31 23:10:07.5", 2020, "2020-01-01", "2020-01-01"),
+        ("America/Chicago", "2020-01-01 03:10:07", 2019, "2019-12-31", "2019-12-31"),
+        ("America/Chicago", "2020-01-01 00:00:00", 2020, "2019-12-31", "2019-12-31"),
+        ("UTC", "2019-12-31 18:30:00", 2020, "2019-12-31", "2020-01-01"),  # midnight in India
+        ("UTC", "2019-12-31 12:00:00", 2019, "2019-12-31", "2019-12-31"),
+    ],
+)
+def test_times_in_utc_give_the_local_day(folder, settings, zone, stored, year, added, read):
+    settings.TIME_ZONE = zone
+    sqlite3.connect(folder / "metadata.db").executescript(f"""
+        UPDATE books SET pubdate = '{stored}+00:00', timestamp = '{stored}+00:00';
+        UPDATE custom_column_3 SET value = '{stored}+00:00'""").close()
+    import_file(folder)
+    assert [all_books()[0][name] for name in ("year", "added", "read")] == [year, added, [read]]

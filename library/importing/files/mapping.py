@@ -53,6 +53,7 @@ class Profile:
     separators: dict[str, str] = field(default_factory=dict)  # header -> what stands between its items
     rating_scale: int = 0  # where it is always the same
     is_open: bool = False  # whether people add columns of their own, which may then fill the fields that have none
+    judge: Callable[[Tally], str] | None = None  # where each column that `columns` lacks goes, if not to `extra`
 
 
 class Mapping:
@@ -80,7 +81,9 @@ class Mapping:
     def usual(self) -> dict[str, str]:
         if not self._has_reader:
             return column_guessing.usual_destinations(self.tallies.values(), self._fixed)
-        usual = {header: "" if is_private(header) else "extra" for header in self.tallies} | self._fixed
+        judge = self.profile.judge or (lambda tally: "extra")
+        usual = {header: "" if is_private(header) else judge(each) for header, each in self.tallies.items()}
+        usual |= self._fixed
         if self.profile.is_open:
             judged = column_guessing.usual_destinations(self.tallies.values(), self._fixed)
             usual |= {header: to for header, to in judged.items() if to not in self._fixed.values()}

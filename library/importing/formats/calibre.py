@@ -1,10 +1,15 @@
-"""Calibre's catalogue CSV, in which people choose the columns and their order."""
+"""Calibre's catalogue CSV, in which people choose the columns and their order, and what its other files share."""
 
 import re
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from django.utils import timezone
 
 from library import fields, text
 from library.fields.field import Kind
-from library.importing.files import cells, people
+from library.importing.files import cells, headers, people, values
+from library.importing.files.column_guessing import NO, YES
 from library.importing.files.headers import column_key
 from library.importing.files.records import Raw
 from library.importing.files.tables import Row, TableFormat
@@ -29,6 +34,7 @@ _NO_DATE = re.compile(
     rf"(?:{_YEAR}[-/.](?:0?1[-/.]0?1|12[-/.]31)|(?:{_DAY_AND_MONTH}|(?:jan|dec)[-. ]+){_YEAR})(?:[T ]\d\d?:.*)?",
     re.IGNORECASE,
 )
+_ALMOST_HALF_A_DAY = timedelta(hours=12, seconds=-1)  # Noon in UTC stays on its day.
 # Calibre has no such fields, so people make custom columns for them.
 _CUSTOM_FIELDS = {
     column_key(header): name
@@ -58,13 +64,69 @@ def known_date(cell: str) -> str:
     return "" if re.search(rf"(?<![\d:+]){_YEAR}(?!\d)", re.split(r"[T ]\d\d?:", cell)[0]) else cell
 
 
+def local_day(stored: str, *, is_a_day: bool = False) -> str:
+    """The day here of a time that Calibre stored in UTC.
+
+    It stores a day that someone chose as their midnight. Where our own zone is only UTC, that tells theirs.
+    """
+    if not (moment := _in_utc(stored)):
+        return known_date(stored)
+    zone = timezone.get_default_timezone()
+    if is_a_day and _is_a_midnight(moment) and not moment.astimezone(zone).utcoffset():
+        return (moment + _ALMOST_HALF_A_DAY).date().isoformat()
+    return moment.astimezone(zone).date().isoformat()
+
+
+def day_published(stored: str) -> str:
+    """Like `local_day`, but a midnight counts in any zone, since a year alone is often stored as that of 1 January."""
+    moment = _in_utc(stored)
+    return (moment + _ALMOST_HALF_A_DAY).date().isoformat() if moment and _is_a_midnight(moment) else local_day(stored)
+
+
+def _in_utc(stored: str) -> datetime | None:
+    """Reads a time in UTC. "No date", other text and the ends of the calendar give None."""
+    try:
+        moment = datetime.fromisoformat(stored)
+    except ValueError:
+        return None
+    return moment if moment.tzinfo is UTC and 101 < moment.year < 9999 else None
+
+
+def _is_a_midnight(moment: datetime) -> bool:
+    """Whether it is midnight somewhere: zones differ by quarters of an hour."""
+    return not (moment.minute % 15 or moment.second or moment.microsecond)
+
+
+def holds_tags(header: str, *, is_like_tags: bool = False) -> bool:
+    """Whether a custom column holds tags: by a header such as "Genre", or by Calibre's type "like tags".
+
+    Everyone sees tags, so a column such as "Borrowed by" does not.
+    """
+    if headers.is_private(header) or custom_field(header):
+        return False
+    return headers.meanings(header.lstrip("#")) == ("tags",) or (is_like_tags and not headers.is_personal(header))
+
+
+def custom_destination(header: str, sample: Sequence[str], *, is_like_tags: bool = False) -> str:
+    """Where a custom column goes that `custom_field` does not know, from its header and some of its cells."""
+    name = header.lstrip("#")
+    if sample and (status := values.status_of(name)):
+        if all(column_key(cell) in YES or column_key(cell) in NO for cell in sample):
+            return "status" if column_key(name) != "started" else "extra"  # It may have been finished since.
+        if status == "read" and all(re.match(r"\d{4}-\d\d-\d\d", cell) for cell in sample):
+            return "read"
+    if "status" in headers.meanings(name) and any(map(values.status_of, ",".join(sample).split(","))):
+        return "status"
+    return "tags" if holds_tags(header, is_like_tags=is_like_tags) else "extra"
+
+
 def custom_field(header: str) -> str:
     """The field that a custom column with one of its usual headers fills, such as #pages, or nothing."""
     return _CUSTOM_FIELDS.get(column_key(header).lstrip("#"), "")
 
 
 def as_text(cell: str) -> str:
-    """Takes HTML, and the date that stands for none, out of a cell of any column."""
+    """Takes HTML, and the date that stands for none, out of a cell that may hold either."""
     return known_value(cells.without_markup(cell)).strip()
 
 
@@ -119,10 +181,13 @@ FORMAT = TableFormat(
         **_CUSTOM_COLUMNS,
     },
     also_kept={"identifiers", *_CUSTOM_COLUMNS},
+    judge=lambda tally: custom_destination(tally.header, tally.sample) if tally.header[0] == "#" else "extra",
     rewrites={
+        # These are plain text. The catalogue does not say which custom columns are.
+        **dict.fromkeys(("title", "title_sort", "authors", "series", "publisher", "tags"), str),
         "pubdate": known_date,
         "timestamp": known_date,
-        "author_sort": lambda name: "".join(known_authors([as_text(name)])),
+        "author_sort": lambda name: "".join(known_authors([name])),
     },
     rewrite_others=as_text,
     read=_read,

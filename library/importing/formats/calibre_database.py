@@ -1,27 +1,22 @@
 """A Calibre library: its metadata.db, opened read-only, and the covers in the folders beside that."""
 
+import json
 import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from library import text
 from library.errors import InvalidInput
 from library.importing.files import headers, keyed
+from library.importing.files.column_guessing import Tally
 from library.importing.files.mapping import Profile
 from library.importing.files.records import BookFile, Options, Raw
-from library.importing.formats.calibre import (
-    as_text,
-    authors,
-    custom_field,
-    known_authors,
-    known_date,
-    with_custom_fields,
-)
+from library.importing.formats import calibre
 from library.text import languages
 
 FILE_NAME = "metadata.db"
@@ -74,9 +69,14 @@ VALUES = {
 SPELLED = {
     "bool": "CASE WHEN named.value THEN 'Yes' ELSE 'No' END",
     "rating": "nullif(named.value, 0) / 2.0",
-    "datetime": "CASE WHEN named.value >= '0102' THEN substr(named.value, 1, 10) END",
     "series": "named.value || coalesce(' #' || rtrim(rtrim(link.extra * 1.0, '0'), '.'), '')",
 }
+
+
+class CustomColumn(NamedTuple):
+    kind: str  # Calibre's type
+    holds_tags: bool
+    select: str  # SQL for a book's value
 
 
 def open_file(path: Path, options: Options) -> BookFile:
@@ -88,7 +88,7 @@ def open_file(path: Path, options: Options) -> BookFile:
             raise InvalidInput("The file is an SQLite database, but not Calibre's metadata.db.")
         custom = _custom_columns(database, tables)
         selects = {name: select for name, (table, select) in VALUES.items() if table in tables}
-        selects |= {f"#{number}": select for number, select in enumerate(custom.values())}
+        selects |= {f"#{number}": column.select for number, column in enumerate(custom.values())}
         values = ", ".join(f'({select}) AS "{name}"' for name, select in selects.items())
         query = f"SELECT books.*, {values} FROM books ORDER BY id"
 
@@ -99,10 +99,15 @@ def open_file(path: Path, options: Options) -> BookFile:
             for number, row in enumerate(found, 1):
                 # Of two columns with one name, such as the unused books.isbn, the later counts.
                 stored = {name: "" if value is None else str(value) for name, value in zip(names, row, strict=True)}
-                yield number, _as_columns(defaultdict(str, stored), list(custom))
+                yield number, _as_columns(defaultdict(str, stored), custom)
 
-    filling = {header: name for header in custom if (name := custom_field(header))}
-    profile = Profile(name="Calibre library", columns=COLUMNS | filling, also_kept=filling)
+    def judge(tally: Tally) -> str:
+        if not (column := custom.get(tally.header)):
+            return "extra"
+        return calibre.custom_destination(tally.header, tally.sample, is_like_tags=column.holds_tags)
+
+    filling = {header: name for header in custom if (name := calibre.custom_field(header))}
+    profile = Profile(name="Calibre library", columns=COLUMNS | filling, also_kept=filling, judge=judge)
     return keyed.open_books(profile, books, partial(_read, folder, list(filling)), options)
 
 
@@ -115,37 +120,60 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         raise InvalidInput(f"The database cannot be read ({error}): close Calibre, and try again.") from error
 
 
-def _custom_columns(database: sqlite3.Connection, tables: set[str]) -> dict[str, str]:
-    """SQL for each custom column, by its heading. Those that Calibre works out from others hold nothing."""
-    selects: dict[str, str] = {}
-    query = "SELECT CAST(id AS INTEGER), label, name, datatype FROM custom_columns ORDER BY id"
-    for number, label, name, kind in database.execute(query) if "custom_columns" in tables else ():
-        table, value = f"custom_column_{number}", SPELLED.get(kind, "named.value")
-        name, label = headers.shown(str(name)), headers.shown(f"#{label}")
-        is_taken = name in selects or headers.column_key(name) in map(headers.column_key, (*COLUMNS, *KEPT))
+def _custom_columns(database: sqlite3.Connection, tables: set[str]) -> dict[str, CustomColumn]:
+    """Each custom column, by its heading. Those that Calibre works out from others hold nothing."""
+    columns: dict[str, CustomColumn] = {}
+    if "custom_columns" not in tables:
+        return columns
+    found = database.execute("SELECT *, CAST(id AS INTEGER) AS number FROM custom_columns ORDER BY id")
+    for row in found:
+        stored = defaultdict(str, zip((each[0] for each in found.description), row, strict=True))
+        kind, table = stored["datatype"], f"custom_column_{stored['number'] or 0}"
+        name, label = headers.shown(str(stored["name"])), headers.shown(f"#{stored['label']}")
+        is_taken = name in columns or headers.column_key(name) in map(headers.column_key, (*COLUMNS, *KEPT))
         header = label if not name or is_taken or headers.is_private(label) else name
+        is_like_tags = bool(stored["is_multiple"]) and not _is_of_names(stored["display"])
+        holds_tags = kind in ("text", "enumeration") and calibre.holds_tags(header, is_like_tags=is_like_tags)
+        value = SPELLED.get(kind, "named.value")
         if f"books_{table}_link" in tables:
-            selects[header] = _linked(table, "value", value, "', '")
+            select = _linked(table, "value", value, "char(10)" if holds_tags else "', '")
+            columns[header] = CustomColumn(kind, holds_tags, select)
         elif table in tables:
-            selects[header] = f"SELECT {value} FROM {table} named WHERE book = books.id"
-    return selects
+            columns[header] = CustomColumn(kind, holds_tags, f"SELECT {value} FROM {table} named WHERE book = books.id")
+    return columns
 
 
-def _as_columns(stored: dict[str, str], custom: list[str]) -> dict[str, Any]:
+def _is_of_names(display: str) -> bool:
+    """Whether a column of several values lists people, as the authors' does."""
+    with suppress(ValueError, TypeError, AttributeError, RecursionError):
+        return bool(json.loads(display).get("is_names"))
+    return False
+
+
+def _as_columns(stored: dict[str, str], custom: dict[str, CustomColumn]) -> dict[str, Any]:
     """Turns a row into what people see in Calibre."""
     stored["title_sort"] = stored["sort"]
-    book = {name: as_text(stored[name]) for name in (*COLUMNS, *KEPT)}
+    book = {name: stored[name].strip() for name in (*COLUMNS, *KEPT)}
     return {
         **book,
-        "authors": authors(book["authors"].replace("|", ",").splitlines()),  # Calibre stores commas as bars.
-        "author_sort": "".join(known_authors([book["author_sort"]])),
+        "authors": calibre.authors(book["authors"].replace("|", ",").splitlines()),  # Calibre stores commas as bars.
+        "author_sort": "".join(calibre.known_authors([book["author_sort"]])),
         "tags": book["tags"].splitlines(),
-        "pubdate": known_date(book["pubdate"]),
-        "timestamp": known_date(book["timestamp"]),
+        "comments": calibre.as_text(book["comments"]),
+        "pubdate": calibre.day_published(book["pubdate"]),
+        "timestamp": calibre.local_day(book["timestamp"]),
         "series_index": book["series"] and book["series_index"],  # It is 1 for a book in no series.
-        **{header: as_text(stored[f"#{number}"]) for number, header in enumerate(custom)},
+        **{header: _as_shown(stored[f"#{number}"], custom[header]) for number, header in enumerate(custom)},
         "\0path": stored["path"],
     }
+
+
+def _as_shown(stored: str, column: CustomColumn) -> str | list[str]:
+    if column.holds_tags:
+        return stored.splitlines()
+    if column.kind == "datetime":
+        return calibre.local_day(stored, is_a_day=True)
+    return calibre.as_text(stored) if column.kind == "comments" else stored.strip()
 
 
 def _read(folder: Path | None, filling: list[str], columns: dict[str, Any]) -> Raw:
@@ -167,7 +195,7 @@ def _read(folder: Path | None, filling: list[str], columns: dict[str, Any]) -> R
     )
     if folder and book["\0path"]:
         _find_cover(raw, folder, book["\0path"])
-    return with_custom_fields(raw, {header: book[header] for header in filling})
+    return calibre.with_custom_fields(raw, {header: book[header] for header in filling})
 
 
 def _find_cover(raw: Raw, folder: Path, book_folder: str) -> None:

@@ -9,10 +9,10 @@ from xml.etree.ElementTree import Element
 from zlib import crc32
 
 from library.errors import InvalidInput
-from library.importing.files import cells, headers, people
+from library.importing.files import cells, headers, people, values
 from library.importing.files.keyed import USUAL, Described
 from library.importing.files.xml_text import content
-from library.importing.formats.calibre import known_authors, known_date
+from library.importing.formats import calibre
 from library.text import languages
 
 MOST_ENTRIES = 5_000
@@ -54,10 +54,10 @@ def describe(package: Element, *, is_own: bool) -> Described:
     book.add("Pages", *take("schema:numberOfPages")[:1])
     if is_own:
         book.add("Rating", *(f"{stars}/10" for stars in take("calibre:rating")[:1]))
-        book.add("Date added", *take("calibre:timestamp")[:1])
+        book.add("Date added", *map(calibre.local_day, take("calibre:timestamp")[:1]))
     for name in list(found):
         if name.startswith("calibre:user_metadata"):
-            _add_custom_columns(book, name, take(name)[0])
+            _add_custom_columns(book, name, take(name)[0], is_own=is_own)
         elif not _NOT_ABOUT_THE_BOOK.match(name):
             book.add(_readable(name), *take(name))
     return book
@@ -134,18 +134,18 @@ def _add_people(book: Described, creators: list[Entry], contributors: list[Entry
             name, role = person["value"], person.get("role", "").lower() or usual_role
             if role in ("aut", "author", "cre"):
                 names = [people.first_name_first(_LIFE.sub("", each)) for each in people.split(name)]
-                book.add("Authors", *known_authors([name] if "(" in name else names))
-                book.add("Author sort", *known_authors([person.get("file-as", "")]))
+                book.add("Authors", *calibre.known_authors([name] if "(" in name else names))
+                book.add("Author sort", *calibre.known_authors([person.get("file-as", "")]))
             else:
                 book.add(_ROLES.get(role, "Contributors"), name if role in _ROLES or not role else f"{name} ({role})")
 
 
 def _add_dates(book: Described, dates: list[Entry]) -> None:
     for date in sorted(dates, key=lambda date: date.get("event") != "original-publication"):
-        if known_date(date["value"]):
+        if day := calibre.day_published(date["value"]):
             event = date.get("event", "publication")
             if "publication" in event and "Year" not in book.cells:
-                book.add("Year", *re.findall(r"(?<!\d)\d{4}", date["value"])[:1])
+                book.add("Year", *re.findall(r"(?<!\d)\d{4}", day)[:1])
             book.add(_readable(f"{event} date"), date["value"])
 
 
@@ -162,21 +162,30 @@ def _add_series(book: Described, found: dict[str, list[Entry]]) -> None:
             book.add("Collections", " #".join(filter(None, [each["value"], each.get("group-position")])))
 
 
-def _add_custom_columns(book: Described, name: str, written: str) -> None:
+def _add_custom_columns(book: Described, name: str, written: str, *, is_own: bool) -> None:
     """Adds Calibre's custom columns, which EPUB 2 has one by one and EPUB 3 all together."""
     with suppress(ValueError, AttributeError, TypeError, RecursionError):
         label = name.removeprefix("calibre:user_metadata").lstrip(":")
         for key, column in ({label: json.loads(written)} if label else json.loads(written)).items():
             value = column.get("#value#")
             if isinstance(value, dict):
-                value = known_date(value.get("__value__", ""))[:10]
+                value = calibre.local_day(value.get("__value__", ""), is_a_day=True)[:10]
             elif isinstance(value, bool):
                 value = "Yes" if value else "No"
             elif column.get("datatype") == "rating":
                 value = value / 2 if value else None
             header = key if headers.is_private(key) else f"#{column.get('name') or key.lstrip('#')}"
-            listed = value if isinstance(value, list) else [value]
-            book.add(header, *(cells.without_markup(str(each)) for each in listed if each is not None))
+            listed = [str(each) for each in (value if isinstance(value, list) else [value]) if each is not None]
+            kind, is_of_names = column.get("datatype"), (column.get("display") or {}).get("is_names")
+            is_like_tags = kind == "text" and isinstance(value, list) and not is_of_names
+            destination = calibre.custom_destination(header, listed, is_like_tags=is_like_tags)
+            if destination == "tags" and kind in ("text", "enumeration"):
+                book.add("Calibre tags", *listed)
+            elif destination == "status" and is_own:  # A status among the tags becomes the book's.
+                wordings = [header] * (value == "Yes") if kind == "bool" else listed
+                book.add("Calibre tags", *(values.status_of(each) or each for each in wordings))
+            else:
+                book.add(header, *(map(cells.without_markup, listed) if kind in ("comments", "composite") else listed))
 
 
 def _readable(name: str) -> str:

@@ -110,6 +110,14 @@ def test_calibres_files_for_a_book_are_one_book(stored):
     assert book.values.items() >= expected.items() and book.values["extra"]["#Box"] == "A\nB"
 
 
+def test_calibres_opf_gives_custom_tags_the_status_and_the_year_of_a_local_midnight(stored):
+    metadata = """<dc:title>Mort</dc:title><dc:date>2019-12-31T23:00:00+00:00</dc:date>
+        <meta name="calibre:user_metadata:#place" content='{"datatype": "text", "#value#": ["A", "B"]}'/>
+        <meta name="calibre:user_metadata:#read" content='{"datatype": "bool", "#value#": true}'/>"""
+    [own] = open_file(stored({"metadata.opf": opf(metadata)})).records()
+    assert (own.tags, own.status, own.values["year"]) == (["A", "B"], "read", 2020)
+
+
 def test_a_damaged_book_takes_no_other_with_it(stored):
     entities = opf("<dc:title>&a;</dc:title>").replace("?>", '?><!DOCTYPE p [<!ENTITY a "b">]>')
     files = {
