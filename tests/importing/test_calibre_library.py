@@ -11,8 +11,10 @@ from PIL import Image
 from library.errors import InvalidInput
 from library.fields.images import as_cover
 from library.importing.formats.recognition import open_file
+from library.journal.writes import write
 from library.models import Book, Cover
 from library.operations.books import edit_book
+from library.operations.tags import ORGANISING, nest_new_tags
 from tests.support.catalogue import all_books, import_file
 from tests.support.importing import preview
 
@@ -209,3 +211,43 @@ def test_times_in_utc_give_the_local_day(folder, settings, zone, stored, year, a
         UPDATE custom_column_3 SET value = '{stored}+00:00'""").close()
     import_file(folder)
     assert [all_books()[0][name] for name in ("year", "added", "read")] == [year, added, [read]]
+
+
+def add_dotted_tags(folder, hierarchical):
+    add_column(folder, "Genre", "text", ["Humour.Satire"], is_multiple=1)
+    sqlite3.connect(folder / "metadata.db").executescript(f"""
+        CREATE TABLE preferences (id, key, val);
+        INSERT INTO preferences VALUES (1, 'categories_using_hierarchy', '{hierarchical}');
+        INSERT INTO tags VALUES (1, 'Fiction.Fantasy.Comic'), (2, 'St. Louis'), (3, 'Web 2.0'), (4, '.NET'),
+            (5, 'Fiction.General'), (6, 'History.General');
+        INSERT INTO books_tags_link SELECT id, iif(id = 6, 2, 1), id FROM tags""").close()
+
+
+FICTION = {"Comic": ["Fiction", "Fantasy", "Comic"], "Fiction.General": ["Fiction", "Fiction.General"]}
+
+
+@pytest.mark.parametrize(
+    ("hierarchical", "paths", "whole"),
+    [
+        ('["tags"]', FICTION, {"Humour.Satire"}),
+        ('["tags", "#genre"]', FICTION | {"Satire": ["Humour", "Satire"]}, set()),
+        ("[]", {}, {"Fiction.Fantasy.Comic", "Fiction.General", "Humour.Satire"}),
+        ("damaged", {}, {"Fiction.Fantasy.Comic", "Fiction.General", "Humour.Satire"}),
+    ],
+)
+def test_dots_mean_nesting_only_where_the_preference_says_so(folder, hierarchical, paths, whole):
+    add_dotted_tags(folder, hierarchical)
+    mort = next(open_file(folder).records())
+    assert (mort.tag_paths, set(mort.tags)) == (paths, {"St. Louis", "Web 2.0", ".NET", *paths, *whole})
+
+
+def test_a_path_nests_only_tags_that_are_new(catalogue, tmp_path):
+    import_file(tmp_path / "books.csv", "Title,Tags\nSPQR,History")
+
+    def plan(draft):
+        draft.summary = "Nested"
+        needed = nest_new_tags(draft, draft.resolve_tags(["War"]), {"War": ["Europe", "Spain", "History", "War"]})
+        return needed, draft.vocabulary.parents
+
+    needed, parents = write(None, plan, kind=ORGANISING).result
+    assert (needed, parents) == (["war", "spain"], {"spain": {"europe"}, "war": {"history"}})

@@ -62,6 +62,7 @@ class Record:
     source_id: str = ""
     other_source_ids: Sequence[str] = ()
     tags: list[str] = field(default_factory=list)  # without the status
+    tag_paths: dict[str, list[str]] = field(default_factory=dict)  # for a nested tag: those above it, then itself
     status: str | None = None
     problems: list[str] = field(default_factory=list)
     own_columns: dict[str, str] = field(default_factory=dict)  # other columns that are about the file's owner

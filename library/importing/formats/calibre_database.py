@@ -6,6 +6,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,9 +16,9 @@ from library.errors import InvalidInput
 from library.importing.files import headers, keyed
 from library.importing.files.column_guessing import Tally
 from library.importing.files.mapping import Profile
-from library.importing.files.records import BookFile, Options, Raw
-from library.importing.formats import calibre
-from library.text import languages
+from library.importing.files.records import BookFile, Options, Raw, Record
+from library.importing.formats import calibre, calibre_hierarchy
+from library.text import languages, tags
 
 FILE_NAME = "metadata.db"
 TABLES = {"books", "authors", "books_authors_link", "tags", "books_tags_link", "ratings", "comments", "identifiers"}
@@ -74,6 +75,8 @@ SPELLED = {
 
 
 class CustomColumn(NamedTuple):
+    table: str
+    label: str  # Calibre's own name for it, such as #genre
     kind: str  # Calibre's type
     holds_tags: bool
     select: str  # SQL for a book's value
@@ -91,6 +94,7 @@ def open_file(path: Path, options: Options) -> BookFile:
         selects |= {f"#{number}": column.select for number, column in enumerate(custom.values())}
         values = ", ".join(f'({select}) AS "{name}"' for name, select in selects.items())
         query = f"SELECT books.*, {values} FROM books ORDER BY id"
+        dotted, paths = _hierarchy(database, custom, options) if "preferences" in tables else ([], {})
 
     def books() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
         with _opened(path) as database:
@@ -99,7 +103,10 @@ def open_file(path: Path, options: Options) -> BookFile:
             for number, row in enumerate(found, 1):
                 # Of two columns with one name, such as the unused books.isbn, the later counts.
                 stored = {name: "" if value is None else str(value) for name, value in zip(names, row, strict=True)}
-                yield number, _as_columns(defaultdict(str, stored), custom)
+                book = _as_columns(defaultdict(str, stored), custom)
+                for header in dotted:
+                    book[header] = [paths[tag][-1] if tag in paths else tag for tag in book[header]]
+                yield number, book
 
     def judge(tally: Tally) -> str:
         if not (column := custom.get(tally.header)):
@@ -108,7 +115,15 @@ def open_file(path: Path, options: Options) -> BookFile:
 
     filling = {header: name for header in custom if (name := calibre.custom_field(header))}
     profile = Profile(name="Calibre library", columns=COLUMNS | filling, also_kept=filling, judge=judge)
-    return keyed.open_books(profile, books, partial(_read, folder, list(filling)), options)
+    book_file = keyed.open_books(profile, books, partial(_read, folder, list(filling)), options)
+    by_narrowest = {tags.visible(path[-1]): path for path in paths.values()}
+
+    def records() -> Iterator[Record]:
+        for record in book_file.records():
+            record.tag_paths = {tag: by_narrowest[tag] for tag in record.tags if tag in by_narrowest}
+            yield record
+
+    return replace(book_file, records=records) if paths else book_file
 
 
 @contextmanager
@@ -128,7 +143,8 @@ def _custom_columns(database: sqlite3.Connection, tables: set[str]) -> dict[str,
     found = database.execute("SELECT *, CAST(id AS INTEGER) AS number FROM custom_columns ORDER BY id")
     for row in found:
         stored = defaultdict(str, zip((each[0] for each in found.description), row, strict=True))
-        kind, table = stored["datatype"], f"custom_column_{stored['number'] or 0}"
+        number, kind = stored["number"] or 0, stored["datatype"]
+        table = f"custom_column_{number}"
         name, label = headers.shown(str(stored["name"])), headers.shown(f"#{stored['label']}")
         is_taken = name in columns or headers.column_key(name) in map(headers.column_key, (*COLUMNS, *KEPT))
         header = label if not name or is_taken or headers.is_private(label) else name
@@ -137,10 +153,36 @@ def _custom_columns(database: sqlite3.Connection, tables: set[str]) -> dict[str,
         value = SPELLED.get(kind, "named.value")
         if f"books_{table}_link" in tables:
             select = _linked(table, "value", value, "char(10)" if holds_tags else "', '")
-            columns[header] = CustomColumn(kind, holds_tags, select)
         elif table in tables:
-            columns[header] = CustomColumn(kind, holds_tags, f"SELECT {value} FROM {table} named WHERE book = books.id")
+            select = f"SELECT {value} FROM {table} named WHERE book = books.id"
+        else:
+            continue
+        columns[header] = CustomColumn(table, label, kind, holds_tags, select)
     return columns
+
+
+def _hierarchy(
+    database: sqlite3.Connection, custom: dict[str, CustomColumn], options: Options
+) -> tuple[list[str], dict[str, list[str]]]:
+    """The columns of tags in which Calibre takes a dot for nesting, and the path of each such tag."""
+    preference = """SELECT listed.value
+        FROM preferences, json_each(CASE WHEN json_valid(val) THEN val ELSE '[]' END) listed
+        WHERE preferences.key = 'categories_using_hierarchy'"""
+    labels = {label for (label,) in database.execute(preference)}
+    columns = {"tags": ("tags", "SELECT name FROM tags")} | {
+        header: (column.label, f"SELECT value FROM {column.table}")
+        for header, column in custom.items()
+        if column.holds_tags
+    }
+    chosen = {headers.column_key(header): destination for header, destination in options.columns.items()}
+    nesting: list[str] = []
+    dotted: list[str] = []
+    plain: list[str] = []
+    for header, (label, query) in columns.items() if labels else ():
+        if chosen.get(headers.column_key(header), "tags") == "tags":
+            nesting += [header] * (label in labels)
+            (dotted if label in labels else plain).extend(str(name) for (name,) in database.execute(query))
+    return nesting, calibre_hierarchy.paths(dotted, plain)
 
 
 def _is_of_names(display: str) -> bool:
