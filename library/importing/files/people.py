@@ -12,7 +12,8 @@ _AND = re.compile(r",? (?:and|und|och|og|и|et(?! al\b)|[ey](?! de| la)) ")
 # What follows a comma and is still the same person: "Jr.", "1812-1870", "ed.".
 _AFTERTHOUGHT = (
     r"(?:[JS]n?r|II|III|IV|Ph\.? ?D|M\.?D|Esq|Inc|Ltd|LLC|Sir|Dame|Saint|et al|[Ee]ds?|[Ee]ditors?|[Tt]rans(?:lator)?"
-    r"|[Ii]llustrator|author)\.? *(?:,|$)|(?:ca?\. |b\. |d\. )?\d|\("
+    r"|[Ii]llustrator|author|Mrs|Dr|Rev|Lord|Lady|[Bb]aron(?:ess)?|Count(?:ess)?)\.? *(?:,|$)"
+    r"|(?:ca?\. |b\. |d\. |active |approximately )?\d|\("
 )
 _COMMA = re.compile(rf"[,，،](?! *(?:{_AFTERTHOUGHT}))")
 _SUFFIX = re.compile(r"(?:[JS]n?r|II|III|IV|Inc|Ltd|LLC|Ph\.? ?D|Esq|et al|[Ee]ditors?|eds?)\.?")
@@ -39,6 +40,15 @@ def split(cell: str) -> list[str]:
     parts = (part for listed in _BETWEEN_PEOPLE.split(cell) for part in _split_at_and(listed.strip(" ,")))
     names = (name.strip() for part in parts for name in _split_at_commas(part))
     return [name for name in names if name.lower() not in NOTHING]
+
+
+def split_where_sure(name: str) -> list[str]:
+    """Splits what was given as one person, if all its parts are whole names: "Terry Pratchett, Neil Gaiman"."""
+    if ("," not in name and ";" not in name) or "&" in name or _IN_AN_ORGANISATION.search(name):
+        return [name]
+    found = split(name)
+    are_whole = all(each[0].isupper() and ("," in each or len(_words(each)) > 1) for each in found)
+    return found if len(found) > 1 and (are_whole or ";" in name) else [name]
 
 
 def split_at_every_comma(cell: str) -> list[str]:

@@ -50,8 +50,7 @@ def known_authors(names: list[str]) -> list[str]:
 
 def authors(names: list[str]) -> list[str]:
     """The people among a book's authors. Calibre parts them only at "&", so one of its authors may be several."""
-    lists = (people.split(name) if ("," in name or ";" in name) and "&" not in name else [name] for name in names)
-    return known_authors([person for listed in lists for person in listed])
+    return known_authors([person for name in names for person in people.split_where_sure(name)])
 
 
 def known_value(cell: str) -> str:

@@ -21,6 +21,14 @@ def test_colons_and_capitals(cell, expected):
     assert people.split(cell) == expected
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["Rivas, Angel de Saavedra, duque de", "Liu, Yong, jin shi 1034", "Simon & Schuster", "Hall, S. C., Mrs."],
+)
+def test_what_was_given_as_one_person_is_split_only_into_whole_names(name):
+    assert people.split_where_sure(name) == [name]
+
+
 def test_letters_stay_with_their_name_in_any_list():
     chance = random.Random(1)
     letters = ["PhD", "Ph.D.", "RD", "M.D.", "LCSW", "MSc", "Jr.", "PA-C", "RN MPH", "OBE"]
