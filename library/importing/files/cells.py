@@ -1,4 +1,4 @@
-"""Lists and markup inside one cell."""
+"""Lists, links and markup inside one cell."""
 
 import html
 import json
@@ -14,6 +14,15 @@ _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
 # Full-width, ideographic, small and Arabic forms.
 _KIN = {",": "[,，、､﹐﹑،；﹔]", ";": "[;；﹔؛]", "|": "[|｜]"}
 _NAME_SUFFIX = re.compile(r",(?! *(?:Jr|Sr|II|III|IV|Ph\.?D|M\.?D)\b)")
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_LIST = re.compile(rf"\[ *(?:(?:{_STRING})(?: *, *(?:{_STRING}))*+ *)?\]")
+_LIST_WITHOUT_QUOTES = re.compile(r"\[[^\[\],]*+,[^\[\]]*+\]")
+# The function is HYPERLINK, but spreadsheets translate its name.
+_LINK_FORMULA = re.compile(r'=[\w.]+\( *"\w+://[^"]*+" *[,;] *"((?:[^"]|"")*+)" *\)')
+_LINK = re.compile(r"\[([^\[\]]*+)\]\(https?://[^\s()]*+\)| \(https?://[^\s()]*+\)")
+_NUMBER_AS_TEXT = re.compile(r"'(?:-?\d[\d.,/: -]*+X?)?")
+_FENCE = re.compile(r"\s*+(?:```\w*|[-:][-:\s]{2,}+)\s*")
+_STYLED = re.compile(r"<(i|b|sub|sup|span)(?: [^<>]*+)?>([^<]*+)</\1>")
 _LINE_BREAK = re.compile(r"<br(?:\s[^<>]*+|/)?>|</(?:li|tr|d[dt])>", re.IGNORECASE)
 _PARAGRAPH_END = re.compile(r"</(?:p|div|h\d|blockquote|pre|section)>\s*", re.IGNORECASE)
 _CELL_END = re.compile(r"</t[dh]>", re.IGNORECASE)
@@ -39,6 +48,20 @@ def split(cell: str, separator: str) -> list[str]:
 def split_tags(cell: str, separator: str) -> list[str]:
     """Splits a cell into tags. A comma or a semicolon stands for those of other scripts too, such as ， and 、."""
     return _split(cell, _KIN.get(separator, re.escape(separator)))
+
+
+def listed(cell: str) -> list[str] | None:
+    """Reads a list as a script prints it: ['Fiction', "Children's"]. Any other text, such as "[sic]", gives None."""
+    if not cell.startswith("["):
+        return None
+    if _LIST.fullmatch(cell):
+        return [_unquoted(item) for item in re.findall(_STRING, cell)]
+    return cell[1:-1].split(",") if _LIST_WITHOUT_QUOTES.fullmatch(cell) else None
+
+
+def items(cell: str, separator: str) -> list[str]:
+    """Splits an app's cell, in which no item holds the separator, unless a script has put the list in brackets."""
+    return cell.split(separator) if (found := listed(cell)) is None else found
 
 
 def join(items: Iterable[str], separator: str) -> str:
@@ -76,6 +99,28 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_START) else cell
 
 
+def without_links(cell: str) -> str:
+    """Leaves the text of =HYPERLINK("https://…","Emma"), "[Emma](https://…)" and Notion's "Emma (https://…)"."""
+    if formula := _LINK_FORMULA.fullmatch(cell):
+        return formula[1].replace('""', '"')
+    return _LINK.sub(r"\1", cell)
+
+
+def without_apostrophe(cell: str) -> str:
+    """Takes off the ' that makes a spreadsheet keep a number as text."""
+    return cell[1:] if _NUMBER_AS_TEXT.fullmatch(cell) else cell
+
+
+def is_decoration(row: str) -> bool:
+    """Whether a row's text is only Markdown's code fence, or the rule below its header."""
+    return bool(_FENCE.fullmatch(row))
+
+
+def without_styles(cell: str) -> str:
+    """Takes pairs such as <i>…</i> out of text that is otherwise plain, so "a <b> c" stays."""
+    return _STYLED.sub(r"\2", _STYLED.sub(r"\2", cell))  # twice, for bold italics
+
+
 def without_markup(cell: str) -> str:
     """Turns HTML into text. "a <b" and "<spoilers ahead>" stay, though HTML would take them for tags."""
     if "<" not in cell:
@@ -94,6 +139,14 @@ def without_markup(cell: str) -> str:
 def unescaped(cell: str) -> str:
     """Decodes HTML's character references. Without its semicolon, as in "?id=1&copy=2", one is only text."""
     return re.sub(r"&#?\w{1,32};", lambda reference: html.unescape(reference[0]), cell)
+
+
+def _unquoted(string: str) -> str:
+    """Reads a string of JSON or, where it is none, of Python."""
+    try:
+        return str(json.loads(string))
+    except ValueError:
+        return re.sub(r"""\\(['"\\])""", r"\1", string[1:-1]).replace("\\xa0", " ")
 
 
 def _split(cell: str, end: str) -> list[str]:

@@ -15,8 +15,8 @@ SAMPLE_SIZE = 100
 EXAMPLES = 3
 _TAG_SEPARATORS = ";|,"  # Commas also turn up inside tags, so another wins if it is as common.
 _DAY_AND_MONTH = re.compile(r"(?<![\d.])(?<!\d{4}[-/])\d\d?([-/.]) ?\d\d?\1 ?(?:\d{4}|\d\d)(?!\d)")
-_YES = "yes, y, x, true, 1, ✓, ✔, ✅, ja, oui, sí, sim, tak, ano, да, evet, wahr, vrai, 是, はい, 예"
-_NO = "no, n, false, 0, ❌, nein, non, não, nee, nej, nie, ne, нет, hayır, falsch, faux, 否, いいえ, 아니오"
+_YES = "yes, y, x, true, 1, 1.0, ✓, ✔, ✅, ja, oui, sí, sim, tak, ano, да, evet, wahr, vrai, 是, はい, 예"
+_NO = "no, n, false, 0, 0.0, ❌, nein, non, não, nee, nej, nie, ne, нет, hayır, falsch, faux, 否, いいえ, 아니오"
 YES, NO = (set(map(headers.column_key, words.split(", "))) for words in (_YES, _NO))
 _ISBN = re.compile(r"(?:ISBN:? ?)?(?:97[89][- ]?)?(?:\d[- ]?){9}[\dX]", re.IGNORECASE)
 _ENOUGH_TO_OVERRULE_A_HEADER = 3
@@ -112,6 +112,9 @@ def _judged(tally: Tally) -> str:
             return "year"
         if sample and all(re.fullmatch("[★⭐][★⭐☆½\ufe0f]*", cell) for cell in sample):
             return "rating"
+        # A book that was started may have been finished since.
+        if _is_ticked(tally.header, sample) and headers.column_key(tally.header) != "started":
+            return "status"
         return "status" if len(set(sample)) > 1 and _share(sample, "status") > 0.8 else "extra"
     for meaning in meanings[:-1]:
         if meaning == "status" and (_share(sample, meaning) or _is_ticked(tally.header, sample)):

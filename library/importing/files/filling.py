@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 from library import fields
 from library.errors import InvalidInput
 from library.fields.field import Kind
-from library.importing.files import cells, column_guessing, people, records, values
+from library.fields.parsing import NOTHING
+from library.importing.files import cells, people, records, values
+from library.importing.files.column_guessing import NO, YES
 from library.importing.files.headers import column_key
 from library.importing.files.records import Raw
 
@@ -19,6 +21,7 @@ class SourceColumn(NamedTuple):
     scale: int
 
 
+_ANSWERS = YES | NO
 Filled = list[tuple[SourceColumn, Any]]  # a row's filled cells for one destination, best first
 
 
@@ -33,16 +36,32 @@ def fill(raw: Raw, by_destination: dict[str, Filled]) -> None:
         if field and field.kind is Kind.TEXT:
             paragraphs = [raw.fields.get(destination), *(cells.spelled(value) for _, value in filled)]
             raw.fields[destination] = "\n\n".join(dict.fromkeys(str(each) for each in paragraphs if each))
-        elif field and field.kind is not Kind.LIST:
+            continue
+        if destination != "title":
+            filled = [(column, _unbracketed(value)) for column, value in filled]
+        if field and field.kind is not Kind.LIST:
             _set_first_valid(raw, destination, filled)
         else:
             for column, value in filled:
                 _add(raw, destination, column, value)
-    if "series" in by_destination and not raw.fields.get("series_number"):
-        raw.fields |= values.numbered_series(str(raw.fields["series"]))
+    if raw.fields.get("series_number"):
+        return
+    if "series" in by_destination:
+        if values.has_more_series(series := str(raw.fields["series"])):
+            raw.columns[by_destination["series"][0][0].header] = series
+        raw.fields |= values.numbered_series(series)
+    elif "title" in by_destination and not raw.fields.get("series"):
+        raw.fields |= values.series_in_title(raw.title)
+
+
+def _unbracketed(value: Any) -> Any:
+    return value if not isinstance(value, str) or (items := cells.listed(value)) is None else items
 
 
 def _add(raw: Raw, destination: str, column: SourceColumn, value: Any) -> None:
+    if destination == "read" and isinstance(value, str) and value[:1].isalpha() and column_key(value) in _ANSWERS:
+        _add_statuses(raw, "read", [value])  # among the dates, for a book whose date is forgotten
+        return
     if destination == "status" and isinstance(value, str) and values.status_of(value):
         items = [value]
     elif isinstance(value, list):
@@ -68,8 +87,10 @@ def _add_statuses(raw: Raw, header: str, wordings: list[str]) -> None:
     """Takes the first wording that means a status. The others are tags, and "yes" under "Read" means its header."""
     tags = list(raw.tags)
     for wording in wordings:
-        if values.status_of(header) and (answer := column_key(wording)) in column_guessing.YES | column_guessing.NO:
-            wording = header if answer in column_guessing.YES else ""
+        if values.status_of(header) and (answer := column_key(wording)) in _ANSWERS:
+            wording = header if answer in YES else ""
+        if wording.strip().lower() in NOTHING:
+            continue
         status = values.status_of(wording)
         if status and not raw.status:
             raw.status = status

@@ -33,12 +33,14 @@ _WORDS = {
     "etiket, tür, türü, ετικέτες, είδος, κατηγορία, 标签, 標籤, 分类, 分類, 类别, タグ, ジャンル, カテゴリ, 태그, "
     "장르, 분류, תגיות, ז'אנר, التصنيف, الوسوم",
     "isbn": "isbns, ean13, ean isbn13, upc isbn10",
-    "year": "publish date, pub date, pub year, erscheinungsjahr, erschienen, date de publication, date de parution, "
+    "year": "first publish year, first published, publish year, publish date, "
+    "pub date, pub year, erscheinungsjahr, erschienen, date de publication, date de parution, "
     "année de publication, parution, año de publicación, fecha de publicación, anno, anno di pubblicazione, "
     "ano de publicação, jaar, jaar van uitgave, rok, rok wydania, rok vydání, år, utgivningsår, vuosi, год, "
     "год издания, рік, yıl, basım yılı, yayın yılı, έτος, 年, 年份, 出版年, 出版年份, 出版日期, 発行年, 출판년도, "
     "출판연도, 연도, 발행년, שנה",
-    "rating": "my score, sterne, wertung, meine bewertung, ma note, étoiles, évaluation, puntuación, valoración, "
+    "rating": "my score, my ratings, sterne, wertung, "
+    "meine bewertung, ma note, étoiles, évaluation, puntuación, valoración, "
     "calificación, estrellas, voto, valutazione, stelle, avaliação, estrelas, waardering, beoordeling, cijfer, ocena, "
     "moja ocena, hodnocení, betyg, оценка, моя оценка, рейтинг, puan, puanım, βαθμολογία, 评分, 評分, 我的评分, 評価, "
     "평점, 별점, דירוג, التقييم",
@@ -64,7 +66,8 @@ _WORDS = {
 # These mean the first of their destinations that their values fit, and else the last.
 _AMBIGUOUS = {
     "note, nota, not": ("rating", "notes"),
-    "reading status, read status, status, shelf, lesestatus, regal, statut, étagère, estante, estantería, scaffale, "
+    "reading status, read status, status, shelf, bookshelf, lesestatus, regal, "
+    "statut, étagère, estante, estantería, scaffale, "
     "plank, półka, hylla, статус, полка, durum, okuma durumu, raf, 状态, 狀態, 阅读状态, 読書状況, ステータス, 상태, "
     "독서 상태": ("status", "tags"),
     "read, finished, completed, gelesen, lu, leído, letto, lido, gelezen, przeczytane, läst, прочитано, okundu, "

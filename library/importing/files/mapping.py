@@ -55,6 +55,11 @@ class Profile:
     is_open: bool = False  # whether people add columns of their own, which may then fill the fields that have none
     judge: Callable[[Tally], str] | None = None  # where each column that `columns` lacks goes, if not to `extra`
 
+    @property
+    def is_our_own(self) -> bool:
+        """Whether Booktags writes this format, whose values must come back exactly as they went out."""
+        return self.name.startswith("Booktags")
+
 
 class Mapping:
     """Maps the columns of one table, or the keys of one file, to fields. Tally all cells before using it."""
@@ -64,6 +69,7 @@ class Mapping:
         self.tallies: dict[str, Tally] = {}
         self._options = options
         self._has_reader = has_reader
+        self._is_our_own = profile.is_our_own
         self._fixed: dict[str, str] = {}
         self._choices: dict[str, str] = {}
 
@@ -134,6 +140,7 @@ class Mapping:
 
     def fill(self, raw: Raw, book: dict[str, Any]) -> Raw:
         """Adds a book's filled cells, by header, to what the format's own reader made of them."""
+        raw.is_exact = self._is_our_own
         if self._options.rating_scale and (rating := raw.fields.get("rating")):
             raw.fields["rating"] = values.out_of_five(str(rating), self._options.rating_scale)
         if not self._feeds:

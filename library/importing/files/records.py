@@ -1,7 +1,9 @@
 """The one shape that every format is read into."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from library import text
 from library.errors import InvalidInput
-from library.fields import BY_NAME, FIELDS, parsing, rules
+from library.fields import BY_NAME, FIELDS, isbns, parsing, rules
 from library.fields.field import Kind
 from library.importing.files import headers, values
 from library.importing.files.values import DateOrder
@@ -23,6 +25,7 @@ NO_HEADER = -1
 MOST_ITEMS_READ = 2 * tags.MOST_TAGS_ON_A_BOOK
 # Where a value goes that means something to its writer, such as "summer 2019", but does not fit its field.
 _KEPT_AS_TEXT = {"read": "Date read", "pages": "Pages", "series_number": "Number in series"}
+_MAYBE_AN_ISBN = re.compile(r"(?<![\w-])\d[\d-]{8,15}[\dXx](?![\w-])")
 
 
 class Raw:
@@ -48,6 +51,7 @@ class Raw:
         self.other_source_ids: Sequence[str] = ()  # only our own exports have them
         self.tags = tags
         self.status = status  # One of the five. Empty says that the book has none now; None says nothing.
+        self.is_exact = False  # Our own exports are: their status and their days read say nothing about each other.
         self.columns: dict[str, str] = {}  # what no field takes, by header
         self.picture: Path | bytes | None = None
         self.problems: list[str] = []
@@ -142,7 +146,7 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
         if typed and name in CHECKS and (value := keep(CHECKS[name], typed, name)) is not None:
             record.values[name] = value
     if spelled_days := raw.fields.get("read"):
-        as_day = partial(values.day, order=date_order)
+        as_day = partial(values.day if raw.is_exact else _day_finished, order=date_order)
         days = (keep(as_day, spelled, "read") for spelled in islice(spelled_days, MOST_ITEMS_READ))
         record.values["read"] = keep(rules.days, [day.isoformat() for day in days if day]) or []
     for name in _DATES:
@@ -152,8 +156,6 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     record.source_id = keep(_source_id, raw.source_id) or ""
     if raw.other_source_ids:
         record.other_source_ids = [keep(_source_id, name) or "" for name in raw.other_source_ids[:MOST_ITEMS_READ]]
-    if raw.columns or raw.fields.get("extra"):
-        _keep_columns(record, raw)
     given = filter(str.strip, raw.tags)
     cleaned = [keep(_clean_tag, tag) for tag in islice(given, MOST_ITEMS_READ)]
     if any(given):
@@ -166,7 +168,21 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
     if among_tags and not raw.status:
         record.status = among_tags[0]
         record.tags += [f"{other} (second status)" for other in among_tags[1:]]
+    if (days_read := record.values.get("read")) and not raw.is_exact:
+        if record.status is None:
+            record.status = "read"
+        elif record.status == "did-not-finish":  # Apps give the day of giving up as the last day finished.
+            raw.columns["Date stopped reading"] = days_read.pop()
+    if raw.columns or raw.fields.get("extra"):
+        _keep_columns(record, raw)
     return record
+
+
+def _day_finished(typed: str, order: DateOrder | None) -> date | None:
+    day = values.day(typed, order)
+    if day and day > date.today() + timedelta(days=1):  # The reader may be east of the server.
+        raise InvalidInput(f"The date read, “{text.shortened(typed.strip(), 30)}”, is in the future.")
+    return day
 
 
 def _keep_columns(record: Record, raw: Raw) -> None:
@@ -195,6 +211,9 @@ def _first_valid_isbn(candidates: Sequence[str]) -> str:
             if candidate.strip().lower() not in parsing.NOTHING and (digits := rules.isbn(candidate)):
                 return digits
         except InvalidInput as error:
+            # As in "9780441172719 (pbk.)", or a cell of several.
+            if found := next(filter(isbns.is_valid, _MAYBE_AN_ISBN.findall(candidate[:1000])), None):
+                return isbns.checked(found)
             problem = problem or error
     if problem:
         raise problem

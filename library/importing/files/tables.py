@@ -1,5 +1,6 @@
 """What all tabular formats share: finding the header, scanning the rows once, and reading them by the mapping."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -7,8 +8,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
-from library import text
+from library import fields, text
 from library.errors import InvalidInput
+from library.fields.field import Kind
+from library.importing.files import cells as cell_text
 from library.importing.files import headers as header_words
 from library.importing.files import mapping
 from library.importing.files.headers import column_key, shown
@@ -17,6 +20,9 @@ from library.importing.files.records import NO_HEADER, BookFile, Options, Raw, R
 
 ROWS_BEFORE_THE_HEADER = 50
 _FOOTER = re.compile(r"(grand |sub)?totals?( books)?[:= ]*([\d,.]+( books?)?)?|[-=_`*]{3,}", re.IGNORECASE)
+# Destinations where a link is worth keeping, and those where '48 is a name rather than a number.
+_WITH_LINKS = {"extra", "source_id", *(each.name for each in fields.FIELDS if each.kind is Kind.TEXT)}
+_WITH_APOSTROPHES = {"title", "series", "tags", "subjects", "subjects_and_tags"}
 Rows = Callable[[], Iterator[list[str]]]
 
 
@@ -167,7 +173,7 @@ class Table:
             if isinstance(cells, UnreadableRow):
                 yield Record(number, problems=["A cell has a date or time too large to read. The row was skipped."])
                 continue
-            filled = self._filled(cells)
+            filled = self._filled(cells, self.mapping.destinations)
             row = Row(visible, filled, self.mapping.other_cells(filled))
             if reason := self._format.why_skipped(row):
                 yield Record(number, problems=[reason])
@@ -177,7 +183,8 @@ class Table:
             for header in ids:
                 raw.source_id = raw.source_id or row.numbered_id(self._format.source, header)
             self.mapping.fill(raw, filled)
-            if not self._format.read and _FOOTER.fullmatch(raw.title) and not raw.fields.get("authors"):
+            is_a_book = raw.source_id or raw.is_exact or any(raw.fields.get("authors") or ())
+            if not is_a_book and _FOOTER.fullmatch(raw.title):
                 raw.problems.append(f"“{raw.title}” was taken for a footer.")
                 raw.title = ""
             for header, cell in filled.items():
@@ -194,7 +201,10 @@ class Table:
         for number, cells in self._body():  # noqa: B007 (the last row is looked at below)
             self.count += 1
             short_rows += len(cells) < width
-            for header, cell in self._filled(cells).items():
+            filled = self._filled(cells, {})
+            if self.count > 1 and _is_a_sum(filled):  # A sum of ratings would change their scale.
+                continue
+            for header, cell in filled.items():
                 tallies[header].add(cell)
         # Some writers leave off every row's empty cells, and then a short row shows nothing.
         if 0 < len(cells) < width and short_rows <= (self.count + 1) / 2 and not _FOOTER.fullmatch(cells[0].strip()):
@@ -208,8 +218,20 @@ class Table:
             self._pass_the_header(numbered)
         # A header may come again, where two files were joined.
         for number, cells in numbered:
-            if ("".join(cells).strip() and not self._is_header(cells)) or isinstance(cells, UnreadableRow):
+            if isinstance(cells, UnreadableRow):
                 yield number, cells
+                continue
+            whole = "".join(cells).strip()
+            if whole and not self._is_header(cells) and not (whole[0] in "`-:" and cell_text.is_decoration(whole)):
+                yield number, (whole == cells[0] and self._spread(whole)) or cells
+
+    def _spread(self, only_cell: str) -> list[str] | None:
+        """Splits a row that is all in one cell, as Excel leaves a CSV where it expects semicolons."""
+        if len(self._headers) < 3 or "\n" in only_cell or "\r" in only_cell:
+            return None
+        cells = next(csv.reader([only_cell[: csv.field_size_limit()]]))
+        # The commas of a title have spaces after them.
+        return cells if len(cells) == len(self._headers) and not any(cell[:1] == " " for cell in cells) else None
 
     def _pass_the_header(self, numbered: Iterator[tuple[int, list[str]]]) -> None:
         for number, cells in islice(numbered, ROWS_BEFORE_THE_HEADER):
@@ -219,18 +241,27 @@ class Table:
                 self.passed_over[f"row {number}, above the header"] = None
         raise InvalidInput("The header row cannot be told from the text above it: delete that text.")
 
-    def _filled(self, cells: list[str]) -> dict[str, str]:
-        """The row's filled cells by header, without Goodreads' ="…", which keeps an ISBN from becoming a number."""
+    def _filled(self, cells: list[str], destinations: dict[str, str]) -> dict[str, str]:
+        """The row's filled cells by header, unwrapped as suits their destinations, if those are known yet."""
         filled = {
             header: cell
             for header, typed in zip(self._headers, map(str.strip, cells), strict=False)
-            if (cell := typed[2:-1] if typed[:2] == '="' and typed[-1] == '"' else typed)
+            if typed
+            and (cell := self._bare(typed, destinations.get(header)) if typed[0] in "='" or "://" in typed else typed)
         }
         for header in self._rewrites.keys() & filled.keys():
             filled[header] = self._rewrites[header](filled[header]).strip()
             if not filled[header]:
                 del filled[header]
         return filled
+
+    def _bare(self, cell: str, destination: str | None) -> str:
+        """Takes off a link, or what keeps a number from being rounded: Goodreads' ="…" or a typist's apostrophe."""
+        if cell[:2] == '="' and cell[-1] == '"':
+            return cell[2:-1]
+        if destination in _WITH_LINKS or self._format.is_our_own:
+            return cell
+        return cell_text.without_links(cell if destination in _WITH_APOSTROPHES else cell_text.without_apostrophe(cell))
 
     def _is_header(self, cells: list[str]) -> bool:
         if not cells or cells[0].lstrip()[:1].lower() != self._first_letter:  # which spares most rows the rest
@@ -260,6 +291,12 @@ def book_file(tables: dict[str, Table], first_rows: list[list[str]]) -> BookFile
         warnings=[warning for table in tables.values() for warning in table.warnings],
         first_rows=[[text.shortened(shown(cell), 80) for cell in cells[:50]] for cells in first_rows],
     )
+
+
+def _is_a_sum(filled: dict[str, str]) -> bool:
+    """Whether a row is a word such as "Total", and then only numbers."""
+    cells = iter(filled.values())
+    return bool(_FOOTER.fullmatch(next(cells, ""))) and all(re.fullmatch(r"[-\d., ]+", cell) for cell in cells)
 
 
 def _distinct(header: list[str]) -> list[str]:

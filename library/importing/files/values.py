@@ -14,26 +14,36 @@ from library import text
 from library.errors import InvalidInput
 from library.fields.parsing import NOTHING
 from library.fields.rules import MOST_ITEMS
+from library.importing.files import calendar_words
 from library.importing.files.headers import column_key
 from library.text import tags
 
 # Dates
 
 DateOrder = Literal["dmy", "mdy"]
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_TIME = r"(?:[T ,].*)?"
+_TIME = r"\.?(?:[Tt ,].*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})([-/.]?)(\d\d?)\2(\d\d?){_TIME}")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}")
-_DAY_THEN_MONTH = re.compile(rf"(?P<d>\d\d?)(?:st|nd|rd|th)?[-. ]+(?P<m>[a-z]+)[-., ]+(?P<y>\d{{4}}|\d\d){_TIME}")
-_MONTH_THEN_DAY = re.compile(rf"(?P<m>[a-z]+)[-. ]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-, ]+(?P<y>\d{{4}}){_TIME}")
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|o|°)?"
+_MONTH = r"(?P<m>[^\W\d]{3,20})"
+_SPELLED_OUT = [
+    re.compile(pattern + _TIME)
+    for pattern in (
+        rf"{_DAY}[-./ ]+(?:de |of )?{_MONTH}[-./, ]+(?:del? )?(?P<y>\d{{4}}|\d\d)",
+        rf"{_MONTH}[-. ]+{_DAY}[-, ]+(?P<y>\d{{4}})",
+        rf"(?P<y>\d{{4}})[-./ ]+{_MONTH}[-./ ]+{_DAY}",
+        r"(?P<y>\d{4}) ?[年년.] ?(?P<m>\d\d?) ?[月월.] ?(?P<d>\d\d?) ?[日일]?",
+    )
+]
+_FIRST_WORD = re.compile(r"([^\d ,.]+)[ ,.]+(?=.*\d{4})")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 # Not at the comma of "March 9, 2024".
 _BETWEEN_DAYS = re.compile(r"[;|\n]|, ?(?=\d+[-/.]\d)")
-_START_OF_A_PERIOD = re.compile(r"^(?=.*/)[\d/]+-(?=[\d/]*$)|^.*\d (?:-|–|to) (?!\d+:)")
+_START_OF_A_PERIOD = re.compile(r"^(?=.*/)[\d/]+-(?=[\d/]*$)|^.*\d (?:-|–|to) (?!\d+:)|^.*(?:→|->) ?")
 
 
 def day(typed: str, order: DateOrder | None) -> date | None:
-    """Reads 2024-03-09, "9 March 2024" or a spreadsheet's 45360. `order` decides what 03/09/2024 is."""
+    """Reads 2024-03-09, "9 mars 2024" or a spreadsheet's 45360. `order` decides what 03/09/2024 is."""
     value = typed.strip(" []")
     if value.lower() in NOTHING:
         return None
@@ -48,10 +58,10 @@ def day(typed: str, order: DateOrder | None) -> date | None:
                     f"The date “{text.shortened(value)}” could be day or month first: choose the date order."
                 )
             return date(_full_year(match[4]), *((second, first) if order == "dmy" else (first, second)))
-        elif match := _DAY_THEN_MONTH.fullmatch(value.lower()) or _MONTH_THEN_DAY.fullmatch(value.lower()):
-            return date(_full_year(match["y"]), _MONTHS.index(match["m"][:3]) + 1, int(match["d"]))
         if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", value):
             return _SPREADSHEET_DAY_ZERO + timedelta(days=int(value[:5]))
+        if found := _spelled_out(text.plain(value[:200])):
+            return found
     raise InvalidInput(f"“{text.shortened(typed, 30)}” is not a date.")
 
 
@@ -65,6 +75,19 @@ def days_finished(cell: str) -> list[str]:
     """Splits a cell into its dates. Of a period, such as 2024/02/05-2024/02/20, it takes the end."""
     ends = (_START_OF_A_PERIOD.sub("", part.strip()[:200]) for part in _BETWEEN_DAYS.split(cell, 2 * MOST_ITEMS))
     return list(filter(None, ends))
+
+
+def _spelled_out(value: str) -> date | None:
+    """Reads a date with words in it, in any language, after its weekday if it has one."""
+    for pattern in _SPELLED_OUT:
+        if match := pattern.fullmatch(value):
+            months = {int(match["m"])} if match["m"].isdigit() else calendar_words.months_called(match["m"])
+            if len(months) > 1:
+                raise InvalidInput(f"“{match['m']}” is not the same month in every language: write it as a number.")
+            if months:
+                return date(_full_year(match["y"]), min(months), int(match["d"]))
+    first = _FIRST_WORD.match(value)
+    return _spelled_out(value[first.end() :]) if first and calendar_words.is_weekday(first[1]) else None
 
 
 def _order_shown_by(value: str) -> DateOrder | None:
@@ -84,18 +107,38 @@ def _full_year(digits: str) -> int:
 
 # Series
 
-_NUMBERED = r"(?P<series>[^#;]+?),?\s#(?P<number>\d{1,5}(?:\.\d+)?)(?!\d)"
-_SERIES_IN_A_TITLE = re.compile(rf"\((?=(?:[^()]|\([^()]*\))*\)$){_NUMBERED}")
+_NUMBER = r"(?P<number>\d{1,5}(?:\.\d+)?)(?!\d)"
+_BEFORE_THE_NUMBER = r"(?:#|(?:book|bk|volume|vol|no|nr|band|bd|buch|tome|tomo|libro|livre|livro|deel|tom|книга)\.? #?)"
+_SERIES_IN_A_TITLE = re.compile(
+    rf"\((?=(?:[^()]|\([^()]*\))*\)$)(?P<series>[^#;]+?),?\s"
+    rf"(?:#|{_BEFORE_THE_NUMBER}(?=[\d.]+(?: of \d+)?[;)])){_NUMBER}",
+    re.IGNORECASE,
+)
+_EDITION = re.compile(r" \([^()]* Edition\)$")
+# A bare number needs brackets, and "Batman (2016)" has a year.
+_SERIES_IN_A_CELL = re.compile(
+    rf"(?P<series>[^#;|]+?)(?:,| [-–]|:)? (?:[(\[]?{_BEFORE_THE_NUMBER}|[(\[](?!\d{{4}})){_NUMBER}(?: of \d+)?[)\]]?"
+    r"(?P<others>(?: ?[;|]|,(?!\d)).*)?",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def series_in_title(title: str) -> dict[str, Any]:
-    """Reads the first series and its number from a title such as "Equal Rites (Discworld, #3; Witches, #1)"."""
-    return _series(_SERIES_IN_A_TITLE.search(title[-500:]))
+    """Reads the first series and its number from "Eric (Discworld, #9; Rincewind, #4)" or "Eric (Discworld Book 9)"."""
+    return _series(_SERIES_IN_A_TITLE.search(_EDITION.sub("", title[-500:]))) if title.endswith(")") else {}
 
 
 def numbered_series(cell: str) -> dict[str, Any]:
-    """Reads a series and its number from "Discworld #3" or "Discworld (#3)". Gives nothing for a name alone."""
-    return _series(re.fullmatch(_NUMBERED, re.sub(r"\((#[\d.]+)\)$", r"\1", cell)))
+    """Reads the first series and its number from "Discworld #3", "Discworld (Book 3)" or "Discworld (3), Witches (1)".
+
+    Gives nothing for a name alone.
+    """
+    return _series(_SERIES_IN_A_CELL.fullmatch(cell))
+
+
+def has_more_series(cell: str) -> bool:
+    """Whether the cell goes on after the series that `numbered_series` reads."""
+    return bool((match := _SERIES_IN_A_CELL.fullmatch(cell)) and match["others"])
 
 
 def _series(match: re.Match[str] | None) -> dict[str, Any]:
@@ -168,8 +211,8 @@ _WORDINGS = {
     "déjà lu, terminé, gelesen, ausgelesen, beendet, leído, leída, leídos, terminado, letto, letti, finito, "
     "lido, lidos, gelezen, uitgelezen, przeczytane, przeczytana, přečteno, läst, utläst, okudum, okundu, "
     "прочитано, прочитана, прочитал, прочитала, 读过, 讀過, 已读, 已讀, 読了, 既読, 読み終わった, 읽음, 완독",
-    "did-not-finish": "dnf, didn't finish, didn’t finish, abandoned, dropped, gave up, stopped reading, abandonné, "
-    "abandonnés, abgebrochen, abandonado, abbandonato, abandonei, niet uitgelezen, porzucone, avbruten, "
+    "did-not-finish": "dnf, didn't finish, didn’t finish, abandoned, dropped, gave up, stopped, stopped reading, "
+    "abandonné, abandonnés, abgebrochen, abandonado, abbandonato, abandonei, niet uitgelezen, porzucone, avbruten, "
     "yarım bıraktım, брошено, не дочитал, не дочитала, 弃读, 棄讀",
     "paused": "on hold, en pause, pausiert, en pausa, pausado, in pausa, gepauzeerd, wstrzymane, pausad, отложено, "
     "搁置, 擱置",

@@ -151,7 +151,7 @@ def _read(row: Row) -> Raw:
         language=languages.names(row["languages"]),
         description=row["comments"],
         source_id=f"calibre:{row['uuid'].lower()}" if row["uuid"] else "",
-        tags=row["tags"].split(","),
+        tags=cells.items(row["tags"], ","),
     )
     return with_custom_fields(raw, {header: row[header] for header in row.others})
 

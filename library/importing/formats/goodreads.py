@@ -24,7 +24,7 @@ def _read(row: Row) -> Raw:
         review=cells.without_markup(row["My Review"]),
         read=values.days_finished(row["Date Read"]),
         source_id=row.numbered_id("goodreads", "Book Id"),
-        tags=[*row["Bookshelves"].split(","), shelf],
+        tags=[*cells.items(row["Bookshelves"], ","), shelf],
         status=status if shelf else None,
     )
 

@@ -8,6 +8,7 @@ from django.conf import settings
 from library.errors import InvalidInput
 from library.fields import isbns
 from library.importing.files import headers
+from library.importing.files.cells import is_decoration
 from library.importing.files.records import BookFile, Raw, Record, checked
 from library.importing.files.tables import ROWS_BEFORE_THE_HEADER, Rows
 from library.text import untitled
@@ -43,7 +44,8 @@ def _items(rows: Iterable[list[str]]) -> Iterator[tuple[int, str]]:
     start = list(islice(rest, ROWS_BEFORE_THE_HEADER))
     header = _header_row(start)
     for row, cells in enumerate(chain(start[header:], rest), header + 1):
-        yield from ((row, isbns.with_lost_zeros(item)) for item in isbns.items_in("\n".join(cells)))
+        items = isbns.items_in("\n".join(cells))
+        yield from ((row, isbns.with_lost_zeros(item)) for item in items if not is_decoration(item))
 
 
 def _header_row(first_rows: list[list[str]]) -> int:

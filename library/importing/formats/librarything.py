@@ -48,7 +48,8 @@ def shelved(raw: Raw, collections: Sequence[str]) -> Raw:
     names = {name.strip().lower(): name for name in collections}
     raw.tags = [*raw.tags, *(name for key, name in names.items() if key not in NOT_TAGS)]
     found = (values.status_of(name) for name in STATUS_COLLECTIONS if name in names)
-    raw.status = next(found, "" if any(collections) else None)
+    # No collection stands for a book that is read and owned. Its date says so.
+    raw.status = next(found, "" if any(collections) and not any(raw.fields.get("read") or ()) else None)
     return raw
 
 
@@ -94,9 +95,9 @@ def _read_row(row: Row) -> Raw:
         review=cells.without_markup(row["Review"]),
         read=values.days_finished(row["Date Read"]),
         source_id=row.numbered_id("librarything", "Book Id"),
-        tags=row["Tags"].split(","),
+        tags=cells.items(row["Tags"], ","),
     )
-    return shelved(raw, row["Collections"].split(","))
+    return shelved(raw, cells.items(row["Collections"], ","))
 
 
 FORMAT = TableFormat(

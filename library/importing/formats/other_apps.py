@@ -20,10 +20,6 @@ def _days_finished(readings: str) -> str:
     return "; ".join(re.findall(r"(?:^|;)[^|;]*\|([^|;]+)", readings))
 
 
-def _first_isbn(isbns: str) -> str:
-    return match[0] if (match := re.search(r"[\dX-]{10,}", isbns)) else isbns
-
-
 LIBIB = TableFormat(
     name="Libib export",
     recognised_by=[{"item_type", "title", "creators", "ean_isbn13"}],
@@ -78,7 +74,6 @@ HARDCOVER = TableFormat(
         "Author": _authors_first,
         "Language Code": languages.names,
         "Lists": lambda lists: re.sub(r" \(#\d+\)", "", lists),  # the book's place in each
-        "Status": lambda status: "did-not-finish" if status == "Stopped" else status,
         "Review": cells.without_markup,
     },
 )
@@ -137,8 +132,35 @@ ZOTERO = TableFormat(
         **dict.fromkeys(("Date", "Pages", "Volume", "Type"), "extra"),
     },
     separators=dict.fromkeys(("Author", "Manual Tags", "Automatic Tags"), ";"),
-    rewrites={"ISBN": _first_isbn, "Language": languages.names},
-    rewrite_others=cells.without_markup,
+    rewrites={"Language": languages.names, "Notes": cells.without_markup},
+    rewrite_others=cells.without_styles,
     skipped={"Item Type": "(?!book$).+"},
 )
-FORMATS = [LIBIB, BOOKBUDDY, HARDCOVER, BOOKWYRM, OPENREADS, BABELIO, ZOTERO]
+OPEN_LIBRARY = TableFormat(
+    name="Open Library reading log",
+    recognised_by=[{"Work ID", "Title", "Edition ID", "Bookshelf"}],
+    source="openlibrary",
+    columns={"Work ID": "source_id", "Bookshelf": "status", "My Ratings": "rating", "Subjects": "subjects"},
+    separators={"Authors": "|", "Subjects": "|"},
+    rating_scale=5,
+)
+BOOK_CATALOGUE = TableFormat(
+    name="Book Catalogue export",
+    recognised_by=[{"title", "author_details", "series_details"}],
+    source="bookcatalogue",
+    columns={
+        "book_uuid": "source_id",
+        "author_details": "authors",
+        "series_details": "series",
+        "rating": "rating",
+        "bookshelf": "tags",
+        "read": "status",
+        "read_end": "read",
+        # These number the rows of its database.
+        "_id": "",
+        "bookshelf_id": "",
+    },
+    separators={"author_details": "|", "bookshelf": ","},
+    rating_scale=5,
+)
+FORMATS = [LIBIB, BOOKBUDDY, HARDCOVER, BOOKWYRM, OPENREADS, BABELIO, ZOTERO, OPEN_LIBRARY, BOOK_CATALOGUE]

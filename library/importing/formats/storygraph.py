@@ -22,19 +22,16 @@ def _read(row: Row) -> Raw:
         rating=row["Star Rating"],
         **values.series_in_title(row["Title"]),
         review=cells.without_markup(row["Review"]),
-        read=_days_read(row, status),
-        tags=[*row["Tags"].split(","), *row["Moods"].split(","), status or row["Read Status"]],
+        read=_days_read(row),
+        tags=[*cells.items(row["Tags"], ","), *cells.items(row["Moods"], ","), status or row["Read Status"]],
         status=status if row["Read Status"] else None,
     )
 
 
-def _days_read(row: Row, status: str) -> list[str]:
+def _days_read(row: Row) -> list[str]:
     """Gives the days finished. Both columns also stay in `extra`, with their starts and their bare years or months."""
-    last = values.days_finished(row["Last Date Read"])
-    days = [day for day in [*values.days_finished(row["Dates Read"]), *last] if not _NO_DAY.fullmatch(day)]
-    # The last period of a book that was given up ends on the day of giving up.
-    given_up = (last or days[-1:]) if status == "did-not-finish" else []
-    return [day for day in days if day not in given_up]
+    days = [*values.days_finished(row["Dates Read"]), *values.days_finished(row["Last Date Read"])]
+    return [day for day in days if not _NO_DAY.fullmatch(day)]
 
 
 FORMAT = TableFormat(

@@ -35,6 +35,7 @@ TABLES = {name: ("utf-8-sig", ",") for name in BOOK_CASES if name.endswith(".csv
     "windows-encoding.csv": ("cp1250", ";"),
     "windows-encoding-korean.csv": ("cp949", ","),
 }
+del TABLES["goodreads-rows-in-quotes.csv"]  # Its rows are single cells, so its columns cannot be reversed.
 
 
 def assert_catalogue_is(expected):
