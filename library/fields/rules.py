@@ -91,7 +91,7 @@ def rating(value: float) -> float | None:
 def days(typed: Iterable[str]) -> list[str]:
     """Returns days as YYYY-MM-DD, oldest first and each once."""
     found = set()
-    for day in lines("days read", "date", longest=100)(typed):
+    for day in _day_lines(typed):
         try:
             found.add(date.fromisoformat(day).isoformat())
         except ValueError:
@@ -109,6 +109,7 @@ def columns(typed: dict[str, str]) -> dict[str, str]:
     return kept
 
 
+_day_lines = lines("days read", "date", longest=100)
 _header = text.cached(line("header", longest=1_000))
 _cell = text.cached(paragraphs("column", longest=2**20))
 _as_json = json.JSONEncoder(ensure_ascii=False).encode

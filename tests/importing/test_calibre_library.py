@@ -149,7 +149,7 @@ def test_a_custom_column_can_be_sent_elsewhere(folder):
     assert (columns["Signed"].filled, columns["Signed"].destination) == (1, "extra")
     import_file(folder, columns={"Arc": "tags", "publisher": ""})
     mort = all_books()[0]
-    assert (mort["tags"], mort["publisher"], mort["series"]) == (["Death #10"], "", "Discworld")
+    assert (mort["tags"], mort["publisher"], mort["series"]) == (["Death #10", "read"], "", "Discworld")
 
 
 def add_column(folder, name, kind, values, *, is_multiple=0, display="{}"):

@@ -44,9 +44,11 @@ class Row:
         return self._filled.get(self._headers.get(column_key(column), ""), "")
 
     def numbered_id(self, source: str, column: str) -> str:
-        number = re.sub(r"[.,]00?$|[,.' \xa0\u202f](?=\d{3})", "", self[column])
+        if (typed := self[column]).isdigit():
+            return f"{source}:{typed.lstrip('0') or 0}"
+        number = re.sub(r"[.,]00?$|[,.' \xa0\u202f](?=\d{3})", "", typed)
         if re.fullmatch(r"[\d.,]+E\+?\d+", number, re.IGNORECASE):
-            self.problems.append(f"A spreadsheet has damaged the id “{text.shortened(self[column])}”. It was left out.")
+            self.problems.append(f"A spreadsheet has damaged the id “{text.shortened(typed)}”. It was left out.")
             return ""
         return f"{source}:{number.lstrip('0') or 0}" if number else ""
 
@@ -190,7 +192,7 @@ class Table:
             for header, cell in filled.items():
                 if "\ufffd" in cell and self.mapping.destinations[header] not in ("", "extra"):
                     raw.problems.append(f"“{header}” has a damaged character, kept as “\ufffd”.")
-            if extra := shown(" ".join(cells[len(self._headers) :])):
+            if len(cells) > len(self._headers) and (extra := shown(" ".join(cells[len(self._headers) :]))):
                 raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")
             yield self.mapping.record(number, raw)
 

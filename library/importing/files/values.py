@@ -39,6 +39,7 @@ _FIRST_WORD = re.compile(r"([^\d ,.]+)[ ,.]+(?=.*\d{4})")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 # Not at the comma of "March 9, 2024".
 _BETWEEN_DAYS = re.compile(r"[;|\n]|, ?(?=\d+[-/.]\d)")
+_ONE_DAY = re.compile(r"\d+([-/.])\d+\1\d+")
 _START_OF_A_PERIOD = re.compile(r"^(?=.*/)[\d/]+-(?=[\d/]*$)|^.*\d (?:-|–|to) (?!\d+:)|^.*(?:→|->) ?")
 
 
@@ -73,6 +74,8 @@ def date_order(dates: Iterable[str]) -> DateOrder | None:
 
 def days_finished(cell: str) -> list[str]:
     """Splits a cell into its dates. Of a period, such as 2024/02/05-2024/02/20, it takes the end."""
+    if not cell or _ONE_DAY.fullmatch(cell):
+        return [cell] if cell else []
     ends = (_START_OF_A_PERIOD.sub("", part.strip()[:200]) for part in _BETWEEN_DAYS.split(cell, 2 * MOST_ITEMS))
     return list(filter(None, ends))
 
@@ -223,6 +226,7 @@ _STATUS_BY_KEY = {
 _PICTURES = re.compile(r"^(?:(?![❌❎✗✘🚫])\W)+")  # A cross may deny the word.
 
 
+@text.cached
 def status_of(wording: str) -> str:
     """The status that a status column's text stands for, with or without an emoji before it, or nothing."""
     return _STATUS_BY_KEY.get(_PICTURES.sub("", column_key(wording)), "")

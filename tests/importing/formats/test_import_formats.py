@@ -67,7 +67,7 @@ def as_workbook(*sheets):
 
 
 def typed_by_excel(cell):
-    cell = cell.removeprefix("=").strip('"') if cell.startswith("=") else cell
+    cell = cell.split('"')[-2] if cell.startswith("=") else cell  # the text that the formula shows
     return int(cell) if cell.isdigit() else cell
 
 
