@@ -21,6 +21,7 @@ from library.fields import isbns
 from library.fields.parsing import year_text
 from library.lookup.open_library.works import cover_number
 from library.lookup.views import may_look_up, unfinished_look_ups
+from library.text import tags
 from library.web import addresses, filters, frame, paging
 from library.web.access import is_scripted
 
@@ -79,7 +80,7 @@ FILTERS: dict[str, Any] = {
 }
 GLOBALS: dict[str, Any] = {
     "MOST_COMPARED": MOST_COMPARED,
-    "STATUS_LABELS": readings.STATUS_LABELS,
+    "STATUS_LABELS": tags.STATUS_LABELS,
     "exactly_url": addresses.exactly,
     "frame_of": frame.frame_of,
     "is_scripted": is_scripted,

@@ -74,6 +74,7 @@ urlpatterns = [
     path("insights/", insights.show_insights, name="insights"),
     path("import/", importing.choose_file, name="import"),
     path("import/<id:upload_id>/", importing.upload, name="upload"),
+    path("import/sources/<id:source_id>/", importing.missing_books, name="missing-books"),
     path("look-up/", lookup.start, name="look-up"),
     path("look-up/<id:job_id>/", lookup.show, name="look-up-job"),
     path("export/", backups.export, name="export"),

@@ -31,6 +31,7 @@ from library.journal.head import is_on_this_history, latest, write_lock
 from library.journal.reads import frozen_database
 from library.migrations._version_1.convert import READING_COLUMNS, convert, without_readings
 from library.migrations._version_1.entries import Shared
+from library.migrations._version_11.sources import infer_sources, without_last_imported
 from library.models import (
     Account,
     ApiToken,
@@ -40,14 +41,16 @@ from library.models import (
     Cover,
     Embedding,
     Entry,
+    Import,
     Invitation,
     Job,
     Link,
     LookUp,
     Reading,
+    Source,
     SourceId,
+    SourceRow,
     Upload,
-    UploadBatch,
     UploadPiece,
 )
 from library.models.journal import new_token
@@ -57,6 +60,7 @@ from library.search import word_index
 Rows = list[list[Any]]
 FORMAT = "booktags-backup"
 SECOND_RELEASE = 11  # the version that it wrote; the first wrote 1
+FIRST_WITH_SOURCES = 13
 ROWS_PER_LINE = 200
 LONGEST_FIRST_LINE = 2000
 # What reading a damaged or foreign file raises.
@@ -74,6 +78,10 @@ TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
     "changes": (Change, ("id", "at", "account_id", "username", "kind", "summary", "books", "undoes_id")),
     "entries": (Entry, ("revision", "stamp", "change_id", "first_book", "last_book", "books", "tagging", "records")),
     "links": (Link, ("id", "kind", "source", "target")),
+    **{
+        table: (model, tuple(column.attname for column in model._meta.fields))
+        for table, model in (("sources", Source), ("imports", Import), ("source_rows", SourceRow))
+    },
 }
 HEAD = ("revision", "stamp", "highest_book", "owner_reader")
 # These refer to accounts or books, and mean nothing after a restore.
@@ -82,7 +90,6 @@ DROPPED: tuple[type[Model], ...] = (
     LogEntry,
     Invitation,
     UploadPiece,
-    UploadBatch,
     Upload,
     Job,
     Embedding,
@@ -226,6 +233,8 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
             table, names, rows = line["table"], line["columns"], line["rows"]
             if written_as == 1 and table == "books":
                 names, rows = without_readings(names, rows, shared)
+            if written_as < FIRST_WITH_SOURCES and table == "readings":
+                names, rows = without_last_imported(names, rows)
             _insert(table, names, rows, head["revision"])
             counts[table] += len(rows)
         # Reading to the end is what makes gzip check its sum.
@@ -236,7 +245,9 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
     Catalogue.objects.update(**head, links_stamp=new_token())
     if written_as == 1:
         for rows in convert(apps, shared):
-            _insert("readings", list(READING_COLUMNS), rows, head["revision"])
+            _insert("readings", *without_last_imported(READING_COLUMNS, rows), head["revision"])
+    if written_as < FIRST_WITH_SOURCES:
+        infer_sources(apps)
     return counts
 
 
@@ -255,7 +266,7 @@ def _insert(table: str, names: list[str], rows: Rows, revision: int) -> None:
             book.revision = revision
             book.derive_keys()
         sql.insert(Book, books)
-    elif model in (Reading, SourceId, Entry):  # They are large, and their values need no converting.
+    elif model in (Reading, SourceId, Entry, SourceRow):  # They are large, and their values need no converting.
         defaults = {field.attname: field.get_default() for field in model._meta.fields if field.attname not in names}
         sql.insert_rows(model, [*names, *defaults], ([*row, *defaults.values()] for row in rows) if defaults else rows)
     elif model is Cover:

@@ -10,8 +10,8 @@ from django.db.models import Exists, OuterRef, Q
 
 from library import sql
 from library.importing.same_book import made_up_id_prefix
+from library.importing.signatures import Signature
 from library.models import Book
-from library.operations.signatures import Signature
 from library.search.records import first_source_ids
 
 
@@ -28,7 +28,7 @@ def made_up_ids(books: list[int]) -> dict[int, str]:
     oldest: dict[object, dict[tuple[object, ...], Signature]] = defaultdict(dict)
     for other in _signatures(Q(name_key__in=names) | Q(isbn__in=isbns)) if suspects else ():
         for key in filter(None, (other.name_key, other.isbn)):
-            oldest[key].setdefault((other.isbn, *other.sources), other)
+            oldest[key].setdefault((other.isbn, *other.prefixes), other)
     prefix = made_up_id_prefix()
     return {
         book.book: f"{prefix}{book.book}"
@@ -40,6 +40,6 @@ def made_up_ids(books: list[int]) -> dict[int, str]:
 
 
 def _signatures(which: Q) -> list[Signature]:
-    rows = list(Book.objects.filter(which).order_by("id").values_list("id", "isbn", "name_key"))
-    source_ids = first_source_ids([book for book, _, _ in rows])
-    return [Signature(isbn, key, [source_ids[book]] if book in source_ids else [], book) for book, isbn, key in rows]
+    rows = list(Book.objects.filter(which).order_by("id").values("id", "isbn", "title", "authors"))
+    first = first_source_ids([row["id"] for row in rows])
+    return [Signature(row, [first[row["id"]]] if row["id"] in first else [], row["id"]) for row in rows]

@@ -29,13 +29,6 @@ from library.web.forms import ActionForm
 from library.web.redirects import redirect
 from library.web.submissions import acts_once, back_or_browse, changed_book_url, confirm
 
-STATUS_LABELS = {
-    "to-read": "To read",
-    "currently-reading": "Reading",
-    "read": "Read",
-    "did-not-finish": "Gave up",
-    "paused": "Paused",
-}
 # What a reading can hold, in the singular and plural.
 _PARTS = {
     ("review", "reviews"): ~Q(review=""),

@@ -140,7 +140,6 @@ FIELDS = (
         "Subjects",
         rules.lines("subjects", "subject", longest=1_000),
         tells_books_apart=False,
-        grows=True,
         headers="subjects, subject, subject headings",
         search="subject:whales",
     ),
@@ -159,12 +158,11 @@ FIELDS = (
         "Read",
         rules.days,
         is_personal=True,
-        grows=True,
         form_label="Days you finished it",
         headers="dates read, date read, last date read, read date, read on, date finished, finished on, "
         "finish date, date completed, gelesen am",
     ),
-    Field("extra", Kind.MAPPING, "Other columns", rules.columns, grows=True, needs_sign_in=True),
+    Field("extra", Kind.MAPPING, "Other columns", rules.columns, needs_sign_in=True),
 )
 
 BY_NAME = {field.name: field for field in FIELDS}

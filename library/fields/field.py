@@ -52,7 +52,6 @@ class Field:
     needs_sign_in: bool = False
     # Whether two rows with one title and author are two books if they differ in it. Personal fields never count.
     tells_books_apart: bool = True
-    grows: bool = False  # whether an import adds a file's new items to it, where it would only fill an empty field
     form_label: str = ""  # where the form needs more than the label
     read: Callable[[str], Any] | None = None  # turns text into a checked value, where it has spellings of its own
     show: Callable[[Any], str] = parsing.plain_text  # on the book's page

@@ -1,5 +1,6 @@
 """The demo: about 100 well-known books with model-labelled tags, to try Booktags on."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from django.contrib import messages
@@ -25,7 +26,7 @@ SOURCE_IDS = [f"{SourceId.DEMO}:{number}" for number in range(1, MOST_BOOKS + 1)
 
 
 def load_demo(account: Account | None) -> Report:
-    return import_books(account, open_file(FILE), "the demo")
+    return import_books(account, replace(open_file(FILE), kind=SourceId.DEMO), "the demo")
 
 
 def demo_books() -> list[int]:

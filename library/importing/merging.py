@@ -1,71 +1,183 @@
-"""Works out what a record adds to a known book, and to the importing reader's reading. It never replaces a value."""
+"""Merges one row into its book three ways: what the source says now, what it said last time, and what is here.
 
+    The source, since last time    Here                Result
+    the same                       anything            nothing, so edits and removals stand
+    changed                        still as it said    the new value
+    changed                        changed too         ours stays, and the report lists it
+
+All three are in the flat form of `library.operations.sources`. Start with `Merge`.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 from library import fields, text
 from library.errors import InvalidInput
+from library.fields.field import Kind
 from library.importing.files.records import Record
-from library.operations.own_edits import OwnEdits
-from library.text import tags
-from library.text.untitled import is_untitled
+from library.models import Source
+from library.operations.sources import ITEMS, Memory, Said, field_of, is_personal
+from library.text.tags import STATUS_LABELS
 
 Values = dict[str, Any]
-_GROWING = {field.name for field in fields.FIELDS if field.grows}
+# A row always has a title, and an undated one is added today. A cover is only ever filled in.
+_NEVER_TAKEN_AWAY = ("title", "added", "cover", "source_id")
+_NOT_SHOWN = {"cover", *(each.name for each in fields.FIELDS if each.kind is Kind.TEXT)}
 
 
-def new_values(book: int, held: Values, record: Record, edits: OwnEdits) -> Values:
-    """What the record adds to `held`, which has a book's fields or a reading's, apart from what was removed here."""
+class Merge:
+    """Decides which of a row's keys the book takes, which it drops, and what there is to remember and to report."""
+
+    def __init__(
+        self,
+        last: Memory,
+        here: Said,
+        others: list[Memory],
+        reader: str,
+        kind: str,
+        resolve: Callable[[str], str],
+        was_removed: Callable[[str], bool],
+    ) -> None:
+        """`others` are the book's other rows. `resolve` gives a tag's identity, which `was_removed` is asked of."""
+        self._last, self._here, self._others = last, here, others
+        self._reader, self._kind, self._resolve, self._was_removed = reader, kind, resolve, was_removed
+        self.taken: list[str] = []
+        self.dropped: list[str] = []  # as keys of `here`
+        self.news: Said = {}  # to remember
+        self.unsaid: list[str] = []
+        self.events: dict[str, str] = {}  # each with an example, such as "3 → 5"
+
+    def run(self, row: Said, may_take_away: Callable[[str], bool]) -> "Merge":
+        last = self._last.said
+        if new_items := [key for key in row if key not in last and field_of(key) in ITEMS]:
+            known = {self._held_as(key): given for key, given in last.items()}
+            for key in new_items:
+                # The source may only have respelled a tag, or used another that was merged with it here.
+                self.news[key] = known[held] if (held := self._held_as(key)) in known else self._take_item(key, held)
+        for key, value in row.items():
+            if field_of(key) not in ITEMS and value != last.get(key):
+                self.news[key] = value
+                self._take_value(key, value)
+        if absent := [key for key in last if key not in row]:
+            still_said = set(map(self._held_as, row))
+            for key in absent:
+                if self._held_as(key) in still_said or self._is_an_earlier_reading(key, row):
+                    self.news[key] = None
+                elif key not in _NEVER_TAKEN_AWAY and may_take_away(key):
+                    self.news[key] = None
+                    self._take_away(key)
+                else:
+                    self.unsaid.append(key)
+        return self
+
+    def _take_item(self, key: str, held: str) -> int:
+        """Adds a tag, a subject or a day unless it was removed here. Returns 1 if the book owes it only to sources."""
+        name, _, item = held.partition(":")
+        givers = [given for _, given in self._others_on(held)]
+        if held in self._here:
+            return int(bool(givers) and all(givers))
+        if self._was_removed(item) if name == "tags" else givers:
+            self._note("kept", key)
+        else:
+            self.taken.append(key)
+            self._note("added", key)
+        return 1
+
+    def _take_value(self, key: str, new: object) -> None:
+        old, held = self._last.said.get(key), self._here.get(key)
+        if held == new or key == "source_id":
+            return
+        agreeing = [other for other, value in self._others_on(key) if value == (new if held is None else held)]
+        is_known = old is not None and self._last.origins[key] is not None
+        if held is None:
+            may_change = old is None and not agreeing  # Otherwise it was emptied here.
+        elif agreeing and all(other.kind == Source.LOOK_UPS for other in agreeing):
+            may_change = True
+        else:
+            # Another file of the same kind is someone else's list, where another kind is the same list elsewhere.
+            may_change = is_known and (held == old or any(other.kind != self._kind for other in agreeing))
+        if may_change:
+            self.taken.append(key)
+            self._note("added" if held is None else "changed", key, held, new)
+        elif key not in ("added", "cover"):
+            self._note("both" if is_known else "kept", key, held, new)
+
+    def _take_away(self, key: str) -> None:
+        held, old = self._held_as(key), self._last.said[key]
+        name, _, item = held.partition(":")
+        if held not in self._here or any(name in ITEMS or value == old for _, value in self._others_on(held)):
+            return
+        if name not in ITEMS and self._here[held] != old:
+            self._note("both", key, self._here[held])
+        # A tag that was removed by hand and is there again was put back by hand.
+        elif name not in ITEMS or (old and not (name == "tags" and self._was_removed(item))):
+            self.dropped.append(held)
+            self._note("removed", key)
+
+    def _is_an_earlier_reading(self, key: str, row: Said) -> bool:
+        """Whether a day is gone only because the book was read again, of which Goodreads gives the last day alone."""
+        if field_of(key) != "read":
+            return False
+        last = self._last.said
+        counts = [(str(last.get(name)), str(row[name])) for name in row if name.startswith("extra:Read Count")]
+        has_grown = any(old.isdecimal() and new.isdecimal() and int(old) < int(new) for old, new in counts)
+        return has_grown or row.get("status") == "currently-reading"
+
+    def _others_on(self, held: str) -> list[tuple[Memory, Any]]:
+        """The other rows that say something of this key of `here`, each with what it says."""
+        is_tag = field_of(held) == "tags"
+        return [
+            (other, other.said[key])
+            for other in self._others
+            if not is_personal(held) or (other.imported and other.imported.source.reader == self._reader)
+            for key in (other.said if is_tag else other.said.keys() & {held})
+            if self._held_as(key) == held
+        ]
+
+    def _held_as(self, key: str) -> str:
+        return f"tags:{self._resolve(key[5:])}" if key.startswith("tags:") else key
+
+    def _note(self, what: str, key: str, held: object = None, new: object = None) -> None:
+        name, _, item = key.partition(":")
+        values = [_shown(name, each) for each in (held, new) if each is not None and name not in _NOT_SHOWN]
+        self.events.setdefault(f"{what} {name}", item or (" → " if what == "changed" else " or ").join(values))
+
+
+def _shown(name: str, value: object) -> str:
+    if name == "status":
+        return STATUS_LABELS[str(value)]
+    return f"{value:g}" if isinstance(value, float) else text.shortened(str(value).replace("\n", "; "), 40)
+
+
+def merged_values(held: Values, record: Record, merge: Merge) -> Values:
+    """The new values of the fields that a merge changes, but for the tags and the cover."""
     values: Values = {}
-    for name in held.keys() & record.values.keys():
-        given = record.values[name]
-        if name in _GROWING:
-            unwanted = {*held[name], *edits.dropped.get((book, name), ())}
-            if new := [item for item in given if item not in unwanted]:
-                added = {key: given[key] for key in new} if isinstance(given, dict) else new
-                values |= _grown(record, name, held[name], added)
-        elif held[name] in (None, "", []) and given not in (None, "", []) and name not in edits.fields.get(book, ()):
-            values[name] = given
-    if "title" in held and is_untitled(held["title"]) and not is_untitled(record.values["title"]):
-        values["title"] = record.values["title"]
+    dropped = set(merge.dropped)
+    for key in (*merge.dropped, *merge.taken):
+        name, _, item = key.partition(":")
+        is_taken = key not in dropped
+        if name == "status":
+            values[name] = record.status if is_taken else ""
+        elif name == "extra":
+            cells = values.setdefault(name, dict(held[name]))
+            cells[item] = record.values[name][item] if is_taken else ""
+        elif name in ("subjects", "read"):
+            values.setdefault(name, [each for each in held[name] if f"{name}:{each}" not in dropped])
+            values[name] += [item] * is_taken
+        elif name not in ("tags", "cover"):
+            values[name] = record.values[name] if is_taken else fields.BY_NAME[name].empty()
     # A number means nothing in another series than its own.
-    series = record.values.get("series", "")
-    if "series_number" in values and series and text.caseless(series) != text.caseless((held | values)["series"]):
+    series = text.caseless(record.values.get("series", ""))
+    if "series_number" in merge.taken and series and series != text.caseless((held | values)["series"]):
         del values["series_number"]
+        del merge.events[next(event for event in merge.events if event.endswith(" series_number"))]
+    for name in values.keys() & {"extra", "subjects", "read"}:
+        values |= checked(record, name, values.pop(name))
     return values
 
 
-def second_review(book: int, held: str, record: Record, edits: OwnEdits) -> Values:
-    """The review with a repeated row's below it, as when a log has a row for each time that the book was read."""
-    given = record.values.get("review", "")
-    if not held or given in held or "review" in edits.fields.get(book, ()):
-        return {}
-    return _checked(record, "review", f"{held}\n\n{given}")
-
-
-def new_tags(book: int, held: list[str], given: list[str], record: Record, edits: OwnEdits) -> list[str]:
-    """The given tags that the book lacks and has room for. Any beyond that are noted as a problem."""
-    add = [tag for tag in given if tag not in held and book not in edits.untagged.get(tag, ())]
-    room = max(0, tags.MOST_TAGS_ON_A_BOOK - len(held))
-    if len(add) > room:
-        record.problems.append(
-            f"A book can have at most {tags.MOST_TAGS_ON_A_BOOK:,} tags. {len(add) - room:,} were left out."
-        )
-    return add[:room]
-
-
-def with_own_columns(record: Record, name: str) -> Values:
-    """The record's values, with its columns about the importing person under that person's name, if one is given."""
-    if not record.own_columns:
-        return record.values
-    named = {f"{header} ({name})" if name else header: cell for header, cell in record.own_columns.items()}
-    return record.values | _grown(record, "extra", record.values.get("extra", {}), named)
-
-
-def _grown(record: Record, name: str, held: Any, new: Any) -> Values:
-    return _checked(record, name, held | new if isinstance(held, dict) else [*held, *new])
-
-
-def _checked(record: Record, name: str, grown: object) -> Values:
+def checked(record: Record, name: str, grown: object) -> Values:
+    """The field with its new value, or nothing if that has outgrown its rule."""
     try:
         return {name: fields.BY_NAME[name].rule(grown)}
     except InvalidInput as error:

@@ -1,40 +1,55 @@
 """The counts, problems and details of an import or its preview."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from library import text
+from django.utils import timezone
+from django.utils.dateformat import format as date_format
+
+from library import fields, text
 from library.importing.files.records import Record
+from library.importing.pairing import Pairing
+from library.models import Book, Import
 
 MOST_PROBLEMS_KEPT = 1000
 MOST_EXAMPLES = 3
-# What can befall a row, in the order shown: what is counted, its plural where that is irregular, and the rest.
+# What a merge can do with a field, in the order shown.
+_OF_A_FIELD = {
+    "removed": "{field} taken away from {books}",
+    "changed": "{field} changed on {books}",
+    "both": "{field} changed both here and in the file on {books}; yours stays",
+    "kept": "{field} left as here on {books}, though the file differs",
+    "added": "{field} added to {books}",
+}
+_LABELS = {each.name: each.label for each in fields.FIELDS} | {
+    "read": "Days read",
+    "status": "Status",
+    "tags": "Tags",
+    "cover": "Cover",
+}
+KEPT_APART = "kept apart"
 _PHRASES = {
-    "status replaced": ("status", "statuses", "replaced"),
-    "rating replaced": ("rating", "", "replaced"),
-    "review replaced": ("review", "", "replaced"),
-    "status removed": ("status", "statuses", "removed"),
-    "rating removed": ("rating", "", "removed"),
-    "review removed": ("review", "", "removed"),
-    "status kept": ("status", "statuses", "kept, though the file differs"),
-    "rating kept": ("rating", "", "kept, though the file differs"),
-    "review kept": ("review", "", "kept, though the file differs"),
-    "merged": ("row", "", "merged with an earlier row of the same book"),
-    "kept apart": ("book", "", "kept apart from another with the same title or ISBN"),
-    "book deleted": ("book", "", "deleted here and not brought back (undo the deletion in History for that)"),
-    "tags removed": ("book", "", "not given back tags that were removed here"),
-    "tags blocked": ("row", "", "with blocked tags, which are left out"),
+    f"{what} {name}": phrase.replace("{field}", label)
+    for what, phrase in _OF_A_FIELD.items()
+    for name, label in _LABELS.items()
+} | {
+    "edition": "{books} now in another edition",
+    "missing": "{books} no longer in the file, and kept here",
+    "merged": "{rows} merged with an earlier row of the same book",
+    KEPT_APART: "{books} kept apart from another with the same title or ISBN",
+    "book deleted": "{books} deleted here and not brought back (undo the deletion in History for that)",
+    "tags blocked": "{rows} with blocked tags, which are left out",
 }
 MOST_ROWS = 3
 
 
 @dataclass
 class Detail:
-    """One thing that an import does or leaves undone, such as "12 ratings replaced", with some of the titles."""
+    """One thing that an import does or leaves undone, such as "Rating changed on 12 books", with some of the titles."""
 
     text: str
     count: int
     examples: list[str]
+    is_about_duplicates: bool
 
 
 @dataclass
@@ -50,6 +65,8 @@ class Report:
     problem_count: int = 0
     problems: list[tuple[int, str]] = field(default_factory=list)
     change: int | None = None
+    import_id: int | None = None
+    about_source: str = ""
     private_notes: int = 0  # left out
     events: dict[str, int] = field(default_factory=dict)
     examples: dict[str, list[str]] = field(default_factory=dict)
@@ -58,23 +75,42 @@ class Report:
     def rows(self) -> int:
         return self.new + self.updated + self.unchanged + self.repeated + self.deleted + self.skipped
 
-    def count(self, record: Record, outcome: str, events: Iterable[str] = ()) -> None:
+    def count(self, record: Record, outcome: str, events: dict[str, str]) -> None:
         setattr(self, outcome, getattr(self, outcome) + 1)
         self.private_notes += record.private_notes
         self.problem_count += len(record.problems)
         room = MOST_PROBLEMS_KEPT - len(self.problems)
         self.problems += [(record.row, problem) for problem in record.problems[:room]]
-        for event in events:
+        for event, example in events.items():
             self.events[event] = self.events.get(event, 0) + 1
-            titles, title = self.examples.setdefault(event, []), text.shortened(record.values["title"])
-            if len(titles) < MOST_EXAMPLES and title not in titles:
-                titles.append(title)
+            if len(examples := self.examples.setdefault(event, [])) < MOST_EXAMPLES:
+                shown = text.shortened(record.values["title"]) + f" ({text.shortened(example)})" * bool(example)
+                examples += [shown] * (shown not in examples)
+
+    def describe_source(self, pairing: Pairing) -> None:
+        if pairing.previous:
+            self.about_source = f"Compared with {_named(pairing.previous)}."
+        elif pairing.unlike:
+            self.about_source = (
+                f"This is no newer export of {_named(pairing.unlike)}: under half of the books are the same. "
+                "It only adds books and tags, and fills empty fields."
+            )
+
+    def note_missing(self, books: list[int]) -> None:
+        if books:
+            titles = Book.objects.filter(id__in=books[:MOST_EXAMPLES]).order_by("id").values_list("title", flat=True)
+            self.events["missing"], self.examples["missing"] = len(books), list(map(text.shortened, titles))
 
     def details(self) -> list[Detail]:
-        """What is replaced, removed, merged, kept apart or not brought back."""
+        """What is taken away, changed, added, merged, kept apart or not brought back."""
         return [
-            Detail(f"{text.counted(count, noun, plural)} {rest}", count, self.examples[event])
-            for event, (noun, plural, rest) in _PHRASES.items()
+            Detail(
+                phrase.format(books=text.counted(count, "book"), rows=text.counted(count, "row")),
+                count,
+                self.examples[event],
+                event == KEPT_APART,
+            )
+            for event, phrase in _PHRASES.items()
             if (count := self.events.get(event))
         ]
 
@@ -87,6 +123,10 @@ class Report:
         if self.skipped:
             parts.append(f"{self.skipped:,} skipped")
         return ", ".join(parts)
+
+
+def _named(earlier: Import) -> str:
+    return f"{text.quoted(earlier.name)}, imported on {date_format(timezone.localtime(earlier.at), 'j F Y')}"
 
 
 def note_accents(rows: list[tuple[int, str]], record: Record) -> None:

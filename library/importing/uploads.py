@@ -17,9 +17,11 @@ from library.importing.files.records import BookFile, Options
 from library.importing.files.tables import ChoiceNeeded
 from library.importing.formats import isbn_list
 from library.importing.formats.recognition import NoSuchColumn, open_file
-from library.importing.importer import Batch, import_batches
+from library.importing.importer import import_batches
+from library.importing.planning import Batch
 from library.importing.preview import preview_batches
 from library.importing.report import Report, note_accents
+from library.importing.sources import open_as_before
 from library.jobs import queue
 from library.jobs.runs import Progress, Run
 from library.journal.head import write_lock
@@ -50,13 +52,13 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
                 file.writelines(upload.pieces.filter(id=piece).values_list("content", flat=True))
                 yield Progress(report.rows, run.checkpoint.get("rows", 0))
             file.flush()
-            book_file = _open(Path(file.name), Options(**upload.options))
+            book_file = _open(Path(file.name), upload)
             if is_import:
                 yield from _import(run, upload, book_file, report, sample)
             else:
                 for batch in preview_batches(upload.account, book_file, report):
                     _add_to_sample(sample, batch)
-                    for record, _ in batch.outcomes:
+                    for record, *_ in batch.outcomes:
                         note_accents(accents, record)
                     yield Progress(report.rows, book_file.rows)
     except InvalidInput as error:
@@ -67,22 +69,29 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
     else:
         upload.step = Upload.Step.IMPORTED if is_import else Upload.Step.PREVIEWED
         upload.findings = upload.findings_of("change") | _layout(book_file)
-        upload.findings |= {name: getattr(book_file, name) for name in ("format", "left_out", "warnings")}
+        upload.findings |= {
+            name: getattr(book_file, name) for name in ("format", "left_out", "warnings", "settings_from")
+        }
         upload.findings |= {
             "sample": sample,
             "report": asdict(report),
             "accents": accents if book_file.options.encoding else [],
         }
     with run.saving():
-        _update(upload, step=upload.step, error=upload.error, findings=upload.findings)
+        _update(upload, step=upload.step, error=upload.error, findings=upload.findings, options=upload.options)
         if upload.step == Upload.Step.IMPORTED:
             upload.drop_file()
             if upload.findings["format"] == isbn_list.NAME:
                 job.start_if_possible(upload.account, untitled_in(report.change))
 
 
-def _open(path: Path, options: Options) -> BookFile:
+def _open(path: Path, upload: Upload) -> BookFile:
     """Opens the file, passing over choices about columns that went with another header row, sheet or encoding."""
+    options = Options(**upload.options)
+    if "options" not in upload.findings:  # The first preview starts from what was chosen last time.
+        book_file = open_as_before(path, upload.account.reader, options)
+        upload.options = asdict(book_file.chosen)
+        return book_file
     try:
         return open_file(path, options)
     except NoSuchColumn as error:
@@ -97,19 +106,15 @@ def _import(
         """Commits with the batch, so that however the import stops, all that it saved is known."""
         _add_to_sample(sample, batch)
         run.checkpoint = {"report": asdict(report), "sample": sample, "rows": book_file.rows}
-        upload.batches.create(books=list(batch.seen.items()))
         upload.findings["change"] = report.change
         _update(upload, findings=upload.findings)
 
-    seen = {
-        book: said for books in upload.batches.order_by("id").values_list("books", flat=True) for book, said in books
-    }
-    for _ in import_batches(upload.account, book_file, upload.name, report, seen, run.saving, note):
+    for _ in import_batches(upload.account, book_file, upload.name, report, run.saving, note):
         yield Progress(report.rows, book_file.rows)
 
 
 def _add_to_sample(sample: list[dict[str, Any]], batch: Batch) -> None:
-    for record, outcome in batch.outcomes:
+    for record, outcome, _ in batch.outcomes:
         if record.values and len(sample) < SAMPLE_ROWS:
             shown = {name: record.values.get(name) for name in SAMPLE_FIELDS}
             sample.append({**shown, "status": record.status, "tags": record.tags[:20], "outcome": outcome})
@@ -170,7 +175,6 @@ def _start(upload: Upload, step: Upload.Step, prepare: Callable[[], None]) -> No
         _check_room()
         prepare()
         upload.step, upload.touched, upload.error = step, timezone.now(), ""
-        upload.batches.all().delete()
         upload.job = queue.start(KIND, upload.account, upload_id=upload.pk)
         upload.save()
 

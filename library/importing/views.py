@@ -1,4 +1,6 @@
-"""The import pages: choosing a file, previewing it, and following its import."""
+"""The import pages: choosing a file, previewing it, following its import, and the books that it lacked."""
+
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,17 +9,23 @@ from django.views.decorators.cache import never_cache
 
 from library import text
 from library.errors import InvalidInput, NotFound
-from library.importing import uploads
+from library.importing import sources, uploads
 from library.importing.files.delimited import encoding_label
 from library.importing.forms import DecisionForm, FileForm, OptionsForm
 from library.importing.report import Report
+from library.index.snapshot import Snapshot
 from library.journal.history import Undos, books_changed_by
+from library.journal.reads import read
 from library.models import Change, Role, Upload
 from library.query.tree import ChangedBy
+from library.search.results import book_rows
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.forms import LARGEST_UPLOAD
+from library.web.paging import page_of
 from library.web.redirects import redirect
+
+MISSING_PER_PAGE = 100
 
 
 @requires(Role.EDITOR)
@@ -29,8 +37,22 @@ def choose_file(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         return redirect(uploads.receive(account, form.cleaned_data["file"]))
     recent = Upload.objects.filter(account=account, discarded=False).select_related("job").order_by("-id")[:10]
-    context = {"largest": LARGEST_UPLOAD, "uploads": recent}
+    context = {"largest": LARGEST_UPLOAD, "uploads": recent, "sources": read(sources.listed)}
     return TemplateResponse(request, "importing/choose.html", context)
+
+
+@requires(Role.EDITOR)
+@never_cache
+def missing_books(request: HttpRequest, source_id: int) -> HttpResponse:
+    """Lists the books that a source's last file lacked, to be kept or deleted."""
+
+    def look(snapshot: Snapshot) -> dict[str, Any]:
+        if not (source := next((each for each in sources.listed(snapshot) if each.last.source_id == source_id), None)):
+            raise NotFound("You have no such source. Its imports may have been undone.")
+        page = page_of(request, source.missing, MISSING_PER_PAGE)
+        return {"source": source, "page": page, "books": book_rows(list(page))}
+
+    return TemplateResponse(request, "importing/missing.html", read(look))
 
 
 @requires(Role.EDITOR)

@@ -35,6 +35,11 @@ def reader_of(account: Account | None) -> str | None:
     return account.reader if account else acting_reader.get()
 
 
+def reader_in_force(account: Account | None) -> str:
+    """Like `reader_of`, but names the owner too."""
+    return reader_of(account) or Catalogue.objects.get().owner_reader
+
+
 def attach_readings(books: Iterable[Book], reader: str) -> None:
     """Gives books the reader's rating, review and dates read."""
     by_id = {book.id: book for book in books}

@@ -1,6 +1,6 @@
 """Saves Open Library's answers into books' empty fields, and records which books were looked up."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +9,11 @@ from django.conf import settings
 from library import sql, text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
-from library.journal.history import Undos
+from library.journal.history import Effects, Undos, entries_near
 from library.journal.writes import write
 from library.lookup.open_library.matching import Answer, OtherBook, Question
-from library.models import Account, Book, Change, LookUp
-from library.operations.own_edits import OwnEdits
+from library.models import Account, Book, Change, Import, LookUp, Source
+from library.operations.sources import Version, remember, said_of
 from library.text.untitled import is_untitled
 
 MISSES_LISTED = 50
@@ -75,7 +75,7 @@ def earlier_results(books: Iterable[int]) -> dict[int, bool]:
     }
 
 
-def fill(account: Account | None, asked: dict[int, Question], answers: Answers, tally: Tally, edits: OwnEdits) -> None:
+def fill(account: Account | None, asked: dict[int, Question], answers: Answers, tally: Tally) -> None:
     """Saves a batch's answers as part of the tally's change, and updates the tally. Call it under the write lock."""
     if was_ever_undone(tally):
         raise InvalidInput("The look-up was undone while it ran, so it stopped.")
@@ -86,22 +86,24 @@ def fill(account: Account | None, asked: dict[int, Question], answers: Answers, 
         (book, _described(other)) for book in asked if isinstance(other := answers.get(asked[book]), OtherBook)
     ]
 
-    def plan(draft: Draft) -> set[int]:
-        edits.refresh(draft.snapshot)
+    def plan(draft: Draft) -> dict[int, dict[str, Any]]:
+        emptied = _emptied_by_hand(found)
         books = {book.id: book for book in Book.objects.filter(id__in=sql.any_of(found))}
         for book in books.values():
-            draft.edit(book, _additions(book, found[book.id], edits.fields.get(book.id, set())))
+            draft.edit(book, _additions(book, found[book.id], emptied.get(book.id, ())))
         count = tally.filled + len(draft.edited)
         is_first_and_only = count == 1 and draft.edited
         what = text.quoted(books[min(draft.edited)].title) if is_first_and_only else text.counted(count, "book")
         draft.summary = f"Filled in {what} from Open Library"
-        return set(draft.edited)
+        return {book: {name: new for name, (_, new) in edits.items()} for book, edits in draft.edited.items()}
 
     outcome = write(
         account, plan, kind=Change.Kind.LOOK_UP, continuing=Change.objects.filter(pk=tally.change or 0).first()
     )
     filled, missed = outcome.result, [book for book in asked if asked[book] not in answers]
     tally.change = outcome.change.pk if outcome.change else None
+    if filled:
+        _remember(tally.change, filled)
     tally.filled += len(filled)
     tally.complete += len(found) - len(filled)
     tally.missed += len(missed)
@@ -111,7 +113,20 @@ def fill(account: Account | None, asked: dict[int, Question], answers: Answers, 
     record_results(list(asked), list(found), dict.fromkeys(filled, tally.change))
 
 
-def _additions(book: Book, values: dict[str, Any], edited_by_hand: set[str]) -> dict[str, Any]:
+def _remember(change: int | None, filled: dict[int, dict[str, Any]]) -> None:
+    """Notes which values are Open Library's, so that a file's can replace them."""
+    source, _ = Source.objects.get_or_create(kind=Source.LOOK_UPS)
+    imported, _ = Import.objects.get_or_create(source=source, change_id=change, name="Open Library")
+    remember(imported, (Version(book, said_of(values)) for book, values in filled.items()))
+
+
+def _emptied_by_hand(books: Collection[int]) -> Mapping[int, Container[str]]:
+    """The fields that someone has edited on each book. If one of those is empty, it is meant to be."""
+    edits = entries_near(books).filter(change__kind=Change.Kind.EDIT, records__has_key="edited")
+    return Effects.of(edits.exclude(change__in=sql.any_of(Undos().undone())), set(books)).edited
+
+
+def _additions(book: Book, values: dict[str, Any], edited_by_hand: Container[str]) -> dict[str, Any]:
     """The values whose fields are empty, and were not emptied on purpose."""
     new = {name: value for name, value in values.items() if getattr(book, name) in ("", None, [])}
     new = {name: value for name, value in new.items() if name not in edited_by_hand}

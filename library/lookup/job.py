@@ -17,7 +17,6 @@ from library.lookup.open_library import endpoints
 from library.lookup.rate_limits import SEARCHES
 from library.models import Account, Book, Job
 from library.models.jobs import JobQuerySet
-from library.operations.own_edits import OwnEdits
 
 KIND = "look-up"
 MOST_RUNNING = 4
@@ -46,16 +45,16 @@ def look_up(run: Run, books: list[int], first: int = 0) -> Iterator[Progress]:
 
     It yields after each batch and whenever it waits, which lets the worker run other jobs meanwhile.
     """
-    edits, search = OwnEdits(), BatchSearch(run, first, len(books))
+    search = BatchSearch(run, first, len(books))
     for done in range(run.checkpoint.get("done", first), len(books), endpoints.ISBNS_AT_ONCE):
         batch = books[done : done + endpoints.ISBNS_AT_ONCE]
         asked = questions_about(batch)
         answers = yield from search.answers(list(dict.fromkeys(asked.values())))
         answered = {book: each for book, each in asked.items() if each in answers or each not in search.unanswered}
-        edits.refresh(catch_up())  # Most of this work is then done before the write lock is taken.
+        catch_up()  # Any long wait comes before the write lock is taken.
         with run.saving():
             tally = Tally(**run.report)
-            fill(run.account, answered, answers, tally, edits)
+            fill(run.account, answered, answers, tally)
             tally.skipped_books += [book for book in asked if book not in answered]
             tally.skipped = len(tally.skipped_books)
             run.report, run.checkpoint["done"] = asdict(tally), done + len(batch)

@@ -5,7 +5,8 @@ from library.models.jobs import Job
 from library.models.journal import Catalogue, Change, Entry, Link
 from library.models.look_ups import LookUp
 from library.models.readings import Reading
-from library.models.uploads import Upload, UploadBatch, UploadPiece
+from library.models.sources import Import, Source, SourceRow
+from library.models.uploads import Upload, UploadPiece
 
 __all__ = [
     "Account",
@@ -16,14 +17,16 @@ __all__ = [
     "Cover",
     "Embedding",
     "Entry",
+    "Import",
     "Invitation",
     "Job",
     "Link",
     "LookUp",
     "Reading",
     "Role",
+    "Source",
     "SourceId",
+    "SourceRow",
     "Upload",
-    "UploadBatch",
     "UploadPiece",
 ]

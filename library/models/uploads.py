@@ -67,7 +67,6 @@ class Upload(models.Model):
 
     def drop_file(self) -> None:
         self.pieces.all().delete()
-        self.batches.all().delete()
 
 
 class UploadPiece(models.Model):
@@ -78,13 +77,3 @@ class UploadPiece(models.Model):
 
     def __str__(self) -> str:
         return f"a piece of upload {self.upload_id}"
-
-
-class UploadBatch(models.Model):
-    """The books that a saved batch of rows came to. With these, an import that resumes still knows a repeated row."""
-
-    upload = models.ForeignKey(Upload, on_delete=models.CASCADE, related_name="batches")
-    books = models.JSONField()
-
-    def __str__(self) -> str:
-        return f"a batch of upload {self.upload_id}"

@@ -2,5 +2,5 @@
 
 Each takes the acting account (None for the command line), and gives `library.journal.writes.write` a function that
 makes the change on a draft. Start with `books`. Then there are `readings`, `tags`, `links` and `undo`.
-`own_edits` and `signatures` tell an import what it must leave alone, and which books it has already.
+`sources` remembers what files and look-ups said.
 """

@@ -17,3 +17,9 @@ def _name(code: str) -> str:
         if language := pycountry.languages.get(**{kind: code}):
             return str(language.name).partition(" (")[0]  # as in "Modern Greek (1453-)"
     return code
+
+
+def compared(written: str) -> set[str]:
+    """The languages in a form to compare: "en-GB", "eng" and "English" all give {"english"}."""
+    codes = re.sub(r"[-_]\w+", "", written.lower())
+    return set(names(codes).lower().split(", ")) - {"", "undetermined"}

@@ -13,7 +13,14 @@ from library.text import invisible, punctuation
 LONGEST_TAG = 255
 MOST_TAGS_ON_A_BOOK = 1000
 # Tags of a reader's own. A book has at most one of them for each reader.
-STATUSES = ("to-read", "currently-reading", "read", "did-not-finish", "paused")
+STATUS_LABELS = {
+    "to-read": "To read",
+    "currently-reading": "Reading",
+    "read": "Read",
+    "did-not-finish": "Gave up",
+    "paused": "Paused",
+}
+STATUSES = tuple(STATUS_LABELS)
 # Where a reader has several statuses for one book, as in a merge or a file's row, the first here counts.
 FURTHEST_FIRST = ("read", "did-not-finish", "currently-reading", "paused", "to-read")
 

@@ -121,13 +121,13 @@ def test_history_offers_undo_only_where_it_is_allowed(reader, editor, owner, sig
 
 
 def test_history_says_whose_reading_changed_and_keeps_other_columns_for_editors(reader, editor):
-    values = {"rating": 4.0, "last_imported": "unseen", "cover": "f" * 64, "extra": {"Paid": "9 euros"}}
+    values = {"rating": 4.0, "cover": "f" * 64, "extra": {"Paid": "9 euros"}}
     change = write(editor.account, lambda draft: draft.edit(get_book(1), values)).change
     for address in ("/history/?book=1", f"/history/{change.pk}/"):
         page = reader.get(address).text
         assert "editor’s rating: <del>(empty)</del> → <ins>4</ins>" in page
         assert "Cover: <ins>added</ins>" in page
-        assert not re.search("unseen|f{20}|Paid", page)
+        assert not re.search("f{20}|Paid", page)
         assert "Paid: <del>(empty)</del> → <ins>9 euros</ins>" in editor.get(address).text
 
 

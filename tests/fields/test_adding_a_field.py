@@ -28,7 +28,7 @@ def insert_after(path, place, addition):
 
 def add_fields(code):
     table = code / "library/fields/__init__.py"
-    insert_after(table, "rules.columns, grows=True, needs_sign_in=True),", ROWS)
+    insert_after(table, "rules.columns, needs_sign_in=True),", ROWS)
     insert_after(code / "library/models/books.py", "    notes = models.TextField(blank=True)", COLUMNS)
 
 

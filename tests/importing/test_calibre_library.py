@@ -15,7 +15,7 @@ from library.journal.writes import write
 from library.models import Book, Cover
 from library.operations.books import edit_book
 from library.operations.tags import ORGANISING, nest_new_tags
-from tests.support.catalogue import all_books, import_file
+from tests.support.catalogue import all_books, import_file, titles
 from tests.support.importing import preview
 
 LIBRARY = """
@@ -251,3 +251,12 @@ def test_a_path_nests_only_tags_that_are_new(catalogue, tmp_path):
 
     needed, parents = write(None, plan, kind=ORGANISING).result
     assert (needed, parents) == (["war", "spain"], {"spain": {"europe"}, "war": {"history"}})
+
+
+def test_a_search_for_a_broad_tag_finds_the_books_of_its_dotted_tags(folder):
+    add_dotted_tags(folder, '["tags", "#genre"]')
+    import_file(folder)
+    found = {tag: titles(f"tag:{tag}") for tag in ("Fiction", "Fantasy", "Humour", "History")}
+    assert found == {"Fiction": ["Mort"], "Fantasy": ["Mort"], "Humour": ["Mort"], "History": ["Damaged"]}
+    assert "Fiction" not in all_books()[0]["tags"]
+    assert import_file(folder).change is None

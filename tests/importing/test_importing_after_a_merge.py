@@ -50,7 +50,8 @@ def test_news_in_the_row_of_a_book_that_was_merged_away_reaches_the_one_that_sta
     merge_books(None, 2, [1])
     load(header, one.replace(",4,read,sf", ",5,read,classic"), other)
     [book] = all_books()
-    assert (book["id"], book["rating"], sorted(book["tags"])) == (2, 5, ["classic", "desert", "read", "sf"])
+    kept = [] if known_by == "source ids" else ["sf"]
+    assert (book["id"], book["rating"], sorted(book["tags"])) == (2, 5, ["classic", "desert", "read", *kept])
 
 
 def test_a_row_that_fits_both_books_alike_does_not_set_the_status_back(load):
@@ -62,7 +63,7 @@ def test_a_row_that_fits_both_books_alike_does_not_set_the_status_back(load):
 
 
 def test_two_sources_keep_what_each_gave_through_a_chain_of_merges(load):
-    files = [ROWS["source ids"][:2], ROWS["names"][::2], ROWS["source ids"][::2]]
+    files = [ROWS["source ids"], ROWS["names"][::2]]
     for lines in files:
         load(*lines)
     edit_book(None, 1, {}, remove=["sf"])

@@ -85,15 +85,19 @@ def test_a_readers_edits_hold_back_only_their_own_import(ann, load, readings):
     assert readings() == [([], None, "", ["2022-01-02"])]
 
 
-def test_new_days_read_are_added(load, readings):
+def test_a_corrected_day_replaces_the_old_one_and_a_second_reading_adds_one(load, readings):
     load(OWNERS)
-    assert "1 updated" in load(OWNERS.replace("2020", "2019"))
-    assert readings()[0][3] == ["2019-01-02", "2020-01-02"]
+    assert "Days read taken away from 1 book: Dune (2020-01-02)" in load(OWNERS.replace("2020", "2019"))
+    assert readings()[0][3] == ["2019-01-02"]
+    load("1,Dune,currently-reading,5,Sand,,2,\n")
+    load("1,Dune,read,5,Sand,2022/01/02,3,\n")
+    load("1,Dune,read,5,Sand,2024/01/02,4,\n")
+    assert readings()[0][3] == ["2019-01-02", "2022-01-02", "2024-01-02"]
 
 
 def test_a_custom_exclusive_shelf_is_an_ordinary_tag(ann, load, readings):
-    load("1,Dune,to-read\n")
-    load("1,Dune,abandoned\n")
+    load("1,Dune,to-read,,,,,\n")
+    load("1,Dune,abandoned,,,,,\n")
     assert readings() == readings("--account", "ann") == [(["abandoned"], None, "", [])]
     load("1,Dune,read\n")
     assert readings()[0][0] == ["abandoned", "read"]

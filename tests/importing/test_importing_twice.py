@@ -9,8 +9,6 @@ import pytest
 
 from library.importing.formats.recognition import open_file
 from library.importing.importer import import_books
-from library.models import Reading
-from library.operations.undo import undo
 from tests.support.catalogue import all_books, json_lines
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -63,21 +61,10 @@ def load_random_files(load, seed):
     return content
 
 
-@pytest.mark.parametrize("seed", range(26))
-def test_a_file_of_namesakes_changes_nothing_the_second_time(load, seed):
+@pytest.mark.parametrize("seed", range(32))
+def test_a_file_of_namesakes_changes_nothing_the_second_time(load, monkeypatch, seed):
+    monkeypatch.setattr("library.importing.importer.BOOKS_PER_BATCH", 1000 if seed < 20 else 3)
     assert load(load_random_files(load, seed)).change is None
-
-
-@pytest.mark.parametrize("seed", [20, 41, 52, 76, 100, 101, 104, 111])  # some of the few where a row does move
-def test_namesakes_in_different_batches_lose_nothing_the_second_time(load, monkeypatch, seed):
-    monkeypatch.setattr("library.importing.importer.BOOKS_PER_BATCH", 3)
-    content = load_random_files(load, seed)
-    before = all_books()
-    load(content)
-    for old, new in zip(before, all_books(), strict=False):
-        assert old["rating"] in (None, new["rating"])
-        assert old["review"] in new["review"]
-        assert set(old["tags"]) <= set(new["tags"])
 
 
 @pytest.mark.parametrize("batch_size", [1, 1000])
@@ -92,31 +79,12 @@ def test_a_row_with_only_a_title_finds_its_book_again_though_another_row_has_aut
     assert load(content).change is None
 
 
-def copies(*reviews):
-    """Three rows, of which the first two go to a book of 1984, and the third becomes a book that the first fits."""
-    rows = ({"year": 1965}, {"notes": "Signed"}, {"notes": "Torn"})
-    return spreadsheet(DUNE | row | {"review": review} for row, review in zip(rows, reviews, strict=True))
-
-
 def test_a_row_stays_with_its_book_in_a_newer_export(load):
+    def copies(review):
+        rows = ({"notes": "Signed", "review": review}, {"notes": "Torn", "review": "Long"})
+        return spreadsheet(DUNE | row for row in rows)
+
     load(spreadsheet([DUNE | {"year": 1984}]))
-    load(copies("Dry", "", "Long"))
-    load(copies("Wet", "", "Long"))
-    assert [book["review"] for book in all_books()] == ["Wet", "Long"]
-
-
-def test_undoing_an_import_forgets_where_its_rows_went(load):
-    load(spreadsheet([DUNE | {"year": 1984}]))
-    undo(None, load(copies("", "", "")).change)
-    assert not Reading.objects.exists()
-
-
-def test_a_row_that_goes_to_another_book_takes_nothing_from_it(load, monkeypatch):
-    monkeypatch.setattr("library.importing.importer.BOOKS_PER_BATCH", 1)
-    load(spreadsheet([DUNE | {"year": 1984}]))
-    content = spreadsheet(
-        DUNE | row for row in ({"year": 1965, "rating": 2}, {"notes": "Signed"}, {"notes": "Torn", "rating": 4})
-    )
-    load(content)
-    assert "rating kept" in load(content).events
-    assert [book["rating"] for book in all_books()] == [2, 4]
+    load(copies("Dry"))
+    load(copies("Wet"))
+    assert sorted((book["notes"], book["review"]) for book in all_books()) == [("Signed", "Wet"), ("Torn", "Long")]

@@ -24,26 +24,26 @@ def watched(path, rows_read, failing_row=0):
     path.write_text(BOOKS)
     book_file = open_file(path)
 
-    def records():
-        for record in book_file.records():
+    def records(wanted):
+        for record in book_file.read(wanted):
             if record.row == failing_row:
                 raise InvalidInput("The file has changed.")
             rows_read.append(record.row)
             yield record
 
-    return replace(book_file, records=records)
+    return replace(book_file, read=records)
 
 
 def test_a_file_is_read_one_batch_at_a_time(monkeypatch, tmp_path):
     monkeypatch.setattr(importer, "BOOKS_PER_BATCH", 12)
     rows_read, report = [], importer.Report()
-    batches = importer.import_batches(None, watched(tmp_path / "books", rows_read), "books", report, {})
+    batches = importer.import_batches(None, watched(tmp_path / "books", rows_read), "books", report)
     assert [(report.new, len(rows_read)) for _ in batches] == [(12, 12), (24, 24), (30, 30)]
 
 
 def test_the_batches_before_an_error_are_saved(monkeypatch, tmp_path):
     monkeypatch.setattr(importer, "BOOKS_PER_BATCH", 12)
-    batches = importer.import_batches(None, watched(tmp_path / "books", [], 15), "books", importer.Report(), {})
+    batches = importer.import_batches(None, watched(tmp_path / "books", [], 15), "books", importer.Report())
     assert len(next(batches).new_books) == 12
     with pytest.raises(InvalidInput, match="has changed"):
         next(batches)

@@ -1,12 +1,12 @@
 import random
-from unittest.mock import Mock
+from unittest.mock import create_autospec
 
 import pytest
 from django.core.management import call_command
 
+from library.importing.signatures import Signature
 from library.models import Account, Book, Entry, Role
 from library.operations.books import edit_book
-from library.operations.signatures import agree
 from library.operations.tags import rename_tag
 from library.operations.undo import undo
 from tests.support.catalogue import add, all_books, json_lines, tags_of
@@ -19,7 +19,7 @@ ISBN, OTHER_ISBN = "9780441172719", "9780140268867"
 
 @pytest.fixture
 def load(tmp_path):
-    return lambda *books, account=None: previewed_and_imported(tmp_path / "books", json_lines(*books), account)
+    return lambda *books, **given: previewed_and_imported(tmp_path / "books", json_lines(*books), **given)
 
 
 @pytest.mark.parametrize("batch_size", [1, 1000])
@@ -87,10 +87,10 @@ def poems(*authors):
 def test_authors_in_another_spelling_are_the_same_only_beyond_doubt(tmp_path, monkeypatch, how, authors, books):
     monkeypatch.setattr("library.importing.importer.BOOKS_PER_BATCH", 1 if how == "a batch a row" else 1000)
     files = list(map(poems, authors)) if how == "a file a row" else [poems(*authors)]
-    for content in files:
-        previewed_and_imported(tmp_path / "books", content)
-    assert Book.objects.count() == books
-    assert {previewed_and_imported(tmp_path / "books", content).change for content in files} == {None}
+    for _ in range(2):
+        reports = [previewed_and_imported(tmp_path / "books", each, kind=str(n)) for n, each in enumerate(files)]
+        assert Book.objects.count() == books
+    assert {report.change for report in reports} == {None}
 
 
 def test_a_short_name_does_not_join_two_people_of_one_file(tmp_path):
@@ -106,12 +106,12 @@ def test_a_renamed_book_does_not_take_the_row_of_another_author(tmp_path):
 def test_a_book_remembers_its_id_in_every_source(load):
     load(DUNE | {"source_id": "a:1"})
     load(DUNE | {"source_id": "b:1"})
-    assert load(DUNE | {"source_id": "b:2"}).new == 1
+    assert load(DUNE | {"source_id": "b:2"}, kind="another").new == 1
 
 
-def test_a_newer_file_adds_tags_and_fills_only_a_books_empty_fields(load):
+def test_another_source_adds_tags_and_fills_only_a_books_empty_fields(load):
     load(DUNE | {"pages": 3, "tags": ["old"], "added": "2020-01-01"})
-    assert load(DUNE | {"pages": 5, "year": 1965, "tags": ["new"], "added": "2021-01-01"}).updated == 1
+    assert load(DUNE | {"pages": 5, "year": 1965, "tags": ["new"], "added": "2021-01-01"}, kind="b").updated == 1
     assert [(book["pages"], book["year"], book["added"]) for book in all_books()] == [(3, 1965, "2020-01-01")]
     assert tags_of(1) == ["new", "old"]
 
@@ -156,7 +156,7 @@ def test_an_edit_never_makes_the_next_import_add_a_book_even_when_undone_and_red
 def test_another_file_finds_a_book_by_its_isbn_under_another_title(load):
     load(DUNE | {"isbn": ISBN, "title": "Dune (Dune, #1)", "year": 1965})
     row = DUNE | {"isbn": ISBN, "year": 1990}
-    assert str(load(row, row)) == "0 new, 0 updated, 1 unchanged, 1 repeated in the file"
+    assert str(load(row, row, kind="another")) == "0 new, 0 updated, 1 unchanged, 1 repeated in the file"
 
 
 @pytest.mark.parametrize(
@@ -178,10 +178,10 @@ def test_another_file_finds_a_book_by_its_isbn_under_another_title(load):
     ],
 )
 def test_an_isbn_joins_books_of_two_files_only_under_one_title(load, first, second, books):
-    for title in (first, second):
-        load({"title": title, "isbn": ISBN})
-    assert Book.objects.count() == books
-    assert [load({"title": title, "isbn": ISBN}).change for title in (first, second)] == [None, None]
+    for _ in range(2):
+        reports = [load({"title": title, "isbn": ISBN}, kind=str(n)) for n, title in enumerate((first, second))]
+        assert Book.objects.count() == books
+    assert [report.change for report in reports] == [None, None]
 
 
 def test_an_isbn_finds_a_book_under_the_title_that_it_had(load):
@@ -208,7 +208,7 @@ def test_a_book_that_was_read_twice_keeps_both_days_and_both_reviews(load):
 
 def test_namesakes_are_not_each_compared_with_all_the_others(load, monkeypatch):
     monkeypatch.setattr("library.importing.importer.BOOKS_PER_BATCH", 100)
-    monkeypatch.setattr("library.importing.same_book.agree", compare := Mock(wraps=agree))
+    monkeypatch.setattr(Signature, "may_be", compare := create_autospec(Signature.may_be, side_effect=Signature.may_be))
     rows = [DUNE | {"notes": f"Copy {number}"} for number in range(300)]
     assert (load(*rows).new, load(*rows).unchanged) == (300, 300)
     assert compare.call_count < 30 * len(rows)

@@ -9,7 +9,7 @@ from library.importing.files.records import NO_HEADER
 from library.models import Reading, Role
 from tests.importing.test_uploads import import_form, send
 from tests.jobs.workers import run_all
-from tests.support.catalogue import all_books, titles
+from tests.support.catalogue import all_books, link, titles
 
 
 @pytest.fixture
@@ -136,3 +136,14 @@ def test_a_table_with_no_header_keeps_its_first_row(editor, upload):
         ("Emma", ["Jane Austen"], "9780141439587"),
         ("Ulysses", ["James Joyce"], None),
     ]
+
+
+def test_the_next_file_starts_from_the_same_choices_and_its_missing_books_are_listed(editor, upload):
+    choose(editor, address := upload(b"Werk,Kiste\nDune,A1\nEmma,A2\n"), {"Werk": "title", "Kiste": "tags"})
+    confirm(editor, address)
+    address = upload(b"Werk,Kiste\nDune,A1\nUbik,B1\n")
+    assert "the settings that you chose for" in editor.get(address).text
+    confirm(editor, address)
+    assert [book["tags"] for book in all_books()] == [["A1"], ["A2"], ["B1"]]
+    missing = editor.get(link(editor.get("/import/"), "1 book no longer in it")).text
+    assert ("Emma" in missing, "Dune" in missing) == (True, False)

@@ -144,7 +144,7 @@ def test_an_import_goes_on_after_its_worker_is_killed_as_one_change_with_exact_c
 
 def test_files_that_take_turns_are_each_read_once(editor, launched, monkeypatch):
     readings, batches = [], importer.batches
-    monkeypatch.setattr(importer, "batches", lambda records: readings.append(1) or batches(records))
+    monkeypatch.setattr(importer, "batches", lambda *given: readings.append(1) or batches(*given))
     monkeypatch.setattr(importer, "BOOKS_PER_BATCH", 1)
     monkeypatch.setattr(worker, "SECONDS_BEFORE_SWITCHING", 0)
     addresses = [send(editor, b"Title\nA\nB\nC\n")["Location"] for _ in range(2)]

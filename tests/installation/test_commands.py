@@ -99,7 +99,7 @@ from library.models import Book
 from library.importing.importer import import_books
 from library.importing.files.records import BookFile, Raw, checked
 from library.operations.books import edit_book
-import_books(None, BookFile("test", 1, lambda: iter([checked(1, Raw("Shared"))])), "test")
+import_books(None, BookFile("test", "test", [1], lambda wanted: iter([checked(1, Raw("Shared"))])), "test")
 for step in range(30):
     edit_book(None, 1, {{}}, add=[f"{0} {{step}}", "contested"][: 1 + step % 2], remove=["contested"])
 """

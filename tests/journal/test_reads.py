@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from library.importing import preview
-from library.importing.files.records import BookFile, Raw, checked
+from library.importing.files.records import Raw
 from library.index import audit, state, writes
 from library.journal import head, reads
 from library.journal.catch_up import catch_up, patience, start_again
@@ -18,7 +18,7 @@ from library.query.tree import EVERYTHING
 from library.search import columns, words
 from library.web.tokens import create_token
 from tests.support import importing
-from tests.support.catalogue import add, add_numbered, found, tags_of, titles
+from tests.support.catalogue import add, add_numbered, file_of, found, tags_of, titles
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -102,8 +102,7 @@ def test_a_read_that_another_has_overtaken_does_not_load_the_order_again(in_anot
 def test_a_preview_finishes_though_a_write_comes_each_time_it_looks_for_books(interrupt, after_each):
     add("Dune", "sand", authors=["Frank Herbert"])
     after_each(preview, "candidates", interrupt)
-    records = [checked(1, Raw(title="Dune", authors=["Frank Herbert"], tags=["spice"]))]
-    report = importing.preview(BookFile("test", 1, lambda: iter(records)))
+    report = importing.preview(file_of([Raw(title="Dune", authors=["Frank Herbert"], tags=["spice"])]))
     assert (report.new, report.updated, "spice" in tags_of(1)) == (0, 1, False)
 
 

@@ -91,6 +91,13 @@ def test_it_leaves_what_was_cleared_by_hand_and_the_number_of_another_series(edi
     assert (book.description, book.series, book.series_number, book.pages) == ("", "SF Masterworks", None, 600)
 
 
+def test_a_files_value_replaces_a_look_ups_but_not_a_persons(editor, dune):
+    look_up(editor)
+    edit_book(None, dune, {"publisher": "Mine"})
+    add_many([Raw("Dune", isbn=[ISBN], year="1966", pages="412", publisher="Chilton")])
+    assert Book.objects.values_list("year", "pages", "publisher", "description").get() == (1966, 412, "Mine", "Spice.")
+
+
 @pytest.mark.parametrize(("count", "with_isbns", "requests"), [(120, True, 3), (25, False, 3)])
 def test_books_are_asked_about_in_batches(editor, open_library, count, with_isbns, requests):
     many(open_library, count, with_isbns)

@@ -2,7 +2,9 @@
 
 import json
 import re
+from array import array
 from html import unescape
+from itertools import compress
 
 from library.backups import exporting
 from library.importing.files.records import BookFile, Options, Raw, checked
@@ -20,8 +22,13 @@ def add(title, *tags, **values):
 
 
 def add_many(raws):
+    return import_books(None, file_of(raws), "a test")
+
+
+def file_of(raws):
     records = [checked(row, raw) for row, raw in enumerate(raws, 1)]
-    return import_books(None, BookFile("test", len(records), lambda: iter(records)), "a test")
+    fingerprints = array("q", (hash(str(record)) for record in records))
+    return BookFile("test", "test", fingerprints, lambda wanted: compress(records, wanted))
 
 
 def add_numbered(count, tags_of=lambda number: []):

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
-from library.importing.formats.recognition import open_file
+from library.importing.files.records import Options
 from library.importing.importer import import_books
 from library.importing.preview import preview_batches
 from library.importing.report import Report
+from library.importing.sources import open_as_before
+from library.journal.readers import reader_in_force
 
 
 def preview(book_file, account=None):
@@ -15,11 +17,14 @@ def preview(book_file, account=None):
     return report
 
 
-def previewed_and_imported(path, content, account=None):
-    path.write_text(content)
-    promised = preview(open_file(path), account)
-    report = import_books(account, open_file(path), path.name)
-    assert replace(report, change=None) == promised
+def previewed_and_imported(path, content, account=None, kind="", **options):
+    """Imports the content. Giving it a `kind` of its own makes it another source's."""
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    book_file = open_as_before(path, reader_in_force(account), Options(**options))
+    book_file = replace(book_file, kind=kind or book_file.kind)
+    promised = preview(book_file, account)
+    report = import_books(account, book_file, path.name)
+    assert replace(report, change=None, import_id=None) == promised
     return report
 
 

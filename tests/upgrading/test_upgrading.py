@@ -225,11 +225,11 @@ def test_importing_again_adds_no_book_and_keeps_a_status_changed_since(upgraded,
     assert readings_of("ann")["Emma"] == ("paused", None)
 
 
-def test_importing_two_files_again_ends_with_the_status_of_the_last(upgraded, tmp_path):
+def test_a_status_follows_the_source_that_gave_it(upgraded, tmp_path):
     import_file(tmp_path / "older.csv", "Book Id,Title,Author,Exclusive Shelf\n2,Emma,Jane Austen,paused\n")
     assert readings_of("ann")["Emma"] == ("paused", None)
     import_file(tmp_path / "last.csv", "Title,Author,Status\nEmma,Jane Austen,to-read\n")
-    assert readings_of("ann")["Emma"] == ("to-read", None)
+    assert readings_of("ann")["Emma"] == ("paused", None)
 
 
 @pytest.mark.parametrize("name", ["export.jsonl", "export.csv"])

@@ -1,6 +1,6 @@
 """Imports into catalogues from releases that kept "Herbert, Frank" and Frank Herbert apart.
 
-Release 1 imported namesakes/spellings.csv. Release 2 imported that and then copies.csv, and stored hashes of its rows.
+Release 1 imported namesakes/spellings.csv. Release 2 imported that and then copies.csv.
 """
 
 import json
@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from library.backups import backup
-from library.models import Reading
 from tests.support.catalogue import all_books, import_file
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -32,18 +31,6 @@ def test_importing_a_file_again_adds_and_changes_nothing(saved, imported):
     before = all_books()
     report = import_file(FILES / imported)
     assert (report.new, report.updated, all_books()) == (0, 0, before)
-
-
-def test_rows_have_the_hashes_that_were_stored(tmp_path):
-    def memories():
-        return list(Reading.objects.order_by("book").values_list("last_imported", flat=True))
-
-    backup.restore(FILES / "release_2.backup.gz", overwrite=False)
-    before = memories()
-    assert "row 2280332217219283320:" in "".join(before)
-    # Hashes are only stored along with a change.
-    import_file(tmp_path / "copies.csv", (FILES / "copies.csv").read_text().replace("six", "new"))
-    assert memories() == before
 
 
 @pytest.mark.parametrize("name", ["release_1.jsonl", "release_2.jsonl"])

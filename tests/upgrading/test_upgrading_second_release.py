@@ -121,3 +121,25 @@ def test_an_export_opens_whole(catalogue, name, with_covers):
     import_file(FILES / name)
     assert_whole(all_books(), but_for={"id", "cover_base64"})  # An import encodes a picture afresh.
     assert [book["title"] for book in all_books() if "cover_base64" in book] == with_covers
+
+
+ANNS_FILE = """Book Id,Title,Author,My Rating,Date Added,Date Read,Bookshelves,Exclusive Shelf,My Review
+1,Dune,Frank Herbert,5,2024/03/09,2024/04/01,scifi,read,Sand.
+2,Emma,Jane Austen,0,2024/03/09,,classic,to-read,
+3,Ubik,Philip K. Dick,4,2024/03/09,,sf,read,
+"""
+
+
+def test_its_imported_file_changes_nothing_and_a_newer_one_is_an_update(restored, tmp_path):
+    assert import_file(tmp_path / "ann.csv", ANNS_FILE).change is None
+    newer = ANNS_FILE.replace("Dune,Frank Herbert,5", "Dune I,Frank Herbert,3").replace("04/01,scifi", "04/02,desert")
+    import_file(tmp_path / "ann.csv", newer)
+    import_file(tmp_path / "years.csv", "Title,Author,Year\nUbik,Philip K. Dick,1970\n")
+    dune, _, ubik, _ = all_books()
+    assert (dune["title"], dune["rating"], dune["read"], dune["tags"]) == (
+        "Dune I",
+        3,
+        ["2024-04-02"],
+        ["desert", "read"],
+    )
+    assert (dune["series"], ubik["year"]) == ("Dune", 1970)

@@ -10,13 +10,16 @@ from library.accounts import invitations
 from library.accounts.operations import name_installation, set_layout
 from library.browsing.shelves import save_shelf
 from library.fields.field import Kind
-from library.models import Role
+from library.importing.files.records import Raw
+from library.importing.importer import import_books
+from library.models import Role, Source
 from library.operations.books import add_book, edit_book, set_cover
 from library.operations.readings import edit_reading
 from library.operations.tags import add_alias, nest_tag
 from library.search.matching import understand
 from library.tidying.rules.operations import make_rule
 from library.web.tokens import create_token
+from tests.support.catalogue import file_of
 from tests.support.pictures import picture
 
 MARKUP = "\"'><xss>&{{7*7}}"
@@ -34,7 +37,7 @@ PAGES = f"""
     /rules/make/?q=xss&add={TYPED} /proposals/ /proposals/tag/?name={TAG} /proposals/tag/?name=sf&only=likely
     /proposals/tag/?name= /proposals/rejected/?name={TAG} /model/ /history/ /history/?book=1
     /history/?account={TYPED}&day=2020-01-01 /history/1/ /history/7/ /insights/ /insights/?q=xss /import/
-    /look-up/?q=xss /demo/remove/ /accounts/ /name/ /accounts/login/?next={TYPED}
+    /import/sources/1/ /look-up/?q=xss /demo/remove/ /accounts/ /name/ /accounts/login/?next={TYPED}
     /admin/library/book/ /admin/library/book/1/change/ /admin/library/book/1/delete/
 """.split()
 # These give no page, or need a job or a one-time link.
@@ -65,13 +68,16 @@ def fill(account, other):
     name_installation(MARKUP)
     create_token(account, MARKUP)
     invitations.invite(account, Role.READER, MARKUP)
+    for titles in ([f"kept {MARKUP}", f"gone {MARKUP}"], [f"kept {MARKUP}"]):
+        import_books(account, file_of(map(Raw, titles)), MARKUP)
 
 
 def test_markup_in_every_field_stays_text_on_every_page(sign_in, settings):
     settings.OPENLIBRARY_URL = "http://127.0.0.1"  # Shows the offers to look up. No page here asks it anything.
     owner, other = sign_in(Role.ADMINISTRATOR, f"owner {MARKUP}"), sign_in(Role.READER, f"other {MARKUP}")
     fill(owner.account, other.account)
-    pages = {address: owner.get(address) for address in PAGES}
+    source = Source.objects.get().pk
+    pages = {address: owner.get(address.replace("sources/1", f"sources/{source}")) for address in PAGES}
     pages["a row's editor"] = owner.get("/books/1/tags/", headers={"X-Requested-With": "fetch"})
     pages["a refused form"] = owner.post("/tag/change/", {"action": MARKUP, MARKUP: MARKUP})
     pages["a message"] = owner.post("/books/4/tags/", {"add": MARKUP}, follow=True)

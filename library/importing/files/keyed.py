@@ -1,7 +1,9 @@
 """Files that are not tables. Each book is a dictionary, and its keys are offered as the file's columns."""
 
+from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 from library import text
@@ -10,7 +12,7 @@ from library.importing.files import headers, mapping
 from library.importing.files.cells import spelled
 from library.importing.files.column_guessing import Tally
 from library.importing.files.mapping import Mapping, Profile
-from library.importing.files.records import BookFile, Options, Raw, Record
+from library.importing.files.records import BookFile, Options, Raw, Record, fingerprint
 
 MOST_KEYS_LISTED = 200
 # Numbered books, whose values are text, numbers, lists or dictionaries. An error stands for one that cannot be read.
@@ -40,9 +42,9 @@ def open_books(profile: Profile, books: Books, read: Callable[[dict[str, Any]], 
     """Scans a file of dictionaries to find its keys, and maps each to a field as if it were a column."""
     columns = Mapping(profile, options, has_reader=True)
     tallies: dict[str, Tally] = {}
-    rows = 0
+    fingerprints = array("q")
     for _, book in books():
-        rows += 1
+        fingerprints.append(fingerprint(repr(book).encode(errors="replace")))
         for key, value in book.items() if isinstance(book, dict) else ():
             if key not in tallies:
                 if len(tallies) >= MOST_KEYS_LISTED or key.startswith("\0"):
@@ -51,10 +53,10 @@ def open_books(profile: Profile, books: Books, read: Callable[[dict[str, Any]], 
             if value or value == 0:
                 tallies[key].add(value)
 
-    def records() -> Iterator[Record]:
+    def records(wanted: Iterator[bool]) -> Iterator[Record]:
         hidden = {key for key, tally in tallies.items() if tally.header in columns.moved}
         needed = {key: tally.header for key, tally in tallies.items() if columns.needs(tally.header)}
-        for number, book in books():
+        for number, book in compress(books(), wanted):
             if isinstance(book, InvalidInput):
                 yield Record(number, problems=[f"{book} The row was skipped."])
                 continue
@@ -65,7 +67,7 @@ def open_books(profile: Profile, books: Books, read: Callable[[dict[str, Any]], 
                 raw.columns |= {key: spelled(book[key]) for key in book.keys() - tallies.keys() if key[:1] != "\0"}
             yield columns.record(number, columns.fill(raw, filled))
 
-    return mapping.book_file([columns], rows, records)
+    return mapping.book_file([columns], fingerprints, records)
 
 
 def _header(key: str) -> str:
@@ -86,7 +88,7 @@ class Described:
             self.cells.setdefault(header, []).append(value)
 
 
-def open_described(name: str, books: Callable[[bool], Iterator[Described]], options: Options) -> BookFile:
+def open_described(name: str, kind: str, books: Callable[[bool], Iterator[Described]], options: Options) -> BookFile:
     """Like `open_books`. `books` is told whether pictures are wanted, which they are not for the first scan."""
     titles: dict[str, int] = {}  # a hash of the first title and authors that each source id came with
     ambiguous: set[str] = set()  # as when a publisher makes all its books from one template
@@ -106,7 +108,7 @@ def open_described(name: str, books: Callable[[bool], Iterator[Described]], opti
             source_id = [book.source_id] if book.source_id and book.source_id not in ambiguous else []
             yield number, book.cells | ({"Source id": source_id} if source_id else {}) | {_WHOLE: book}
 
-    book_file = open_books(Profile(name=name, columns=USUAL), numbered, _read, options)
+    book_file = open_books(Profile(name=name, kind=kind, columns=USUAL), numbered, _read, options)
     is_looked_over = True
     titles.clear()
     if first_problem and not book_file.columns:

@@ -1,5 +1,6 @@
 """Maps each column of a file to a field: as the person chose, or else as its format says or its content suggests."""
 
+from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from library.importing.files import cells, column_guessing, filling, headers, va
 from library.importing.files.column_guessing import Tally
 from library.importing.files.filling import SourceColumn
 from library.importing.files.headers import column_key, is_private
-from library.importing.files.records import BookFile, Column, Options, Raw, Record, checked
+from library.importing.files.records import PARTS, BookFile, Column, Options, Raw, Record, checked
 
 T = TypeVar("T")
 # What a column can be sent to.
@@ -33,12 +34,6 @@ LABELS = DESTINATIONS | {
     "first_names": "Authors' first names",
     "status_and_tags": "Reading status and tags",
 }
-_PARTS = {
-    "surnames": ("authors",),
-    "first_names": ("authors",),
-    "subjects_and_tags": ("subjects", "tags"),
-    "status_and_tags": ("status", "tags"),
-}
 _SINGLE = {each.name for each in fields.FIELDS if each.kind not in (Kind.LIST, Kind.TEXT, Kind.MAPPING)}
 _TAGS = ("tags", "status", "subjects_and_tags")
 
@@ -48,6 +43,7 @@ class Profile:
     """What a format settles about its columns. Headers are compared without case, spaces and punctuation."""
 
     name: str
+    kind: str  # Files of one kind can be one source. It is stored, so never change one.
     columns: dict[str, str] = field(default_factory=dict)  # header -> one of LABELS; for one field, best first
     also_kept: Collection[str] = ()  # those of them that say more than their field holds, and so stay in `extra` too
     separators: dict[str, str] = field(default_factory=dict)  # header -> what stands between its items
@@ -58,7 +54,7 @@ class Profile:
     @property
     def is_our_own(self) -> bool:
         """Whether Booktags writes this format, whose values must come back exactly as they went out."""
-        return self.name.startswith("Booktags")
+        return self.kind == "booktags"
 
 
 class Mapping:
@@ -205,7 +201,9 @@ class Mapping:
         return self._options.rating_scale or fixed or values.rating_scale(header, self.tallies[header].scales)
 
 
-def book_file(mappings: Sequence[Mapping], rows: int, records: Callable[[], Iterator[Record]]) -> BookFile:
+def book_file(
+    mappings: Sequence[Mapping], fingerprints: "array[int]", read: Callable[[Iterator[bool]], Iterator[Record]]
+) -> BookFile:
     """Describes a file. In one of several tables, the columns with the same header are shown as one."""
     columns: dict[str, Column] = {}
     for column in (column for mapping in mappings for column in mapping.columns()):
@@ -222,8 +220,9 @@ def book_file(mappings: Sequence[Mapping], rows: int, records: Callable[[], Iter
     )
     return BookFile(
         ", ".join(dict.fromkeys(mapping.profile.name for mapping in mappings)),
-        rows,
-        records,
+        mappings[0].profile.kind,
+        fingerprints,
+        read,
         left_out=[name for name, each in columns.items() if not each.destination and (each.usual or is_private(name))],
         columns=list(columns.values()),
         options=options,
@@ -234,7 +233,7 @@ def without(columns: Iterable[Column], unwanted: Collection[str]) -> dict[str, s
     """The choices that keep a file's columns out of some destinations. One that has two keeps the other."""
     choices = {}
     for column in columns:
-        parts = _PARTS.get(column.destination, (column.destination,))
+        parts = PARTS.get(column.destination, (column.destination,))
         if len(left := [part for part in parts if part not in unwanted]) < len(parts):
             choices[column.header] = left[0] if left else ""
     return choices

@@ -1,11 +1,14 @@
 """The one shape that every format is read into."""
 
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
+from hashlib import blake2b
+from importlib.metadata import version
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -25,6 +28,13 @@ NO_HEADER = -1
 MOST_ITEMS_READ = 2 * tags.MOST_TAGS_ON_A_BOOK
 # Where a value goes that means something to its writer, such as "summer 2019", but does not fit its field.
 _KEPT_AS_TEXT = {"read": "Date read", "pages": "Pages", "series_number": "Number in series"}
+# The fields of the destinations that are not one themselves.
+PARTS = {
+    "surnames": ("authors",),
+    "first_names": ("authors",),
+    "subjects_and_tags": ("subjects", "tags"),
+    "status_and_tags": ("status", "tags"),
+}
 _MAYBE_AN_ISBN = re.compile(r"(?<![\w-])\d[\d-]{8,15}[\dXx](?![\w-])")
 
 
@@ -70,6 +80,7 @@ class Record:
     status: str | None = None
     problems: list[str] = field(default_factory=list)
     own_columns: dict[str, str] = field(default_factory=dict)  # other columns that are about the file's owner
+    refused: set[str] = field(default_factory=set)  # the fields that lack a value of the row's, and so are not blank
     private_notes: int = 0  # how many were left out
     picture: Path | bytes | None = None
     cover: bytes = b""  # made from the picture, just before the book is saved
@@ -107,19 +118,52 @@ class BookFile:
     """A file whose format and columns are known, and whose records are ready to be read."""
 
     format: str
-    rows: int
-    records: Callable[[], Iterator[Record]]
+    kind: str  # of source: see `Profile`
+    fingerprints: "array[int]"  # a hash of each row, whatever the options
+    read: Callable[[Iterator[bool]], Iterator[Record]]  # gives the rows for which it is given True
     left_out: list[str] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
     options: Options = field(default_factory=Options)  # those in force
     sheets: dict[str, bool] = field(default_factory=dict)  # whether each is hidden, by name
     first_rows: list[list[str]] = field(default_factory=list)  # of a table, for choosing its header
     warnings: list[str] = field(default_factory=list)  # about the whole file
+    chosen: Options = field(default_factory=Options)
+    settings_from: str = ""  # the earlier file that `chosen` is remembered from
+
+    @property
+    def rows(self) -> int:
+        return len(self.fingerprints)
+
+    def records(self) -> Iterator[Record]:
+        return self.read(repeat(True))
+
+    @cached_property
+    def headers(self) -> list[str]:
+        return [headers.column_key(column.header) for column in self.columns]
+
+    @cached_property
+    def headers_by_field(self) -> dict[str, dict[str, str]]:
+        """The columns that each field has, as headers with their keys."""
+        found: dict[str, dict[str, str]] = {}
+        for column, key in zip(self.columns, self.headers, strict=True):
+            for name in PARTS.get(column.destination, [column.destination]):
+                found.setdefault(name, {})[column.header] = key
+        return found
+
+    @cached_property
+    def layout(self) -> int:
+        """A hash of all that decides what a row is read as, besides the row itself."""
+        destinations = [(column.header, column.destination) for column in self.columns]
+        return fingerprint(ascii((version("booktags"), self.format, self.options, destinations)).encode())
 
     @property
     def kept(self) -> list[str]:
         """The filled columns that go to `extra`."""
         return [column.header for column in self.columns if column.filled and column.destination == "extra"]
+
+
+def fingerprint(row: bytes) -> int:
+    return int.from_bytes(blake2b(row, digest_size=8).digest(), signed=True)
 
 
 def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
@@ -131,6 +175,7 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
         try:
             return check(value)
         except InvalidInput as error:
+            record.refused.add(name)
             if header := _KEPT_AS_TEXT.get(name):
                 raw.columns[header] = "; ".join(filter(None, [raw.columns.get(header), str(value)]))
             record.problems.append(f"{error} It was {'kept among the other columns' if header else 'left out'}.")
@@ -201,6 +246,7 @@ def _keep_columns(record: Record, raw: Raw) -> None:
     try:
         record.values["extra"] = rules.columns(shared)
     except InvalidInput as error:
+        record.refused.add("extra")
         record.problems.append(f"{error} The other columns were left out.")
 
 

@@ -2,10 +2,11 @@
 
 import csv
 import re
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, compress, islice
 from typing import NamedTuple
 
 from library import fields, text
@@ -16,7 +17,7 @@ from library.importing.files import headers as header_words
 from library.importing.files import mapping
 from library.importing.files.headers import column_key, shown
 from library.importing.files.mapping import Mapping, Profile
-from library.importing.files.records import NO_HEADER, BookFile, Options, Raw, Record
+from library.importing.files.records import NO_HEADER, BookFile, Options, Raw, Record, fingerprint
 
 ROWS_BEFORE_THE_HEADER = 50
 _FOOTER = re.compile(r"(grand |sub)?totals?( books)?[:= ]*([\d,.]+( books?)?)?|[-=_`*]{3,}", re.IGNORECASE)
@@ -78,7 +79,7 @@ class TableFormat(Profile):
         return ""
 
 
-SPREADSHEET = TableFormat(name="Spreadsheet", recognised_by=[])
+SPREADSHEET = TableFormat(name="Spreadsheet", kind="spreadsheet", recognised_by=[])
 
 
 class Likelihood(NamedTuple):
@@ -166,12 +167,16 @@ class Table:
         self.passed_over: dict[str, None] = {}
         self.warnings: list[str] = []
         self.count = 0
+        self.fingerprints = array("q")
+        # Rows are hashed as the file's own bytes, so that they are known again once the encoding is corrected.
+        self._encoding = options.encoding.removesuffix("-sig") or "utf-8"
+        self._cut_row = 0
         self._look_over()
 
-    def records(self) -> Iterator[Record]:
+    def records(self, wanted: Iterator[bool]) -> Iterator[Record]:
         visible = {column_key(header): header for header in reversed(self._headers) if header not in self.mapping.moved}
         ids = self.mapping.going_to("source_id") if self._format.source else []
-        for number, cells in self._body():
+        for number, cells in compress(self._body(), wanted):
             if isinstance(cells, UnreadableRow):
                 yield Record(number, problems=["A cell has a date or time too large to read. The row was skipped."])
                 continue
@@ -194,7 +199,10 @@ class Table:
                     raw.problems.append(f"“{header}” has a damaged character, kept as “\ufffd”.")
             if len(cells) > len(self._headers) and (extra := shown(" ".join(cells[len(self._headers) :]))):
                 raw.problems.append(f"The row has more cells than the header. “{text.shortened(extra)}” was left out.")
-            yield self.mapping.record(number, raw)
+            record = self.mapping.record(number, raw)
+            if number == self._cut_row:
+                record.refused |= {*fields.NAMES, "status", "tags"}
+            yield record
 
     def _look_over(self) -> None:
         tallies = {header: self.mapping.add_column(header) for header in self._headers}
@@ -202,6 +210,7 @@ class Table:
         short_rows, number, cells = 0, 0, self._headers
         for number, cells in self._body():  # noqa: B007 (the last row is looked at below)
             self.count += 1
+            self.fingerprints.append(fingerprint("\x1f".join(cells).encode(self._encoding, "replace")))
             short_rows += len(cells) < width
             filled = self._filled(cells, {})
             if self.count > 1 and _is_a_sum(filled):  # A sum of ratings would change their scale.
@@ -210,6 +219,7 @@ class Table:
                 tallies[header].add(cell)
         # Some writers leave off every row's empty cells, and then a short row shows nothing.
         if 0 < len(cells) < width and short_rows <= (self.count + 1) / 2 and not _FOOTER.fullmatch(cells[0].strip()):
+            self._cut_row = number
             self.warnings.append(
                 f"The file may have been cut off: its last row, {number:,}, has {len(cells)} of {width} cells."
             )
@@ -278,15 +288,14 @@ def book_file(tables: dict[str, Table], first_rows: list[list[str]]) -> BookFile
     def placed(said: str, sheet: str) -> str:
         return f"{said} (sheet “{sheet}”)" if len(tables) > 1 else said
 
-    def records() -> Iterator[Record]:
+    def records(wanted: Iterator[bool]) -> Iterator[Record]:
         for sheet, table in tables.items():
-            for record in table.records():
+            for record in table.records(wanted):
                 record.problems = [placed(problem, sheet) for problem in record.problems]
                 yield record
 
-    found = mapping.book_file(
-        [each.mapping for each in tables.values()], sum(t.count for t in tables.values()), records
-    )
+    fingerprints = array("q", chain.from_iterable(table.fingerprints for table in tables.values()))
+    found = mapping.book_file([table.mapping for table in tables.values()], fingerprints, records)
     return replace(
         found,
         left_out=found.left_out + [placed(row, sheet) for sheet, table in tables.items() for row in table.passed_over],

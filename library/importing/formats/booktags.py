@@ -21,6 +21,7 @@ COLUMNS = ("id", *NAMES, "source_id", "tags", "other_source_ids")
 _LISTS = [field.name for field in FIELDS if field.kind is Kind.LIST]
 PROFILE = Profile(
     name="Booktags JSON Lines",
+    kind="booktags",
     columns={name: name for name in (*NAMES, "source_id", "tags")}
     | {"id": "", "cover_base64": "cover", "other_source_ids": "source_id"},
     is_open=True,
@@ -68,6 +69,7 @@ def _extra(cell: str) -> dict[str, str]:
 
 FORMAT = TableFormat(
     name="Booktags CSV",
+    kind="booktags",
     recognised_by=[{"title", "authors", "source_id", "tags"}],
     columns={name: name for name in COLUMNS} | {"id": "", "other_source_ids": "source_id"},
     read=_read_row,

@@ -158,6 +158,7 @@ def _read(row: Row) -> Raw:
 
 FORMAT = TableFormat(
     name="Calibre catalogue",
+    kind="calibre",
     recognised_by=[
         {"title", "authors", other}
         for other in ("uuid", "author_sort", "title_sort", "pubdate", "identifiers", "series_index", "library_name")

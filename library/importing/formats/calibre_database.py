@@ -106,6 +106,7 @@ def open_file(path: Path, options: Options) -> BookFile:
                 book = _as_columns(defaultdict(str, stored), custom)
                 for header in dotted:
                     book[header] = [paths[tag][-1] if tag in paths else tag for tag in book[header]]
+                book["\0cover"] = _cover(folder, stored["path"]) if folder and stored.get("path") else None
                 yield number, book
 
     def judge(tally: Tally) -> str:
@@ -114,16 +115,16 @@ def open_file(path: Path, options: Options) -> BookFile:
         return calibre.custom_destination(tally.header, tally.sample, is_like_tags=column.holds_tags)
 
     filling = {header: name for header in custom if (name := calibre.custom_field(header))}
-    profile = Profile(name="Calibre library", columns=COLUMNS | filling, also_kept=filling, judge=judge)
-    book_file = keyed.open_books(profile, books, partial(_read, folder, list(filling)), options)
+    profile = Profile(name="Calibre library", kind="calibre", columns=COLUMNS | filling, also_kept=filling, judge=judge)
+    book_file = keyed.open_books(profile, books, partial(_read, list(filling)), options)
     by_narrowest = {tags.visible(path[-1]): path for path in paths.values()}
 
-    def records() -> Iterator[Record]:
-        for record in book_file.records():
+    def records(wanted: Iterator[bool]) -> Iterator[Record]:
+        for record in book_file.read(wanted):
             record.tag_paths = {tag: by_narrowest[tag] for tag in record.tags if tag in by_narrowest}
             yield record
 
-    return replace(book_file, records=records) if paths else book_file
+    return replace(book_file, read=records) if paths else book_file
 
 
 @contextmanager
@@ -206,7 +207,6 @@ def _as_columns(stored: dict[str, str], custom: dict[str, CustomColumn]) -> dict
         "timestamp": calibre.local_day(book["timestamp"]),
         "series_index": book["series"] and book["series_index"],  # It is 1 for a book in no series.
         **{header: _as_shown(stored[f"#{number}"], custom[header]) for number, header in enumerate(custom)},
-        "\0path": stored["path"],
     }
 
 
@@ -218,7 +218,7 @@ def _as_shown(stored: str, column: CustomColumn) -> str | list[str]:
     return calibre.as_text(stored) if column.kind == "comments" else stored.strip()
 
 
-def _read(folder: Path | None, filling: list[str], columns: dict[str, Any]) -> Raw:
+def _read(filling: list[str], columns: dict[str, Any]) -> Raw:
     book = defaultdict(str, columns)
     raw = Raw(
         title=book["title"],
@@ -235,14 +235,15 @@ def _read(folder: Path | None, filling: list[str], columns: dict[str, Any]) -> R
         source_id=f"calibre:{book['uuid']}" if book["uuid"] else "",
         tags=book["tags"],
     )
-    if folder and book["\0path"]:
-        _find_cover(raw, folder, book["\0path"])
+    if isinstance(cover := book["\0cover"], InvalidInput):
+        raw.problems.append(str(cover))
+    else:
+        raw.picture = cover
     return calibre.with_custom_fields(raw, {header: book[header] for header in filling})
 
 
-def _find_cover(raw: Raw, folder: Path, book_folder: str) -> None:
+def _cover(folder: Path, book_folder: str) -> Path | InvalidInput | None:
     cover = Path(os.path.realpath(folder / text.storable(book_folder) / "cover.jpg"))
     if not cover.is_relative_to(folder):
-        raw.problems.append("The cover is outside the library's folder. It was left out.")
-    elif os.path.isfile(cover):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-        raw.picture = cover
+        return InvalidInput("The cover is outside the library's folder. It was left out.")
+    return cover if os.path.isfile(cover) else None  # noqa: PTH113 (Path.is_file raises for a name that is too long)

@@ -31,6 +31,7 @@ LARGEST_UNPACKED = 4 * 2**30
 # What zipfile raises for a damaged, locked or unusual archive.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError, OverflowError, OSError)
 FORMAT = "EPUB and OPF files"
+KIND = "epub"
 LARGEST_OPF = 8 * 2**20
 CONTAINER = "META-INF/container.xml"
 _PICTURE_ENDINGS = (".jpg", ".jpeg", ".png")
@@ -142,7 +143,7 @@ def open_folder(path: Path, options: Options) -> BookFile:
     store = folder(path)
     if not (books := _books_in(store)):
         raise InvalidInput("The folder has no EPUB or OPF files, and is not a Calibre library: it has no metadata.db.")
-    book_file = open_described(FORMAT, lambda with_pictures: _read_all(store, books, with_pictures), options)
+    book_file = open_described(FORMAT, KIND, lambda with_pictures: _read_all(store, books, with_pictures), options)
     if store.passed_over:
         passed_over = text.counted(
             store.passed_over, "link or unreadable folder was", "links or unreadable folders were"
@@ -163,7 +164,7 @@ def open_zip(path: Path, options: Options) -> BookFile:
             store = archive(file)
             yield from _read_all(store, _books_in(store), with_pictures)
 
-    return open_described(FORMAT, read, options)
+    return open_described(FORMAT, KIND, read, options)
 
 
 def open_opf(path: Path, options: Options) -> BookFile:
@@ -171,7 +172,7 @@ def open_opf(path: Path, options: Options) -> BookFile:
     store = folder(path.parent, with_subfolders=False) if path.suffix == ".opf" else None
     if not store or path.name not in store.sizes:
         store = Store({path.name: path.stat().st_size}, lambda name: path.open("rb"))
-    return open_described(FORMAT, lambda with_pictures: _read_all(store, [[path.name]], with_pictures), options)
+    return open_described(FORMAT, KIND, lambda with_pictures: _read_all(store, [[path.name]], with_pictures), options)
 
 
 def _books_in(store: Store) -> list[list[str]]:

@@ -31,6 +31,7 @@ def _read(row: Row) -> Raw:
 
 FORMAT = TableFormat(
     name="Goodreads export",
+    kind="goodreads",
     recognised_by=[{"Title", "Exclusive Shelf"}, {"Title", "Author l-f"}, {"Title", "Book Id", "Bookshelves"}],
     columns={
         "Book Id": "source_id",

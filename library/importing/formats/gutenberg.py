@@ -23,6 +23,7 @@ def _read(row: Row) -> Raw:
 
 FORMAT = TableFormat(
     name="Project Gutenberg catalogue",
+    kind="gutenberg",
     recognised_by=[{"text#", "title"}],
     columns={
         "text#": "source_id",

@@ -1,7 +1,8 @@
 """A list of bare ISBNs, as a scanner app or a spreadsheet's one column gives. Its books have no titles yet."""
 
+from array import array
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 from django.conf import settings
 
@@ -9,7 +10,7 @@ from library.errors import InvalidInput
 from library.fields import isbns
 from library.importing.files import headers
 from library.importing.files.cells import is_decoration
-from library.importing.files.records import BookFile, Raw, Record, checked
+from library.importing.files.records import BookFile, Raw, Record, checked, fingerprint
 from library.importing.files.tables import ROWS_BEFORE_THE_HEADER, Rows
 from library.text import untitled
 
@@ -25,8 +26,8 @@ def recognises(first_rows: list[list[str]]) -> bool:
 
 
 def open_rows(rows: Rows) -> BookFile:
-    def records() -> Iterator[Record]:
-        for row, item in _items(rows()):
+    def records(wanted: Iterator[bool]) -> Iterator[Record]:
+        for row, item in compress(_items(rows()), wanted):
             try:
                 isbn = isbns.checked(item)
             except InvalidInput as error:
@@ -36,7 +37,8 @@ def open_rows(rows: Rows) -> BookFile:
 
     then = "The new ISBNs are then sent to Open Library, which" if settings.OPENLIBRARY_URL else "A later look-up"
     warning = f"These books are imported without titles. {then} fills them in."
-    return BookFile(NAME, sum(1 for _ in _items(rows())), records, warnings=[warning])
+    fingerprints = array("q", (fingerprint(item.encode(errors="replace")) for _, item in _items(rows())))
+    return BookFile(NAME, "isbns", fingerprints, records, warnings=[warning])
 
 
 def _items(rows: Iterable[list[str]]) -> Iterator[tuple[int, str]]:

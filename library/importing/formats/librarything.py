@@ -17,6 +17,7 @@ NOT_TAGS = ("currently reading", "to read", "your library")
 _END_OF_THE_PUBLISHER = re.compile(r" ?[(\[]c?\d{4}|, (?:c?\d{4}|Edition:|\d+ pages|Paperback|Hardcover|Ebook)")
 PROFILE = Profile(
     name="LibraryThing export",
+    kind="librarything",
     columns={
         "books_id": "source_id",
         "title": "title",
@@ -102,6 +103,7 @@ def _read_row(row: Row) -> Raw:
 
 FORMAT = TableFormat(
     name="LibraryThing export",
+    kind="librarything",
     recognised_by=[{"Title", "Primary Author", other} for other in ("Book Id", "Collections", "Entry Date")],
     columns={
         "Book Id": "source_id",

@@ -93,7 +93,7 @@ def open_file(path: Path, options: Options, xml_encoding: str = "") -> BookFile:
                 _describe(book, record)
             yield book
 
-    book_file = open_described("MARCXML" if xml_encoding else "MARC 21", books, options)
+    book_file = open_described("MARCXML" if xml_encoding else "MARC 21", "marc", books, options)
     if marc_files.CUT_OFF in warnings and not book_file.rows:
         raise InvalidInput("The file is cut off before the end of its first record.")
     if not book_file.rows:

@@ -22,6 +22,7 @@ def _days_finished(readings: str) -> str:
 
 LIBIB = TableFormat(
     name="Libib export",
+    kind="libib",
     recognised_by=[{"item_type", "title", "creators", "ean_isbn13"}],
     source="libib",
     columns={
@@ -43,6 +44,7 @@ LIBIB = TableFormat(
 )
 BOOKBUDDY = TableFormat(
     name="BookBuddy export",
+    kind="bookbuddy",
     recognised_by=[{"Title", "Author (Last, First)", "Google VolumeID"}],
     columns={
         "Author": "authors",
@@ -57,6 +59,7 @@ BOOKBUDDY = TableFormat(
 )
 HARDCOVER = TableFormat(
     name="Hardcover export",
+    kind="hardcover",
     recognised_by=[{"Title", "Hardcover Book ID"}],
     source="hardcover",
     columns={
@@ -79,6 +82,7 @@ HARDCOVER = TableFormat(
 )
 BOOKWYRM = TableFormat(
     name="BookWyrm export",
+    kind="bookwyrm",
     recognised_by=[{"title", "author_text", "remote_id"}],
     source="bookwyrm",
     columns={
@@ -102,6 +106,7 @@ BOOKWYRM = TableFormat(
 )
 OPENREADS = TableFormat(
     name="Openreads export",
+    kind="openreads",
     recognised_by=[{"title", "olid", "my_review", "deleted"}],
     columns={"deleted": "", "rating": "rating", "readings": "read"},
     separators={"tags": "|"},
@@ -111,6 +116,7 @@ OPENREADS = TableFormat(
 )
 BABELIO = TableFormat(
     name="Babelio export",
+    kind="babelio",
     recognised_by=[{"Titre", "Date d`entrée dans Babelio"}],
     columns={"Editeur": "publisher", "Date d`entrée dans Babelio": "added", "Statut": "status", "Note": "rating"},
     rating_scale=5,
@@ -118,6 +124,7 @@ BABELIO = TableFormat(
 )
 ZOTERO = TableFormat(
     name="Zotero export",
+    kind="zotero",
     recognised_by=[{"Key", "Item Type", "Title", "Manual Tags"}],
     source="zotero",
     columns={
@@ -138,6 +145,7 @@ ZOTERO = TableFormat(
 )
 OPEN_LIBRARY = TableFormat(
     name="Open Library reading log",
+    kind="openlibrary",
     recognised_by=[{"Work ID", "Title", "Edition ID", "Bookshelf"}],
     source="openlibrary",
     columns={"Work ID": "source_id", "Bookshelf": "status", "My Ratings": "rating", "Subjects": "subjects"},
@@ -146,6 +154,7 @@ OPEN_LIBRARY = TableFormat(
 )
 BOOK_CATALOGUE = TableFormat(
     name="Book Catalogue export",
+    kind="bookcatalogue",
     recognised_by=[{"title", "author_details", "series_details"}],
     source="bookcatalogue",
     columns={

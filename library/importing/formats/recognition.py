@@ -3,6 +3,7 @@
 import codecs
 import re
 import zlib
+from array import array
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -77,7 +78,7 @@ def open_file(path: Path, options: Options | None = None) -> BookFile:
     _check_columns(book_file, options)
     if not book_file.rows:
         raise InvalidInput("The file has no books in it.")
-    return book_file
+    return replace(book_file, chosen=options)
 
 
 def _check_columns(found: BookFile, chosen: Options) -> None:
@@ -197,7 +198,7 @@ def _open_workbook(path: Path, options: Options) -> BookFile:
         return isbn_list.open_rows(lambda: chain.from_iterable(map(workbook.rows, lists)))
     if not found:
         if not options.sheets and (hidden := [name for name, is_hidden in workbook.sheets.items() if is_hidden]):
-            unread = BookFile("", 0, lambda: iter(()), sheets=workbook.sheets)
+            unread = BookFile("", "", array("q"), lambda wanted: iter(()), sheets=workbook.sheets)
             raise ChoiceNeeded(f"The visible sheets are empty: choose a hidden one ({', '.join(hidden)}).", unread)
         raise _no_header(options)
     # With no titles anywhere, the longest sheet is the one to ask about.

@@ -36,6 +36,7 @@ def _days_read(row: Row) -> list[str]:
 
 FORMAT = TableFormat(
     name="StoryGraph export",
+    kind="storygraph",
     recognised_by=[{"Title", "Authors", "Read Status", other} for other in ("Moods", "Star Rating", "ISBN/UID")],
     columns={
         "Title": "title",

@@ -23,7 +23,6 @@ from library.lookup.open_library.client import LookUpFailed
 from library.models import Account, Book, SourceId
 from library.models.books import with_isbn
 from library.operations.books import blocked_tags_note
-from library.operations.own_edits import OwnEdits
 from library.query.tree import Words
 from library.search.words import books_matching
 from library.text import untitled
@@ -168,10 +167,10 @@ def _create(draft: Draft, new: list[Values], tags: Sequence[str]) -> list[int]:
 
 def _fill(account: Account | None, book: Book, values: Values) -> Scan:
     """Fills in a book that was added untitled, now that Open Library has answered."""
-    asked, tally, edits = filling.questions_about([book.id]), filling.Tally(), OwnEdits()
-    edits.refresh(catch_up())
+    asked, tally = filling.questions_about([book.id]), filling.Tally()
+    catch_up()
     with write_lock():
-        filling.fill(account, asked, dict.fromkeys(asked.values(), values), tally, edits)
+        filling.fill(account, asked, dict.fromkeys(asked.values(), values), tally)
     return Scan(book.id, ScanStatus.HAD, (tally.change,) if tally.change else ())
 
 

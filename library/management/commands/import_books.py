@@ -22,7 +22,9 @@ from library.importing.formats.recognition import open_file
 from library.importing.importer import import_batches
 from library.importing.preview import preview_batches
 from library.importing.report import Report, note_accents
+from library.importing.sources import open_as_before
 from library.jobs.runs import Progress
+from library.journal.readers import reader_in_force
 from library.lookup.adding.books import untitled_in
 from library.management.accounts import account_named, add_account_option
 from library.management.progress import catch_up_visibly, run_visibly
@@ -54,7 +56,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, dry_run: bool, **given: Any) -> None:
         account = account_named(given["account"])
-        book_file = _open(file, given)
+        book_file = _open(file, reader_in_force(account), given)
         for warning in book_file.warnings:
             self.stderr.write(warning, style_func=str)
         catch_up_visibly()
@@ -64,12 +66,12 @@ class Command(BaseCommand):
         batches = (
             preview_batches(account, book_file, report)
             if dry_run
-            else import_batches(account, book_file, file.name or file.resolve().name, report, {})
+            else import_batches(account, book_file, file.name or file.resolve().name, report)
         )
 
         def steps() -> Iterator[Progress]:
             for batch in batches:
-                for record, _ in batch.outcomes:
+                for record, *_ in batch.outcomes:
                     if shows_accents:
                         note_accents(accents, record)
                     for problem in record.problems:
@@ -90,7 +92,7 @@ def row_number(typed: str) -> int:
     return NO_HEADER if typed.lower() == "none" else int(typed)
 
 
-def _open(path: Path, given: dict[str, Any]) -> BookFile:
+def _open(path: Path, reader: str, given: dict[str, Any]) -> BookFile:
     pairs = [_column(argument) for argument in given["column"]]
     delimiter = "\t" if given["delimiter"].lower() in ("tab", r"\t") else given["delimiter"]
     options = Options(
@@ -100,11 +102,11 @@ def _open(path: Path, given: dict[str, Any]) -> BookFile:
         columns=_by_header(pairs),
     )
     try:
-        book_file = open_file(path, options)
+        book_file = open_as_before(path, reader, options)
         emptied = {field for field, header in pairs if not header}
         named = set(map(column_key, options.columns))
         if unwanted := without((each for each in book_file.columns if column_key(each.header) not in named), emptied):
-            return open_file(path, replace(options, columns=options.columns | unwanted))
+            return open_file(path, replace(book_file.chosen, columns=book_file.chosen.columns | unwanted))
     except NoTitleColumn as error:
         raise InvalidInput(f"{error} Name one with --column title=HEADER, or try --header-row N or none.") from None
     return book_file
@@ -128,8 +130,14 @@ def _by_header(pairs: list[tuple[str, str]]) -> dict[str, str]:
 
 
 def _summary(book_file: BookFile, report: Report, accents: list[tuple[int, str]], dry_run: bool) -> Iterator[str]:
+    if report.about_source:
+        yield report.about_source
+    if book_file.settings_from:
+        yield f"Read with the settings that were chosen for {text.quoted(book_file.settings_from)}."
     for detail in report.details():
         yield f"{detail.text}: {'; '.join(detail.examples)}{'; …' * (detail.count > len(detail.examples))}"
+        if detail.is_about_duplicates:
+            yield "  To merge any that are the same, see Duplicate books."
     if encoding := book_file.options.encoding:
         yield f"Read as {encoding_label(encoding)}."
         yield from (f"  Row {row}: {words}" for row, words in accents)

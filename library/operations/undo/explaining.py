@@ -110,8 +110,7 @@ def _fields(reversal: Reversal, steps: list[Step]) -> Iterator[str]:
                 if reversal.replay.state.fields.get((book, name), values[reversal.is_redo]) != values[reversal.is_redo]:
                     kept[name].add(book)
     for name, books in kept.items():
-        if (name := split_name(name)[0]) != "last_imported":
-            yield f"the field “{name}” of {_named(reversal, books)} keeps another value"
+        yield f"the field “{split_name(name)[0]}” of {_named(reversal, books)} keeps another value"
 
 
 def _links(reversal: Reversal, steps: list[Step]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from library.journal.vocabulary import Kind, Pair
 from library.journal.writes import Outcome, write
 from library.models import Account, Book, Change, SourceId
 from library.models.books import get_book
-from library.models.readings import journal_name, memory_after_merge
+from library.models.readings import journal_name
 from library.tidying.duplicates.joining import WITH_ROOM_FOR_BOTH, Values, joined_fields, joined_reading
 
 MOST_MERGED = 20
@@ -63,7 +63,6 @@ def _move_readings(draft: Draft, gone: int, keep: int) -> None:
     for reader in draft.readings.readers_of(gone):
         kept, other = draft.readings.of(keep, reader), draft.readings.of(gone, reader)
         values = _checked(joined_reading(kept, other))
-        values["last_imported"] = memory_after_merge(kept["last_imported"], other["last_imported"], gone)
         draft.edit_reading(keep, {journal_name(name, reader): value for name, value in values.items()})
 
 

@@ -89,7 +89,7 @@ RESAVED = {
 def test_each_case_is_previewed_and_imported_and_a_second_import_changes_nothing(name):
     expected_report = preview(open_file(CASES / name))
     assert all_books() == []
-    assert asdict(replace(import_file(CASES / name), change=None)) == asdict(expected_report)
+    assert asdict(replace(import_file(CASES / name), change=None, import_id=None)) == asdict(expected_report)
     assert_catalogue_is(EXPECTED[name])
     entries = Entry.objects.count()
     again = import_file(CASES / name)

@@ -142,7 +142,7 @@ def test_a_spreadsheets_tag_separator_is_found(load):
 def test_a_newer_reading_status_replaces_the_older(load):
     load(GOODREADS + '1,Dune,"sf, to-read",to-read\n')
     assert load(GOODREADS + "1,Dune,favourites,read\n").updated == 1
-    assert tags_of(1) == ["favourites", "read", "sf"]
+    assert tags_of(1) == ["favourites", "read"]
 
 
 def test_a_status_changed_here_survives_the_same_old_export(load):
@@ -166,7 +166,7 @@ def test_the_preview_counts_what_the_import_does(load, tmp_path, monkeypatch, se
 
 def test_a_status_is_known_in_our_own_export_too(load):
     load('{"title": "Dune", "source_id": "goodreads:1", "tags": ["to-read"]}')
-    load('{"title": "Dune", "tags": ["currently-reading"]}')
+    load('{"title": "Dune", "source_id": "goodreads:1", "tags": ["currently-reading"]}')
     assert tags_of(1) == ["currently-reading"]
     edit_book(None, 1, {}, add=["read"])
     load(GOODREADS + "1,Dune,to-read,to-read\n")
@@ -179,11 +179,11 @@ def test_a_book_that_left_a_librarything_status_loses_it(load):
     assert tags_of(1) == []
 
 
-@pytest.mark.parametrize(("collection", "status"), [("Your library", "read"), ("To read", "to-read")])
-def test_two_sources_do_not_undo_each_others_status(load, collection, status):
+@pytest.mark.parametrize("collection", ["Your library", "To read"])
+def test_two_sources_do_not_undo_each_others_status(load, collection):
     both = [GOODREADS + "1,Dune,,read\n", f"Book Id\tTitle\tPrimary Author\tCollections\n1\tDune\t\t{collection}\n"]
     changes = [load(content).change for content in both * 2]
-    assert (changes[2:], tags_of(1)) == ([None, None], [status])
+    assert (changes[2:], tags_of(1)) == ([None, None], ["read"])
 
 
 def test_a_data_row_is_never_taken_for_the_header_and_what_is_passed_over_is_named(load, tmp_path):

@@ -258,6 +258,7 @@ def test_a_file_that_was_cut_off_gives_a_warning(opened, content, is_cut):
 def test_an_apps_format_is_a_few_declared_lines(opened, monkeypatch):
     shelfie = TableFormat(
         name="Shelfie export",
+        kind="shelfie",
         recognised_by=[{"Shelfie ID", "Title"}],
         source="shelfie",
         columns={"Shelfie ID": "source_id", "Boxes": "tags", "Points": "rating"},

@@ -1,15 +1,17 @@
 """Each format fills every field that it has, and keeps its other columns."""
 
 import json
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from library.importing import importer
 from library.importing.files import headers, values
-from library.importing.files.records import Raw, checked
+from library.importing.files.records import Raw
 from library.importing.formats.librarything import publisher
 from library.text import languages
-from tests.support.catalogue import all_books, import_file
+from tests.support.catalogue import all_books, file_of, import_file
 
 
 @pytest.fixture
@@ -152,7 +154,8 @@ def test_other_columns_that_no_export_could_hold_are_a_rows_problem(load):
 )
 def test_a_batch_is_bounded_by_all_its_text(monkeypatch, fields):
     monkeypatch.setattr(importer, "CHARACTERS_PER_BATCH", 1500)
-    assert [len(batch) for batch in importer.batches([checked(1, Raw("A", **fields))] * 4)] == [2, 2]
+    unsettled = SimpleNamespace(is_settled=np.zeros(4, bool))
+    assert [len(rows) for rows, _ in importer.batches(file_of([Raw("A", **fields)] * 4), unsettled, 0)] == [2, 2]
 
 
 def test_language_codes_become_names():
