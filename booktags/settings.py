@@ -13,7 +13,7 @@ from booktags import data_folder, environment
 # NumPy's matrices here are small, and its threads would only spin on the cores that other requests need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # At its default of 700, the garbage collector takes a tenth of an import's time.
-gc.set_threshold(10_000)
+gc.set_threshold(50_000)
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = data_folder.prepare(

@@ -10,6 +10,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import JSONField, Model
 from django.db.models.expressions import RawSQL
 from django.db.models.fields.json import KeyTransform
+from pydantic_core import to_json
 
 T = TypeVar("T")
 ROWS_PER_INSERT = 1000
@@ -100,4 +101,4 @@ def insert_rows(model: type[Model], names: Sequence[str], values: Iterable[Seque
 
 
 def _as_json(value: object) -> object:
-    return json.dumps(value) if type(value) in (list, dict) else value
+    return to_json(value).decode() if type(value) in (list, dict) else value

@@ -33,7 +33,7 @@ class Namesakes:
 
     def __init__(self) -> None:
         self.books: list[Signature] = []
-        self._by_detail: dict[str, dict[int, list[Signature]]] = defaultdict(lambda: defaultdict(list))
+        self._by_detail: dict[str, dict[int, list[Signature]]] = {}
         self._indexed = 0
 
     def near(self, row: Signature) -> list[Signature]:
@@ -41,7 +41,7 @@ class Namesakes:
             return self.books
         for book in self.books[self._indexed :]:
             for name, value in book.details.items():
-                self._by_detail[name][value].append(book)
+                self._by_detail.setdefault(name, defaultdict(list))[value].append(book)
         self._indexed = len(self.books)
         sharing = (self._by_detail[name][value] for name, value in row.details.items() if name in self._by_detail)
         return min(sharing, key=len, default=self.books)[:MOST_COMPARED]
@@ -75,6 +75,8 @@ class BookFinder:
         """The book that fits the row best, and of equals the oldest."""
         if book := self._by_id(row):
             return book
+        if not (lookalikes := self._lookalikes(row)):
+            return None
 
         def distance(book: Signature) -> tuple[int, ...]:
             return (
@@ -85,7 +87,7 @@ class BookFinder:
                 book.book,
             )
 
-        return min((book for book in self._lookalikes(row) if self._fits(book, row)), key=distance, default=None)
+        return min((book for book in lookalikes if self._fits(book, row)), key=distance, default=None)
 
     def has_lookalike(self, row: Signature) -> bool:
         """Whether a row that fits no book has the name or ISBN of one, with no id or ISBN to show that they differ."""

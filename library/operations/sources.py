@@ -37,7 +37,8 @@ def said_of(values: Mapping[str, Any]) -> Said:
         if not value and value != 0:
             continue
         if name in ITEMS:
-            said |= {f"{name}:{item}": 1 for item in value}
+            for item in value:
+                said[f"{name}:{item}"] = 1
         elif name == "extra":
             for header, cell in value.items():
                 said[f"extra:{header}"] = cell if len(cell) <= LONGEST_CELL_KEPT else _checksum(cell)

@@ -72,7 +72,7 @@ _LINE = re.compile(r"\S[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*")
 
 def cached(work: Callable[[str], T]) -> Callable[[str], T]:
     """Has a pure function remember its results for short texts, such as years and headers, which recur in a file."""
-    remembering = lru_cache(4096)(work)
+    remembering = lru_cache(32_768)(work)
     return lambda text: remembering(text) if len(text) <= LONGEST_CACHED else work(text)
 
 
@@ -121,10 +121,7 @@ def caseless(text: str) -> str:
 
 
 def compact(text: str) -> str:
-    """Ignores case, spaces, invisible characters and the shape of quotes and dashes: "It’s A – Z" is "it'sa-z".
-
-    Imports have stored hashes of this, so it cannot change.
-    """
+    """Ignores case, spaces, invisible characters and the shape of quotes and dashes: "It’s A – Z" is "it'sa-z"."""
     bare = "".join(text.casefold().split())
     return bare if bare.isascii() else normalized("NFC", _as_typed(invisible.without_any(bare)))
 
