@@ -94,13 +94,15 @@ class Merge:
         elif agreeing and all(other.kind == Source.LOOK_UPS for other in agreeing):
             may_change = True
         else:
+            # 0.2.0 kept a column's first cell, though some, such as an average rating, differ in every export.
+            is_its_own = held == old or (field_of(key) == "extra" and held == self._last.inferred.get(key))
             # Another file of the same kind is someone else's list, where another kind is the same list elsewhere.
-            may_change = is_known and (held == old or any(other.kind != self._kind for other in agreeing))
+            may_change = is_known and (is_its_own or any(other.kind != self._kind for other in agreeing))
         if may_change:
             self.taken.append(key)
             self._note("added" if held is None else "changed", key, held, new)
         elif key not in ("added", "cover"):
-            self._note("both" if is_known else "kept", key, held, new)
+            self._note("both" if is_known and not agreeing else "kept", key, held, new)
 
     def _take_away(self, key: str) -> None:
         held, old = self._held_as(key), self._last.said[key]
@@ -121,7 +123,8 @@ class Merge:
         last = self._last.said
         counts = [(str(last.get(name)), str(row[name])) for name in row if name.startswith("extra:Read Count")]
         has_grown = any(old.isdecimal() and new.isdecimal() and int(old) < int(new) for old, new in counts)
-        return has_grown or row.get("status") == "currently-reading"
+        # It counts a reading when that begins, and moves the day when it ends.
+        return has_grown or "currently-reading" in (last.get("status"), row.get("status"))
 
     def _others_on(self, held: str) -> list[tuple[Memory, Any]]:
         """The other rows that say something of this key of `here`, each with what it says."""
@@ -140,7 +143,9 @@ class Merge:
     def _note(self, what: str, key: str, held: object = None, new: object = None) -> None:
         name, _, item = key.partition(":")
         values = [_shown(name, each) for each in (held, new) if each is not None and name not in _NOT_SHOWN]
-        self.events.setdefault(f"{what} {name}", item or (" → " if what == "changed" else " or ").join(values))
+        example = item or (" → " if what == "changed" else " here, not ").join(values)
+        event = f"{what} {name}"
+        self.events[event] = text.shortened(", ".join(filter(None, [self.events.get(event), example])), 100)
 
 
 def _shown(name: str, value: object) -> str:

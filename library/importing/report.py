@@ -50,6 +50,7 @@ class Detail:
     count: int
     examples: list[str]
     is_about_duplicates: bool
+    takes_away: bool
 
 
 @dataclass
@@ -84,7 +85,7 @@ class Report:
         for event, example in events.items():
             self.events[event] = self.events.get(event, 0) + 1
             if len(examples := self.examples.setdefault(event, [])) < MOST_EXAMPLES:
-                shown = text.shortened(record.values["title"]) + f" ({text.shortened(example)})" * bool(example)
+                shown = text.shortened(record.values["title"]) + f" ({example})" * bool(example)
                 examples += [shown] * (shown not in examples)
 
     def describe_source(self, pairing: Pairing) -> None:
@@ -109,6 +110,7 @@ class Report:
                 count,
                 self.examples[event],
                 event == KEPT_APART,
+                event.startswith("removed "),
             )
             for event, phrase in _PHRASES.items()
             if (count := self.events.get(event))

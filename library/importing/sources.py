@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import Exists, OuterRef
 
 from library.errors import InvalidInput
 from library.importing.files.headers import column_key
@@ -14,7 +15,7 @@ from library.importing.files.tables import ChoiceNeeded
 from library.importing.formats.recognition import open_file
 from library.index.snapshot import Snapshot
 from library.journal.vocabulary import vocabulary_at
-from library.models import Import, SourceId
+from library.models import Import, SourceId, SourceRow
 from library.operations.sources import imports_in_effect
 
 MOST_TRIED = 5
@@ -39,6 +40,9 @@ def listed(snapshot: Snapshot) -> list[Listed]:
 
 def _last_imports(reader: str) -> list[Import]:
     imports = imports_in_effect().filter(source__reader=reader).exclude(source__kind=SourceId.DEMO)
+    # A source has nothing left once the imports that brought its rows are undone.
+    has_rows = Exists(SourceRow.objects.filter(imported=OuterRef("pk")))
+    imports = imports.filter(source__in=imports.filter(has_rows).values("source"))
     return list(imports.filter(pk__in=dict(imports.values_list("source", "id")).values()).reverse())
 
 

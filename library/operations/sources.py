@@ -81,6 +81,7 @@ class Memory:
     imported: Import | None = None  # the last that had news of it
     said: Said = field(default_factory=dict)
     origins: dict[str, Import | None] = field(default_factory=dict)  # where each key came from; None if inferred
+    inferred: Said = field(default_factory=dict)  # what an upgrade took it to have said, even if it has changed since
     unsaid: Collection[str] = ()
     fingerprint: int = 0
     is_complete: bool = False
@@ -108,6 +109,7 @@ def recall(books: Iterable[int]) -> dict[int, list[Memory]]:
             memory.imported, (memory.unsaid, memory.fingerprint, memory.is_complete) = imported, latest
             memory.said = {key: value for key, value in (memory.said | said).items() if value is not None}
             memory.origins |= dict.fromkeys(said, None if is_inferred else imported)
+            memory.inferred |= said if is_inferred else {}
     by_book = defaultdict(list)
     for memory in rows.values():
         by_book[memory.book].append(memory)

@@ -57,7 +57,9 @@ def test_what_both_sides_changed_stays_and_is_listed_once(load):
     load(GOODREADS + "1,Dune,read,3,,\n")
     edit_reading(None, 1, {"rating": 5})
     newer = GOODREADS + "1,Dune,read,4,,\n"
-    assert said(load(newer)) == {"Rating changed both here and in the file on 1 book; yours stays": ["Dune (5 or 4)"]}
+    assert said(load(newer)) == {
+        "Rating changed both here and in the file on 1 book; yours stays": ["Dune (5 here, not 4)"]
+    }
     assert (said(load(newer)), reading()[1]) == ({}, 5)
 
 
@@ -182,7 +184,7 @@ def test_a_second_source_removes_nothing_and_replaces_only_what_it_changes(load)
     load(GOODREADS + "1,Dune,a shelf,0,\n")
     load("Title,Status,Rating,Review\nDune,,,\n")
     assert said(load(GOODREADS + "1,Dune,a shelf,2,\n")) == {
-        "Rating left as here on 1 book, though the file differs": ["Dune (4 or 2)"]
+        "Rating left as here on 1 book, though the file differs": ["Dune (4 here, not 2)"]
     }
     assert reading() == ("read", 4, "Sand")
     load(GOODREADS + "1,Dune,a shelf,3,\n")
@@ -272,3 +274,33 @@ def test_what_was_typed_while_adding_a_book_is_not_replaced(load):
     add_book(None, {"title": "Dune", "rating": 5, "review": "Mine"}, ["read"])
     load("Title,Status,Rating,Review\nDune,to-read,2,Theirs\n")
     assert reading() == ("read", 5, "Mine")
+
+
+def test_an_earlier_reading_stays_when_a_file_from_during_the_next_one_came_between(load):
+    header = "Book Id,Title,Exclusive Shelf,Date Read,Read Count\n"
+    for row in ("read,2020/01/01,1", "currently-reading,2020/01/01,2", "read,2024/01/01,2"):
+        load(f"{header}1,Dune,{row}\n")
+    assert all_books()[0]["read"] == ["2020-01-01", "2024-01-01"]
+
+
+def test_every_tag_that_a_book_loses_is_named(load):
+    load(GOODREADS + '1,Dune,read,,,"a, b"\n')
+    assert said(load(GOODREADS + "1,Dune,read,,,\n")) == {"Tags taken away from 1 book": ["Dune (a, b)"]}
+
+
+def test_what_anothers_file_gave_is_not_said_to_have_been_changed_here(load):
+    ann, header = Account.objects.create_user("ann", role=Role.EDITOR), "Book Id,Title,Exclusive Shelf,Publisher\n"
+    load(header + "1,Dune,read,Ace\n")
+    load(header + "1,Dune,read,Tor\n", account=ann)
+    assert said(load(header + "1,Dune,read,Pan\n", account=ann)) == {
+        "Publisher left as here on 1 book, though the file differs": ["Dune (Ace here, not Pan)"]
+    }
+
+
+def test_a_source_with_no_row_in_effect_is_not_listed(load):
+    change = load(TWO_BOOKS[0]).change
+    load(TWO_BOOKS[0])
+    load("Title,Author\n,Nobody\n")
+    assert len(read(listed)) == 1
+    undo(None, change)
+    assert read(listed) == []

@@ -107,6 +107,12 @@ class _Changes:
         in_effect = Counter(each.source for change, each in self.imports.items() if is_in_effect(change))
         for change, each in self.imports.items():
             each.is_only = in_effect[each.source] == is_in_effect(change)
+        # The last import of each source. One with ids is left out, as its rows are not recognised by name.
+        self.by_name = {
+            each.source: each for change, each in self.imports.items() if is_in_effect(change) and not each.prefix
+        }
+        merges = apps.get_model("library", "Link").objects.filter(kind="merged")
+        self.merged = set(map(int, merges.values_list("source", flat=True)))
 
 
 def _signs(apps: Apps, change: int, reader: str) -> tuple[str, str]:
@@ -194,6 +200,19 @@ class _Book:
                     version = SourceRow(imported_id=imported.pk, book=book, said=said, is_inferred=is_inferred)
                     version.of = imported.source
                     yield version
+        if self.now.get("deleted_by") in changes.by_hand and book not in changes.merged:
+            yield from self._left_out(book, changes, SourceRow)
+
+    def _left_out(self, book: int, changes: _Changes, SourceRow: Any) -> Iterator[Any]:
+        """Gives a deleted book to its readers' other sources. 0.2.0 left it out of their files without a trace."""
+        its_own = [changes.imports[step.change] for step in self.steps if step.change in changes.imports]
+        readers, sources = {each.reader for each in its_own} - {""}, {each.source for each in its_own}
+        for other in changes.by_name.values():
+            if other.reader in readers and other.source not in sources:
+                said = _said({name: self.now.get(name) for name in NAMES})
+                version = SourceRow(imported_id=other.pk, book=book, said=said, is_inferred=True)
+                version.of = other.source
+                yield version
 
     def _before(self, place: int, place_of_ids: int) -> Json:
         """The book's fields before one step, and its source ids before another."""
@@ -234,8 +253,8 @@ def _note(books: dict[int, _Book], wanted: range, change: int, tagging: Json, re
             step = books[book].step(change)
             step.edits |= {name: [step.edits.get(name, pair)[0], pair[1]] for name, pair in edits.items()}
     for book, record in records.get("deleted", ()):
-        if book in wanted and (not books[book].now or "was_deleted" in books[book].now):
-            books[book].now = record | {"was_deleted": True}
+        if book in wanted and (not books[book].now or "deleted_by" in books[book].now):
+            books[book].now = record | {"deleted_by": change}
 
 
 def _said(values: Json) -> Json:
