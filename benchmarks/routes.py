@@ -42,7 +42,8 @@ PAGES = """
 /tags/complete/?q=his /tags/clean/?action=delete&tag={large} /tags/tidy/ /tag/?name={large} /tag/?name={medium}
 /proposals/tag/?name={large} /proposals/tag/?name=seafaring /proposals/ /proposals/next/
 /proposals/rejected/?name={large} /bulk/?q= /shelves/save/ /rules/ /rules/make/?q={word}&add=ruled /history/
-/history/?book=1 /history/1/ /insights/ /import/ /export/?q=tag:{medium} /export/?format=csv&q=tag:{medium} /model/
+/history/?book=1 /history/1/ /insights/ /import/ /import/sources/1/
+/export/?q=tag:{medium} /export/?format=csv&q=tag:{medium} /model/
 /look-up/?q= /accounts/ /accounts/login/ /name/ /manifest.webmanifest /healthz
 /api/books /api/books?q={word}&limit=500 /api/books/1 /api/books/1/similar /api/books/1/suggestions
 /api/compare?book=1&book=2 /api/random /api/tags /api/tags?q=ic /api/proposals?tag={large} /api/rules /api/changes

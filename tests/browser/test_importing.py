@@ -125,3 +125,30 @@ def test_the_preview_fits_a_phone_with_its_button_first_and_a_change_must_be_pre
     page.get_by_label("Tag separator").press("Enter")
     expect(page.locator(".sample .reading")).to_contain_text("★ 2")
     expect(import_button).to_be_enabled()
+
+
+def test_a_newer_export_is_previewed_and_a_book_that_left_it_is_deleted(site, open_page):
+    page = open_page(site)
+
+    def preview(name, rows):
+        page.goto("/import/")
+        page.evaluate(DROP, [name, "Book Id,Title,Exclusive Shelf,My Rating,Bookshelves\n" + rows])
+
+    preview("may.csv", "1,Momo,read,3,time\n2,Krabat,read,4,\n")
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator(".books .title")).to_have_count(2)
+    preview("june.csv", "1,Momo,read,5,\n")
+    expect(page.get_by_text("Compared with “may.csv”")).to_be_visible()
+    expect(page.locator(".consequences > li")).to_contain_text(
+        ["Tags taken away from 1 book", "Rating changed on 1 book", "1 book no longer in the file"]
+    )
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator(".books .title")).to_have_text(["Momo"])
+
+    page.goto("/import/")
+    page.get_by_role("link", name="1 book no longer in it").click()
+    page.get_by_label("Select Krabat").check()
+    page.get_by_role("button", name="Tag or delete").click()
+    page.get_by_role("button", name="Delete these books").click()
+    page.get_by_role("button", name="Delete", exact=True).click()
+    expect(page.get_by_text("No book that has left this source is still here.")).to_be_visible()
