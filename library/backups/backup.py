@@ -73,9 +73,9 @@ TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
     "tokens": (ApiToken, ("id", "account_id", "name", "digest", "created")),
     "books": (Book, ("id", *fields.SHARED, "cover")),
     "covers": (Cover, ("digest", "content")),
-    "readings": (Reading, ("id", "book_id", "reader", *VALUES)),
+    "readings": (Reading, ("id", "book_id", "reader", *VALUES, "tags")),
     "source_ids": (SourceId, ("id", "name", "book_id")),
-    "changes": (Change, ("id", "at", "account_id", "username", "kind", "summary", "books", "undoes_id")),
+    "changes": (Change, ("id", "at", "account_id", "username", "kind", "summary", "books", "undoes_id", "private_to")),
     "entries": (Entry, ("revision", "stamp", "change_id", "first_book", "last_book", "books", "tagging", "records")),
     "links": (Link, ("id", "kind", "source", "target")),
     **{

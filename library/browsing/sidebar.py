@@ -23,7 +23,7 @@ MOST_TO_LEAVE_OUT = 10
 HEADINGS = {"author": "Authors", "series": "Series", "language": "Languages"}
 
 # Every list counts all five, and they stay the same until the next write.
-_with_status = lru_cache(maxsize=4 * len(STATUSES))(Snapshot.books_with_status)
+_with_status = lru_cache(maxsize=4 * len(STATUSES))(Snapshot.books_with_own_tag)
 
 
 class Chosen(NamedTuple):
@@ -144,7 +144,7 @@ class _Links:
         found = [
             Facet(name, books, self.url(And((TO_READ, Theirs(name, TO_READ)))))
             for name, reader in others.values_list("username", "reader")
-            if (books := len(self.found.matches & self.snapshot.books_with_status(reader, TO_READ.name)))
+            if (books := len(self.found.matches & self.snapshot.books_with_own_tag(reader, TO_READ.name)))
         ]
         return sorted(found, key=lambda each: (-each.books, each.name))[:MOST_ACCOUNTS]
 

@@ -163,6 +163,16 @@ FIELDS = (
         "finish date, date completed, gelesen am",
     ),
     Field("extra", Kind.MAPPING, "Other columns", rules.columns, needs_sign_in=True),
+    Field(
+        "private_note",
+        Kind.TEXT,
+        "Private note",
+        rules.paragraphs("private note", longest=2**20),
+        is_personal=True,
+        is_private=True,
+        form_label="Your private note",
+        headers="private notes, private note, private comment, private comments",
+    ),
 )
 
 BY_NAME = {field.name: field for field in FIELDS}

@@ -47,6 +47,7 @@ class Field:
     _: KW_ONLY
     is_required: bool = False
     is_personal: bool = False  # whether it belongs to a reading, so that each account has a value of its own
+    is_private: bool = False  # whether such a value is kept from every other account too
     # Whether visitors who are not signed in find it empty: on pages, in searches, in the API and in exports.
     # Lists, sorts and plain searches are the same for everyone, so keep such a field out of them.
     needs_sign_in: bool = False

@@ -4,7 +4,7 @@ Writes may go on. Each batch of keys is read in one transaction with the revisio
 brought to that revision.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -17,6 +17,7 @@ from library.index.bookset import Ids
 from library.index.connection import client, plain_errors
 from library.index.expected import Expected
 from library.sql import batches
+from library.text.tags import PRIVATE
 
 KEY = keys.LAYOUT
 BATCH = 500
@@ -37,8 +38,10 @@ class Audit:
                 yield from self._tag_lists(identities)
                 yield from self._tag_bitmaps(identities)
                 yield from self._tag_sets(identities)
-            for name in list(self.expected.statuses):
-                yield from self._status(name)
+            for reader in list(self.expected.personal):
+                yield from self._own_hashes(reader)
+                for identity in list(self.expected.personal[reader]):
+                    yield from self._own_tag(reader, identity)
             pending = deque(sorted(self.expected.books))
             while pending:
                 yield from self._book_sets([pending.popleft() for _ in range(min(BATCH, len(pending)))], pending)
@@ -120,14 +123,32 @@ class Audit:
             if (found ^ {b"%d" % book for book in own.books_of(identity).tolist()}) - unsure:
                 yield f"{name} holds the wrong books"
 
-    def _status(self, name: str) -> Iterator[str]:
-        keys_of_it = KEY["status"] % name, KEY["status_bitmap"] % name
-        asked = [("SMEMBERS", keys_of_it[0]), ("GET", keys_of_it[1]), ("HGET", KEY["status_counts"], name)]
-        members, bitmap, count = self._ask(asked)
-        books = self.expected.statuses[name]
-        if set(map(int, members)) != books or int(count or 0) != len(books):
-            yield f"{keys_of_it[0]} holds the wrong books, or {KEY['status_counts']} the wrong count"
-        yield from _bitmap(keys_of_it[1], bitmap, np.fromiter(books, np.int64))
+    def _own_hashes(self, reader: str) -> Iterator[str]:
+        names = [KEY[kind] % reader for kind in ("own_counts", "own_spellings", "own_on")]
+        number, counts, spellings, on = self._ask(
+            [("HGET", KEY["own_readers"], reader), *(("HGETALL", name) for name in names)]
+        )
+        held = {tag: books for tag, books in self.expected.personal[reader].items() if books}
+        if int(number or 0) != len(held) or counts != {tag.encode(): b"%d" % len(held[tag]) for tag in held}:
+            yield f"{names[0]} or {KEY['own_readers']} holds the wrong counts"
+        if spellings != {tag.encode(): self.expected.personal_spellings[reader, tag].encode() for tag in held}:
+            yield f"{names[1]} holds the wrong spellings"
+        found = defaultdict(set)
+        for book, line in on.items():
+            for tag in line.decode().removesuffix("\t").split("\t"):
+                found[tag].add(int(book))
+        if found != held:
+            yield f"{names[2]} holds the wrong tags"
+
+    def _own_tag(self, reader: str, identity: str) -> Iterator[str]:
+        name = f"{reader}:{identity}"
+        members, bitmap = self._ask([("SMEMBERS", KEY["own"] % name), ("GET", KEY["own_bitmap"] % name)])
+        books = self.expected.personal[reader][identity]
+        unnamed = f"{reader}:{PRIVATE}…" if identity.startswith(PRIVATE) else name  # Whoever verifies may not know it.
+        if set(map(int, members)) != books:
+            yield f"{KEY['own'] % unnamed} holds the wrong books"
+        if bitmap is not None:
+            yield from _bitmap(KEY["own_bitmap"] % unnamed, bitmap, np.fromiter(books, np.int64))
 
     def _book_sets(self, books: list[int], again: deque[int]) -> Iterator[str]:
         own, inherited = self.expected.own, self.expected.inherited
@@ -163,9 +184,12 @@ class Audit:
         for kind in ("tag", "bitmap", "inherited"):
             if name.startswith(prefix := KEY[kind] % ""):
                 return name.removeprefix(prefix) in self.expected.spellings
-        for kind in ("status", "status_bitmap"):
+        for kind in ("own", "own_bitmap", "own_counts", "own_spellings", "own_on"):
             if name.startswith(prefix := KEY[kind] % ""):
-                return name.removeprefix(prefix) in self.expected.statuses
+                reader, _, identity = name.removeprefix(prefix).partition(":")
+                return (
+                    identity in self.expected.personal.get(reader, ()) if identity else reader in self.expected.personal
+                )
         book = name.split(":")[1]
         return int(book) in self.expected.books if book.isdecimal() else name in KEY.values()
 

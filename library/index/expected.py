@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from library.index.bookset import Ids
-from library.index.writes import ACTIONS
+from library.index.writes import ACTIONS, own_changes
 from library.text import tags
 
 
 class Expected:
-    """The books, tags and statuses that result from the entries applied so far."""
+    """The books, shared tags and readers' own tags that result from the entries applied so far."""
 
     def __init__(self) -> None:
         self.revision = 0
@@ -24,7 +24,8 @@ class Expected:
         self.own, self.inherited = Pairs(), Pairs()
         self.counts: Counter[str] = Counter()
         self.spellings: dict[str, str] = {}  # of the tags in use
-        self.statuses: dict[str, set[int]] = defaultdict(set)  # by "<reader>:<status>"
+        self.personal: dict[str, dict[str, set[int]]] = {}  # reader -> their own tags' identities -> books
+        self.personal_spellings: dict[tuple[str, str], str] = {}
 
     def apply(self, tagging: dict[str, Any]) -> None:
         """Applies the next entry, with these rules for one whose writer saw a damaged index.
@@ -33,10 +34,11 @@ class Expected:
         inherited. A deleted book loses every tag, and gains none until it is created again.
         """
         self.revision += 1
-        for reader, new, books in tagging.get("statuses", ()):
-            for status in tags.STATUSES:
-                held = self.statuses[f"{reader}:{status}"]
-                (held.update if status == new else held.difference_update)(books)
+        for action, reader, spelling, books in own_changes(tagging):
+            held = self.personal.setdefault(reader, {}).setdefault(tags.identity(spelling), set())
+            (held.update if action == "add" else held.difference_update)(books)
+            if action == "add":
+                self.personal_spellings[reader, tags.identity(spelling)] = spelling
         deleted = set(tagging.get("deleted", ()))
         self.books.update(tagging.get("created", ()))
         self.books -= deleted

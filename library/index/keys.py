@@ -20,10 +20,14 @@ LAYOUT = {
     "packed": "booktags:index:packed",
     "numbers": "booktags:index:numbers",
     "numbered": "booktags:index:numbered",
-    # Statuses, with %s for "<reader>:<status>": each is a set, with a bitmap and a count beside it.
-    "status": "booktags:index:status:%s",
-    "status_bitmap": "booktags:index:status-bitmap:%s",
-    "status_counts": "booktags:index:status-counts",
+    # A reader's own tags, which are statuses and private tags. These two take "<reader>:<identity>".
+    "own": "booktags:index:own:%s",  # set of books
+    "own_bitmap": "booktags:index:own-bitmap:%s",  # for much-used ones
+    # These three are hashes, and take the reader.
+    "own_counts": "booktags:index:own-counts:%s",  # identity -> number of books
+    "own_spellings": "booktags:index:own-spellings:%s",  # identity -> spelling
+    "own_on": "booktags:index:own-on:%s",  # book id -> its identities, each followed by a tab
+    "own_readers": "booktags:index:own-readers",  # hash: reader -> number of own tags
     # Beside the index, so that a rebuild leaves them: a pub/sub channel, and a hash and a bitmap for each day.
     "announcements": "booktags:changes",
     "views": "booktags:usage:views:%s",
@@ -33,7 +37,7 @@ LAYOUT = {
 }
 
 # Raise this when a migration rewrites the journal but keeps its stamps: an index of another format is rebuilt.
-FORMAT = "3"
+FORMAT = "4"
 STATE = LAYOUT["state"]
 # What a rebuild deletes, and what must not be there before Booktags takes a Redis database.
 PATTERNS = (LAYOUT["book"] % "*", LAYOUT["tag"] % "*", "booktags:index:*")

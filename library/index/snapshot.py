@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from itertools import compress
+from functools import lru_cache, reduce
+from itertools import filterfalse
 from operator import and_, or_
 from typing import Any, Literal
 
@@ -17,7 +17,7 @@ from library.index.bookset import BookSet, Ids
 from library.index.connection import Damaged, Moved, encoded, exchange, plain_errors, run
 from library.sql import batches
 from library.text import tags
-from library.text.tags import STATUSES, TagCount
+from library.text.tags import PRIVATE, STATUSES, TagCount
 
 # These keep any one Redis call to a few milliseconds.
 ITEMS_PER_CALL = 500
@@ -44,7 +44,7 @@ class Snapshot:
     stamp: str
     highest_book: int
     links_stamp: str
-    reader: str  # whose statuses count as tags; empty for the public
+    reader: str  # whose statuses and private tags count as tags; empty for the public
     name: str  # of the installation
 
     @property
@@ -67,32 +67,51 @@ class Snapshot:
 
     def books_including_nested(self, identities: Collection[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
         """The books that have any or all of these tags, counting the tags nested under each."""
-        sets = [self.books_with_status(self.reader, status) for status in identities if status in STATUSES]
-        if shared := [identity for identity in identities if identity not in STATUSES]:
-            sets += [books for batch in batches(shared, ITEMS_PER_CALL) for books in self._match(batch, operator)]
+        sets = [self.books_with_own_tag(self.reader, tag) for tag in identities if tags.is_own(tag)]
+        for batch in batches(filterfalse(tags.is_own, identities), ITEMS_PER_CALL):
+            sets.append(self._as_books(*self.run("match", operator, *batch)[0], operator=operator))
         return reduce(and_ if operator == "AND" else or_, sets)
 
     def books_of_each(self, identities: Iterable[str]) -> list[BookSet]:
-        """The books of each of these tags, which are no statuses, counting the tags nested under it."""
-        return [books for batch in batches(identities, BITMAPS_PER_CALL) for books in self._match(batch, "EACH")]
+        """The books of each of these shared tags, counting the tags nested under it."""
+        answers = (
+            each for batch in batches(identities, BITMAPS_PER_CALL) for each in self.run("match", "EACH", *batch)
+        )
+        return [self._as_books(*answer) for answer in answers]
 
-    def books_with_status(self, reader: str, status: str) -> BookSet:
-        return BookSet.from_bitmap(self.run("status", f"{reader}:{status}", "bitmap"), self.highest_book)
+    def members_of_each(self, identities: Collection[str]) -> Iterator[Ids | BookSet]:
+        """Like `books_of_each`, but a small tag gives its ids. The tags are all shared, or all the reader's own."""
+        for batch in batches(identities, BITMAPS_PER_CALL):
+            script = ("own_books", self.reader) if tags.is_own(batch[0]) else ("match", "EACH")
+            for ids, bitmap in self.run(*script, *batch):
+                yield _as_ids(ids) if bitmap is None else BookSet.from_bitmap(bitmap, self.highest_book)
 
-    def statuses_on(self, books: Iterable[int]) -> dict[int, str]:
-        """The reader's status for each of these books that has one."""
-        found: dict[int, str] = {}
+    def books_with_own_tag(self, reader: str, identity: str) -> BookSet:
+        """The books that a reader has given a status or a private tag."""
+        return self._as_books(*self.run("own_books", reader, identity)[0])
+
+    def own_tags_on(self, books: Iterable[int]) -> dict[int, list[str]]:
+        """The identities of the reader's status and private tags, for each of these books that has any."""
+        found: dict[int, list[str]] = {}
         for batch in batches(books if self.reader else (), ITEMS_PER_CALL):
-            for status, flags in zip(STATUSES, self.run("statuses_on", self.reader, *STATUSES, *batch), strict=True):
-                found |= dict.fromkeys(compress(batch, flags), status)
+            lines = zip(batch, self.run("own_on", self.reader, *batch), strict=True)
+            found |= {book: line.decode().split("\t")[:-1] for book, line in lines if line}
         return found
 
-    def _match(self, identities: list[str], operator: Literal["AND", "OR", "EACH"]) -> Iterator[BookSet]:
-        for ids, bitmap in self.run("match", operator, *identities):
-            parts = [] if bitmap is None else [BookSet.from_bitmap(bitmap, self.highest_book)]
-            if ids is not None:
-                parts.append(BookSet.from_ids(np.fromstring(ids, np.int64, sep=" "), self.highest_book))
-            yield reduce(and_ if operator == "AND" else or_, parts)
+    def own_tags(self) -> dict[str, TagCount]:
+        """The reader's statuses and private tags that have books, by identity. Do not change it."""
+        return _own_tags(self) if self.reader else {}
+
+    def private_tags(self) -> list[TagCount]:
+        """The reader's private tags, the most used first."""
+        private = (each for tag, each in self.own_tags().items() if tag not in STATUSES)
+        return sorted(private, key=lambda each: (-each.books, text.plain(each.tag)))
+
+    def _as_books(self, ids: bytes | None, bitmap: bytes | None, *, operator: str = "OR") -> BookSet:
+        parts = [] if bitmap is None else [BookSet.from_bitmap(bitmap, self.highest_book)]
+        if ids is not None:
+            parts.append(BookSet.from_ids(_as_ids(ids), self.highest_book))
+        return reduce(and_ if operator == "AND" else or_, parts)
 
     def books_tagged_directly(self, identities: Iterable[str], operator: Literal["AND", "OR"] = "OR") -> BookSet:
         """The books that carry any or all of these very tags, not counting nested ones. Give at least one tag."""
@@ -104,12 +123,11 @@ class Snapshot:
         return reduce(and_ if operator == "AND" else or_, each)
 
     def random_book_with(self, identity: str, avoid: int | None) -> int | None:
-        script = ("status", f"{self.reader}:{identity}", "random") if identity in STATUSES else ("random", identity)
-        pick = self.run(*script, avoid or 0)
+        pick = self.run("random", identity, avoid or 0, *[self.reader] * tags.is_own(identity))
         return int(pick) if pick else None
 
     def identities_on(self, books: Iterable[int]) -> dict[int, list[str]]:
-        """Each book's own tags, as identities in no order."""
+        """Each book's shared tags, without inherited ones, as identities in no order."""
         found = {}
         for batch in batches(books, ITEMS_PER_CALL):
             for book, line in zip(batch, self.run("book_tags", *batch).decode().split("\n"), strict=True):
@@ -117,14 +135,14 @@ class Snapshot:
         return found
 
     def tags_on(self, books: Iterable[int]) -> dict[int, list[str]]:
-        """Each book's tags as they are spelled, in alphabetical order."""
+        """Each book's tags as they are spelled, with the reader's own, in alphabetical order."""
         identities = self.identities_on(books)
         spellings: dict[str, str] = {}
         for batch in batches(set().union(*identities.values()), ITEMS_PER_CALL):
             spellings.update(zip(batch, map(bytes.decode, self.run("spellings", *batch)), strict=True))
-        for book, status in self.statuses_on(identities).items():
-            identities[book].append(status)
-            spellings[status] = status
+        for book, own in self.own_tags_on(identities).items():
+            identities[book] += own
+            spellings |= {tag: tag if tag in STATUSES else self.own_tags()[tag].tag for tag in own}
         place = {identity: (text.plain(identity), identity) for identity in spellings}
         return {
             book: [spellings[identity] for identity in sorted(held, key=place.__getitem__)]
@@ -132,12 +150,14 @@ class Snapshot:
         }
 
     def describe(self, identities: Iterable[str]) -> dict[str, TagCount]:
-        """Each tag's spelling and number of books, by identity. Leaves out the tags that no book has."""
+        """Each tag's spelling and number of books, by identity. Leaves out statuses, and tags that no book has."""
         found = {}
         for batch in batches(identities, ITEMS_PER_CALL):
             for identity, spelling, count in zip(batch, *self.run("describe", *batch), strict=True):
                 if spelling is not None:
                     found[identity] = TagCount(spelling.decode(), int(count))
+                elif identity.startswith(PRIVATE) and identity in self.own_tags():
+                    found[identity] = self.own_tags()[identity]
         return found
 
     def tags_named_alike(self, names: Iterable[str]) -> dict[str, list[str]]:
@@ -150,7 +170,7 @@ class Snapshot:
 
     def count_statuses(self) -> list[TagCount]:
         """How many books have each of the reader's statuses."""
-        return [TagCount(status, self.run("status", f"{self.reader}:{status}", "count")) for status in STATUSES]
+        return [self.own_tags().get(status, TagCount(status, 0)) for status in STATUSES]
 
     def spell_numbers(self, numbers: list[int]) -> list[str]:
         """The spellings of the tags that have these numbers in `packed_tags`."""
@@ -193,6 +213,16 @@ class Snapshot:
                 length, more_matches, more = self.run("list_tags", order, first, last, needle, *window)
                 matches, identities, first = matches + more_matches, identities + more, last + 1
         return matches, list(self.describe(map(bytes.decode, identities)).values())
+
+
+@lru_cache(maxsize=16)  # Several parts of a page ask, and it stays the same until the next write.
+def _own_tags(snapshot: Snapshot) -> dict[str, TagCount]:
+    lines = (line.split("\t") for line in snapshot.run("own_tags", snapshot.reader).decode().split("\n") if line)
+    return {identity: TagCount(spelling, int(books)) for identity, spelling, books in lines}
+
+
+def _as_ids(spaced: bytes) -> Ids:
+    return np.fromstring(spaced, np.int64, sep=" ")
 
 
 def packed_tags(snapshot: Snapshot, books: Ids) -> list[bytes | None]:

@@ -1,8 +1,7 @@
 """Writes to Redis: `encode` turns a journal entry into the argument of apply.lua, and `apply` runs that script."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -52,7 +51,7 @@ def encode(tagging: dict[str, Any], highest_book: int) -> str:
         # Ids that go straight to Redis are text: Lua's numbers are floats, which Redis is slow to turn back.
         "created": list(map(str, sorted(created))),
         "deleted": list(map(str, sorted(deleted))),
-        "statuses": _statuses(tagging.get("statuses", ())),
+        "own": _own(tagging),
         "respell": [[tags.identity(spelling), spelling] for spelling in tagging.get("respell", ())],
         "bitmap_from": max(BITMAP_FROM_BOOKS, int(highest_book * BITMAP_FROM_SHARE)),
         "no_bitmap_under": BITMAP_FROM_BOOKS / 2,
@@ -60,10 +59,25 @@ def encode(tagging: dict[str, Any], highest_book: int) -> str:
     return json.dumps(entry, ensure_ascii=False, separators=(",", ":"))
 
 
-def _statuses(changes: Iterable[tuple[str, str, list[int]]]) -> list[dict[str, Any]]:
-    """Puts each book into its reader's new status and takes it out of the other four, whichever it had."""
-    sets: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for reader, new, books in changes:
+def own_changes(tagging: dict[str, Any]) -> Iterator[tuple[str, str, str, list[int]]]:
+    """Gives an entry's changes to readers' own tags: "add" or "remove", the reader, the spelling and the books.
+
+    A new status takes a book out of the other four, whichever it had.
+    """
+    for reader, new, books in tagging.get("statuses", ()):
         for status in tags.STATUSES:
-            sets[f"{reader}:{status}"]["add" if status == new else "remove"] += map(str, books)
-    return [{"name": name, **change} for name, change in sets.items()]
+            yield "add" if status == new else "remove", reader, status, books
+    for action in ("remove", "add"):
+        for reader, spelling, books in tagging.get(f"{action}_private", ()):
+            yield action, reader, spelling, books
+
+
+def _own(tagging: dict[str, Any]) -> list[dict[str, Any]]:
+    changes: dict[tuple[str, str], dict[str, Any]] = {}
+    for action, reader, spelling, books in own_changes(tagging):
+        identity = tags.identity(spelling)
+        change = changes.setdefault((reader, identity), {"reader": reader, "identity": identity})
+        change.setdefault(action, []).extend(map(str, books))
+        if action == "add":
+            change["spelling"] = spelling
+    return list(changes.values())

@@ -10,6 +10,7 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from library.index.snapshot import Snapshot
+from library.journal.history import changes
 from library.models import Change
 from library.query.tree import Added, Query
 from library.search import columns
@@ -57,16 +58,16 @@ def book_insights(snapshot: Snapshot, query: Query) -> BookInsights:
 
 def edits_by_day() -> list[tuple[date, int]]:
     today = timezone.localdate()
-    recent = Change.objects.filter(at__gte=timezone.now() - timedelta(DAYS_OF_EDITS))
+    recent = changes().order_by().filter(at__gte=timezone.now() - timedelta(DAYS_OF_EDITS))
     counts = dict(recent.annotate(day=TruncDate("at")).values_list("day").annotate(Count("id")))
     return [(day, counts.get(day, 0)) for day in (today - timedelta(back) for back in reversed(range(DAYS_OF_EDITS)))]
 
 
 def edits_by_account() -> list[Activity]:
-    recent = Change.objects.filter(at__gte=timezone.now() - timedelta(DAYS_OF_ACCOUNTS))
+    recent = changes().order_by().filter(at__gte=timezone.now() - timedelta(DAYS_OF_ACCOUNTS))
     busiest = recent.values_list("username").annotate(edits=Count("id"), last=Max("id")).order_by("-edits", "-last")
     return [
-        Activity(username, edits, list(Change.objects.filter(username=username).order_by("-id")[:3]))
+        Activity(username, edits, list(changes(username=username)[:3]))
         for username, edits, _ in busiest[:MOST_ACCOUNTS]
     ]
 

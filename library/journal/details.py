@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from library.fields import FIELDS
 from library.journal.history import Effects, entries_near, entries_of_book, merged_books
 from library.journal.readers import reader_names
+from library.journal.reads import acting_now
 from library.journal.vocabulary import Kind, Pair
 from library.models import Book, Change, Entry
-from library.models.readings import split_name
+from library.models.readings import is_private, split_name
+from library.text.tags import PRIVATE
 
 ENTRIES_DETAILED = 60
 LINES_DETAILED = 50
@@ -68,8 +70,12 @@ def details(change: Change, book: int | None = None) -> Details:
     entries = (entries_of_book(book) if book else Entry.objects).filter(change=change).order_by("revision")
     effects = Effects.of(entries[:ENTRIES_DETAILED], {book} if book else None)
     if book:
-        return _done_to(book, effects, reader_names())
-    added, removed = (Counter(chain.from_iterable(tags.values())) for tags in (effects.added, effects.removed))
+        return _done_to(book, effects, reader_names(), acting_now())
+    reader = acting_now()
+    by_book = [
+        _tags_changed(each, effects, reader) for each in sorted({*effects.added, *effects.removed, *effects.edited})
+    ]
+    added, removed = (Counter(chain.from_iterable(each[side] for each in by_book)) for side in (0, 1))
     is_counted = not entries[ENTRIES_DETAILED:].exists()
     linked, unlinked = ([p for p in pairs if p.kind not in _OF_BOOKS] for pairs in (effects.linked, effects.unlinked))
     return Details(
@@ -94,7 +100,7 @@ def changed_books(change: Change, books: list[int]) -> list[ChangedBook]:
     gone = set(books) - rows.keys()
     deletions = entries_near(gone).filter(tagging__has_key="deleted").order_by("revision")
     records = rows | Effects.of(deletions, gone).deleted
-    names, merged = reader_names(), merged_books(change)
+    names, merged, viewer = reader_names(), merged_books(change), acting_now()
 
     def fate(book: int) -> str:
         if book in merged:
@@ -110,17 +116,29 @@ def changed_books(change: Change, books: list[int]) -> list[ChangedBook]:
             records[book]["authors"],
             book in rows,
             fate(book),
-            _done_to(book, effects, names),
+            _done_to(book, effects, names, viewer),
         )
         for book in books
     ]
 
 
-def _done_to(book: int, effects: Effects, names: dict[str, str]) -> Details:
+def _tags_changed(book: int, effects: Effects, viewer: str) -> tuple[list[str], list[str]]:
+    """The tags that a book gained and lost, with the viewer's private ones."""
+    edits = effects.edited.get(book, {})
+    private = [edits[name] for name in edits if name.startswith(PRIVATE) and split_name(name)[1] == viewer]
+    return (
+        [*effects.added.get(book, ()), *(new for _, new in private if new)],
+        [*effects.removed.get(book, ()), *(old for old, _ in private if old)],
+    )
+
+
+def _done_to(book: int, effects: Effects, names: dict[str, str], viewer: str) -> Details:
+    added, removed = _tags_changed(book, effects, viewer)
+    differences = _differences(effects.edited.get(book, {}), names)
     return Details(
-        added=[(tag, 1) for tag in effects.added.get(book, ())],
-        removed=[(tag, 1) for tag in effects.removed.get(book, ())],
-        fields=list(_differences(effects.edited.get(book, {}), names)),
+        added=[(tag, 1) for tag in added],
+        removed=[(tag, 1) for tag in removed],
+        fields=[each for each in differences if each.reader == viewer or not is_private(each.name)],
         by_rules=[(rule, 1) for rule in effects.by_rules.get(book, ())],
     )
 

@@ -1,6 +1,6 @@
 """The object that an operation makes its changes on, and that `write` then saves. Start with `Draft`.
 
-The classes after it hold its parts: readings, links and deleted books.
+The classes after it hold its parts: links and deleted books. `draft_readings` has the readings.
 """
 
 import json
@@ -9,8 +9,8 @@ import zlib
 from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, filterfalse
 from typing import Any, NamedTuple
 
 from django.db.models import DateField, JSONField, QuerySet, TextField
@@ -20,17 +20,15 @@ from library import sql, text
 from library.errors import InvalidInput
 from library.fields import PERSONAL
 from library.index.snapshot import Snapshot
+from library.journal.draft_readings import UNREAD, DraftReadings, OwnChange, flattened, own_changes
 from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
 from library.models import Book, Reading, SourceId
-from library.models.readings import VALUES, journal_name, split_name
+from library.models.readings import VALUES, is_private, journal_name, split_name
 from library.text import tags
 from library.text.tags import identity
 
 _FIELDS = list(Book().as_json())
-Values = dict[str, Any]
-UNREAD = Reading().as_json()
 BOOKS_PER_QUERY = 2000
-_STATUSES = frozenset(tags.STATUSES)
 
 
 class Draft:
@@ -102,7 +100,10 @@ class Draft:
         """Loads the books that had any of these very tags before the draft, and says which of them each had."""
         wanted = set(identities)
         books = self._load_books_under(wanted)
-        return {book: held for book in books if (held := [tag for tag in self.tags_before[book] if tag in wanted])}
+        own = self.snapshot.own_tags_on(books) if any(map(_is_own, wanted)) else {}
+        self.readings.load(own)
+        every = ((book, (*self.tags_before[book], *own.get(book, ()))) for book in books)
+        return {book: held for book, its in every if (held := [tag for tag in its if tag in wanted])}
 
     @property
     def renested(self) -> set[int]:
@@ -131,16 +132,16 @@ class Draft:
         for given, new in values.items():
             name, reader = split_name(given)
             reader = reader or self.snapshot.reader
-            if (old := self.readings.of(book, reader)[name]) != new:
+            if (old := self.readings.of(book, reader).get(name, "")) != new:
                 self.readings.set(book, reader, {name: new})
                 self._note_edit(book, journal_name(name, reader), old, new)
 
     def retag(self, book: int, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
         """Adds and removes a book's tags, given as identities. A tag that is in both lists ends up on the book."""
         dropped, added = set(remove), list(add)
-        if not (_STATUSES.isdisjoint(dropped) and _STATUSES.isdisjoint(added)):
-            self._set_status(book, added, dropped)
-            added = [tag for tag in added if tag not in _STATUSES]
+        if any(map(_is_own, (*dropped, *added))):
+            self._retag_own(book, added, dropped)
+            added = list(filterfalse(_is_own, added))
         held = self.tags_of(book)
         wanted = dict.fromkeys(held)
         for tag in dropped.intersection(held) if dropped else ():
@@ -157,6 +158,31 @@ class Draft:
             self.tags_after.pop(book, None)
         else:
             self.tags_after[book] = list(wanted)
+
+    def give(self, book: int, add: Sequence[str], remove: Iterable[str] = ()) -> None:
+        """Retags a book as a person does: a new tag replaces any other of a group that is one per book."""
+        groups, held, dropped, chosen = self.vocabulary.one_per_book, self.tags_of(book), set(remove), dict[str, str]()
+        for tag in filter(groups.__contains__, add):
+            if (other := chosen.setdefault(groups[tag], tag)) != tag:
+                names = text.quoted_names([self.spellings[other], self.spellings[tag]], "tag")
+                raise InvalidInput(
+                    f"A book has one tag of {text.quoted(groups[tag])}, and {names} are two.", field="add"
+                )
+            if tag not in held:
+                dropped.update(each for each in held if groups.get(each) == groups[tag])
+        self.retag(book, add, dropped)
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether it changes nothing but readings."""
+        is_shared = self.tags_after or self.created or self.deleted or self.respelled or any(self.link_differences())
+        return not is_shared and all(split_name(name)[1] for changes in self.edited.values() for name in changes)
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it changes nothing but private tags and notes."""
+        names = (split_name(name)[0] for changes in self.edited.values() for name in changes)
+        return all(map(is_private, names)) and self.is_personal
 
     def next_book_id(self) -> int:
         """Reserves the id for a book that is about to be created."""
@@ -237,11 +263,19 @@ class Draft:
         before, after = set(self.vocabulary_before.pairs.values()), set(self.vocabulary.pairs.values())
         return sorted(after - before), sorted(before - after)
 
-    def _set_status(self, book: int, added: list[str], dropped: set[str]) -> None:
+    def _retag_own(self, book: int, added: list[str], dropped: set[str]) -> None:
+        values = {tag: "" for tag in dropped if tag.startswith(tags.PRIVATE)}
         if self.status_of(book) in dropped:
-            self.edit_reading(book, {"status": ""})
-        if statuses := [tag for tag in added if tag in _STATUSES]:
-            self.edit_reading(book, {"status": statuses[-1]})
+            values["status"] = ""
+        held = self.readings.of(book, self.snapshot.reader)
+        for tag in filter(_is_own, added):
+            if tag in tags.STATUSES:
+                values["status"] = tag
+            else:
+                values[tag] = held.get(tag) or (known.tag if (known := self._before(tag)) else self.spellings[tag])
+        self.edit_reading(book, {journal_name(name, self.snapshot.reader): value for name, value in values.items()})
+        if len(self.readings.of(book, self.snapshot.reader)) - len(VALUES) > tags.MOST_TAGS_ON_A_BOOK:
+            raise InvalidInput(f"A book can have at most {text.counted(tags.MOST_TAGS_ON_A_BOOK, 'private tag')}.")
 
     def _restored(self, book: int, record: dict[str, Any]) -> Book:
         """Gives a book the readings in its record, and returns its unsaved row."""
@@ -283,66 +317,8 @@ class Draft:
         book.revision = self.snapshot.revision + 1
 
 
-class DraftReadings:
-    """Holds every reader's values for the books that were looked at. `save` writes those that differ."""
-
-    def __init__(self) -> None:
-        self._before: dict[int, dict[str, Values]] = {}  # book -> reader -> values
-        self._after: dict[int, dict[str, Values]] = defaultdict(dict)
-
-    def load(self, books: Iterable[int]) -> None:
-        """Reads these books' readings in one query, so that `of` need not ask for each."""
-        if new := [book for book in books if book not in self._before]:
-            self._before |= {book: {} for book in new}
-            for row in Reading.objects.filter(book_id__in=sql.any_of(new)).values("book_id", "reader", *UNREAD):
-                self._before[row["book_id"]][row["reader"]] = {name: row[name] for name in UNREAD}
-
-    def start(self, book: int) -> None:
-        """Notes that a new or restored book has no readings yet."""
-        self._before.setdefault(book, {})
-
-    def of(self, book: int, reader: str) -> Values:
-        if book not in self._before:
-            self.load([book])
-        changed = self._after.get(book)
-        return (changed and changed.get(reader)) or self._before[book].get(reader, UNREAD)
-
-    def readers_of(self, book: int) -> list[str]:
-        """Those who had a reading of the book before the draft."""
-        self.load([book])
-        return list(self._before[book])
-
-    def set(self, book: int, reader: str, values: Values) -> None:
-        now = self.of(book, reader)
-        if (wanted := now | values) != now:
-            self._after[book][reader] = wanted
-
-    def forget(self, books: Iterable[int]) -> None:
-        """Drops what was loaded for books that are being deleted."""
-        for book in self._before.keys() & books:
-            del self._before[book]
-
-    def new_statuses(self, book: int) -> list[tuple[str, str]]:
-        """Each reader whose status for the book has changed, with the new one, which is empty for none."""
-        if book not in self._after:
-            return []
-        return [
-            (reader, values["status"])
-            for reader, values in self._after[book].items()
-            if values["status"] != self._before[book].get(reader, UNREAD)["status"]
-        ]
-
-    def save(self) -> None:
-        replaced, rows = defaultdict(list), []
-        for book, by_reader in self._after.items():
-            for reader, values in by_reader.items():
-                if reader in self._before[book]:
-                    replaced[reader].append(book)
-                if values != UNREAD:
-                    rows.append((book, reader, *map(values.__getitem__, UNREAD)))
-        for reader, books in replaced.items():
-            Reading.objects.filter(reader=reader, book_id__in=sql.any_of(books)).delete()
-        sql.insert_rows(Reading, ("book_id", "reader", *UNREAD), rows)
+def _is_own(tag: str) -> bool:
+    return tag in tags.STATUS_LABELS or tag.startswith(tags.PRIVATE)
 
 
 class DraftVocabulary(Vocabulary):
@@ -405,7 +381,7 @@ class Deleted(NamedTuple):
 
     record: dict[str, Any]  # its fields, its readings under the journal's names, and its source ids
     tags: list[str]  # identities
-    readers: list[str]  # those who had given it a status
+    own: list[OwnChange]  # what its readers lose
 
 
 class DraftDeletions(Mapping[int, Deleted]):
@@ -448,11 +424,10 @@ def delete_rows(snapshot: Snapshot, books: list[int]) -> dict[int, Deleted]:
     rows, readings = Book.objects.filter(id__in=ids), Reading.objects.filter(book_id__in=ids)
     source_ids = SourceId.objects.filter(book_id__in=ids)
     found = {book: Deleted(record, tags[book], []) for book, record in _values(rows, "id", _FIELDS)}
-    for book, values in _values(readings, "book_id", ["reader", *VALUES]):
-        reader = values.pop("reader")
+    for book, values in _values(readings, "book_id", ["reader", *VALUES, "tags"]):
+        reader, values = values.pop("reader"), flattened(values)
         found[book].record.update({journal_name(name, reader): value for name, value in values.items() if value})
-        if values["status"]:
-            found[book].readers.append(reader)
+        found[book].own.extend(own_changes(reader, values, UNREAD))
     for deleted in found.values():
         deleted.record["source_ids"] = []
     for book, name in source_ids.order_by("id").values_list("book_id", "name"):

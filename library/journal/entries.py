@@ -14,6 +14,7 @@ from itertools import repeat
 from typing import Any
 
 from library.journal.draft import Draft
+from library.journal.draft_readings import OwnChange
 from library.models import Entry
 
 # In books plus (book, tag) pairs. One book is never split, so an entry can run over by that book's tags.
@@ -72,7 +73,7 @@ class _EntryBuilder:
         self.books: list[int] = []
         self.size = 0
         self.pairs: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))  # by action and identity
-        self.statuses: dict[tuple[str, str], list[int]] = defaultdict(list)  # by reader and new status
+        self.own: dict[OwnChange, list[int]] = defaultdict(list)
         self.deleted: dict[int, dict[str, Any]] = {}
 
     def add_staying(self, book: int) -> None:
@@ -81,14 +82,14 @@ class _EntryBuilder:
         before, edits = draft.tags_before.get(book, []), draft.edited.get(book)
         differences = _differences(draft, before, draft.tags_after.get(book, before))
         if differences or edits or book in draft.created:
-            self._add(book, differences, draft.readings.new_statuses(book), edits)
+            self._add(book, differences, draft.readings.own_changes(book), edits)
 
     def add_deleted(self, book: int) -> None:
-        record, held, readers = self.draft.deleted[book]
+        record, held, own = self.draft.deleted[book]
         self.deleted[book] = record
-        self._add(book, _differences(self.draft, held, []), [(reader, "") for reader in readers], record)
+        self._add(book, _differences(self.draft, held, []), own, record)
 
-    def _add(self, book: int, differences: Differences, statuses: list[tuple[str, str]], record: object) -> None:
+    def _add(self, book: int, differences: Differences, own: list[OwnChange], record: object) -> None:
         self.books.append(book)
         # Notes can be 1 MB each, and an entry is read whole.
         self.size += 1 + (len(pickle.dumps(record)) // 2000 if record else 0)
@@ -97,8 +98,9 @@ class _EntryBuilder:
             by_tag = self.pairs[action]
             for identity in identities:
                 by_tag[identity].append(book)
-        for reader_and_status in statuses:
-            self.statuses[reader_and_status].append(book)
+        self.size += len(own)
+        for change in own:
+            self.own[change].append(book)
 
     def entry(self, spellings: dict[str, str]) -> Entry:
         draft, books = self.draft, self.books
@@ -107,17 +109,18 @@ class _EntryBuilder:
             for tag_and_query in draft.by_rules[book]:
                 by_rules[tag_and_query].append(book)
         # Lists rather than objects, because PostgreSQL does not keep the order of keys.
-        tagging = {
+        tagging: dict[str, list[Any]] = {
             action: [[spellings[identity], ids] for identity, ids in by_tag.items()]
             for action, by_tag in self.pairs.items()
         }
+        for (key, reader, tag), ids in self.own.items():
+            tagging.setdefault(key, []).append([reader, tag, ids])
         return Entry(
             first_book=books[0],
             last_book=books[-1],
             books=f" {' '.join(map(str, books))} ",
             tagging=_without_empty(
                 **tagging,
-                statuses=[[reader, status, ids] for (reader, status), ids in self.statuses.items()],
                 created=[book for book in books if book in draft.created],
                 deleted=list(self.deleted),
             ),

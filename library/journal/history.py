@@ -12,13 +12,14 @@ from django.db.models import QuerySet
 from library import sql
 from library.errors import NotFound
 from library.index.bookset import Ids
+from library.journal.reads import acting_now
 from library.journal.vocabulary import Kind, Pair
 from library.models import Change, Entry
 
 
 def changes(*, book: int | None = None, username: str | None = None, day: date | None = None) -> QuerySet[Change]:
-    """Finds changes, newest first. The username is empty for the command line."""
-    found = Change.objects.order_by("-id")
+    """Finds the changes that the acting reader may know of, newest first. The command line's username is empty."""
+    found = Change.objects.filter(private_to__in=["", acting_now()]).order_by("-id")
     if book is not None:
         found = found.filter(id__in=entries_of_book(book).values("change"))
     if username is not None:

@@ -14,7 +14,10 @@ from library.index.writes import ACTIONS
 # In books plus (book, tag) pairs, like an entry's size. It keeps one Redis call to about 10 ms.
 JOINED_SIZE = 1700
 # A tag that lost its last book and then gained one would be spelled anew, which a joined entry could not show.
-_ONE_WAY = ({"created", "add", "inherit", "statuses"}, {"deleted", "remove", "disinherit", "statuses"})
+_ONE_WAY = (
+    {"created", "add", "inherit", "statuses", "add_private"},
+    {"deleted", "remove", "disinherit", "statuses", "remove_private"},
+)
 _ENTRIES = """SELECT revision, stamp, change_id, first_book, last_book, CAST(tagging AS text) FROM library_entry
     WHERE revision > %s ORDER BY revision LIMIT %s"""
 
@@ -53,7 +56,11 @@ def _follows(row: Row, run: list[Row]) -> bool:
 
 
 def _size(tagging: dict[str, Any]) -> int:
-    pairs = sum(len(item[-1]) for kind in (*ACTIONS, "statuses") for item in tagging.get(kind, ()))
+    pairs = sum(
+        len(item[-1])
+        for kind in (*ACTIONS, "statuses", "add_private", "remove_private")
+        for item in tagging.get(kind, ())
+    )
     return pairs + (len(tagging.get("created", ())) + len(tagging.get("deleted", ())) or pairs)
 
 

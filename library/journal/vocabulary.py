@@ -1,4 +1,4 @@
-"""The links between tags, and between books, in memory: aliases, nesting, shelves, rules, blocks and merges.
+"""The links between tags, and between books, in memory: aliases, nesting, groups, shelves, rules, blocks and merges.
 
 Start with `vocabulary_at`. `Link.Kind` says what the two ends of each kind are.
 """
@@ -16,7 +16,8 @@ from library.journal.copies import ProcessCopy
 from library.models import Link
 from library.query import tree
 from library.query.parser import parse
-from library.text.tags import STATUSES, identity, unaccented
+from library.text import starters
+from library.text.tags import STATUSES, identity, is_private, unaccented
 
 Kind = Link.Kind
 _DESCRIPTIONS: dict[str, str] = {
@@ -27,6 +28,8 @@ _DESCRIPTIONS: dict[str, str] = {
     Kind.RULE: "the rule that gives {} to {}",
     Kind.BLOCKED: "the block on {}",
     Kind.REJECTED: "a rejected proposal of {}",
+    Kind.GROUP: "the group {}",
+    Kind.GROUPED: "the sorting of {} into {}",
     Kind.MERGED: "a merge of two books",
     Kind.DIFFERENT_BOOKS: "the mark that two books differ",
 }
@@ -39,6 +42,8 @@ _END_TYPES: dict[str, tuple[str, str]] = {
     Kind.RULE: ("tag", "query"),
     Kind.BLOCKED: ("name", "name"),
     Kind.REJECTED: ("tag", "name"),
+    Kind.GROUP: ("name", "name"),
+    Kind.GROUPED: ("tag", "name"),
     Kind.MERGED: ("name", "name"),
     Kind.DIFFERENT_BOOKS: ("name", "name"),
 }
@@ -101,6 +106,24 @@ class Pair(NamedTuple):
         return _DESCRIPTIONS[self.kind].format(text.quoted(self.source), text.quoted(self.target))
 
 
+class Group(NamedTuple):
+    """A named set of tags, such as Genre or Place."""
+
+    name: str
+    is_proposed: bool = False  # Its tags describe what is in a book.
+    is_one_per_book: bool = False
+
+    @classmethod
+    def of(cls, pair: Pair) -> "Group":
+        return cls(pair.source, "proposed" in pair.target.split(), "one-per-book" in pair.target.split())
+
+    @property
+    def pair(self) -> Pair:
+        return Pair(
+            Kind.GROUP, self.name, " ".join(["proposed"] * self.is_proposed + ["one-per-book"] * self.is_one_per_book)
+        )
+
+
 class Vocabulary:
     """A fixed set of links, with lookups such as `resolve("scifi")` and `ancestors("poetry")`.
 
@@ -134,6 +157,34 @@ class Vocabulary:
         for pair in self.of_kind(Kind.RULE):
             rules[parse(pair.target)].append(pair)
         return dict(rules)
+
+    @cached_property
+    def groups(self) -> dict[str, Group]:
+        """By identity: the starters' four, and then the others by name. One that only has tags counts too."""
+        groups = {identity(pair.target): Group(pair.target) for pair in self.sorted_tags.values() if pair.target}
+        groups |= {identity(name): Group(name, is_proposed=True) for name in starters.GROUPS}
+        groups |= {pair.key[1]: Group.of(pair) for pair in self.of_kind(Kind.GROUP)}
+        return {key: groups[key] for key in (*map(identity, starters.GROUPS), *sorted(groups, key=text.plain))}
+
+    @cached_property
+    def sorted_tags(self) -> dict[str, Pair]:
+        """The tags that someone has put into a group, or taken out of a starter's."""
+        return {pair.key[1]: pair for pair in self.of_kind(Kind.GROUPED)}
+
+    @cached_property
+    def group_of(self) -> dict[str, str]:
+        """The identity of each tag's group. A starter is in its own until it is moved, also once it is renamed."""
+        known = starters.by_identity()
+        found = {pair.key[2]: known[alias].group.lower() for alias, pair in self.aliases.items() if alias in known}
+        found |= {tag: starter.group.lower() for tag, starter in known.items() if tag not in self.aliases}
+        found |= {tag: pair.key[2] for tag, pair in self.sorted_tags.items()}
+        return {tag: group for tag, group in found.items() if group}
+
+    @cached_property
+    def one_per_book(self) -> dict[str, str]:
+        """The tags of the groups that are one per book, each with its group's name."""
+        names = {key: group.name for key, group in self.groups.items() if group.is_one_per_book}
+        return {tag: names[key] for tag, key in self.group_of.items() if key in names} if names else {}
 
     @cached_property
     def blocked(self) -> dict[str, Pair]:
@@ -210,6 +261,8 @@ class Vocabulary:
     def check_proposable(self, name: str) -> None:
         if identity(name) in STATUSES:
             raise InvalidInput(f"{text.quoted(name)} is a reading status, which only you can know.", field="tag")
+        if is_private(name):
+            raise InvalidInput(f"{text.quoted(name)} is a private tag, and those are never proposed.", field="tag")
         if self.is_blocked(name):
             raise InvalidInput(f"{text.quoted(name)} is blocked, so it is not proposed.", field="tag")
 

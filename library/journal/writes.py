@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Generic, TypeVar
 
+from django.core.exceptions import PermissionDenied
 from django.db import OperationalError, transaction
 from django.db.models import F
 
@@ -27,6 +28,7 @@ from library.models.journal import new_token
 
 T = TypeVar("T")
 ATTEMPTS = 4
+_FOR_EDITORS = (Change.Kind.EDIT, Change.Kind.ORGANISING)  # An undo has its own check.
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ def write(
             check_conditions(snapshot)
         draft = Draft(snapshot)
         result = plan(draft)
+        if account and not account.is_editor and kind in _FOR_EDITORS and not draft.is_personal:
+            raise PermissionDenied("Only editors can change more than their own readings and private tags.")
         # Undo replays merges and tag deletions from the tags' names alone, so it would miss what rules added to them.
         if kind not in (Change.Kind.UNDO, Change.Kind.ORGANISING) and not draft.deleted_tags:
             apply_rules(draft)
@@ -75,7 +79,7 @@ def write(
             change = Change.objects.create(
                 account=account, username=username, kind=kind, undoes_id=draft.undoes, **current_key.get()._asdict()
             )
-        change.summary = draft.summary
+        change.summary, change.private_to = draft.summary, _private_to(draft, continuing)
         books = _append(change, chain([first], entries), draft)
         transaction.on_commit(_update_index)
         return Outcome(change, books, result)
@@ -93,6 +97,13 @@ def in_write_transaction(work: Callable[[Snapshot], T]) -> T:
     raise Unavailable("Redis keeps losing its data: check that nothing else empties it.")
 
 
+def _private_to(draft: Draft, continuing: Change | None) -> str:
+    """The reader who alone may know of the change, if any. An undo is as private as what it undoes."""
+    if draft.undoes:
+        return Change.objects.get(pk=draft.undoes).private_to
+    return draft.snapshot.reader if draft.is_private and (not continuing or continuing.private_to) else ""
+
+
 def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:
     """Saves the entries and the links, moves the journal's end, and returns the number of books changed."""
     end: dict[str, object] = {"highest_book": draft.highest_book}
@@ -107,7 +118,9 @@ def _append(change: Change, entries: Iterable[Entry], draft: Draft) -> int:
         _delete_links(set(unlinked))
         sql.insert_rows(Link, Pair._fields, [(str(kind), source, target) for kind, source, target in linked])
         end["links_stamp"] = new_token()
-    Change.objects.filter(pk=change.pk).update(summary=change.summary, books=F("books") + books)
+    Change.objects.filter(pk=change.pk).update(
+        summary=change.summary, private_to=change.private_to, books=F("books") + books
+    )
     Catalogue.objects.update(**end)
     return books
 

@@ -44,6 +44,7 @@ class Book(models.Model):
     # No columns: one reader's values, once library.journal.readers has attached them.
     rating: float | None = None
     review = ""
+    private_note = ""
     read: Sequence[str] = ()
 
     # Derived from the fields above, as are the columns added below the class. Bytes sort alike in every locale.

@@ -52,6 +52,8 @@ class Change(models.Model):
     summary = models.TextField()
     books = models.BigIntegerField(default=0)
     undoes = models.OneToOneField("self", null=True, on_delete=models.DO_NOTHING, related_name="+")
+    # The reader who alone may know of it, if it changed nothing but their private tags or notes.
+    private_to = models.CharField(max_length=24, blank=True)
     # These tell when the form that made this change is sent again.
     form_page = models.CharField(max_length=64, blank=True, db_index=True)
     form_content = models.CharField(max_length=64, blank=True)
@@ -91,6 +93,8 @@ class Link(models.Model):
         RULE = "rule"  # a tag -> a query whose books get it
         BLOCKED = "blocked"  # a tag that no import or proposal may bring -> nothing
         REJECTED = "rejected"  # a tag -> the id of a book that it was proposed for in vain
+        GROUP = "group"  # a group's name -> its settings, as words
+        GROUPED = "grouped"  # a tag -> its group's name, or nothing for a starter that was taken out of its own
         MERGED = "merged"  # the id of a book that is gone -> that of the book that it was merged into
         DIFFERENT_BOOKS = "apart", "Apart"  # the ids of two books that only look alike, the lower first
 

@@ -30,7 +30,7 @@ def add_book(account: Account | None, values: dict[str, Any], typed_tags: Sequen
         book = Book(id=draft.next_book_id())
         book.assign(values)
         draft.create([book])
-        draft.retag(book.id, add=draft.resolve_tags(typed_tags))
+        draft.give(book.id, draft.resolve_tags(typed_tags))
         draft.summary = f"Added {text.quoted(book.title)}{blocked_tags_note(draft, typed_tags)}"
         return book
 
@@ -50,7 +50,7 @@ def edit_book(
         book = get_book(book_id)
         draft.edit(book, values)
         is_edited = bool(draft.edited)
-        draft.retag(book.id, draft.resolve_tags(add), map(draft.vocabulary.resolve, remove))
+        draft.give(book.id, draft.resolve_tags(add), map(draft.vocabulary.resolve, remove))
         take_back_days(draft)
         draft.summary = (
             f"Edited {text.quoted(book.title)}" if is_edited else retag_summary(add, remove, text.quoted(book.title))
@@ -69,9 +69,9 @@ def retag_books(
         added, removed = draft.resolve_tags(add), list(map(draft.vocabulary.resolve, remove))
         books = books_to_retag(draft.snapshot, selection, add, remove).ids.tolist()
         draft.load_tags(books)
-        draft.readings.load(books if {*added, *removed}.intersection(tags.STATUSES) else ())
+        draft.readings.load(books if any(map(tags.is_own, (*added, *removed))) else ())
         for book in books:
-            draft.retag(book, added, removed)
+            draft.give(book, added, removed)
         take_back_days(draft)
         draft.summary = retag_summary(add, remove, text.counted(len(books), "book")) + blocked_tags_note(draft, add)
 
@@ -126,7 +126,9 @@ def books_to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str],
 
 
 def retag_summary(add: Sequence[str], remove: Sequence[str], target: str) -> str:
-    """Words a change's summary, such as: Added “sf” to 12 books."""
+    """Words a change's summary, such as: Added “sf” to 12 books. Others may read it if any tag is not private."""
+    if not all(map(tags.is_private, (*add, *remove))):
+        add, remove = ([name for name in names if not tags.is_private(name)] for names in (add, remove))
     added, removed = (text.quoted_names(spellings, "tag") for spellings in (add, remove))
     if added and removed:
         return f"Added {added} and removed {removed} on {target}"

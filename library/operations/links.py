@@ -1,4 +1,4 @@
-"""The checks that every alias, nesting, shelf and rule must pass, whether it is new or brought back by an undo."""
+"""The checks that every alias, nesting, group, shelf and rule must pass, when new or brought back by an undo."""
 
 from library import text
 from library.errors import InvalidInput
@@ -6,7 +6,7 @@ from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair, Vocabulary
 from library.query import tree
 from library.query.parser import parse
-from library.text import tags
+from library.text import starters, tags
 
 DEEPEST_NESTING = 20
 MOST_SHELVES = 50
@@ -15,7 +15,10 @@ MOST_RULES = 200  # counting each tag that a search gives
 
 def add_link(draft: Draft, pair: Pair) -> None:
     """Adds a link to the draft, or raises InvalidInput if it conflicts with those that are there."""
-    if pair.kind == Kind.SHELF:
+    _refuse_private_tags(pair)
+    if pair.kind in (Kind.GROUP, Kind.GROUPED):
+        _check_grouping(draft, pair)
+    elif pair.kind == Kind.SHELF:
         _check_shelf(draft, pair)
     elif pair.kind == Kind.RULE:
         pair = _checked_rule(draft, pair)
@@ -29,15 +32,20 @@ def add_link(draft: Draft, pair: Pair) -> None:
     draft.relink(add=[pair])
 
 
-def move_links(draft: Draft, sources: list[str], target: str) -> None:
-    """Gives the aliases, nesting, shelves and rules of some tags to another."""
+def move_links(draft: Draft, sources: list[str], target: str, *, is_rename: bool) -> None:
+    """Gives the aliases, nesting, shelves and rules of some tags to another, and their group unless it has one."""
     renames = Vocabulary(Pair(Kind.ALIAS, source, target) for source in sources)
     affected = draft.vocabulary.mentioning(renames.aliases)
     draft.prefetch_tags(tag for pair in affected for tag in pair.mentioned)
     draft.relink(remove=affected)
+    tag = tags.identity(target)
     for pair in affected:
         moved = pair.renamed(renames.spelling)
-        if not moved.is_a_loop:
+        if pair.kind == Kind.GROUPED:
+            own = draft.vocabulary.sorted_tags.get(tag)
+            if is_rename or not (own or tag in starters.by_identity()):
+                draft.relink(add=[moved], remove=[own] if own else [])
+        elif not moved.is_a_loop:
             add_link(draft, moved)
     # Aliases would keep searches working too, but only until someone removed one.
     for saved in [*draft.vocabulary.shelves.values(), *draft.vocabulary.of_kind(Kind.RULE)]:
@@ -46,6 +54,22 @@ def move_links(draft: Draft, sources: list[str], target: str) -> None:
         if after != before:
             parse(str(after))  # A longer name must not take it past the limits.
             draft.relink(remove=[saved], add=[saved._replace(target=str(after))])
+
+
+def _refuse_private_tags(pair: Pair) -> None:
+    if private := sorted(filter(tags.is_private, pair.mentioned | pair.dependencies)):
+        raise InvalidInput(
+            f"{text.quoted(private[0])} is private, and everyone shares shelves, rules, groups, aliases and nesting."
+        )
+
+
+def _check_grouping(draft: Draft, pair: Pair) -> None:
+    vocabulary = draft.vocabulary
+    if pair.kind == Kind.GROUPED:
+        if (other := vocabulary.sorted_tags.get(pair.key[1])) and other.key != pair.key:
+            raise InvalidInput(f"{text.quoted(pair.source)} is in {text.quoted(other.target)}. A tag has one group.")
+    elif any(other.key[1] == pair.key[1] and other != pair for other in vocabulary.of_kind(Kind.GROUP)):
+        raise InvalidInput(f"There is a group named {text.quoted(pair.source)} already.")
 
 
 def _check_shelf(draft: Draft, pair: Pair) -> None:

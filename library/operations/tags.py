@@ -1,4 +1,4 @@
-"""Renaming, merging, deleting, nesting and blocking tags, and their aliases.
+"""Renaming, merging, deleting, nesting and blocking tags, their aliases, and making one private or shared.
 
 Putting a tag on a book or taking it off is not here: that is `books.edit_book`, or `books.retag_books` for many.
 The functions that take a draft are shared with library.tidying.bulk, which tries them for a preview.
@@ -14,6 +14,7 @@ from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair, Vocabulary
 from library.journal.writes import Outcome, write
 from library.models import Account, Change
+from library.models.readings import journal_name
 from library.operations.links import add_link, move_links
 from library.text import tags
 
@@ -37,6 +38,9 @@ def rename_tag(account: Account | None, name: str, new_name: str) -> Outcome[str
     def plan(draft: Draft) -> str:
         old, new = _existing(draft, name), tags.clean(new_name)
         _refuse_statuses(draft.vocabulary.spelling(new))
+        if tags.is_private(old):
+            _rename_private(draft, old, new := tags.clean(tags.PRIVATE + new.removeprefix(tags.PRIVATE)))
+            return new
         leads_to = draft.vocabulary.resolve(new)
         if tags.identity(new) == tags.identity(old):
             draft.respell(old, new)
@@ -50,6 +54,44 @@ def rename_tag(account: Account | None, name: str, new_name: str) -> Outcome[str
         return new
 
     return write(account, plan, kind=ORGANISING)
+
+
+def _rename_private(draft: Draft, old: str, new: str) -> None:
+    before, after = tags.identity(old), tags.identity(new)
+    if after != before and draft.is_a_tag(after):
+        raise TagExists(draft.spelling(new))
+    reader = draft.snapshot.reader
+    for book in draft.load_books_tagged([before]):
+        draft.edit_reading(book, {journal_name(before, reader): "", journal_name(after, reader): new})
+    draft.summary = f"Renamed {text.quoted(old)} to {text.quoted(new)}"
+
+
+def set_privacy(account: Account | None, name: str, *, is_private: bool) -> Outcome[str]:
+    """Makes a shared tag the account's private one, or shares a private one, and gives its new spelling.
+
+    It joins any tag that has the new name. The shared tag's links go with it, as when it is deleted.
+    """
+
+    def plan(draft: Draft) -> str:
+        old = _existing(draft, name)
+        if tags.is_private(old) == is_private:
+            return old
+        new = draft.spelling(tags.PRIVATE + old if is_private else old.removeprefix(tags.PRIVATE))
+        _refuse_statuses(new)
+        _refuse_blocked(draft, new)
+        added, books = draft.resolve_tags([new]), draft.load_books_tagged([tags.identity(old)])
+        draft.readings.load(books)
+        for book, held in books.items():
+            draft.retag(book, added, () if is_private else held)
+        if is_private:
+            delete(draft, [old])
+        # Everyone reads the summary, so it names only the shared tag.
+        draft.summary = (
+            f"Took {text.quoted(old)} out of the shared tags" if is_private else f"Shared {text.quoted(new)}"
+        )
+        return new
+
+    return write(account, plan)
 
 
 def merge_tags(account: Account | None, names: Sequence[str], into: str) -> Outcome[str]:
@@ -69,6 +111,7 @@ def merge(draft: Draft, names: Sequence[str], into: str) -> str:
 def delete(draft: Draft, names: Sequence[str]) -> None:
     """Deletes tags with their links. Their books and the tags under them move up, and so leave no other tag."""
     spellings, vocabulary = _all_existing(draft, names), draft.vocabulary
+    is_private = _are_all_private(spellings)
     going = {tags.identity(spelling): spelling for spelling in spellings}
     parents = {tag: _parents_that_stay(vocabulary, tag, going) for tag in going}
     moved_up = [
@@ -84,7 +127,7 @@ def delete(draft: Draft, names: Sequence[str]) -> None:
     draft.relink(
         add=[pair for pair in moved_up if pair.key not in vocabulary.pairs], remove=vocabulary.mentioning(going)
     )
-    draft.deleted_tags += spellings
+    draft.deleted_tags += [] if is_private else spellings
     draft.moved_up += [(going[tag], parent) for tag in going for parent in parents[tag]]
     draft.summary = f"Deleted {'the tag ' * (len(spellings) == 1)}{text.quoted_names(spellings, 'tag')}"
 
@@ -102,12 +145,13 @@ def _parents_that_stay(vocabulary: Vocabulary, tag: str, going: Collection[str])
 def block(draft: Draft, names: Sequence[str]) -> list[str]:
     """Deletes tags, which need not exist, and keeps imports and proposals from bringing them or their aliases.
 
-    Putting a tag on a book or taking it off is not here: that is `books.edit_book`, or `books.retag_books` for many.
-        It returns the aliases, each of which becomes a blocked name of its own.
+    It returns the aliases, each of which becomes a blocked name of its own.
     """
     draft.prefetch_tags(names)
     spellings = {tags.identity(spelling): spelling for spelling in map(draft.spelling, names)}
     _refuse_statuses(*spellings.values())
+    if any(map(tags.is_private, spellings)):
+        raise InvalidInput("A private tag cannot be blocked, since everyone sees what is. Delete it instead.")
     aliases = [pair.source for pair in draft.vocabulary.aliases.values() if pair.key[2] in spellings]
     delete(draft, [spelling for tag, spelling in spellings.items() if draft.is_a_tag(tag)])
     blocks = [Pair(Kind.BLOCKED, name, "") for name in [*spellings.values(), *aliases]]
@@ -143,6 +187,8 @@ def nest(draft: Draft, names: Sequence[str], parent: str) -> list[str]:
     """Nests tags under one, which may be new or among them. Those that cannot go there are skipped: it returns why."""
     parent = draft.spelling(parent)
     _refuse_statuses(parent)
+    if any(map(tags.is_private, [parent, *names])):
+        raise InvalidInput("Private tags cannot be nested, since everyone shares the nesting.")
     pairs = [Pair(Kind.PARENT, child, parent) for child in _all_existing(draft, names) if child != parent]
     new = [pair for pair in pairs if pair.key not in draft.vocabulary.pairs]
     skipped = nest_where_possible(draft, new)
@@ -231,6 +277,13 @@ def _refuse_statuses(*names: str) -> None:
             )
 
 
+def _are_all_private(names: Sequence[str]) -> bool:
+    """Refuses to mix private and shared tags in one change, whose summary everyone would read."""
+    if len(kinds := set(map(tags.is_private, names))) > 1:
+        raise InvalidInput("Private and shared tags cannot change together. Share a tag, or make it private, first.")
+    return kinds == {True}
+
+
 def _refuse_blocked(draft: Draft, name: str) -> None:
     """Refuses to tie a wanted tag to a blocked name, under which imports would leave it out."""
     if draft.vocabulary.is_blocked(name):
@@ -254,9 +307,12 @@ def _merge(draft: Draft, sources: list[str], target: str) -> None:
     _refuse_statuses(target)
     _refuse_blocked(draft, target)
     old, added = set(map(tags.identity, sources)), draft.resolve_tags([target])
-    if len(sources) == 1 and not draft.is_a_tag(added[0]):
-        draft.renamed.append((sources[0], target))
+    is_private, is_rename = _are_all_private([*sources, target]), len(sources) == 1 and not draft.is_a_tag(added[0])
     for book, held in draft.load_books_tagged(old).items():
         draft.retag(book, added, held)
-    move_links(draft, sources, target)
+    if is_private:  # It has no links, and leaves no alias for everyone to see.
+        return
+    if is_rename:
+        draft.renamed.append((sources[0], target))
+    move_links(draft, sources, target, is_rename=is_rename)
     draft.relink(add=[Pair(Kind.ALIAS, source, target) for source in sources])

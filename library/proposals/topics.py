@@ -8,6 +8,7 @@ from pathlib import Path
 from library.index.snapshot import Snapshot
 from library.journal.vocabulary import Vocabulary, vocabulary_at
 from library.proposals.features import phrase
+from library.text import starters as known_by_name
 from library.text import tags
 
 MOST_OWN_TAGS_OFFERED = 40
@@ -20,6 +21,7 @@ class Topic:
     tag: str
     starter: str = ""
     also: tuple[str, ...] = ()
+    spellings: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
     signs: tuple[str, ...] = ()
     cues: tuple[str, ...] = ()
@@ -37,10 +39,11 @@ class Topic:
 def starters() -> dict[str, Topic]:
     listed = tomllib.loads(Path(__file__).with_name("starters.toml").read_text("utf-8"))
     found = {}
-    for name, given in listed.items():
+    for name, _, in_english, spellings in known_by_name.every():
+        given = listed[name]
         lists = {key: tuple(map(phrase, given.get(key, ()))) for key in ("kinds", "signs")}
         lists["cues"] = tuple(given.get("cues", "").split())
-        found[name] = Topic(name, name, **given | lists | {"also": (name, *given.get("also", ()))})
+        found[name] = Topic(name, name, **given | lists | {"also": in_english, "spellings": spellings})
     for name, topic in found.items():
         covered = [other for other in found.values() if topic.broad and other.told == topic.told]
         names = [phrase(each) for other in [topic, *covered] for each in (*other.also, *other.kinds)]
@@ -76,7 +79,7 @@ def worth_offering(snapshot: Snapshot) -> list[Topic]:
     known = snapshot.describe(set(leads_to.values()))
     topics = []
     for starter in starters().values():
-        meant = [leads_to[spelling] for spelling in _spellings(starter)]
+        meant = [leads_to[spelling] for spelling in starter.spellings]
         if in_use := [known[tag] for tag in meant if tag in known]:
             topics.append(max(in_use, key=lambda tag: tag.books).tag)
         elif linked := [vocabulary.spellings[tag] for tag in meant if tag in vocabulary.spellings]:
@@ -96,15 +99,7 @@ def _starters_leads(vocabulary: Vocabulary) -> dict[str, str]:
 
 @cache
 def _starters_by_spelling() -> dict[str, Topic]:
-    return {spelling: starter for starter in starters().values() for spelling in _spellings(starter)}
-
-
-@cache
-def _spellings(starter: Topic) -> list[str]:
-    """The identities that people give a starter, such as science-fiction on Goodreads."""
-    words = [tags.identity(name).replace("-", " ") for name in starter.also]
-    words += [name.replace("'", "") for name in words]
-    return list(dict.fromkeys(name.replace(" ", between) for name in words for between in (" ", "-", "_", "")))
+    return {spelling: starter for starter in starters().values() for spelling in starter.spellings}
 
 
 def _other_number(words: str) -> list[str]:

@@ -11,7 +11,7 @@ from library.errors import InvalidInput
 from library.fields.field import Field, Kind
 from library.query import tree
 from library.query.tree import Added, And, Isbn, Not, Or, Query, Range, Tag, Term, Words
-from library.text.tags import STATUSES, identity
+from library.text.tags import PRIVATE, STATUSES, identity
 
 LONGEST_QUERY = 2000
 MOST_TERMS = 64
@@ -21,6 +21,8 @@ _DATE = r"[0-9]{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12][0-9]|3[01]))?)?"
 _DATES = re.compile(rf"({_DATE})?(\.\.)?(?(2)({_DATE})?)")
 _EXAMPLES = {
     "tag": 'tag:poetry or tag:"science fiction"',
+    "my": 'my:favourites or my:"gift ideas"',
+    "group": "group:Genre",
     **{term: field.search for term, field in fields.SEARCHED.items()},
     "read": "read:2019 or read:2019-06..2020",
     "review": "review:gripping",
@@ -133,6 +135,10 @@ def _own_term(typed: str) -> Term:
 def _term(field: str, value: str) -> Term:
     if field == "tag":
         return Tag(value)
+    if field == "my":
+        return Tag(PRIVATE + value)
+    if field == "group":
+        return tree.InGroup(value)
     if field in fields.SEARCHED:
         return _field_term(fields.SEARCHED[field], value)
     if field == "read":

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from library.errors import InvalidInput
 from library.fields import HIDDEN_FROM_VISITORS, PERSONAL, SEARCHED, SEARCHED_BY_WORDS, rules
+from library.text.tags import PRIVATE
 
 # What can stand before a colon.
-TERM_NAMES = ("tag", *SEARCHED, "read", "review", "is", "change")
+TERM_NAMES = ("tag", "my", "group", *SEARCHED, "read", "review", "is", "change")
 _PLAIN_FIELDS = tuple(term for term, field in SEARCHED_BY_WORDS.items() if field.in_plain_search)
 _HIDDEN_FROM_VISITORS = {field.term for field in HIDDEN_FROM_VISITORS}
 _LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")
@@ -30,12 +31,24 @@ def _in_quotes(value: str) -> str:
 
 @dataclass(frozen=True)
 class Tag:
-    """`tag:poetry`: the books with that tag, or one nested under it."""
+    """`tag:poetry`: the books with that tag, or one nested under it. `my:gifts` is the tag of that whole name."""
 
     name: str
 
     def __str__(self) -> str:
+        if self.name.startswith(PRIVATE) and self.name != PRIVATE:
+            return PRIVATE + quoted(self.name.removeprefix(PRIVATE))
         return f"tag:{quoted(self.name)}"
+
+
+@dataclass(frozen=True)
+class InGroup:
+    """`group:Place`: the books with some tag of that group."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return f"group:{quoted(self.name)}"
 
 
 @dataclass(frozen=True)
@@ -177,7 +190,7 @@ class Or:
         return " OR ".join(map(str, self.parts))
 
 
-Term = Tag | Words | Exactly | Isbn | Range | Added | Untagged | Unrated | Theirs | ChangedBy
+Term = Tag | InGroup | Words | Exactly | Isbn | Range | Added | Untagged | Unrated | Theirs | ChangedBy
 Query = Term | Not | And | Or
 EVERYTHING = And(())
 

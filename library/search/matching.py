@@ -11,7 +11,7 @@ from library import text
 from library.fields import filing
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.history import books_changed_by
+from library.journal.history import books_changed_by, changes
 from library.journal.reads import kept_between_tries
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book
@@ -20,7 +20,8 @@ from library.query import tree
 from library.query.parser import QueryError, parse
 from library.query.tree import Added, And, ChangedBy, Exactly, Isbn, Not, Or, Query, Range, Tag, Term, Untagged, Words
 from library.search import columns, exact, readings, words
-from library.text.tags import STATUSES, identity
+from library.search.groups import books_in_group
+from library.text.tags import PRIVATE, STATUSES, identity
 
 Known = dict[Query, BookSet]  # the terms that have been worked out
 
@@ -102,6 +103,8 @@ def _of_a_term(snapshot: Snapshot, term: Term) -> BookSet:
     match term:
         case Tag():
             return snapshot.books_including_nested([vocabulary_at(snapshot).resolve(term.name)])
+        case tree.InGroup():
+            return books_in_group(snapshot, term.name)
         case Isbn():
             books = with_isbn(term.digits)
             return BookSet.from_ids(list(books.values_list("id", flat=True)), snapshot.highest_book)
@@ -112,7 +115,8 @@ def _of_a_term(snapshot: Snapshot, term: Term) -> BookSet:
         case Untagged():
             return snapshot.untagged_books()
         case ChangedBy():
-            return BookSet.from_ids(books_changed_by(term.change), snapshot.highest_book) & snapshot.all_books()
+            changed = books_changed_by(term.change if changes().filter(pk=term.change).exists() else 0)
+            return BookSet.from_ids(changed, snapshot.highest_book) & snapshot.all_books()
     raise AssertionError(f"{term} is worked out beforehand, with the others of its kind")
 
 
@@ -128,6 +132,7 @@ def _with_other_meanings(
         named = vocabulary_at(snapshot).named_by(term.text, alike[term.text])
         if identity(term.text) not in (*alike[term.text], *STATUSES):  # Most words are no tag, and need no call.
             named.discard(identity(term.text))
+        named.update(snapshot.own_tags().keys() & {PRIVATE + identity(term.text)})
         if named:
             found |= snapshot.books_including_nested(named)
     return reduce(operator.or_, (_of_a_term(snapshot, meaning) for meaning in meanings), found)

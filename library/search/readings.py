@@ -88,7 +88,7 @@ def books_matching_each(snapshot: Snapshot, terms: Collection[Term]) -> dict[Ter
         if reader is None:
             return BookSet.from_ids([], snapshot.highest_book)
         if isinstance(term, Tag):
-            return snapshot.books_with_status(reader, term.name)
+            return snapshot.books_with_own_tag(reader, term.name)
         books = BookSet.from_ids(_with_a_value(snapshot, reader, term), snapshot.highest_book)
         return snapshot.all_books() - books if isinstance(term, Unrated) else books
 

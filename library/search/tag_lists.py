@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 from library import text
 from library.index.snapshot import Snapshot
 from library.journal.vocabulary import Pair, vocabulary_at
-from library.text.tags import STATUSES, TagCount, identity, unaccented
+from library.text.tags import PRIVATE, STATUSES, TagCount, identity, unaccented
 
 
 def tags_containing(snapshot: Snapshot, typed: str) -> list[TagCount]:
@@ -16,6 +16,12 @@ def tags_containing(snapshot: Snapshot, typed: str) -> list[TagCount]:
     if not unaccented(typed):
         return snapshot.all_tags()
     return snapshot.list_tags("count", typed, 0, snapshot.count_tags()[0])[1]
+
+
+def private_tags_containing(snapshot: Snapshot, typed: str) -> list[TagCount]:
+    """The reader's private tags whose names contain the text, with or without "my:" before it."""
+    needle = unaccented(typed).removeprefix(PRIVATE)
+    return [each for each in snapshot.private_tags() if needle in unaccented(each.tag).removeprefix(PRIVATE)]
 
 
 def used_once(snapshot: Snapshot, offset: int, limit: int) -> tuple[int, list[TagCount]]:
@@ -50,7 +56,8 @@ def _containing(links: Mapping[str, Pair], typed: str) -> list[Pair]:
 def complete_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCount]:
     """The most used tags that contain the text, after the tag of exactly that name or alias.
 
-    The reader's statuses are offered even with no books, and early if the text starts one of their words.
+    The reader's statuses are offered even with no books, and early if the text starts one of their words. So are
+    their private tags.
     """
     exact = snapshot.describe([vocabulary_at(snapshot).resolve(typed)]).values()
     _, containing = snapshot.list_tags("count", typed, 0, limit, count=False)
@@ -58,4 +65,5 @@ def complete_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCou
     has_any = snapshot.reader and any(wanted in status for status in STATUSES)
     statuses = [status for status in snapshot.count_statuses() if wanted in status.tag] if has_any else []
     early = sorted((each for each in statuses if f"-{wanted}" in f"-{each.tag}"), key=lambda each: each.tag != wanted)
-    return list(dict.fromkeys([*exact, *early, *containing, *statuses]))[:limit]
+    private = private_tags_containing(snapshot, typed)
+    return list(dict.fromkeys([*exact, *early, *private[: limit // 3], *containing, *private, *statuses]))[:limit]

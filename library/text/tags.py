@@ -24,6 +24,9 @@ STATUSES = tuple(STATUS_LABELS)
 # Where a reader has several statuses for one book, as in a merge or a file's row, the first here counts.
 FURTHEST_FIRST = ("read", "did-not-finish", "currently-reading", "paused", "to-read")
 
+# What the name of a private tag starts with. Like a status, it is a tag of one reader's own.
+PRIVATE = "my:"
+
 _PLAIN_PUNCTUATION = str.maketrans(punctuation.TYPESET)
 # What case folding makes of İ. Dotless ı stays: as I is i, joining it to I would make one tag of sınır and sinir.
 _DOTTED_I = re.compile("i\N{COMBINING DOT ABOVE}+")
@@ -37,6 +40,15 @@ class TagCount(NamedTuple):
 def identity(spelling: str) -> str:
     """What spellings that look the same have in common. Changing it needs a data migration."""
     return _cached_identity(spelling) if len(spelling) <= LONGEST_TAG else _identity(spelling)
+
+
+def is_private(name: str) -> bool:
+    return identity(name).startswith(PRIVATE)
+
+
+def is_own(name: str) -> bool:
+    """Whether each reader has this tag for themselves, as a status or a private tag."""
+    return (tag := identity(name)) in STATUSES or tag.startswith(PRIVATE)
 
 
 def unaccented(spelling: str) -> str:
@@ -64,7 +76,7 @@ def _visible(typed: str) -> str:
         if (shown := invisible.dropped(line)) == line:
             break
         line = text.one_line(shown)
-    return line
+    return PRIVATE + line[len(PRIVATE) :].lstrip() if line[: len(PRIVATE)].lower() == PRIVATE else line
 
 
 # Imports and rebuilds meet the same few thousand tags millions of times.
@@ -73,7 +85,7 @@ _cached_visible = lru_cache(maxsize=65_536)(_visible)
 
 
 def split_status(spellings: list[str]) -> tuple[list[str], str]:
-    """Parts a book's tags, as a snapshot spells them, into the shared ones and the reader's status."""
+    """Parts a book's tags, as a snapshot spells them, into the reader's status and all the others."""
     return [tag for tag in spellings if tag not in STATUSES], next((tag for tag in spellings if tag in STATUSES), "")
 
 
@@ -82,6 +94,8 @@ def clean(typed: str) -> str:
     spelling = visible(typed) if len(typed) <= text.LONGEST_LINE else typed
     if not spelling:
         raise InvalidInput("A tag cannot be only invisible characters." if typed.strip() else "A tag cannot be empty.")
+    if spelling == PRIVATE:
+        raise InvalidInput(f"A private tag needs a name, as in {PRIVATE}favourites.")
     if len(spelling) > LONGEST_TAG:
         raise InvalidInput(
             f"The tag “{text.shortened(spelling, 30)}” has {len(spelling):,} characters; the most is {LONGEST_TAG}."

@@ -14,14 +14,15 @@ from library.importing.files.records import Raw
 from library.journal.history import Undos
 from library.journal.readers import acting_as
 from library.journal.reads import read
-from library.journal.vocabulary import Kind, vocabulary_at
+from library.journal.vocabulary import Group, Kind, vocabulary_at
 from library.models import Account, Change, Reading
-from library.operations import tags
+from library.operations import groups, tags
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.undo import undo
 from library.query import tree
 from library.query.parser import parse
 from library.query.tree import And, Not, Or, Range, Tag, Untagged, Words, joined
+from library.search.groups import groups_among, private_tags_among
 from library.search.matching import matching
 from library.search.results import search
 from library.search.shelves import shelves as counted_shelves
@@ -31,14 +32,21 @@ from tests.support.catalogue import add, add_many, all_books
 from tests.support.tags import delete_tag
 
 WORDS = ["red", "green", "blue", "t1"]
-UNREAD = {"status": "", "rating": None}
+PRIVATE = ["my:a", "my:b", "my:c@d"]
+GROUPS = ["Place", "Mood"]  # The first is one per book.
+UNREAD = {"status": "", "rating": None, "tags": frozenset()}
 
 
 def stored_readings():
     found = {}
-    for book, reader, status, rating in Reading.objects.values_list("book_id", "reader", "status", "rating"):
-        found.setdefault(book, {})[reader] = {"status": status, "rating": rating}
+    for book, reader, status, rating, own in Reading.objects.values_list("book", "reader", "status", "rating", "tags"):
+        found.setdefault(book, {})[reader] = {"status": status, "rating": rating, "tags": set(own)}
     return found
+
+
+def undo_as_its_maker(change):
+    with acting_as(Change.objects.get(pk=change).private_to or None):
+        return undo(None, change)
 
 
 class Model:
@@ -46,6 +54,7 @@ class Model:
         self.tags = [f"t{number}" for number in range(tags)]
         self.random = random.Random(seed)
         self.books, self.aliases, self.nesting, self.shelves = {}, {}, set(), {}
+        self.groups = {}  # by tag
         self.highest = 0
         self.accounts = [Account.objects.create_user(name) for name in ("ann", "bob")]
         self.undoable = []  # (change, the state before it), latest last
@@ -116,23 +125,23 @@ class Model:
             self.undoable.append((change.pk, before))
 
     def state(self):
-        return copy.deepcopy((self.books, self.aliases, self.nesting, self.shelves))
+        return copy.deepcopy((self.books, self.aliases, self.nesting, self.shelves, self.groups))
 
     def undo_latest(self):
         if self.undoable:
-            change, (self.books, self.aliases, self.nesting, self.shelves) = self.undoable.pop()
-            assert undo(None, change).result == ""
+            change, (self.books, self.aliases, self.nesting, self.shelves, self.groups) = self.undoable.pop()
+            assert (note := undo_as_its_maker(change).result) == "", note
 
     def undo_any_and_redo(self):
         """Whatever an undo does in the middle of history, undoing it must put all back."""
         if self.undoable:
-            undo(None, undo(None, self.random.choice(self.undoable)[0]).change.pk)
+            undo_as_its_maker(undo_as_its_maker(self.random.choice(self.undoable)[0]).change.pk)
 
     def undo_or_redo_any(self):
         change = self.random.choice(self.undoable[1:] or self.undoable)[0]
         undos = Undos()
         try:
-            undo(None, undos.undone_by(change) or change)
+            undo_as_its_maker(undos.undone_by(change) or change)
         except InvalidInput as error:
             assert "merge cannot be redone" in str(error)
         self.follow_the_catalogue()
@@ -146,13 +155,14 @@ class Model:
         self.aliases = {name: vocabulary.resolve(name) for name in vocabulary.aliases}
         self.nesting = {key[1:] for key in vocabulary.pairs if key[0] == Kind.PARENT}
         self.shelves = {name: parse(pair.target) for name, pair in vocabulary.shelves.items()}
+        self.groups = {tag: pair.target for tag, pair in vocabulary.sorted_tags.items()}
 
     def remember(self, values, names):
         self.highest += 1
         self.books[self.highest] = {**values, "tags": self.resolved(names), "readings": {}}
 
     def add(self):
-        values, names = self.some_values(), self.some_tags()
+        values, names = self.some_values(), self.givable(self.some_tags())
         add(values["title"], *names, year=values["year"])
         self.remember(values, names)
 
@@ -172,16 +182,54 @@ class Model:
     def edit(self):
         if self.books:
             number, values = self.random.choice(list(self.books)), self.some_values()
-            added, removed = self.some_tags(2), self.some_tags(2)
+            added, removed = self.givable(self.some_tags(2)), self.some_tags(2)
             edit_book(None, number, values, added, removed)
             self.books[number] |= values
-            self.change_tags(number, added, removed)
+            self.tag_by_hand(number, added, removed)
 
     def retag(self):
         query, added, removed = self.some_query(), self.some_tags(1), self.some_tags(2)
         retag_books(None, query, added, removed)
         for number in self.matches(query):
-            self.change_tags(number, added, removed)
+            self.tag_by_hand(number, added, removed)
+
+    def places(self, names):
+        is_on = read(vocabulary_at).groups.get("place", Group("")).is_one_per_book
+        return {tag for tag in self.resolved(names) if is_on and self.groups.get(tag) == "Place"}
+
+    def givable(self, names):
+        return names if len(self.places(names)) < 2 else names[:1]
+
+    def tag_by_hand(self, number, added, removed):
+        held = self.books[number]["tags"]
+        self.change_tags(number, added, [*removed, *(self.places(held) if self.places(added) - held else ())])
+
+    def sort(self):
+        names, group = self.some_tags(3, fewest=1), self.random.choice([*GROUPS, ""])
+        groups.sort_tags(None, names, group)
+        self.groups = {
+            tag: name for tag, name in (self.groups | dict.fromkeys(self.resolved(names), group)).items() if name
+        }
+
+    def make_places_exclusive(self):
+        groups.save_group(None, "Place", is_one_per_book=self.random.random() < 0.8)
+
+    def private_of(self, number, account):
+        return self.books[number]["readings"].get(account.reader, UNREAD)["tags"]
+
+    def tag_privately(self):
+        query, account = self.some_query(), self.random.choice(self.accounts)
+        added, removed = (set(self.random.sample(PRIVATE, self.random.randint(0, 2))) for _ in range(2))
+        retag_books(account, query, sorted(added), sorted(removed))
+        for number in self.matches(query):
+            self.change_reading(number, account, tags=self.private_of(number, account) - removed | added)
+
+    def merge_private(self):
+        account, (old, new) = self.random.choice(self.accounts), self.random.sample(PRIVATE, 2)
+        if having := [number for number in self.books if old in self.private_of(number, account)]:
+            tags.merge_tags(account, [old], new)
+            for number in having:
+                self.change_reading(number, account, tags=self.private_of(number, account) - {old} | {new})
 
     def change_reading(self, number, account, **values):
         readings = self.books[number]["readings"]
@@ -225,7 +273,11 @@ class Model:
                 for reader, theirs in other["readings"].items():
                     own = kept["readings"].get(reader, UNREAD)
                     status = min(own["status"], theirs["status"], key=(*FURTHEST_FIRST, "").index)
-                    kept["readings"][reader] = {"status": status, "rating": own["rating"] or theirs["rating"]}
+                    kept["readings"][reader] = {
+                        "status": status,
+                        "rating": own["rating"] or theirs["rating"],
+                        "tags": own["tags"] | theirs["tags"],
+                    }
 
     def rename(self):
         self.tags.append(f"t{len(self.tags)}")
@@ -240,6 +292,8 @@ class Model:
             with pytest.raises(InvalidInput, match="under itself"):
                 tags.merge_tags(None, [old], new)
             return
+        if group := self.groups.pop(old, None):
+            self.groups[new] = self.groups.get(new, group) if self.is_a_tag(new) else group
         tags.merge_tags(None, [old], new) if self.is_a_tag(new) else tags.rename_tag(None, old, new)
         for number, book in self.books.items():
             if old in book["tags"]:
@@ -256,6 +310,7 @@ class Model:
     def delete_tag(self):
         if self.is_a_tag(tag := self.some_tag()):
             delete_tag(None, tag)
+            self.groups.pop(tag, None)
             parents = {parent for child, parent in self.nesting if child == tag}
             for book in self.books.values():
                 if tag in book["tags"]:
@@ -318,6 +373,15 @@ class Model:
         assert [count for _, count in results.facets] == [count for _, count in counts.most_common(3)]
         assert all(counts[tag.lower()] == count for tag, count in results.facets)
 
+    def check_groups(self, query):
+        held = {number: self.with_ancestors(book["tags"]) & self.groups.keys() for number, book in self.books.items()}
+        found = read(lambda snapshot: groups_among(snapshot, matching(snapshot, query)))
+        assert {(group.name, tag.lower()): count for group, each in found for tag, count in each} == Counter(
+            (self.groups[tag], tag) for number in self.matches(query) for tag in held[number]
+        )
+        lacking = read(partial(matching, query=parse("-group:place"))).ids.tolist()
+        assert lacking == sorted(n for n in held if "Place" not in map(self.groups.get, held[n]))
+
     def check_state(self):
         stored = read(lambda snapshot: snapshot.identities_on(self.books))
         assert {n: set(held) for n, held in stored.items()} == {n: book["tags"] for n, book in self.books.items()}
@@ -327,6 +391,13 @@ class Model:
             with acting_as(account.reader):
                 found = read(partial(matching, query=And((Tag(status), tag)))).ids.tolist()
             assert found == sorted(n for n in self.matches(tag) if self.status_of(n, account) == status)
+            books = read(partial(matching, query=tag))
+            with acting_as(account.reader):
+                counts = read(partial(private_tags_among, books=books))
+                found = read(partial(matching, query=parse(PRIVATE[2]))).ids.tolist()
+            assert dict(counts) == Counter(own for n in self.matches(tag) for own in self.private_of(n, account))
+            assert found == sorted(n for n in self.books if PRIVATE[2] in self.private_of(n, account))
+        self.check_groups(self.some_query())
         links = read(vocabulary_at).pairs
         assert {key[1]: key[2] for key in links if key[0] == Kind.ALIAS} == self.aliases
         assert {key[1:] for key in links if key[0] == Kind.PARENT} == self.nesting

@@ -6,7 +6,7 @@ from library.index import snapshot, writes
 from library.journal import entries
 from library.journal.verifying import verify
 from library.query.tree import EVERYTHING
-from library.search import columns, facets, ordering
+from library.search import columns, facets, ordering, tag_table
 from tests.model.model import Model
 
 
@@ -19,6 +19,7 @@ def low_thresholds(monkeypatch):
     monkeypatch.setattr(facets, "COST_PER_PACKED_BOOK", 6)
     monkeypatch.setattr(facets, "LONGEST_CALL", 15)
     monkeypatch.setattr(snapshot, "BOOKS_PER_CALL", 9)
+    monkeypatch.setattr(tag_table, "IDS_PER_BITMAP", 12)
     taken = set()
 
     def watch(module, name):
@@ -45,7 +46,8 @@ def test_the_catalogue_behaves_like_sets(seed, redis, low_thresholds):
         model.merge_books,
         *(model.merge, model.respell, model.delete_tag, model.nest, model.nest, model.unnest, model.alias),
         *(model.shelve, model.undo_latest, model.undo_latest, model.undo_any_and_redo, redis.flushall),
-        *(model.rate, model.mark_many),
+        *(model.rate, model.mark_many, model.tag_privately, model.tag_privately, model.merge_private),
+        *(model.sort, model.sort, model.make_places_exclusive),
     ]
     for step in range(150):
         model.step(model.random.choice(operations))

@@ -70,8 +70,14 @@ class ModelWithRules(Model):
     def remove_rule(self):
         if self.rules:
             _, tag, query = self.random.choice(sorted(read(vocabulary_at).of_kind(Kind.RULE)))
-            remove_rule(None, query := parse(query), [tag])
-            meant = (self.resolved([tag]), self.renamed(query, self.aliases))
+            meant = (self.resolved([tag]), self.renamed(parse(query), self.aliases))
+            # The model takes "tag:a OR tag:A" for "tag:a", which are two rules.
+            while same := [
+                rule
+                for rule in read(vocabulary_at).of_kind(Kind.RULE)
+                if (self.resolved([rule.source]), self.renamed(parse(rule.target), self.aliases)) == meant
+            ]:
+                remove_rule(None, parse(same[0].target), [same[0].source])
             self.rules = {(t, q) for t, q in self.rules if (self.resolved([t]), self.renamed(q, self.aliases)) != meant}
 
     def renamed(self, query, names):

@@ -9,9 +9,8 @@ from library.journal.history import Undos
 from library.journal.reads import read
 from library.journal.verifying import verify
 from library.journal.vocabulary import Pair, vocabulary_at
-from library.operations.undo import undo
 from library.text.tags import identity
-from tests.model.model import Model, stored_readings
+from tests.model.model import Model, stored_readings, undo_as_its_maker
 from tests.support.catalogue import all_books, source_ids_of
 
 SEEDS = range(int(os.environ.get("UNDO_SEEDS", 12)))
@@ -23,7 +22,7 @@ def history(seed):
     operations = [model.add, model.edit, model.edit, model.retag, model.delete, model.delete_tag, model.respell]
     operations += [model.merge, model.merge, model.rename, model.rename, model.rename]
     operations += [model.nest, model.unnest, model.alias, model.shelve, model.undo_or_redo_any]
-    operations += [model.rate, model.rate, model.mark_many]
+    operations += [model.rate, model.rate, model.mark_many, model.tag_privately, model.merge_private, model.sort]
     operations += [model.merge_books] * 4
     model.step(model.import_some)
     for _ in range(30):
@@ -46,7 +45,7 @@ def state():
 def undo_all(changes):
     said = ""
     for change in changes:
-        said += undo(None, change).result
+        said += undo_as_its_maker(change).result
         vocabulary = read(vocabulary_at)
         in_use = {identity(tag) for tag, _ in read(lambda snapshot: snapshot.all_tags())}
         assert not vocabulary.aliases.keys() & {*in_use, *vocabulary.spellings}

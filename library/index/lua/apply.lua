@@ -182,20 +182,50 @@ local function save_tag(tag, spelling)
   later('ZADD', key.by_use, format('%d', -count), tag.label)
 end
 
--- Takes books out of one of a reader's statuses, or puts them in.
-local function update_status(status)
-  local set, bitmap = format(key.status, status.name), format(key.status_bitmap, status.name)
-  local before = expect_status(status.name)
-  if status.remove and before > 0 then
-    call_with('SREM', set, status.remove)
-    if call('SCARD', set) < before then set_bits(bitmap, status.remove, '0') end
+-- Notes in a reader's hash that books gain or lose one of their own tags. Returns those for which that is a change.
+local function change_own_on(own, ids, is_adding)
+  local hash, item, changed, kept, emptied = format(key.own_on, own.reader), own.identity .. '\t', {}, {}, {}
+  for i, held in ipairs(call_with('HMGET', hash, ids, {})) do
+    held = held or ''
+    local place = find('\t' .. held, '\t' .. item, 1, true)
+    if is_adding == not place then
+      held = is_adding and held .. item or sub(held, 1, place - 1) .. sub(held, place + #item)
+      changed[#changed + 1] = ids[i]
+      if held == '' then emptied[#emptied + 1] = ids[i] else kept[#kept + 1], kept[#kept + 2] = ids[i], held end
+    end
   end
-  call_with('SADD', set, status.add or NONE)
-  set_bits(bitmap, status.add, '1')
-  local count = call('SCARD', set)
-  if count > 0 then return call('HSET', key.status_counts, status.name, count) end
-  call('HDEL', key.status_counts, status.name)
-  call('DEL', bitmap)
+  call_with('HSET', hash, kept)
+  call_with('HDEL', hash, emptied)
+  return changed
+end
+
+-- Takes one of a reader's own tags, a status or a private one, off some books, and puts it on others.
+local function update_own(own)
+  expect_reader(own.reader)
+  local before, set, bitmap = expect_own(own.reader, own.identity)
+  if before == 0 and not own.add then return end
+  local removed, added = change_own_on(own, own.remove or NONE, false), change_own_on(own, own.add or NONE, true)
+  call_with('SREM', set, removed)
+  call_with('SADD', set, added)
+  local count, has_bitmap = before + #added - #removed, call('EXISTS', bitmap) == 1
+  if count < entry.bitmap_from / 2 then
+    call('DEL', bitmap)
+  elseif has_bitmap then
+    set_bits(bitmap, removed, '0')
+    set_bits(bitmap, added, '1')
+  elseif count >= entry.bitmap_from then
+    set_bits(bitmap, call('SMEMBERS', set), '1')
+  end
+  local counts, spellings = format(key.own_counts, own.reader), format(key.own_spellings, own.reader)
+  if count == 0 then
+    call('HDEL', counts, own.identity)
+    call('HDEL', spellings, own.identity)
+  else
+    call('HSET', counts, own.identity, count)
+    if own.add then call('HSET', spellings, own.identity, own.spelling) end
+  end
+  local left = call('HLEN', counts)
+  if left > 0 then call('HSET', key.own_readers, own.reader, left) else call('HDEL', key.own_readers, own.reader) end
 end
 
 -- Returns these books' fields in the hash of packed numbers, and what it holds for each.
@@ -206,7 +236,7 @@ local function packed_numbers(ids)
 end
 
 -- The steps.
-for _, status in ipairs(entry.statuses) do update_status(status) end
+for _, own in ipairs(entry.own) do update_own(own) end
 local numbers = call_with('HMGET', key.numbers, entry.identities, {})
 local counts = call_with('ZMSCORE', key.counts, entry.identities, {})
 for i, identity in ipairs(entry.identities) do load_tag(identity, entry.labels[i], numbers[i], counts[i]) end

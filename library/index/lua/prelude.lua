@@ -8,7 +8,7 @@ end
 -- How many of the keys with fixed names exist. The state keeps how many should.
 local function fixed_keys()
   return redis.call('EXISTS', key.owner, key.books, key.untagged, key.counts, key.spellings, key.by_name, key.by_use,
-    key.packed, key.numbers, key.numbered, key.status_counts)
+    key.packed, key.numbers, key.numbered, key.own_readers)
 end
 
 local function is_at_stamp(stamp)
@@ -35,12 +35,21 @@ local function expect_count(identity, inherited)
   expect_intact(redis.call('SCARD', set) + inherited == tonumber(count), set)
 end
 
--- Returns how many books have a reader's status, which its set and its bitmap must agree with.
-local function expect_status(name)
-  local set, count = key.status:format(name), tonumber(redis.call('HGET', key.status_counts, name) or 0)
-  local has_bitmap = redis.call('EXISTS', key.status_bitmap:format(name)) == 1
-  expect_intact(redis.call('SCARD', set) == count and has_bitmap == (count > 0), set)
+-- Returns how many tags of their own a reader has, which each of their hashes must agree with.
+local function expect_reader(reader)
+  local count = tonumber(redis.call('HGET', key.own_readers, reader) or 0)
+  expect_intact(redis.call('HLEN', key.own_counts:format(reader)) == count
+    and redis.call('HLEN', key.own_spellings:format(reader)) == count
+    and redis.call('EXISTS', key.own_on:format(reader)) == math.min(count, 1), key.own_on:format(reader))
   return count
+end
+
+-- Returns how many books have one of a reader's own tags, then its set and its bitmap.
+local function expect_own(reader, identity)
+  local name = reader .. ':' .. identity
+  local set, count = key.own:format(name), tonumber(redis.call('HGET', key.own_counts:format(reader), identity) or 0)
+  expect_intact(redis.call('SCARD', set) == count, set)
+  return count, set, key.own_bitmap:format(name)
 end
 
 local function count_inherited(identity)

@@ -82,7 +82,10 @@ class Replay:
 
     def _play_moving_up(self, step: Step) -> None:
         """Plays a deletion of nested tags. Their parents get whichever books and children they have in the replay."""
-        if step.books or not self._is_in_effect(step.change):
+        if not self._is_in_effect(step.change):
+            return
+        if step.books:  # The tag may have been made private.
+            self.state.edit(step, step.books, is_forwards=True)
             return
         moving = [
             (self.names.name_of(parent, step.revision), self.state.books_of(name), self.state.children_of(name))
@@ -116,4 +119,4 @@ class Replay:
             new = target if is_rename else self.names.name_of(target, step.revision)
             self.names.add(TagMove(step.change, old, new, source, is_rename, is_played))
             if is_played and identity(old) != identity(new):
-                self.state.move(old, new, is_merge=is_merge)
+                self.state.move(old, new, is_merge=is_merge, is_rename=is_rename)

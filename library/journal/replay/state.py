@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from library.journal.replay.journal_range import Step
 from library.journal.vocabulary import Kind, Pair, Vocabulary
 from library.models.readings import split_name
+from library.text import starters
 from library.text.tags import identity
 
 
 def link_key(pair: Pair) -> tuple[str, ...]:
-    """Equal for links that replace each other: an alias or a shelf has one target."""
-    return pair.key[:2] if pair.kind in (Kind.ALIAS, Kind.SHELF) else pair.key
+    """Equal for links that replace each other: an alias or a shelf has one target, and a tag has one group."""
+    return pair.key[:2] if pair.kind in (Kind.ALIAS, Kind.SHELF, Kind.GROUP, Kind.GROUPED) else pair.key
 
 
 @dataclass
@@ -92,13 +93,15 @@ class ReplayState:
         for pair in pairs:
             self.links.pop(link_key(pair), None)
 
-    def move(self, old: str, new: str, *, is_merge: bool) -> None:
+    def move(self, old: str, new: str, *, is_merge: bool, is_rename: bool) -> None:
         """Gives one tag's books and links to another. A mere alias leaves shelves and dismissals as they are."""
         tag = identity(old)
         self.tag(new, self.books_by_tag.pop(tag, set()))
         kinds = Kind.values if is_merge else (Kind.ALIAS, Kind.PARENT)
         moving = [pair for pair in self._links_near(tag) if pair.kind in kinds and pair.depends_on(tag)]
         self.unlink(moving)
+        if not is_rename and ((Kind.GROUPED, identity(new)) in self.links or identity(new) in starters.by_identity()):
+            moving = [pair for pair in moving if pair.kind != Kind.GROUPED]  # The tag that stays keeps its group.
         self.link(pair.renamed(lambda name: new if identity(name) == tag else name) for pair in moving)
         self.link([Pair(Kind.ALIAS, old, new)])
 

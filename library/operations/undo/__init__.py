@@ -22,6 +22,8 @@ from library.models.readings import split_name
 from library.operations.undo.explaining import explain
 from library.operations.undo.reversal import Reversal
 
+_PERSONAL = {"statuses", "add_private", "remove_private"}  # of an entry's tagging
+
 
 class ReachesFurther(InvalidInput):
     """The undo would change more books than its page showed, so the person is asked first."""
@@ -42,7 +44,7 @@ def undo(
 
     def plan(draft: Draft) -> str:
         undos = Undos()
-        if undos.undone_by(change_id):
+        if undos.undone_by(get_change(change_id).pk):
             raise InvalidInput("That change has been undone already.")
         original = get_change(undos.original(change_id))
         _check_right_to_undo(account, original)
@@ -94,7 +96,7 @@ def _check_right_to_undo(account: Account | None, change: Change) -> None:
             raise PermissionDenied(
                 "That change has someone else's readings. Only they or an administrator can undo it."
             )
-        is_shared = "" in readers or tagging.keys() - {"statuses"} or records.keys() - {"edited", "pressed"}
+        is_shared = "" in readers or tagging.keys() - _PERSONAL or records.keys() - {"edited", "pressed"}
         if is_shared and not account.is_editor:
             raise PermissionDenied("Only editors can undo a change to the books themselves.")
 

@@ -15,7 +15,7 @@ from library.journal.replay.journal_range import Step
 from library.journal.replay.state import link_key
 from library.journal.vocabulary import Kind
 from library.models import Book, Entry
-from library.models.readings import split_name
+from library.models.readings import is_private, split_name
 from library.operations.undo.reversal import Reversal
 from library.text.tags import identity
 
@@ -110,7 +110,8 @@ def _fields(reversal: Reversal, steps: list[Step]) -> Iterator[str]:
                 if reversal.replay.state.fields.get((book, name), values[reversal.is_redo]) != values[reversal.is_redo]:
                     kept[name].add(book)
     for name, books in kept.items():
-        yield f"the field “{split_name(name)[0]}” of {_named(reversal, books)} keeps another value"
+        if not is_private(name := split_name(name)[0]):  # Everyone reads this note.
+            yield f"the field “{name}” of {_named(reversal, books)} keeps another value"
 
 
 def _links(reversal: Reversal, steps: list[Step]) -> Iterator[str]:
@@ -139,7 +140,7 @@ def _later_names(reversal: Reversal, step: Step) -> Iterator[str]:
         had_books = not reversal.is_redo and reversal.draft.snapshot.books_tagged_directly([target])
         if had_books and not reversal.draft.has_books(target) and target not in reversal.draft.vocabulary.children:
             for pair in reversal.draft.vocabulary.pairs.values():
-                if pair.kind != Kind.DIFFERENT_TAGS and pair.depends_on(target):
+                if pair.kind not in (Kind.DIFFERENT_TAGS, Kind.GROUPED) and pair.depends_on(target):
                     yield f"{pair.described} stays with {text.quoted(reversal.draft.spelling(new))}, which has no books"
 
 

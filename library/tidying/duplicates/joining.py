@@ -4,6 +4,7 @@ from typing import Any
 
 from library import fields, text
 from library.fields.field import Kind
+from library.journal.draft_readings import private_tags
 from library.text.matching import Person, Strictness, same_person
 from library.text.tags import FURTHEST_FIRST
 from library.text.untitled import is_untitled
@@ -31,7 +32,7 @@ def joined_fields(kept: Values, other: Values) -> Values:
 
 def joined_reading(kept: Values, other: Values) -> Values:
     """Joins one reader's values for the two books. The furthest status wins."""
-    values = {name: _joined(name, kept[name], other[name]) for name in fields.PERSONAL}
+    values = private_tags(other) | {name: _joined(name, kept[name], other[name]) for name in fields.PERSONAL}
     return values | {"status": min(kept["status"], other["status"], key=(*FURTHEST_FIRST, "").index)}
 
 

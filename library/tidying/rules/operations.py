@@ -115,14 +115,16 @@ def check_search(vocabulary: Vocabulary, query: Query) -> None:
             raise InvalidInput(
                 f"A rule cannot use {quoted}, which no new book matches. Edit those books instead.", field="q"
             )
-        if tree.is_personal(term) or _tag_meant(vocabulary, term) in tags.STATUSES:
+        if isinstance(term, tree.InGroup):
+            raise InvalidInput(f"A rule cannot use {quoted}. Name the group's tags instead.", field="q")
+        if tree.is_personal(term) or tags.is_own(_tag_meant(vocabulary, term) or ""):
             advice = (
                 f" For the word in a title, write title:{term}."
                 if isinstance(term, tree.Words) and not term.field
                 else ""
             )
             raise InvalidInput(
-                f"A rule cannot use {quoted}: statuses, ratings, reviews and days read are each person's own, "
+                f"A rule cannot use {quoted}: statuses, private tags and readings are each person's own, "
                 f"and a rule's tags are everyone's.{advice}",
                 field="q",
             )
@@ -134,6 +136,8 @@ def check_tags(vocabulary: Vocabulary, add: Sequence[str]) -> None:
     for name in tags.clean_all(add):
         if vocabulary.resolve(name) in tags.STATUSES:
             raise InvalidInput(f"{text.quoted(name)} is a reading status, which a rule cannot give.", field="add")
+        if tags.is_private(name):
+            raise InvalidInput(f"{text.quoted(name)} is a private tag, which a rule cannot give.", field="add")
         if vocabulary.is_blocked(name):
             raise InvalidInput(f"{text.quoted(name)} is blocked, so a rule cannot give it.", field="add")
 

@@ -1,0 +1,82 @@
+"""The tags of each group, and the reader's private tags, with their numbers of books in all or within a result."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from library import text
+from library.index.bookset import BookSet
+from library.index.snapshot import Snapshot
+from library.journal.copies import ProcessCopy
+from library.journal.vocabulary import Group, vocabulary_at
+from library.search.tag_table import TagTable
+from library.text.tags import STATUSES, TagCount, identity
+
+_grouped = ProcessCopy[TagTable]()
+_private: dict[str, ProcessCopy[TagTable]] = defaultdict(ProcessCopy)  # by reader
+
+
+class GroupedTags(NamedTuple):
+    group: Group
+    tags: list[TagCount]  # the most used first
+
+
+def every_group(snapshot: Snapshot) -> list[GroupedTags]:
+    """Each group with its tags, also those that someone put there and that have no books."""
+    vocabulary, used = vocabulary_at(snapshot), _grouped_table(snapshot).tags
+    unused = {tag: TagCount(pair.source, 0) for tag, pair in vocabulary.sorted_tags.items() if pair.target}
+    return _by_group(snapshot, unused | used)
+
+
+def groups_among(snapshot: Snapshot, books: BookSet) -> list[GroupedTags]:
+    """The groups that these books have tags of, each tag with how many of them have it."""
+    return [each for each in _by_group(snapshot, _among(_grouped_table(snapshot), books)) if each.tags]
+
+
+def private_tags_among(snapshot: Snapshot, books: BookSet) -> list[TagCount]:
+    """The reader's private tags on these books, the most used first."""
+    if not (wanted := snapshot.own_tags().keys() - STATUSES):
+        return []
+    table = _private[snapshot.reader].at(snapshot, lambda old, since: TagTable.refreshed(snapshot, wanted, old, since))
+    return _ranked(list(_among(table, books).values()))
+
+
+def books_in_group(snapshot: Snapshot, name: str) -> BookSet:
+    """The books with some tag of the group. One that does not exist has none."""
+    if not (members := _tags_in_use(snapshot, name)):
+        return BookSet.from_ids([], snapshot.highest_book)
+    return snapshot.books_including_nested(members)
+
+
+def books_with_several(snapshot: Snapshot, name: str) -> BookSet:
+    """The books that have two tags of the group. A tag that has others under it is not counted."""
+    members = [tag for tag in _tags_in_use(snapshot, name) if tag not in vocabulary_at(snapshot).children]
+    times = _grouped_table(snapshot).times_tagged(members, snapshot.highest_book)
+    return BookSet.from_ids(np.flatnonzero(times > 1), snapshot.highest_book)
+
+
+def _tags_in_use(snapshot: Snapshot, group: str) -> list[str]:
+    group_of, key = vocabulary_at(snapshot).group_of, identity(group)
+    return [tag for tag in _grouped_table(snapshot).tags if group_of[tag] == key]
+
+
+def _grouped_table(snapshot: Snapshot) -> TagTable:
+    wanted = vocabulary_at(snapshot).group_of
+    return _grouped.at(snapshot, lambda old, since: TagTable.refreshed(snapshot, wanted, old, since))
+
+
+def _among(table: TagTable, books: BookSet) -> dict[str, TagCount]:
+    return {tag: TagCount(table.tags[tag].tag, count) for tag, count in table.counts(books).items()}
+
+
+def _by_group(snapshot: Snapshot, tags: dict[str, TagCount]) -> list[GroupedTags]:
+    vocabulary = vocabulary_at(snapshot)
+    found: dict[str, list[TagCount]] = {key: [] for key in vocabulary.groups}
+    for tag, counted in tags.items():
+        found[vocabulary.group_of[tag]].append(counted)
+    return [GroupedTags(group, _ranked(found[key])) for key, group in vocabulary.groups.items()]
+
+
+def _ranked(tags: list[TagCount]) -> list[TagCount]:
+    return sorted(tags, key=lambda each: (-each.books, text.plain(each.tag)))
