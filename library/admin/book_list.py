@@ -20,6 +20,7 @@ from library.operations.books import Selection
 from library.query import tree
 from library.query.parser import QueryError
 from library.search import ordering, results
+from library.search.groups import private_tags_among
 from library.search.matching import understand
 from library.text.tags import TagCount, identity
 from library.web.addresses import whole_number
@@ -73,7 +74,7 @@ class BookList(ChangeList):
         for row in found.books:
             books[row.id].rating = row.rating
         self.result_list = [books[book.id] for book in found.books]
-        self.facets = found.facets
+        self.facets = found.facets + private_tags_among(snapshot, found.matches)[: results.FACETS]
         return found.count
 
     def _sort(self) -> str:

@@ -15,11 +15,12 @@ from library.journal.details import Details, details
 from library.journal.idempotency import changes_from_this_page
 from library.journal.readers import attach_readings
 from library.journal.reads import acting_now, read
+from library.journal.vocabulary import vocabulary_at
 from library.journal.writes import Outcome
 from library.models import Account, Book
 from library.operations.books import add_book, edit_book
 from library.text import tags
-from library.web.forms import ActionForm, TagsField, Texts, form_field
+from library.web.forms import ActionForm, TagsField, Texts, as_validation_error, form_field
 
 _EDITABLE = {field.name: field for field in FIELDS if field.kind is not Kind.MAPPING}
 
@@ -99,6 +100,11 @@ class BookForm(_WithEveryField):  # type: ignore[misc]
     def _initial_tags(self) -> list[str]:
         return tags.clean_all(text.lines(self.data.get(self["tags"].html_initial_name, "")))
 
+    def clean_tags(self) -> list[str]:
+        typed: list[str] = self.cleaned_data["tags"]
+        check_one_per_book(_only_in(typed, self._initial_tags()))
+        return typed
+
     def clean_read(self) -> list[str]:
         """Refuses a new day that is still to come, which must be a typo."""
         days: list[str] = self.cleaned_data["read"]
@@ -139,6 +145,17 @@ def _only_in(spellings: list[str], others: list[str]) -> list[str]:
     return [spelling for spelling in spellings if tags.identity(spelling) not in known]
 
 
+def as_meant(account: Account | None, typed: list[str]) -> list[str]:
+    """Someone who cannot change shared tags means a private one, with or without "my:"."""
+    return typed if not account or account.is_editor else [tags.as_own(tags.clean(name)) for name in typed]
+
+
+def check_one_per_book(added: list[str]) -> None:
+    """Refuses two tags of a group that is one per book while the form can still be shown again."""
+    with as_validation_error():
+        read(vocabulary_at).check_one_per_book(added)
+
+
 class RetagForm(ActionForm):
     """Adds and removes one book's tags."""
 
@@ -150,4 +167,4 @@ class RetagForm(ActionForm):
         self.book_id = book_id
 
     def act(self, account: Account | None, add: list[str], remove: list[str]) -> Outcome[Any]:
-        return edit_book(account, self.book_id, {}, add, remove)
+        return edit_book(account, self.book_id, {}, as_meant(account, add), as_meant(account, remove))

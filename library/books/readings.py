@@ -99,12 +99,20 @@ def days_text(days: list[str]) -> str:
 
 
 def readings_of(book_id: int, reader: str) -> list[tuple[str, Reading]]:
-    """A book's readings with their readers' names: this reader's first, and the rest by name."""
+    """A book's readings with their readers' names: this reader's first, and the rest by name.
+
+    Another account's that holds only private things is left out.
+    """
     names = reader_names()
     shown = [
         (names[reading.reader], reading)
         for reading in Reading.objects.raw("SELECT * FROM library_reading WHERE book_id = %s", [book_id])
-        if reading.reader in names and (reading.status or reading.rating or reading.review or reading.read)
+        if reading.reader in names
+        if reading.status
+        or reading.rating
+        or reading.review
+        or reading.read
+        or (reading.reader == reader and reading.private_note)
     ]
     return sorted(shown, key=lambda pair: (pair[1].reader != reader, text.plain(pair[0])))
 

@@ -11,6 +11,7 @@ from django.views.decorators.cache import never_cache
 from library.books.book_page import series_around
 from library.books.forms import BookForm, RetagForm
 from library.books.readings import readings_of
+from library.books.tag_groups import tag_groups
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
 from library.journal.reads import read
@@ -90,7 +91,7 @@ def delete(request: HttpRequest, book_id: int) -> HttpResponse:
     return redirect("browse")
 
 
-@requires(Role.EDITOR)
+@requires(Role.READER, signed_in=True)
 @acts_once(changed_book_url)
 @never_cache
 def retag(request: HttpRequest, book_id: int) -> HttpResponse:
@@ -108,7 +109,7 @@ def _tag_editor_context(request: HttpRequest, snapshot: Snapshot, book_id: int) 
     book = get_book(book_id)
     suggested = suggest_tags(snapshot, book) if allows(account_of(request), Role.EDITOR) else []
     tags, status = split_status(snapshot.tags_on([book_id])[book_id])
-    return {"book": book, "tags": tags, "status": status, "suggested": suggested}
+    return {"book": book, "tag_groups": tag_groups(snapshot, book_id, tags), "status": status, "suggested": suggested}
 
 
 def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:

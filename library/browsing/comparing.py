@@ -6,6 +6,7 @@ from library import text
 from library.errors import InvalidInput, NotFound
 from library.index.snapshot import Snapshot
 from library.search.results import HIGHEST_ID, BookRow, book_rows
+from library.text.tags import STATUSES
 
 MOST_COMPARED = 20
 
@@ -26,8 +27,11 @@ def compare(snapshot: Snapshot, ids: list[int]) -> Comparison:
     if len(books) < len(ids):
         raise NotFound("One of these books does not exist. It may have been deleted.")
     shared, every = snapshot.compare(ids)
-    held = [set(identities) for identities in snapshot.identities_on(ids).values()]
-    known = snapshot.describe(sorted(every, key=text.plain))
+    own = snapshot.own_tags_on(ids)
+    private = [set(own.get(book, ())).difference(STATUSES) for book in ids]
+    held = [its.union(others) for its, others in zip(private, snapshot.identities_on(ids).values(), strict=True)]
+    known = snapshot.describe(sorted(set(every).union(*private), key=text.plain))
+    common = set(shared) | set.intersection(*private)
     grid = [(tag.tag, [identity in identities for identities in held]) for identity, tag in known.items()]
     grid.sort(key=lambda row: -sum(row[1]))
-    return Comparison(books, [tag.tag for identity, tag in known.items() if identity in shared], grid)
+    return Comparison(books, [tag.tag for identity, tag in known.items() if identity in common], grid)

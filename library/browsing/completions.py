@@ -1,4 +1,4 @@
-"""Autocomplete for the search box: tags, authors, series and books. The view is `complete`."""
+"""Autocomplete for the search box: tags, groups, authors, series and books. The view is `complete`."""
 
 import json
 from collections import Counter
@@ -15,11 +15,12 @@ from library.index.snapshot import Snapshot
 from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Role
-from library.query.tree import Exactly, Tag, Words
+from library.query.tree import Exactly, InGroup, Tag, Words
+from library.search.groups import books_in_group
 from library.search.tag_lists import complete_tag
 from library.search.words import MOST_REPEATS
 from library.text import phrases
-from library.text.tags import TagCount, identity
+from library.text.tags import TagCount, identity, unaccented
 from library.web import addresses
 from library.web.access import requires
 
@@ -141,7 +142,8 @@ def complete(request: HttpRequest) -> HttpResponse:
         ]
         # A tag may have only the last word, or have it in the middle of one of its own.
         fits = tags and _starts_a_word(name, tags[0].tag)
-        return [*tagged, *named] if fits else [*named, *tagged]
+        groups = next(filter(None, (_groups_for(snapshot, typed) for typed in endings)), [])
+        return [*tagged, *groups, *named] if fits else [*named, *tagged, *groups]
 
     return JsonResponse({"offers": read(look)})
 
@@ -151,6 +153,17 @@ def _tags_for(snapshot: Snapshot, typed: str) -> list[TagCount]:
     found = complete_tag(snapshot, typed)
     meant = vocabulary_at(snapshot).resolve(typed)
     return sorted(found, key=lambda each: identity(each.tag) != meant and not _starts_a_word(typed, each.tag))
+
+
+def _groups_for(snapshot: Snapshot, typed: str) -> list[Completion]:
+    """The groups in use whose names start with the text, with or without "group:", or all for the start of that."""
+    start = unaccented(typed)
+    return [
+        {"group": "Groups", "tag": f"group:{name}", "count": books, "query": str(InGroup(name))}
+        for name, *_ in vocabulary_at(snapshot).groups.values()
+        if len(start) > 2 and (unaccented(name).startswith(start) or f"group:{unaccented(name)}".startswith(start))
+        if (books := len(books_in_group(snapshot, name)))
+    ]
 
 
 def _starts_a_word(typed: str, tag: str) -> bool:

@@ -6,7 +6,8 @@ from library.query.tree import TERM_NAMES
 
 
 def terms_other_than_tag() -> str:
-    return "|".join(name for name in TERM_NAMES if name != "tag")
+    """The terms after which the search box completes no tag or group."""
+    return "|".join(name for name in TERM_NAMES if name not in ("tag", "my", "group"))
 
 
 def other_text_terms(shown: str, is_signed_in: bool) -> list[str]:

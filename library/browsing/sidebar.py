@@ -1,25 +1,30 @@
 """The sidebar's facets: links that narrow or widen a search. Each count is the number of books behind its link."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from library import text
+from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.models import Account
 from library.query import refining
-from library.query.tree import And, Exactly, Not, Or, Query, Tag, Theirs, Words, joined
-from library.search.facets import top_tags_containing
+from library.query.tree import And, Exactly, InGroup, Not, Or, Query, Tag, Theirs, Words, joined
+from library.search.facets import top_tags_containing, top_ungrouped_tags
 from library.search.field_facets import top_values
+from library.search.groups import books_in_group, groups_among, private_tags_among
 from library.search.matching import matching, without_punctuation
 from library.search.results import FACETS, Results
-from library.text.tags import STATUSES, TagCount, identity
+from library.text.tags import PRIVATE, STATUSES, TagCount, identity, unaccented
 from library.web import addresses
 
 TO_READ = Tag("to-read")
 MOST_ACCOUNTS = 5
 MOST_VALUES = 6
 MOST_TO_LEAVE_OUT = 10
+# The sections share about FACETS rows, but each has at least the first of these. One that is opened has the second.
+FEWEST_IN_A_SECTION, MOST_IN_A_SECTION = 3, 200
 HEADINGS = {"author": "Authors", "series": "Series", "language": "Languages"}
 
 # Every list counts all five, and they stay the same until the next write.
@@ -29,7 +34,7 @@ _with_status = lru_cache(maxsize=4 * len(STATUSES))(Snapshot.books_with_own_tag)
 class Chosen(NamedTuple):
     """A tag or value that the search already has, with the link that drops it."""
 
-    kind: str  # "status" or a field's term; empty for a tag
+    kind: str  # "status", "group" or a field's term; empty for a tag
     name: str
     is_excluded: bool
     drop_url: str
@@ -41,6 +46,22 @@ class Facet(NamedTuple):
     url: str
     exclude_url: str = ""
     is_current: bool = False
+
+
+class Section(NamedTuple):
+    """The tags of one group, the reader's private tags, or the others."""
+
+    heading: str
+    key: str  # what opens it, as `more` in the address
+    facets: list[Facet]
+    has_more: bool
+    left_to_do: Facet | None  # the books with no tag of the group
+
+
+class _Counted(NamedTuple):
+    heading: str
+    key: str
+    tags: list[TagCount]
 
 
 class Mode(NamedTuple):
@@ -59,14 +80,15 @@ class Sidebar:
     wanted_by_others: list[Facet]
     is_any: bool  # whether a click on a tag widens the search
     tag_text: str  # what the listed tags must contain
-    tags: list[Facet]
+    sections: list[Section]
+    opened: str  # the key of the section that is shown at length
     tags_to_leave_out: list[Facet]
     values: list[tuple[str, list[Facet]]]  # under their headings
 
 
-def sidebar(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_text: str) -> Sidebar:
+def sidebar(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_text: str, opened: str) -> Sidebar:
     """Works out the links beside a result. They keep `sort`, which is empty unless one was chosen."""
-    links = _Links(snapshot, _safe_to_narrow(snapshot, query), sort, found, tag_text)
+    links = _Links(snapshot, _safe_to_narrow(snapshot, query), sort, found, tag_text, opened)
     is_any = refining.is_combined(links.query, Or)
     return Sidebar(
         chosen=links.chosen(),
@@ -75,7 +97,8 @@ def sidebar(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_tex
         wanted_by_others=links.wanted_by_others(),
         is_any=is_any,
         tag_text=tag_text,
-        tags=links.widening_tags() if is_any else links.narrowing_tags(),
+        sections=links.widening_tags() if is_any else links.narrowing_tags(),
+        opened=opened,
         tags_to_leave_out=links.tags_to_leave_out() if is_any else [],
         values=links.values(),  # Last, since it asks only SQL and may be slow the first time.
     )
@@ -101,6 +124,7 @@ class _Links:
     sort: str
     found: Results
     tag_text: str
+    opened: str
 
     def url(self, changed: Query) -> str:
         return addresses.browse(changed, self.sort)
@@ -111,9 +135,11 @@ class _Links:
         for tag in refining.included(query) + excluded:
             kind = "status" if refining.is_status(tag) else ""
             chosen.append(Chosen(kind, tag.name, tag in excluded, self.url(refining.dropping(query, tag.name))))
+        named = [("group", term.name, clause) for term, clause in refining.groups(query)]
+        named += [(term.field, term.value, clause) for term, clause in refining.exact_values(query)]
         return chosen + [
-            Chosen(term.field, term.value, isinstance(clause, Not), self.url(refining.without(query, clause)))
-            for term, clause in refining.exact_values(query)
+            Chosen(kind, name, isinstance(clause, Not), self.url(refining.without(query, clause)))
+            for kind, name, clause in named
         ]
 
     def modes(self) -> list[Mode]:
@@ -148,29 +174,34 @@ class _Links:
         ]
         return sorted(found, key=lambda each: (-each.books, each.name))[:MOST_ACCOUNTS]
 
-    def narrowing_tags(self) -> list[Facet]:
+    def narrowing_tags(self) -> list[Section]:
         query, required = self.query, {identity(tag.name) for tag in refining.required(self.query)}
-        return [
-            Facet(tag, count, self.url(refining.including(query, tag)), self.url(refining.excluding(query, tag)))
-            for tag, count in self._tags_of_the_result()
-            if identity(tag) not in required
-        ]
 
-    def widening_tags(self) -> list[Facet]:
+        def facet(tag: str, count: int) -> Facet:
+            return Facet(tag, count, self.url(refining.including(query, tag)), self.url(refining.excluding(query, tag)))
+
+        sections = self._sections(self._count(self.found.matches, required), facet)
+        return [each._replace(left_to_do=self._left_to_do(each)) for each in sections]
+
+    def widening_tags(self) -> list[Section]:
         """The tags that would add the most books to "any of these"."""
         others = matching(self.snapshot, refining.without_combinable(self.query)) - self.found.matches
-        return [
-            Facet(tag, self.found.count + gained, self.url(refining.widening(self.query, tag)))
-            for tag, gained in top_tags_containing(self.snapshot, others, self.tag_text, FACETS)
-        ]
+
+        def facet(tag: str, gained: int) -> Facet:
+            return Facet(tag, self.found.count + gained, self.url(refining.widening(self.query, tag)))
+
+        return self._sections(self._count(others, set()), facet)
 
     def tags_to_leave_out(self) -> list[Facet]:
         included = {identity(tag.name) for tag in refining.included(self.query)}
+        books, typed = self.found.matches, self.tag_text
+        shared = top_tags_containing(self.snapshot, books, typed, FACETS)
+        held = sorted([*shared, *self._wanted(private_tags_among(self.snapshot, books))], key=lambda each: -each.books)
+        useful = [(tag, lost) for tag, lost in held if lost < self.found.count and identity(tag) not in included]
         return [
             Facet(tag, self.found.count - lost, self.url(refining.excluding(self.query, tag)))
-            for tag, lost in self._tags_of_the_result()
-            if identity(tag) not in included and lost < self.found.count
-        ][:MOST_TO_LEAVE_OUT]
+            for tag, lost in useful[:MOST_TO_LEAVE_OUT]
+        ]
 
     def values(self) -> list[tuple[str, list[Facet]]]:
         chosen = {(term.field, text.caseless(term.value)) for term, _ in refining.exact_values(self.query)}
@@ -186,7 +217,40 @@ class _Links:
                 groups.append((HEADINGS[field], facets))
         return groups
 
-    def _tags_of_the_result(self) -> list[TagCount]:
-        if not self.tag_text:
-            return self.found.facets
-        return top_tags_containing(self.snapshot, self.found.matches, self.tag_text, FACETS)
+    def _count(self, books: BookSet, required: set[str]) -> list[_Counted]:
+        """Counts these books' tags by section, but for those that the search requires."""
+        counted = [
+            _Counted(group.name, str(InGroup(group.name)), self._wanted(tags))
+            for group, tags in groups_among(self.snapshot, books)
+        ]
+        grouped = sum(len(each.tags) for each in counted)
+        counted.append(_Counted("Your private tags", PRIVATE, self._wanted(private_tags_among(self.snapshot, books))))
+        others = top_ungrouped_tags(self.snapshot, books, self.tag_text, FACETS + len(required), grouped)
+        counted.append(_Counted("Other tags", "tag:", others))
+        if required:
+            counted = [
+                each._replace(tags=[t for t in each.tags if identity(t.tag) not in required]) for each in counted
+            ]
+        return [each for each in counted if each.tags]
+
+    def _wanted(self, tags: list[TagCount]) -> list[TagCount]:
+        """The tags that contain the text. The "my:" of a private one counts only if it was typed whole."""
+        if not (needle := unaccented(self.tag_text)):
+            return tags
+        skipped = "" if needle.startswith(PRIVATE) else PRIVATE
+        return [each for each in tags if needle in unaccented(each.tag).removeprefix(skipped)]
+
+    def _sections(self, counted: list[_Counted], facet: Callable[[str, int], Facet]) -> list[Section]:
+        usual, sections = max(FEWEST_IN_A_SECTION, FACETS // max(1, len(counted))), []
+        for heading, key, tags in counted:
+            is_whole = key == self.opened or len(tags) == usual + 1  # A link to one more would save nothing.
+            shown = tags[: MOST_IN_A_SECTION if is_whole else usual]
+            has_more = not is_whole and len(tags) > usual
+            sections.append(Section(heading, key, [facet(*each) for each in shown], has_more, None))
+        return sections
+
+    def _left_to_do(self, section: Section) -> Facet | None:
+        if self.tag_text or section.key != str(group := InGroup(section.heading)):
+            return None
+        left = len(self.found.matches - books_in_group(self.snapshot, group.name))
+        return Facet(f"No {group.name}", left, self.url(joined(And, [self.query, Not(group)]))) if left else None

@@ -9,11 +9,12 @@ from rapidfuzz.distance import OSA
 
 from library.fields import SEARCHED
 from library.index.snapshot import Snapshot
+from library.journal.vocabulary import vocabulary_at
 from library.query import tree
 from library.query.parser import QueryError, parse
 from library.search.matching import matching, matching_each
 from library.search.tag_lists import complete_tag
-from library.text.tags import identity
+from library.text.tags import identity, unaccented
 
 # A term's name in the plural, or with a space after its colon.
 _MISTYPED_TERM = rf"\b({'|'.join(tree.TERM_NAMES)})s?: ?"
@@ -40,6 +41,26 @@ class WrongField(NamedTuple):
     name: str
     corrected: str | None  # the whole search
     known: tuple[str, ...] = tree.TERM_NAMES
+
+
+class WrongGroup(NamedTuple):
+    """A `group:` term that names no group."""
+
+    name: str
+    corrected: tree.Query | None  # the whole search
+    known: list[str]
+
+
+def wrong_group(snapshot: Snapshot, query: tree.Query) -> WrongGroup | None:
+    """Notices a group that does not exist. Left out, it would find every book without a word of warning."""
+    groups = vocabulary_at(snapshot).groups
+    asked = (term for term in tree.terms(query) if isinstance(term, tree.InGroup))
+    if not (wrong := next((term for term in asked if identity(term.name) not in groups), None)):
+        return None
+    known = [group.name for group in groups.values()]
+    near = process.extractOne(wrong.name, known, scorer=OSA.distance, processor=unaccented, score_cutoff=2)
+    corrected = tree.rewritten(query, lambda term: tree.InGroup(near[0]) if term == wrong else term) if near else None
+    return WrongGroup(wrong.name, corrected, known)
 
 
 def wrong_field(snapshot: Snapshot, typed: str, query: tree.Query, found: int = 0) -> WrongField | None:

@@ -15,7 +15,7 @@ from library.accounts.operations import set_layout
 from library.browsing import comparing
 from library.browsing.nearest import commoner_spelling, longer_words, nearest
 from library.browsing.sidebar import sidebar
-from library.browsing.typos import what_was_meant, wrong_field
+from library.browsing.typos import what_was_meant, wrong_field, wrong_group
 from library.errors import InvalidInput
 from library.importing.demo import demo_books
 from library.index.snapshot import Snapshot
@@ -23,7 +23,7 @@ from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Change, Role
 from library.models.accounts import Layout
-from library.query import refining, tree
+from library.query import tree
 from library.query.parser import QueryError
 from library.query.tree import ChangedBy, Query, Untagged
 from library.search import results
@@ -31,7 +31,7 @@ from library.search.matching import understand
 from library.search.ordering import SORTS, default_sort
 from library.search.results import book_rows
 from library.search.shelves import shelves_of
-from library.text.tags import LONGEST_TAG, STATUSES, identity, split_status
+from library.text.tags import LONGEST_TAG, STATUSES, identity, is_private, split_status
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.addresses import whole_number
@@ -55,8 +55,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     sort = _asked_sort(request) or default_sort(query)
     chosen_sort = "" if sort == default_sort(query) else sort  # Only a choice is carried on to the next search.
     tag_text = text.one_line(request.GET.get("tags", "")[:LONGEST_TAG])
-    facets = 0 if tag_text else results.FACETS + len(refining.required(query))
-    found = results.search(snapshot, query, sort, (page - 1) * results.PAGE_SIZE, facets=facets)
+    found = results.search(snapshot, query, sort, (page - 1) * results.PAGE_SIZE, facets=0)
     this_page = page_of(request, range(found.count), results.PAGE_SIZE)
     everything = query == tree.EVERYTHING
     if everything and not found.count:
@@ -74,6 +73,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "same_shelves": same_shelves,
         "only_tag": query.name if isinstance(query, tree.Tag) else None,
         "is_status": isinstance(query, tree.Tag) and identity(query.name) in STATUSES,
+        "is_private": isinstance(query, tree.Tag) and is_private(query.name),
         "sort": sort,
         "chosen_sort": chosen_sort,
         "sorts": SORTS,
@@ -81,12 +81,13 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "rows": [(book, *split_status(tags[book.id])) for book in found.books],
         "page": this_page,
         "layout": layout_of(request),
-        "sidebar": sidebar(snapshot, query, chosen_sort, found, tag_text),
+        "sidebar": sidebar(snapshot, query, chosen_sort, found, tag_text, request.GET.get("more", "")),
         "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
         "wants_tags": _wants_tags(query),
         "meant": meant,
         "wrong_field": wrong,
+        "wrong_group": wrong_group(snapshot, query),
         "nearest": near,
         "commoner": commoner_spelling(snapshot, query, found.count) if found.count else None,
         "longer": longer_words(snapshot, query, found.count) if 0 < found.count < results.PAGE_SIZE else None,

@@ -161,13 +161,10 @@ class Draft:
 
     def give(self, book: int, add: Sequence[str], remove: Iterable[str] = ()) -> None:
         """Retags a book as a person does: a new tag replaces any other of a group that is one per book."""
-        groups, held, dropped, chosen = self.vocabulary.one_per_book, self.tags_of(book), set(remove), dict[str, str]()
-        for tag in filter(groups.__contains__, add):
-            if (other := chosen.setdefault(groups[tag], tag)) != tag:
-                names = text.quoted_names([self.spellings[other], self.spellings[tag]], "tag")
-                raise InvalidInput(
-                    f"A book has one tag of {text.quoted(groups[tag])}, and {names} are two.", field="add"
-                )
+        groups, held, dropped = self.vocabulary.one_per_book, self.tags_of(book), set(remove)
+        if len(given := [tag for tag in add if tag in groups]) > 1:
+            self.vocabulary.check_one_per_book(self.spellings[tag] for tag in given)
+        for tag in given:
             if tag not in held:
                 dropped.update(each for each in held if groups.get(each) == groups[tag])
         self.retag(book, add, dropped)

@@ -258,6 +258,15 @@ class Vocabulary:
         """Whether the name is blocked, or the tag that it leads to."""
         return identity(name) in self.blocked or self.resolve(name) in self.blocked
 
+    def check_one_per_book(self, names: Iterable[str]) -> None:
+        """Refuses to give a book two tags of a group that is one per book."""
+        chosen: dict[str, str] = {}
+        for name in names:
+            group = self.one_per_book.get(tag := self.resolve(name))
+            if group and self.resolve(other := chosen.setdefault(group, name)) != tag:
+                both = text.quoted_names([other, name], "tag")
+                raise InvalidInput(f"A book has one tag of {text.quoted(group)}, and {both} are two.", field="add")
+
     def check_proposable(self, name: str) -> None:
         if identity(name) in STATUSES:
             raise InvalidInput(f"{text.quoted(name)} is a reading status, which only you can know.", field="tag")

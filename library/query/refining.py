@@ -1,6 +1,6 @@
 """The one-click changes to a query: include, exclude or drop a tag, "all" or "any" of the tags, a status or a value."""
 
-from library.query.tree import And, Exactly, Not, Or, Query, Tag, joined
+from library.query.tree import And, Exactly, InGroup, Not, Or, Query, Tag, joined
 from library.text.tags import STATUSES, identity
 
 
@@ -26,8 +26,12 @@ def combinable(query: Query) -> list[Tag]:
 
 def exact_values(query: Query) -> list[tuple[Exactly, Query]]:
     """The whole values, such as one author, that the query asks for or leaves out, each with its clause."""
-    terms = ((clause.part if isinstance(clause, Not) else clause, clause) for clause in clauses(query))
-    return [(term, clause) for term, clause in terms if isinstance(term, Exactly)]
+    return [(term, clause) for term, clause in _plain_terms(query) if isinstance(term, Exactly)]
+
+
+def groups(query: Query) -> list[tuple[InGroup, Query]]:
+    """The groups that the query asks for or leaves out, each with its clause."""
+    return [(term, clause) for term, clause in _plain_terms(query) if isinstance(term, InGroup)]
 
 
 def including(query: Query, name: str) -> Query:
@@ -89,6 +93,10 @@ def is_status(query: Query) -> bool:
 def clauses(query: Query) -> tuple[Query, ...]:
     """The parts that a book must all match."""
     return query.parts if isinstance(query, And) else (query,)
+
+
+def _plain_terms(query: Query) -> list[tuple[Query, Query]]:
+    return [(clause.part if isinstance(clause, Not) else clause, clause) for clause in clauses(query)]
 
 
 def _is_combinable(clause: Query) -> bool:

@@ -4,7 +4,7 @@ For few books, it reads each one's packed tag numbers and counts them here. For 
 tag's bitmap, from the most used tag down, until no other tag can make the list.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from library import text
 from library.index import snapshot as packed
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import ITEMS_PER_CALL, Snapshot
+from library.journal.copies import ProcessCopy
+from library.journal.vocabulary import vocabulary_at
+from library.search.tag_table import TagTable
 from library.sql import batches
 from library.text.tags import TagCount, identity, unaccented
 
@@ -21,6 +24,10 @@ COST_PER_BITMAP = 3.0
 COST_PER_BITMAP_KILOBYTE = 0.45
 COST_PER_CALL = 150
 LONGEST_CALL = 5000
+# Beside groups, a result is large from this many books and this share of the library, and has this many candidates.
+LARGE_RESULT, LARGE_SHARE, UNGROUPED_CANDIDATES = 5000, 0.04, 500
+
+_ungrouped = ProcessCopy[TagTable]()
 
 
 def top_tags(snapshot: Snapshot, books: BookSet, limit: int) -> list[TagCount]:
@@ -30,23 +37,58 @@ def top_tags(snapshot: Snapshot, books: BookSet, limit: int) -> list[TagCount]:
     return _ranked(_count_on_bitmaps(snapshot, books, limit) or _top_packed(snapshot, books, limit))
 
 
-def top_tags_containing(snapshot: Snapshot, books: BookSet, typed: str, limit: int) -> list[TagCount]:
+def top_ungrouped_tags(snapshot: Snapshot, books: BookSet, typed: str, limit: int, grouped: int) -> list[TagCount]:
+    """Like `top_tags_containing`, for the tags in no group. These books have `grouped` others that contain the text.
+
+    Groups take the most used tags, and the rest may have no bitmaps. So rather than read every book of a large result,
+    it chooses among the library's most used ungrouped tags, if enough of those are there. The counts are still exact.
+    """
+    if not grouped:
+        return top_tags_containing(snapshot, books, typed, limit)
+    group_of = vocabulary_at(snapshot).group_of
+    if unaccented(typed):
+        return top_tags_containing(snapshot, books, typed, limit, group_of)
+    if len(books) >= max(LARGE_RESULT, LARGE_SHARE * snapshot.highest_book):
+        table = _most_used_ungrouped(snapshot)
+        best = sorted(table.counts(books).items(), key=lambda each: (-each[1], each[0]))[:limit]
+        if len(best) == limit or len(table.tags) < UNGROUPED_CANDIDATES:
+            return _ranked(TagCount(table.tags[tag].tag, count) for tag, count in best)
+    common = _top_packed(snapshot, books, limit + grouped)
+    return _ranked(each for each in common if identity(each.tag) not in group_of)[:limit]
+
+
+def _most_used_ungrouped(snapshot: Snapshot) -> TagTable:
+    def refresh(old: TagTable | None, since: int) -> TagTable:
+        group_of = vocabulary_at(snapshot).group_of
+        used = (identity(tag) for tag, _ in snapshot.list_tags("count", "", 0, UNGROUPED_CANDIDATES + len(group_of))[1])
+        wanted = [tag for tag in used if tag not in group_of][:UNGROUPED_CANDIDATES]
+        return TagTable.refreshed(snapshot, set(wanted), old, since)
+
+    return _ungrouped.at(snapshot, refresh)
+
+
+def top_tags_containing(
+    snapshot: Snapshot, books: BookSet, typed: str, limit: int, but: Collection[str] = ()
+) -> list[TagCount]:
     """The most common tags among these books that contain the text, whatever its case and accents.
 
+    Given a text, it passes over the identities in `but`.
     At worst it reads each book's tags once and each tag's name twice, a few milliseconds' worth to a Redis call.
     """
     needle = unaccented(typed)
     if not books or not needle:
         return top_tags(snapshot, books, limit)
-    found = _count_each_containing(snapshot, books, typed, limit)
-    return _ranked(_filter_packed(snapshot, books, needle, limit) if found is None else found)[:limit]
+    found = _count_each_containing(snapshot, books, typed, limit, but)
+    return _ranked(_filter_packed(snapshot, books, needle, limit, but) if found is None else found)[:limit]
 
 
 def _ranked(tags: Iterable[TagCount]) -> list[TagCount]:
     return sorted(tags, key=lambda facet: (-facet.books, text.plain(facet.tag)))
 
 
-def _count_each_containing(snapshot: Snapshot, books: BookSet, typed: str, limit: int) -> list[TagCount] | None:
+def _count_each_containing(
+    snapshot: Snapshot, books: BookSet, typed: str, limit: int, but: Collection[str]
+) -> list[TagCount] | None:
     """Counts the tags that contain the text, from the most used down; or gives None if that would cost too much."""
     affordable_tags = int(len(books) * COST_PER_PACKED_BOOK / COST_PER_CALL)
     if affordable_tags <= limit:
@@ -56,18 +98,18 @@ def _count_each_containing(snapshot: Snapshot, books: BookSet, typed: str, limit
     for tag, in_all in candidates:
         if len(best) == limit and in_all <= best[-1].books:
             return best
-        if count := len(books & snapshot.books_including_nested([identity(tag)])):
+        if identity(tag) not in but and (count := len(books & snapshot.books_including_nested([identity(tag)]))):
             best = sorted([*best, TagCount(tag, count)], key=lambda facet: -facet.books)[:limit]
     return best if len(candidates) < affordable_tags else None
 
 
-def _filter_packed(snapshot: Snapshot, books: BookSet, needle: str, limit: int) -> list[TagCount]:
+def _filter_packed(snapshot: Snapshot, books: BookSet, needle: str, limit: int, but: Collection[str]) -> list[TagCount]:
     """Counts all the books' tags, and reads their names from the most common down until enough contain the text."""
     numbers, counts = _count_packed(snapshot, books)
     found: list[TagCount] = []
     for batch in batches(np.argsort(-counts, kind="stable").tolist(), ITEMS_PER_CALL):
         for tag, count in zip(snapshot.spell_numbers(numbers[batch].tolist()), counts[batch].tolist(), strict=True):
-            if needle in text.plain(tag if tag.isascii() else identity(tag)):
+            if needle in text.plain(tag if tag.isascii() else identity(tag)) and identity(tag) not in but:
                 found.append(TagCount(tag, count))
         if len(found) >= limit:
             break

@@ -1,6 +1,7 @@
 """The tags of each group, and the reader's private tags, with their numbers of books in all or within a result."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,11 +43,10 @@ def private_tags_among(snapshot: Snapshot, books: BookSet) -> list[TagCount]:
     return _ranked(list(_among(table, books).values()))
 
 
+@lru_cache(maxsize=64)  # The sidebar asks for every group, and they stay the same until the next write.
 def books_in_group(snapshot: Snapshot, name: str) -> BookSet:
     """The books with some tag of the group. One that does not exist has none."""
-    if not (members := _tags_in_use(snapshot, name)):
-        return BookSet.from_ids([], snapshot.highest_book)
-    return snapshot.books_including_nested(members)
+    return _grouped_table(snapshot).books_with_any(_tags_in_use(snapshot, name), snapshot.highest_book)
 
 
 def books_with_several(snapshot: Snapshot, name: str) -> BookSet:

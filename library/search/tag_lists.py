@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 from library import text
 from library.index.snapshot import Snapshot
 from library.journal.vocabulary import Pair, vocabulary_at
-from library.text.tags import PRIVATE, STATUSES, TagCount, identity, unaccented
+from library.text.tags import PRIVATE, STATUSES, TagCount, as_own, identity, unaccented
 
 
 def tags_containing(snapshot: Snapshot, typed: str) -> list[TagCount]:
@@ -51,6 +51,13 @@ def _containing(links: Mapping[str, Pair], typed: str) -> list[Pair]:
     needle = unaccented(typed)
     found = [name for name in links if not needle or needle in text.plain(name)]
     return [links[name] for name in sorted(found, key=lambda name: (name != needle, name))]
+
+
+def complete_own_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCount]:
+    """Like `complete_tag`, with only the reader's statuses and private tags."""
+    exact = snapshot.describe([identity(as_own(typed))]).values()
+    statuses = [status for status in snapshot.count_statuses() if identity(typed) in status.tag]
+    return list(dict.fromkeys([*exact, *statuses, *private_tags_containing(snapshot, typed)]))[:limit]
 
 
 def complete_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCount]:

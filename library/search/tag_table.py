@@ -4,7 +4,8 @@ Asking Redis for each of a few hundred tags would take as long as the rest of th
 """
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +54,15 @@ class TagTable:
         for tag, bitmap in self._bitmaps.items():
             counts[tag] = int(np.bitwise_count(words[: len(bitmap)] & bitmap).sum())
         return {tag: count for tag, count in counts.items() if count}
+
+    def books_with_any(self, identities: Collection[str], highest_book: int) -> BookSet:
+        members = [self._books[tag] for tag in identities]
+        ids = np.concatenate([np.zeros(0, np.int64), *(each for each in members if not isinstance(each, BookSet))])
+        # A bitmap that no write has touched is as long as the library was when it was read.
+        bitmaps = (each.bits.tobytes() for each in members if isinstance(each, BookSet))
+        return reduce(
+            or_, (BookSet.from_bitmap(bits, highest_book) for bits in bitmaps), BookSet.from_ids(ids, highest_book)
+        )
 
     def times_tagged(self, identities: Collection[str], highest_book: int) -> NDArray[np.int64]:
         """For each book id, how many of these tags it has."""

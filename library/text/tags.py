@@ -51,6 +51,11 @@ def is_own(name: str) -> bool:
     return (tag := identity(name)) in STATUSES or tag.startswith(PRIVATE)
 
 
+def as_own(name: str) -> str:
+    """What a name means from someone who cannot change shared tags: a status, or else a private tag."""
+    return name if is_own(name) else PRIVATE + name
+
+
 def unaccented(spelling: str) -> str:
     """What a bare word in a search has in common with the tags that it finds."""
     return text.plain(identity(spelling))

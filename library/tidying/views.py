@@ -18,8 +18,15 @@ from library.models import Account, Role
 from library.operations import tags
 from library.operations.tags import TagExists, UnknownChild
 from library.query.tree import Tag
-from library.search.tag_lists import aliases_containing, blocked_containing, complete_tag, tags_spelled_like, used_once
-from library.text.tags import identity
+from library.search.tag_lists import (
+    aliases_containing,
+    blocked_containing,
+    complete_own_tag,
+    complete_tag,
+    tags_spelled_like,
+    used_once,
+)
+from library.text.tags import as_own, identity
 from library.tidying.alike_tags import likely_duplicates
 from library.tidying.tag_details import TagDetails, tag_details, tag_tree
 from library.web import addresses
@@ -116,10 +123,11 @@ def complete(request: HttpRequest) -> HttpResponse:
     """Completes what is typed in a box for one tag. `exact` marks the tag that the text names."""
 
     def offers(snapshot: Snapshot) -> list[dict[str, object]]:
-        named = vocabulary_at(snapshot).resolve(typed := request.GET["q"])
+        typed, is_own_only = request.GET["q"], "own" in request.GET
+        named = vocabulary_at(snapshot).resolve(as_own(typed) if is_own_only else typed)
         return [
             {"tag": tag, "count": count, "query": str(Tag(tag)), "exact": identity(tag) == named}
-            for tag, count in complete_tag(snapshot, typed)
+            for tag, count in (complete_own_tag if is_own_only else complete_tag)(snapshot, typed)
         ]
 
     return JsonResponse({"tags": read(offers) if "q" in request.GET else []})

@@ -128,7 +128,11 @@ class TagsField(LinesField):
     widget = forms.Textarea(attrs={"rows": 4, "data-tag-field": reverse_lazy("complete-tag")})
 
     def __init__(self, **options: Any) -> None:
-        options = {"required": False, "help_text": "Press Enter after each tag.", **options}
+        options = {
+            "required": False,
+            "help_text": "Press Enter after each tag. Only you see one that starts with my:",
+            **options,
+        }
         super().__init__(tags.clean_all, **options)
 
 

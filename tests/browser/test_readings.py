@@ -36,7 +36,7 @@ def test_marking_by_keyboard_and_thumb_then_reviewing(site, open_page):
     expect(button(page, "4 stars")).to_have_attribute("aria-pressed", "true")
 
     page.get_by_role("link", name="Emma", exact=True).click()
-    page.get_by_role("link", name="Edit review and dates").click()
+    page.get_by_role("link", name="Edit review, note and dates").click()
     page.get_by_label("Day 1").fill("2020-02-03")
     page.get_by_label("Your review").fill("Clever.")
     button(page, "Save").click()

@@ -161,7 +161,7 @@ def _create(draft: Draft, new: list[Values], tags: Sequence[str]) -> list[int]:
     draft.create(books)
     identities = draft.resolve_tags(tags)
     for book in books:
-        draft.retag(book.id, identities)
+        draft.give(book.id, identities)
     return [book.id for book in books]
 
 

@@ -1,4 +1,4 @@
-// Completes the text before the caret to a tag, an author, a series or a book.
+// Completes the text before the caret to a tag, a group, an author, a series or a book.
 import { complete } from "./completion.js";
 
 const TERM = /(?:(?:@[^\s()":]+:)?\w+:=?)?"(?:\\.|[^"\\])*"?|[^\s()"-][^\s()"]*/g;
@@ -14,7 +14,7 @@ function endings(input) {
   for (const term of [...before.matchAll(TERM)].slice(-3).reverse()) {
     const text = before.slice(term.index).replace(/^tag:/i, "");
     if (isNotATag(input, term[0]) || (found.length && /["():]/.test(text))) break;
-    found.unshift({ start: term.index, text: text.replace(/^"|"$/g, "") });
+    found.unshift({ start: term.index, text: text.replace(/^(\w+:)?"|"$/g, "$1") });
   }
   return /[\s)]$/.test(before) ? [] : found;
 }
@@ -28,7 +28,7 @@ function lastName(input) {
     const text = before.slice(term.index);
     const [, field, value] = text.match(NAMED) ?? [];
     if (field && !found) return { start: term.index, text: value, field: field.toLowerCase() };
-    if (isNotATag(input, term[0]) || /^tag:/i.test(term[0]) || /[()]/.test(text)) break;
+    if (isNotATag(input, term[0]) || /^(tag|my|group):/i.test(term[0]) || /[()]/.test(text)) break;
     if (found && (before[term.index - 1] === "-" || term[0].includes('"'))) break;
     found = { start: term.index, text: text.replaceAll('"', "").trim(), field: "" };
   }

@@ -3,14 +3,17 @@ import { complete, plain } from "./completion.js";
 import { element } from "./dom.js";
 
 const COMMA = /(?<!\d),|,(?!\d)|[，、،]/; // but not that of 20,000
-const IF_NEW = { add: "Enter creates a new tag.", remove: "No book has this tag." };
+// What a reader adds or removes is a status or a private tag, with or without "my:".
+const isOwnOnly = "ownTagsOnly" in document.body.dataset;
+const kindOf = (text) => (isOwnOnly || /^my:/i.test(text) ? "private tag" : "tag");
+const IF_NEW = { add: (kind) => `Enter creates a new ${kind}.`, remove: (kind) => `No book has this ${kind}.` };
 const partsOf = (text) => [...new Set(text.split(COMMA).map((part) => part.trim()).filter(Boolean))];
 
 // The tag that starts with the text, or else has a word that does. The name of a tag is complete already.
 function completionOf(text, tags) {
   const start = plain(text);
   if (tags.some((tag) => tag.toLowerCase() === text.toLowerCase())) return undefined;
-  return tags.find((tag) => plain(tag).startsWith(start)) ?? tags.find((tag) => plain(tag).replaceAll("-", " ").includes(` ${start}`));
+  return tags.find((tag) => plain(tag).startsWith(start)) ?? tags.find((tag) => plain(tag).replaceAll(/[-:]/g, " ").includes(` ${start}`));
 }
 
 // Sets the text as if it had been typed.
@@ -34,7 +37,7 @@ export function tagInput(input, url, take, action) {
   function showNote() {
     if (!typed()) answer = undefined;
     const parts = partsOf(typed());
-    const sentence = isKnown() ? `Enter ${action}s “${answer.exact}”.` : answer && !answer.exact ? IF_NEW[action] : "";
+    const sentence = isKnown() ? `Enter ${action}s “${answer.exact}”.` : answer && !answer.exact ? IF_NEW[action]?.(kindOf(typed())) : "";
     if (action && verdict.textContent !== sentence) verdict.textContent = sentence;
     verdict.classList.toggle("new", !isKnown());
     byTab.textContent = completion() ? `Tab completes “${completion()}”.` : "";
@@ -63,7 +66,8 @@ export function tagInput(input, url, take, action) {
     take(partsOf(typed()));
   });
   if (action) input.after(note);
-  const ask = async (texts, signal) => (await (await fetch(`${url}?${new URLSearchParams(texts)}`, { signal })).json()).tags;
+  const only = isOwnOnly && action ? "&own" : "";
+  const ask = async (texts, signal) => (await (await fetch(`${url}?${new URLSearchParams(texts)}${only}`, { signal })).json()).tags;
   complete(input, "Tags", ask, () => [typed()], ({ tag }) => take([tag]));
   showNote();
 }
