@@ -10,7 +10,7 @@ from library.fields import HIDDEN_FROM_VISITORS, PERSONAL, SEARCHED, SEARCHED_BY
 from library.text.tags import PRIVATE
 
 # What can stand before a colon.
-TERM_NAMES = ("tag", "my", "group", *SEARCHED, "read", "review", "is", "change")
+TERM_NAMES = ("tag", *SEARCHED, "my", "group", "read", "review", "is", "change")
 _PLAIN_FIELDS = tuple(term for term, field in SEARCHED_BY_WORDS.items() if field.in_plain_search)
 _HIDDEN_FROM_VISITORS = {field.term for field in HIDDEN_FROM_VISITORS}
 _LIKE_AN_ISBN = re.compile("[0-9][-0-9]{8,15}[0-9Xx]")

@@ -130,7 +130,7 @@ class TagsField(LinesField):
     def __init__(self, **options: Any) -> None:
         options = {
             "required": False,
-            "help_text": "Press Enter after each tag. Only you see one that starts with my:",
+            "help_text": "Press Enter after each tag. Start with “my:” for one that only you see.",
             **options,
         }
         super().__init__(tags.clean_all, **options)

@@ -60,7 +60,7 @@ def test_what_a_reader_types_is_a_private_tag_or_a_status(reader, editor, book):
 def test_a_reader_edits_private_tags_in_bulk_and_cannot_delete(reader, editor, book):
     preview = reader.post("/bulk/?q=", {"action": "retag", "add": "gifts", "remove": "signed"})
     assert "Delete these" not in preview.text
-    assert reader.post("/bulk/?q=", form_values(preview)).status_code == 302
+    assert reader.post("/bulk/?q=", form_values(preview) | {"action": "retag"}).status_code == 302
     assert shown(reader, book) == {"Genre": ["fantasy"], "Other tags": ["signed"], "Private": ["my:gifts"]}
     assert reader.get("/bulk/?q=").context["common_tags"] == ["my:gifts"]
     assert editor.get("/bulk/?q=").context["common_tags"] == ["fantasy", "signed"]
@@ -77,7 +77,7 @@ def test_a_reader_edits_private_tags_in_bulk_and_cannot_delete(reader, editor, b
     ],
 )
 def test_two_places_are_refused_and_what_was_typed_is_kept(editor, book, address, field):
-    values = form_values(editor.get(address)) | {"title": "Mort", field: "attic\nhall"}
+    values = form_values(editor.get(address)) | {"title": "Mort", "action": "retag", field: "attic\nhall"}
     refused = editor.post(address, values)
     assert "A book has one tag of “Place”" in refused.text
     assert form_values(refused)[field] == "attic\nhall"

@@ -15,7 +15,7 @@ from tests.support.catalogue import add, add_numbered, found, link
 
 def sections(response):
     """Each heading among the sidebar's tags, with its rows as label -> (count, address)."""
-    parts = re.split(r"<h3>(.*?)</h3>", response.text.partition('id="facets"')[2].partition('id="more-facets"')[0])
+    parts = re.split(r"<h3[^>]*>(.*?)</h3>", response.text.partition('id="facets"')[2].partition('id="more-facets"')[0])
     return {heading: rows(part) for heading, part in zip(parts[1::2], parts[2::2], strict=True)}
 
 
