@@ -75,7 +75,7 @@ def _accept(draft: Draft, tag: str, ids: Sequence[int]) -> tuple[str, list[int]]
     books = books_to_retag(draft.snapshot, ids, [spelling], []).ids.tolist()
     draft.load_tags(books)
     for book in books:
-        draft.retag(book, [identity])
+        draft.give(book, [identity])
     if changed_minds := set(books).intersection(draft.vocabulary.rejected.get(identity, ())):
         draft.relink(remove=_rejections(spelling, list(changed_minds)))
     return spelling, books

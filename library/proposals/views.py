@@ -19,7 +19,7 @@ from library.proposals.model.views import about_model
 from library.proposals.operations import take_back_rejections
 from library.proposals.reviewing import SCREEN_SIZE
 from library.proposals.topics import topic_for
-from library.text.tags import split_status
+from library.text.tags import is_own
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.paging import page_number, page_of
@@ -151,6 +151,6 @@ def list_rejections(request: HttpRequest) -> HttpResponse:
 
 
 def _with_shared_tags(ids: list[int]) -> dict[int, tuple[Book, list[str]]]:
-    """Loads those of the books that exist, each with its tags but not the reader's status."""
+    """Loads those of the books that exist, each with its tags but not the reader's own."""
     books, tags = read(lambda snapshot: (Book.objects.in_bulk(ids), snapshot.tags_on(ids)))
-    return {book.id: (book, split_status(tags[book.id])[0]) for book in books.values()}
+    return {book.id: (book, [tag for tag in tags[book.id] if not is_own(tag)]) for book in books.values()}
