@@ -31,6 +31,7 @@ from library.journal.head import is_on_this_history, latest, write_lock
 from library.journal.reads import frozen_database
 from library.migrations._version_1.convert import READING_COLUMNS, convert, without_readings
 from library.migrations._version_1.entries import Shared
+from library.migrations._version_11.my_tags import rename_my_tags
 from library.migrations._version_11.sources import infer_sources, without_last_imported
 from library.models import (
     Account,
@@ -61,6 +62,7 @@ Rows = list[list[Any]]
 FORMAT = "booktags-backup"
 SECOND_RELEASE = 11  # the version that it wrote; the first wrote 1
 FIRST_WITH_SOURCES = 13
+FIRST_WITH_PRIVATE_TAGS = 14
 ROWS_PER_LINE = 200
 LONGEST_FIRST_LINE = 2000
 # What reading a damaged or foreign file raises.
@@ -248,6 +250,8 @@ def _replace_all(head: dict[str, Any], lines: Iterator[dict[str, Any]], written_
             _insert("readings", *without_last_imported(READING_COLUMNS, rows), head["revision"])
     if written_as < FIRST_WITH_SOURCES:
         infer_sources(apps)
+    if written_as < FIRST_WITH_PRIVATE_TAGS:
+        rename_my_tags(apps)
     return counts
 
 

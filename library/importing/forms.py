@@ -9,10 +9,13 @@ from django import forms
 from library import text
 from library.importing.files.delimited import ENCODINGS, encoding_label, encoding_name
 from library.importing.files.headers import is_private
-from library.importing.files.mapping import DESTINATIONS
-from library.importing.files.records import NO_HEADER, Column, Options
+from library.importing.files.mapping import DESTINATIONS, SHELVES, group_for, label
+from library.importing.files.records import GROUP, NO_HEADER, Column, Options
 from library.importing.files.values import SCALES
+from library.journal.reads import read
+from library.journal.vocabulary import vocabulary_at
 from library.models import Upload
+from library.text.tags import identity
 
 DELIMITERS = {",": "Comma", "\t": "Tab", ";": "Semicolon", "|": "Vertical bar"}
 DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first"}
@@ -43,6 +46,9 @@ class OptionsForm(forms.Form):
         destinations = {column.destination for column in self.columns}
         self.has_title = "title" in destinations
         first_rows, sheets = upload.findings.get("first_rows", []), upload.findings.get("sheets", {})
+        self._groups = [GROUP + group.name for group in read(vocabulary_at).groups.values()]
+        if self.in_force.get("shelves"):
+            self._add_menu("shelves", SHELVES)
         # A file that could not be read at all may be text of any kind.
         if self.in_force.get("encoding") or not self.in_force:
             self.initial["encoding"] = self.chosen.encoding and encoding_name(self.chosen.encoding)
@@ -103,15 +109,26 @@ class OptionsForm(forms.Form):
     def _add_column(self, column: Column) -> forms.BoundField:
         # Named after the header, so that an old tab's menu cannot move another column.
         name = f"column-{hashlib.sha256(column.header.encode()).hexdigest()[:12]}"
-        usual = {} if column.usual in DESTINATIONS else {column.usual: column.label}
-        choices = {destination or NOWHERE: label for destination, label in (usual | DESTINATIONS).items()}
+        chosen = self.chosen.columns.get(column.header, column.destination)
+        usual = {} if column.usual in DESTINATIONS or column.usual.startswith(GROUP) else {column.usual: column.label}
+        offered = usual | DESTINATIONS | self._group_choices(group_for(column.header), column.usual, chosen)
+        choices = {destination or NOWHERE: shown for destination, shown in offered.items()}
         if is_private(column.header):  # Only a field can take private notes.
             del choices["extra"]
-        self.initial[name] = self.chosen.columns.get(column.header, column.destination) or NOWHERE
+        self.initial[name] = chosen or NOWHERE
         self.fields[name] = forms.ChoiceField(choices=choices, label=column.header)
         if self.is_bound and name not in self.data:  # The tab was showing other columns.
             self.data[name] = self.initial[name]  # type: ignore[index]
         return self[name]
+
+    def _group_choices(self, *destinations: str) -> dict[str, str]:
+        """Every group, and then any new one among these destinations."""
+        existing = set(map(identity, self._groups))
+        groups = {identity(each): each for each in (*self._groups, *destinations) if each.startswith(GROUP)}
+        return {
+            each: label(each) if key in existing else f"{each.removeprefix(GROUP)} (new group)"
+            for key, each in groups.items()
+        }
 
 
 def _shown(cells: list[str]) -> str:

@@ -22,7 +22,7 @@ from library.journal.history import books_changed_by
 from library.journal.readers import reader_in_force
 from library.journal.writes import write
 from library.lookup.open_library.works import cover_number
-from library.models import Account, Change, Import, Source, SourceId
+from library.models import Account, Change, Import, SourceId
 from library.operations.books import store_cover
 from library.operations.sources import remember
 
@@ -78,8 +78,11 @@ def import_batches(
         with saving():
             outcome = write(account, partial(save, rows), kind=Change.Kind.IMPORT, continuing=change)
             change, batch = outcome.change, outcome.result
-            imported = imported or _new_import(planner.pairing.source, book_file, name)
+            imported = imported or _new_import(planner.pairing, book_file, name)
             remember(imported, batch.versions)
+            if batch.sorting.news:
+                imported.sorted_tags |= batch.sorting.news
+                imported.save(update_fields=["sorted_tags"])
             count_batch(planner, batch, end, report)
             report.change, report.import_id = change.pk if change else None, imported.pk
             missing = planner.missing() if end == book_file.rows else []
@@ -97,7 +100,8 @@ def _was_undone(change: Change | None) -> bool:
     return change is not None and Change.objects.filter(undoes=change).exists()
 
 
-def _new_import(source: Source, book_file: BookFile, name: str) -> Import:
+def _new_import(pairing: Pairing, book_file: BookFile, name: str) -> Import:
+    source = pairing.source
     source.kind = book_file.kind
     source.save()
     filled = {column.header for column in book_file.columns if column.filled}
@@ -105,13 +109,16 @@ def _new_import(source: Source, book_file: BookFile, name: str) -> Import:
         source=source,
         name=name,
         format=book_file.format,
-        options={setting: value for setting, value in asdict(book_file.chosen).items() if value},
+        # Options pass to any file with these columns, but the choice about shelves only to this source's.
+        options={each: value for each, value in asdict(book_file.chosen).items() if value and each != "shelves"},
+        has_private_shelves=pairing.shelves == "private",
+        groups=book_file.headers_by_group,
         headers=book_file.headers,
         columns={
             field: [key for header, key in headers.items() if header in filled]
             for field, headers in book_file.headers_by_field.items()
         },
-        layout=book_file.layout,
+        layout=pairing.layout,
     )
 
 
@@ -120,6 +127,7 @@ def count_batch(planner: Planner, batch: Batch, end: int, report: Report) -> Non
     planner.note(batch)
     for record, outcome, events in batch.outcomes:
         report.count(record, outcome, events)
+    report.groups = sorted({*report.groups, *batch.sorting.groups})
     report.unchanged += end - report.rows
     if end == planner.book_file.rows:
         report.note_missing(planner.missing())

@@ -17,7 +17,7 @@ from library.fields.field import Kind
 from library.importing.files.records import Record
 from library.models import Source
 from library.operations.sources import ITEMS, Memory, Said, field_of, is_personal
-from library.text.tags import STATUS_LABELS
+from library.text.tags import PRIVATE, STATUS_LABELS
 
 Values = dict[str, Any]
 # A row always has a title, and an undated one is added today. A cover is only ever filled in.
@@ -38,7 +38,10 @@ class Merge:
         resolve: Callable[[str], str],
         was_removed: Callable[[str], bool],
     ) -> None:
-        """`others` are the book's other rows. `resolve` gives a tag's identity, which `was_removed` is asked of."""
+        """`others` are the book's other rows. `resolve` gives a tag's identity, of which `was_removed` is asked.
+
+        That knows only shared tags. A private one counts as removed if another of the reader's sources gave it.
+        """
         self._last, self._here, self._others = last, here, others
         self._reader, self._kind, self._resolve, self._was_removed = reader, kind, resolve, was_removed
         self.taken: list[str] = []
@@ -49,21 +52,27 @@ class Merge:
 
     def run(self, row: Said, may_take_away: Callable[[str], bool]) -> "Merge":
         last = self._last.said
+        absent = dict.fromkeys(key for key in last if key not in row)
         if new_items := [key for key in row if key not in last and field_of(key) in ITEMS]:
             known = {self._held_as(key): given for key, given in last.items()}
             for key in new_items:
                 # The source may only have respelled a tag, or used another that was merged with it here.
-                self.news[key] = known[held] if (held := self._held_as(key)) in known else self._take_item(key, held)
+                if (held := self._held_as(key)) in known:
+                    self.news[key] = known[held]
+                elif (twin := _twin(key)) in absent and not {held, self._held_as(twin)} & self._here.keys():
+                    self.news[key] = 1  # A shelf that was removed here stays so when it is shared or made private.
+                else:
+                    self.news[key] = self._take_item(key, held)
         for key, value in row.items():
             if field_of(key) not in ITEMS and value != last.get(key):
                 self.news[key] = value
                 self._take_value(key, value)
-        if absent := [key for key in last if key not in row]:
+        if absent:
             still_said = set(map(self._held_as, row))
             for key in absent:
                 if self._held_as(key) in still_said or self._is_an_earlier_reading(key, row):
                     self.news[key] = None
-                elif key not in _NEVER_TAKEN_AWAY and may_take_away(key):
+                elif _twin(key) in new_items or (key not in _NEVER_TAKEN_AWAY and may_take_away(key)):
                     self.news[key] = None
                     self._take_away(key)
                 else:
@@ -76,7 +85,7 @@ class Merge:
         givers = [given for _, given in self._others_on(held)]
         if held in self._here:
             return int(bool(givers) and all(givers))
-        if self._was_removed(item) if name == "tags" else givers:
+        if self._was_removed(item) if name == "tags" and not is_personal(held) else givers:
             self._note("kept", key)
         else:
             self.taken.append(key)
@@ -146,6 +155,14 @@ class Merge:
         example = item or (" → " if what == "changed" else " here, not ").join(values)
         event = f"{what} {name}"
         self.events[event] = text.shortened(", ".join(filter(None, [self.events.get(event), example])), 100)
+
+
+def _twin(key: str) -> str:
+    """The key of the private tag that is named as a shared one, or the other way round. Other keys have none."""
+    name, _, tag = key.partition(":")
+    if name != "tags":
+        return ""
+    return f"tags:{tag.removeprefix(PRIVATE)}" if tag.startswith(PRIVATE) else f"tags:{PRIVATE}{tag}"
 
 
 def _shown(name: str, value: object) -> str:

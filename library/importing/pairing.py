@@ -22,13 +22,14 @@ from library.importing.signatures import Signature
 from library.index.bookset import Ids
 from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
-from library.models import Import, Source, SourceId, SourceRow
+from library.models import Catalogue, Import, Source, SourceId, SourceRow
 from library.operations.sources import Said, imports_in_effect, recall, said_of
 from library.text.matching import Strictness, differ, name_key, same_person, without_series
 
 ROWS_AT_ONCE = 2000
 MOST_COMPARED = 200  # with one row, of the namesakes that stood nearest to it in the last file
 ROWS_ALWAYS_READ = 8  # for the preview to show
+_WITH_SHELVES = ("goodreads", "storygraph")  # the kinds whose tags are one person's, such as favorites
 _MADE_UP = f"{SourceId.OWN_EXPORT}:"  # Such an id says that a book is not its namesake.
 _COLUMNS = ("id", "first", "imported_id", "book", "fingerprint", "is_complete")
 _VERSION = np.dtype([(name, np.int64) for name in _COLUMNS])
@@ -45,6 +46,8 @@ class Pairing:
     book: Ids  # that row's book after any merges, or 0; negative if it was deleted
     is_settled: NDArray[np.bool_]  # whether it is unchanged and has nothing to report, and so need not be read
     is_repeated: NDArray[np.bool_]  # whether an earlier row has the same book
+    shelves: str  # "private" or "shared", or empty where the question does not arise
+    layout: int  # the file's, and whether its shelves are private
     own_books: set[int] = field(default_factory=set)  # the source's books that are still here
     previous: Import | None = None  # the source's last import
     unlike: Import | None = None  # for a new source, the last import of another of its kind
@@ -71,24 +74,39 @@ def pair(book_file: BookFile, reader: str, source: Source | None = None) -> Pair
         paired = _paired(book_file, rows)
     own = rows[rows["source"] == best]
     if best in last and (source or 2 * np.count_nonzero(paired >= 0) >= min(len(own), book_file.rows)):
-        pairing = _pairing(last[best].source, book_file, rows, paired)
-        pairing.own_books, pairing.previous = set(own["book_now"][own["book_now"] > 0].tolist()), last[best]
+        pairing = _pairing(last[best].source, last[best], book_file, rows, paired)
+        pairing.own_books = set(own["book_now"][own["book_now"] > 0].tolist())
         return pairing
-    pairing = _pairing(Source(reader=reader, kind=book_file.kind), book_file, rows, np.full(book_file.rows, -1))
+    pairing = _pairing(Source(reader=reader, kind=book_file.kind), None, book_file, rows, np.full(book_file.rows, -1))
     alike = (last[number] for number in present if last[number].source.kind)
     pairing.unlike = max(alike, key=lambda each: each.pk, default=None)
     return pairing
 
 
-def _pairing(source: Source, book_file: BookFile, rows: Rows, paired: Ids) -> Pairing:
+def _shelves(reader: str, previous: Import | None, book_file: BookFile) -> str:
+    """What was chosen, or else what the source's last file had. At first, only the owner's are shared."""
+    if book_file.chosen.shelves:
+        return book_file.chosen.shelves
+    if previous and previous.has_private_shelves:
+        return "private"
+    if book_file.kind not in _WITH_SHELVES:
+        return ""
+    return "shared" if previous or reader == Catalogue.objects.get().owner_reader else "private"
+
+
+def _pairing(source: Source, previous: Import | None, book_file: BookFile, rows: Rows, paired: Ids) -> Pairing:
+    shelves = _shelves(source.reader, previous, book_file)
+    layout = book_file.layout ^ (shelves == "private")
     found = np.append(rows, np.zeros(1, _ROW))[paired]  # An unpaired row's -1 picks the blank one.
     books = found["book_now"]
     is_repeated = books > 0
     is_repeated[np.unique(books, return_index=True)[1]] = False
-    is_same = (found["fingerprint"] == np.asarray(book_file.fingerprints)) & (found["layout"] == book_file.layout)
+    is_same = (found["fingerprint"] == np.asarray(book_file.fingerprints)) & (found["layout"] == layout)
     is_settled = is_same & (books > 0) & ~is_repeated
     is_settled[:ROWS_ALWAYS_READ] = False
-    return Pairing(source, found["id"].copy(), books.copy(), is_settled, is_repeated)
+    return Pairing(
+        source, found["id"].copy(), books.copy(), is_settled, is_repeated, shelves, layout, previous=previous
+    )
 
 
 def _remembered_rows(sources: set[int], in_effect: list[Import], kind: str) -> Rows:

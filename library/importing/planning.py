@@ -7,13 +7,16 @@ from functools import cached_property
 
 from library import fields, sql, text
 from library.importing import merging
+from library.importing.files.headers import column_key
 from library.importing.files.records import BookFile, Record
+from library.importing.grouping import Sorting, sort_tags
 from library.importing.merging import Merge, Values
 from library.importing.pairing import Pairing, row_said
 from library.importing.report import KEPT_APART
 from library.importing.same_book import BookFinder, Taken, candidates
 from library.importing.signatures import Signature
 from library.journal.draft import Draft
+from library.journal.draft_readings import private_tags
 from library.journal.origins import removed_by_hand
 from library.models import Account, Book, Catalogue, SourceId
 from library.operations.sources import Memory, Said, Version, field_of, recall, said_of
@@ -23,6 +26,7 @@ from library.text.untitled import is_untitled
 
 Rows = list[tuple[int, Record]]  # each with its place in the file
 Events = dict[str, str]  # for the report, each with an example
+_POSITIONS = column_key("Bookshelves with positions")
 
 
 @dataclass
@@ -39,6 +43,7 @@ class Batch:
     taken: Taken = field(default_factory=dict)
     shared: set[int] = field(default_factory=set)  # the books that a new row shares with another
     signatures: dict[int, Signature] = field(default_factory=dict)
+    sorting: Sorting = field(default_factory=Sorting)
 
     def assign(self, book: Book, values: Values) -> None:
         if book.id in self.new_books:
@@ -99,7 +104,8 @@ class _BatchPlanner:
                 each.details |= Signature(of_books[each.book].values).details
         is_export = planner.book_file.kind == SourceId.OWN_EXPORT
         self._finder = BookFinder(known, list(wanted.values()), planner.taken, self._pairing.own_books, is_export)
-        self.batch = Batch(taken=self._finder.taken)
+        sorting = sort_tags(draft, self._pairing.source, [record for place, record in rows if paired[place] >= 0])
+        self.batch = Batch(taken=self._finder.taken, sorting=sorting)
         self._load({*paired.values(), *(each.book for each in known)}, rows)
         for place, original in rows:
             # A batch may be planned twice.
@@ -148,7 +154,7 @@ class _BatchPlanner:
             return "updated" if is_changed else "unchanged"
         batch.shared.add(signature.book)
         if book:
-            self._add_second_review(book, record)
+            self._add_second_texts(book, record)
         record.problems.append("This is the same book as an earlier row. The two were merged.")
         self._events = {"merged": ""}
         return "repeated"
@@ -172,18 +178,25 @@ class _BatchPlanner:
     def _prepare(self, record: Record) -> Said:
         """Settles the record's tags and columns for this catalogue, and gives what it then says."""
         vocabulary = self._draft.vocabulary
+        if self._pairing.shelves == "private":
+            # Goodreads names every shelf again in this column, and all editors see the other columns.
+            record.own_columns = {h: cell for h, cell in record.own_columns.items() if column_key(h) != _POSITIONS}
         if record.own_columns:
             name = self._planner.owners_name
             own = {f"{header} ({name})" if name else header: cell for header, cell in record.own_columns.items()}
             record.values = record.values | merging.checked(record, "extra", record.values.get("extra", {}) | own)
-        if vocabulary.blocked and any(map(vocabulary.is_blocked, record.tags)):
-            record.tags = [tag for tag in record.tags if not vocabulary.is_blocked(tag)]
-            self._events["tags blocked"] = ""
         if vocabulary.aliases and (
             statuses := [tag for tag in record.tags if vocabulary.resolve(tag) in tags.STATUSES]
         ):
             record.tags = [tag for tag in record.tags if tag not in statuses]
             record.status = record.status or vocabulary.resolve(statuses[0])
+        if self._pairing.shelves == "private":
+            record.tags = [tag if tag in record.groups else _as_private(tag) for tag in record.tags]
+        if vocabulary.blocked and any(map(vocabulary.is_blocked, record.tags)):
+            record.tags = [tag for tag in record.tags if not vocabulary.is_blocked(tag)]
+            self._events["tags blocked"] = ""
+        if refusals := self.batch.sorting.refusals:
+            record.problems += [why for group, why in refusals.items() if group in record.groups.values()]
         return row_said(record) | ({"cover": True} if record.picture else {})
 
     def _create(self, place: int, record: Record) -> int:
@@ -205,7 +218,7 @@ class _BatchPlanner:
         draft, planner, row = self._draft, self._planner, self._prepare(record)
         reading = draft.readings.of(book.id, self._reader)
         held = book.as_json() | self.batch.edits.get(book, {}) | reading
-        here = said_of(held | {"tags": draft.tags_of(book.id)})
+        here = said_of(held | {"tags": [*draft.tags_of(book.id), *private_tags(reading)]})
         if is_untitled(row["title"]):
             here["title"] = row["title"]  # A stand-in replaces nothing, and is replaced by any title.
         elif is_untitled(here["title"]) and here["title"] != last.said.get("title"):
@@ -216,6 +229,8 @@ class _BatchPlanner:
         def may_take_away(key: str) -> bool:
             if field_of(key) in record.refused:
                 return False
+            if (group := self._exclusive_group(key)) and group in map(self._exclusive_group, row.keys() - last.said):
+                return True
             if is_reread:
                 return key not in last.unsaid
             return bool(record.source_id) and planner.has_columns_for(key, last)
@@ -245,31 +260,53 @@ class _BatchPlanner:
             or (field_of(key) in planner.book_file.headers_by_field and not planner.has_columns_for(key, last))
         }
         version = self._version(place, record, last, renewed | merge.news)._replace(unsaid=merge.unsaid)
-        is_as_stored = is_reread and last.imported and last.imported.layout == planner.book_file.layout
+        is_as_stored = is_reread and last.imported and last.imported.layout == self._pairing.layout
         if version.said or not is_as_stored or version.is_complete != last.is_complete:
             self.batch.versions.append(version)
         return bool(values or add or remove or has_cover)
 
+    def _exclusive_group(self, key: str) -> str | None:
+        """The group of a key's tag, if a book has only one of that group."""
+        vocabulary = self._draft.vocabulary
+        return vocabulary.one_per_book.get(vocabulary.resolve(key[5:])) if field_of(key) == "tags" else None
+
     def _version(self, place: int, record: Record, last: Memory, said: Said) -> Version:
-        is_complete = not (record.problems or record.private_notes or "tags blocked" in self._events)
+        is_complete = not (record.problems or "tags blocked" in self._events)
         return Version(last.book, said, last.row, (), self._planner.book_file.fingerprints[place], is_complete)
 
     def _retag(self, book: Book, record: Record, add: list[str], remove: list[str]) -> None:
         if not (add or remove):
             return
-        room = max(0, tags.MOST_TAGS_ON_A_BOOK - len(self._draft.tags_of(book.id)) + len(remove))
-        if len(add) > room:
-            record.problems.append(
-                f"A book can have at most {text.counted(tags.MOST_TAGS_ON_A_BOOK, 'tag')}. "
-                f"{len(add) - room:,} were left out."
-            )
-        added = self._draft.resolve_tags(add[:room])
+        held = [*self._draft.tags_of(book.id), *private_tags(self._draft.readings.of(book.id, self._reader))]
+        if len(held) + len(add) > tags.MOST_TAGS_ON_A_BOOK:
+            add = _fitting(record, add, set(held).difference(remove))
+        added = self._draft.resolve_tags(add)
         if record.tag_paths:
             added = nest_new_tags(self._draft, added, record.tag_paths)
         self._draft.retag(book.id, added, remove)
 
-    def _add_second_review(self, book: Book, record: Record) -> None:
-        """Puts a repeated row's review below the first, as when a log has a row for each time the book was read."""
-        held, given = self._draft.readings.of(book.id, self._reader)["review"], record.values.get("review", "")
-        if held and given not in held:
-            self._draft.edit_reading(book.id, merging.checked(record, "review", f"{held}\n\n{given}"))
+    def _add_second_texts(self, book: Book, record: Record) -> None:
+        """Puts a repeated row's review and note below the first, as when a log has a row for each reading."""
+        for name in ("review", "private_note"):
+            held, given = self._draft.readings.of(book.id, self._reader)[name], record.values.get(name, "")
+            if held and given not in held:
+                self._draft.edit_reading(book.id, merging.checked(record, name, f"{held}\n\n{given}"))
+
+
+def _as_private(tag: str) -> str:
+    return tag if tag.startswith(tags.PRIVATE) else tags.visible((tags.PRIVATE + tag)[: tags.LONGEST_TAG])
+
+
+def _fitting(record: Record, add: list[str], held: set[str]) -> list[str]:
+    """Those of the tags that a book has room for. Shared and private ones are counted apart."""
+    fitting: list[str] = []
+    for is_private, noun in ((False, "tag"), (True, "private tag")):
+        room = max(0, tags.MOST_TAGS_ON_A_BOOK - sum(tags.is_private(tag) == is_private for tag in held))
+        wanted = [tag for tag in add if tags.is_private(tag) == is_private]
+        fitting += wanted[:room]
+        if len(wanted) > room:
+            record.problems.append(
+                f"A book can have at most {text.counted(tags.MOST_TAGS_ON_A_BOOK, noun)}. "
+                f"{len(wanted) - room:,} were left out."
+            )
+    return fitting

@@ -68,7 +68,8 @@ class Report:
     change: int | None = None
     import_id: int | None = None
     about_source: str = ""
-    private_notes: int = 0  # left out
+    shelves: str = ""  # as in `Pairing`
+    groups: list[str] = field(default_factory=list)  # those that tags are sorted into
     events: dict[str, int] = field(default_factory=dict)
     examples: dict[str, list[str]] = field(default_factory=dict)
 
@@ -78,7 +79,6 @@ class Report:
 
     def count(self, record: Record, outcome: str, events: dict[str, str]) -> None:
         setattr(self, outcome, getattr(self, outcome) + 1)
-        self.private_notes += record.private_notes
         self.problem_count += len(record.problems)
         room = MOST_PROBLEMS_KEPT - len(self.problems)
         self.problems += [(record.row, problem) for problem in record.problems[:room]]
@@ -89,6 +89,7 @@ class Report:
                 examples += [shown] * (shown not in examples)
 
     def describe_source(self, pairing: Pairing) -> None:
+        self.shelves = pairing.shelves
         if pairing.previous:
             self.about_source = f"Compared with {_named(pairing.previous)}."
         elif pairing.unlike:
@@ -136,7 +137,7 @@ def note_accents(rows: list[tuple[int, str]], record: Record) -> None:
     if len(rows) >= MOST_ROWS:
         return
     words = []
-    for value in (*record.values.values(), record.tags, record.own_columns):
+    for value in (*(record.values | {"private_note": ""}).values(), record.tags, record.own_columns):
         items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
         words += [_excerpt(item) for item in items if isinstance(item, str) and not item.isascii()]
     if words and (shown := text.shortened(" · ".join(words), 120)) not in dict(rows).values():

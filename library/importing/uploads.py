@@ -69,6 +69,7 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
     else:
         upload.step = Upload.Step.IMPORTED if is_import else Upload.Step.PREVIEWED
         upload.findings = upload.findings_of("change") | _layout(book_file)
+        upload.findings["options"]["shelves"] = report.shelves  # It depends on the source, and not only on the file.
         upload.findings |= {
             name: getattr(book_file, name) for name in ("format", "left_out", "warnings", "settings_from")
         }

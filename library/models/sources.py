@@ -29,6 +29,9 @@ class Import(models.Model):
     options = models.JSONField(default=dict)  # those that someone chose
     headers = models.JSONField(default=list)
     columns = models.JSONField(default=dict)  # field -> the headers that filled it
+    groups = models.JSONField(default=dict)  # a group's name -> the headers of the columns that were sent to it
+    sorted_tags = models.JSONField(default=dict)  # a tag's identity -> the group that it was put into, as named above
+    has_private_shelves = models.BooleanField(default=False)  # Its tags became private ones.
     layout = models.BigIntegerField(default=0)  # a hash of all that decides how its rows are read
     missing = models.JSONField(default=list)  # the ids of the source's books that it lacked
 

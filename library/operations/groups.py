@@ -14,7 +14,6 @@ from library.query.parser import parse
 from library.search.groups import every_group
 from library.text import starters, tags
 
-LONGEST_NAME = 60
 MOST_GROUPS = 50
 MOST_SORTED_TAGS = 20_000
 
@@ -60,7 +59,7 @@ def sort_tags(account: Account | None, names: Sequence[str], group: str) -> Outc
 
 def rename_group(account: Account | None, name: str, new_name: str) -> Outcome[str]:
     def plan(draft: Draft) -> str:
-        old, new = _own_group(draft, name), _checked_name(new_name)
+        old, new = _own_group(draft, name), tags.clean_group(new_name)
         if tags.identity(new) != tags.identity(old.name) and tags.identity(new) in draft.vocabulary.groups:
             raise InvalidInput(f"There is a group named {text.quoted(new)} already.", field="name")
         members = _links_to(draft, old.name)
@@ -86,7 +85,7 @@ def remove_group(account: Account | None, name: str) -> Outcome[None]:
 
 def group_named(draft: Draft, typed: str) -> Group:
     """The group of that name, which is made if there is none."""
-    name = _checked_name(typed)
+    name = tags.clean_group(typed)
     if group := draft.vocabulary.groups.get(tags.identity(name)):
         return group
     if len(draft.vocabulary.groups) >= MOST_GROUPS:
@@ -155,9 +154,3 @@ def _own_group(draft: Draft, name: str) -> Group:
     if group.name in starters.GROUPS:
         raise InvalidInput(f"{text.quoted(group.name)} comes with Booktags and keeps its name. You can move its tags.")
     return group
-
-
-def _checked_name(typed: str) -> str:
-    if not 0 < len(name := tags.visible(typed[: text.LONGEST_LINE])) <= LONGEST_NAME:
-        raise InvalidInput(f"A group's name must have 1 to {LONGEST_NAME} characters.", field="name")
-    return name

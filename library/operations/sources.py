@@ -22,6 +22,7 @@ from library import fields, sql
 from library.fields.field import Kind
 from library.journal.history import Undos
 from library.models import Import, SourceRow
+from library.text.tags import PRIVATE
 
 Said = dict[str, Any]
 ITEMS = frozenset({"tags", "subjects", "read"})  # lists whose items come and go one by one
@@ -54,7 +55,8 @@ def field_of(key: str) -> str:
 
 
 def is_personal(key: str) -> bool:
-    return field_of(key) in _PERSONAL
+    """Whether each account has a value of its own under this key."""
+    return field_of(key) in _PERSONAL or key.startswith(f"tags:{PRIVATE}")
 
 
 def _checksum(written: str) -> int:

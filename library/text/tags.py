@@ -11,6 +11,7 @@ from library.errors import InvalidInput
 from library.text import invisible, punctuation
 
 LONGEST_TAG = 255
+LONGEST_GROUP = 60
 MOST_TAGS_ON_A_BOOK = 1000
 # Tags of a reader's own. A book has at most one of them for each reader.
 STATUS_LABELS = {
@@ -106,6 +107,13 @@ def clean(typed: str) -> str:
             f"The tag “{text.shortened(spelling, 30)}” has {len(spelling):,} characters; the most is {LONGEST_TAG}."
         )
     return spelling
+
+
+def clean_group(typed: str) -> str:
+    """Gives the name to store for a group, or raises InvalidInput."""
+    if not 0 < len(name := visible(typed[: text.LONGEST_LINE])) <= LONGEST_GROUP:
+        raise InvalidInput(f"A group's name must have 1 to {LONGEST_GROUP} characters.", field="name")
+    return name
 
 
 def clean_all(typed: Iterable[str]) -> list[str]:

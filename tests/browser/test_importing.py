@@ -152,3 +152,22 @@ def test_a_newer_export_is_previewed_and_a_book_that_left_it_is_deleted(site, op
     page.get_by_role("button", name="Delete these books").click()
     page.get_by_role("button", name="Delete", exact=True).click()
     expect(page.get_by_text("No book that has left this source is still here.")).to_be_visible()
+
+
+def test_the_preview_sends_a_column_to_a_new_group_and_offers_a_choice_about_shelves(site, open_page):
+    page = open_page(site)
+    page.goto("/import/")
+    rows = "Book Id,Title,Exclusive Shelf,Bookshelves,Binding,Private Notes\n71,Momo,read,favorites,Hardcover,hush\n"
+    page.evaluate(DROP, ["goodreads.csv", rows])
+    expect(page.get_by_label("Private Notes", exact=True)).to_have_value("private_note")
+    page.get_by_label("Binding", exact=True).select_option(label="Binding (new group)")
+    page.get_by_role("link", name="Keep them private").click()
+    page.locator("#id_shelves").select_option("private")
+    page.get_by_role("button", name="Update the preview").click()
+    expect(page.get_by_role("link", name="Share them")).to_be_visible()
+    expect(page.get_by_text("Tags sorted into Binding")).to_be_visible()
+    page.wait_for_load_state()
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator(".books .title")).to_have_text(["Momo"])
+    page.goto("/?q=group:Binding my:favorites -tag:favorites")
+    expect(page.locator(".books .title")).to_have_text(["Momo"])

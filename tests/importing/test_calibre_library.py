@@ -75,8 +75,9 @@ def covered():
 
 
 def test_series_and_custom_columns_are_read(folder):
-    assert import_file(folder).private_notes == 1
+    import_file(folder)
     mort, other, *_ = all_books()
+    assert mort["private_note"] == "hush"
     fields = [mort[name] for name in ("series", "series_number", "publisher", "language", "read")]
     assert fields == ["Discworld", 4, "Corgi", "English", ["2024-03-09"]]
     extra = {"Arc": "Death #10", "Signed": "Yes", "Date read": "2024-03-09", "identifiers": "goodreads:386372"}
@@ -140,7 +141,7 @@ def test_the_catalogue_gives_no_placeholders_and_no_html(catalogue, tmp_path, un
     room, dune = all_books()
     fields = [room[name] for name in ("title", "authors", "year", "read", "review", "series")]
     assert (fields, dune["year"], report.problems) == (["Room 101", [], None, [], "Good", "The <p> Tag"], 1965, [])
-    assert room["extra"] == {"#room": "101", "#blurb": "Hi", "#review": "Good"}
+    assert (room["extra"], titles("group:Room tag:101")) == ({"#blurb": "Hi", "#review": "Good"}, ["Room 101"])
     assert "0101" not in str(room["added"])
 
 
@@ -165,17 +166,33 @@ def add_column(folder, name, kind, values, *, is_multiple=0, display="{}"):
             database.execute(f"CREATE TABLE books_custom_column_{number}_link AS {links}")
 
 
-def test_custom_columns_like_tags_are_tags_and_each_stays_a_column(folder):
+def test_custom_columns_to_browse_by_are_groups_and_each_stays_a_column(folder):
     add_column(folder, "Place", "text", ["London", "Ankh; Morpork"], is_multiple=1)
     add_column(folder, "Genre", "enumeration", ["Mind, Body"])
     add_column(folder, "Status", "enumeration", ["Reading"])
     add_column(folder, "Room", "text", ["Attic"])
     add_column(folder, "Translators", "text", ["Ann Lee"], is_multiple=1, display='{"is_names": true}')
     add_column(folder, "Borrowed by", "text", ["Bo"], is_multiple=1)
+    add_column(folder, "Subtitle", "text", ["A Novel"])
+    add_column(folder, "Cover type", "enumeration", ["Cloth"])
     sent = {column.header: column.destination for column in open_file(folder).columns}
-    assert list(sent.values())[-6:] == ["tags", "tags", "status", "extra", "extra", "extra"]
-    import_file(folder)
-    assert set(all_books()[0]["tags"]) == {"London", "Ankh; Morpork", "Mind, Body", "currently-reading"}
+    assert list(sent.values())[-8:] == [
+        "group:Place",
+        "group:Genre",
+        "status",
+        "group:Room",
+        *["extra"] * 3,
+        "group:Cover type",
+    ]
+    assert import_file(folder).groups == ["Cover type", "Genre", "Place", "Room"]
+    assert set(all_books()[0]["tags"]) == {
+        "London",
+        "Ankh; Morpork",
+        "Mind, Body",
+        "currently-reading",
+        "Attic",
+        "Cloth",
+    }
 
 
 def test_the_catalogues_custom_columns_give_tags_and_the_status(catalogue, tmp_path):

@@ -48,7 +48,7 @@ def test_two_accounts_import_overlapping_libraries_and_each_has_exactly_their_ow
     load(OWNERS)
     said = load(ANNS, "--account", "aNN")
     assert "1 new, 1 updated" in said
-    assert "1 private note stayed out" in said
+    assert "Private note added to 1 book: Dune\n" in said
     Account.objects.create_superuser("late")
     entries = Entry.objects.count()
     assert "1 unchanged" in load(OWNERS, "--account", "late")
@@ -122,4 +122,4 @@ def test_an_upload_is_previewed_as_its_account(ann, load):
     upload.pieces.create(content=(HEADER + ANNS).encode())
     list(read_upload(Run(), upload.pk))
     upload.refresh_from_db()
-    assert (upload.findings["report"]["unchanged"], upload.findings["report"]["private_notes"]) == (2, 1)
+    assert (upload.findings["report"]["unchanged"], upload.findings["report"]["shelves"]) == (2, "private")

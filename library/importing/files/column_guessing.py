@@ -66,8 +66,6 @@ class Tally:
         return max(_TAG_SEPARATORS, key=self._separators.__getitem__) if self._separators else ""
 
     def examples(self) -> list[str]:
-        if headers.is_private(self.header):
-            return []
         return [text.shortened(headers.shown(cell), 80) for cell in list(dict.fromkeys(self.sample))[:EXAMPLES]]
 
 
@@ -99,7 +97,7 @@ def usual_destinations(tallies: Iterable[Tally], fixed: dict[str, str]) -> dict[
 
 def _judged(tally: Tally) -> str:
     if headers.is_private(tally.header):
-        return ""
+        return "private_note"
     meanings = headers.meanings(tally.header)
     sample = [cell for cell in tally.sample if cell.lower() not in parsing.NOTHING and cell != "0"]
     if sample and all(cell.startswith(('{"', '[{"')) for cell in sample):

@@ -10,7 +10,7 @@ from library.fields.parsing import NOTHING
 from library.importing.files import cells, people, records, values
 from library.importing.files.column_guessing import NO, YES
 from library.importing.files.headers import column_key
-from library.importing.files.records import Raw
+from library.importing.files.records import GROUP, Raw
 
 
 class SourceColumn(NamedTuple):
@@ -70,17 +70,20 @@ def _add(raw: Raw, destination: str, column: SourceColumn, value: Any) -> None:
         items = values.days_finished(cells.spelled(value))
     elif destination == "authors" and not column.separator:
         items = people.split(cells.spelled(value))
-    elif destination in ("tags", "status", "subjects_and_tags"):
+    elif destination == "status" or "tags" in records.parts_of(destination):
         items = cells.split_tags(cells.spelled(value), column.separator or ",")
     else:
         items = cells.split(cells.spelled(value), column.separator or ";")
     if destination == "status":
         _add_statuses(raw, column.header, items)
         return
-    if destination in ("tags", "subjects_and_tags"):
-        raw.tags = [*raw.tags, *items]
-    if destination != "tags":
-        _extend(raw, "subjects" if destination == "subjects_and_tags" else destination, items)
+    if destination.startswith(GROUP):
+        raw.groups = dict.fromkeys(items, destination.removeprefix(GROUP)) | raw.groups
+    for name in records.parts_of(destination):
+        if name == "tags":
+            raw.tags = [*raw.tags, *items]
+        else:
+            _extend(raw, name, items)
 
 
 def _add_statuses(raw: Raw, header: str, wordings: list[str]) -> None:

@@ -94,7 +94,7 @@ def column_key(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def is_private(header: str) -> bool:
-    """Whether the column holds private notes, which stay out because the catalogue is shared."""
+    """Whether the column holds private notes, which only the importing account may see."""
     key = column_key(header).lstrip("#")
     return bool(_PRIVATE.search(key) and _NOTE.search(key))
 

@@ -79,6 +79,7 @@ class Described:
     """A book as an EPUB, OPF or MARC reader gives it: the values under each header, such as those of `USUAL`."""
 
     cells: dict[str, list[str]] = field(default_factory=dict)
+    groups: dict[str, str] = field(default_factory=dict)  # as in `Raw`
     source_id: str = ""
     picture: bytes | None = None
     problems: list[str] = field(default_factory=list)
@@ -124,6 +125,7 @@ def _read(book: dict[str, Any]) -> Raw:
     }
     raw = Raw(**fields)
     # One to a line, since names and headings have commas of their own.
-    raw.columns = {header: "\n".join(values) for header, values in book.items() if header not in (*USUAL, _WHOLE)}
-    raw.picture, raw.problems = book[_WHOLE].picture, book[_WHOLE].problems
+    others = (header for header in book if header not in (*USUAL, _WHOLE) and not headers.is_private(header))
+    raw.columns = {header: "\n".join(book[header]) for header in others}
+    raw.picture, raw.problems, raw.groups = book[_WHOLE].picture, book[_WHOLE].problems, book[_WHOLE].groups
     return raw

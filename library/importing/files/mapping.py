@@ -13,10 +13,11 @@ from library.importing.files import cells, column_guessing, filling, headers, va
 from library.importing.files.column_guessing import Tally
 from library.importing.files.filling import SourceColumn
 from library.importing.files.headers import column_key, is_private
-from library.importing.files.records import PARTS, BookFile, Column, Options, Raw, Record, checked
+from library.importing.files.records import GROUP, BookFile, Column, Options, Raw, Record, checked, parts_of
+from library.text import tags
 
 T = TypeVar("T")
-# What a column can be sent to.
+# What a column can be sent to, besides a group.
 DESTINATIONS = {each.name: each.label for each in fields.FIELDS if each.name != "extra"} | {
     "added": "Date added",
     "read": "Date read",
@@ -35,7 +36,7 @@ LABELS = DESTINATIONS | {
     "status_and_tags": "Reading status and tags",
 }
 _SINGLE = {each.name for each in fields.FIELDS if each.kind not in (Kind.LIST, Kind.TEXT, Kind.MAPPING)}
-_TAGS = ("tags", "status", "subjects_and_tags")
+SHELVES = {"private": "Private to you", "shared": "Shared with everyone"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +74,7 @@ class Mapping:
         for given, found in ((self.profile.columns, self._fixed), (self._options.columns, self._choices)):
             if (destination := _for_header(given, header)) is not None:
                 found[header] = destination
-        prospects = {self._choices.get(header, "")}
+        prospects = {*parts_of(self._choices.get(header, ""))}
         if header in self._choices or not self._is_read_by_the_format(header) or self._fixed[header] == "read":
             prospects |= {self._fixed[header]} if header in self._fixed else {*headers.meanings(header)}
         self.tallies[header] = Tally(header, prospects)
@@ -84,7 +85,7 @@ class Mapping:
         if not self._has_reader:
             return column_guessing.usual_destinations(self.tallies.values(), self._fixed)
         judge = self.profile.judge or (lambda tally: "extra")
-        usual = {header: "" if is_private(header) else judge(each) for header, each in self.tallies.items()}
+        usual = {header: "private_note" if is_private(header) else judge(each) for header, each in self.tallies.items()}
         usual |= self._fixed
         if self.profile.is_open:
             judged = column_guessing.usual_destinations(self.tallies.values(), self._fixed)
@@ -95,7 +96,8 @@ class Mapping:
     def destinations(self) -> dict[str, str]:
         # Private notes can be sent to a field, but never pass for the book's other columns.
         return self.usual | {
-            header: "" if to == "extra" and is_private(header) else to for header, to in self._choices.items()
+            header: "private_note" if to == "extra" and is_private(header) else to
+            for header, to in self._choices.items()
         }
 
     @cached_property
@@ -105,9 +107,11 @@ class Mapping:
 
     def columns(self) -> list[Column]:
         return [
-            Column(header, tally.filled, self.destinations[header], tally.examples(), usual, LABELS[usual])
+            Column(
+                header, tally.filled, to, [] if "private_note" in (to, usual) else tally.examples(), usual, label(usual)
+            )
             for header, tally in self.tallies.items()
-            for usual in [self.usual[header]]
+            for to, usual in [(self.destinations[header], self.usual[header])]
         ]
 
     def going_to(self, *destinations: str) -> list[str]:
@@ -117,7 +121,7 @@ class Mapping:
     def options(self) -> Options:
         """The options in force. One that differs between columns stays empty."""
         dates = [day for header in self.going_to("added", "read") for day in self.tallies[header].dates.values()]
-        separators = (feed.separator for destination in _TAGS for feed in self._feeds.get(destination, ()))
+        separators = (feed.separator for to, feeds in self._feeds.items() if _gives_tags(to) for feed in feeds)
         return replace(
             self._options,
             date_order=self._options.date_order or values.date_order(dates),
@@ -127,7 +131,7 @@ class Mapping:
         )
 
     def other_cells(self, book: dict[str, Any]) -> dict[str, str]:
-        """Picks the filled cells that go to `extra`, and the private ones, which are counted."""
+        """Picks the filled cells that go to `extra`."""
         return {header: cells.spelled(value) for header, value in book.items() if header in self._kept}
 
     def needs(self, header: str) -> bool:
@@ -163,7 +167,6 @@ class Mapping:
             header
             for header, destination in self.destinations.items()
             if (destination == "extra" and (header in self.moved or not self._is_read_by_the_format(header)))
-            or (not destination and is_private(header))
             or (column_key(header) in also_kept and header not in self.moved)
         }
 
@@ -191,9 +194,9 @@ class Mapping:
 
     def _separator(self, header: str) -> str:
         fixed = _for_header(self.profile.separators, header) or ""
-        if self.destinations[header] in _TAGS:
+        if _gives_tags(self.destinations[header]):
             return self._options.tag_separator or fixed or self.tallies[header].separator()
-        return fixed or (self.tallies[header].separator() if self.usual[header] in _TAGS else "")
+        return fixed or (self.tallies[header].separator() if _gives_tags(self.usual[header]) else "")
 
     def _scale(self, header: str) -> int:
         of_the_format = self.profile.rating_scale or (5 if self._has_reader else 0)
@@ -223,7 +226,7 @@ def book_file(
         mappings[0].profile.kind,
         fingerprints,
         read,
-        left_out=[name for name, each in columns.items() if not each.destination and (each.usual or is_private(name))],
+        left_out=[name for name, each in columns.items() if not each.destination and each.usual],
         columns=list(columns.values()),
         options=options,
     )
@@ -233,15 +236,33 @@ def without(columns: Iterable[Column], unwanted: Collection[str]) -> dict[str, s
     """The choices that keep a file's columns out of some destinations. One that has two keeps the other."""
     choices = {}
     for column in columns:
-        parts = PARTS.get(column.destination, (column.destination,))
-        if len(left := [part for part in parts if part not in unwanted]) < len(parts):
+        parts = parts_of(column.destination)
+        if column.destination in unwanted:
+            choices[column.header] = ""
+        elif len(left := [part for part in parts if part not in unwanted]) < len(parts):
             choices[column.header] = left[0] if left else ""
     return choices
 
 
+def label(destination: str) -> str:
+    return f"{destination.removeprefix(GROUP)} (group)" if destination.startswith(GROUP) else LABELS[destination]
+
+
+def group_for(header: str) -> str:
+    """The destination of the group that is named as a column. Calibre's #location gives Location."""
+    name = tags.visible(tags.visible(header.lstrip("#"))[: tags.LONGEST_GROUP])
+    return GROUP + (name.capitalize() if name.islower() and name.isascii() else name) if name else "tags"
+
+
+def _gives_tags(destination: str) -> bool:
+    return destination in ("tags", "status", "subjects_and_tags") or destination.startswith(GROUP)
+
+
 def check_options(options: Options) -> None:
     for destination in options.columns.values():
-        if destination not in DESTINATIONS:
+        if destination.startswith(GROUP):
+            tags.clean_group(destination.removeprefix(GROUP))
+        elif destination not in DESTINATIONS:
             known = ", ".join(filter(None, DESTINATIONS))
             raise InvalidInput(f"A column cannot go to “{text.shortened(destination)}”: choose one of {known}.")
     if options.rating_scale not in (0, *values.SCALES):

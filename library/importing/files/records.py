@@ -29,12 +29,13 @@ MOST_ITEMS_READ = 2 * tags.MOST_TAGS_ON_A_BOOK
 # Where a value goes that means something to its writer, such as "summer 2019", but does not fit its field.
 _KEPT_AS_TEXT = {"read": "Date read", "pages": "Pages", "series_number": "Number in series"}
 # The fields of the destinations that are not one themselves.
-PARTS = {
+_PARTS = {
     "surnames": ("authors",),
     "first_names": ("authors",),
     "subjects_and_tags": ("subjects", "tags"),
     "status_and_tags": ("status", "tags"),
 }
+GROUP = "group:"  # before a group's name, in the destination of a column whose cells become its tags
 _MAYBE_AN_ISBN = re.compile(r"(?<![\w-])\d[\d-]{8,15}[\dXx](?![\w-])")
 
 
@@ -60,6 +61,7 @@ class Raw:
         self.source_id = source_id
         self.other_source_ids: Sequence[str] = ()  # only our own exports have them
         self.tags = tags
+        self.groups: dict[str, str] = {}  # for some of the tags, the name of their column's group
         self.status = status  # One of the five. Empty says that the book has none now; None says nothing.
         self.is_exact = False  # Our own exports are: their status and their days read say nothing about each other.
         self.columns: dict[str, str] = {}  # what no field takes, by header
@@ -77,11 +79,11 @@ class Record:
     other_source_ids: Sequence[str] = ()
     tags: list[str] = field(default_factory=list)  # without the status
     tag_paths: dict[str, list[str]] = field(default_factory=dict)  # for a nested tag: those above it, then itself
+    groups: dict[str, str] = field(default_factory=dict)  # for some of the tags, the name of their column's group
     status: str | None = None
     problems: list[str] = field(default_factory=list)
     own_columns: dict[str, str] = field(default_factory=dict)  # other columns that are about the file's owner
     refused: set[str] = field(default_factory=set)  # the fields that lack a value of the row's, and so are not blank
-    private_notes: int = 0  # how many were left out
     picture: Path | bytes | None = None
     cover: bytes = b""  # made from the picture, just before the book is saved
 
@@ -102,6 +104,7 @@ class Options:
     header_row: int = 0  # from 1, or NO_HEADER
     rating_scale: int = 0
     sheets: tuple[str, ...] = ()
+    shelves: str = ""  # "private" or "shared": what the file's tags become. Without it, `pairing` decides.
 
 
 class Column(NamedTuple):
@@ -146,8 +149,16 @@ class BookFile:
         """The columns that each field has, as headers with their keys."""
         found: dict[str, dict[str, str]] = {}
         for column, key in zip(self.columns, self.headers, strict=True):
-            for name in PARTS.get(column.destination, [column.destination]):
+            for name in parts_of(column.destination):
                 found.setdefault(name, {})[column.header] = key
+        return found
+
+    @property
+    def headers_by_group(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for column in self.columns:
+            if column.destination.startswith(GROUP):
+                found.setdefault(column.destination.removeprefix(GROUP), []).append(column.header)
         return found
 
     @cached_property
@@ -160,6 +171,11 @@ class BookFile:
     def kept(self) -> list[str]:
         """The filled columns that go to `extra`."""
         return [column.header for column in self.columns if column.filled and column.destination == "extra"]
+
+
+def parts_of(destination: str) -> tuple[str, ...]:
+    """The fields that a destination fills."""
+    return ("tags",) if destination.startswith(GROUP) else _PARTS.get(destination, (destination,))
 
 
 def fingerprint(row: bytes) -> int:
@@ -187,6 +203,8 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
         record.problems.append(f"{error} The row was skipped.")
         return record
     record.values = {"title": title, "authors": [], "isbn": ""}
+    if raw.columns or raw.fields.get("extra"):
+        _take_private_notes(raw)
     for name, typed in raw.fields.items():
         if typed and name in CHECKS and (value := keep(CHECKS[name], typed, name)) is not None:
             record.values[name] = value
@@ -210,6 +228,9 @@ def checked(row: int, raw: Raw, date_order: DateOrder | None = None) -> Record:
         unique.setdefault(tags.identity(spelling), spelling)
     among_tags = [status for status in tags.FURTHEST_FIRST if unique.pop(status, None)]
     record.tags, record.status = list(unique.values()), raw.status
+    if raw.groups:
+        group_of = {tags.identity(tag): group for tag, group in raw.groups.items()}
+        record.groups = {unique[tag]: group for tag, group in group_of.items() if tag in unique}
     if among_tags and not raw.status:
         record.status = among_tags[0]
         record.tags += [f"{other} (second status)" for other in among_tags[1:]]
@@ -230,16 +251,22 @@ def _day_finished(typed: str, order: DateOrder | None) -> date | None:
     return day
 
 
+def _take_private_notes(raw: Raw) -> None:
+    """Moves private notes out of the other columns, where those that no mapping has seen would be."""
+    for columns in (raw.columns, cast(dict[str, str], raw.fields.get("extra") or {})):
+        for header in list(filter(headers.is_private, columns)):
+            notes = (str(raw.fields.get("private_note") or ""), columns.pop(header))
+            raw.fields["private_note"] = "\n\n".join(filter(None, notes))
+
+
 def _keep_columns(record: Record, raw: Raw) -> None:
-    """Sorts the filled columns into private, personal and the book's. Our own exports' `extra` is all the book's."""
+    """Sorts the filled columns into personal ones and the book's. Our own exports' `extra` is all the book's."""
     exported = cast(dict[str, str], raw.fields.get("extra") or {})
     shared: dict[str, str] = {}
     for header, cell in (raw.columns | exported).items():
         if not cell.strip():
             continue
-        if headers.is_private(header):
-            record.private_notes += 1
-        elif header in exported or not headers.is_personal(header):
+        if header in exported or not headers.is_personal(header):
             shared[header] = cell
         elif cell not in ("0", "0.0"):  # Goodreads counts 0 readings and 0 copies, which would keep a later count out.
             record.own_columns[header] = cell

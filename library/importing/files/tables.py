@@ -17,7 +17,7 @@ from library.importing.files import headers as header_words
 from library.importing.files import mapping
 from library.importing.files.headers import column_key, shown
 from library.importing.files.mapping import Mapping, Profile
-from library.importing.files.records import NO_HEADER, BookFile, Options, Raw, Record, fingerprint
+from library.importing.files.records import GROUP, NO_HEADER, BookFile, Options, Raw, Record, fingerprint
 
 ROWS_BEFORE_THE_HEADER = 50
 _FOOTER = re.compile(r"(grand |sub)?totals?( books)?[:= ]*([\d,.]+( books?)?)?|[-=_`*]{3,}", re.IGNORECASE)
@@ -273,7 +273,8 @@ class Table:
             return cell[2:-1]
         if destination in _WITH_LINKS or self._format.is_our_own:
             return cell
-        return cell_text.without_links(cell if destination in _WITH_APOSTROPHES else cell_text.without_apostrophe(cell))
+        is_a_name = destination in _WITH_APOSTROPHES or (destination or "").startswith(GROUP)
+        return cell_text.without_links(cell if is_a_name else cell_text.without_apostrophe(cell))
 
     def _is_header(self, cells: list[str]) -> bool:
         if not cells or cells[0].lstrip()[:1].lower() != self._first_letter:  # which spares most rows the rest

@@ -17,7 +17,9 @@ from library.importing.files.records import BookFile, Options, Raw
 from library.importing.files.tables import Row, TableFormat
 from library.text import json_text
 
-COLUMNS = ("id", *NAMES, "source_id", "tags", "other_source_ids")
+# A new column goes last, since people's spreadsheets and scripts know the others by their places.
+_LAST = ("source_id", "tags", "other_source_ids", "private_note")
+COLUMNS = ("id", *(name for name in NAMES if name not in _LAST), *_LAST)
 _LISTS = [field.name for field in FIELDS if field.kind is Kind.LIST]
 PROFILE = Profile(
     name="Booktags JSON Lines",

@@ -11,6 +11,7 @@ from library.fields.field import Kind
 from library.importing.files import cells, headers, people, values
 from library.importing.files.column_guessing import NO, YES
 from library.importing.files.headers import column_key
+from library.importing.files.mapping import group_for
 from library.importing.files.records import Raw
 from library.importing.files.tables import Row, TableFormat
 from library.text import languages
@@ -42,6 +43,13 @@ _CUSTOM_FIELDS = {
     for header in fields.BY_NAME[name].headers.split(", ")
 }
 _CUSTOM_COLUMNS = {f"#{key}": name for key, name in _CUSTOM_FIELDS.items()}
+# A column of one text a book may as well be a subtitle or a link. These are known to be something to browse by.
+_BROWSED_BY = (
+    "location, place, room, shelf, bookcase, box, binding, format, form, mood, audience, standort, raum, regal, "
+    "einband, emplacement, lieu, pièce, reliure, ubicación, encuadernación, collocazione, posizione, "
+    "localização, locatie"
+)
+_BROWSED_BY_KEYS = set(map(column_key, _BROWSED_BY.split(", ")))
 
 
 def known_authors(names: list[str]) -> list[str]:
@@ -97,13 +105,15 @@ def _is_a_midnight(moment: datetime) -> bool:
 
 
 def holds_tags(header: str, *, is_like_tags: bool = False) -> bool:
-    """Whether a custom column holds tags: by a header such as "Genre", or by Calibre's type "like tags".
+    """Whether a custom column holds tags: by a header such as "Genre" or "Location", or by Calibre's type.
 
     Everyone sees tags, so a column such as "Borrowed by" does not.
     """
     if headers.is_private(header) or custom_field(header):
         return False
-    return headers.meanings(header.lstrip("#")) == ("tags",) or (is_like_tags and not headers.is_personal(header))
+    if headers.meanings(name := header.lstrip("#")) == ("tags",) or column_key(name) in _BROWSED_BY_KEYS:
+        return True
+    return is_like_tags and not headers.is_personal(header)
 
 
 def custom_destination(header: str, sample: Sequence[str], *, is_like_tags: bool = False) -> str:
@@ -116,7 +126,7 @@ def custom_destination(header: str, sample: Sequence[str], *, is_like_tags: bool
             return "read"
     if "status" in headers.meanings(name) and any(map(values.status_of, ",".join(sample).split(","))):
         return "status"
-    return "tags" if holds_tags(header, is_like_tags=is_like_tags) else "extra"
+    return group_for(header) if holds_tags(header, is_like_tags=is_like_tags) else "extra"
 
 
 def custom_field(header: str) -> str:

@@ -16,7 +16,7 @@ from library.errors import InvalidInput
 from library.importing.files import headers, keyed
 from library.importing.files.column_guessing import Tally
 from library.importing.files.mapping import Profile
-from library.importing.files.records import BookFile, Options, Raw, Record
+from library.importing.files.records import GROUP, BookFile, Options, Raw, Record, parts_of
 from library.importing.formats import calibre, calibre_hierarchy
 from library.text import languages, tags
 
@@ -112,7 +112,8 @@ def open_file(path: Path, options: Options) -> BookFile:
     def judge(tally: Tally) -> str:
         if not (column := custom.get(tally.header)):
             return "extra"
-        return calibre.custom_destination(tally.header, tally.sample, is_like_tags=column.holds_tags)
+        destination = calibre.custom_destination(tally.header, tally.sample, is_like_tags=column.holds_tags)
+        return "extra" if destination.startswith(GROUP) and not column.holds_tags else destination
 
     filling = {header: name for header in custom if (name := calibre.custom_field(header))}
     profile = Profile(name="Calibre library", kind="calibre", columns=COLUMNS | filling, also_kept=filling, judge=judge)
@@ -149,7 +150,7 @@ def _custom_columns(database: sqlite3.Connection, tables: set[str]) -> dict[str,
         name, label = headers.shown(str(stored["name"])), headers.shown(f"#{stored['label']}")
         is_taken = name in columns or headers.column_key(name) in map(headers.column_key, (*COLUMNS, *KEPT))
         header = label if not name or is_taken or headers.is_private(label) else name
-        is_like_tags = bool(stored["is_multiple"]) and not _is_of_names(stored["display"])
+        is_like_tags = kind == "enumeration" or (bool(stored["is_multiple"]) and not _is_of_names(stored["display"]))
         holds_tags = kind in ("text", "enumeration") and calibre.holds_tags(header, is_like_tags=is_like_tags)
         value = SPELLED.get(kind, "named.value")
         if f"books_{table}_link" in tables:
@@ -180,7 +181,7 @@ def _hierarchy(
     dotted: list[str] = []
     plain: list[str] = []
     for header, (label, query) in columns.items() if labels else ():
-        if chosen.get(headers.column_key(header), "tags") == "tags":
+        if parts_of(chosen.get(headers.column_key(header), "tags")) == ("tags",):
             nesting += [header] * (label in labels)
             (dotted if label in labels else plain).extend(str(name) for (name,) in database.execute(query))
     return nesting, calibre_hierarchy.paths(dotted, plain)

@@ -219,6 +219,8 @@ def _fill(book: Described, more: Described) -> None:
     if book.source_id.startswith("calibre:"):
         for header in ("Calibre tags", "Series", "Number in series"):
             more.cells.pop(header, None)
+    if "Calibre tags" not in book.cells:
+        book.groups = more.groups
     book.cells |= {header: values for header, values in more.cells.items() if header not in book.cells}
     book.source_id = book.source_id or more.source_id
     book.picture = book.picture or more.picture

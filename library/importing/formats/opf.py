@@ -11,6 +11,7 @@ from zlib import crc32
 from library.errors import InvalidInput
 from library.importing.files import cells, headers, people, values
 from library.importing.files.keyed import USUAL, Described
+from library.importing.files.records import GROUP
 from library.importing.files.xml_text import content
 from library.importing.formats import calibre
 from library.text import languages
@@ -177,10 +178,11 @@ def _add_custom_columns(book: Described, name: str, written: str, *, is_own: boo
             header = key if headers.is_private(key) else f"#{column.get('name') or key.lstrip('#')}"
             listed = [str(each) for each in (value if isinstance(value, list) else [value]) if each is not None]
             kind, is_of_names = column.get("datatype"), (column.get("display") or {}).get("is_names")
-            is_like_tags = kind == "text" and isinstance(value, list) and not is_of_names
+            is_like_tags = kind == "enumeration" or (kind == "text" and isinstance(value, list) and not is_of_names)
             destination = calibre.custom_destination(header, listed, is_like_tags=is_like_tags)
-            if destination == "tags" and kind in ("text", "enumeration"):
+            if destination.startswith(GROUP) and kind in ("text", "enumeration"):
                 book.add("Calibre tags", *listed)
+                book.groups |= dict.fromkeys(listed, destination.removeprefix(GROUP))
             elif destination == "status" and is_own:  # A status among the tags becomes the book's.
                 wordings = [header] * (value == "Yes") if kind == "bool" else listed
                 book.add("Calibre tags", *(values.status_of(each) or each for each in wordings))

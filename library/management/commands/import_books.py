@@ -13,8 +13,8 @@ from library import text
 from library.errors import InvalidInput
 from library.importing.files.delimited import encoding_label
 from library.importing.files.headers import column_key
-from library.importing.files.mapping import DESTINATIONS, without
-from library.importing.files.records import NO_HEADER, BookFile, Column, Options
+from library.importing.files.mapping import DESTINATIONS, SHELVES, without
+from library.importing.files.records import GROUP, NO_HEADER, BookFile, Column, Options
 from library.importing.files.tables import NoTitleColumn
 from library.importing.files.values import SCALES
 from library.importing.formats import isbn_list
@@ -28,8 +28,10 @@ from library.journal.readers import reader_in_force
 from library.lookup.adding.books import untitled_in
 from library.management.accounts import account_named, add_account_option
 from library.management.progress import catch_up_visibly, run_visibly
+from library.text.tags import clean_group
 
 FIELDS = {destination or "nowhere": destination for destination in DESTINATIONS if "_and_" not in destination}
+PLACES = ", ".join([*FIELDS, f"{GROUP}NAME"])
 
 
 class Command(BaseCommand):
@@ -47,11 +49,14 @@ class Command(BaseCommand):
         parser.add_argument("--rating-scale", type=int, default=0, choices=SCALES, help="the best rating")
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2024")
         parser.add_argument(
+            "--shelves", default="", choices=SHELVES, help="whether the file's tags are the account's own"
+        )
+        parser.add_argument(
             "--column",
             action="append",
             default=[],
             metavar="FIELD=HEADER",
-            help=f"sends a column to one of: {', '.join(FIELDS)}; FIELD= leaves out the columns that would go there",
+            help=f"sends a column to one of: {PLACES}; FIELD= leaves out the columns that would go there",
         )
 
     def handle(self, *args: Any, file: Path, dry_run: bool, **given: Any) -> None:
@@ -98,6 +103,7 @@ def _open(path: Path, reader: str, given: dict[str, Any]) -> BookFile:
     options = Options(
         **{name: given[name] for name in ("encoding", "tag_separator", "date_order", "header_row", "rating_scale")},
         delimiter=delimiter,
+        shelves=given["shelves"],
         sheets=tuple(given["sheet"]),
         columns=_by_header(pairs),
     )
@@ -114,8 +120,10 @@ def _open(path: Path, reader: str, given: dict[str, Any]) -> BookFile:
 
 def _column(argument: str) -> tuple[str, str]:
     field, equals, header = argument.partition("=")
+    if equals and field.lower().startswith(GROUP):
+        return GROUP + clean_group(field[len(GROUP) :]), header
     if not equals or field.lower() not in FIELDS:
-        raise InvalidInput(f"Give --column as FIELD=HEADER, with one of these fields: {', '.join(FIELDS)}.")
+        raise InvalidInput(f"Give --column as FIELD=HEADER, with one of these fields: {PLACES}.")
     return FIELDS[field.lower()], header
 
 
@@ -123,9 +131,9 @@ def _by_header(pairs: list[tuple[str, str]]) -> dict[str, str]:
     columns = {}
     for header in dict.fromkeys(header for _, header in pairs if header):
         fields = {field for field, other in pairs if column_key(other) == column_key(header)}
-        if not (fitting := [destination for destination in DESTINATIONS if set(destination.split("_and_")) == fields]):
+        if len(fields) > 1 and fields != {"subjects", "tags"}:
             raise InvalidInput(f"Send the column {text.quoted(header)} to one place, or to both subjects and tags.")
-        columns[header] = fitting[0]
+        columns[header] = "_and_".join(sorted(fields))
     return columns
 
 
@@ -147,8 +155,10 @@ def _summary(book_file: BookFile, report: Report, accents: list[tuple[int, str]]
         yield from map(_column_line, book_file.columns)
     elif book_file.kept:
         yield f"Kept as other columns: {'; '.join(book_file.kept)}."
-    if report.private_notes:
-        yield f"{text.counted(report.private_notes, 'private note')} stayed out."
+    if report.groups:
+        yield f"Tags sorted into: {'; '.join(report.groups)}."
+    if report.shelves == "private":
+        yield "The shelves are private tags. To share them, import the file with --shelves shared."
     if book_file.left_out:
         yield f"Left out: {'; '.join(book_file.left_out)}."
 

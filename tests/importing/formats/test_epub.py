@@ -116,6 +116,7 @@ def test_calibres_opf_gives_custom_tags_the_status_and_the_year_of_a_local_midni
         <meta name="calibre:user_metadata:#read" content='{"datatype": "bool", "#value#": true}'/>"""
     [own] = open_file(stored({"metadata.opf": opf(metadata)})).records()
     assert (own.tags, own.status, own.values["year"]) == (["A", "B"], "read", 2020)
+    assert own.groups == {"A": "Place", "B": "Place"}
 
 
 def test_a_damaged_book_takes_no_other_with_it(stored):

@@ -147,10 +147,10 @@ def test_a_file_that_is_not_books_is_refused():
         import_file(CASES / "not-books.csv")
 
 
-def test_private_notes_stay_out():
-    assert "Private Notes" in open_file(CASES / "goodreads.csv").left_out
+def test_private_notes_have_a_field_of_their_own():
+    assert list(open_file(CASES / "goodreads.csv").headers_by_field["private_note"]) == ["Private Notes"]
     import_file(CASES / "goodreads.csv")
-    assert "neighbour" not in str(all_books())
+    assert {name for book in all_books() for name in book if "neighbour" in str(book[name])} == {"private_note"}
 
 
 def test_gutenbergs_catalogue(tmp_path):

@@ -77,7 +77,7 @@ def values_of(book_file, name):
         ("Author (Last, First)", ["Hugo, Victor"], "extra"),
         ("Nom auteur complet", ["Victor Hugo"], "authors"),
         ("Author's name", ["Victor Hugo"], "authors"),
-        ("Private notes", ["9780441172719"], ""),
+        ("Private notes", ["9780441172719"], "private_note"),
         *((header, ["Someone"], "authors") for header in ("Verfasser", "Yazar", "Författare", "저자", "Schrijver")),
     ],
 )
@@ -155,7 +155,7 @@ def test_a_field_can_be_left_without_columns(opened):
 
 
 def test_private_notes_are_not_shown_as_examples(opened):
-    assert opened("Title,Private notes\nDune,secret\n").columns[1][:4] == ("Private notes", 1, "", [])
+    assert opened("Title,Private notes\nDune,secret\n").columns[1][:4] == ("Private notes", 1, "private_note", [])
 
 
 @pytest.mark.parametrize(

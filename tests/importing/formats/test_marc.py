@@ -75,7 +75,7 @@ def titles(book_file):
 
 @pytest.mark.parametrize("write", [binary, xml, lambda lines: gzip.compress(binary(lines))])
 def test_a_record_comes_in_whole_and_only_once(catalogue, tmp_path, write):
-    assert import_file(tmp_path / "file", write(WIZARD)).private_notes == 1
+    import_file(tmp_path / "file", write(WIZARD))
     [book] = all_books()
     expected = {
         "title": "A wizard of Earthsea: a novel",
@@ -91,10 +91,11 @@ def test_a_record_comes_in_whole_and_only_once(catalogue, tmp_path, write):
         "subjects": ["Wizards -- Juvenile fiction", "Ged, Archmage -- Travel"],
         "source_id": "marc-dlc:123",
         "tags": [],
+        "private_note": "Bought from a friend",
     }
     assert {name: book[name] for name in expected} == expected
     kept = {"Dewey": "813.54", "Contributors": "Robbins, Ruth", "MARC 999": "Shelf 4"}
-    assert book["extra"].items() >= kept.items() and "friend" not in str(book)
+    assert book["extra"].items() >= kept.items() and str(book).count("friend") == 1
     assert import_file(tmp_path / "file").unchanged == 1
 
 

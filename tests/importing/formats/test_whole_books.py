@@ -72,7 +72,7 @@ def test_goodreads(load):
     assert_has(book, title="Mort (Discworld, #4)", series="Discworld", series_number=4, publisher="Corgi", pages=None)
     assert_has(book, read=["2024-03-19"], tags=["fun", "read"], year=1987)
     assert book["extra"] == {"Binding": "Paperback", "Read Count": "2", "Year Published": "1988"}
-    assert (report.private_notes, report.problems) == (1, [])
+    assert (book["private_note"], report.problems) == ("hush", [])
 
 
 @pytest.mark.parametrize(
@@ -110,11 +110,11 @@ def test_storygraph(load, status, days):
     ids=["tsv", "json"],
 )
 def test_librarything(load, content):
-    book, report = load(content, "\t")
+    book, _ = load(content, "\t")
     assert_has(book, publisher="Corgi", review="Fun", pages=316, read=["2007-05-08"], language="French", description="")
     assert_has(book, subjects=["Death > Fiction", "Magic", "English", "Literature"], tags=["read", "Read but unowned"])
     assert "1 pound" in book["extra"].values()
-    assert (report.private_notes, "hush" in str(book)) == (1, False)
+    assert (book["private_note"], str(book).count("hush")) == ("hush", 1)
 
 
 def test_calibres_catalogue(load):
@@ -123,7 +123,7 @@ def test_calibres_catalogue(load):
         | {"publisher": "Corgi", "comments": "Death hires.", "#pages": "316", "#shelf": "Attic"}
     )
     assert_has(book, series="Discworld", series_number=4, language="English", publisher="Corgi", pages=316, notes="")
-    assert_has(book, description="Death hires.", extra={"#pages": "316", "#shelf": "Attic"})
+    assert_has(book, description="Death hires.", extra={"#pages": "316"}, tags=["Attic"])
 
 
 def test_gutenbergs_subjects_are_tags_and_subjects(load):
@@ -140,7 +140,7 @@ def test_a_spreadsheet(load):
     assert_has(book, series="Discworld", series_number=4, pages=316, description="Death hires.", notes="")
     assert_has(book, subjects=["a", "b"], tags=["a", "b", "read"], read=["2020-01-02", "2021-03-04"])
     assert book["extra"] == {"Where": "x", "Where (column 11)": "y", "Column 12": "z", "Date read": "summer 2019"}
-    assert (report.private_notes, len(report.problems)) == (1, 1)
+    assert (book["private_note"], len(report.problems)) == ("hush", 1)
 
 
 def test_other_columns_that_no_export_could_hold_are_a_rows_problem(load):
