@@ -223,9 +223,8 @@ class _Links:
             _Counted(group.name, str(InGroup(group.name)), self._wanted(tags))
             for group, tags in groups_among(self.snapshot, books)
         ]
-        grouped = sum(len(each.tags) for each in counted)
         counted.append(_Counted("Your private tags", PRIVATE, self._wanted(private_tags_among(self.snapshot, books))))
-        others = top_ungrouped_tags(self.snapshot, books, self.tag_text, FACETS + len(required), grouped)
+        others = top_ungrouped_tags(self.snapshot, books, self.tag_text, FACETS + len(required))
         counted.append(_Counted("Other tags", "tag:", others))
         if required:
             counted = [

@@ -172,6 +172,11 @@ class Snapshot:
         """How many books have each of the reader's statuses."""
         return [self.own_tags().get(status, TagCount(status, 0)) for status in STATUSES]
 
+    def numbers_of(self, identities: Iterable[str]) -> list[int]:
+        """The numbers that these tags have in `packed_tags`, in so far as they have any."""
+        answers = (self.run("numbers", *batch) for batch in batches(identities, ITEMS_PER_CALL))
+        return [int(number) for numbers in answers for number in numbers if number]
+
     def spell_numbers(self, numbers: list[int]) -> list[str]:
         """The spellings of the tags that have these numbers in `packed_tags`."""
         return list(self.run("numbered", *numbers).decode().split("\n")) if numbers else []

@@ -5,6 +5,7 @@ tag's bitmap, from the most used tag down, until no other tag can make the list.
 """
 
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -34,27 +35,32 @@ def top_tags(snapshot: Snapshot, books: BookSet, limit: int) -> list[TagCount]:
     """The most common tags among these books, with their counts. A tie for the last place goes to the older tag."""
     if not books or not limit:
         return []
-    return _ranked(_count_on_bitmaps(snapshot, books, limit) or _top_packed(snapshot, books, limit))
+    return _ranked(
+        _count_on_bitmaps(snapshot, books, limit) or _top_packed(snapshot, *_count_packed(snapshot, books), limit)
+    )
 
 
-def top_ungrouped_tags(snapshot: Snapshot, books: BookSet, typed: str, limit: int, grouped: int) -> list[TagCount]:
-    """Like `top_tags_containing`, for the tags in no group. These books have `grouped` others that contain the text.
+def top_ungrouped_tags(snapshot: Snapshot, books: BookSet, typed: str, limit: int) -> list[TagCount]:
+    """Like `top_tags_containing`, for the tags in no group.
 
     Groups take the most used tags, and the rest may have no bitmaps. So rather than read every book of a large result,
     it chooses among the library's most used ungrouped tags, if enough of those are there. The counts are still exact.
     """
-    if not grouped:
-        return top_tags_containing(snapshot, books, typed, limit)
-    group_of = vocabulary_at(snapshot).group_of
-    if unaccented(typed):
-        return top_tags_containing(snapshot, books, typed, limit, group_of)
+    if not books or unaccented(typed) or not len(grouped := _grouped_numbers(snapshot)):
+        return top_tags_containing(snapshot, books, typed, limit, vocabulary_at(snapshot).group_of)
     if len(books) >= max(LARGE_RESULT, LARGE_SHARE * snapshot.highest_book):
         table = _most_used_ungrouped(snapshot)
-        best = sorted(table.counts(books).items(), key=lambda each: (-each[1], each[0]))[:limit]
+        best = list(table.counts(books, limit).values())
         if len(best) == limit or len(table.tags) < UNGROUPED_CANDIDATES:
-            return _ranked(TagCount(table.tags[tag].tag, count) for tag, count in best)
-    common = _top_packed(snapshot, books, limit + grouped)
-    return _ranked(each for each in common if identity(each.tag) not in group_of)[:limit]
+            return best
+    numbers, counts = _count_packed(snapshot, books)
+    is_wanted = ~np.isin(numbers, grouped)
+    return _ranked(_top_packed(snapshot, numbers[is_wanted], counts[is_wanted], limit))
+
+
+@lru_cache(maxsize=16)  # They stay the same until the next write.
+def _grouped_numbers(snapshot: Snapshot) -> Ids:
+    return np.array(snapshot.numbers_of(vocabulary_at(snapshot).group_of), np.int64)
 
 
 def _most_used_ungrouped(snapshot: Snapshot) -> TagTable:
@@ -136,8 +142,7 @@ def _count_on_bitmaps(snapshot: Snapshot, books: BookSet, limit: int) -> list[Ta
     return None
 
 
-def _top_packed(snapshot: Snapshot, books: BookSet, limit: int) -> Iterable[TagCount]:
-    numbers, counts = _count_packed(snapshot, books)
+def _top_packed(snapshot: Snapshot, numbers: Ids, counts: Ids, limit: int) -> Iterable[TagCount]:
     best = (numbers - (counts << 32)).argpartition(limit)[:limit] if len(numbers) > limit else slice(None)
     return map(TagCount, snapshot.spell_numbers(numbers[best].tolist()), counts[best].tolist())
 

@@ -27,12 +27,13 @@ def every_group(snapshot: Snapshot) -> list[GroupedTags]:
     """Each group with its tags, also those that someone put there and that have no books."""
     vocabulary, used = vocabulary_at(snapshot), _grouped_table(snapshot).tags
     unused = {tag: TagCount(pair.source, 0) for tag, pair in vocabulary.sorted_tags.items() if pair.target}
-    return _by_group(snapshot, unused | used)
+    ranked = sorted((unused | used).items(), key=lambda each: (-each[1].books, text.plain(each[1].tag)))
+    return _by_group(snapshot, dict(ranked))
 
 
 def groups_among(snapshot: Snapshot, books: BookSet) -> list[GroupedTags]:
     """The groups that these books have tags of, each tag with how many of them have it."""
-    return [each for each in _by_group(snapshot, _among(_grouped_table(snapshot), books)) if each.tags]
+    return [each for each in _by_group(snapshot, _grouped_table(snapshot).counts(books)) if each.tags]
 
 
 def private_tags_among(snapshot: Snapshot, books: BookSet) -> list[TagCount]:
@@ -40,7 +41,7 @@ def private_tags_among(snapshot: Snapshot, books: BookSet) -> list[TagCount]:
     if not (wanted := snapshot.own_tags().keys() - STATUSES):
         return []
     table = _private[snapshot.reader].at(snapshot, lambda old, since: TagTable.refreshed(snapshot, wanted, old, since))
-    return _ranked(list(_among(table, books).values()))
+    return list(table.counts(books).values())
 
 
 @lru_cache(maxsize=64)  # The sidebar asks for every group, and they stay the same until the next write.
@@ -66,17 +67,9 @@ def _grouped_table(snapshot: Snapshot) -> TagTable:
     return _grouped.at(snapshot, lambda old, since: TagTable.refreshed(snapshot, wanted, old, since))
 
 
-def _among(table: TagTable, books: BookSet) -> dict[str, TagCount]:
-    return {tag: TagCount(table.tags[tag].tag, count) for tag, count in table.counts(books).items()}
-
-
 def _by_group(snapshot: Snapshot, tags: dict[str, TagCount]) -> list[GroupedTags]:
     vocabulary = vocabulary_at(snapshot)
     found: dict[str, list[TagCount]] = {key: [] for key in vocabulary.groups}
     for tag, counted in tags.items():
         found[vocabulary.group_of[tag]].append(counted)
-    return [GroupedTags(group, _ranked(found[key])) for key, group in vocabulary.groups.items()]
-
-
-def _ranked(tags: list[TagCount]) -> list[TagCount]:
-    return sorted(tags, key=lambda each: (-each.books, text.plain(each.tag)))
+    return [GroupedTags(group, found[key]) for key, group in vocabulary.groups.items()]

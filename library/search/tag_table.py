@@ -10,6 +10,7 @@ from operator import or_
 import numpy as np
 from numpy.typing import NDArray
 
+from library import text
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.index.writes import ACTIONS, own_changes
@@ -45,15 +46,16 @@ class TagTable:
             books[tag] = members.ids if isinstance(members, BookSet) and fresh[tag].books <= most_ids else members
         return cls({tag: fresh.get(tag) or old.tags[tag] for tag in books}, books, wanted)
 
-    def counts(self, books: BookSet) -> dict[str, int]:
-        """How many of these books each tag has, leaving out the tags with none."""
-        names, ids, starts = self._lists
-        sums = np.add.reduceat(np.unpackbits(books.bits).take(ids), starts, dtype=np.int32).tolist() if names else []
-        counts = dict(zip(names, sums, strict=True))
+    def counts(self, books: BookSet, limit: int | None = None) -> dict[str, TagCount]:
+        """How many of these books each tag has: the most first, then by name, and without the tags that have none."""
+        small, ids, starts = self._lists
+        sums = np.add.reduceat(np.unpackbits(books.bits).take(ids), starts, dtype=np.int32).tolist() if small else []
         words = books.bits.view(np.uint64)
-        for tag, bitmap in self._bitmaps.items():
-            counts[tag] = int(np.bitwise_count(words[: len(bitmap)] & bitmap).sum())
-        return {tag: count for tag, count in counts.items() if count}
+        sums += [int(np.bitwise_count(words[: len(bitmap)] & bitmap).sum()) for bitmap in self._bitmaps.values()]
+        names, by_name = self._alphabet
+        counts = np.array(sums, np.int64)
+        best = by_name[np.argsort(-counts[by_name], kind="stable")][: np.count_nonzero(counts)][:limit]
+        return {names[place][0]: TagCount(names[place][1], sums[place]) for place in best.tolist()}
 
     def books_with_any(self, identities: Collection[str], highest_book: int) -> BookSet:
         members = [self._books[tag] for tag in identities]
@@ -76,6 +78,12 @@ class TagTable:
         small = {tag: each for tag, each in self._books.items() if not isinstance(each, BookSet)}
         lengths = np.array([len(each) for each in small.values()], np.int64)
         return list(small), np.concatenate([np.zeros(0, np.int64), *small.values()]), lengths.cumsum() - lengths
+
+    @cached_property
+    def _alphabet(self) -> tuple[list[tuple[str, str]], Ids]:
+        """The identities and spellings, small tags first, and their places in alphabetical order."""
+        names = [(tag, self.tags[tag].tag) for tag in (*self._lists[0], *self._bitmaps)]
+        return names, np.array(sorted(range(len(names)), key=lambda place: text.plain(names[place][1])), np.int64)
 
     @cached_property
     def _bitmaps(self) -> dict[str, NDArray[np.uint64]]:

@@ -82,7 +82,7 @@ def test_a_large_result_lists_ungrouped_tags_without_reading_every_book(catalogu
     monkeypatch.setattr(facets, "_count_packed", lambda *_: pytest.fail("It read every book."))
 
     def top():
-        return read(lambda snapshot: facets.top_ungrouped_tags(snapshot, books, "", 2, grouped=1))
+        return read(lambda snapshot: facets.top_ungrouped_tags(snapshot, books, "", 2))
 
     assert top() == [("tag 1", 7), ("tag 2", 7)]
     retag_books(None, list(range(1, 10)), ["new"])
