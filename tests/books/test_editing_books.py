@@ -28,7 +28,7 @@ def test_adding_a_book_saves_every_field(editor, address):
         | {"year": 1965, "rating": 4.5, "notes": "a\nb", "added": "2024-03-09"}
         | {"series": "Dune", "series_number": 1, "publisher": "Ace", "language": "English", "pages": 412}
         | {"description": "Spice.", "subjects": ["Deserts", "Worms"], "review": "Dry.", "read": ["2024-05-01"]}
-        | {"extra": {}, "source_id": None, "tags": ["a, b", "read", "Sand"]}
+        | {"extra": {}, "private_note": "", "source_id": None, "tags": ["a, b", "read", "Sand"]}
     ]
 
 
