@@ -19,7 +19,7 @@ from library.lookup import views as lookup
 from library.lookup.adding import views as adding
 from library.proposals import views as proposals
 from library.proposals.model import views as sentence_model
-from library.tidying import bulk_views
+from library.tidying import bulk_views, group_views
 from library.tidying import views as tidying
 from library.tidying.duplicates import views as duplicates
 from library.tidying.rules import views as rules
@@ -56,6 +56,8 @@ urlpatterns = [
     path("tags/complete/", tidying.complete, name="complete-tag"),
     path("tags/clean/", bulk_views.clean_tags, name="clean-tags"),
     path("tags/tidy/", tidying.tidy, name="tidy"),
+    path("tags/tidy/keep/", tidying.keep_one_tag, name="keep-one-tag"),
+    path("tags/groups/", group_views.sort_into_groups, name="groups"),
     path("tag/", tidying.show_tag, name="tag"),
     path("tag/change/", tidying.change_tag, name="change-tag"),
     path("proposals/", proposals.list_tags, name="proposals"),

@@ -84,8 +84,7 @@ class BookEdit(_with_book_fields(is_new=False)):  # type: ignore[misc]
 
     def is_personal(self) -> bool:
         """Whether it changes nothing but the caller's own reading."""
-        named = {tags.identity(tag) for tag in (*self.add, *self.remove)}
-        return named.issubset(tags.STATUSES) and set(self.given()).issubset(PERSONAL)
+        return all(map(tags.is_own, (*self.add, *self.remove))) and set(self.given()).issubset(PERSONAL)
 
 
 class Retagging(Body):
@@ -124,8 +123,9 @@ def create_book(request: HttpRequest, book: NewBook) -> Any:
     return Status(201, _book_after_saving(request, books.add_book(caller(request), book.given(), book.tags).result.id))
 
 
-@router.post("/books/retag", response=answers(Changed), auth=CAN_EDIT)
+@router.post("/books/retag", response=answers(Changed), auth=SIGNED_IN)
 def retag_books(request: HttpRequest, body: Retagging) -> Any:
+    """Adds and removes tags on many books. A reader may change just its own statuses and private tags."""
     if (body.q is None) == (body.ids is None):
         raise InvalidInput("Give either q or ids.", field="q")
     selection = understand(body.q or "") if body.ids is None else body.ids
@@ -139,9 +139,9 @@ def read_book(request: HttpRequest, id: Path[Id]) -> Any:
 
 @router.patch("/books/{int:id}", response=answers(Book), auth=SIGNED_IN)
 def update_book(request: HttpRequest, id: Path[Id], edit: BookEdit) -> Any:
-    """Changes a book: only the fields that are given. A reader may change just its own reading and status."""
+    """Changes a book: only the fields that are given. A reader may change just its own reading and tags."""
     if not caller(request).is_editor and not edit.is_personal():
-        raise PermissionDenied("Only editors can change more than their own rating, review, days read and status.")
+        raise PermissionDenied("Only editors can change more than their own readings and private tags.")
     books.edit_book(caller(request), id, edit.given(), edit.add, edit.remove)
     return _book_after_saving(request, id)
 

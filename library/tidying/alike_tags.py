@@ -16,7 +16,7 @@ from library.index.writes import sort_label
 from library.journal.copies import ProcessCopy
 from library.journal.vocabulary import Kind, Pair, vocabulary_at
 from library.models import Entry
-from library.proposals.topics import starters
+from library.text import starters
 from library.text.tags import TagCount, identity
 
 # In shorter words one letter makes another word: Iran and Iraq.
@@ -67,7 +67,7 @@ def _suspects(snapshot: Snapshot) -> set[str]:
             letters = "".join(words_of(spelling))
             if spelling not in old.by_initial.get(letters[:1], ()):
                 grown[letters[:1]].add(spelling)
-            if letters in synonyms:
+            if letters in synonyms or identity(spelling) in starters.by_identity():
                 suspects.add(identity(spelling))
         for initial, group in grown.items():
             group |= old.by_initial.get(initial, set())
@@ -80,8 +80,8 @@ def _suspects(snapshot: Snapshot) -> set[str]:
 
 @cache
 def _synonyms() -> list[set[str]]:
-    """The letters of each starter's names."""
-    return [{"".join(_words(name)) for name in topic.also} for topic in starters().values()]
+    """The letters of each starter's English names."""
+    return [{"".join(_words(name)) for name in starter.in_english} for starter in starters.every()]
 
 
 def _spelled(since: int) -> Iterator[str]:
@@ -110,7 +110,15 @@ def _pairs(tags: list[TagCount], decisions: list[Pair], words_of: Callable[[str]
         for one, other in permutations(places[tag] for tag in pair.key[1:]) if places.keys() >= pair.mentioned else ():
             decided[one].add(other)
             decided_groups[heads[one]].add(heads[other])
-    synonyms = [sorted(by_letters[letters][0] for letters in group if letters in by_letters) for group in _synonyms()]
+    # Other languages' names count only as they are spelled: romans is fiction, but Roman is not.
+    translated = defaultdict[str, set[int]](set)
+    for place, head in heads.items():
+        if starter := starters.by_identity().get(identity(tags[place].tag)):
+            translated[starter.name].add(head)
+    synonyms = [
+        sorted(translated[starter.name].union(by_letters[letters][0] for letters in group if letters in by_letters))
+        for starter, group in zip(starters.every(), _synonyms(), strict=True)
+    ]
     for group in synonyms:
         for place in group:
             decided_groups[place] |= _joined(place, group, decided_groups)

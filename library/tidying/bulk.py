@@ -14,13 +14,17 @@ from library.journal.writes import Outcome, write
 from library.models import Account, Change
 from library.search.tag_lists import blocked_containing, tags_containing
 from library.text import tags
+from library.tidying.grouped_lists import tags_to_sort
 
 MOST_TAGS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
 class TagSelection:
-    """Some ticked tags, or with `every`, all pages of one list: "tags" or "blocked" that contain a text, or "once"."""
+    """Some ticked tags, or with `every`, all pages of one list.
+
+    That is "tags" or "blocked" that contain a text, the "group" that the text names, or "once".
+    """
 
     ticked: Sequence[str] = ()
     every: str = ""
@@ -30,6 +34,8 @@ class TagSelection:
     def names(self, snapshot: Snapshot) -> list[str]:
         if self.every == "blocked":
             return blocked_containing(snapshot, self.containing)
+        if self.every == "group":
+            return [tag for tag, books in tags_to_sort(snapshot, self.containing) if books]
         if self.every == "once":
             return [tag for tag, books in snapshot.all_tags() if books == 1]
         if self.every:

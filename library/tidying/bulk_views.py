@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -21,7 +22,7 @@ from library.operations import tags as operations
 from library.text import tags
 from library.tidying.bulk import Explanation, TagSelection, clean, preview
 from library.tidying.splitting import split
-from library.web.access import account_of, requires
+from library.web.access import account_of, allows, requires
 from library.web.forms import ActionForm, CheckedField
 from library.web.redirects import redirect
 from library.web.submissions import acts_once, confirm, next_url
@@ -184,7 +185,7 @@ def _back(request: HttpRequest, *_: object) -> str:
     return next_url(request, reverse("tags"))
 
 
-@requires(Role.EDITOR)
+@requires(Role.READER, signed_in=True)
 @acts_once(_back)
 @cache_control(private=True, no_cache=True)  # With no-store, the Back button could not return to a preview.
 def clean_tags(request: HttpRequest) -> HttpResponse:
@@ -207,6 +208,8 @@ def _form(request: HttpRequest) -> CleaningForm:
         raise InvalidInput("Tick some tags in the list, and choose what to do with them.")
     ticked = list(map(text.storable, request.GET.getlist("tag")))
     selection = TagSelection(ticked, request.GET.get("all", ""), request.GET.get("q", ""), form.needs_existing_tags)
+    if not allows(account_of(request), Role.EDITOR) and (selection.every or not all(map(tags.is_private, ticked))):
+        raise PermissionDenied("Only editors can change shared tags. Ask an administrator.")
     must_ask = request.method != "POST" and any(field.required for field in form.base_fields.values())
     return form(selection, None if must_ask else request.POST)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from library import text
+from library.errors import InvalidInput
 from library.journal.draft import Draft
 from library.journal.vocabulary import Kind, Pair
 from library.operations.tags import nest_where_possible
@@ -53,6 +54,8 @@ def split(draft: Draft, names: Sequence[str], at: str = "", broadest: str = "") 
 
     Afterwards a book is found under what it was found under before, and under its own parts, but nothing else.
     """
+    if any(map(tags.is_private, names)):
+        raise InvalidInput("A private tag cannot be split, since its parts would be shared. Rename it instead.")
     paths, remarks = _paths(draft, names, at)
     vocabulary, books = draft.vocabulary_before, draft.load_books_tagged(set(map(tags.identity, paths)))
     misfiling = _misfiling_parts(draft, paths, books, remarks)
@@ -92,7 +95,7 @@ def _paths(draft: Draft, names: Sequence[str], at: str) -> tuple[Paths, list[str
     every = dict.fromkeys(part for parts in pieces.values() for part in parts)
     draft.prefetch_tags(map(vocabulary.spelling, every))
     blocked = [part for part in every if vocabulary.is_blocked(part)]
-    statuses = [part for part in every if vocabulary.resolve(part) in tags.STATUSES]
+    statuses = [part for part in every if tags.is_own(vocabulary.resolve(part))]
     left_out = {*blocked, *statuses}
     spellings = {part: draft.spelling(part) for part in every if part not in left_out}
     # A long tag can itself be a part, if that part is one of its aliases.
@@ -105,7 +108,7 @@ def _paths(draft: Draft, names: Sequence[str], at: str) -> tuple[Paths, list[str
             (f"Left whole, having no {text.quoted(at)} inside" if at else "Left whole, having no clear parts", whole),
             ("Left whole, as other tags or parts lead to them", kept),
             ("Left out of the parts, being blocked", blocked),
-            ("Left out of the parts, being reading statuses", statuses),
+            ("Left out of the parts, being reading statuses or private tags", statuses),
         )
         if these
     ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from library import text
 from library.index.snapshot import Snapshot
 from library.journal.vocabulary import vocabulary_at
-from library.text.tags import STATUSES, TagCount, identity
+from library.text.tags import STATUSES, TagCount, identity, is_private
 
 MOST_TREE_ROWS = 2000
 
@@ -22,6 +22,12 @@ class TagDetails:
     aliases: list[str]
     exists: bool
     is_blocked: bool
+    group: str  # empty if it is in none
+    groups: list[str]  # those that it could be in
+
+    @property
+    def is_private(self) -> bool:
+        return is_private(self.name)
 
     @property
     def is_status(self) -> bool:
@@ -52,6 +58,8 @@ def tag_details(snapshot: Snapshot, name: str) -> TagDetails:
         aliases=sorted(pair.source for pair in vocabulary.aliases.values() if identity(pair.target) == tag),
         exists=bool(known) or tag in vocabulary.spellings,
         is_blocked=tag in vocabulary.blocked,
+        group=vocabulary.groups[vocabulary.group_of[tag]].name if tag in vocabulary.group_of else "",
+        groups=[group.name for group in vocabulary.groups.values()],
     )
 
 

@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 from django import forms
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.views.decorators.http import require_POST
 
 from library.errors import InvalidInput, NotFound
 from library.index.snapshot import Snapshot
@@ -15,19 +17,23 @@ from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.journal.writes import Outcome
 from library.models import Account, Role
-from library.operations import tags
+from library.operations import groups, tags
 from library.operations.tags import TagExists, UnknownChild
-from library.query.tree import Tag
+from library.query.tree import InGroup, Tag
+from library.search.groups import books_in_group, every_group
 from library.search.tag_lists import (
     aliases_containing,
     blocked_containing,
     complete_own_tag,
     complete_tag,
+    private_tags_containing,
     tags_spelled_like,
     used_once,
 )
-from library.text.tags import as_own, identity
+from library.text.tags import PRIVATE, as_own, identity, is_private
 from library.tidying.alike_tags import likely_duplicates
+from library.tidying.grouped_lists import count_unsorted, tags_to_sort, unsorted
+from library.tidying.one_per_book import conflicts, keep_only
 from library.tidying.tag_details import TagDetails, tag_details, tag_tree
 from library.web import addresses
 from library.web.access import account_of, requires
@@ -38,6 +44,7 @@ from library.web.redirects import redirect
 from library.web.submissions import acts_once, confirm, next_url
 
 PAGE_SIZE = 120
+TAGS_PER_SECTION = 30
 ALIASES_BESIDE_TAGS = 9
 DUPLICATES_PER_PAGE = 40
 
@@ -66,6 +73,24 @@ class RenameForm(TagForm):
         return tags.rename_tag(account, name, other)
 
 
+class SortForm(TagForm):
+    def change(self, account: Account | None, name: str, other: str) -> Outcome[None]:
+        return groups.sort_tags(account, [name], other)
+
+
+class PrivacyForm(TagForm):
+    def change(self, account: Account | None, name: str, other: str) -> Outcome[str]:
+        return tags.set_privacy(account, name, is_private=self.data["action"] == "make-private")
+
+
+class KeepForm(ActionForm):
+    book = forms.IntegerField(min_value=1, max_value=2**53)
+    tag = Text()
+
+    def act(self, account: Account | None, book: int, tag: str) -> Outcome[None]:
+        return keep_only(account, book, tag)
+
+
 class LinkForm(TagForm):
     """Nests, aliases or keeps apart the page's tag and one other."""
 
@@ -89,6 +114,9 @@ class LinkForm(TagForm):
 FORMS: dict[str, type[TagForm]] = {
     "merge": MergeForm,
     "rename": RenameForm,
+    "sort": SortForm,
+    "make-private": PrivacyForm,
+    "share": PrivacyForm,
     **dict.fromkeys(LinkForm.ACTIONS, LinkForm),
 }
 
@@ -110,11 +138,24 @@ def list_tags(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         count, context["blocked"] = len(blocked), blocked[offset : offset + PAGE_SIZE]
     elif view == "once":
         count, context["tags"] = used_once(snapshot, offset, PAGE_SIZE)
+    elif view in ("group", "private"):
+        listed = tags_to_sort(snapshot, typed) if view == "group" else snapshot.private_tags()
+        count, context["tags"] = len(listed), listed[offset : offset + PAGE_SIZE]
+    elif sort == "count" and not typed.strip():
+        count = count_unsorted(snapshot)
+        context |= {"tags": unsorted(snapshot, offset, PAGE_SIZE), "every": snapshot.count_tags()[0]}
+        context["groups"] = [
+            (group.name, members, InGroup(group.name), len(books_in_group(snapshot, group.name)))
+            for group, members in every_group(snapshot)
+            if members and page == 1
+        ]
     else:
         count, context["tags"] = snapshot.list_tags(sort, typed, offset, PAGE_SIZE)
         aliases = aliases_containing(snapshot, typed) if typed.strip() and page == 1 else []
         context |= {"aliases": aliases[:ALIASES_BESIDE_TAGS], "alias_count": len(aliases)}
-    context |= {"count": count, "page": page_of(request, range(count), PAGE_SIZE)}
+    if not view and page == 1:
+        context["private"] = private_tags_containing(snapshot, typed)
+    context |= {"count": count, "per_section": TAGS_PER_SECTION, "page": page_of(request, range(count), PAGE_SIZE)}
     return TemplateResponse(request, "tidying/tags.html", context)
 
 
@@ -140,14 +181,24 @@ def show_tag(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
 
 
 def _page_after(request: HttpRequest, *_: object, name: str | None = None) -> str:
-    """Where a tag's form leads: to the tag's page, which its old name finds too."""
-    return next_url(request, addresses.tag_page(name or request.POST.get("name", "")))
+    """Where a tag's form leads: to the tag's page."""
+    return next_url(request, addresses.tag_page(name or _name_after(request)))
 
 
-@requires(Role.EDITOR)
+def _name_after(request: HttpRequest) -> str:
+    """A name that finds the tag once its form has been sent. A shared tag's old one does, as an alias."""
+    action, name, other = (request.POST.get(each, "") for each in ("action", "name", "other"))
+    if action == "make-private":
+        return PRIVATE + name
+    if action == "share":
+        return name.removeprefix(PRIVATE)
+    return PRIVATE + other.removeprefix(PRIVATE) if is_private(name) else name
+
+
+@requires(Role.READER, signed_in=True)
 @acts_once(_page_after)
 def change_tag(request: HttpRequest) -> HttpResponse:
-    """Merges, renames or links a tag."""
+    """Merges, renames, links, sorts or shares a tag. `write` lets a reader change only private ones."""
     if request.method != "POST":
         return redirect("tags")
     if (action := request.POST.get("action")) not in FORMS:
@@ -178,5 +229,19 @@ def _details(name: str) -> TagDetails:
 @cached_page
 def tidy(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     untagged, used_once = len(snapshot.untagged_books()), snapshot.count_tags()[1]  # Redis before the slow part
+    context = {
+        "untagged": untagged,
+        "used_once": used_once,
+        "unsorted": count_unsorted(snapshot),
+        "conflicts": conflicts(snapshot),
+    }
     page = page_of(request, likely_duplicates(snapshot), DUPLICATES_PER_PAGE)
-    return TemplateResponse(request, "tidying/tidy.html", {"page": page, "untagged": untagged, "used_once": used_once})
+    return TemplateResponse(request, "tidying/tidy.html", context | {"page": page})
+
+
+@requires(Role.EDITOR)
+@require_POST
+@acts_once(lambda *_: reverse("tidy"))
+def keep_one_tag(request: HttpRequest) -> HttpResponse:
+    confirm(request, KeepForm(request.POST).submit(account_of(request)))
+    return redirect("tidy")

@@ -41,11 +41,12 @@ def test_each_role_reaches_just_its_routes(role, settings, sign_in):
     settings.PUBLIC_READING = role == "public"
     client = calling_as(role) if isinstance(role, Role) else sign_in(Role.EDITOR) if role == "cookie" else Client()
     routes = [(method, path) for path, methods in ninja.get_openapi_schema()["paths"].items() for method in methods]
-    assert len(routes) == 23
+    assert len(routes) == 26
     for method, path in routes:
         status = client.generic(method, re.sub(r"{\w+}", "1", path)).status_code
         if isinstance(role, Role):
-            refusal = None if method in ("get", "patch") or path.endswith("/undo") or role >= Role.EDITOR else 403
+            is_for_own_tags = path.endswith(("/undo", "/retag", "/tags/rename", "/tags/merge"))
+            refusal = None if method in ("get", "patch") or is_for_own_tags or role >= Role.EDITOR else 403
         else:
             refusal = None if role == "public" and method == "get" and path != "/api/changes" else 401
         assert status == refusal if refusal else status in (200, 400, 404), (method, path, status)

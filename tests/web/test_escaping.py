@@ -14,6 +14,7 @@ from library.importing.files.records import Raw
 from library.importing.importer import import_books
 from library.models import Role, Source
 from library.operations.books import add_book, edit_book, set_cover
+from library.operations.groups import save_group
 from library.operations.readings import edit_reading
 from library.operations.tags import add_alias, nest_tag
 from library.search.matching import understand
@@ -32,6 +33,8 @@ PAGES = f"""
     /books/4/ /books/1/edit/ /books/1/delete/ /books/1/cover/ /books/1/reading/ /books/duplicates/
     /books/merge/?book=1&book=2 /books/999/ /nowhere/{TYPED}
     /tags/ /tags/?q=xss /tags/?view=tree /tags/?view=aliases /tags/?view=once /tags/?view=blocked&q={TYPED} /tags/tidy/
+    /tags/groups/ /tags/groups/?group={TYPED}&q={TYPED} /tags/?view=group&q={TYPED} /tags/?view=private
+    /tag/?name=my:{TYPED}
     /tag/?name={TAG} /tag/?name={TYPED} /tag/?name=read /tags/clean/?action=merge&tag={TAG}&tag=sf
     /tags/clean/?action=delete&tag={TAG} /bulk/?q=xss /shelves/save/?q={TYPED}&name={TYPED} /rules/
     /rules/make/?q=xss&add={TYPED} /proposals/ /proposals/tag/?name={TAG} /proposals/tag/?name=sf&only=likely
@@ -44,6 +47,7 @@ PAGES = f"""
 NOT_WALKED = """
     offers layout deleted-books retag-book cover mark-book complete-tag change-tag next-proposals remove-shelf
     remove-rule undo export fetch-model read-again load-demo logout manifest healthz upload look-up-job setup invitation
+    keep-one-tag
 """
 
 
@@ -65,6 +69,8 @@ def fill(account, other):
     add_alias(account, f"alias {MARKUP}", tags[0])
     save_shelf(account, MARKUP, understand("xss"))
     make_rule(account, understand("<xss>"), [f"rule {MARKUP}"])
+    save_group(account, MARKUP, tags[3:5], is_one_per_book=True)
+    edit_book(account, 2, {}, [f"my:{MARKUP}"])
     name_installation(MARKUP)
     create_token(account, MARKUP)
     invitations.invite(account, Role.READER, MARKUP)

@@ -52,7 +52,7 @@ def whole_books(snapshot: Snapshot, ids: Collection[int]) -> dict[int, WholeBook
     rows = list(Book.objects.filter(id__in=sql.any_of(ids)))
     tags = snapshot.tags_on([row.id for row in rows])
     books = {row.id: WholeBook(row, sorted(split_status(tags[row.id])[0], key=str.casefold)) for row in rows}
-    shown = ("status", *PERSONAL)
+    shown = ("status", *(name for name in PERSONAL if not BY_NAME[name].is_private))
     for reading in Reading.objects.filter(book_id__in=sql.any_of(books)):
         if any((values := {name: getattr(reading, name) for name in shown}).values()):
             books[reading.book_id].readings[reading.reader] = values
