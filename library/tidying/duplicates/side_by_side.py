@@ -13,6 +13,7 @@ from library.fields import BY_NAME, PERSONAL, SHARED
 from library.fields.field import Kind
 from library.index.snapshot import Snapshot
 from library.journal.conditions import Check
+from library.journal.draft_readings import UNREAD
 from library.journal.readers import reader_names
 from library.models import Book, Reading, SourceId
 from library.text.tags import split_status
@@ -55,7 +56,7 @@ def whole_books(snapshot: Snapshot, ids: Collection[int]) -> dict[int, WholeBook
     shown = ("status", *(name for name in PERSONAL if not BY_NAME[name].is_private))
     for reading in Reading.objects.filter(book_id__in=sql.any_of(books)):
         if any((values := {name: getattr(reading, name) for name in shown}).values()):
-            books[reading.book_id].readings[reading.reader] = values
+            books[reading.book_id].readings[reading.reader] = UNREAD | values
     for book, name in SourceId.objects.filter(book_id__in=sql.any_of(books)).values_list("book_id", "name"):
         books[book].source_ids.append(name)
     return books

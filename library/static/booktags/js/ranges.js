@@ -1,5 +1,5 @@
 // Shift-click gives every box from the one clicked before to this one the same tick.
-const LISTS = ['.books [name="book"]', ".tag-tick input", '[data-ticks] [type="checkbox"]'].join();
+const LISTS = ['.books [name="book"]', ".tag-tick input", ".to-sort input", '[data-ticks] [type="checkbox"]'].join();
 // A live refresh may replace a box, so the last one is known by what it sends.
 const keyOf = (box) => `${box.name}=${box.value}`;
 let last;
