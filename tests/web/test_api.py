@@ -172,7 +172,7 @@ def test_schemathesis_finds_no_server_error_or_schema_mismatch(served, tmp_path)
         capture_output=True,
         text=True,
     )
-    assert (result.returncode, "Tested: 23" in result.stdout) == (0, True), result.stdout + result.stderr
+    assert (result.returncode, "Tested: 26" in result.stdout) == (0, True), result.stdout + result.stderr
 
 
 def test_proposals_are_listed_and_answered(call):
