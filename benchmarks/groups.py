@@ -12,7 +12,7 @@ from benchmarks import timing
 from benchmarks.generate import write_library
 from benchmarks.sandbox import empty_installation
 
-GROUPS, GROUPED_TAGS, PRIVATE_TAGS, ROUNDS = 8, 200, 200, 5
+GROUPS, GROUPED_TAGS, PRIVATE_TAGS, ROUNDS = 8, 200, 200, 9
 
 
 def main() -> None:
