@@ -178,7 +178,8 @@ class _BatchPlanner:
     def _prepare(self, record: Record) -> Said:
         """Settles the record's tags and columns for this catalogue, and gives what it then says."""
         vocabulary = self._draft.vocabulary
-        if self._pairing.shelves == "private":
+        made_private = self._made_private(record)
+        if self._pairing.shelves == "private" or made_private:
             # Goodreads names every shelf again in this column, and all editors see the other columns.
             record.own_columns = {h: cell for h, cell in record.own_columns.items() if column_key(h) != _POSITIONS}
         if record.own_columns:
@@ -192,12 +193,23 @@ class _BatchPlanner:
             record.status = record.status or vocabulary.resolve(statuses[0])
         if self._pairing.shelves == "private":
             record.tags = [tag if tag in record.groups else _as_private(tag) for tag in record.tags]
+        elif made_private:
+            record.tags = [_as_private(tag) if tag in made_private else tag for tag in record.tags]
         if vocabulary.blocked and any(map(vocabulary.is_blocked, record.tags)):
             record.tags = [tag for tag in record.tags if not vocabulary.is_blocked(tag)]
             self._events["tags blocked"] = ""
         if refusals := self.batch.sorting.refusals:
             record.problems += [why for group, why in refusals.items() if group in record.groups.values()]
         return row_said(record) | ({"cover": True} if record.picture else {})
+
+    def _made_private(self, record: Record) -> list[str]:
+        """The shelves that this source shared and that are now only private tags. A newer file keeps them so."""
+        draft, previous = self._draft, self._pairing.previous
+        if self._pairing.shelves != "shared" or not previous or previous.has_private_shelves:
+            return []
+        own = draft.snapshot.own_tags()
+        private = (tag for tag in record.tags if tags.PRIVATE + tags.identity(tag) in own and tag not in record.groups)
+        return [tag for tag in private if not draft.is_a_tag(draft.vocabulary.resolve(tag))]
 
     def _create(self, place: int, record: Record) -> int:
         draft, said = self._draft, self._prepare(record)

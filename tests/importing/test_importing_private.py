@@ -10,8 +10,8 @@ from django.core.management import call_command
 from library.backups import backup
 from library.journal.readers import acting_as
 from library.journal.verifying import verify
-from library.models import Account, Catalogue, Role
-from library.operations import groups
+from library.models import Account, Book, Catalogue, Role
+from library.operations import groups, tags
 from library.operations.books import edit_book
 from library.operations.undo import undo
 from tests.support.catalogue import add, all_books, tags_of, titles
@@ -146,3 +146,12 @@ def test_a_backup_holds_groups_private_tags_notes_and_the_choice_about_shelves(a
     undo(ann, private.pk)
     load(content.format("Attic"), ann)
     assert seen_by(ann) == ["Attic", "my:fav"]
+
+
+def test_a_shelf_that_was_made_private_stays_so_in_a_newer_export(owner, load):
+    first = "Book Id,Title,Exclusive Shelf,Bookshelves,Bookshelves with positions\n1,Dune,read,gifts,gifts (#1)\n"
+    load(first)
+    tags.set_privacy(None, "gifts", is_private=True)
+    load(first + '2,Emma,read,"gifts, sf",gifts (#2)\n')
+    assert [tags_of(1), tags_of(2)] == [["my:gifts", "read"], ["my:gifts", "read", "sf"]]
+    assert "gifts" not in str(Book.objects.get(pk=2).extra)
