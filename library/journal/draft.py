@@ -159,15 +159,14 @@ class Draft:
         else:
             self.tags_after[book] = list(wanted)
 
-    def give(self, book: int, add: Sequence[str], remove: Iterable[str] = ()) -> None:
-        """Retags a book as a person does: a new tag replaces any other of a group that is one per book."""
-        groups, held, dropped = self.vocabulary.one_per_book, self.tags_of(book), set(remove)
+    def give(self, book: int, add: Sequence[str], remove: Iterable[str] = ()) -> list[str]:
+        """Retags a book as a person does: a tag replaces the others of a group that is one per book. Returns those."""
+        groups, held = self.vocabulary.one_per_book, self.tags_of(book)
         if len(given := [tag for tag in add if tag in groups]) > 1:
             self.vocabulary.check_one_per_book(self.spellings[tag] for tag in given)
-        for tag in given:
-            if tag not in held:
-                dropped.update(each for each in held if groups.get(each) == groups[tag])
-        self.retag(book, add, dropped)
+        replaced = [each for tag in given for each in held if each != tag and groups.get(each) == groups[tag]]
+        self.retag(book, add, [*remove, *replaced])
+        return replaced
 
     @property
     def is_personal(self) -> bool:

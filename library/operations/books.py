@@ -50,10 +50,12 @@ def edit_book(
         book = get_book(book_id)
         draft.edit(book, values)
         is_edited = bool(draft.edited)
-        draft.give(book.id, draft.resolve_tags(add), map(draft.vocabulary.resolve, remove))
+        removed = list(map(draft.vocabulary.resolve, remove))
+        replaced = draft.give(book.id, draft.resolve_tags(add), removed)
+        gone = [*remove, *(draft.spelling(tag) for tag in sorted(set(replaced).difference(removed)))]
         take_back_days(draft)
         draft.summary = (
-            f"Edited {text.quoted(book.title)}" if is_edited else retag_summary(add, remove, text.quoted(book.title))
+            f"Edited {text.quoted(book.title)}" if is_edited else retag_summary(add, gone, text.quoted(book.title))
         ) + blocked_tags_note(draft, add)
         return book
 
@@ -117,7 +119,10 @@ def selected(snapshot: Snapshot, selection: Selection) -> BookSet:
 
 def books_to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str], remove: Sequence[str]) -> BookSet:
     """The selected books that adding and removing these tags would change."""
-    added, removed = (set(map(vocabulary_at(snapshot).resolve, names)) for names in (add, remove))
+    vocabulary = vocabulary_at(snapshot)
+    added, removed = (set(map(vocabulary.resolve, names)) for names in (add, remove))
+    groups = {vocabulary.one_per_book.get(tag) for tag in added}
+    removed.update(tag for tag, group in vocabulary.one_per_book.items() if group in groups)
     books = selected(snapshot, selection)
     untouched = books & snapshot.books_tagged_directly(added, "AND") if added else books
     if removed - added:

@@ -47,6 +47,8 @@ class GroupForm(ActionForm):
             return groups.rename_group(account, group, name)
         if action == "remove":
             return groups.remove_group(account, group)
+        if action == "add":
+            return groups.sort_tags(account, [name], group)
         ticked = sent["tag"]
         if sent["all"]:
             ticked = [tag for tag, _ in read(lambda snapshot: tags_to_sort(snapshot, group, sent["q"]))]

@@ -201,8 +201,8 @@ class Model:
         return names if len(self.places(names)) < 2 else names[:1]
 
     def tag_by_hand(self, number, added, removed):
-        held = self.books[number]["tags"]
-        self.change_tags(number, added, [*removed, *(self.places(held) if self.places(added) - held else ())])
+        held, given = self.places(self.books[number]["tags"]), self.places(added)
+        self.change_tags(number, added, [*removed, *(held - given if given else ())])
 
     def sort(self):
         names, group = self.some_tags(3, fewest=1), self.random.choice([*GROUPS, ""])

@@ -8,7 +8,7 @@ from library.journal.reads import read
 from library.journal.verifying import verify
 from library.models import Change
 from library.operations import groups, tags
-from library.operations.books import delete_books, retag_books
+from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.undo import undo
 from library.search.groups import every_group
 from library.tidying.alike_tags import likely_duplicates
@@ -146,3 +146,16 @@ def test_the_api_for_groups_and_private_tags(editor, reader):
     post(editor, "tags/privacy", tag="study", private=True)
     listed = [each.get("/api/tags?q=my:").json()["items"] for each in (reader, editor)]
     assert listed == [[{"tag": "my:b", "count": 2}], [{"tag": "my:study", "count": 1}]]
+
+
+def test_a_new_room_is_named_on_its_groups_tab_and_a_move_says_what_it_replaced(editor):
+    groups.save_group(None, "Place", ["attic", "study"], is_one_per_book=True)
+    assert editor.post("/tags/groups/?group=Place", {"action": "add", "group": "Place", "name": " "}).status_code == 400
+    editor.post("/tags/groups/", {"action": "add", "group": "Place", "name": "Hall"})
+    assert edit_book(None, 2, {}, ["Hall"]).change.summary == "Added “Hall” and removed “attic” on “Emma”"
+
+
+def test_putting_books_in_a_room_also_moves_one_that_was_in_two():
+    groups.save_group(None, "Place", ["attic", "study"], is_one_per_book=True)
+    assert retag_books(None, [1, 2], ["attic"]).books == 1
+    assert tags_of(1) == ["attic", "philosophie"]
