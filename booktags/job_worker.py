@@ -17,6 +17,7 @@ KINDS = {
     "look-up": "library.lookup.job.look_up",
     "fetch-model": "library.proposals.model.fetching.fetch_model",
     "embed-books": "library.proposals.model.embedding_job.embed_books",
+    "propose": "library.proposals.job.propose",
 }
 
 
@@ -26,6 +27,7 @@ def main() -> None:
     django.setup()
     from library.jobs.worker import Worker
     from library.proposals.model.embedding_job import EmbeddingTrigger
+    from library.proposals.store import ProposalTrigger
 
     # A data folder has one worker at a time, so whoever had this lock before is certainly dead.
     with (settings.DATA_DIR / "jobs.lock").open("a+") as lock:
@@ -36,7 +38,7 @@ def main() -> None:
         print(name, end="", file=lock, flush=True)
         _start_with_no_temporary_files()
         os.nice(5)  # Pages come first.
-        Worker(name, KINDS).work(predecessor, EmbeddingTrigger(name).check)
+        Worker(name, KINDS).work(predecessor, EmbeddingTrigger(name).check, ProposalTrigger().check)
 
 
 def _die_with_serve() -> None:

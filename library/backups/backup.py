@@ -48,6 +48,7 @@ from library.models import (
     Link,
     LookUp,
     Reading,
+    ScoredTag,
     Source,
     SourceId,
     SourceRow,
@@ -95,6 +96,7 @@ DROPPED: tuple[type[Model], ...] = (
     Upload,
     Job,
     Embedding,
+    ScoredTag,
     LookUp,
 )
 

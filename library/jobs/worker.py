@@ -24,7 +24,7 @@ SECONDS_BETWEEN_POLLS = 0.1
 SECONDS_BETWEEN_CHECKS = 1
 SECONDS_BETWEEN_HEARTBEATS = 1
 SECONDS_AFTER_AN_ERROR = 2
-SECONDS_IDLE_BEFORE_EXIT = 60
+SECONDS_IDLE_BEFORE_EXIT = 30
 MOST_MISSED_HEARTBEATS = 15
 # So that a job that kills its worker, as by using up the memory, does not do so for ever.
 MOST_RETRIES = 5
@@ -47,10 +47,10 @@ class Worker:
         self.jobs = deque[LeasedJob]()  # the first is running, or is next
         self.missed_heartbeats = Counter[tuple[int, UUID | None, int]]()
 
-    def work(self, predecessor: str, check: Callable[[], None]) -> None:
+    def work(self, predecessor: str, *checks: Callable[[], None]) -> None:
         """Runs jobs, and returns once it has had some and then none for a while: a new process needs less memory.
 
-        `predecessor` names a worker that is known to be dead. Between jobs, `check` is called once a second.
+        `predecessor` names a worker that is known to be dead. Between jobs, each check is called once a second.
         """
         with _surviving_database_errors():
             retry_jobs_of(predecessor)
@@ -60,7 +60,8 @@ class Worker:
             with _surviving_database_errors():
                 if time.monotonic() >= next_check:
                     next_check = time.monotonic() + SECONDS_BETWEEN_CHECKS
-                    check()
+                    for check in checks:
+                        check()
                 if self.run_next():
                     exit_at = time.monotonic() + SECONDS_IDLE_BEFORE_EXIT
                 else:

@@ -4,6 +4,7 @@ from library.models.embeddings import Embedding
 from library.models.jobs import Job
 from library.models.journal import Catalogue, Change, Entry, Link
 from library.models.look_ups import LookUp
+from library.models.proposals import ScoredTag
 from library.models.readings import Reading
 from library.models.sources import Import, Source, SourceRow
 from library.models.uploads import Upload, UploadPiece
@@ -24,6 +25,7 @@ __all__ = [
     "LookUp",
     "Reading",
     "Role",
+    "ScoredTag",
     "Source",
     "SourceId",
     "SourceRow",

@@ -10,24 +10,18 @@ from library import text
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.journal.origins import refused_books
-from library.journal.vocabulary import vocabulary_at
 from library.proposals.feature_tables import Evidence, Scores, evidence_at
 from library.proposals.guessing import first_guesses
 from library.proposals.learning import discount_untagged, learn
 from library.proposals.model.encoder import Vectors
 from library.proposals.odds import LIKELY, SURE
 from library.proposals.reasons import reasons_for
-from library.proposals.topics import Topic, topic_for, worth_offering
+from library.proposals.store import Candidate
+from library.proposals.topics import Topic, proposable_topic, worth_offering
 from library.sql import batches
 
 TOPICS_AT_ONCE = 16
 NO_ONE_REASON = "several small signs"
-
-
-class Candidate(NamedTuple):
-    book: int
-    is_likely: bool
-    reason: str
 
 
 class ProposalReach(NamedTuple):
@@ -74,7 +68,7 @@ class Proposals:
 
 def proposals_for(snapshot: Snapshot, typed: str) -> Proposals:
     """Scores every book for any tag, which need not exist yet."""
-    return next(_scored(snapshot, [_proposable(snapshot, typed)]))
+    return next(_scored(snapshot, [proposable_topic(snapshot, typed)]))
 
 
 def reach_of(snapshot: Snapshot) -> list[ProposalReach]:
@@ -83,24 +77,24 @@ def reach_of(snapshot: Snapshot) -> list[ProposalReach]:
     return sorted(found, key=lambda reach: (-len(reach.likely), text.plain(reach.tag)))
 
 
-def _proposable(snapshot: Snapshot, typed: str) -> Topic:
-    topic = topic_for(snapshot, typed)
-    vocabulary_at(snapshot).check_proposable(topic.tag)
-    return topic
+def answers_for(snapshot: Snapshot, topic: Topic) -> Answers:
+    holders = snapshot.books_including_nested([topic.identity])
+    refused = BookSet.from_ids(list(refused_books(snapshot, topic.identity)), snapshot.highest_book)
+    return Answers(holders.ids, ((refused & snapshot.all_books()) - holders).ids)
 
 
 def _scored(snapshot: Snapshot, topics: list[Topic]) -> Iterator[Proposals]:
     # Redis first: a write during the slow part must not make the read start again.
-    holders = {topic: snapshot.books_including_nested([topic.identity]) for topic in topics}
-    unwanted = {topic: list(refused_books(snapshot, topic.identity)) for topic in topics}
-    evidence = evidence_at(snapshot)
+    answers = {topic: answers_for(snapshot, topic) for topic in topics}
+    return scored(evidence_at(snapshot), answers)
+
+
+def scored(evidence: Evidence, answered: dict[Topic, Answers]) -> Iterator[Proposals]:
     exists = evidence.fields.exists
-    for group in batches(topics, TOPICS_AT_ONCE):
+    for group in batches(answered, TOPICS_AT_ONCE):
         all_answers, all_scores, directions = [], first_guesses(evidence, group), dict[int, Vectors]()
         for place, topic in enumerate(group):
-            refused = BookSet.from_ids(unwanted[topic], snapshot.highest_book) - holders[topic]
-            answers = Answers(holders.pop(topic).ids, refused.ids[exists[refused.ids]])
-            all_answers.append(answers)
+            all_answers.append(answers := answered[topic])
             if any(map(len, answers)):
                 all_scores[place], direction = learn(evidence, topic, all_scores[place], *answers)
                 directions |= {place: direction} if len(direction) else {}

@@ -28,7 +28,7 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
     is_tagged[tagged] = True
     alike = _most_alike(evidence, books, tagged[-MOST_EXAMPLES:])
     found: dict[int, tuple[str, int]] = {}
-    for book in (rows[each] for each in books.tolist()):
+    for book in (rows[each] for each in books.tolist() if each in rows):  # Some may have been deleted since.
         author = author_features(book.authors)
         choices = (
             (_subject(topic, book), 0),
@@ -44,7 +44,10 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
             found[book.id] = best
     named = Book.objects.filter(id__in=sql.any_of(other for _, other in found.values()))
     titles = {other: text.quoted(title) for other, title in named.values_list("id", "title")}
-    return {book: reason.format(titles[other]) if other else reason for book, (reason, other) in found.items()}
+    return {
+        book: reason.format(titles.get(other, "another book")) if other else reason
+        for book, (reason, other) in found.items()
+    }
 
 
 def _subject(topic: Topic, book: Book) -> str:

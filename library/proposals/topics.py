@@ -12,6 +12,7 @@ from library.text import starters as known_by_name
 from library.text import tags
 
 MOST_OWN_TAGS_OFFERED = 40
+OTHER_SIDE = {"story": "fact", "fact": "story"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Topic:
     cues: tuple[str, ...] = ()
     about: str = ""
     told: str = ""
+    side: str = ""  # `told`, for a form or genre. A novel may be about travel, but is no memoir.
     broad: bool = False
     names: tuple[str, ...] = ()  # the phrases that surely point to it
 
@@ -39,11 +41,12 @@ class Topic:
 def starters() -> dict[str, Topic]:
     listed = tomllib.loads(Path(__file__).with_name("starters.toml").read_text("utf-8"))
     found = {}
-    for name, _, in_english, spellings in known_by_name.every():
+    for name, group, in_english, spellings in known_by_name.every():
         given = listed[name]
         lists = {key: tuple(map(phrase, given.get(key, ()))) for key in ("kinds", "signs")}
         lists["cues"] = tuple(given.get("cues", "").split())
-        found[name] = Topic(name, name, **given | lists | {"also": in_english, "spellings": spellings})
+        side = given.get("told", "") if group in ("Form", "Genre") else ""
+        found[name] = Topic(name, name, side=side, **given | lists | {"also": in_english, "spellings": spellings})
     for name, topic in found.items():
         covered = [other for other in found.values() if topic.broad and other.told == topic.told]
         names = [phrase(each) for other in [topic, *covered] for each in (*other.also, *other.kinds)]
@@ -60,11 +63,35 @@ def topic_for(snapshot: Snapshot, typed: str) -> Topic:
     return _spelled_topic(vocabulary, known.tag if known else vocabulary.spellings.get(tag, name))
 
 
+def proposable_topic(snapshot: Snapshot, typed: str) -> Topic:
+    """Like `topic_for`, but refuses a status, a private tag or a blocked one."""
+    topic = topic_for(snapshot, typed)
+    vocabulary_at(snapshot).check_proposable(topic.tag)
+    return topic
+
+
+def is_proposed(vocabulary: Vocabulary, tag: str) -> bool:
+    """Whether the tag of this identity is in a proposed group, and not blocked."""
+    group = vocabulary.groups.get(vocabulary.group_of.get(tag, ""))
+    return bool(group and group.is_proposed) and not vocabulary.is_blocked(tag)
+
+
+def starter_of(vocabulary: Vocabulary, tag: str) -> Topic | None:
+    """The starter that the tag of this identity is, by its own name or by an alias."""
+    return _starters_by_spelling().get(tag) or _starters_by_alias(vocabulary).get(tag)
+
+
+@lru_cache(maxsize=1)
+def _starters_by_alias(vocabulary: Vocabulary) -> dict[str, Topic]:
+    known = _starters_by_spelling()
+    return {pair.key[2]: known[alias] for alias, pair in reversed(vocabulary.aliases.items()) if alias in known}
+
+
 @lru_cache(maxsize=128)
 def _spelled_topic(vocabulary: Vocabulary, name: str) -> Topic:
     tag = tags.identity(name)
     aliases = [pair.source for pair in vocabulary.aliases.values() if tags.identity(pair.target) == tag]
-    starter = next(filter(None, (_starters_by_spelling().get(tags.identity(each)) for each in [name, *aliases])), None)
+    starter = starter_of(vocabulary, tag)
     own = [phrase(name), *_other_number(phrase(name))]
     if not starter:
         return Topic(name, names=tuple(dict.fromkeys([*own, *map(phrase, aliases[:10])])))

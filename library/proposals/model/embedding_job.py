@@ -17,8 +17,13 @@ from library.jobs.runs import Progress, Run
 from library.journal import head
 from library.models import Book, Embedding, Entry, Job, Upload
 from library.proposals.model.embeddings import digest_of, embedding_of
-from library.proposals.model.encoder import SentenceModel, model_fingerprint, sentence_model
-from library.proposals.topic_vectors import starter_directions
+from library.proposals.model.encoder import (
+    SentenceModel,
+    has_usable_model,
+    load_model,
+    model_fingerprint,
+    sentence_model,
+)
 
 KIND = "embed-books"
 BOOKS_PER_SAVE = 16  # about a quarter of a second's work
@@ -30,13 +35,21 @@ RETRY_AFTER = timedelta(hours=1)
 
 def embed_books(run: Run, since: int = 0, until: int = 0, fingerprint: str = "") -> Iterator[Progress]:
     """Embeds the books saved after revision `since`. Once it is done, that model has embedded all up to `until`."""
-    model = sentence_model()
+    model = load_model()
     if run.job and not (model and model.fingerprint == fingerprint):
         queue.stop(run.job)  # It was taken over from another server. One that has the model will start it again.
         return
-    if not model:
-        return
-    starter_directions(model.fingerprint)  # Books' pages then find them ready.
+    if model:
+        yield from _embed_since(run, model, since)
+
+
+def embed_the_rest(run: Run) -> Iterator[Progress]:
+    """Ends once every book is embedded. If the job is at it too, the two share the work."""
+    if model := sentence_model():
+        yield from _embed_since(run, model, embedded_until(last_embedding_job(), model.fingerprint))
+
+
+def _embed_since(run: Run, model: SentenceModel, since: int) -> Iterator[Progress]:
     missing = books_to_embed(model.fingerprint, since)
     ids = np.sort(np.fromiter(missing.values_list("id", flat=True).iterator(), np.int64))
     for first in range(0, len(ids), BOOKS_PER_SAVE):
@@ -103,8 +116,7 @@ class EmbeddingTrigger:
         if state == self.seen or _must_wait(last):
             return
         since = embedded_until(last, fingerprint)
-        # The model is loaded only now, so an idle worker stays small.
-        if _has_work(since, now.revision) and sentence_model():
+        if _has_work(since, now.revision) and has_usable_model():
             with head.write_lock():
                 if last_embedding_job() == last:
                     queue.jobs_of(KIND).delete()

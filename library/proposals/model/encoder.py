@@ -131,6 +131,20 @@ def load_model() -> SentenceModel | None:
     return loaded
 
 
+def checked_fingerprint() -> str | None:
+    """Like `model_fingerprint`, but raises UnusableModel. Only files other than the pinned ones are loaded."""
+    files = model_files()
+    if files and files.fingerprint != "".join(pin.sha256[:8] for pin in PINS.values()):
+        load_model()
+    return files.fingerprint if files else None
+
+
+def has_usable_model() -> bool:
+    with suppress(UnusableModel):
+        return can_run_here() and bool(checked_fingerprint())
+    return False
+
+
 def unit(vectors: Vectors) -> Vectors:
     """Scales each vector to length 1."""
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))

@@ -17,7 +17,7 @@ from library.jobs import queue
 from library.jobs.runs import Progress, Run, Waiting
 from library.journal.head import write_lock
 from library.models import Account, Job
-from library.proposals.model.encoder import PINS, REPOSITORY, REVISION, can_run_here, sentence_model, sha256_of
+from library.proposals.model.encoder import PINS, REPOSITORY, REVISION, can_run_here, has_usable_model, sha256_of
 
 KIND = "fetch-model"
 SIZE = sum(pin.size for pin in PINS.values())
@@ -41,7 +41,7 @@ def hub_name() -> str:
 
 def start_fetching(account: Account | None) -> None:
     """Starts the job, unless it is under way or this server has a model that works."""
-    if sentence_model():
+    if has_usable_model():
         return
     with write_lock():
         if not queue.jobs_of(KIND).working().exists():

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from library.models import Account, Job, Role
 from library.proposals.model.embedding_job import books_to_embed, embedded_until, last_embedding_job, retry_embedding
-from library.proposals.model.encoder import UnusableModel, can_run_here, load_model
+from library.proposals.model.encoder import UnusableModel, can_run_here, checked_fingerprint
 from library.proposals.model.fetching import MEGABYTES, hub_name, last_fetch, start_fetching
 from library.web.access import account_of, allows, requires
 from library.web.redirects import redirect
@@ -33,15 +33,15 @@ def current_status() -> ModelStatus:
         return ModelStatus("fetching", fetch)
     fetch_error = fetch.error if fetch else ""
     try:
-        model = load_model()
+        fingerprint = checked_fingerprint()
     except UnusableModel as error:
         return ModelStatus("unusable", error=f"{error} {fetch_error}".strip())
-    if not model:
+    if not fingerprint:
         return ModelStatus("missing", error=fetch_error)
     last = last_embedding_job()
     if last and last.is_working and last.done < last.total:
         return ModelStatus("embedding", last)
-    if not books_to_embed(model.fingerprint, embedded_until(last, model.fingerprint)).exists():
+    if not books_to_embed(fingerprint, embedded_until(last, fingerprint)).exists():
         return ModelStatus("ready")
     if last and last.state == Job.State.FAILED:
         return ModelStatus("failed", error=last.error)
