@@ -46,6 +46,7 @@ from library.models import (
     Invitation,
     Job,
     Link,
+    LlmAnswer,
     LookUp,
     Reading,
     ScoredTag,
@@ -81,6 +82,7 @@ TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
     "changes": (Change, ("id", "at", "account_id", "username", "kind", "summary", "books", "undoes_id", "private_to")),
     "entries": (Entry, ("revision", "stamp", "change_id", "first_book", "last_book", "books", "tagging", "records")),
     "links": (Link, ("id", "kind", "source", "target")),
+    "llm_answers": (LlmAnswer, ("id", "at", "stamp", "model", "revision", "asked", "is_for_one_tag", "books")),
     **{
         table: (model, tuple(column.attname for column in model._meta.fields))
         for table, model in (("sources", Source), ("imports", Import), ("source_rows", SourceRow))

@@ -30,6 +30,7 @@ _DESCRIPTIONS: dict[str, str] = {
     Kind.REJECTED: "a rejected proposal of {}",
     Kind.GROUP: "the group {}",
     Kind.GROUPED: "the sorting of {} into {}",
+    Kind.MEANING: "the meaning of {}",
     Kind.MERGED: "a merge of two books",
     Kind.DIFFERENT_BOOKS: "the mark that two books differ",
 }
@@ -44,6 +45,7 @@ _END_TYPES: dict[str, tuple[str, str]] = {
     Kind.REJECTED: ("tag", "name"),
     Kind.GROUP: ("name", "name"),
     Kind.GROUPED: ("tag", "name"),
+    Kind.MEANING: ("tag", "name"),
     Kind.MERGED: ("name", "name"),
     Kind.DIFFERENT_BOOKS: ("name", "name"),
 }
@@ -185,6 +187,10 @@ class Vocabulary:
         """The tags of the groups that are one per book, each with its group's name."""
         names = {key: group.name for key, group in self.groups.items() if group.is_one_per_book}
         return {tag: names[key] for tag, key in self.group_of.items() if key in names} if names else {}
+
+    @cached_property
+    def meanings(self) -> dict[str, Pair]:
+        return {pair.key[1]: pair for pair in self.of_kind(Kind.MEANING)}
 
     @cached_property
     def blocked(self) -> dict[str, Pair]:

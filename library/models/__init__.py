@@ -3,6 +3,7 @@ from library.models.books import Book, Cover, SourceId
 from library.models.embeddings import Embedding
 from library.models.jobs import Job
 from library.models.journal import Catalogue, Change, Entry, Link
+from library.models.llm_answers import LlmAnswer
 from library.models.look_ups import LookUp
 from library.models.proposals import ScoredTag
 from library.models.readings import Reading
@@ -22,6 +23,7 @@ __all__ = [
     "Invitation",
     "Job",
     "Link",
+    "LlmAnswer",
     "LookUp",
     "Reading",
     "Role",

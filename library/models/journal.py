@@ -42,6 +42,7 @@ class Change(models.Model):
         IMPORT = "import"
         ORGANISING = "organising"  # merged tags, aliases, nesting, shelves, rules, blocks and dismissals
         LOOK_UP = "look-up"
+        GUESS = "guess"  # proposals that were accepted unseen
         UNDO = "undo"
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -95,6 +96,7 @@ class Link(models.Model):
         REJECTED = "rejected"  # a tag -> the id of a book that it was proposed for in vain
         GROUP = "group"  # a group's name -> its settings, as words
         GROUPED = "grouped"  # a tag -> its group's name, or nothing for a starter that was taken out of its own
+        MEANING = "meaning"  # a tag -> a line that says what the owner means by it
         MERGED = "merged"  # the id of a book that is gone -> that of the book that it was merged into
         DIFFERENT_BOOKS = "apart", "Apart"  # the ids of two books that only look alike, the lower first
 

@@ -18,6 +18,9 @@ def add_link(draft: Draft, pair: Pair) -> None:
     _refuse_private_tags(pair)
     if pair.kind in (Kind.GROUP, Kind.GROUPED):
         _check_grouping(draft, pair)
+    elif pair.kind == Kind.MEANING:
+        if pair.key[1] in draft.vocabulary.meanings:
+            raise InvalidInput(f"{text.quoted(pair.source)} has another meaning by now.")
     elif pair.kind == Kind.SHELF:
         _check_shelf(draft, pair)
     elif pair.kind == Kind.RULE:
@@ -33,7 +36,7 @@ def add_link(draft: Draft, pair: Pair) -> None:
 
 
 def move_links(draft: Draft, sources: list[str], target: str, *, is_rename: bool) -> None:
-    """Gives the aliases, nesting, shelves and rules of some tags to another, and their group unless it has one."""
+    """Gives the aliases, nesting, shelves and rules of some tags to another, and a group or meaning that it lacks."""
     renames = Vocabulary(Pair(Kind.ALIAS, source, target) for source in sources)
     affected = draft.vocabulary.mentioning(renames.aliases)
     draft.prefetch_tags(tag for pair in affected for tag in pair.mentioned)
@@ -44,6 +47,10 @@ def move_links(draft: Draft, sources: list[str], target: str, *, is_rename: bool
         if pair.kind == Kind.GROUPED:
             own = draft.vocabulary.sorted_tags.get(tag)
             if is_rename or not (own or tag in starters.by_identity()):
+                draft.relink(add=[moved], remove=[own] if own else [])
+        elif pair.kind == Kind.MEANING:
+            own = draft.vocabulary.meanings.get(tag)
+            if is_rename or not own:
                 draft.relink(add=[moved], remove=[own] if own else [])
         elif not moved.is_a_loop:
             add_link(draft, moved)

@@ -19,6 +19,7 @@ from library.operations.links import add_link, move_links
 from library.text import tags
 
 ORGANISING = Change.Kind.ORGANISING
+LONGEST_MEANING = 200
 
 
 class TagExists(InvalidInput):
@@ -248,6 +249,23 @@ def remove_alias(account: Account | None, alias: str, tag: str) -> Outcome[None]
 
 def keep_apart(account: Account | None, one: str, other: str) -> Outcome[None]:
     return _link(account, Pair(Kind.DIFFERENT_TAGS, one, other), "Marked {} and {} as different tags")
+
+
+def set_meaning(account: Account | None, name: str, typed: str) -> Outcome[None]:
+    """Says in a line what a tag means, for a language model. The tag need not have books. An empty line clears it."""
+    if len(meaning := text.one_line(typed)) > LONGEST_MEANING:
+        raise InvalidInput(f"A meaning can have at most {LONGEST_MEANING} characters.")
+
+    def plan(draft: Draft) -> None:
+        if tags.is_own(tag := draft.spelling(name)):
+            raise InvalidInput(f"{text.quoted(tag)} is each person's own, so no language model is asked about it.")
+        old = draft.vocabulary.meanings.get(tags.identity(tag))
+        draft.relink(remove=[old] if old else [])
+        if meaning:
+            add_link(draft, Pair(Kind.MEANING, tag, meaning))
+        draft.summary = f"{'Set' if meaning else 'Cleared'} the meaning of {text.quoted(tag)}"
+
+    return write(account, plan, kind=ORGANISING)
 
 
 def _link(account: Account | None, pair: Pair, summary: str) -> Outcome[None]:

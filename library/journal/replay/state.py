@@ -13,8 +13,8 @@ from library.text.tags import identity
 
 
 def link_key(pair: Pair) -> tuple[str, ...]:
-    """Equal for links that replace each other: an alias or a shelf has one target, and a tag has one group."""
-    return pair.key[:2] if pair.kind in (Kind.ALIAS, Kind.SHELF, Kind.GROUP, Kind.GROUPED) else pair.key
+    """Equal for links that replace each other: an alias or a shelf has one target, a tag one group and meaning."""
+    return pair.key[:2] if pair.kind in (Kind.ALIAS, Kind.SHELF, Kind.GROUP, Kind.GROUPED, Kind.MEANING) else pair.key
 
 
 @dataclass
@@ -102,6 +102,8 @@ class ReplayState:
         self.unlink(moving)
         if not is_rename and ((Kind.GROUPED, identity(new)) in self.links or identity(new) in starters.by_identity()):
             moving = [pair for pair in moving if pair.kind != Kind.GROUPED]  # The tag that stays keeps its group.
+        if not is_rename and (Kind.MEANING, identity(new)) in self.links:
+            moving = [pair for pair in moving if pair.kind != Kind.MEANING]
         self.link(pair.renamed(lambda name: new if identity(name) == tag else name) for pair in moving)
         self.link([Pair(Kind.ALIAS, old, new)])
 

@@ -140,7 +140,7 @@ def _later_names(reversal: Reversal, step: Step) -> Iterator[str]:
         had_books = not reversal.is_redo and reversal.draft.snapshot.books_tagged_directly([target])
         if had_books and not reversal.draft.has_books(target) and target not in reversal.draft.vocabulary.children:
             for pair in reversal.draft.vocabulary.pairs.values():
-                if pair.kind not in (Kind.DIFFERENT_TAGS, Kind.GROUPED) and pair.depends_on(target):
+                if pair.kind not in (Kind.DIFFERENT_TAGS, Kind.GROUPED, Kind.MEANING) and pair.depends_on(target):
                     yield f"{pair.described} stays with {text.quoted(reversal.draft.spelling(new))}, which has no books"
 
 
