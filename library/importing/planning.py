@@ -230,7 +230,8 @@ class _BatchPlanner:
         draft, planner, row = self._draft, self._planner, self._prepare(record)
         reading = draft.readings.of(book.id, self._reader)
         held = book.as_json() | self.batch.edits.get(book, {}) | reading
-        here = said_of(held | {"tags": [*draft.tags_of(book.id), *private_tags(reading)]})
+        shared = (tag for tag in draft.tags_of(book.id) if not draft.is_a_guess(book.id, tag))
+        here = said_of(held | {"tags": [*shared, *private_tags(reading)]})
         if is_untitled(row["title"]):
             here["title"] = row["title"]  # A stand-in replaces nothing, and is replaced by any title.
         elif is_untitled(here["title"]) and here["title"] != last.said.get("title"):
@@ -295,6 +296,7 @@ class _BatchPlanner:
         added = self._draft.resolve_tags(add)
         if record.tag_paths:
             added = nest_new_tags(self._draft, added, record.tag_paths)
+        self._draft.confirm(book.id, added)
         self._draft.retag(book.id, added, remove)
 
     def _add_second_texts(self, book: Book, record: Record) -> None:

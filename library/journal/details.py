@@ -52,6 +52,7 @@ class Details:
     unlinked: Sequence[Pair] = ()
     rejections: Sequence[Rejections] = ()
     by_rules: Sequence[tuple[Pair, int]] = ()  # the rule that added a tag, books
+    confirmed: Sequence[str] = ()  # guesses
     is_partial: bool = False
     is_counted: bool = True  # False when only the first entries were read
 
@@ -85,6 +86,7 @@ def details(change: Change, book: int | None = None) -> Details:
         unlinked=unlinked[:LINES_DETAILED],
         rejections=[*_rejections(effects.linked, is_removed=False), *_rejections(effects.unlinked, is_removed=True)],
         by_rules=Counter(chain.from_iterable(effects.by_rules.values())).most_common(LINES_DETAILED),
+        confirmed=sorted(set(chain.from_iterable(effects.confirmed.values())))[:LINES_DETAILED],
         is_partial=max(map(len, (added, removed, linked, unlinked))) > LINES_DETAILED or not is_counted,
         is_counted=is_counted,
     )
@@ -140,6 +142,7 @@ def _done_to(book: int, effects: Effects, names: dict[str, str], viewer: str) ->
         removed=[(tag, 1) for tag in removed],
         fields=[each for each in differences if each.reader == viewer or not is_private(each.name)],
         by_rules=[(rule, 1) for rule in effects.by_rules.get(book, ())],
+        confirmed=effects.confirmed.get(book, ()),
     )
 
 

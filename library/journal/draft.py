@@ -10,6 +10,7 @@ from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, filterfalse
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from library.errors import InvalidInput
 from library.fields import PERSONAL
 from library.index.snapshot import Snapshot
 from library.journal.draft_readings import UNREAD, DraftReadings, OwnChange, flattened, own_changes
+from library.journal.origins import Origins, origins_of_guesses
 from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
 from library.models import Book, Reading, SourceId
 from library.models.readings import VALUES, is_private, journal_name, split_name
@@ -61,6 +63,9 @@ class Draft:
         self.deleted_tags: list[str] = []
         self.moved_up: list[tuple[str, str]] = []  # a deleted tag, and a parent that gets its books and children
         self.by_rules: dict[int, list[tuple[str, str]]] = {}  # book -> (identity, the query of the rule that gave it)
+        # Identities by book: the tags that it gains as guesses, and the guesses that a person or a file gives it too.
+        self.guessed: dict[int, set[str]] = {}
+        self.confirmed: dict[int, set[str]] = {}
         self.is_status_press = False  # A day read that a button recorded may be taken back, unlike a typed one.
         self.undoes: int | None = None
         self.note = ""
@@ -165,13 +170,41 @@ class Draft:
         if len(given := [tag for tag in add if tag in groups]) > 1:
             self.vocabulary.check_one_per_book(self.spellings[tag] for tag in given)
         replaced = [each for tag in given for each in held if each != tag and groups.get(each) == groups[tag]]
+        self.confirm(book, add)
         self.retag(book, add, [*remove, *replaced])
         return replaced
+
+    def guess(self, book: int, add: Iterable[str]) -> None:
+        """Gives a book, as guesses, those of the tags that it lacks and has room for."""
+        held = self.tags_of(book)
+        if new := [tag for tag in add if tag not in held][: tags.MOST_TAGS_ON_A_BOOK - len(held)]:
+            self.retag(book, new)
+            self.guessed.setdefault(book, set()).update(new)
+
+    def confirm(self, book: int, given: Iterable[str]) -> None:
+        """Notes that a person or a file is about to give a book these tags, so that none of them stays a guess."""
+        if book in self.created or not (self._origins.guessed or self._origins.guessed_and_gone):
+            return
+        for tag in given:
+            could_return = book in self._origins.guessed_and_gone.get(tag, ()) and tag not in self.tags_of(book)
+            if could_return or self.is_a_guess(book, tag):
+                self.confirmed.setdefault(book, set()).add(tag)
+                self.guessed.get(book, set()).discard(tag)
+
+    def is_a_guess(self, book: int, tag: str) -> bool:
+        """Whether the book has the tag only as a guess, counting the draft's changes."""
+        is_guessed = book in self._origins.guessed.get(tag, ()) or tag in self.guessed.get(book, ())
+        return is_guessed and tag not in self.confirmed.get(book, ())
+
+    @cached_property
+    def _origins(self) -> Origins:
+        return origins_of_guesses(self.snapshot)
 
     @property
     def is_personal(self) -> bool:
         """Whether it changes nothing but readings."""
         is_shared = self.tags_after or self.created or self.deleted or self.respelled or any(self.link_differences())
+        is_shared = is_shared or self.confirmed
         return not is_shared and all(split_name(name)[1] for changes in self.edited.values() for name in changes)
 
     @property

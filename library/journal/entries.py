@@ -58,7 +58,7 @@ def count_changed_books(draft: Draft) -> int:
 
 
 def _changed_and_staying(draft: Draft) -> set[int]:
-    return {*draft.tags_after, *draft.created, *draft.edited}
+    return {*draft.tags_after, *draft.created, *draft.edited, *draft.confirmed}
 
 
 def _renested_and_staying(draft: Draft) -> set[int]:
@@ -81,7 +81,7 @@ class _EntryBuilder:
         draft = self.draft
         before, edits = draft.tags_before.get(book, []), draft.edited.get(book)
         differences = _differences(draft, before, draft.tags_after.get(book, before))
-        if differences or edits or book in draft.created:
+        if differences or edits or book in draft.created or book in draft.confirmed:
             self._add(book, differences, draft.readings.own_changes(book), edits)
 
     def add_deleted(self, book: int) -> None:
@@ -128,9 +128,19 @@ class _EntryBuilder:
                 edited=[[book, draft.edited[book]] for book in books if book in draft.edited],
                 deleted=[[book, record] for book, record in self.deleted.items()],
                 by_rules=[[spellings[tag], query, ids] for (tag, query), ids in by_rules.items()],
+                guessed=_by_tag(draft.guessed, books, spellings),
+                confirmed=_by_tag(draft.confirmed, books, spellings),
                 pressed=draft.is_status_press,
             ),
         )
+
+
+def _by_tag(by_book: dict[int, set[str]], books: list[int], spellings: dict[str, str]) -> list[list[Any]]:
+    found = defaultdict(list)
+    for book in filter(by_book.__contains__, books):
+        for tag in by_book[book]:
+            found[tag].append(book)
+    return [[spellings[tag], found[tag]] for tag in sorted(found)]
 
 
 def _differences(draft: Draft, before: list[str], after: list[str]) -> Differences:
@@ -152,6 +162,7 @@ def _spellings(draft: Draft) -> dict[str, str]:
     """The spelling of each tag involved. A tag that exists keeps its own, however it was typed this time."""
     before, after = draft.vocabulary_before, draft.vocabulary
     involved = {*draft.gained, *draft.spellings, *before.children, *after.children}
+    involved.update(*draft.confirmed.values())
     if draft.renested:
         involved.update(before.parents)
     existing = {identity: known.tag for identity, known in draft.snapshot.describe(involved).items()}

@@ -108,6 +108,7 @@ class Effects:
 
     added: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))  # spellings
     removed: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    confirmed: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))  # guesses
     created: set[int] = field(default_factory=set)
     edited: dict[int, dict[str, list[Any]]] = field(default_factory=lambda: defaultdict(dict))  # [old, new]
     deleted: dict[int, dict[str, Any]] = field(default_factory=dict)
@@ -124,8 +125,12 @@ class Effects:
             return only is None or book in only
 
         for tagging, records in entries.values_list("tagging", "records").iterator(chunk_size=50):
-            for action, by_book in (("add", effects.added), ("remove", effects.removed)):
-                for spelling, books in tagging.get(action, ()):
+            for pairs, by_book in (
+                (tagging.get("add"), effects.added),
+                (tagging.get("remove"), effects.removed),
+                (records.get("confirmed"), effects.confirmed),
+            ):
+                for spelling, books in pairs or ():
                     for book in filter(wanted, books):
                         by_book[book].append(spelling)
             for spelling, query, books in records.get("by_rules", ()):

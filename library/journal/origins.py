@@ -1,4 +1,4 @@
-"""Which tags were taken off books by hand, and which were given by rules.
+"""Which tags were taken off books by hand, which were given by rules, and which are guesses.
 
 Rules, imports and proposals ask, so that they do not put back what a person removed. It is worked out from the
 changes that are in effect, so undoing a removal forgets it.
@@ -36,6 +36,8 @@ class Origins(NamedTuple):
     removed_or_deleted: BooksByTag  # also when the whole tag went, and then under its aliases too
     given: BooksByTag  # by rules
     given_and_undone: BooksByTag
+    guessed: BooksByTag  # and neither confirmed nor removed since
+    guessed_and_gone: BooksByTag  # which an undo could bring back
 
 
 class _Row(NamedTuple):
@@ -48,10 +50,14 @@ class _Row(NamedTuple):
     created: Any
     deleted: Any
     given: Any
+    guessed: Any
+    confirmed: Any
 
 
-_NOTHING = Origins({}, {}, {}, {})
+_RECORDS = ("by_rules", "guessed", "confirmed")
+_NOTHING = Origins({}, {}, {}, {}, {}, {})
 _copy = ProcessCopy[Origins]()
+_was_pressed = ProcessCopy[bool]()
 
 
 def removed_by_hand(snapshot: Snapshot, *, counting_deleted_tags: bool = False) -> BooksByTag:
@@ -63,6 +69,29 @@ def removed_by_hand(snapshot: Snapshot, *, counting_deleted_tags: bool = False) 
 def refused_books(snapshot: Snapshot, tag: str) -> set[int]:
     """The books that the tag of this identity was rejected for, or taken off by hand."""
     return {*vocabulary_at(snapshot).rejected.get(tag, ()), *removed_by_hand(snapshot).get(tag, ())}
+
+
+def guessed(snapshot: Snapshot) -> BooksByTag:
+    """The books that have each tag only as a guess. Some may have been deleted."""
+    return origins_of_guesses(snapshot).guessed
+
+
+def guesses_on(snapshot: Snapshot, tags: Mapping[int, list[str]]) -> dict[int, list[str]]:
+    """Those of each book's tags that are guesses, spelled as they were given. Books with none are left out."""
+    if not (guesses := guessed(snapshot)):
+        return {}
+    found = {book: [tag for tag in held if book in guesses.get(identity(tag), ())] for book, held in tags.items()}
+    return {book: held for book, held in found.items() if held}
+
+
+def origins_of_guesses(snapshot: Snapshot) -> Origins:
+    """Like `origins_at`, but empty if nothing was ever guessed, which spares lists reading the journal."""
+
+    def was_pressed(old: bool | None, since: int) -> bool:
+        later = Q(entries__revision__gt=since) if since else Q()
+        return old or Change.objects.filter(later, kind="guess").exists()
+
+    return origins_at(snapshot) if _was_pressed.at(snapshot, was_pressed) else _NOTHING
 
 
 def origins_at(snapshot: Snapshot) -> Origins:
@@ -119,13 +148,12 @@ def _from_the_start(until: int) -> Origins:
 
 def _rows(since: int, until: int) -> list[_Row]:
     entries = Entry.objects.filter(
-        Q(tagging__has_key="remove") | Q(records__has_key="by_rules"),
+        Q(tagging__has_key="remove") | Q(records__has_any_keys=_RECORDS),
         revision__gt=since,
         revision__lte=until,
     ).exclude(change__undoes__isnull=False)  # As undoes=None, SQLite would walk every entry of the journal.
-    parts = [sql.member("tagging", key) for key in ("remove", "created", "deleted")] + [
-        sql.member("records", "by_rules")
-    ]
+    parts = [sql.member("tagging", key) for key in ("remove", "created", "deleted")]
+    parts += [sql.member("records", key) for key in _RECORDS]
     return list(map(_Row._make, entries.order_by("revision").values_list("revision", "change", "change__kind", *parts)))
 
 
@@ -147,7 +175,7 @@ class _OriginsBuilder:
 
     def __init__(self, start: Origins) -> None:
         self._all = list(map(_Copies, start))
-        self.removed, self.removed_or_deleted, self.given, self.given_and_undone = self._all
+        self.removed, self.removed_or_deleted, self.given, self.given_and_undone, self.guessed, self.gone = self._all
 
     def result(self) -> Origins:
         return Origins._make(sets.result() for sets in self._all)
@@ -155,12 +183,15 @@ class _OriginsBuilder:
     def note(
         self, row: _Row, names: Callable[[str], list[str]], *, is_in_effect: bool = True, is_deletion: bool = False
     ) -> None:
-        """Takes in an entry's removals and rule-given tags. `names` gives what a recorded tag is called now."""
+        """Takes in an entry's removals, guesses and rule-given tags. `names` gives what a tag is called now."""
         deleted, created = set(row.deleted or ()), set(row.created or ())
         for spelling, losing in row.removed or () if is_in_effect else ():
             books = set(losing) - deleted
             for tag in map(identity, names(spelling) if books else ()):
                 self.given[tag] -= books
+                if lost := self.guessed[tag] & books:
+                    self.guessed[tag] -= lost
+                    self.gone[tag] |= lost
                 if row.kind == Change.Kind.EDIT:  # Blocking is no edit: after unblocking, imports bring the tag back.
                     self.removed_or_deleted[tag] |= books
                     self.removed[tag] |= set() if is_deletion else books
@@ -171,11 +202,17 @@ class _OriginsBuilder:
             self.given[tag] |= kept
             if not is_in_effect:
                 self.given_and_undone[tag] |= set(gaining) - kept
+        for spelling, gaining in row.guessed or ():
+            (self.guessed if is_in_effect else self.gone)[identity(names(spelling)[0])].update(gaining)
+        for spelling, keeping in row.confirmed or () if is_in_effect else ():
+            self.guessed[identity(names(spelling)[0])].difference_update(keeping)
 
     def forget(self, names: Iterable[str]) -> None:
         """Gives deleted tags a fresh start, for all but imports."""
         for tag in map(identity, names):
-            self.removed[tag], self.given[tag], self.given_and_undone[tag] = set(), set(), set()
+            self.gone[tag] |= self.guessed[tag]
+            for sets in (self.removed, self.given, self.given_and_undone, self.guessed):
+                sets[tag] = set()
 
     def move(self, change: int, moves: list[TagMove]) -> None:
         """Carries what is known about renamed or merged tags over to their new names."""
@@ -184,16 +221,19 @@ class _OriginsBuilder:
             if identity(move.old) != identity(move.new):
                 by_target[identity(move.new)].append(identity(move.old))
         for target, sources in by_target.items():
-            also_by_hand = self._also_by_hand(change, sources, target)
+            not_given, not_guessed = (
+                self._also_otherwise(change, [sets[tag] for tag in (*sources, target)])
+                for sets in (self.given, self.guessed)
+            )
             for sets in self._all:
                 for source in sources:
                     sets[target] |= sets[source]
                     sets[source] = set()
-            self.given[target] -= also_by_hand
+            self.given[target] -= not_given
+            self.guessed[target] -= not_guessed
 
-    def _also_by_hand(self, change: int, sources: list[str], target: str) -> set[int]:
-        """The books that had one of a merge's tags from a rule, and another not."""
-        given = [self.given[tag] for tag in (*sources, target)]
+    def _also_otherwise(self, change: int, given: list[set[int]]) -> set[int]:
+        """The books that had one of a merge's tags in one way, such as from a rule, and another not."""
         if not (books := set[int]().union(*given)):
             return books
         merge = Effects.of(Entry.objects.filter(change=change), books)

@@ -48,6 +48,8 @@ def give(draft: Draft, rule: Pair, books: Iterable[int]) -> None:
         for book in gaining:
             draft.retag(book, [tag])
             draft.by_rules.setdefault(book, []).append((tag, rule.target))
+            if book in draft.guessed:  # What follows from a guess is one too.
+                draft.guessed[book].add(tag)
 
 
 def _changed_books(draft: Draft) -> list[int]:

@@ -11,6 +11,7 @@ from library import text
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
+from library.journal.origins import guessed
 from library.journal.vocabulary import vocabulary_at
 from library.journal.writes import Outcome, write
 from library.models import Account, Book, Cover
@@ -54,9 +55,14 @@ def edit_book(
         replaced = draft.give(book.id, draft.resolve_tags(add), removed)
         gone = [*remove, *(draft.spelling(tag) for tag in sorted(set(replaced).difference(removed)))]
         take_back_days(draft)
-        draft.summary = (
-            f"Edited {text.quoted(book.title)}" if is_edited else retag_summary(add, gone, text.quoted(book.title))
-        ) + blocked_tags_note(draft, add)
+        title = text.quoted(book.title)
+        if is_edited:
+            draft.summary = f"Edited {title}"
+        elif draft.confirmed and not draft.tags_after:
+            draft.summary = f"Confirmed {text.quoted_names(add, 'tag')} for {title}"
+        else:
+            draft.summary = retag_summary(add, gone, title)
+        draft.summary += blocked_tags_note(draft, add)
         return book
 
     return write(account, plan)
@@ -125,6 +131,8 @@ def books_to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str],
     removed.update(tag for tag, group in vocabulary.one_per_book.items() if group in groups)
     books = selected(snapshot, selection)
     untouched = books & snapshot.books_tagged_directly(added, "AND") if added else books
+    for tag in added & guessed(snapshot).keys():  # Adding it confirms it.
+        untouched -= BookSet.from_ids(list(guessed(snapshot)[tag]), snapshot.highest_book)
     if removed - added:
         untouched -= snapshot.books_tagged_directly(removed - added)
     return books - untouched

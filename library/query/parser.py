@@ -32,7 +32,7 @@ _EXAMPLES = {
 # With nothing after the colon these are a mistake. Any other name is then a word, as in "the complete series: part 2".
 _NEED_A_VALUE = ("tag", "title", "author", "isbn", "year", "rating", "added", "is", "change")
 _EXACT = [term for term, field in fields.SEARCHED_BY_WORDS.items() if field.kind is not Kind.TEXT]
-_STATES: dict[str, Term] = {"untagged": tree.Untagged(), "unrated": tree.Unrated()}
+_STATES: dict[str, Term] = {"untagged": tree.Untagged(), "unrated": tree.Unrated(), "guessed": tree.Guessed()}
 _THEIRS = re.compile(rf"@([\w.@+-]+):((?ai:{'|'.join(STATUSES)}|(?:{'|'.join(tree.TERM_NAMES)}):.*))", re.DOTALL)
 
 
@@ -147,7 +147,7 @@ def _term(field: str, value: str) -> Term:
         return Words(value, field)
     if field == "is":
         if value.lower() not in _STATES:
-            raise InvalidInput("Only “untagged” or “unrated” can follow “is:”")
+            raise InvalidInput("Only “untagged”, “unrated” or “guessed” can follow “is:”")
         return _STATES[value.lower()]
     if field == "change":
         if not re.fullmatch("[0-9]{1,15}", value):

@@ -140,6 +140,12 @@ class Untagged:
 
 
 @dataclass(frozen=True)
+class Guessed:
+    def __str__(self) -> str:
+        return "is:guessed"
+
+
+@dataclass(frozen=True)
 class Unrated:
     def __str__(self) -> str:
         return "is:unrated"
@@ -190,7 +196,7 @@ class Or:
         return " OR ".join(map(str, self.parts))
 
 
-Term = Tag | InGroup | Words | Exactly | Isbn | Range | Added | Untagged | Unrated | Theirs | ChangedBy
+Term = Tag | InGroup | Words | Exactly | Isbn | Range | Added | Untagged | Guessed | Unrated | Theirs | ChangedBy
 Query = Term | Not | And | Or
 EVERYTHING = And(())
 

@@ -2,7 +2,8 @@
 
 import operator
 from collections.abc import Collection, Iterator, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
+from itertools import chain
 from typing import TypeGuard
 
 import numpy as np
@@ -12,6 +13,7 @@ from library.fields import filing
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.history import books_changed_by, changes
+from library.journal.origins import guessed
 from library.journal.reads import kept_between_tries
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book
@@ -114,10 +116,19 @@ def _of_a_term(snapshot: Snapshot, term: Term) -> BookSet:
             return _in_range(snapshot, term.field, *term.bounds)
         case Untagged():
             return snapshot.untagged_books()
+        case tree.Guessed():
+            return guessed_books(snapshot)
         case ChangedBy():
             changed = books_changed_by(term.change if changes().filter(pk=term.change).exists() else 0)
             return BookSet.from_ids(changed, snapshot.highest_book) & snapshot.all_books()
     raise AssertionError(f"{term} is worked out beforehand, with the others of its kind")
+
+
+@lru_cache(maxsize=4)
+def guessed_books(snapshot: Snapshot) -> BookSet:
+    """The books that have a tag as a guess."""
+    ids = np.fromiter(chain.from_iterable(guessed(snapshot).values()), np.int64)
+    return BookSet.from_ids(ids, snapshot.highest_book) & snapshot.all_books()
 
 
 def _with_other_meanings(

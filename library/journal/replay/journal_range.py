@@ -25,14 +25,14 @@ class Step(NamedTuple):
     records: dict[str, Any]
 
     def tags(self, action: str) -> Iterator[tuple[str, set[int]]]:
-        """Each spelling that was added or removed, with its books."""
-        for spelling, books in self.tagging.get(action, ()):
+        """Each spelling that was added, removed or confirmed, with its books."""
+        for spelling, books in (self.records if action == "confirmed" else self.tagging).get(action, ()):
             if wanted := self.books.intersection(books):
                 yield spelling, wanted
 
     def worked_on(self) -> set[int]:
         """The books whose own tags or fields changed. A nesting changes only what they inherit."""
-        retagged = (books for action in ("add", "remove") for _, books in self.tags(action))
+        retagged = (books for action in ("add", "remove", "confirmed") for _, books in self.tags(action))
         return self.books.intersection(book for book, _ in self.records.get("edited", ())).union(*retagged)
 
     def links(self, action: str) -> list[Pair]:

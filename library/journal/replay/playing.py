@@ -59,7 +59,7 @@ class Replay:
         for spelling, losing in step.tags("remove"):
             for name in self.names.with_parts(spelling, step.revision):
                 self.state.untag(name, losing & books)
-        for spelling, gaining in step.tags("add"):
+        for spelling, gaining in (*step.tags("add"), *step.tags("confirmed")):
             if gaining & books:
                 self.state.tag(self.names.name_of(spelling, step.revision), gaining & books)
         self.state.edit(step, books, is_forwards=True, with_readings=self._is_in_effect(step.change))

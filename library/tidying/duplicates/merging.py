@@ -26,7 +26,10 @@ def merge_books(account: Account | None, keep: int, others: Sequence[int]) -> Ou
         for other in gone:
             draft.edit(kept, _checked(joined_fields(kept.as_json(), other.as_json())))
             _move_readings(draft, other.id, keep)
-            draft.retag(keep, add=draft.tags_of(other.id))
+            certain = [tag for tag in draft.tags_of(other.id) if not draft.is_a_guess(other.id, tag)]
+            draft.confirm(keep, certain)
+            draft.retag(keep, add=certain)
+            draft.guess(keep, draft.tags_of(other.id))
         draft.delete(going)
         _move_source_ids(draft, gone, kept)
         draft.relink(add=[Pair(Kind.MERGED, str(book), str(keep)) for book in going])

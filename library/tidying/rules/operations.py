@@ -111,7 +111,7 @@ def check_search(vocabulary: Vocabulary, query: Query) -> None:
     """Refuses a search that means different books to different people, or that no new book can match."""
     for term in tree.terms(query):
         quoted = text.quoted(str(term))
-        if isinstance(term, tree.ChangedBy):
+        if isinstance(term, tree.ChangedBy | tree.Guessed):
             raise InvalidInput(
                 f"A rule cannot use {quoted}, which no new book matches. Edit those books instead.", field="q"
             )

@@ -1,0 +1,55 @@
+"""Which books still need a genre or a topic.
+
+The tags of Genre, Topic and the owner's proposed groups count, and so does a form such as poetry. An audience does
+not, and neither do fiction and non-fiction, which say too little.
+"""
+
+from functools import lru_cache
+
+from library.index.bookset import BookSet
+from library.index.snapshot import Snapshot
+from library.journal.origins import guessed
+from library.journal.vocabulary import Vocabulary, vocabulary_at
+from library.query.tree import EVERYTHING, Query
+from library.search.matching import matching
+from library.text import starters
+
+
+def unfinished(snapshot: Snapshot, query: Query = EVERYTHING) -> BookSet:
+    """The books of a search that have no genre or topic from a person or a file. They may have guesses."""
+    return matching(snapshot, query) - _finished(snapshot)
+
+
+def left(snapshot: Snapshot) -> BookSet:
+    """The books that have no genre or topic at all, not even a guess."""
+    tags = _in_use(snapshot)
+    return snapshot.all_books() - snapshot.books_including_nested(tags) if tags else snapshot.all_books()
+
+
+@lru_cache(maxsize=4)
+def _finished(snapshot: Snapshot) -> BookSet:
+    tags, guesses = _in_use(snapshot), guessed(snapshot)
+    if not tags & guesses.keys():
+        return snapshot.all_books() - left(snapshot)
+    # A parent's books include those of a guess under it.
+    in_doubt = tags & {*guesses, *vocabulary_at(snapshot).children}
+    found = BookSet.from_ids([], snapshot.highest_book)
+    for tag in in_doubt:
+        its_guesses = BookSet.from_ids(list(guesses.get(tag, ())), snapshot.highest_book)
+        found |= snapshot.books_tagged_directly([tag]) - its_guesses
+    return found | snapshot.books_including_nested(tags - in_doubt) if tags - in_doubt else found
+
+
+@lru_cache(maxsize=4)
+def _in_use(snapshot: Snapshot) -> set[str]:
+    return set(snapshot.describe(_genres_and_topics(vocabulary_at(snapshot))))
+
+
+@lru_cache(maxsize=1)
+def _genres_and_topics(vocabulary: Vocabulary) -> set[str]:
+    """Their identities, with those of the tags nested under them."""
+    groups = {"genre", "topic", *(key for key, group in vocabulary.groups.items() if group.is_proposed)} - {"audience"}
+    broad = (starters.by_identity()[name].spellings for name in ("fiction", "non-fiction"))
+    too_broad = {vocabulary.resolve(spelling) for spellings in broad for spelling in spellings}
+    tags = {tag for tag, group in vocabulary.group_of.items() if group in groups} - too_broad
+    return tags | {tag for tag in vocabulary.parents if not tags.isdisjoint(vocabulary.ancestors(tag))} - too_broad
