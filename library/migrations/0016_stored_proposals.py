@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("library", "0014_groups_and_private_tags"),
+        ("library", "0015_llm_answers"),
     ]
 
     operations = [
