@@ -103,6 +103,14 @@ def service_url(name: str, default: str) -> str:
     return url(name, ("https", "http"), default, lambda parts: bool(parts.hostname) and not parts.query).rstrip("/")
 
 
+def language_model() -> tuple[str, str, str]:
+    """The address, model and key of an OpenAI-compatible service. There is no default."""
+    address = service_url("BOOKTAGS_LLM_URL", "http://localhost:11434/v1") if text("BOOKTAGS_LLM_URL") else ""
+    if not re.fullmatch("[ -~]*", key := text("BOOKTAGS_LLM_KEY")):
+        raise ImproperlyConfigured("Correct BOOKTAGS_LLM_KEY: it has a character that no key has.")
+    return address.removesuffix("/chat/completions"), text("BOOKTAGS_LLM_MODEL"), key
+
+
 def database(data_folder: Path) -> dict[str, Any]:
     example = "postgres://user:password@host/name or sqlite:////full/path/books.db"
     address = url("DATABASE_URL", ("postgres", "postgresql", "sqlite"), example, _names_one_database)

@@ -15,6 +15,7 @@ from django.conf import settings
 KINDS = {
     "read-upload": "library.importing.uploads.read_upload",
     "look-up": "library.lookup.job.look_up",
+    "ask-llm": "library.proposals.llm.job.ask",
     "fetch-model": "library.proposals.model.fetching.fetch_model",
     "embed-books": "library.proposals.model.embedding_job.embed_books",
     "propose": "library.proposals.job.propose",

@@ -29,6 +29,7 @@ WORKERS = environment.number("BOOKTAGS_WORKERS", 2)
 OPENLIBRARY_URL = environment.service_url("BOOKTAGS_OPENLIBRARY_URL", "https://openlibrary.org")
 COVERS_URL = environment.service_url("BOOKTAGS_COVERS_URL", "https://covers.openlibrary.org")
 CONTACT = environment.text("BOOKTAGS_CONTACT")
+LLM_URL, LLM_MODEL, LLM_KEY = environment.language_model()
 PUBLIC_URL = environment.public_url()
 ALLOWED_HOSTS = [
     "localhost",

@@ -18,6 +18,7 @@ from library.insights import views as insights
 from library.lookup import views as lookup
 from library.lookup.adding import views as adding
 from library.proposals import views as proposals
+from library.proposals.llm import views as llm
 from library.proposals.model import views as sentence_model
 from library.tidying import bulk_views, group_views
 from library.tidying import views as tidying
@@ -80,6 +81,8 @@ urlpatterns = [
     path("look-up/", lookup.start, name="look-up"),
     path("look-up/<id:job_id>/", lookup.show, name="look-up-job"),
     path("export/", backups.export, name="export"),
+    path("proposals/ask/", llm.ask, name="ask-llm"),
+    path("proposals/ask/<id:job_id>/", llm.show_job, name="ask-llm-job"),
     path("model/", sentence_model.show, name="model"),
     path("model/fetch/", sentence_model.fetch, name="fetch-model"),
     path("model/read/", sentence_model.embed_again, name="read-again"),

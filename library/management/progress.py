@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from library.index.snapshot import Snapshot
+from library.jobs.runs import Run
 from library.journal.catch_up import catch_up
 
 
@@ -27,6 +28,18 @@ def run_visibly(description: str, steps: Iterable[tuple[int, int]]) -> None:
     with progress_bar(description) as show:
         for done, total in steps:
             show(done, total)
+
+
+def saying_why_it_waits(
+    run: Run, steps: Iterable[tuple[int, int]], say: Callable[[str], None]
+) -> Iterator[tuple[int, int]]:
+    """Passes the steps on, and says each new reason for waiting that the job reports."""
+    said = ""
+    for step in steps:
+        if (why := run.report.get("waiting", "")) and why != said:
+            say(why)
+        said = why
+        yield step
 
 
 def catch_up_visibly() -> Snapshot:

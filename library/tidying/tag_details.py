@@ -24,6 +24,7 @@ class TagDetails:
     is_blocked: bool
     group: str  # empty if it is in none
     groups: list[str]  # those that it could be in
+    meaning: str
 
     @property
     def is_private(self) -> bool:
@@ -60,6 +61,7 @@ def tag_details(snapshot: Snapshot, name: str) -> TagDetails:
         is_blocked=tag in vocabulary.blocked,
         group=vocabulary.groups[vocabulary.group_of[tag]].name if tag in vocabulary.group_of else "",
         groups=[group.name for group in vocabulary.groups.values()],
+        meaning=vocabulary.meanings[tag].target if tag in vocabulary.meanings else "",
     )
 
 

@@ -78,6 +78,11 @@ class SortForm(TagForm):
         return groups.sort_tags(account, [name], other)
 
 
+class MeaningForm(TagForm):
+    def change(self, account: Account | None, name: str, other: str) -> Outcome[None]:
+        return tags.set_meaning(account, name, other)
+
+
 class PrivacyForm(TagForm):
     def change(self, account: Account | None, name: str, other: str) -> Outcome[str]:
         return tags.set_privacy(account, name, is_private=self.data["action"] == "make-private")
@@ -115,6 +120,7 @@ FORMS: dict[str, type[TagForm]] = {
     "merge": MergeForm,
     "rename": RenameForm,
     "sort": SortForm,
+    "set-meaning": MeaningForm,
     "make-private": PrivacyForm,
     "share": PrivacyForm,
     **dict.fromkeys(LinkForm.ACTIONS, LinkForm),

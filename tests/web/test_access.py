@@ -56,6 +56,8 @@ ROUTES = {
     "history": (SIGNED_IN, "/history/"),
     "change": (SIGNED_IN, "/history/1/"),
     "undo": (SIGNED_IN, "/history/99/undo/"),
+    "ask-llm": (Role.EDITOR, "/proposals/ask/"),
+    "ask-llm-job": (Role.EDITOR, "/proposals/ask/1/"),
     "model": (Role.EDITOR, "/model/"),
     "fetch-model": (Role.ADMINISTRATOR, "/model/fetch/"),
     "read-again": (Role.EDITOR, "/model/read/"),

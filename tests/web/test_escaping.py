@@ -16,7 +16,7 @@ from library.models import Role, Source
 from library.operations.books import add_book, edit_book, set_cover
 from library.operations.groups import save_group
 from library.operations.readings import edit_reading
-from library.operations.tags import add_alias, nest_tag
+from library.operations.tags import add_alias, nest_tag, set_meaning
 from library.search.matching import understand
 from library.tidying.rules.operations import make_rule
 from library.web.tokens import create_token
@@ -42,12 +42,13 @@ PAGES = f"""
     /history/?account={TYPED}&day=2020-01-01 /history/1/ /history/7/ /insights/ /insights/?q=xss /import/
     /import/sources/1/ /look-up/?q=xss /demo/remove/ /accounts/ /name/ /accounts/login/?next={TYPED}
     /admin/library/book/ /admin/library/book/1/change/ /admin/library/book/1/delete/
+    /proposals/ask/?all=1 /proposals/ask/?q=xss&tag={TAG}
 """.split()
 # These give no page, or need a job or a one-time link.
 NOT_WALKED = """
     offers layout deleted-books retag-book cover mark-book complete-tag change-tag next-proposals remove-shelf
     remove-rule undo export fetch-model read-again load-demo logout manifest healthz upload look-up-job setup invitation
-    keep-one-tag
+    ask-llm-job keep-one-tag
 """
 
 
@@ -67,6 +68,7 @@ def fill(account, other):
     edit_book(account, 1, {"notes": f"other {MARKUP}"}, [f"new {MARKUP}"], [tags[-1]])
     nest_tag(account, tags[0], f"parent {MARKUP}")
     add_alias(account, f"alias {MARKUP}", tags[0])
+    set_meaning(account, tags[0], MARKUP)
     save_shelf(account, MARKUP, understand("xss"))
     make_rule(account, understand("<xss>"), [f"rule {MARKUP}"])
     save_group(account, MARKUP, tags[3:5], is_one_per_book=True)

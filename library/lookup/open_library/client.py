@@ -2,24 +2,18 @@
 
 import asyncio
 import string
-import threading
-import time
-from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
-from importlib.metadata import version
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from django.conf import settings
-from django.utils.http import parse_http_date_safe
 
+from library import requesting
 from library.errors import BooktagsError
 
 if TYPE_CHECKING:
     import httpx
 
-T = TypeVar("T")
 SECONDS_FOR_A_REQUEST = 30  # in all, so that a reply that drips ends too
 LARGEST_REPLY = 8 * 2**20
 MOST_REDIRECTS = 3
@@ -59,8 +53,7 @@ class ServerError(TemporaryFailure):
 
 def get(url: str, **parameters: str | int) -> Future[bytes]:
     """Starts a request on a thread of its own. Its result is the body, or raises LookUpFailed."""
-    # Only the asynchronous client can be cut off at a deadline: the other's timeouts start again with each byte.
-    return _in_the_background(lambda: asyncio.run(_get(url, parameters)))
+    return requesting.in_the_background(lambda: _get(url, parameters))
 
 
 def may_follow(start: "httpx.URL", target: "httpx.URL") -> bool:
@@ -71,25 +64,11 @@ def may_follow(start: "httpx.URL", target: "httpx.URL") -> bool:
     return is_the_archive and f".{start.host}".endswith(".openlibrary.org")
 
 
-def _in_the_background(work: Callable[[], T]) -> Future[T]:
-    """Runs work on a thread that, unlike an executor's, does not keep the process from ending."""
-    future = Future[T]()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
-
-
 async def _get(url: str, parameters: dict[str, str | int]) -> bytes:
     import httpx
 
-    # Uncompressed, so that the limit on what is received also limits the memory.
-    headers = {"User-Agent": _user_agent(), "Accept-Encoding": "identity"}
+    contact = quote(settings.CONTACT, safe=f"{string.punctuation} ", errors="replace")  # A header is one line of ASCII.
+    headers = requesting.headers(contact)
     try:
         async with asyncio.timeout(SECONDS_FOR_A_REQUEST), httpx.AsyncClient(headers=headers, timeout=None) as client:
             request = client.build_request("GET", url, params=parameters)
@@ -109,37 +88,22 @@ async def _get(url: str, parameters: dict[str, str | int]) -> bytes:
     raise LookUpFailed("Open Library redirected the request elsewhere, or too often.")
 
 
-def _user_agent() -> str:
-    contact = quote(settings.CONTACT, safe=f"{string.punctuation} ", errors="replace")  # A header is one line of ASCII.
-    return f"Booktags/{version('booktags')} (self-hosted catalogue{contact and f'; {contact}'})"
-
-
 async def _body(response: "httpx.Response") -> bytes:
-    _check_status(response.status_code, response.headers.get("Retry-After", ""))
-    body = bytearray()
-    async for piece in response.aiter_raw():
-        body += piece
-        if len(body) > LARGEST_REPLY:
-            raise TooLarge("Open Library's answer is too large.")
-    return bytes(body)
+    _check_status(response.status_code, requesting.seconds_to_wait(response))
+    if (body := await requesting.body_within(response, LARGEST_REPLY)) is None:
+        raise TooLarge("Open Library's answer is too large.")
+    return body
 
 
-def _check_status(status: int, retry_after: str) -> None:
+def _check_status(status: int, retry_after: float) -> None:
     if status == 429:
-        raise TemporaryFailure("Open Library asked for fewer requests.", _seconds(retry_after))
+        raise TemporaryFailure("Open Library asked for fewer requests.", retry_after)
     if status >= 500 or status == 408:
         kind = ServerError if status == 500 else TemporaryFailure
-        raise kind(f"Open Library has a fault (error {status}).", _seconds(retry_after))
+        raise kind(f"Open Library has a fault (error {status}).", retry_after)
     if status == 404:
         raise Missing("Open Library is not at that address (error 404): check BOOKTAGS_OPENLIBRARY_URL.")
     if status == 403:
         raise Refused("Open Library refuses requests from this server (error 403).")
     if status != 200:
         raise LookUpFailed(f"Open Library did not accept the request (error {status}).")
-
-
-def _seconds(retry_after: str) -> float:
-    """Reads a Retry-After header, which holds seconds or a date."""
-    with suppress(ValueError, OverflowError):
-        return max(0, (date - time.time()) if (date := parse_http_date_safe(retry_after)) else float(int(retry_after)))
-    return 0

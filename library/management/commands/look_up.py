@@ -1,18 +1,17 @@
 """`manage.py look_up`: fills empty fields from Open Library."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from library import text
-from library.jobs.runs import Progress, Run
+from library.jobs.runs import Run
 from library.journal.reads import read
 from library.lookup.filling import Tally, earlier_results, questions_about
 from library.lookup.job import isbns_first, look_up, minimum_duration
 from library.lookup.open_library import endpoints
-from library.management.progress import catch_up_visibly, run_visibly
+from library.management.progress import catch_up_visibly, run_visibly, saying_why_it_waits
 from library.search.matching import matching, understand
 
 
@@ -41,7 +40,7 @@ class Command(BaseCommand):
         self.stdout.flush()
         run = Run()
         try:
-            run_visibly("Looking up", self._saying_why_it_waits(run, look_up(run, books)))
+            run_visibly("Looking up", saying_why_it_waits(run, look_up(run, books), self.stderr.write))
         finally:
             self._report(Tally(**run.report))
 
@@ -50,11 +49,3 @@ class Command(BaseCommand):
         said = dict(tally.first_mismatched)
         for book, ours in questions_about(said).items():
             self.stdout.write(f"{text.quoted(ours.title)} has the ISBN of {said[book]}: {ours.isbn}.")
-
-    def _saying_why_it_waits(self, run: Run, steps: Iterator[Progress]) -> Iterator[Progress]:
-        said = ""
-        for step in steps:
-            if (why := run.report.get("waiting", "")) and why != said:
-                self.stderr.write(why)
-            said = why
-            yield step

@@ -1,3 +1,4 @@
+import "./copying.js";
 import "./covers.js";
 import "./importing.js";
 import "./keyboard.js";
