@@ -18,6 +18,7 @@ from hypothesis import settings as hypothesis_settings
 from booktags import private_redis
 from library.index.connection import client
 from library.models import Account, Catalogue, Role
+from library.proposals import store
 from library.proposals.model.encoder import PINS, REPOSITORY, REVISION, can_run_here
 from library.search import word_index
 from tests.support.installation import PASSWORD, Installation
@@ -184,3 +185,9 @@ def model_folder():
 @pytest.fixture
 def with_model(catalogue, model_folder, settings):
     settings.MODEL_DIR = model_folder
+
+
+@pytest.fixture
+def api_works_out_proposals(monkeypatch):
+    """No job worker runs in this process, so the API would wait for it in vain."""
+    monkeypatch.setattr(store, "wait_for", store.work_out)

@@ -20,8 +20,8 @@ from library.lookup.covers import picture_of
 from library.models.books import get_book
 from library.operations import books
 from library.operations.books import set_cover
+from library.proposals import store
 from library.proposals.similar import similar_books
-from library.proposals.suggestions import suggest_tags
 from library.search import results
 from library.search.matching import understand
 from library.search.ordering import default_sort
@@ -162,7 +162,10 @@ def find_similar_books(request: HttpRequest, id: Path[Id]) -> Any:
 
 @router.get("/books/{int:id}/suggestions", response=answers(list[str]))
 def suggest_book_tags(request: HttpRequest, id: Path[Id]) -> Any:
-    return read(lambda snapshot: suggest_tags(snapshot, get_book(id)))
+    """Lists the tags that are proposed for the book."""
+    book = get_book(id).id
+    store.wait_for()
+    return read(lambda snapshot: store.proposed_for(snapshot, [book]).get(book, []))
 
 
 @router.get("/compare", response=answers(Comparison))

@@ -14,13 +14,14 @@ from library.books.readings import readings_of
 from library.books.tag_groups import tag_groups
 from library.errors import InvalidInput
 from library.index.snapshot import Snapshot
+from library.journal.origins import guesses_on
 from library.journal.reads import read
 from library.models import Book, Role
 from library.models.books import get_book
 from library.operations.books import delete_books
+from library.proposals import store
 from library.proposals.model.nearest import latest_embedding
 from library.proposals.similar import similar_books
-from library.proposals.suggestions import suggest_tags
 from library.search.readings import mean_ratings
 from library.search.results import book_rows
 from library.text.tags import split_status
@@ -35,7 +36,7 @@ TO_READ = "tag:to-read"
 
 
 @requires(Role.READER)
-@partial(cached_page, also_by=latest_embedding)
+@partial(cached_page, also_by=lambda: (latest_embedding(), store.version()))
 def show(request: HttpRequest, snapshot: Snapshot, book_id: int) -> HttpResponse:
     context = _tag_editor_context(request, snapshot, book_id)
     context["series"] = series_around(snapshot, context["book"])
@@ -107,9 +108,18 @@ def retag(request: HttpRequest, book_id: int) -> HttpResponse:
 
 def _tag_editor_context(request: HttpRequest, snapshot: Snapshot, book_id: int) -> dict[str, Any]:
     book = get_book(book_id)
-    suggested = suggest_tags(snapshot, book) if allows(account_of(request), Role.EDITOR) else []
     tags, status = split_status(snapshot.tags_on([book_id])[book_id])
-    return {"book": book, "tag_groups": tag_groups(snapshot, book_id, tags), "status": status, "suggested": suggested}
+    return {
+        "book": book,
+        "tag_groups": tag_groups(snapshot, book_id, tags),
+        "guesses": guesses_on(snapshot, {book_id: tags}).get(book_id, []),
+        "status": status,
+        "suggested": _proposed(snapshot, book) if allows(account_of(request), Role.EDITOR) else [],
+    }
+
+
+def _proposed(snapshot: Snapshot, book: Book) -> list[str]:
+    return store.proposed_for(snapshot, [book.id]).get(book.id, [])
 
 
 def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
@@ -124,7 +134,7 @@ def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:
         else:
             confirm(request, outcome)
             return redirect(outcome.result)
-    suggested = read(lambda snapshot: suggest_tags(snapshot, book)) if book else []
+    suggested = read(lambda snapshot: _proposed(snapshot, book)) if book else []
     context = {"form": form, "book": book, "title": title, "suggested": suggested}
     return TemplateResponse(request, "books/form.html", context)
 

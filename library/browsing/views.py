@@ -19,6 +19,7 @@ from library.browsing.typos import what_was_meant, wrong_field, wrong_group
 from library.errors import InvalidInput
 from library.importing.demo import demo_books
 from library.index.snapshot import Snapshot
+from library.journal.origins import guessed, guesses_on
 from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Change, Role
@@ -27,7 +28,7 @@ from library.query import tree
 from library.query.parser import QueryError
 from library.query.tree import ChangedBy, Query, Untagged
 from library.search import results
-from library.search.matching import understand
+from library.search.matching import guessed_books, understand
 from library.search.ordering import SORTS, default_sort
 from library.search.results import book_rows
 from library.search.shelves import shelves_of
@@ -79,11 +80,14 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "sorts": SORTS,
         "count": found.count,
         "rows": [(book, *split_status(tags[book.id])) for book in found.books],
+        "guesses": guesses_on(snapshot, tags),
         "page": this_page,
         "layout": layout_of(request),
         "sidebar": sidebar(snapshot, query, chosen_sort, found, tag_text, request.GET.get("more", "")),
         "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
+        "has_guesses": bool(guessed(snapshot) and guessed_books(snapshot) & found.matches),
+        "asks_for_guesses": tree.Guessed() in tree.terms(query),
         "wants_tags": _wants_tags(query),
         "meant": meant,
         "wrong_field": wrong,

@@ -203,8 +203,8 @@ class Draft:
     @property
     def is_personal(self) -> bool:
         """Whether it changes nothing but readings."""
-        is_shared = self.tags_after or self.created or self.deleted or self.respelled or any(self.link_differences())
-        is_shared = is_shared or self.confirmed
+        books = self.tags_after or self.confirmed or self.created or self.deleted
+        is_shared = books or self.respelled or any(self.link_differences())
         return not is_shared and all(split_name(name)[1] for changes in self.edited.values() for name in changes)
 
     @property

@@ -37,7 +37,7 @@ class Origins(NamedTuple):
     given: BooksByTag  # by rules
     given_and_undone: BooksByTag
     guessed: BooksByTag  # and neither confirmed nor removed since
-    guessed_and_gone: BooksByTag  # which an undo could bring back
+    guessed_and_gone: BooksByTag  # guesses no longer, which an undo could make so again
 
 
 class _Row(NamedTuple):
@@ -52,6 +52,7 @@ class _Row(NamedTuple):
     given: Any
     guessed: Any
     confirmed: Any
+    added: Any = None  # read only when it may bear on a guess
 
 
 _RECORDS = ("by_rules", "guessed", "confirmed")
@@ -89,7 +90,7 @@ def origins_of_guesses(snapshot: Snapshot) -> Origins:
 
     def was_pressed(old: bool | None, since: int) -> bool:
         later = Q(entries__revision__gt=since) if since else Q()
-        return old or Change.objects.filter(later, kind="guess").exists()
+        return old or Change.objects.filter(later, kind=Change.Kind.GUESS).exists()
 
     return origins_at(snapshot) if _was_pressed.at(snapshot, was_pressed) else _NOTHING
 
@@ -118,7 +119,11 @@ def _from_the_start(until: int) -> Origins:
     """Follows tags through renames and merges with undo's own replay, so that both call a tag the same."""
     if not (rows := _rows(0, until)):
         return _NOTHING
-    builder, journal_range = _OriginsBuilder(_NOTHING), JournalRange(rows[0].change, Undos())
+    undos, presses = Undos(), {row.change for row in rows if row.guessed}
+    # Undoing or redoing a change from before a press can put a person's tag in the place of a guess.
+    if any(undos.original(undo) < press < undo for undo in undos.targets for press in presses):
+        rows = _rows(0, until, adding_before=max(presses))
+    builder, journal_range = _OriginsBuilder(_NOTHING), JournalRange(rows[0].change, undos)
     replay = Replay(journal_range, BookHistories(journal_range, set()), ReplayState(), journal_range.is_in_effect)
     removing = {row.change for row in rows if row.removed}
     steps = [
@@ -146,15 +151,18 @@ def _from_the_start(until: int) -> Origins:
     return builder.result()
 
 
-def _rows(since: int, until: int) -> list[_Row]:
+def _rows(since: int, until: int, adding_before: int = 0) -> list[_Row]:
     entries = Entry.objects.filter(
-        Q(tagging__has_key="remove") | Q(records__has_any_keys=_RECORDS),
+        Q(tagging__has_key="remove") | Q(records__has_any_keys=_RECORDS) | Q(change__lt=adding_before),
         revision__gt=since,
         revision__lte=until,
     ).exclude(change__undoes__isnull=False)  # As undoes=None, SQLite would walk every entry of the journal.
     parts = [sql.member("tagging", key) for key in ("remove", "created", "deleted")]
     parts += [sql.member("records", key) for key in _RECORDS]
-    return list(map(_Row._make, entries.order_by("revision").values_list("revision", "change", "change__kind", *parts)))
+    parts += [sql.member("tagging", "add")] * bool(adding_before)
+    return [
+        _Row(*row) for row in entries.order_by("revision").values_list("revision", "change", "change__kind", *parts)
+    ]
 
 
 class _Copies(dict[str, set[int]]):
@@ -176,6 +184,7 @@ class _OriginsBuilder:
     def __init__(self, start: Origins) -> None:
         self._all = list(map(_Copies, start))
         self.removed, self.removed_or_deleted, self.given, self.given_and_undone, self.guessed, self.gone = self._all
+        self.certain = _Copies({})  # the tags that books have and that are no guesses, as far as rows tell
 
     def result(self) -> Origins:
         return Origins._make(sets.result() for sets in self._all)
@@ -189,6 +198,7 @@ class _OriginsBuilder:
             books = set(losing) - deleted
             for tag in map(identity, names(spelling) if books else ()):
                 self.given[tag] -= books
+                self.certain[tag] -= books
                 if lost := self.guessed[tag] & books:
                     self.guessed[tag] -= lost
                     self.gone[tag] |= lost
@@ -202,16 +212,23 @@ class _OriginsBuilder:
             self.given[tag] |= kept
             if not is_in_effect:
                 self.given_and_undone[tag] |= set(gaining) - kept
-        for spelling, gaining in row.guessed or ():
-            (self.guessed if is_in_effect else self.gone)[identity(names(spelling)[0])].update(gaining)
-        for spelling, keeping in row.confirmed or () if is_in_effect else ():
-            self.guessed[identity(names(spelling)[0])].difference_update(keeping)
+        guesses = dict(row.guessed or ())
+        for spelling, gaining in guesses.items():
+            tag = identity(names(spelling)[0])
+            standing = set(gaining) - self.certain[tag] if is_in_effect else set()
+            self.guessed[tag] |= standing
+            self.gone[tag] |= set(gaining) - standing
+        for spelling, keeping in (*(row.confirmed or ()), *(row.added or ())) if is_in_effect else ():
+            tag, books = identity(names(spelling)[0]), set(keeping).difference(guesses.get(spelling, ()))
+            self.gone[tag] |= self.guessed[tag] & books
+            self.guessed[tag] -= books
+            self.certain[tag] |= books
 
     def forget(self, names: Iterable[str]) -> None:
         """Gives deleted tags a fresh start, for all but imports."""
         for tag in map(identity, names):
             self.gone[tag] |= self.guessed[tag]
-            for sets in (self.removed, self.given, self.given_and_undone, self.guessed):
+            for sets in (self.removed, self.given, self.given_and_undone, self.guessed, self.certain):
                 sets[tag] = set()
 
     def move(self, change: int, moves: list[TagMove]) -> None:
@@ -225,7 +242,7 @@ class _OriginsBuilder:
                 self._also_otherwise(change, [sets[tag] for tag in (*sources, target)])
                 for sets in (self.given, self.guessed)
             )
-            for sets in self._all:
+            for sets in (*self._all, self.certain):
                 for source in sources:
                     sets[target] |= sets[source]
                     sets[source] = set()

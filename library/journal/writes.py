@@ -28,7 +28,7 @@ from library.models.journal import new_token
 
 T = TypeVar("T")
 ATTEMPTS = 4
-_FOR_EDITORS = (Change.Kind.EDIT, Change.Kind.ORGANISING, "guess")  # An undo has its own check.
+_FOR_EDITORS = (Change.Kind.EDIT, Change.Kind.ORGANISING, Change.Kind.GUESS)  # An undo has its own check.
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,6 @@ Start at `ranking.proposals_for`, which scores every book for one tag:
 4. `learning` corrects those scores by the books that have the tag and those that were refused it.
 5. `reasons` says why each of the best is proposed.
 
-`reviewing`, `views` and `forms` show proposals, and `operations` saves the answers. A book's own page uses the cheaper
-`suggestions` and `similar`.
+`guesses` is the one press, for the books of `scope`; `inbox` has the rest, and `reviewing` one tag's candidates.
+`views` and `forms` show them, and `operations` saves the answers. A book's own page also uses `similar`.
 """

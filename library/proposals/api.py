@@ -1,4 +1,4 @@
-"""The API's routes for listing a tag's proposals and answering them."""
+"""The API's routes for listing a tag's proposals, answering them, and adding all proposals as guesses."""
 
 from typing import Annotated, Any
 
@@ -7,8 +7,11 @@ from ninja import Query, Router, Schema
 from pydantic import Field
 
 from library.journal.reads import read
+from library.proposals import store
+from library.proposals.guesses import Press, add_guesses
 from library.proposals.operations import MOST_REJECTED_AT_ONCE, answer_proposals
-from library.proposals.reviewing import screen_for
+from library.proposals.topics import proposable_topic
+from library.search.matching import understand
 from library.web.api import (
     CAN_EDIT,
     CAN_READ,
@@ -49,10 +52,17 @@ class Answers(Body):
     reject: Annotated[list[Id], Field(max_length=MOST_REJECTED_AT_ONCE, fail_fast=True)] = []
 
 
+class Covered(Body):
+    q: str = Field("", description="An empty query means every book.")
+    all: bool = Field(False, description="Also the books that have a genre or a topic.")
+
+
 @router.get("/proposals", response=answers(Proposals))
 def list_proposals(request: HttpRequest, wanted: Query[Wanted]) -> Any:
     """Lists the books that a tag may be missing from, best first. The tag need not exist yet."""
-    found = read(lambda snapshot: screen_for(snapshot, wanted.tag, limit=wanted.limit)).candidates
+    tag = read(lambda snapshot: proposable_topic(snapshot, wanted.tag)).tag
+    store.wait_for(tag)
+    found = (read(lambda snapshot: store.candidates(snapshot, tag)) or [])[: wanted.limit]
     books = {
         book["id"]: book
         for book in read(lambda snapshot: shown_books(request, snapshot, [each.book for each in found]))
@@ -65,3 +75,11 @@ def list_proposals(request: HttpRequest, wanted: Query[Wanted]) -> Any:
 def answer(request: HttpRequest, body: Answers) -> Any:
     """Tags the accepted books and remembers the rejected ones, as one change."""
     return changed(answer_proposals(caller(request), body.tag, body.accept, body.reject))
+
+
+@router.post("/proposals/accept", response=answers(Changed), auth=CAN_EDIT)
+def accept(request: HttpRequest, body: Covered) -> Any:
+    """Adds the proposed tags as guesses, to the books that have no genre or topic, as one change."""
+    press = Press(understand(body.q), body.all)
+    store.wait_for()
+    return changed(add_guesses(caller(request), press))

@@ -6,16 +6,20 @@ A form carries the very books that its page counted, since the proposals shift w
 
 from django.http import QueryDict
 
+from library import text
 from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.journal.conditions import only_if, same_tag
 from library.journal.reads import read
 from library.journal.writes import Outcome
 from library.models import Account
-from library.proposals.operations import accept_proposals, answer_proposals
+from library.proposals.guesses import Press
+from library.proposals.operations import answer_proposals, decide_stack
+from library.search.matching import understand
+from library.text import tags
 from library.web.addresses import whole_number
+from library.web.forms import ActionForm, TagsField
 
-MOST_TAGS_AT_ONCE = 200
 # They travel in the address, which has room for about this many.
 MOST_PASSED = 480
 
@@ -37,25 +41,30 @@ def _unpacked(packed: str) -> list[int]:
     return books
 
 
-class SureForm:
-    """The ticked tags, each with the sure books that the page counted."""
+def press_of(address: QueryDict) -> Press:
+    """The books that an address asks for, with `q` and `all`."""
+    return Press(understand(address.get("q", "")), bool(address.get("all")))
+
+
+class StackForm(ActionForm):
+    """One stack of the inbox: its ticked books get the ticked tags and the typed ones."""
+
+    add = TagsField(label="Other tags", help_text="Press Enter after each tag, and once more to save.")
 
     def __init__(self, data: QueryDict) -> None:
-        self.shown = {name.removeprefix("sure-"): data.get(name, "") for name in data if name.startswith("sure-")}
-        self.offered = [name.removeprefix("offered-") for name in data if name.startswith("offered-")]
+        super().__init__(data or None)
+        self.shown, self.books = book_ids(data.get("shown-books", "")), ticked_books(data)
+        self.ticked = [name.removeprefix("tag-") for name in data if name.startswith("tag-")]
+        self.unticked = [tag for tag in data.getlist("shown-ticked") if tag not in self.ticked]
+        self.name = text.storable(data.get("shown-name", ""))
 
-    def unticked_after(self, earlier: list[str]) -> list[str]:
-        """The tags to show unticked from now on, given those that were so far."""
-        return [tag for tag in dict.fromkeys([*self.offered, *earlier]) if tag not in self.shown][:MOST_TAGS_AT_ONCE]
-
-    def submit(self, account: Account | None) -> Outcome[None]:
-        if not self.shown:
-            raise InvalidInput("Tick some tags first.")
-        if len(self.shown) > MOST_TAGS_AT_ONCE:
-            raise InvalidInput(f"At most {MOST_TAGS_AT_ONCE} tags can be accepted at once.")
-        sure = {tag: _unpacked(packed) for tag, packed in self.shown.items()}
-        with only_if(*map(same_tag, sure)):
-            return accept_proposals(account, sure)
+    def act(self, account: Account | None, add: list[str]) -> Outcome[None]:
+        if not self.books:
+            raise InvalidInput("Tick a book, or skip these.")
+        if not (add or self.ticked or self.unticked):
+            raise InvalidInput("Tick or type a tag, or skip these.")
+        given, unticked = (tags.clean_all(each) for each in ([*self.ticked, *add], self.unticked))
+        return decide_stack(account, self.books, given, unticked, self.name)
 
 
 class ScreenForm:

@@ -1,6 +1,6 @@
 """Accepting and rejecting proposed tags. The proposals are worked out beforehand, never under the write lock."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from library import text
 from library.errors import InvalidInput
@@ -9,7 +9,8 @@ from library.journal.origins import refused_books
 from library.journal.vocabulary import Kind, Pair
 from library.journal.writes import Outcome, write
 from library.models import Account
-from library.operations.books import books_to_retag, retag_summary, selected
+from library.operations.books import blocked_tags_note, books_to_retag, retag_summary, selected
+from library.proposals.inbox import offered_to
 from library.text import tags
 
 MOST_REJECTED_AT_ONCE = 1000
@@ -41,14 +42,25 @@ def answer_proposals(
     return write(account, plan)
 
 
-def accept_proposals(account: Account | None, books_by_tag: Mapping[str, Sequence[int]]) -> Outcome[None]:
-    """Gives each of several tags to its books, as one change. Deleted and refused books are passed over."""
+def decide_stack(
+    account: Account | None, books: Sequence[int], add: Sequence[str], unticked: Sequence[str], name: str
+) -> Outcome[None]:
+    """Gives some books of the inbox their tags, and refuses the unticked ones where they were proposed or guessed."""
 
     def plan(draft: Draft) -> None:
-        gained = (_accept(draft, tag, _not_refused(draft, tag, ids)) for tag, ids in books_by_tag.items())
-        accepted = {spelling: books for spelling, books in gained if books}
-        books = {book for each in accepted.values() for book in each}
-        draft.summary = retag_summary(list(accepted), [], text.counted(len(books), "book"))
+        ids, added = selected(draft.snapshot, books).ids.tolist(), draft.resolve_tags(add)
+        unwanted = set(map(draft.vocabulary.resolve, unticked)).difference(added)
+        draft.load_tags(ids)
+        refused: dict[int, list[str]] = {}
+        for book, offered in offered_to(draft.snapshot, ids).items():
+            refused[book] = [tag for tag in offered if tags.identity(tag) in unwanted]
+            draft.give(book, added, map(tags.identity, refused[book]))
+        draft.relink(add=[pair for book in ids for tag in refused[book] for pair in _rejections(tag, [book])])
+        target = text.counted(len(ids), "book") + f" of {text.quoted(name)}" * bool(name)
+        if add:
+            draft.summary = retag_summary(add, [], target) + blocked_tags_note(draft, add)
+        else:
+            draft.summary = f"Rejected {text.quoted_names(unticked, 'tag')} for {target}"
 
     return write(account, plan)
 

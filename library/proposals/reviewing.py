@@ -1,10 +1,7 @@
-"""What the pages of proposals show. The engine is imported on first use, since it brings scipy."""
+"""What the pages that review one tag show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import NamedTuple
 
 from library import text
 from library.index.bookset import BookSet
@@ -12,52 +9,47 @@ from library.index.snapshot import Snapshot
 from library.journal.history import Undos
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, LookUp
+from library.proposals import store
+from library.proposals.guesses import Press
+from library.proposals.store import Candidate
 from library.proposals.topics import topic_for, worth_offering
 from library.text import tags
-
-if TYPE_CHECKING:
-    from library.proposals.ranking import Candidate, ProposalReach
 
 SCREEN_SIZE = 24
 WORTH_LOOKING_UP = 0.2  # of the library
 
 
-@dataclass(frozen=True)
-class Screen:
-    reach: "ProposalReach"  # without the books that were passed over
+class Screen(NamedTuple):
+    tag: str
+    tagged: int
     rejected: int
-    candidates: "list[Candidate]"
+    likely: BookSet  # without the books that were passed over
+    candidates: list[Candidate]
 
 
 def screen_for(
-    snapshot: Snapshot, tag: str, passed: Sequence[int] = (), only: str = "", offset: int = 0, limit: int = SCREEN_SIZE
+    snapshot: Snapshot, tag: str, passed: Sequence[int] = (), only: Press | None = None, offset: int = 0
 ) -> Screen:
-    """The best candidates for a tag, less those passed over. `only` may be "likely" or "sure"."""
-    from library.proposals.odds import LIKELY, SURE
-    from library.proposals.ranking import proposals_for
-
-    rejected = len(rejected_for(snapshot, tag))
-    proposals = proposals_for(snapshot, tag)
-    scores = proposals.scores.copy()
-    scores[[book for book in passed if book < len(scores)]] = -np.inf
-    reach = replace(proposals, scores=scores).reach
-    scores[scores < {"likely": LIKELY, "sure": SURE}.get(only, -np.inf)] = -np.inf
-    return Screen(reach, rejected, replace(proposals, scores=scores).best(limit, offset))
-
-
-def reaches(snapshot: Snapshot) -> "list[ProposalReach]":
-    """How far each tag that is worth offering would reach, the furthest first."""
-    from library.proposals.ranking import reach_of
-
-    return reach_of(snapshot)
+    """The best candidates for a tag, less those passed over. With `only`, the books that this press would give it."""
+    highest, skipped = snapshot.highest_book, set(passed)
+    best = [each for each in store.candidates(snapshot, tag) or () if each.book not in skipped]
+    likely = BookSet.from_ids(store.proposed(snapshot).get(tag, []), highest) - BookSet.from_ids(passed, highest)
+    if only:
+        likely &= only.covered(snapshot)
+        reasons = {each.book: each.reason for each in best}
+        books = likely.ids[offset : offset + SCREEN_SIZE].tolist()
+        best = [Candidate(book, True, reasons.get(book, "")) for book in books]
+    else:
+        likely |= BookSet.from_ids([each.book for each in best if each.is_likely], highest)
+    tagged = len(snapshot.books_including_nested([tags.identity(tag)]))
+    return Screen(tag, tagged, len(rejected_for(snapshot, tag)), likely, best[:SCREEN_SIZE])
 
 
 def tag_after(snapshot: Snapshot, tag: str) -> str | None:
-    """The next other tag that has likely books. Accepting them hardly changes this order, so none is skipped."""
-    in_order = sorted(reaches(snapshot), key=lambda reach: (-reach.books - len(reach.likely), text.plain(reach.tag)))
-    place = next((n for n, reach in enumerate(in_order) if tags.identity(reach.tag) == tags.identity(tag)), None)
-    others = in_order if place is None else in_order[place + 1 :] + in_order[:place]
-    return next((reach.tag for reach in others if len(reach.likely)), None)
+    """The next other tag that is proposed for some book, by name and round again."""
+    others = [each for each, books in store.proposed(snapshot).items() if len(books)]
+    others = [each for each in others if tags.identity(each) != tags.identity(tag)]
+    return min(others, key=lambda each: (text.plain(each) < text.plain(tag), text.plain(each)), default=None)
 
 
 def own_name_for(snapshot: Snapshot, tag: str) -> str | None:

@@ -23,7 +23,7 @@ BY_FEATURES, BY_EMBEDDING = 200, 60
 MOST_TAGS, MOST_SUBJECTS, MOST_TITLE_WORDS, MOST_WORDS = 24, 8, 6, 12
 # A feature in SQL that more books have says little, and would be slow to read.
 MOST_BOOKS_OF_A_FEATURE = 1000
-# A kind's strength is spread over this many features: about as many as a book has, fitted with benchmarks.suggestions.
+# A kind's strength is spread over this many features: about as many as a book has.
 USUAL_FEATURES = {"tags": 4, "author": 2, "series": 1, "subjects": 4, "words": MOST_WORDS}
 # Any two books point about this much alike, since both are books.
 UNRELATED = 0.3

@@ -14,6 +14,7 @@ from library.errors import InvalidInput
 from library.fields import FIELDS
 from library.fields.field import Kind
 from library.index.snapshot import Snapshot
+from library.journal.origins import guesses_on
 from library.journal.readers import acting_reader
 from library.journal.writes import Outcome
 from library.models import Account, Role
@@ -111,6 +112,7 @@ class Body(BaseModel):
 class Book(create_model("BookFields", __base__=Schema, id=(int, ...), **_shown)):  # type: ignore[misc]
     source_id: str | None
     tags: list[str]
+    guessed: list[str] = Field(description="Those of its tags that are guesses.")
 
 
 class CountedTag(Schema):
@@ -150,4 +152,6 @@ def answers(success: Any, status: int = 200) -> dict[Any, Any]:
 
 def shown_books(request: HttpRequest, snapshot: Snapshot, ids: list[int]) -> list[Exported]:
     """Gives books as the caller may see them: only editors get their other columns."""
-    return exported(snapshot, ids, with_extra=isinstance(account := caller(request), Account) and account.is_editor)
+    books = exported(snapshot, ids, with_extra=isinstance(account := caller(request), Account) and account.is_editor)
+    guesses = guesses_on(snapshot, {book["id"]: book["tags"] for book in books})
+    return [book | {"guessed": guesses.get(book["id"], [])} for book in books]

@@ -13,7 +13,7 @@ def isbn(number):
 
 
 def tag_by_clicks(page, books):
-    """Imports bare books, looks them up and accepts the sure proposals. Gives the number of clicks."""
+    """Imports bare books, looks them up and adds the proposals. Gives the number of clicks."""
     bare = json_lines(*({name: book.get(name) for name in ("title", "authors", "isbn")} for book in books))
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Import").click()
     page.wait_for_url("/import/")
@@ -26,7 +26,7 @@ def tag_by_clicks(page, books):
         page.get_by_role("link", name="Look them up"),
         page.get_by_role("button", name=f"Look up {len(books)} books"),
         page.get_by_role("link", name="Review proposed tags"),
-        page.get_by_role("button", name="Accept the sure proposals"),
+        page.get_by_role("button", name="Tag 18 books"),
     ]
     for step in steps:
         step.click()
@@ -68,7 +68,8 @@ def test_reviewing_a_tag_on_a_phone_and_by_keyboard(installation, open_page):
 
     page.goto("/proposals/")
     check_page()
-    page.get_by_role("link", name="fantasy", exact=True).click()
+    page.get_by_label("Any tag").fill("fantasy")
+    page.get_by_role("button", name="Find its books").click()
     page.wait_for_url("**/tag/*")
     page.get_by_role("button", name="Tick none").click()
     expect(page.get_by_role("button", name="Reject all 24")).to_be_visible()
@@ -78,7 +79,7 @@ def test_reviewing_a_tag_on_a_phone_and_by_keyboard(installation, open_page):
     for key in ("j", "x", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_text("Elves.").nth(1)).to_be_visible()
-    expect(page.get_by_role("button", name="Accept all 58 likely")).to_be_visible()
+    expect(page.get_by_role("button", name="Accept all 58 proposed")).to_be_visible()
     check_page()
     page.keyboard.press("a")
     expect(page.locator("#messages")).to_contain_text("to 22 books, and rejected 2")
@@ -93,3 +94,46 @@ def test_reviewing_a_tag_on_a_phone_and_by_keyboard(installation, open_page):
     page.get_by_role("button", name="Take back 2").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("No book is rejected")
     assert len(installation.books("tag:fantasy")) == 22
+
+
+def test_confirming_a_guess_and_emptying_the_inbox_by_keyboard(installation, open_page):
+    potter = [{"title": f"Potter {n}", "series": "Harry Potter", "series_number": n} for n in range(1, 10)]
+    others = [{"title": "Odes", "subjects": ["Poetry"]}, {"title": "Zzz"}]
+    installation.add_books([*potter, *others])
+    installation.add_owner()
+    installation.serve()
+    page = open_page(installation)
+    heading = page.get_by_role("heading", level=1)
+
+    def press(key, then):
+        with page.expect_navigation():
+            page.keyboard.press(key)
+        expect(heading).to_have_text(then)
+
+    page.goto("/proposals/")
+    page.get_by_role("button", name="Tag 1 book").wait_for()
+    page.goto("/books/10/")
+    page.get_by_label("Add poetry").click()
+    page.locator(".outcome").get_by_role("button", name="Undo").click()
+    expect(page.locator("#messages")).to_contain_text("Undid")
+    page.goto("/proposals/")
+    page.get_by_role("button", name="Tag 1 book").dblclick()
+    expect(page.locator("#messages")).to_contain_text("to 1 book")
+    page.goto("/books/10/")
+    page.get_by_label("Confirm poetry").click()
+    expect(page.locator(".outcome")).to_contain_text("Confirmed “poetry”")
+    expect(page.get_by_label("poetry, a guess")).to_have_count(0)
+
+    page.goto("/proposals/inbox/")
+    press("s", "Harry Potter")
+    page.go_back()
+    expect(heading).to_have_text("Zzz")
+    press("s", "Harry Potter")
+    violations = Axe().run(page).response["violations"]
+    assert [each["id"] for each in violations if each["impact"] in ("serious", "critical")] == []
+    page.keyboard.type("jjx")  # Past the tag poetry, to the first book.
+    expect(page.get_by_label("Potter 1", exact=True)).not_to_be_checked()
+    page.keyboard.type("tfantasy\n")
+    press("Enter", "Potter 1")
+    assert len(installation.books("tag:fantasy")) == 8
+    press("u", "Harry Potter")

@@ -54,7 +54,3 @@ def test_searching_moving_selecting_tagging_undoing_and_picking_by_keyboard(site
     expect(page.locator("#messages")).to_contain_text("Undid: Added “jurk” to “Emma”")
     page.keyboard.press("r")
     expect(page.locator(".authors")).to_have_text("Jane Austen")
-    suggestion = page.locator(".suggestions button").first
-    tag = suggestion.get_attribute("value")
-    suggestion.click()
-    expect(page.get_by_label(f"Remove {tag}")).to_be_visible()

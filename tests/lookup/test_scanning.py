@@ -27,6 +27,7 @@ from tests.support.catalogue import add, import_file, link, tags_of, titles
 from tests.support.installation import eventually
 from tests.support.open_library import answer, hang, work
 from tests.support.pictures import barcode_photo, picture
+from tests.support.proposals import fresh
 
 PAGE = "/books/scan/"
 DUNE, HOBBIT, UNKNOWN, SOAP = "9780441172719", "9780547928227", "9780306406157", "4006381333931"
@@ -80,7 +81,9 @@ def test_a_slip_is_explained_and_stays_in_the_form(editor, open_library, typed, 
 
 
 def test_a_proposed_tag_is_accepted_in_one_click(editor):
-    page = press(editor, send(editor, typed=HOBBIT), "+ fantasy")
+    page = send(editor, typed=HOBBIT)
+    assert "data-working" in page.text
+    page = press(editor, fresh(editor, page.context["address"]), "+ fantasy")
     assert tags_of(1) == ["fantasy"]
     assert page.context["cards"][0]["change"] == Change.objects.last()
 

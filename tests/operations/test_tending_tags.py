@@ -8,7 +8,6 @@ from library.journal.verifying import verify
 from library.models import Book
 from library.operations import tags
 from library.proposals.similar import similar_books
-from library.proposals.suggestions import suggest_tags
 from library.query.parser import parse
 from library.search.results import random_book
 from library.tidying.alike_tags import likely_duplicates
@@ -226,15 +225,3 @@ def test_similar_books_rank_a_rare_shared_tag_above_common_ones():
     similar = read(lambda snapshot: similar_books(snapshot, Book.objects.get(id=book)))
     assert (similar[0].book.title, similar[0].shared) == ("Rare", ["sandworms"])
     assert (len(similar), similar[1].shared) == (6, ["classic", "fiction"])
-
-
-@pytest.mark.parametrize(
-    ("values", "own", "expected"),
-    [({}, ["robots"], "sf"), ({"authors": ["Jane Austen"]}, [], "regency"), ({"title": "On Whales"}, [], "sea")],
-)
-def test_tags_are_suggested_by_other_tags_the_author_and_the_title(values, own, expected):
-    add("I, Robot", "robots", "sf")
-    add("Emma", "regency", authors=["Jane Austen"])
-    add("Whales of the North", "sea")
-    book = Book.objects.get(pk=add(values.get("title", "New"), *own, authors=values.get("authors", [])))
-    assert read(lambda snapshot: suggest_tags(snapshot, book)) == [expected]

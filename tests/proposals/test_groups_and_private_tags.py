@@ -4,13 +4,13 @@ import pytest
 
 from library.errors import InvalidInput
 from library.journal.reads import read
-from library.models import Book
 from library.operations.groups import save_group
+from library.proposals import store
 from library.proposals.operations import answer_proposals
 from library.proposals.reviewing import screen_for
-from library.proposals.suggestions import suggest_tags
 from library.proposals.topics import worth_offering
 from tests.support.catalogue import add, tags_of
+from tests.support.proposals import proposed_for
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -27,8 +27,9 @@ def test_a_starter_is_offered_only_under_the_librarys_name():
 def test_a_private_tag_is_never_offered_suggested_or_shown(owner):
     add("Dune", "my:gifts", "sand", authors=["Frank Herbert"])
     add("Dune Messiah", "my:secret", authors=["Frank Herbert"])
-    assert read(lambda snapshot: suggest_tags(snapshot, Book.objects.get(id=2))) == ["sand"]
+    assert "my:gifts" not in proposed_for(2)
     assert not offered() & {"my:gifts", "my:secret"}
+    store.work_out("sand")
     page = owner.get("/proposals/tag/", {"name": "sand"}).text
     assert ("Dune Messiah" in page, "secret" in page, "gifts" in page) == (True, False, False)
     with pytest.raises(InvalidInput, match="private tag"):

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 from library.jobs.runs import Run
@@ -8,14 +7,12 @@ from library.journal.writes import write
 from library.models.books import get_book
 from library.operations.books import delete_books
 from library.operations.tags import add_alias, nest_tag
-from library.proposals import guessing, suggestions, topic_vectors
-from library.proposals.feature_tables import evidence_at
+from library.proposals import topic_vectors
 from library.proposals.model.embedding_job import embed_books
 from library.proposals.operations import answer_proposals
 from library.proposals.similar import similar_books
-from library.proposals.suggestions import suggest_tags
-from library.proposals.topics import starters
 from tests.support.catalogue import add, add_numbered
+from tests.support.proposals import proposed_for
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -25,10 +22,6 @@ ASTRONAUTS = "Astronauts battle extraterrestrial machines across the galaxy, cen
 
 def similar(book):
     return {each.book.id: each.reason for each in read(lambda snapshot: similar_books(snapshot, get_book(book)))}
-
-
-def suggested(book):
-    return read(lambda snapshot: suggest_tags(snapshot, get_book(book)))
 
 
 @pytest.mark.parametrize(
@@ -52,47 +45,29 @@ def test_an_untagged_book_has_similar_books_with_a_reason(shared, reason):
 
 def test_an_untagged_library_gets_proposed_tags_under_the_owners_names():
     book = add("One", subjects=["Science fiction"])
-    assert set(suggested(book)) == {"science fiction", "fiction"}
+    assert set(proposed_for(book)) == {"science fiction", "fiction"}
     add("Other", "SF")
     add_alias(None, "fiction", "stories")
-    assert set(suggested(book)) == {"SF", "stories"}
+    assert set(proposed_for(book)) == {"SF", "stories"}
 
 
 def test_a_tag_that_the_book_has_or_inherits_is_not_proposed():
     nest_tag(None, "fantasy", "fiction")
-    assert suggested(add("One", "fantasy", subjects=["Fantasy fiction"])) == []
+    assert proposed_for(add("One", "fantasy", subjects=["Fantasy fiction"])) == []
 
 
-@pytest.mark.parametrize("tag", ["fantasy", "signed"])
-def test_rejected_and_blocked_tags_are_not_suggested(tag):
-    add("One", "signed", series="Earthsea")
+def test_rejected_and_blocked_tags_are_not_proposed():
+    tag = "fantasy"
     book, other = (add(title, series="Earthsea", subjects=["Fantasy"]) for title in ("Two", "Three"))
     answer_proposals(None, tag, [], [book])
-    assert (tag in suggested(book), tag in suggested(other)) == (False, True)
+    assert (tag in proposed_for(book), tag in proposed_for(other)) == (False, True)
 
     def block(draft):
         draft.relink(add=[Pair(Kind.BLOCKED, tag, "")])
         draft.summary = "Blocked"
 
     write(None, block)
-    assert tag not in suggested(other)
-
-
-@pytest.mark.parametrize("is_embedded", [False, True])
-def test_one_books_first_guess_is_the_one_made_for_all_books(is_embedded, request):
-    books = [
-        add("A Space Opera", "dragons", authors=["Ann Ash"], description=STARSHIP),
-        add("Two", authors=["Ann Ash"], subjects=["Science fiction", "Wizards", "France -- History -- Fiction"]),
-        add("A History of Cookery", subjects=["Cooking"]),
-    ]
-    if is_embedded:
-        request.getfixturevalue("with_model")
-        list(embed_books(Run()))
-    topics = list(starters().values())
-    for_all = np.array(read(lambda snapshot: guessing.first_guesses(evidence_at(snapshot), topics)))
-    for book, held in read(lambda snapshot: snapshot.identities_on(books)).items():
-        for_one = suggestions.first_guesses(suggestions.TopicIndex(topics), get_book(book), held)
-        assert for_one == pytest.approx(for_all[:, book], abs=0.02)
+    assert tag not in proposed_for(other)
 
 
 def test_books_that_were_read_are_matched_by_meaning_without_loading_the_model(with_model, monkeypatch):
@@ -100,9 +75,9 @@ def test_books_that_were_read_are_matched_by_meaning_without_loading_the_model(w
     add("Soups", description="Recipes for winter.")
     assert similar(book) == {}
     list(embed_books(Run()))
+    assert "science fiction" in proposed_for(book)
     monkeypatch.setattr(topic_vectors, "sentence_model", lambda: pytest.fail("The model was loaded."))
     assert similar(book) == {alike: "on a similar theme"}
-    assert "science fiction" in suggested(book)
     delete_books(None, [alike])
     assert similar(book) == {}
 

@@ -11,13 +11,13 @@ from library.models import Account, Book, Role
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.undo import undo
 from library.proposals.similar import similar_books
-from library.proposals.suggestions import suggest_tags
 from library.query.parser import QueryError, parse
 from library.search import readings
 from library.search.results import book_rows, random_book
 from library.search.shelves import shelves
 from library.search.tag_lists import complete_tag
 from tests.support.catalogue import add, add_numbered, found, link, listed_titles, titles
+from tests.support.proposals import proposed_for
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -171,11 +171,11 @@ def test_completion_offers_the_statuses_with_the_readers_own_counts(books, ann, 
     assert completed(PUBLIC, "read") == [("bread", 1)]
 
 
-def test_statuses_stay_out_of_suggestions_similar_books_and_untagged():
+def test_statuses_stay_out_of_proposals_similar_books_and_untagged():
     add_numbered(6, lambda number: {1: ["sf"], 2: ["sf", "sand"], 3: ["sf"]}.get(number, []))
     retag_books(None, [2, 3], add=["to-read"])
     retag_books(None, [1, 4, 5], add=["read"])
-    assert read(lambda snapshot: suggest_tags(snapshot, Book.objects.get(id=1))) == ["sand", "fiction"]
+    assert not {"read", "to-read"} & set(proposed_for(1))
     similar = read(lambda snapshot: similar_books(snapshot, Book.objects.get(id=1)))
     assert [(other.id, shared) for other, shared, _ in similar] == [(3, ["sf"]), (2, ["sf"])]
     assert read(lambda snapshot: similar_books(snapshot, Book.objects.get(id=4))) == []

@@ -44,6 +44,8 @@ ROUTES = {
     "groups": (Role.EDITOR, "/tags/groups/"),
     "keep-one-tag": (Role.EDITOR, "/tags/tidy/keep/"),
     "proposals": (Role.EDITOR, "/proposals/"),
+    "guesses": (Role.EDITOR, "/proposals/guesses/"),
+    "inbox": (Role.EDITOR, "/proposals/inbox/"),
     "review-tag": (Role.EDITOR, "/proposals/tag/?name=a"),
     "next-proposals": (Role.EDITOR, "/proposals/next/"),
     "rejections": (Role.EDITOR, "/proposals/rejected/?name=a"),

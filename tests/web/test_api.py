@@ -14,7 +14,7 @@ from library.web.tokens import create_token
 from tests.support.catalogue import add, all_books, tags_of
 from tests.support.installation import ROOT
 
-pytestmark = pytest.mark.usefixtures("catalogue")
+pytestmark = pytest.mark.usefixtures("catalogue", "api_works_out_proposals")
 
 
 def calling_as(role):
@@ -41,7 +41,7 @@ def test_each_role_reaches_just_its_routes(role, settings, sign_in):
     settings.PUBLIC_READING = role == "public"
     client = calling_as(role) if isinstance(role, Role) else sign_in(Role.EDITOR) if role == "cookie" else Client()
     routes = [(method, path) for path, methods in ninja.get_openapi_schema()["paths"].items() for method in methods]
-    assert len(routes) == 26
+    assert len(routes) == 27
     for method, path in routes:
         status = client.generic(method, re.sub(r"{\w+}", "1", path)).status_code
         if isinstance(role, Role):
@@ -55,7 +55,7 @@ def test_each_role_reaches_just_its_routes(role, settings, sign_in):
 def test_a_book_is_created_read_updated_and_deleted(call):
     book = call("POST", "/books", {"title": "Dune", "isbn": "0441172717", "rating": 4, "tags": ["a", "b"]}, 201)
     with acting_as(Account.objects.get().reader):
-        assert [book] == all_books() == [call("GET", "/books/1")]
+        assert [book] == [each | {"guessed": []} for each in all_books()] == [call("GET", "/books/1")]
     edit = {"year": 1965, "isbn": None, "add": ["c"], "remove": ["A"]}
     assert call("PATCH", "/books/1", edit) == book | {"year": 1965, "isbn": None, "tags": ["b", "c"]}
     assert call("DELETE", "/books/1")["books"] == 1
@@ -96,7 +96,6 @@ def test_searching_and_the_other_reads(call):
     assert (call("GET", "/random?q=emma")["id"], call("GET", "/changes")["count"]) == (3, 3)
     assert call("GET", "/random?q=tag:sf&avoid=1")["title"] == "Ubik"
     assert [(each["book"]["id"], each["shared"]) for each in call("GET", "/books/2/similar")] == [(1, ["sf"])]
-    assert call("GET", "/books/2/suggestions") == ["sand", "fiction"]
 
 
 def test_retagging_merging_and_undoing(call):
@@ -172,11 +171,12 @@ def test_schemathesis_finds_no_server_error_or_schema_mismatch(served, tmp_path)
         capture_output=True,
         text=True,
     )
-    assert (result.returncode, "Tested: 26" in result.stdout) == (0, True), result.stdout + result.stderr
+    assert (result.returncode, "Tested: 27" in result.stdout) == (0, True), result.stdout + result.stderr
 
 
 def test_proposals_are_listed_and_answered(call):
     first, second = (add(title, subjects=["Fantasy fiction"]) for title in ("One", "Two"))
+    assert "fantasy" in call("GET", f"/books/{first}/suggestions")
     assert call("GET", "/proposals?tag=fantasy&limit=1") == {
         "items": [{"book": call("GET", f"/books/{first}"), "likely": True, "reason": "subject: Fantasy fiction"}]
     }

@@ -38,6 +38,7 @@ PAGES = f"""
     /tag/?name={TAG} /tag/?name={TYPED} /tag/?name=read /tags/clean/?action=merge&tag={TAG}&tag=sf
     /tags/clean/?action=delete&tag={TAG} /bulk/?q=xss /shelves/save/?q={TYPED}&name={TYPED} /rules/
     /rules/make/?q=xss&add={TYPED} /proposals/ /proposals/tag/?name={TAG} /proposals/tag/?name=sf&only=likely
+    /proposals/?q=xss+{TYPED} /proposals/guesses/?q=xss /proposals/inbox/
     /proposals/tag/?name= /proposals/rejected/?name={TAG} /model/ /history/ /history/?book=1
     /history/?account={TYPED}&day=2020-01-01 /history/1/ /history/7/ /insights/ /insights/?q=xss /import/
     /import/sources/1/ /look-up/?q=xss /demo/remove/ /accounts/ /name/ /accounts/login/?next={TYPED}

@@ -40,7 +40,7 @@ SEARCHING = ["/", "/random/", "/insights/", "/export/", "/api/books", "/api/rand
 
 
 @pytest.fixture
-def visitor(catalogue, settings):
+def visitor(catalogue, settings, api_works_out_proposals):
     settings.PUBLIC_READING = True
     add("Dune", "a", authors=["Frank Herbert"], **PRIVATE)
     add("Emma", "a", "b", description="No lighthouse here.")

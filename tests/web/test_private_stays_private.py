@@ -45,7 +45,7 @@ def test_the_walk_leaves_out_no_route():
 
 
 @pytest.fixture
-def people(sign_in, settings):
+def people(sign_in, settings, api_works_out_proposals):
     """An editor with secrets, and then an administrator, a reader and a visitor."""
     settings.PUBLIC_READING = True
     browsers = [sign_in(role) for role in (Role.ADMINISTRATOR, Role.EDITOR, Role.READER)]

@@ -37,7 +37,7 @@ from library.lookup.adding.quick_search import find_by_words
 from library.lookup.open_library.client import LookUpFailed
 from library.models import Book, Change, Role
 from library.operations.books import edit_book
-from library.proposals.suggestions import proposed_tags
+from library.proposals import store
 from library.query.tree import ChangedBy
 from library.search.matching import matching, understand
 from library.text import untitled
@@ -245,6 +245,7 @@ def _page(request: HttpRequest, run: ScanRun, form: ScanForm, status: int = 200,
         "untitled_query": untitled.QUERY,
         "running": job.look_ups().working().values_list("id", flat=True).last(),
     }
+    context["is_proposing"] = bool(context["cards"]) and not store.ask_for()
     template = "lookup/scan_answer.html" if is_scripted(request) and form.is_bound else "lookup/scan.html"
     return TemplateResponse(request, template, context | extra, status=status)
 
@@ -256,7 +257,7 @@ def _about(run: ScanRun, snapshot: Snapshot) -> dict[str, Any]:
     undone = Undos().undone() if made else set()
     tags, resolve = snapshot.tags_on(books), vocabulary_at(snapshot).resolve
     is_found = filling.earlier_results(list(books))
-    cards = []
+    proposed, cards = store.proposed_for(snapshot, list(books)), []
     for each in run.scans:
         if book := books.get(each.book):
             held, is_untitled = set(map(identity, tags[book.id])), untitled.is_untitled(book.title)
@@ -269,7 +270,7 @@ def _about(run: ScanRun, snapshot: Snapshot) -> dict[str, Any]:
                     "is_unknown": is_found.get(book.id) is False,
                     "tags": tags[book.id],
                     "lacking": [tag for tag in run.tags if resolve(tag) not in held],
-                    "proposed": [] if is_untitled else proposed_tags(snapshot, book)[:MOST_PROPOSED],
+                    "proposed": [] if is_untitled else proposed.get(book.id, [])[:MOST_PROPOSED],
                     "change": in_effect[-1] if in_effect else None,
                     "namesake": next(iter(scanning.namesakes(book)), None),
                 }

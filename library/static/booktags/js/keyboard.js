@@ -19,6 +19,7 @@ function search() {
 }
 
 function tag() {
+  if (find(".inbox")) return find(".inbox .tag-field input").focus();
   const place = currentRow() ?? find(".book");
   place?.querySelector("[data-tag-input]")?.focus();
   place?.querySelector(".edit-tags")?.click();

@@ -17,6 +17,7 @@ import "./tag-field.js";
 import "./tag-finder.js";
 import "./tag-selection.js";
 import "./unsaved.js";
+import "./working.js";
 
 const OPEN_MENUS = ".menu[open], .cover > [open]";
 

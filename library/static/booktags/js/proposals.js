@@ -7,7 +7,6 @@ function showCounts() {
   const counts = {
     ticked: ticked.length,
     unticked: boxes.length - ticked.length,
-    books: ticked.reduce((sum, box) => sum + Number(box.dataset.books), 0),
     likely: form.dataset.likely - boxes.filter((box) => "likely" in box.dataset).length + ticked.length,
   };
   for (const place of form.querySelectorAll("[data-label]")) {

@@ -47,7 +47,7 @@ function enhance(editor, url) {
     dropEarlierUndos();
     const body = new URLSearchParams([...tags.map((tag) => [action, tag]), ["csrfmiddlewaretoken", input.form.csrfmiddlewaretoken.value]]);
     try {
-      show(editor, await fetchHtml(url, { method: "POST", body }), [".chips", ".suggestions", ".outcome"]);
+      show(editor, await fetchHtml(url, { method: "POST", body }), [".chips", ".guesses", ".suggestions", ".outcome"]);
       outcome.querySelector('[name="next"]')?.setAttribute("value", location.pathname + location.search);
       refresh();
     } catch (error) {
@@ -124,7 +124,7 @@ function openInList(link) {
   editor.querySelector("[data-tag-input]").focus();
   // Tags can be added while the × buttons and the suggestions load.
   queue = queue
-    .then(async () => row.matches(".editing") && show(editor, await fetchHtml(link.href), [".chips", ".suggestions"]))
+    .then(async () => row.matches(".editing") && show(editor, await fetchHtml(link.href), [".chips", ".guesses", ".suggestions"]))
     .catch((error) => editor.querySelector(".suggestions").replaceChildren(element("span", { class: "hint" }, error.message)));
 }
 
