@@ -6,9 +6,10 @@ with LanguageModel({"Mort": "fiction; fantasy"}) as model:
 
 import json
 import re
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.stand_in import StandIn
 
 KEY, MODEL = "sk-a-secret-key", "tiny"
 
@@ -27,24 +28,13 @@ def says(content, finish_reason="stop"):
     return lambda request: request.reply(200, json.dumps({"object": "chat.completion", "choices": [choice]}).encode())
 
 
-class LanguageModel(ThreadingHTTPServer):
+class LanguageModel(StandIn):
     def __init__(self, tags_by_title=()):
-        super().__init__(("127.0.0.1", 0), _Request)
+        super().__init__(_Request)
         self.tags_by_title = dict(tags_by_title)
-        self.faults = []  # Each meets one request, in order. None lets one through.
         self.questions = []
-        self.released = threading.Event()  # ends every hang
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.environment = {"BOOKTAGS_LLM_URL": self.url, "BOOKTAGS_LLM_MODEL": MODEL, "BOOKTAGS_LLM_KEY": KEY}
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.released.set()
-        self.shutdown()
-        self.server_close()
 
 
 class _Request(BaseHTTPRequestHandler):

@@ -7,14 +7,14 @@ with OpenLibrary([work("Dune", "Frank Herbert", isbn=["9780441172719"], subject=
 import json
 import random
 import re
-import threading
 from contextlib import suppress
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
 from library import text
 from tests.support.pictures import picture
+from tests.support.stand_in import StandIn
 
 DEFAULT_FIELDS = "key,title,subtitle,author_name,edition_count,first_publish_year,cover_i,language"
 _FIREWALL = re.compile(r"\b(?:having|select|union)\b")  # The real rules are subtler, and refuse fewer titles.
@@ -59,25 +59,14 @@ def drip(request):
         request.wfile.write(b".")
 
 
-class OpenLibrary(ThreadingHTTPServer):
+class OpenLibrary(StandIn):
     def __init__(self, works=()):
-        super().__init__(("127.0.0.1", 0), _Request)
+        super().__init__(_Request)
         self.works = list(works)
         self.covers = {}  # number -> picture; a work's `cover_i` is red unless it is here, and missing if None
-        self.faults = []  # Each meets one request, in order. None lets one through.
         self.requests = []  # (path, parameters, headers)
-        self.released = threading.Event()  # ends every hang
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.environment = {"BOOKTAGS_OPENLIBRARY_URL": self.url, "BOOKTAGS_COVERS_URL": self.url}
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.released.set()
-        self.shutdown()
-        self.server_close()
 
     @property
     def queries(self):

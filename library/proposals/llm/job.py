@@ -52,6 +52,15 @@ def resume(job: Job) -> Job:
 def ask(run: Run, books: list[int], tag: str, since: int) -> Iterator[Progress]:
     """The job itself: asks about each book that has no answer later than `since`, and stores each reply."""
     client.check_is_set_up()
+    try:
+        yield from _ask_in_batches(run, books, tag, since)
+    except client.AskingFailed:
+        store.ask_for()
+        raise
+    store.ask_for()
+
+
+def _ask_in_batches(run: Run, books: list[int], tag: str, since: int) -> Iterator[Progress]:
     left = read(lambda snapshot: unanswered(snapshot, books, tag, since))
     done, useless = len(books) - len(left), 0
     # Books that a reply skipped, or was cut off before, get one more try in smaller batches.
@@ -78,7 +87,6 @@ def ask(run: Run, books: list[int], tag: str, since: int) -> Iterator[Progress]:
                 raise client.AskingFailed(f"The model's answers {why}. Try another model.")
             yield Progress(done, len(books))
         left = skipped
-    store.ask_for()
 
 
 def _completion(run: Run, text: str, waiting: Waiting) -> Generator[Progress, None, client.Completion]:

@@ -52,7 +52,7 @@ def read_reply(
     reply, names = Reply(is_cut_off=is_cut_off), _Names(among)
     for number, (line, match) in enumerate(zip(lines, matches, strict=True), 1):
         book = rows.get(int(match[1])) if match else None
-        if not match or (book and _key(line) == _key(line_of(book)) and not line.endswith(("?", "-"))):
+        if not match or (book and text.compact(line) == text.compact(line_of(book))):
             reply.other_lines += bool(text.words(line))  # Chatter, or the question. Rules and fences are nothing.
             continue
         cells = _after_the_title(_BAR.split(match[2]), book) if book else None
@@ -108,11 +108,11 @@ def _take(reply: Reply, book: int, tags: str, names: _Names) -> None:
 
 
 def _after_the_title(cells: list[str], book: Book) -> list[str] | None:
-    """The cells with the tags, or None if the title is another. It may have bars itself, and the author may follow."""
-    authors = {_key(name) for name in (authors_of(book), *book.authors)}
+    """The cells with the tags, or None if the title is another. Models also repeat the question's other cells."""
+    repeated = {_key(each) for each in (*line_of(book).split(" | ")[2:], *book.authors)}
     for count in range(min(book.title.count("|") + 1, len(cells) - 1), 0, -1):
         if _is_its_title(" ".join(cells[:count]), book):
-            return [cell for cell in cells[count:] if _key(cell) not in authors]
+            return [cell for cell in cells[count:] if _key(cell) not in repeated]
     return None
 
 
