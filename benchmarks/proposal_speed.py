@@ -5,6 +5,8 @@ The generated books get random vectors, since reading them would take half an ho
 
 import argparse
 import resource
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -16,7 +18,7 @@ from benchmarks.generate import write_library
 from benchmarks.sandbox import empty_installation
 
 TAGS = ("fantasy", "naval history", "seafaring")  # a starter that is much used, an owner's tag, and a new one
-SCREENS = 8
+SCREENS = 2
 
 
 def main() -> None:
@@ -57,8 +59,8 @@ def _measure() -> None:
 
     from library.journal.reads import read
     from library.models import Account
+    from library.proposals import store
     from library.proposals.operations import answer_proposals
-    from library.proposals.ranking import proposals_for
 
     browser = Client(headers={"host": "localhost"})
     browser.force_login(Account.objects.create_superuser("benchmark"), "django.contrib.auth.backends.ModelBackend")
@@ -70,18 +72,20 @@ def _measure() -> None:
 
         return timing.once(get)
 
+    print(f"The job, for all tags: {timing.once(store.work_out) / 1000:,.1f} s")
     timed("/")
-    print(f"A worker's first screen: {timed('/proposals/tag/', name=TAGS[0]):,.0f} ms")
-    for tag in TAGS:
-        screens, pages = [], []
-        for _ in range(SCREENS):
-            books = [each.book for each in read(lambda snapshot: proposals_for(snapshot, tag).best(24))]  # noqa: B023
-            answer_proposals(None, tag, books[:16], books[16:])
-            pages.append(timed("/"))
-            screens.append(timed("/proposals/tag/", name=tag))
-        screen, page = median(screens), median(pages)
-        print(f"The next screen for {tag}: {screen:.0f} ms, or {screen / page:.1f} browse pages of {page:.1f} ms")
-    print(f"The list of all tags worth adding: {timed('/proposals/'):,.0f} ms")
+    print(f"The first screen: {timed('/proposals/tag/', name=TAGS[0]):,.0f} ms")
+    print(f"The first list: {timed('/proposals/'):,.0f} ms")
+    times = defaultdict(list)
+    for tag in TAGS * SCREENS:
+        times["The job, for one tag"].append(timing.once(partial(store.work_out, tag)))
+        books = [each.book for each in (read(partial(store.candidates, tag=tag)) or [])[:24]]
+        answer_proposals(None, tag, books[:16], books[16:])
+        times["A browse page"].append(timed("/"))
+        times["The next screen"].append(timed("/proposals/tag/", name=tag))
+        times["The list"].append(timed("/proposals/"))
+    for name, each in times.items():
+        print(f"{name}, after a write: {median(each):,.0f} ms")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024:,} MB")
 
 

@@ -1,13 +1,13 @@
 """How good the proposed tags are: python -m benchmarks.proposals FILE --model FOLDER
 
-FILE is JSON Lines of books with their true `genres`, which the product never sees. A simulated owner answers screen
-after screen for each genre, started alone. The library has all the books, but the figures count one half, split by
-author: the weights were set on the other.
+FILE is JSON Lines of books with their true `genres`, which the product never sees unless --half-tagged.
+The library has all the books, but the figures count one half, split by author: the weights were set on the other.
 """
 
 import argparse
 import gzip
 import json
+import re
 import zlib
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from statistics import mean
 from typing import Any
 
 from django.conf import settings
+from django.core.management import call_command
 
 from benchmarks.sandbox import empty_installation
 
@@ -35,22 +36,40 @@ def main() -> None:
     parser.add_argument("--model", type=Path, help="the sentence model's folder; without it, none is used")
     parser.add_argument("--without", action="append", default=[], metavar="FIELD", help="such as description")
     parser.add_argument("--half", choices=["unseen", "tuning", "both"], default="unseen")
+    parser.add_argument("--half-tagged", action="store_true", help="half of the books come with their genres as tags")
+    parser.add_argument("--question", action="store_true", help="print the question for a language model, and stop")
+    parser.add_argument("--answers", type=Path, help="its answers; only the books that it gave a line are counted")
+    parser.add_argument("--review", action="store_true", help="also answer screen after screen for each genre")
     arguments = parser.parse_args()
     with gzip.open(arguments.file) as file:
         books = [json.loads(line) for line in file]
+    for book in books:
+        if arguments.half_tagged and zlib.crc32(book["title"].encode()) % 2:
+            book["tags"] = book.get("genres", [])
+    counted = {
+        number
+        for number, book in enumerate(books, 1)
+        if arguments.half in ("both", "unseen" if zlib.crc32(book["authors"][0].encode()) % 2 else "tuning")
+        if book.get("genres") and "tags" not in book
+    }
     with empty_installation() as folder:
         settings.MODEL_DIR = arguments.model or settings.MODEL_DIR
         truth = load(books, folder, arguments.without)
-        for line in report(books, truth, arguments.half):
-            print(line)
+        if arguments.question:
+            call_command("ask_llm", "--print", "--all")
+            return
+        if arguments.answers:
+            call_command("ask_llm", "--answer", str(arguments.answers))
+            counted &= set(map(int, re.findall(r"^\W*(\d+) *\|", arguments.answers.read_text("utf-8"), re.MULTILINE)))
+        print(_one_press(truth, counted), flush=True)
+        for name, genres in _GROUPS.items() if arguments.review else ():
+            print(_screen_by_screen(name, _listed(genres), truth, counted), flush=True)
 
 
 def load(books: list[dict[str, Any]], folder: Path, without: list[str]) -> Truth:
     # These need Django set up.
     from library.importing.formats.recognition import open_file
     from library.importing.importer import import_books
-    from library.jobs.runs import Run
-    from library.proposals.model.embedding_job import embed_books
 
     path = folder / "books.jsonl"
     with path.open("w") as file:
@@ -59,60 +78,41 @@ def load(books: list[dict[str, Any]], folder: Path, without: list[str]) -> Truth
             print(json.dumps(shown | {"source_id": f"benchmark:{number}"}), file=file)
     if import_books(None, open_file(path), path.name).new != len(books):
         raise SystemExit("Not every row became a book, so the answers cannot be matched to them.")
-    list(embed_books(Run()))
     return {number: set(book.get("genres", ())) for number, book in enumerate(books, 1)}
 
 
-def report(books: list[dict[str, Any]], truth: Truth, half: str) -> list[str]:
-    counted = {
-        number
-        for number, book in enumerate(books, 1)
-        if half in ("both", "unseen" if zlib.crc32(book["authors"][0].encode()) % 2 else "tuning")
-    }
-    lines = _at_first_sight(truth, counted)
-    if all(truth.values()):
-        lines += [_screen_by_screen(name, _listed(genres), truth, counted) for name, genres in _GROUPS.items()]
-    return lines
-
-
-def _at_first_sight(truth: Truth, counted: set[int]) -> list[str]:
+def _one_press(truth: Truth, counted: set[int]) -> str:
     from library.journal.reads import read
-    from library.proposals.odds import LIKELY, SURE
-    from library.proposals.ranking import proposals_for, reach_of
-    from library.proposals.topics import starters
+    from library.proposals import store
+    from library.text.starters import by_identity
 
-    reaches = [reach for reach in read(reach_of) if len(reach.likely)]
-    narrow = [reach for reach in reaches if not starters()[reach.tag].broad]
-    reached = [
-        len(counted & {book for reach in some for book in reach.likely.ids.tolist()}) for some in (reaches, narrow)
-    ]
-    scores = read(lambda snapshot: {genre: proposals_for(snapshot, genre).scores for genre in _listed(GENRES)})
-    known = [book for book in counted if truth[book]]
-    best = mean(max(scores, key=lambda genre: scores[genre][book]) in truth[book] for book in known)
-    likely, sure = (
-        [genre in truth[b] for genre in scores for b in known if scores[genre][b] >= at] for at in (LIKELY, SURE)
+    store.work_out()
+    known, stored = by_identity(), read(store.proposed)
+    proposed = {known[tag.lower()].name: counted.intersection(ids.tolist()) for tag, ids in stored.items()}
+    genres = {genre: proposed.get(known[genre.lower()].name, set()) for genre in _listed(GENRES)}
+    right = [genre in truth[book] for genre, books in genres.items() for book in books]
+    true = sum(len(truth[book] & genres.keys()) for book in counted)
+    reached = set[int]().union(*(books for tag, books in proposed.items() if tag not in ("fiction", "non-fiction")))
+    return (
+        f"One press: right {_share(right)}, found {sum(right) / max(true, 1):.1%} of {true:,}."
+        f" {len(reached) / max(len(counted), 1):.1%} of {len(counted):,} books gain more than fiction or non-fiction."
     )
-    return [
-        f"Books with a likely tag: {reached[0] / len(counted):.1%} of {len(counted):,}, from {len(reaches)} tags;"
-        f" {reached[1] / len(counted):.1%} without fiction and non-fiction.",
-        f"The best of the genres is a true one for {best:.1%} of {len(known):,} books.",
-        f"Before any answer, right: {_share(likely)} likely, {_share(sure)} sure.",
-    ]
 
 
 def _screen_by_screen(name: str, genres: list[str], truth: Truth, counted: set[int]) -> str:
     from library.journal.reads import read
     from library.journal.writes import write
     from library.operations.tags import delete
+    from library.proposals import store
     from library.proposals.operations import answer_proposals, take_back_rejections
-    from library.proposals.ranking import proposals_for
 
     first, found, ticked = list[bool](), [], []
     for genre in genres:
         true = {book for book in truth if genre in truth[book]}
         seen: list[int] = []
         while len(seen) < max(SCREEN, 2 * len(true)):
-            screen = read(lambda snapshot: proposals_for(snapshot, genre).best(SCREEN))  # noqa: B023
+            store.work_out(genre)
+            screen = (read(partial(store.candidates, tag=genre)) or [])[:SCREEN]
             books = [candidate.book for candidate in screen]
             if not books:
                 break

@@ -87,8 +87,10 @@ def _told_by_tags(snapshot: Snapshot) -> dict[str, Told]:
 
 
 def _side_of(vocabulary: Vocabulary, tag: str) -> str:
-    starter = starter_of(vocabulary, tag)
-    return starter.side if starter else ""
+    """Story, fact or nothing. An owner's genre such as `cosy mystery` is told as the starter that it ends in."""
+    words = tag.replace("-", " ").split() if vocabulary.group_of.get(tag) == "genre" else []
+    endings = (starter_of(vocabulary, end) for end in (tag, *(" ".join(words[n:]) for n in range(1, len(words)))))
+    return next((starter.side for starter in endings if starter), "")
 
 
 def _is_broad(vocabulary: Vocabulary, tag: str) -> bool:

@@ -1,4 +1,4 @@
-"""Each process's copy of every book's features, loaded on first use and patched as books change."""
+"""The job worker's copy of every book's features, loaded on first use and patched as books change."""
 
 from array import array
 from collections import defaultdict
@@ -16,6 +16,7 @@ from library.index.bookset import Ids
 from library.index.snapshot import Snapshot
 from library.journal.copies import ProcessCopy
 from library.journal.history import books_changed_since
+from library.journal.origins import guessed
 from library.models import Book
 from library.proposals.features import STRENGTHS, author_features, phrase, word_features
 from library.proposals.model.embeddings import Embeddings, current_embeddings
@@ -166,7 +167,7 @@ class Evidence:
 
     def along(self, directions: Vectors) -> Vectors:
         """How far each book points along each direction. Half of that is its author's, which evens out odd blurbs."""
-        if not self.embeddings or not len(directions):
+        if not self.embeddings or not directions.size:
             return np.zeros((len(directions), len(self.fields.exists)), np.float32)
         own = self.embeddings.along(directions)[:, : len(self.fields.exists)]
         return np.array(
@@ -179,7 +180,9 @@ _tags, _fields, _evidence = ProcessCopy[FeatureTable](), ProcessCopy[FieldFeatur
 
 def evidence_at(snapshot: Snapshot) -> Evidence:
     exists = snapshot.all_books().contains(np.arange(snapshot.highest_book + 1))
-    tags = _tags.at(snapshot, lambda old, since: _tag_features(snapshot, exists, old, since))
+    guesses = hash(frozenset((tag, frozenset(books)) for tag, books in guessed(snapshot).items()))
+    # Confirming a guess changes no book's tags, so a patch would miss it.
+    tags = _tags.at(snapshot, lambda old, since: _tag_features(snapshot, exists, old, since), depends_on=guesses)
     fields = _fields.at(snapshot, lambda old, since: _field_features(exists, old, since))
     parts = (fields, tags, current_embeddings(snapshot.highest_book))
     return _evidence.refreshed(lambda old: old or Evidence(*parts), depends_on=parts)
@@ -188,8 +191,9 @@ def evidence_at(snapshot: Snapshot) -> Evidence:
 def _tag_features(snapshot: Snapshot, exists: NDArray[np.bool_], old: FeatureTable | None, since: int) -> FeatureTable:
     patch = Patch(old or FeatureTable())
     books = books_changed_since(since) if old else (snapshot.all_books() - snapshot.untagged_books()).ids
+    guesses = guessed(snapshot)
     for book, identities in snapshot.identities_on(books.tolist()).items():
-        patch.set(book, map(phrase, identities))
+        patch.set(book, (phrase(tag) for tag in identities if book not in guesses.get(tag, ())))
     return patch.applied(exists)
 
 

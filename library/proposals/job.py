@@ -8,9 +8,10 @@ from library.jobs.runs import Progress, Run
 from library.journal.reads import read
 from library.models import ScoredTag
 from library.proposals.feature_tables import Evidence, evidence_at
+from library.proposals.learning import Answers
 from library.proposals.model.embedding_job import embed_the_rest
 from library.proposals.odds import LIKELY
-from library.proposals.ranking import Answers, Proposals, answers_for, scored
+from library.proposals.ranking import Proposals, answers_for, scored
 from library.proposals.store import ID, MOST_CANDIDATES, SCORE, inputs_at
 from library.proposals.topics import Topic, proposable_topic, worth_offering
 
@@ -23,7 +24,7 @@ def propose(run: Run, tag: str = "") -> Iterator[Progress]:
     def look(snapshot: Snapshot) -> tuple[str, set[str], dict[Topic, Answers], Evidence]:
         offered = worth_offering(snapshot)
         topics = [proposable_topic(snapshot, tag)] if tag else offered
-        answers = {topic: answers_for(snapshot, topic) for topic in topics}
+        answers = answers_for(snapshot, topics)
         return inputs_at(snapshot), {topic.identity for topic in offered}, answers, evidence_at(snapshot)
 
     inputs, offered, answers, evidence = read(look)

@@ -1,6 +1,6 @@
 """Weighs what was found in a book into the log odds of its having a tag.
 
-The arrays run over all books for one topic, or over topics for one book. The weights were set on half of the books of
+The arrays run over all books. The weights were set on half of the books of
 benchmarks.proposals, which measures on the other half.
 """
 
@@ -14,8 +14,7 @@ from library.proposals.topics import Topic
 
 Numbers = NDArray[Any]
 
-# In log odds: about 3 in 4 and 9 in 10 at the line, and more above it.
-LIKELY, SURE = 1.0, 2.0
+LIKELY = 1.0  # the score from which a tag is proposed
 
 WITHOUT_EVIDENCE = -2.9
 BROAD_WITHOUT_EVIDENCE = -0.3
@@ -30,7 +29,13 @@ SUBJECTS, AUTHORS_SUBJECTS, STORY_SUBJECTS = 3.5, 7.5, 2.5
 AUTHOR_ONLY = 0.7  # how much the author's subjects count for a book that has hardly any itself
 FEW_SUBJECTS = 2  # With so few, such as just "Fiction", a missing subject says nothing.
 CATALOGUED = 0.5  # how much the embedding and words still count in a book that has several subjects
-OTHER_TAGS = 4.0
+OTHER_TAGS, STORY_TAGS = 4.0, 2.0
+# The example blurbs: how much of the guess stays, what their odds count, and what a wrongly told tag loses.
+BESIDE_EXAMPLES, EXAMPLES, EXAMPLES_LEAN, EXAMPLES_TOLD = 0.55, 0.5, 1.3, 0.4
+BROAD_EXAMPLES = 0.4
+NEIGHBOURS = 0.6  # their share of the score
+LEAN, CATALOGUED_LEAN = 0.92, 1.55  # They put LIKELY where 4 in 5 of the books above it are right.
+_SIDES = {"story": 1, "fact": -1}
 
 
 class Prior(NamedTuple):
@@ -39,22 +44,28 @@ class Prior(NamedTuple):
     is_embedded: Numbers
     rival: Numbers
     story_embedding: Numbers
+    story_odds: Numbers  # by the example blurbs
     story_subjects: Numbers
     trust: Numbers
 
 
 def prior_of(
-    is_embedded: Numbers, rival: Numbers, story_embedding: Numbers, stories: Numbers, subjects: Numbers
+    is_embedded: Numbers,
+    rival: Numbers,
+    story_embedding: Numbers,
+    story_odds: Numbers,
+    stories: Numbers,
+    subjects: Numbers,
 ) -> Prior:
     """`subjects` counts a book's subjects, and `stories` weighs those that say that it is fiction."""
     trust = np.where(subjects > FEW_SUBJECTS, CATALOGUED, 1).astype(np.float32)
-    return Prior(is_embedded, rival, story_embedding, np.sqrt(stories / np.maximum(subjects, 1)), trust)
+    return Prior(is_embedded, rival, story_embedding, story_odds, np.sqrt(stories / np.maximum(subjects, 1)), trust)
 
 
 def log_odds(topic: Topic, prior: Prior, closeness: Numbers, words: Numbers, headings: Numbers) -> Numbers:
     """Adds up the parts. Of the topic, only how it is told and whether it is broad count here."""
     embedding = EMBEDDING * closeness
-    side = {"story": 1, "fact": -1}.get(topic.told, 0)
+    side = _SIDES.get(topic.told, 0)
     if topic.broad:
         embedding -= side * STORY_LEAN * prior.is_embedded
     else:
@@ -63,6 +74,22 @@ def log_odds(topic: Topic, prior: Prior, closeness: Numbers, words: Numbers, hea
     if topic.told == "fact":
         guess -= STORY_SUBJECTS * (3 if topic.broad else 1) * prior.story_subjects
     return np.asarray(guess + (BROAD_WITHOUT_EVIDENCE if topic.broad else WITHOUT_EVIDENCE), np.float32)
+
+
+def with_examples(topic: Topic, prior: Prior, guess: Numbers, by_examples: Numbers) -> Numbers:
+    """Mixes in the log odds that the example blurbs give. They count less beside a book's subjects."""
+    if topic.broad:
+        mixed = BESIDE_EXAMPLES * guess + BROAD_EXAMPLES * by_examples
+    else:
+        wrongly_told = np.minimum(_SIDES.get(topic.told, 0) * prior.story_odds, 0)
+        mixed = BESIDE_EXAMPLES * guess + EXAMPLES * by_examples + EXAMPLES_TOLD * wrongly_told + EXAMPLES_LEAN
+    return np.asarray(guess + prior.is_embedded * prior.trust**2 * (mixed + topic.lean - guess), np.float32)
+
+
+def with_neighbours(topic: Topic, prior: Prior, guess: Numbers, their_chance: Numbers) -> Numbers:
+    theirs = np.log((their_chance + 1e-4) / (1 - their_chance + 1e-4))
+    lean = 0 if topic.broad else np.where(prior.trust < 1, CATALOGUED_LEAN, LEAN)
+    return np.asarray(guess + NEIGHBOURS * (theirs - guess) + lean, np.float32)
 
 
 def from_words(topic: Topic, in_title: Callable[[Sequence[str]], Any], in_text: Callable[[Sequence[str]], Any]) -> Any:

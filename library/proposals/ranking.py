@@ -1,41 +1,27 @@
-"""The proposals for a tag, and for all the tags worth adding. Call these inside `read`, and never inside a write."""
+"""Scores every book for some tags: a first guess, corrected by what people and files have said."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from library import text
-from library.index.bookset import BookSet, Ids
+from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.origins import refused_books
-from library.proposals.feature_tables import Evidence, Scores, evidence_at
+from library.journal.origins import guessed, refused_books
+from library.journal.vocabulary import vocabulary_at
+from library.proposals.feature_tables import Evidence, Scores
 from library.proposals.guessing import first_guesses
-from library.proposals.learning import discount_untagged, learn
-from library.proposals.model.encoder import Vectors
-from library.proposals.odds import LIKELY, SURE
+from library.proposals.learning import Answers, corrected
+from library.proposals.odds import LIKELY
 from library.proposals.reasons import reasons_for
 from library.proposals.store import Candidate
-from library.proposals.topics import Topic, proposable_topic, worth_offering
+from library.proposals.topics import Topic, is_proposed, starter_of
+from library.search.groups import every_group
 from library.sql import batches
+from library.text.tags import identity
 
 TOPICS_AT_ONCE = 16
 NO_ONE_REASON = "several small signs"
-
-
-class ProposalReach(NamedTuple):
-    """The books that a tag would gain if its proposals were accepted."""
-
-    tag: str
-    books: int  # that have it already
-    likely: BookSet
-    sure: BookSet  # the best of the likely
-
-
-class Answers(NamedTuple):
-    tagged: Ids
-    refused: Ids
 
 
 @dataclass(frozen=True)
@@ -45,19 +31,12 @@ class Proposals:
     evidence: Evidence
     scores: Scores  # minus infinity for a book that is no candidate
 
-    @property
-    def reach(self) -> ProposalReach:
-        likely, sure = ((self.scores >= line).nonzero()[0] for line in (LIKELY, SURE))
-        sets = (BookSet.from_ids(books, len(self.scores) - 1) for books in (likely, sure))
-        return ProposalReach(self.topic.tag, len(self.answers.tagged), *sets)
-
-    def best(self, limit: int, offset: int = 0) -> list[Candidate]:
+    def best(self, limit: int) -> list[Candidate]:
         """The best candidates, leaving out the unlikely ones for which no reason can be given."""
-        wanted = min(offset + limit, len(self.scores))
-        last = np.partition(self.scores, -wanted)[-wanted] if wanted else np.inf
-        books = ((self.scores >= last) & np.isfinite(self.scores)).nonzero()[0]
-        books = books[np.argsort(-self.scores[books], kind="stable")][offset:wanted]
-        reasons = reasons_for(self.evidence, self.topic, self.answers.tagged, books)
+        wanted = min(limit, len(self.scores))
+        books = ((self.scores >= np.partition(self.scores, -wanted)[-wanted]) & np.isfinite(self.scores)).nonzero()[0]
+        books = books[np.argsort(-self.scores[books], kind="stable")][:wanted]
+        reasons = reasons_for(self.evidence, self.topic, self.answers.tagged.ids, books)
         judged = ((book, bool(self.scores[book] >= LIKELY)) for book in books.tolist())
         return [
             Candidate(book, likely, reasons.get(book, NO_ONE_REASON))
@@ -66,42 +45,37 @@ class Proposals:
         ]
 
 
-def proposals_for(snapshot: Snapshot, typed: str) -> Proposals:
-    """Scores every book for any tag, which need not exist yet."""
-    return next(_scored(snapshot, [proposable_topic(snapshot, typed)]))
+def answers_for(snapshot: Snapshot, topics: list[Topic]) -> dict[Topic, Answers]:
+    """What people and files have said of each topic. A starter counts under each of its names."""
+    vocabulary, every = vocabulary_at(snapshot), snapshot.all_books()
+    grouped = [identity(tag.tag) for each in every_group(snapshot) for tag in each.tags]
+    starters = {tag: starter for tag in grouped if (starter := starter_of(vocabulary, tag))}
+    telling = {tag for tag in grouped if is_proposed(vocabulary, tag) and not (tag in starters and starters[tag].broad)}
+    described, found = _holders(snapshot, telling), {}
+    for topic in topics:
+        names = {topic.identity, *(tag for tag, starter in starters.items() if starter.starter == topic.starter)}
+        tagged = _holders(snapshot, names)
+        refused = BookSet.from_ids(list(refused_books(snapshot, topic.identity)), snapshot.highest_book) & every
+        found[topic] = Answers(tagged, refused - tagged, described - tagged - refused)
+    return found
 
 
-def reach_of(snapshot: Snapshot) -> list[ProposalReach]:
-    """How far each tag worth offering would reach, the furthest first."""
-    found = (proposals.reach for proposals in _scored(snapshot, worth_offering(snapshot)))
-    return sorted(found, key=lambda reach: (-len(reach.likely), text.plain(reach.tag)))
-
-
-def answers_for(snapshot: Snapshot, topic: Topic) -> Answers:
-    holders = snapshot.books_including_nested([topic.identity])
-    refused = BookSet.from_ids(list(refused_books(snapshot, topic.identity)), snapshot.highest_book)
-    return Answers(holders.ids, ((refused & snapshot.all_books()) - holders).ids)
-
-
-def _scored(snapshot: Snapshot, topics: list[Topic]) -> Iterator[Proposals]:
-    # Redis first: a write during the slow part must not make the read start again.
-    answers = {topic: answers_for(snapshot, topic) for topic in topics}
-    return scored(evidence_at(snapshot), answers)
+def _holders(snapshot: Snapshot, tags: set[str]) -> BookSet:
+    """The books that have one of the tags, or one nested under it, other than as a guess."""
+    vocabulary, guesses, highest = vocabulary_at(snapshot), guessed(snapshot), snapshot.highest_book
+    tags = tags | {tag for tag in vocabulary.parents if not tags.isdisjoint(vocabulary.ancestors(tag))}
+    in_doubt = tags & {*guesses, *vocabulary.children}
+    found = snapshot.books_including_nested(tags - in_doubt) if tags - in_doubt else BookSet.from_ids([], highest)
+    for tag in in_doubt:
+        found |= snapshot.books_tagged_directly([tag]) - BookSet.from_ids(list(guesses.get(tag, ())), highest)
+    return found
 
 
 def scored(evidence: Evidence, answered: dict[Topic, Answers]) -> Iterator[Proposals]:
-    exists = evidence.fields.exists
-    for group in batches(answered, TOPICS_AT_ONCE):
-        all_answers, all_scores, directions = [], first_guesses(evidence, group), dict[int, Vectors]()
-        for place, topic in enumerate(group):
-            all_answers.append(answers := answered[topic])
-            if any(map(len, answers)):
-                all_scores[place], direction = learn(evidence, topic, all_scores[place], *answers)
-                directions |= {place: direction} if len(direction) else {}
-        for place, along in zip(directions, evidence.along(np.array(list(directions.values()))), strict=True):
-            all_scores[place] += along
-        for topic, answers, scores in zip(group, all_answers, all_scores, strict=True):
-            scores[~exists] = -np.inf
-            scores[:] = discount_untagged(scores, *answers)
-            scores[answers.tagged] = scores[answers.refused] = -np.inf
+    """This asks nothing of Redis, so it need not be inside a `read`."""
+    for topics in batches(answered, TOPICS_AT_ONCE):
+        for topic, guess in zip(topics, first_guesses(evidence, topics), strict=True):
+            answers = answered[topic]
+            scores = corrected(evidence, topic, guess, answers)
+            scores[~evidence.fields.exists] = scores[(answers.tagged | answers.refused).ids] = -np.inf
             yield Proposals(topic, answers, evidence, scores)

@@ -9,6 +9,7 @@ from library.models import Book
 from library.proposals import headings
 from library.proposals.feature_tables import Evidence, FeatureTable
 from library.proposals.features import author_features, phrase, word_features
+from library.proposals.guessing import is_understood
 from library.proposals.learning import MOST_EXAMPLES
 from library.proposals.topics import Topic
 from library.text.phrases import as_written
@@ -27,6 +28,7 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
     is_tagged = np.zeros_like(has_subject)
     is_tagged[tagged] = True
     alike = _most_alike(evidence, books, tagged[-MOST_EXAMPLES:])
+    is_guessed = is_understood(evidence, topic)
     found: dict[int, tuple[str, int]] = {}
     for book in (rows[each] for each in books.tolist() if each in rows):  # Some may have been deleted since.
         author = author_features(book.authors)
@@ -38,7 +40,7 @@ def reasons_for(evidence: Evidence, topic: Topic, tagged: Ids, books: Ids) -> di
             (_words(topic, book), 0),
             _sharing("same author as {}, which has such a subject", evidence.fields.author, author, has_subject),
             ("like {}" if book.id in alike else "", alike.get(book.id, 0)),
-            (_embedded_text(book) if evidence.is_embedded[book.id] else "", 0),
+            (_embedded_text(book) if is_guessed and evidence.is_embedded[book.id] else "", 0),
         )
         if best := next((choice for choice in choices if choice[0]), None):
             found[book.id] = best

@@ -25,6 +25,7 @@ from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, Job, ScoredTag
 from library.proposals.contradictions import Scored, without_contradictions
+from library.proposals.llm import answers
 from library.proposals.model.nearest import latest_embedding
 from library.proposals.topics import is_proposed, proposable_topic, topic_for
 
@@ -70,7 +71,8 @@ def candidates(snapshot: Snapshot, tag: str) -> list[Candidate] | None:
     if stored is None:
         return None
     [unanswered] = _unanswered(snapshot, [identity])
-    given, denied = (BookSet.from_ids(ids, snapshot.highest_book) for ids in decided(snapshot).get(identity, ((), ())))
+    decided = answers.decided(snapshot).get(identity, ((), ()))
+    given, denied = (BookSet.from_ids(ids, snapshot.highest_book) for ids in decided)
     ids = np.array([book for book, _, _ in stored], np.int64)
     is_open, is_denied = (unanswered - given).contains(ids), denied.contains(ids)
     first = (given & unanswered).first(MOST_CANDIDATES).tolist()
@@ -85,7 +87,7 @@ def candidates(snapshot: Snapshot, tag: str) -> list[Candidate] | None:
 
 def version() -> str:
     """Changes whenever the proposals may have changed without a write to the journal."""
-    return f"{_rows_version()}-{answers_version()}"
+    return f"{_rows_version()}-{answers.version()}"
 
 
 def ask_for(tag: str = "") -> bool:
@@ -187,7 +189,7 @@ def _load() -> dict[str, Scored]:
 def _with_answers(snapshot: Snapshot, ours: dict[str, Scored]) -> dict[str, Scored]:
     """A language model's answers take the place of our scores, for the books and tags that it was asked about."""
     found = dict(ours)
-    for tag, (given, denied) in decided(snapshot).items():
+    for tag, (given, denied) in answers.decided(snapshot).items():
         spelling, books, scores = ours.get(tag) or (topic_for(snapshot, tag).tag, given[:0], np.zeros(0, "f"))
         kept = ~np.isin(books, np.concatenate([given, denied]))
         answered = np.full(len(given), ANSWERED, "f")
@@ -202,11 +204,3 @@ def _unanswered(snapshot: Snapshot, tags: list[str]) -> list[BookSet]:
         every - holders - BookSet.from_ids(list(refused_books(snapshot, tag)), snapshot.highest_book)
         for tag, holders in zip(tags, snapshot.books_of_each(tags), strict=True)
     ]
-
-
-def decided(snapshot: Snapshot) -> dict[str, tuple[Ids, Ids]]:
-    return {}
-
-
-def answers_version() -> str:
-    return ""

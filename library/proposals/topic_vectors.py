@@ -1,14 +1,11 @@
 """Each topic's direction among the embeddings. The further a book's embedding points along it, the better it fits."""
 
-import hashlib
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from django.core.cache import caches
 
-from library.index.connection import plain_errors
-from library.proposals.model.encoder import SentenceModel, Vectors, sentence_model, unit
+from library.proposals.model.encoder import SentenceModel, Vectors, unit
 from library.proposals.topics import Topic, starters
 
 
@@ -27,28 +24,6 @@ def direction(model: SentenceModel, topic: Topic) -> Vectors:
     return unit(
         _embed_topic(model, topic.starter or topic.names[0], topic.about, topic.cues) - centroids(model).centroid
     )
-
-
-def starter_directions(fingerprint: str) -> Vectors | None:
-    """The direction of each starter for that model, or None if it is gone.
-
-    They are shared through the cache, so that a worker need not load the model to show a book's page.
-    """
-    key = f"directions:{fingerprint}:{_starters_digest()}"
-    with plain_errors():
-        stored = caches["pages"].get(key)
-    if not stored:
-        if not (model := sentence_model()) or model.fingerprint != fingerprint:
-            return None
-        stored = np.array([direction(model, topic) for topic in starters().values()], np.float16).tobytes()
-        with plain_errors():
-            caches["pages"].set(key, stored, None)
-    return np.frombuffer(stored, np.float16).reshape(len(starters()), -1).astype(np.float32)
-
-
-@lru_cache(maxsize=1)
-def _starters_digest() -> str:
-    return hashlib.sha256(repr(starters()).encode()).hexdigest()[:16]
 
 
 @lru_cache(maxsize=1)

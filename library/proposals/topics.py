@@ -1,17 +1,21 @@
 """What a tag is taken to mean, and which tags are worth proposing."""
 
+import re
 import tomllib
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
 from library.index.snapshot import Snapshot
+from library.journal.origins import guessed
 from library.journal.vocabulary import Vocabulary, vocabulary_at
 from library.proposals.features import phrase
 from library.text import starters as known_by_name
 from library.text import tags
 
-MOST_OWN_TAGS_OFFERED = 40
+MOST_OWN_TAGS_OFFERED = 200
+_FILLER = re.compile(r"^(?:books?|novels?|stories) (?:about|on|with|set in) (?:the |an? )?(?=.)|(?<=.) books$")
 OTHER_SIDE = {"story": "fact", "fact": "story"}
 
 
@@ -29,6 +33,7 @@ class Topic:
     about: str = ""
     told: str = ""
     side: str = ""  # `told`, for a form or genre. A novel may be about travel, but is no memoir.
+    lean: float = 0
     broad: bool = False
     names: tuple[str, ...] = ()  # the phrases that surely point to it
 
@@ -87,23 +92,26 @@ def _starters_by_alias(vocabulary: Vocabulary) -> dict[str, Topic]:
     return {pair.key[2]: known[alias] for alias, pair in reversed(vocabulary.aliases.items()) if alias in known}
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def _spelled_topic(vocabulary: Vocabulary, name: str) -> Topic:
     tag = tags.identity(name)
     aliases = [pair.source for pair in vocabulary.aliases.values() if tags.identity(pair.target) == tag]
-    starter = starter_of(vocabulary, tag)
-    own = [phrase(name), *_other_number(phrase(name))]
+    words = _FILLER.sub("", phrase(name))
+    starter = starter_of(vocabulary, tag) or _starters_by_spelling().get(words)
+    own = [words, *_other_number(words)]
     if not starter:
         return Topic(name, names=tuple(dict.fromkeys([*own, *map(phrase, aliases[:10])])))
     return replace(starter, tag=name, names=tuple(dict.fromkeys([*starter.names, own[0]])))
 
 
 def worth_offering(snapshot: Snapshot) -> list[Topic]:
-    """The starters, each under the owner's name for it, and the owner's most used other tags."""
+    """The starters, each under the owner's name for it, and the owner's other tags, as far as they are proposed."""
     vocabulary = vocabulary_at(snapshot)
-    names = [tag.tag for tag in snapshot.list_tags("count", "", 0, MOST_OWN_TAGS_OFFERED, count=False)[1]]
-    leads_to = _starters_leads(vocabulary)
-    known = snapshot.describe(set(leads_to.values()))
+    leads_to, guesses = _starters_leads(vocabulary), guessed(snapshot)
+    own = [tag for tag in vocabulary.sorted_tags if is_proposed(vocabulary, tag) and not starter_of(vocabulary, tag)]
+    known = snapshot.describe({*leads_to.values(), *own})
+    given = Counter({tag: each.books - len(guesses.get(tag, ())) for tag, each in known.items()})
+    own = sorted(own, key=lambda tag: (-given[tag], tag))[:MOST_OWN_TAGS_OFFERED]
     topics = []
     for starter in starters().values():
         meant = [leads_to[spelling] for spelling in starter.spellings]
@@ -113,9 +121,9 @@ def worth_offering(snapshot: Snapshot) -> list[Topic]:
             topics.append(linked[0])
         elif vocabulary.blocked.keys().isdisjoint(meant):
             topics.append(starter.tag)
-    names = [*topics, *(name for name in names if tags.identity(name) not in leads_to.values())]
+    names = [*topics, *(known[tag].tag if tag in known else vocabulary.sorted_tags[tag].source for tag in own)]
     offered = {topic.identity: topic for topic in (_spelled_topic(vocabulary, name) for name in names)}
-    return [topic for tag, topic in offered.items() if tag not in vocabulary.blocked and tag not in tags.STATUSES]
+    return [topic for tag, topic in offered.items() if is_proposed(vocabulary, tag)]
 
 
 @lru_cache(maxsize=1)

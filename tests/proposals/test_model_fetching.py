@@ -7,10 +7,10 @@ import pytest
 
 from library.journal.reads import read
 from library.models import Job
+from library.proposals import store
 from library.proposals.model import encoder
 from library.proposals.model import views as model_status
 from library.proposals.model.encoder import NETWORK, PINS, TOKENIZER
-from library.proposals.ranking import proposals_for
 from tests.jobs.workers import run_all
 from tests.support.catalogue import add
 from tests.support.hub import serving
@@ -102,7 +102,8 @@ def test_a_damaged_folder_is_explained_harms_nothing_and_is_mended(owner, hub, f
         (folder / name).write_bytes(content)
     book = add("Dragons", subjects=["Fantasy fiction"])
     assert f"The sentence model in {folder} cannot be used" in owner.get("/model/").text
-    assert [each.book for each in read(lambda snapshot: proposals_for(snapshot, "fantasy").best(5))] == [book]
+    store.work_out()
+    assert read(store.proposed)["fantasy"].tolist() == [book]
     assert "Reading your books" in fetched_by(owner)
 
 
@@ -155,9 +156,13 @@ from django.test import Client
 from booktags import private_redis
 from library.jobs.worker import Worker
 from library.proposals.model.embedding_job import EmbeddingTrigger
+from library.journal.reads import read
+from library.proposals import store
+from library.proposals.model.views import current_status
 call_command("migrate", verbosity=0)
 with private_redis.running(settings.DATA_DIR):
-    EmbeddingTrigger("one").check(), Worker("one", {}).run_next()
+    EmbeddingTrigger("one").check(), store.ProposalTrigger().check(), Worker("one", {}).run_next()
+    read(store.proposed), read(lambda snapshot: store.candidates(snapshot, "zq")), store.ask_for(), current_status()
     print(Client(SERVER_NAME="localhost").get("/").status_code)
 print(*{"onnxruntime", "tokenizers", "huggingface_hub", "scipy"} & sys.modules.keys())
 """

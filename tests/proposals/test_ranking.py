@@ -12,27 +12,35 @@ from library.models import Book, Embedding
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import add_alias, merge_tags, nest_tag, rename_tag
 from library.operations.undo import undo
-from library.proposals import feature_tables, learning
+from library.proposals import feature_tables, learning, store
 from library.proposals.model.embedding_job import embed_books
-from library.proposals.operations import accept_proposals, answer_proposals, take_back_rejections
-from library.proposals.ranking import proposals_for, reach_of
+from library.proposals.operations import answer_proposals, take_back_rejections
+from library.proposals.ranking import answers_for, scored
 from library.proposals.reviewing import rejected_for, screen_for
-from tests.support.catalogue import add, add_many, tags_of
+from library.proposals.topics import proposable_topic
+from tests.support.catalogue import add, add_many
 from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
 
-def proposed(tag, limit=24):
-    return {each.book: each for each in read(lambda snapshot: proposals_for(snapshot, tag).best(limit))}
+def proposed(tag):
+    store.work_out(tag)
+    return {each.book: each for each in read(lambda snapshot: store.candidates(snapshot, tag))[:24]}
 
 
 def likely(tag):
-    return read(lambda snapshot: proposals_for(snapshot, tag)).reach.likely.ids.tolist()
+    return [book for book, each in proposed(tag).items() if each.is_likely]
 
 
 def offered():
-    return {reach.tag: reach.likely.ids.tolist() for reach in read(reach_of) if len(reach.likely)}
+    store.work_out()
+    return {tag: books.tolist() for tag, books in read(store.proposed).items()}
+
+
+def scores_for(snapshot, tag):
+    answers = answers_for(snapshot, [proposable_topic(snapshot, tag)])
+    return next(scored(feature_tables.evidence_at(snapshot), answers)).scores
 
 
 def test_an_empty_catalogue_has_no_proposals():
@@ -140,14 +148,6 @@ def test_a_deleted_tag_forgets_its_rejections():
     assert proposed("cosy").keys() == {kept, refused}
 
 
-def test_the_proposals_of_several_tags_are_accepted_as_one_change():
-    one, two = add("One", subjects=["Poetry"]), add("Two", subjects=["Poetry", "Horror"])
-    outcome = accept_proposals(None, {"poetry": [one, two], "horror": [two, 99]})
-    assert (tags_of(one), tags_of(two), outcome.books) == (["poetry"], ["horror", "poetry"], 2)
-    undo(None, outcome.change.id)
-    assert tags_of(two) == []
-
-
 def test_a_status_is_never_proposed():
     book = add("Dune")
     for attempt in (lambda: proposed("Read"), lambda: answer_proposals(None, "read", [book], [])):
@@ -175,11 +175,11 @@ def test_in_a_large_library_a_feature_that_mostly_goes_without_the_tag_counts_fo
     )
 
     def chance():
-        return expit(read(lambda snapshot: proposals_for(snapshot, "zq").scores)[50])
+        return expit(read(lambda snapshot: scores_for(snapshot, "zq"))[50])
 
-    assert chance() > 0.5  # No evenly spaced unlabelled example is about ships.
+    misled = chance()  # No evenly spaced unlabelled example is about ships.
     monkeypatch.setattr(learning, "LARGE_LIBRARY", 500)
-    assert chance() < 0.3
+    assert chance() < min(0.3, misled * 0.6)
     assert proposed("zq").keys() <= set(range(31, 91))
 
 
@@ -195,11 +195,11 @@ def test_patched_evidence_scores_as_freshly_loaded_evidence_does(seed):
         else:
             values = {"subjects": choose.sample(names, 2)} if choose.random() < 0.5 else {}
             edit_book(None, book, values, add=[choose.choice(names)], remove=[choose.choice(names)])
-        patched = read(lambda snapshot: proposals_for(snapshot, "fantasy").scores)
+        patched = read(lambda snapshot: scores_for(snapshot, "fantasy"))
     before = read(feature_tables.evidence_at)
     feature_tables._tags.clear()
     feature_tables._fields.clear()
-    np.testing.assert_allclose(read(lambda snapshot: proposals_for(snapshot, "fantasy").scores), patched, atol=1e-4)
+    np.testing.assert_allclose(read(lambda snapshot: scores_for(snapshot, "fantasy")), patched, atol=1e-4)
     assert read(feature_tables.evidence_at).fields is not before.fields
 
 

@@ -8,6 +8,7 @@ from library.models import Job, ScoredTag
 from library.operations.books import delete_books, edit_book
 from library.operations.groups import save_group
 from library.proposals import store
+from library.proposals.guesses import Press, add_guesses
 from library.proposals.operations import answer_proposals
 from tests.jobs.workers import run_all
 from tests.support.catalogue import add
@@ -90,3 +91,39 @@ def test_waiting_ends_with_a_plain_error_if_no_worker_comes_or_the_job_failed(mo
     with pytest.raises(store.Unavailable, match="No room"):
         store.wait_for()
     assert not ScoredTag.objects.exists()
+
+
+def test_only_the_tags_of_proposed_groups_are_proposed():
+    add("Tea and Murder", "cosy mystery", "audible", subjects=["Cosy mystery", "Audible"])
+    story = add("Scones and Poison", subjects=["Cosy mystery", "Audible"])
+    fact = add("Writing Them", "non-fiction", subjects=["Cosy mystery", "Audible"])
+    store.work_out()
+    assert proposed(story).isdisjoint({"cosy mystery", "audible"})
+    save_group(None, "Genre", members=["cosy mystery"])
+    store.work_out()
+    assert proposed(story) & {"cosy mystery", "audible"} == {"cosy mystery"}
+    assert proposed(fact) == set()
+
+
+def test_guesses_change_no_score_so_a_second_press_adds_nothing():
+    for number, subject in enumerate(["Fantasy", "Wizards", "History", "Poetry", "Murder", "Biography"] * 3):
+        add(f"Book {number}", *["horror"] * (number < 2), subjects=[subject], authors=[f"Author {number % 4}"])
+    store.work_out()
+    before, first = list(ScoredTag.objects.values_list("tag", "books", "scores").order_by("tag")), read(store.proposed)
+    assert first
+    add_guesses(None, Press(is_for_all=True))
+    store.work_out()
+    assert list(ScoredTag.objects.values_list("tag", "books", "scores").order_by("tag")) == before
+    assert read(store.proposed) == {}
+
+
+@pytest.mark.usefixtures("with_model")
+def test_the_model_gives_little_for_a_bare_title_and_nothing_for_nonsense():
+    mort = add("Mort", authors=["Terry Pratchett"])
+    space = add("Liftoff", description="How astronauts rode rockets into orbit and walked on the moon.")
+    add("Weeknights", description="Simple dishes of pasta, soup and roast vegetables for the family.")
+    for tag in ("", "space", "books about space", "xqzt blorf"):
+        store.work_out(tag)
+    assert proposed(mort) <= {"fiction", "fantasy"}
+    assert candidates("books about space") == candidates("space") and candidates("space")[0] == space
+    assert candidates("xqzt blorf") == []

@@ -101,6 +101,11 @@ class SentenceModel:
         """Gives each text's vector, of length 1. Each is embedded alone: in a batch, its neighbours would shift it."""
         return unit(np.array([self._embed_one(text) for text in texts], np.float32))
 
+    def knows(self, word: str) -> bool:
+        """Whether it reads the word whole or in long pieces, as it does "steampunk" and not "blorf"."""
+        pieces = len(self._tokenizer.encode(word, padding=None, truncation=self._truncation).ids) - 2
+        return pieces <= max(len(word) // 3, 1)
+
     def _embed_one(self, text: str) -> Vectors:
         encoded = self._tokenizer.encode(text[:MOST_CHARACTERS], padding=None, truncation=self._truncation)
         ids = np.array([encoded.ids], np.int64)
