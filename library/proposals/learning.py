@@ -55,12 +55,12 @@ def corrected(evidence: Evidence, topic: Topic, guess: Scores, answers: Answers)
     tagged, refused, described = (books.ids for books in answers)
     share, contrast = _unasked_share(tagged, refused), _contrast(tagged, described)
     scores = guess + (1 - DOUBT * share) * (_learnt(evidence, topic, guess, tagged, refused, described) - guess)
-    # The regression sees a sample of the answers, but each book's neighbours are all heard.
+    # The regression sees all of a review's answers, but only a sample of other tags: so the neighbours are asked too.
     surprise = np.zeros_like(guess)
     surprise[tagged], surprise[refused] = expit(-guess[tagged]), -expit(guess[refused])
     surprise[described] = share * (_still_fits(guess, tagged, described) - expit(guess))[described]
     nearby = neighbourhoods(evidence.fields, evidence.embeddings) @ surprise
-    scores += NEIGHBOURS * (1 - share + share * contrast) * nearby
+    scores += NEIGHBOURS * share * contrast * nearby
     scores -= share * (CAUTION + ONE_SIDED * (1 - contrast) * len(tagged) / (len(tagged) + 20))
     return _discount_untagged(scores, tagged, refused, described)
 

@@ -36,7 +36,7 @@ ANSWERED = 100  # the score of a language model's answer, above any of ours
 SECONDS_OF_WAITING, SECONDS_BETWEEN_POLLS = 25, 0.1
 RETRY_AFTER = timedelta(minutes=1)
 QUIET_SECONDS = 10
-MOST_BOOKS_UNASKED = 50_000  # With descriptions, the job needs 1 GB at about three times as many.
+MOST_BOOKS_UNASKED = 30_000  # to stay under 1 GB: 20,000 books with descriptions take up to half of that
 
 
 class Candidate(NamedTuple):
