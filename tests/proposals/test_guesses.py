@@ -21,7 +21,7 @@ from library.tidying.duplicates.merging import merge_books
 from library.tidying.rules.operations import make_rule
 from library.web.tokens import create_token
 from tests.support.catalogue import add, add_many, found, link, tags_of
-from tests.support.proposals import add_about, as_sent, fresh, proposed_for
+from tests.support.proposals import add_about, as_sent, fresh
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -79,7 +79,8 @@ def test_removing_by_hand_refuses_a_guess_and_removing_for_a_search_does_not(edi
     for number, action in ((1, "remove"), (2, "confirm")):
         address = f"/proposals/guesses/?q=title:{number}"
         editor.post(address, as_sent(editor.get(address)) | {"action": action})
-    assert ("poetry" in proposed_for(1), "poetry" in proposed_for(2)) == (False, True)
+    proposed = read(lambda snapshot: store.proposed_for(snapshot, [1, 2]))
+    assert ("poetry" in proposed[1], "poetry" in proposed[2]) == (False, True)
     assert (tags_of(2), "poetry" in tags_of(3), guesses(3)) == ([], True, [])
 
 

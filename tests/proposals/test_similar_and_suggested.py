@@ -7,7 +7,8 @@ from library.journal.writes import write
 from library.models.books import get_book
 from library.operations.books import delete_books
 from library.operations.tags import add_alias, nest_tag
-from library.proposals import topic_vectors
+from library.proposals import store
+from library.proposals.model import encoder
 from library.proposals.model.embedding_job import embed_books
 from library.proposals.operations import answer_proposals
 from library.proposals.similar import similar_books
@@ -59,15 +60,17 @@ def test_a_tag_that_the_book_has_or_inherits_is_not_proposed():
 def test_rejected_and_blocked_tags_are_not_proposed():
     tag = "fantasy"
     book, other = (add(title, series="Earthsea", subjects=["Fantasy"]) for title in ("Two", "Three"))
+    assert tag in proposed_for(book)
     answer_proposals(None, tag, [], [book])
-    assert (tag in proposed_for(book), tag in proposed_for(other)) == (False, True)
+    stored = read(lambda snapshot: store.proposed_for(snapshot, [book, other]))
+    assert (tag in stored[book], tag in stored[other]) == (False, True)
 
     def block(draft):
         draft.relink(add=[Pair(Kind.BLOCKED, tag, "")])
         draft.summary = "Blocked"
 
     write(None, block)
-    assert tag not in proposed_for(other)
+    assert tag not in read(lambda snapshot: store.proposed_for(snapshot, [other]))[other]
 
 
 def test_books_that_were_read_are_matched_by_meaning_without_loading_the_model(with_model, monkeypatch):
@@ -76,7 +79,7 @@ def test_books_that_were_read_are_matched_by_meaning_without_loading_the_model(w
     assert similar(book) == {}
     list(embed_books(Run()))
     assert "science fiction" in proposed_for(book)
-    monkeypatch.setattr(topic_vectors, "sentence_model", lambda: pytest.fail("The model was loaded."))
+    monkeypatch.setattr(encoder, "load_model", lambda: pytest.fail("The model was loaded."))
     assert similar(book) == {alike: "on a similar theme"}
     delete_books(None, [alike])
     assert similar(book) == {}
