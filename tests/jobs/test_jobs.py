@@ -262,5 +262,5 @@ def test_a_worker_goes_on_with_its_predecessors_job_makes_its_check_and_exits_on
     start("a", 3), start("b", 2)
     new_worker("dead").run_next()
     checks = [lambda: start("c", 1)]
-    new_worker().work(predecessor="dead", check=lambda: checks and checks.pop()())
+    new_worker().work("dead", lambda: checks and checks.pop()())
     assert saved() == "a0 a1 b0 c0 a2 b1"
