@@ -139,6 +139,7 @@ def _from_the_start(until: int) -> Origins:
                 replay.play([item])
                 builder.move(change, replay.names.since(played) if is_in_effect else [])
                 if is_in_effect and change not in journal_range.moves:
+                    builder.move_up(change, item.records.get("moved_up", []), names)
                     builder.forget(
                         name for spelling in journal_range.deleted_tags.get(change, ()) for name in names(spelling)
                     )
@@ -230,6 +231,24 @@ class _OriginsBuilder:
             self.gone[tag] |= self.guessed[tag]
             for sets in (self.removed, self.given, self.given_and_undone, self.guessed, self.certain):
                 sets[tag] = set()
+
+    def move_up(self, change: int, moved_up: list[list[str]], names: Callable[[str], list[str]]) -> None:
+        """Passes deleted tags' guesses to their parents, but for books that had the parent or one of them for sure."""
+        children = defaultdict(list)
+        for child, parent in moved_up:
+            children[parent].append(child)
+        for parent, below in children.items():
+            guesses = {identity(tag): self.guessed[identity(names(tag)[0])] for tag in (*below, parent)}
+            if not (books := set[int]().union(*guesses.values())):
+                continue
+            deletion = Effects.of(Entry.objects.filter(change=change), books)
+            for book, lost in deletion.removed.items():
+                had = set(map(identity, lost)).intersection(guesses)
+                if had and identity(parent) not in map(identity, deletion.added[book]):
+                    had.add(identity(parent))
+                if any(book not in guesses[tag] for tag in had):
+                    books.remove(book)
+            self.guessed[identity(names(parent)[0])] = books
 
     def move(self, change: int, moves: list[TagMove]) -> None:
         """Carries what is known about renamed or merged tags over to their new names."""

@@ -21,7 +21,8 @@ from library.tidying.duplicates.merging import merge_books
 from library.tidying.rules.operations import make_rule
 from library.web.tokens import create_token
 from tests.support.catalogue import add, add_many, found, link, tags_of
-from tests.support.proposals import add_about, as_sent, fresh
+from tests.support.proposals import add_about, as_sent, fresh, proposed_for
+from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -117,6 +118,26 @@ def test_guesses_follow_renames_and_merges_of_tags_and_books():
     assert (guesses(one), guesses(two)) == (["c", "z"], ["d", "z"])
     delete_books(None, [one])
     assert found("is:guessed").count == 1
+
+
+def test_a_guess_that_moves_up_from_a_deleted_tag_stays_a_guess_unless_the_book_had_either_for_sure():
+    nest_tag(None, "grimdark", "fantasy")
+    books = [add("Guessed"), add("Has the parent", "fantasy"), add("Has the child", "grimdark")]
+    first = guess(1, "grimdark")
+    guess(2, "grimdark"), guess(3, "fantasy")
+    deletion = delete_tag(None, "grimdark").change
+    assert (list(map(tags_of, books)), list(map(guesses, books))) == ([["fantasy"]] * 3, [["fantasy"], [], []])
+    undone = undo(None, first.pk).change
+    assert (tags_of(1), found("is:guessed").count) == ([], 0)
+    undo(None, undone.pk), undo(None, deletion.pk)
+    assert list(map(guesses, books)) == [["grimdark"], ["grimdark"], ["fantasy"]]
+
+
+def test_weeding_out_a_few_guesses_leaves_the_tag_proposed_for_new_books(editor):
+    add_many(Raw(f"Book{n}", authors=[f"Ann Lee{n}"], subjects=["Poetry"]) for n in range(20))
+    press(editor)
+    retag_books(None, [1, 2, 3], [], ["poetry"])
+    assert "poetry" in proposed_for(add("Odes", subjects=["Poetry"]))
 
 
 def test_what_a_rule_makes_of_a_guess_is_a_guess():
