@@ -13,6 +13,7 @@ from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.conditions import only_if, same_books
+from library.journal.origins import guesses_on
 from library.journal.reads import read
 from library.models import Book, Change, Role
 from library.operations.books import selected
@@ -37,7 +38,7 @@ _GUESS_ACTIONS = {"confirm": guesses.confirm_guesses, "remove": guesses.remove_g
 
 class Row(NamedTuple):
     book: Book
-    tags: list[str]
+    tags: dict[str, bool]  # whether each is a guess
     reason: str
     is_likely: bool
     is_ticked: bool
@@ -243,7 +244,14 @@ def list_rejections(request: HttpRequest) -> HttpResponse:
     return TemplateResponse(request, "proposals/rejections.html", {"tag": tag, "page": page, "rows": rows})
 
 
-def _with_shared_tags(ids: list[int]) -> dict[int, tuple[Book, list[str]]]:
-    """Loads those of the books that exist, each with its tags but not the reader's own."""
-    books, tags = read(lambda snapshot: (Book.objects.in_bulk(ids), snapshot.tags_on(ids)))
-    return {book.id: (book, [tag for tag in tags[book.id] if not is_own(tag)]) for book in books.values()}
+def _with_shared_tags(ids: list[int]) -> dict[int, tuple[Book, dict[str, bool]]]:
+    """Loads those of the books that exist, each with its tags but not the reader's own, and which are guesses."""
+
+    def look(snapshot: Snapshot) -> dict[int, tuple[Book, dict[str, bool]]]:
+        guessed = guesses_on(snapshot, tags := snapshot.tags_on(ids))
+        return {
+            number: (book, {tag: tag in guessed.get(number, ()) for tag in tags[number] if not is_own(tag)})
+            for number, book in Book.objects.in_bulk(ids).items()
+        }
+
+    return read(look)

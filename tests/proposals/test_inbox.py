@@ -58,3 +58,11 @@ def test_a_refused_form_keeps_what_was_typed_and_a_deleted_book_is_passed_over(e
     delete_books(None, [3])
     editor.post(INBOX, sent | {"add": "war"})
     assert (tags_of(1), tags_of(2)) == ([], ["war"])
+
+
+def test_a_stack_names_its_author_above_the_tags_and_shows_guesses_dashed(editor):
+    guess(add("Zzz", "signed", authors=["Ann Ash"]), "fiction")
+    page = editor.get(INBOX).text
+    assert page.index("Ann Ash</p>") < page.index('class="choices"')
+    assert 'class="chip guess"><span>fiction<' in page
+    assert 'class="chip"><span>signed<' in page

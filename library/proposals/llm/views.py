@@ -38,6 +38,10 @@ class Wanted:
         given = {"q": self.q, "tag": self.tag, "again": self.since or None, "all": 1 if self.with_finished else None}
         return addresses.with_parameters(reverse("ask-llm"), **given | changes)
 
+    def proposals(self) -> str:
+        """The page on which the answers about these books are accepted."""
+        return _proposals(self.tag, q=self.q, all=1 if self.with_finished else None)
+
     def in_scope(self, snapshot: Snapshot, *, widened: bool = False) -> list[int]:
         books = asking.books_in_scope(snapshot, self.query, self.tag, with_finished=self.with_finished or widened)
         return list(books.ids.tolist())
@@ -71,8 +75,10 @@ def _start(request: HttpRequest, wanted: Wanted) -> HttpResponse:
 def _keep(request: HttpRequest, wanted: Wanted) -> HttpResponse:
     answer, group, shown = (request.POST.get(name, "") for name in ("answer", "group", "shown"))
     tally = asking.keep_pasted(account_of(request), answer, wanted.tag, group, shown.splitlines())
-    messages.success(request, str(tally))
-    return redirect(wanted.address() if read(wanted.left) else _proposals(wanted.tag, wanted.q))
+    left = read(wanted.left)
+    next_step = "Now copy the next question." if left else "Now add the proposed tags below."
+    messages.success(request, f"{tally} {next_step}")
+    return redirect(wanted.address() if left else wanted.proposals())
 
 
 def _page(snapshot: Snapshot, wanted: Wanted) -> dict[str, Any]:
@@ -95,7 +101,7 @@ def _page(snapshot: Snapshot, wanted: Wanted) -> dict[str, Any]:
         "model": settings.LLM_MODEL,
         "what_is_sent": WHAT_IS_SENT,
         "running": latest if latest and latest.is_working else None,
-        "back": _proposals(wanted.tag, wanted.q),
+        "back": wanted.proposals(),
     }
 
 
@@ -119,5 +125,5 @@ def show_job(request: HttpRequest, job_id: int) -> HttpResponse:
     return TemplateResponse(request, "proposals/llm/job.html", context)
 
 
-def _proposals(tag: str, q: str = "") -> str:
-    return addresses.proposals(tag) if tag else addresses.with_parameters(reverse("proposals"), q=q)
+def _proposals(tag: str, **which: object) -> str:
+    return addresses.proposals(tag) if tag else addresses.with_parameters(reverse("proposals"), **which)

@@ -19,9 +19,10 @@ from library.proposals import store
 from library.proposals.llm import client
 from library.proposals.llm.answers import decided
 from library.proposals.llm.question import FOR_A_SERVICE
-from tests.support.catalogue import add, add_numbered, form_values
+from tests.support.catalogue import add, add_numbered, form_values, link
 from tests.support.language_model import answer_to, books_in, says
 from tests.support.open_library import answer, hang
+from tests.support.proposals import fresh
 
 PAGE = "/proposals/ask/"
 
@@ -134,6 +135,14 @@ def test_pasting_leads_to_the_next_batch_and_then_to_the_proposals(editor):
         assert editor.post(PAGE, form_values(page) | {"answer": pasted})["Location"] == then
     assert fantasies() == [7, 277]
     assert editor.get(editor.get(PAGE).context["again_url"]).context["left"] == 300
+
+
+def test_asking_about_books_that_have_a_genre_leads_back_to_a_press_that_covers_them(editor):
+    add("Mort", "humour")
+    address = link(editor.get("/proposals/?all=1"), "Ask a language model<")
+    landing = editor.post(address, form_values(editor.get(address)) | {"answer": "1 | Mort | fantasy"})["Location"]
+    page = fresh(editor, landing).text
+    assert ("Now add the proposed tags" in page, "Tag 1 book" in page) == (True, True)
 
 
 def test_a_tag_that_came_after_the_question_is_not_denied(editor):
