@@ -136,8 +136,8 @@ def _examples(
 
     Books that came with a tag such as `owned` are all yeses, from which it would follow that every book has it. So
     some unlabelled books are added, with the first guess for an answer. A described book counts as a no as far as the
-    owner gives the tag wherever it fits. Someone who only weeds out wrong guesses gives nothing but noes, so then the
-    unlabelled books are the likely ones that were left alone.
+    owner gives the tag wherever it fits. Someone who only weeds out wrong guesses gives mostly noes, so then the likely
+    books that were left alone stand in for the missing yeses.
     """
     yes, no = _spread(tagged, MOST_EXAMPLES), _spread(refused, MOST_EXAMPLES)
     share = _unasked_share(tagged, refused)
@@ -153,9 +153,9 @@ def _examples(
         lookalikes = _lookalikes(evidence, yes, is_unanswered, LOOKALIKES_PER_TAGGED * len(tagged))
         unlabelled = np.concatenate([unlabelled[::2], _spread(lookalikes, len(unlabelled) // 2)])
     weight = UNLABELLED_PER_UNASKED * unasked / max(len(unlabelled), 1)
-    if not len(tagged):
+    if (unsaid := ACCEPTED_PER_REJECTED * len(no) - len(tagged)) > 0:
         unlabelled = _spread((is_unanswered & (guess >= LIKELY)).nonzero()[0], MOST_UNLABELLED)
-        weight = min(ACCEPTED_PER_REJECTED * len(no) / max(len(unlabelled), 1), 1)
+        weight = min(unsaid / max(len(unlabelled), 1), 1)
     still_fits = _still_fits(guess, tagged, described)[passed]
     answers = np.concatenate([agreement, np.zeros(len(no)), expit(guess[unlabelled]), still_fits])
     weights = np.repeat([1, weight, max(passed_weight, 1e-6)], [len(yes) + len(no), len(unlabelled), len(passed)])

@@ -133,10 +133,12 @@ def test_a_guess_that_moves_up_from_a_deleted_tag_stays_a_guess_unless_the_book_
     assert list(map(guesses, books)) == [["grimdark"], ["grimdark"], ["fantasy"]]
 
 
-def test_weeding_out_a_few_guesses_leaves_the_tag_proposed_for_new_books(editor):
+@pytest.mark.parametrize("confirmed", [[], [20]])
+def test_weeding_out_a_few_guesses_leaves_the_tag_proposed_for_new_books(editor, confirmed):
     add_many(Raw(f"Book{n}", authors=[f"Ann Lee{n}"], subjects=["Poetry"]) for n in range(20))
     press(editor)
     retag_books(None, [1, 2, 3], [], ["poetry"])
+    confirm_guesses(None, confirmed)
     assert "poetry" in proposed_for(add("Odes", subjects=["Poetry"]))
 
 
