@@ -4,12 +4,12 @@ import csv
 import io
 import json
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from library import sql
 from library.backups.made_up_ids import made_up_ids
-from library.importing.formats import booktags
+from library.importing.formats import booktags, goodreads
 from library.index.snapshot import Snapshot
 from library.journal.readers import acting_as
 from library.journal.reads import read
@@ -61,13 +61,19 @@ def _json_lines(batches: Iterable[list[Exported]]) -> Iterator[str]:
         yield lines.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").replace("\x85", r"\u0085")
 
 
-def _csv(batches: Iterable[list[Exported]]) -> Iterator[str]:
-    # Without the byte order mark, Excel reads UTF-8 as the local code page.
-    yield "\ufeff" + ",".join(booktags.COLUMNS) + "\r\n"
+def _csv(
+    start: str, columns: Sequence[str], row_of: Callable[[Exported], list[object]], batches: Iterable[list[Exported]]
+) -> Iterator[str]:
+    yield start + ",".join(columns) + "\r\n"
     for books in batches:
         written = io.StringIO()
-        csv.writer(written).writerows(map(booktags.row_of, books))
+        csv.writer(written).writerows(map(row_of, books))
         yield written.getvalue()
 
 
-FORMATS: dict[str, Callable[[Iterable[list[Exported]]], Iterator[str]]] = {"jsonl": _json_lines, "csv": _csv}
+FORMATS: dict[str, Callable[[Iterable[list[Exported]]], Iterator[str]]] = {
+    "jsonl": _json_lines,
+    # Without the byte order mark, Excel reads UTF-8 as the local code page. With it, BookWyrm misses the first column.
+    "csv": partial(_csv, "\ufeff", booktags.COLUMNS, booktags.row_of),
+    "goodreads": partial(_csv, "", goodreads.COLUMNS, goodreads.row_of),
+}

@@ -13,7 +13,7 @@ from library.importing.files import cells
 from library.journal.reads import read
 from library.lookup.covers import picture_of
 from library.models import Account, Book, Role
-from library.operations.books import delete_books, set_cover
+from library.operations.books import delete_books, edit_book, set_cover
 from library.operations.readings import edit_reading
 from library.search.records import exported
 from tests.support.catalogue import add, all_books, import_file, json_lines
@@ -107,3 +107,38 @@ def test_a_damaged_cover_is_reported_and_its_book_kept(catalogue, tmp_path, cove
     report = import_file(tmp_path / "books", json_lines({"title": "Dune", "cover_base64": cover}))
     assert problem in str(report.problems)
     assert list(Book.objects.values_list("title", "cover")) == [("Dune", "")]
+
+
+def test_goodreads_format_has_the_tags_as_shelves_and_the_readers_own_reading(sign_in, tmp_path):
+    reader = sign_in(Role.READER)
+    dune = {"title": "Dune", "authors": ["Frank Herbert", "A. Nother"], "isbn": "9780441172719", "added": "2020-02-03"}
+    books = (dune | {"source_id": "goodreads:7", "tags": ["sf", "Rome, ancient"], "rating": 1}, {"title": "=1+1"})
+    import_file(tmp_path / "books", json_lines(*books))
+    reading = {"rating": 3.5, "review": "a < b\nSand", "read": ["2021-01-02", "2023-04-05"], "private_note": "Hush"}
+    edit_book(reader.account, 1, reading, add=["read", "my:gifts"])
+    content = b"".join(reader.get("/export/?format=goodreads").streaming_content).decode()
+    first, second = csv.DictReader(io.StringIO(content))
+    assert {name: value for name, value in first.items() if value} == {
+        "Book Id": "7",
+        "Title": "Dune",
+        "Author": "Frank Herbert",
+        "Additional Authors": "A. Nother",
+        "ISBN": '="0441172717"',
+        "ISBN13": '="9780441172719"',
+        "My Rating": "4",
+        "Date Read": "2023/04/05",
+        "Date Added": "2020/02/03",
+        "Bookshelves": "my:gifts, Rome; ancient, sf",
+        "Exclusive Shelf": "read",
+        "My Review": "a &lt; b<br/>Sand",
+        "Private Notes": "Hush",
+        "Read Count": "2",
+    }
+    assert (second["Book Id"], second["Title"], second["ISBN13"], second["My Rating"]) == ("", "'=1+1", '=""', "0")
+    delete_books(None, [1, 2])
+    import_file(tmp_path / "again.csv", content)
+    assert [all_books()[0][name] for name in ("authors", "isbn", "review")] == [
+        dune["authors"],
+        dune["isbn"],
+        "a < b\nSand",
+    ]

@@ -13,7 +13,6 @@ from library import text
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r", "'")
 # Full-width, ideographic, small and Arabic forms.
 _KIN = {",": "[,，、､﹐﹑،；﹔]", ";": "[;；﹔؛]", "|": "[|｜]"}
-_NAME_SUFFIX = re.compile(r",(?! *(?:Jr|Sr|II|III|IV|Ph\.?D|M\.?D)\b)")
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _LIST = re.compile(rf"\[ *(?:(?:{_STRING})(?: *, *(?:{_STRING}))*+ *)?\]")
 _LIST_WITHOUT_QUOTES = re.compile(r"\[[^\[\],]*+,[^\[\]]*+\]")
@@ -67,11 +66,6 @@ def items(cell: str, separator: str) -> list[str]:
 def join(items: Iterable[str], separator: str) -> str:
     quoted = ('"{}"'.format(item.replace('"', '""')) if separator in item or '"' in item else item for item in items)
     return f"{separator} ".join(quoted)
-
-
-def names(cell: str) -> list[str]:
-    """Splits at commas, but not that of "Martin Luther King, Jr."."""
-    return _NAME_SUFFIX.split(cell)
 
 
 def spelled(value: object) -> str:
