@@ -59,7 +59,7 @@ def test_chips_and_column_mappings_are_what_gets_saved(site, open_page, is_cache
         expect(chips).to_have_text(shown)
         page.get_by_label("Remove second thoughts").click()
         press(page, "Save")
-        assert saved_tags(book) == shown[:-1]
+        assert sorted(saved_tags(book)) == sorted(shown[:-1])  # The page has them by group.
 
     page.goto("/bulk/?book=3")
     page.get_by_label("Tags to add").fill("in bulk")

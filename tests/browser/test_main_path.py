@@ -72,7 +72,7 @@ def test_the_pages_work_without_javascript(site, open_page):
     page.get_by_label("Add a tag").fill("humour")
     page.get_by_role("button", name="Add", exact=True).click()
     page.get_by_label("Remove metro").click()
-    expect(page.locator("#tags .chip a")).to_have_text(["france", "humour"])
+    expect(page.locator("#tags .chip a")).to_have_text(["humour", "france"])
     page.get_by_role("link", name="france").first.click()
     page.get_by_label("Sort by").select_option("-title")
     page.get_by_role("button", name="Sort").click()

@@ -59,7 +59,8 @@ def test_embeddings_and_every_kind_of_job_are_kept_and_nothing_of_the_old_queue(
     old.run("migrate")
     run_sql(old, "INSERT INTO library_embedding (book, revision, model, digest, vector) VALUES (4, 1, 'm', 'e', 'v')")
     assert run_sql(old, "SELECT id, book, digest FROM library_embedding ORDER BY id") == [(1, 3, "d"), (2, 4, "e")]
-    assert {kind for (kind,) in run_sql(old, "SELECT kind FROM library_job")} == KINDS.keys()
+    kinds = {kind for (kind,) in run_sql(old, "SELECT kind FROM library_job")}
+    assert kinds == {"read-upload", "look-up", "fetch-model", "embed-books"} <= KINDS.keys()
     for rows in (
         "pg_tables WHERE tablename" if "DATABASE_URL" in old.environment else "sqlite_master WHERE name",
         "django_migrations WHERE app",

@@ -124,6 +124,6 @@ if (form) {
   });
   for (const { label, fields } of JSON.parse(sessionStorage.getItem(STORED) ?? "[]")) enqueue(label, fields);
   // A look-up that fails changes no book, so no event tells of it.
-  setInterval(() => !document.hidden && document.querySelector("#last-list [data-working]") && refresh(), 2000);
+  setInterval(() => !document.hidden && document.querySelector("#last-list [data-looking-up]") && refresh(), 2000);
   form.classList.add("scripted");
 }
