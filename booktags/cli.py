@@ -16,7 +16,7 @@ from library.errors import BooktagsError
 
 FOR_USERS = (
     *("serve", "import_books", "export_books", "backup", "restore", "verify_index", "rebuild_index"),
-    *("look_up", "prepare_proposals", "ask_llm", "create_token", "createsuperuser", "changepassword"),
+    *("sync_calibre", "look_up", "prepare_proposals", "ask_llm", "create_token", "createsuperuser", "changepassword"),
 )
 NEED_NO_DATABASE = {"check", "makemigrations", "showmigrations", "sqlmigrate"}
 NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshell", "migrate"}

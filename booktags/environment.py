@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, parse_qsl, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import environ
@@ -109,6 +110,24 @@ def language_model() -> tuple[str, str, str]:
     if not re.fullmatch("[ -~]*", key := text("BOOKTAGS_LLM_KEY")):
         raise ImproperlyConfigured("Correct BOOKTAGS_LLM_KEY: it has a character that no key has.")
     return address.removesuffix("/chat/completions"), text("BOOKTAGS_LLM_MODEL"), key
+
+
+def calibre() -> tuple[str, str, str]:
+    """A library's folder or its Content server's address, and then the user and password, which are taken out of it."""
+    value = text("BOOKTAGS_CALIBRE")
+    if value.startswith(("/", "~")) or not re.search("[:@]", value):
+        return value and os.path.abspath(os.path.expanduser(value)), "", ""  # noqa: PTH100, PTH111 (these never raise)
+    with suppress(ValueError):
+        parts = urlsplit(value)
+        # An @ after the host is the end of a password with one of / ? # in it.
+        is_clear = parts.port != 0 and not parts.query and "@" not in parts.path + parts.fragment
+        if parts.scheme in ("http", "https") and parts.hostname and is_clear:
+            plain = parts._replace(netloc=parts.netloc.rpartition("@")[2], path=f"{parts.path.rstrip('/')}/")
+            return plain.geturl(), unquote(parts.username or ""), unquote(parts.password or "")
+    raise ImproperlyConfigured(
+        "Set BOOKTAGS_CALIBRE to a library's folder or an address like http://user:password@host:8080/#Library, "
+        "or unset it. In a password, write / ? # as %2F %3F %23."
+    )
 
 
 def database(data_folder: Path) -> dict[str, Any]:

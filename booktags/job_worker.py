@@ -19,6 +19,7 @@ KINDS = {
     "fetch-model": "library.proposals.model.fetching.fetch_model",
     "embed-books": "library.proposals.model.embedding_job.embed_books",
     "propose": "library.proposals.job.propose",
+    "sync-calibre": "library.calibre.sync.as_a_job",
 }
 
 
@@ -26,6 +27,7 @@ def main() -> None:
     threading.Thread(target=_die_with_serve, daemon=True).start()
     settings.INSTALLED_APPS.remove("ninja")  # Only the API needs it, and it takes 11 MB.
     django.setup()
+    from library.calibre.schedule import start_if_due
     from library.jobs.worker import Worker
     from library.proposals.model.embedding_job import EmbeddingTrigger
     from library.proposals.store import ProposalTrigger
@@ -39,7 +41,7 @@ def main() -> None:
         print(name, end="", file=lock, flush=True)
         _start_with_no_temporary_files()
         os.nice(5)  # Pages come first.
-        Worker(name, KINDS).work(predecessor, EmbeddingTrigger(name).check, ProposalTrigger().check)
+        Worker(name, KINDS).work(predecessor, EmbeddingTrigger(name).check, ProposalTrigger().check, start_if_due)
 
 
 def _die_with_serve() -> None:

@@ -30,6 +30,7 @@ OPENLIBRARY_URL = environment.service_url("BOOKTAGS_OPENLIBRARY_URL", "https://o
 COVERS_URL = environment.service_url("BOOKTAGS_COVERS_URL", "https://covers.openlibrary.org")
 CONTACT = environment.text("BOOKTAGS_CONTACT")
 LLM_URL, LLM_MODEL, LLM_KEY = environment.language_model()
+CALIBRE, CALIBRE_USER, CALIBRE_PASSWORD = environment.calibre()
 PUBLIC_URL = environment.public_url()
 ALLOWED_HOSTS = [
     "localhost",

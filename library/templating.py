@@ -17,6 +17,7 @@ from library import text
 from library.books import book_page, jackets, readings
 from library.browsing import rows, search_help
 from library.browsing.comparing import MOST_COMPARED
+from library.calibre.addresses import address_in_calibre
 from library.fields import isbns
 from library.fields.parsing import year_text
 from library.lookup.open_library.works import cover_number
@@ -81,6 +82,7 @@ FILTERS: dict[str, Any] = {
 GLOBALS: dict[str, Any] = {
     "MOST_COMPARED": MOST_COMPARED,
     "STATUS_LABELS": tags.STATUS_LABELS,
+    "address_in_calibre": address_in_calibre,
     "exactly_url": addresses.exactly,
     "frame_of": frame.frame_of,
     "is_scripted": is_scripted,

@@ -11,6 +11,7 @@ from library.books import bulk, covers, readings
 from library.books import views as books
 from library.browsing import completions, shelves
 from library.browsing import views as browsing
+from library.calibre import views as calibre
 from library.history import views as history
 from library.importing import demo
 from library.importing import views as importing
@@ -80,6 +81,7 @@ urlpatterns = [
     path("import/", importing.choose_file, name="import"),
     path("import/<id:upload_id>/", importing.upload, name="upload"),
     path("import/sources/<id:source_id>/", importing.missing_books, name="missing-books"),
+    path("calibre/", calibre.show, name="calibre"),
     path("look-up/", lookup.start, name="look-up"),
     path("look-up/<id:job_id>/", lookup.show, name="look-up-job"),
     path("export/", backups.export, name="export"),

@@ -37,6 +37,8 @@ from library.models import (
     Account,
     ApiToken,
     Book,
+    CalibreBook,
+    CalibreLibrary,
     Catalogue,
     Change,
     Cover,
@@ -87,6 +89,11 @@ TABLES: dict[str, tuple[type[Model], tuple[str, ...]]] = {
         table: (model, tuple(column.attname for column in model._meta.fields))
         for table, model in (("sources", Source), ("imports", Import), ("source_rows", SourceRow))
     },
+    "calibre_libraries": (
+        CalibreLibrary,
+        ("id", "address", "name", "source_id", "is_sending", "columns", "chosen_columns", "reached", "conflicts"),
+    ),
+    "calibre_books": (CalibreBook, ("id", "name", "number", "sent")),
 }
 HEAD = ("revision", "stamp", "highest_book", "owner_reader")
 # These refer to accounts or books, and mean nothing after a restore.

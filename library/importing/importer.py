@@ -16,6 +16,7 @@ from library.importing.files.records import BookFile, Record
 from library.importing.pairing import Pairing, pair, placed_records
 from library.importing.planning import Batch, Planner, Rows
 from library.importing.report import Report
+from library.importing.two_way import ONE_WAY, TwoWay
 from library.journal.catch_up import catch_up
 from library.journal.draft import Draft
 from library.journal.history import books_changed_by
@@ -46,6 +47,7 @@ def import_batches(
     report: Report,
     saving: Callable[[], AbstractContextManager[None]] = transaction.atomic,
     before_commit: Callable[[Batch], None] = lambda batch: None,
+    two_way: TwoWay = ONE_WAY,
 ) -> Iterator[Batch]:
     """Imports the rows that `report` has not counted yet, as more of its change, and yields each batch once saved.
 
@@ -55,7 +57,8 @@ def import_batches(
     if not report.rows and _was_undone(change):
         change = report.change = None  # A fresh try, after the books of the last one were taken out.
     imported = Import.objects.filter(pk=report.import_id or 0).first()
-    planner = Planner(book_file, pair(book_file, reader_in_force(account), imported.source if imported else None))
+    pairing = pair(book_file, reader_in_force(account), imported.source if imported else None)
+    planner = Planner(book_file, pairing, two_way=two_way)
     if not imported:
         report.describe_source(planner.pairing)
 
@@ -69,6 +72,7 @@ def import_batches(
         for book, values in batch.edits.items():
             draft.edit(book, values)
         draft.change_source_ids({book: names for book, names in batch.gained_ids.items() if names}, batch.lost_ids)
+        draft.removes_by_hand = two_way.is_sending
         draft.summary = f"Imported {text.shortened(name)}"
         return batch
 
@@ -165,7 +169,8 @@ def load_covers(records: list[Record]) -> None:
     for record in pictured:
         if record.picture and record.source_id not in covered:
             try:
-                with record.picture.open("rb") if isinstance(record.picture, Path) else BytesIO(record.picture) as file:
+                picture = record.picture() if callable(record.picture) else record.picture
+                with picture.open("rb") if isinstance(picture, Path) else BytesIO(picture) as file:
                     record.cover = as_cover(file)
                 continue
             except OSError as error:

@@ -8,15 +8,16 @@
 All three are in the flat form of `library.operations.sources`. Start with `Merge`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from library import fields, text
 from library.errors import InvalidInput
 from library.fields.field import Kind
 from library.importing.files.records import Record
+from library.importing.two_way import sent_identity
 from library.models import Source
-from library.operations.sources import ITEMS, Memory, Said, field_of, is_personal
+from library.operations.sources import ITEMS, SENT, Memory, Said, field_of, is_personal
 from library.text.tags import PRIVATE, STATUS_LABELS
 
 Values = dict[str, Any]
@@ -37,11 +38,17 @@ class Merge:
         kind: str,
         resolve: Callable[[str], str],
         was_removed: Callable[[str], bool],
+        sent: Collection[str] = (),
+        is_mirrored: bool = False,
     ) -> None:
         """`others` are the book's other rows. `resolve` gives a tag's identity, of which `was_removed` is asked.
 
         That knows only shared tags. A private one counts as removed if another of the reader's sources gave it.
+
+        The source's change to a tag in `sent` is our own, and is only remembered. If the row `is_mirrored`, its other
+        changes to tags count whatever happened here before, since we would otherwise send the opposite back.
         """
+        self._sent, self._is_mirrored = sent, is_mirrored
         self._last, self._here, self._others = last, here, others
         self._reader, self._kind, self._resolve, self._was_removed = reader, kind, resolve, was_removed
         self.taken: list[str] = []
@@ -59,6 +66,8 @@ class Merge:
                 # The source may only have respelled a tag, or used another that was merged with it here.
                 if (held := self._held_as(key)) in known:
                     self.news[key] = known[held]
+                elif self._is_our_own(key):
+                    self.news[key] = SENT
                 elif (twin := _twin(key)) in absent and not {held, self._held_as(twin)} & self._here.keys():
                     self.news[key] = 1  # A shelf that was removed here stays so when it is shared or made private.
                 else:
@@ -70,7 +79,7 @@ class Merge:
         if absent:
             still_said = set(map(self._held_as, row))
             for key in absent:
-                if self._held_as(key) in still_said or self._is_an_earlier_reading(key, row):
+                if self._held_as(key) in still_said or self._is_our_own(key) or self._is_an_earlier_reading(key, row):
                     self.news[key] = None
                 elif _twin(key) in new_items or (key not in _NEVER_TAKEN_AWAY and may_take_away(key)):
                     self.news[key] = None
@@ -79,13 +88,16 @@ class Merge:
                     self.unsaid.append(key)
         return self
 
+    def _is_our_own(self, key: str) -> bool:
+        return bool(self._sent) and field_of(key) == "tags" and sent_identity(key[5:]) in self._sent
+
     def _take_item(self, key: str, held: str) -> int:
         """Adds a tag, a subject or a day unless it was removed here. Returns 1 if the book owes it only to sources."""
         name, _, item = held.partition(":")
         givers = [given for _, given in self._others_on(held)]
         if held in self._here:
             return int(bool(givers) and all(givers))
-        if self._was_removed(item) if name == "tags" and not is_personal(held) else givers:
+        if self._was_removed(item) and not self._is_mirrored if name == "tags" and not is_personal(held) else givers:
             self._note("kept", key)
         else:
             self.taken.append(key)
@@ -116,12 +128,14 @@ class Merge:
     def _take_away(self, key: str) -> None:
         held, old = self._held_as(key), self._last.said[key]
         name, _, item = held.partition(":")
-        if held not in self._here or any(name in ITEMS or value == old for _, value in self._others_on(held)):
+        is_mirrored = self._is_mirrored and name == "tags" and not is_personal(held)
+        is_said_elsewhere = any(name in ITEMS or value == old for _, value in self._others_on(held))
+        if held not in self._here or (is_said_elsewhere and not is_mirrored):
             return
         if name not in ITEMS and self._here[held] != old:
             self._note("both", key, self._here[held])
         # A tag that was removed by hand and is there again was put back by hand.
-        elif name not in ITEMS or (old and not (name == "tags" and self._was_removed(item))):
+        elif name not in ITEMS or is_mirrored or (old == 1 and not (name == "tags" and self._was_removed(item))):
             self.dropped.append(held)
             self._note("removed", key)
 
@@ -143,7 +157,7 @@ class Merge:
             for other in self._others
             if not is_personal(held) or (other.imported and other.imported.source.reader == self._reader)
             for key in (other.said if is_tag else other.said.keys() & {held})
-            if self._held_as(key) == held
+            if self._held_as(key) == held and not (is_tag and other.said[key] == SENT)
         ]
 
     def _held_as(self, key: str) -> str:

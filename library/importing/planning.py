@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from library import fields, sql, text
 from library.importing import merging
@@ -15,6 +15,7 @@ from library.importing.pairing import Pairing, row_said
 from library.importing.report import KEPT_APART
 from library.importing.same_book import BookFinder, Taken, candidates
 from library.importing.signatures import Signature
+from library.importing.two_way import ONE_WAY, TwoWay, sent_identity
 from library.journal.draft import Draft
 from library.journal.draft_readings import private_tags
 from library.journal.origins import removed_by_hand
@@ -56,9 +57,13 @@ class Planner:
     """Plans the batches of one file."""
 
     def __init__(
-        self, book_file: BookFile, pairing: Pairing, find: Callable[[list[Signature]], list[Signature]] = candidates
+        self,
+        book_file: BookFile,
+        pairing: Pairing,
+        find: Callable[[list[Signature]], list[Signature]] = candidates,
+        two_way: TwoWay = ONE_WAY,
     ) -> None:
-        self.book_file, self.pairing, self.find = book_file, pairing, find
+        self.book_file, self.pairing, self.find, self.two_way = book_file, pairing, find, two_way
         self.taken: Taken = dict.fromkeys(pairing.book[pairing.book > 0].tolist())
         self.shared: set[int] = set()
         self._headers = set(book_file.headers)
@@ -230,7 +235,12 @@ class _BatchPlanner:
         draft, planner, row = self._draft, self._planner, self._prepare(record)
         reading = draft.readings.of(book.id, self._reader)
         held = book.as_json() | self.batch.edits.get(book, {}) | reading
-        shared = (tag for tag in draft.tags_of(book.id) if not draft.is_a_guess(book.id, tag))
+        two_way, resolve = planner.two_way, partial(self._identity_on, book.id)
+        # A book that was deleted there and added again has another id, and its tags were not taken off by anyone.
+        is_mirrored = two_way.is_sending and last.said.get("source_id") == record.source_id
+        # A source that gives a guessed tag confirms it, and one that got the guess from us can take it away.
+        had = {resolve(key[5:]) for key in last.said if field_of(key) == "tags"} if is_mirrored else ()
+        shared = (tag for tag in draft.tags_of(book.id) if tag in had or not draft.is_a_guess(book.id, tag))
         here = said_of(held | {"tags": [*shared, *private_tags(reading)]})
         if is_untitled(row["title"]):
             here["title"] = row["title"]  # A stand-in replaces nothing, and is replaced by any title.
@@ -254,8 +264,10 @@ class _BatchPlanner:
             [each for each in self._memories[book.id] if each.row != last.row],
             self._reader,
             planner.book_file.kind,
-            draft.vocabulary.resolve,
+            resolve,
             lambda tag: book.id in self._removed.get(tag, ()),
+            two_way.sent.get(record.source_id, ()),
+            is_mirrored,
         ).run(row, may_take_away)
         values = merging.merged_values(held, record, merge)
         draft.edit_reading(book.id, {name: value for name, value in values.items() if name in reading})
@@ -278,6 +290,13 @@ class _BatchPlanner:
             self.batch.versions.append(version)
         return bool(values or add or remove or has_cover)
 
+    def _identity_on(self, book: int, name: str) -> str:
+        """The identity of the tag that the source's name for it means on this book."""
+        if ";" in name and self._planner.two_way is not ONE_WAY:
+            held = (tag for tag in self._draft.tags_of(book) if sent_identity(tag) == sent_identity(name))
+            name = next(held, self._planner.two_way.spelling(name))
+        return self._draft.vocabulary.resolve(name)
+
     def _exclusive_group(self, key: str) -> str | None:
         """The group of a key's tag, if a book has only one of that group."""
         vocabulary = self._draft.vocabulary
@@ -293,7 +312,7 @@ class _BatchPlanner:
         held = [*self._draft.tags_of(book.id), *private_tags(self._draft.readings.of(book.id, self._reader))]
         if len(held) + len(add) > tags.MOST_TAGS_ON_A_BOOK:
             add = _fitting(record, add, set(held).difference(remove))
-        added = self._draft.resolve_tags(add)
+        added = self._draft.resolve_tags(map(self._planner.two_way.spelling, add))
         if record.tag_paths:
             added = nest_new_tags(self._draft, added, record.tag_paths)
         self._draft.confirm(book.id, added)

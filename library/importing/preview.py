@@ -12,6 +12,7 @@ from library.importing.planning import Batch, Planner, Rows
 from library.importing.report import Report
 from library.importing.same_book import candidates
 from library.importing.signatures import Signature
+from library.importing.two_way import ONE_WAY, TwoWay
 from library.index.snapshot import Snapshot
 from library.journal.draft import Draft
 from library.journal.readers import acting_as, reader_in_force
@@ -22,7 +23,9 @@ from library.models import Account
 FIRST_PLANNED_ID = 2**40
 
 
-def preview_batches(account: Account | None, book_file: BookFile, report: Report) -> Iterator[Batch]:
+def preview_batches(
+    account: Account | None, book_file: BookFile, report: Report, two_way: TwoWay = ONE_WAY
+) -> Iterator[Batch]:
     """Yields each batch once it is planned and counted in `report`."""
     reader, met = reader_in_force(account), set[int]()
 
@@ -40,7 +43,7 @@ def preview_batches(account: Account | None, book_file: BookFile, report: Report
         draft.highest_book = FIRST_PLANNED_ID + report.new
         return planner.plan(draft, rows)
 
-    planner = Planner(book_file, pair(book_file, reader), find)
+    planner = Planner(book_file, pair(book_file, reader), find, two_way)
     report.describe_source(planner.pairing)
     with closing(DiskIndex[Signature]()) as planned:
         for rows, end in importer.batches(book_file, planner.pairing, 0):

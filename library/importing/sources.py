@@ -1,7 +1,9 @@
 """An account's sources as people see them, and the settings that each remembers."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,8 +50,13 @@ def _last_imports(reader: str) -> list[Import]:
 
 def open_as_before(path: Path, reader: str, given: Options) -> BookFile:
     """Opens a file with the settings that were last chosen for one with its columns, under those given now."""
+    return read_as_before(partial(open_file, path), reader, given)
+
+
+def read_as_before(open_with: Callable[[Options], BookFile], reader: str, given: Options) -> BookFile:
+    """Like `open_as_before`, for books that need not be in a file."""
     try:
-        plain: BookFile | InvalidInput = open_file(path, given)
+        plain: BookFile | InvalidInput = open_with(given)
     except InvalidInput as error:
         plain = error
     earlier = [each for each in _last_imports(reader) if each.options]
@@ -57,7 +64,7 @@ def open_as_before(path: Path, reader: str, given: Options) -> BookFile:
     for last in alike[:MOST_TRIED]:
         options = _combined(Options(**last.options), given, plain)
         with suppress(InvalidInput):
-            book_file = open_file(path, options)
+            book_file = open_with(options)
             if 2 * len({*book_file.headers} & {*last.headers}) > len({*book_file.headers, *last.headers}):
                 return replace(book_file, settings_from=last.name) if options != given else book_file
     if isinstance(plain, InvalidInput):

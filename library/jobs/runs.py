@@ -33,6 +33,7 @@ class Run:
         self.account = job.account if job else None
         self.checkpoint: dict[str, Any] = job.checkpoint if job else {}
         self.report: dict[str, Any] = job.report if job else {}
+        self.is_light = False  # It has taken so little memory that the worker need not start afresh for it.
 
     @contextmanager
     def saving(self) -> Iterator[None]:

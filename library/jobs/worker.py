@@ -45,10 +45,11 @@ class Worker:
         self.name = name
         self.kinds = kinds  # the dotted path of each kind's function
         self.jobs = deque[LeasedJob]()  # the first is running, or is next
+        self.has_done_heavy_work = False
         self.missed_heartbeats = Counter[tuple[int, UUID | None, int]]()
 
     def work(self, predecessor: str, *checks: Callable[[], None]) -> None:
-        """Runs jobs, and returns once it has had some and then none for a while: a new process needs less memory.
+        """Runs jobs, and returns once it has had a heavy one and then none for a while: a new process is smaller.
 
         `predecessor` names a worker that is known to be dead. Between jobs, each check is called once a second.
         """
@@ -62,10 +63,10 @@ class Worker:
                     next_check = time.monotonic() + SECONDS_BETWEEN_CHECKS
                     for check in checks:
                         check()
-                if self.run_next():
-                    exit_at = time.monotonic() + SECONDS_IDLE_BEFORE_EXIT
-                else:
+                if not self.run_next():
                     time.sleep(SECONDS_BETWEEN_POLLS)
+                elif self.has_done_heavy_work:
+                    exit_at = time.monotonic() + SECONDS_IDLE_BEFORE_EXIT
 
     def run_next(self) -> bool:
         """Runs a new job, or else the one paused longest, until it ends or gives way. Returns whether there was one."""
@@ -81,6 +82,7 @@ class Worker:
             logger.warning("A job lost the database: %s", error)
         finally:
             job = self.jobs.popleft()
+            self.has_done_heavy_work |= not job.run.is_light
             if is_paused:
                 self.jobs.append(job)
         return True

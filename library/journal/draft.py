@@ -67,6 +67,7 @@ class Draft:
         self.guessed: dict[int, set[str]] = {}
         self.confirmed: dict[int, set[str]] = {}
         self.is_status_press = False  # A day read that a button recorded may be taken back, unlike a typed one.
+        self.removes_by_hand = False  # An import passes on what a person took off in its source.
         self.undoes: int | None = None
         self.note = ""
 

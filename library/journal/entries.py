@@ -131,6 +131,7 @@ class _EntryBuilder:
                 guessed=_by_tag(draft.guessed, books, spellings),
                 confirmed=_by_tag(draft.confirmed, books, spellings),
                 pressed=draft.is_status_press,
+                by_hand=draft.removes_by_hand and bool(tagging.get("remove")),
             ),
         )
 

@@ -52,10 +52,11 @@ class _Row(NamedTuple):
     given: Any
     guessed: Any
     confirmed: Any
+    by_hand: Any
     added: Any = None  # read only when it may bear on a guess
 
 
-_RECORDS = ("by_rules", "guessed", "confirmed")
+_RECORDS = ("by_rules", "guessed", "confirmed", "by_hand")
 _NOTHING = Origins({}, {}, {}, {}, {}, {})
 _copy = ProcessCopy[Origins]()
 _was_pressed = ProcessCopy[bool]()
@@ -203,7 +204,8 @@ class _OriginsBuilder:
                 if lost := self.guessed[tag] & books:
                     self.guessed[tag] -= lost
                     self.gone[tag] |= lost
-                if row.kind == Change.Kind.EDIT:  # Blocking is no edit: after unblocking, imports bring the tag back.
+                # Blocking is no edit: after unblocking, imports bring the tag back.
+                if row.kind == Change.Kind.EDIT or row.by_hand:
                     self.removed_or_deleted[tag] |= books
                     self.removed[tag] |= set() if is_deletion else books
         for spelling, _, gaining in row.given or ():

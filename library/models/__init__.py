@@ -1,5 +1,6 @@
 from library.models.accounts import Account, ApiToken, Invitation, Role
 from library.models.books import Book, Cover, SourceId
+from library.models.calibre import CalibreBook, CalibreLibrary
 from library.models.embeddings import Embedding
 from library.models.jobs import Job
 from library.models.journal import Catalogue, Change, Entry, Link
@@ -14,6 +15,8 @@ __all__ = [
     "Account",
     "ApiToken",
     "Book",
+    "CalibreBook",
+    "CalibreLibrary",
     "Catalogue",
     "Change",
     "Cover",

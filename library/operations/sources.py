@@ -5,6 +5,7 @@ What a row says is a flat dictionary, with a key for each value and for each ite
     {"title": "Dune", "rating": 4.0, "review": 2871910706, "tags:sf": 1, "read:2024-04-01": 1, "extra:Room": "Hall"}
 
 Long text is held as a checksum. An item is 1 if a source gave it, and 0 if the book had it from a person or a rule.
+It is `SENT` if the source has it only because Booktags sent it there.
 
 Each import stores only what differs from the last, and `recall` adds up those that are in effect. So undoing an import
 also takes back what it remembered, and undo itself needs to know nothing of sources.
@@ -26,6 +27,7 @@ from library.text.tags import PRIVATE
 
 Said = dict[str, Any]
 ITEMS = frozenset({"tags", "subjects", "read"})  # lists whose items come and go one by one
+SENT = 2
 LONGEST_CELL_KEPT = 100
 _TEXTS = frozenset(each.name for each in fields.FIELDS if each.kind is Kind.TEXT)
 _PERSONAL = frozenset({*fields.PERSONAL, "status"})

@@ -30,6 +30,7 @@ ROUTES = {
     "edit-reading": (SIGNED_IN, "/books/1/reading/"),
     "mark-book": (SIGNED_IN, "/books/mark/"),
     "import": (Role.EDITOR, "/import/"),
+    "calibre": (Role.EDITOR, "/calibre/"),
     "missing-books": (Role.EDITOR, "/import/sources/1/"),
     "upload": (Role.EDITOR, "/import/1/"),
     "look-up": (Role.EDITOR, "/look-up/?q="),

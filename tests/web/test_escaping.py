@@ -43,7 +43,7 @@ PAGES = f"""
     /history/?account={TYPED}&day=2020-01-01 /history/1/ /history/7/ /insights/ /insights/?q=xss /import/
     /import/sources/1/ /look-up/?q=xss /demo/remove/ /accounts/ /name/ /accounts/login/?next={TYPED}
     /admin/library/book/ /admin/library/book/1/change/ /admin/library/book/1/delete/
-    /proposals/ask/?all=1 /proposals/ask/?q=xss&tag={TAG}
+    /calibre/ /proposals/ask/?all=1 /proposals/ask/?q=xss&tag={TAG}
 """.split()
 # These give no page, or need a job or a one-time link.
 NOT_WALKED = """

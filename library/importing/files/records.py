@@ -84,7 +84,7 @@ class Record:
     problems: list[str] = field(default_factory=list)
     own_columns: dict[str, str] = field(default_factory=dict)  # other columns that are about the file's owner
     refused: set[str] = field(default_factory=set)  # the fields that lack a value of the row's, and so are not blank
-    picture: Path | bytes | None = None
+    picture: Path | bytes | Callable[[], bytes] | None = None  # A function fetches it.
     cover: bytes = b""  # made from the picture, just before the book is saved
 
     @property

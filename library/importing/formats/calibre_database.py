@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -72,14 +72,26 @@ SPELLED = {
     "rating": "nullif(named.value, 0) / 2.0",
     "series": "named.value || coalesce(' #' || rtrim(rtrim(link.extra * 1.0, '0'), '.'), '')",
 }
+_DOTTED = """SELECT listed.value
+    FROM preferences, json_each(CASE WHEN json_valid(val) THEN val ELSE '[]' END) listed
+    WHERE preferences.key = 'categories_using_hierarchy'"""
 
 
 class CustomColumn(NamedTuple):
-    table: str
     label: str  # Calibre's own name for it, such as #genre
     kind: str  # Calibre's type
     holds_tags: bool
-    select: str  # SQL for a book's value
+
+
+class Nesting(NamedTuple):
+    """The columns of tags in which Calibre takes a dot for nesting, and the path of each such tag."""
+
+    headers: list[str]
+    paths: dict[str, list[str]]
+
+
+# A book as text, by the names in `books` and `VALUES` and its custom columns' headers after a #. Then its cover.
+Stored = tuple[dict[str, str], Path | InvalidInput | None]
 
 
 def open_file(path: Path, options: Options) -> BookFile:
@@ -89,25 +101,52 @@ def open_file(path: Path, options: Options) -> BookFile:
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
         if not tables >= TABLES:
             raise InvalidInput("The file is an SQLite database, but not Calibre's metadata.db.")
-        custom = _custom_columns(database, tables)
-        selects = {name: select for name, (table, select) in VALUES.items() if table in tables}
-        selects |= {f"#{number}": column.select for number, column in enumerate(custom.values())}
-        values = ", ".join(f'({select}) AS "{name}"' for name, select in selects.items())
+        custom, selects, names = _custom_columns(database, tables)
+        selects = {name: select for name, (table, select) in VALUES.items() if table in tables} | selects
+        values = ", ".join(f"({select})" for select in selects.values())
         query = f"SELECT books.*, {values} FROM books ORDER BY id"
-        dotted, paths = _hierarchy(database, custom, options) if "preferences" in tables else ([], {})
+        dotted = {label for (label,) in database.execute(_DOTTED)} if "preferences" in tables else set()
+        nested = nesting(
+            dotted, lambda label: (str(name) for (name,) in database.execute(names[label])), custom, options
+        )
 
-    def books() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
+    def rows() -> Iterator[Stored]:
         with _opened(path) as database:
             found = database.execute(query)
-            names = [column[0] for column in found.description]
-            for number, row in enumerate(found, 1):
+            names = [*(column[0] for column in found.description[: -len(selects)]), *selects]
+            for row in found:
                 # Of two columns with one name, such as the unused books.isbn, the later counts.
                 stored = {name: "" if value is None else str(value) for name, value in zip(names, row, strict=True)}
-                book = _as_columns(defaultdict(str, stored), custom)
-                for header in dotted:
-                    book[header] = [paths[tag][-1] if tag in paths else tag for tag in book[header]]
-                book["\0cover"] = _cover(folder, stored["path"]) if folder and stored.get("path") else None
-                yield number, book
+                yield stored, _cover(folder, stored["path"]) if folder and stored.get("path") else None
+
+    return open_rows(rows, custom, nested, options)
+
+
+def last_changes(path: Path) -> list[tuple[int, str, str]]:
+    """Each book's number, uuid and time of last change."""
+    with _opened(path) as database:
+        return database.execute("SELECT id, uuid, last_modified FROM books ORDER BY id").fetchall()
+
+
+def open_rows(
+    rows: Callable[[], Iterable[Stored]],
+    custom: dict[str, CustomColumn],
+    nested: Nesting,
+    options: Options,
+    without: Collection[str] = (),
+) -> BookFile:
+    """Reads a library's books, from its database or its server. `without` are the columns that the rows cannot give."""
+    dotted, paths = nested
+
+    def books() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
+        for number, (stored, cover) in enumerate(rows(), 1):
+            book = _as_columns(defaultdict(str, stored), custom)
+            for header in dotted:
+                book[header] = [paths[tag][-1] if tag in paths else tag for tag in book[header]]
+            for header in without:
+                del book[header]
+            book["\0cover"] = cover
+            yield number, book
 
     def judge(tally: Tally) -> str:
         if not (column := custom.get(tally.header)):
@@ -137,54 +176,59 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
         raise InvalidInput(f"The database cannot be read ({error}): close Calibre, and try again.") from error
 
 
-def _custom_columns(database: sqlite3.Connection, tables: set[str]) -> dict[str, CustomColumn]:
-    """Each custom column, by its heading. Those that Calibre works out from others hold nothing."""
+def _custom_columns(
+    database: sqlite3.Connection, tables: set[str]
+) -> tuple[dict[str, CustomColumn], dict[str, str], dict[str, str]]:
+    """Each custom column by its heading, SQL for a book's value in each, and by label SQL for all of a column's tags.
+
+    Those that Calibre works out from others hold nothing.
+    """
     columns: dict[str, CustomColumn] = {}
+    selects: dict[str, str] = {}
+    names = {"tags": "SELECT name FROM tags"}
     if "custom_columns" not in tables:
-        return columns
+        return columns, selects, names
     found = database.execute("SELECT *, CAST(id AS INTEGER) AS number FROM custom_columns ORDER BY id")
     for row in found:
         stored = defaultdict(str, zip((each[0] for each in found.description), row, strict=True))
-        number, kind = stored["number"] or 0, stored["datatype"]
-        table = f"custom_column_{number}"
-        name, label = headers.shown(str(stored["name"])), headers.shown(f"#{stored['label']}")
-        is_taken = name in columns or headers.column_key(name) in map(headers.column_key, (*COLUMNS, *KEPT))
-        header = label if not name or is_taken or headers.is_private(label) else name
-        is_like_tags = kind == "enumeration" or (bool(stored["is_multiple"]) and not _is_of_names(stored["display"]))
-        holds_tags = kind in ("text", "enumeration") and calibre.holds_tags(header, is_like_tags=is_like_tags)
-        value = SPELLED.get(kind, "named.value")
+        table = f"custom_column_{stored['number'] or 0}"
+        header, column = custom_column(stored, columns, is_of_names=_is_of_names(stored["display"]))
+        value = SPELLED.get(column.kind, "named.value")
         if f"books_{table}_link" in tables:
-            select = _linked(table, "value", value, "char(10)" if holds_tags else "', '")
+            select = _linked(table, "value", value, "char(10)" if column.holds_tags else "', '")
         elif table in tables:
             select = f"SELECT {value} FROM {table} named WHERE book = books.id"
         else:
             continue
-        columns[header] = CustomColumn(table, label, kind, holds_tags, select)
-    return columns
+        columns[header], selects[f"#{header}"], names[column.label] = column, select, f"SELECT value FROM {table}"
+    return columns, selects, names
 
 
-def _hierarchy(
-    database: sqlite3.Connection, custom: dict[str, CustomColumn], options: Options
-) -> tuple[list[str], dict[str, list[str]]]:
-    """The columns of tags in which Calibre takes a dot for nesting, and the path of each such tag."""
-    preference = """SELECT listed.value
-        FROM preferences, json_each(CASE WHEN json_valid(val) THEN val ELSE '[]' END) listed
-        WHERE preferences.key = 'categories_using_hierarchy'"""
-    labels = {label for (label,) in database.execute(preference)}
-    columns = {"tags": ("tags", "SELECT name FROM tags")} | {
-        header: (column.label, f"SELECT value FROM {column.table}")
-        for header, column in custom.items()
-        if column.holds_tags
-    }
+def custom_column(described: dict[str, Any], taken: Collection[str], *, is_of_names: bool) -> tuple[str, CustomColumn]:
+    """Gives a column a header that is not taken, from Calibre's name, label, datatype and is_multiple for it."""
+    kind = described["datatype"]
+    name, label = headers.shown(str(described["name"])), headers.shown(f"#{described['label']}")
+    is_taken = name in taken or headers.column_key(name) in map(headers.column_key, (*COLUMNS, *KEPT))
+    header = label if not name or is_taken or headers.is_private(label) else name
+    is_like_tags = kind == "enumeration" or (bool(described["is_multiple"]) and not is_of_names)
+    holds_tags = kind in ("text", "enumeration") and calibre.holds_tags(header, is_like_tags=is_like_tags)
+    return header, CustomColumn(label, kind, holds_tags)
+
+
+def nesting(
+    labels: Collection[str], tags_in: Callable[[str], Iterable[str]], custom: dict[str, CustomColumn], options: Options
+) -> Nesting:
+    """Works out the nesting from the labels of the columns that Calibre shows nested, and each label's tags."""
+    columns = {"tags": "tags"} | {header: column.label for header, column in custom.items() if column.holds_tags}
     chosen = {headers.column_key(header): destination for header, destination in options.columns.items()}
-    nesting: list[str] = []
+    nested: list[str] = []
     dotted: list[str] = []
     plain: list[str] = []
-    for header, (label, query) in columns.items() if labels else ():
+    for header, label in columns.items() if labels else ():
         if parts_of(chosen.get(headers.column_key(header), "tags")) == ("tags",):
-            nesting += [header] * (label in labels)
-            (dotted if label in labels else plain).extend(str(name) for (name,) in database.execute(query))
-    return nesting, calibre_hierarchy.paths(dotted, plain)
+            nested += [header] * (label in labels)
+            (dotted if label in labels else plain).extend(tags_in(label))
+    return Nesting(nested, calibre_hierarchy.paths(dotted, plain))
 
 
 def _is_of_names(display: str) -> bool:
@@ -207,7 +251,7 @@ def _as_columns(stored: dict[str, str], custom: dict[str, CustomColumn]) -> dict
         "pubdate": calibre.day_published(book["pubdate"]),
         "timestamp": calibre.local_day(book["timestamp"]),
         "series_index": book["series"] and book["series_index"],  # It is 1 for a book in no series.
-        **{header: _as_shown(stored[f"#{number}"], custom[header]) for number, header in enumerate(custom)},
+        **{header: _as_shown(stored[f"#{header}"], column) for header, column in custom.items()},
     }
 
 

@@ -15,7 +15,7 @@ def paths(dotted: Iterable[str], plain: Collection[str]) -> dict[str, list[str]]
     A name that has several places keeps its dots: nested under both, the General of Fiction.General and
     History.General would make novels history.
     """
-    parts = {tag: _parts(tag) for tag in dotted}
+    parts = {tag: parts_of(tag) for tag in dotted}
     places: dict[str, set[str]] = defaultdict(set)  # by name, what stands before it
     for path in [*parts.values(), *([tag] for tag in plain)]:
         for depth, part in enumerate(path):
@@ -30,7 +30,7 @@ def paths(dotted: Iterable[str], plain: Collection[str]) -> dict[str, list[str]]
     }
 
 
-def _parts(tag: str) -> list[str]:
+def parts_of(tag: str) -> list[str]:
     """Cuts a tag at its dots. As in Calibre, one with a space or nothing beside a dot stays whole: "St. Louis"."""
     parts = _DOT.split(tag) if len(tag) <= tags.LONGEST_TAG else [tag]
     are_tags = all(tags.visible(part) and part == part.strip() for part in parts)

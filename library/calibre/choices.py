@@ -1,0 +1,77 @@
+"""What administrators decide: whether tags are sent, to which columns, and which library is followed."""
+
+from typing import Any
+
+from django.conf import settings
+
+from library.calibre.addresses import is_a_server
+from library.errors import InvalidInput
+from library.importing.grouping import columns_by_group
+from library.journal.head import write_lock
+from library.journal.vocabulary import Vocabulary
+from library.models import CalibreBook, CalibreLibrary, Import
+from library.operations.sources import imports_in_effect
+
+FOLDER_IS_READ_ONLY = (
+    "A library's folder is only read. To send tags, start Calibre's Content server, "
+    "and set BOOKTAGS_CALIBRE to its address."
+)
+
+
+def current() -> CalibreLibrary:
+    """The stored row, or a blank one. Sending was turned on for one address, and is off at any other."""
+    library = CalibreLibrary.objects.first() or CalibreLibrary(pk=1)
+    library.is_sending &= library.address == settings.CALIBRE
+    return library
+
+
+def last_import(library: CalibreLibrary) -> Import | None:
+    return imports_in_effect().filter(source=library.source_id or 0).last()
+
+
+def column_by_group(library: CalibreLibrary, vocabulary: Vocabulary) -> dict[str, str]:
+    """Each group's label: of the column that was chosen, or else the one that it came from, or else "tags"."""
+    imported, labels = last_import(library), {header: label for label, header in library.columns.items()}
+    origins = columns_by_group(imported, vocabulary) if imported else {}
+    found = {}
+    for group in vocabulary.groups:
+        wanted = [library.chosen_columns.get(group), *map(labels.get, origins.get(group, ()))]
+        found[group] = next((label for label in wanted if label and label in library.columns), "tags")
+    return found
+
+
+def check_can_send(library: CalibreLibrary) -> None:
+    if not is_a_server():
+        raise InvalidInput(FOLDER_IS_READ_ONLY)
+    if library.source_id and "tags" not in library.columns:
+        raise InvalidInput(
+            "Tags cannot be sent, since this library was last imported with its tags left out or made private. "
+            "Import its metadata.db once with them as shared tags."
+        )
+
+
+def set_sending(*, is_on: bool) -> None:
+    if is_on:
+        check_can_send(current())
+    _change(is_sending=is_on)
+
+
+def choose_columns(chosen: dict[str, str]) -> None:
+    """Takes a label for some groups, by their identity."""
+    library = current()
+    if not library.columns.keys() >= set(chosen.values()):
+        raise InvalidInput("Calibre no longer has that column: choose again.")
+    _change(chosen_columns=library.chosen_columns | chosen)
+
+
+def forget_library() -> None:
+    """Lets the next sync follow whatever library it finds, and send nothing. The books stay."""
+    with write_lock():
+        CalibreBook.objects.all().delete()
+        CalibreLibrary.objects.all().delete()
+
+
+def _change(**values: Any) -> None:
+    """Also stops a sync that is going by the old choices."""
+    with write_lock():
+        CalibreLibrary.objects.update(**values, lease=None)
