@@ -6,11 +6,13 @@ from django.conf import settings
 
 from library.calibre.addresses import is_a_server
 from library.errors import InvalidInput
-from library.importing.grouping import columns_by_group
+from library.importing.grouping import columns_by_group, group_now
 from library.journal.head import write_lock
-from library.journal.vocabulary import Vocabulary
+from library.journal.reads import read
+from library.journal.vocabulary import Vocabulary, vocabulary_at
 from library.models import CalibreBook, CalibreLibrary, Import
 from library.operations.sources import imports_in_effect
+from library.text.tags import identity
 
 FOLDER_IS_READ_ONLY = (
     "A library's folder is only read. To send tags, start Calibre's Content server, "
@@ -33,11 +35,19 @@ def column_by_group(library: CalibreLibrary, vocabulary: Vocabulary) -> dict[str
     """Each group's label: of the column that was chosen, or else the one that it came from, or else "tags"."""
     imported, labels = last_import(library), {header: label for label, header in library.columns.items()}
     origins = columns_by_group(imported, vocabulary) if imported else {}
-    found = {}
+    chosen, found = _chosen_now(library, vocabulary), {}
     for group in vocabulary.groups:
-        wanted = [library.chosen_columns.get(group), *map(labels.get, origins.get(group, ()))]
+        wanted = [chosen.get(group), *map(labels.get, origins.get(group, ()))]
         found[group] = next((label for label in wanted if label and label in library.columns), "tags")
     return found
+
+
+def _chosen_now(library: CalibreLibrary, vocabulary: Vocabulary) -> dict[str, str]:
+    """The chosen labels, by the identity that each group has after any renaming."""
+    return {
+        identity(group_now(vocabulary, group, dict.fromkeys(tags, group))): label
+        for group, (label, tags) in library.chosen_columns.items()
+    }
 
 
 def check_can_send(library: CalibreLibrary) -> None:
@@ -61,7 +71,13 @@ def choose_columns(chosen: dict[str, str]) -> None:
     library = current()
     if not library.columns.keys() >= set(chosen.values()):
         raise InvalidInput("Calibre no longer has that column: choose again.")
-    _change(chosen_columns=library.chosen_columns | chosen)
+    vocabulary = read(vocabulary_at)
+    stored = {
+        group: [label, [tag for tag, link in vocabulary.sorted_tags.items() if link.key[2] == group]]
+        for group, label in (_chosen_now(library, vocabulary) | chosen).items()
+        if group in vocabulary.groups
+    }
+    _change(chosen_columns=stored)
 
 
 def forget_library() -> None:

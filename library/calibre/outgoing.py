@@ -51,9 +51,9 @@ def by_tag(found: list[Difference]) -> tuple[list[tuple[str, int]], list[tuple[s
     return added.most_common(), Counter(tag for each in found for tag in each.remove).most_common()
 
 
-def stamp_of(found: list[Difference], columns: dict[str, str]) -> str:
+def stamp_of(found: list[Difference]) -> str:
     """Tells one preview from another."""
-    return str(fingerprint(ascii((found, sorted(columns.items()))).encode()))
+    return str(fingerprint(ascii(found).encode()))
 
 
 def _books_of(library: CalibreLibrary) -> set[int]:

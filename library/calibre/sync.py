@@ -107,7 +107,7 @@ class Sync:
 
     def __str__(self) -> str:
         taken = f"From Calibre: {self.taken or 'nothing new'}."
-        return f"{taken} Sent the tags of {text.counted(self.sent, 'book')}." if self.sent else taken
+        return f"{taken} To Calibre: the tags of {text.counted(self.sent, 'book')}." if self.sent else taken
 
     def _follow(self) -> Generator[Progress, None, Report | None]:
         # Other jobs go on while a sleeping laptop does not answer.

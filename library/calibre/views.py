@@ -64,16 +64,15 @@ def _act(request: HttpRequest, may_choose: bool) -> None:
     if action == "stop" and (job := schedule.working()):
         queue.stop(job)
     elif action == "columns":
-        shown = choices.column_by_group(choices.current(), read(vocabulary_at))
-        given = {group: request.POST.get(f"column:{group}", label) for group, label in shown.items()}
-        choices.choose_columns({group: label for group, label in given.items() if label != shown[group]})
+        _save_columns(request)
         messages.success(request, "The columns were saved.")
     elif action == "turn-off":
         choices.set_sending(is_on=False)
         messages.success(request, "Sending is off. What was sent stays in Calibre.")
     elif action == "turn-on" and not (library := choices.current()).is_sending:
-        found, columns = read(partial(_preview, library))
-        if library.address != settings.CALIBRE or request.POST.get("shown") != outgoing.stamp_of(found, columns):
+        found = read(partial(outgoing.differences, library=library))
+        _save_columns(request)
+        if library.address != settings.CALIBRE or request.POST.get("shown") != outgoing.stamp_of(found):
             raise Stale("What would be sent has changed since this preview.")
         choices.set_sending(is_on=True)
         schedule.start()
@@ -84,13 +83,15 @@ def _act(request: HttpRequest, may_choose: bool) -> None:
         schedule.start()
 
 
-def _preview(library: CalibreLibrary, snapshot: Snapshot) -> tuple[list[outgoing.Difference], dict[str, str]]:
-    return outgoing.differences(snapshot, library), choices.column_by_group(library, vocabulary_at(snapshot))
+def _save_columns(request: HttpRequest) -> None:
+    shown = choices.column_by_group(choices.current(), read(vocabulary_at))
+    given = {group: request.POST.get(f"column:{group}", label) for group, label in shown.items()}
+    choices.choose_columns({group: label for group, label in given.items() if label != shown[group]})
 
 
 def _state(request: HttpRequest, library: CalibreLibrary, snapshot: Snapshot) -> dict[str, Any]:
     gone = next((each.missing for each in sources.listed(snapshot) if each.last.source_id == library.source_id), [])
-    found, columns = _preview(library, snapshot)
+    found, columns = outgoing.differences(snapshot, library), choices.column_by_group(library, vocabulary_at(snapshot))
     page, (added, removed) = page_of(request, found, BOOKS_PER_PAGE), outgoing.by_tag(found)
     names = sql.any_of(name for name, *_ in library.conflicts)
     books = dict(SourceId.objects.filter(name__in=names).values_list("name", "book_id"))
@@ -102,7 +103,7 @@ def _state(request: HttpRequest, library: CalibreLibrary, snapshot: Snapshot) ->
         "rows": rows,
         "added": added,
         "removed": removed,
-        "shown": outgoing.stamp_of(found, columns),
+        "shown": outgoing.stamp_of(found),
         "groups": [(key, group.name, columns[key]) for key, group in vocabulary_at(snapshot).groups.items()],
         "conflicts": [
             (rows[books[name]], labels.get(field, field), example, day)

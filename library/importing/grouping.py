@@ -33,7 +33,7 @@ def sort_tags(draft: Draft, source: Source, records: list[Record]) -> Sorting:
     if not (given := {identity(tag): (tag, group) for each in records[::-1] for tag, group in each.groups.items()}):
         return sorting
     said = _sorted_before(source)
-    now = {name: _group_now(vocabulary, name, said) for name in {*said.values(), *(g for _, g in given.values())}}
+    now = {name: group_now(vocabulary, name, said) for name in {*said.values(), *(g for _, g in given.values())}}
     moving = defaultdict(list)
     for key, (tag, group) in given.items():
         held = vocabulary.resolve(tag)
@@ -64,7 +64,7 @@ def columns_by_group(imported: Import, vocabulary: Vocabulary) -> dict[str, list
     """The headers of an import's columns, by the identity that their group has now."""
     said, found = _sorted_before(imported.source), defaultdict[str, list[str]](list)
     for name, headers in imported.groups.items():
-        if (group := identity(_group_now(vocabulary, name, said))) in vocabulary.groups:
+        if (group := identity(group_now(vocabulary, name, said))) in vocabulary.groups:
             found[group] += headers
     return dict(found)
 
@@ -74,7 +74,7 @@ def _sorted_before(source: Source) -> dict[str, str]:
     return {tag: group for each in earlier for tag, group in each.items()}
 
 
-def _group_now(vocabulary: Vocabulary, name: str, said: dict[str, str]) -> str:
+def group_now(vocabulary: Vocabulary, name: str, said: dict[str, str]) -> str:
     """Follows a group that the source filled to its new name, which most of its tags are under. Empty if it is gone."""
     earlier = [vocabulary.resolve(tag) for tag, group in said.items() if group == name]
     if identity(name) in vocabulary.groups or not earlier:

@@ -13,7 +13,7 @@ class CalibreLibrary(models.Model):
     source = models.ForeignKey(Source, null=True, on_delete=models.PROTECT, related_name="+")
     is_sending = models.BooleanField(default=False)
     columns = models.JSONField(default=dict)  # label -> header, of the columns that tags can be sent to
-    chosen_columns = models.JSONField(default=dict)  # a group's identity -> a label
+    chosen_columns = models.JSONField(default=dict)  # a group's identity -> [a label, the group's tags then]
     conflicts = models.JSONField(default=list)  # the latest first: [source id, field, example, day]
     lease = models.UUIDField(null=True)  # of the one sync that may save or send
     tried = models.DateTimeField(null=True)

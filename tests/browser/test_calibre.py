@@ -17,7 +17,6 @@ def test_calibre_is_followed_and_gets_tags_after_a_preview(install, open_page, t
         page.get_by_role("link", name="Stay in step with Calibre").click()
         expect(page.get_by_text("The tags of 1 book would be sent.")).to_be_visible()
         page.get_by_label("Genre", exact=True).select_option("#themes")
-        page.get_by_role("button", name="Save the columns").click()
         page.get_by_role("button", name="Turn sending on").dblclick()
         expect(page.get_by_text("the tags are the same on both sides")).to_be_visible()
         calibre = Calibre(port, folder, is_basic=True)

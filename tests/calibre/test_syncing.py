@@ -21,11 +21,11 @@ from library.jobs.runs import Run
 from library.jobs.worker import Worker
 from library.journal.origins import guessed
 from library.journal.reads import read
-from library.journal.vocabulary import Kind, Pair
+from library.journal.vocabulary import Kind, Pair, vocabulary_at
 from library.journal.writes import write
 from library.models import Book, CalibreLibrary, Change, Import, Job, Source, SourceRow
 from library.operations.books import delete_books, edit_book, retag_books
-from library.operations.groups import sort_tags
+from library.operations.groups import rename_group, sort_tags
 from library.operations.tags import rename_tag
 from library.operations.undo import undo
 from tests.support.calibre import Calibre, needs_calibre
@@ -125,8 +125,9 @@ def test_groups_go_to_their_columns_and_what_one_cannot_hold_to_the_tags(calibre
     retag(KIM, ["Cellar"])
     retag(DUNE, ["attic"], ["Hall", "Space opera"])
     sort_tags(None, ["attic", "Cellar"], "Place")
-    sort_tags(None, ["war"], "Topic")
-    owner.post("/calibre/", {"action": "columns", "column:topic": "#themes"})
+    sort_tags(None, ["war"], "About")
+    owner.post("/calibre/", {"action": "columns", "column:about": "#themes"})
+    rename_group(None, "About", "Matter")
     settle(calibre)
     held = [calibre.tags(EMMA, label) for label in ("tags", "#genre", "#themes", "#place")]
     assert held == [{"Canon"}, {"romance"}, {"war"}, "Attic"]
@@ -273,7 +274,8 @@ def test_choices_survive_a_restore_but_hold_for_one_address(calibre, unused_libr
     back_up(tmp_path / "backup")
     choices.forget_library()
     restore(tmp_path / "backup", overwrite=True)
-    assert (choices.current().is_sending, choices.current().chosen_columns) == (True, {"topic": "#themes"})
+    assert choices.current().is_sending
+    assert choices.column_by_group(choices.current(), read(vocabulary_at))["topic"] == "#themes"
     settings.CALIBRE = (copy := next(unused_libraries)).address
     list(Sync(Run()).steps())
     assert (choices.current().is_sending, copy.tags(KIM), Book.objects.count()) == (False, set(), 4)
