@@ -59,9 +59,9 @@ def edit_book(
         if is_edited:
             draft.summary = f"Edited {title}"
         elif draft.confirmed and not draft.tags_after:
-            draft.summary = f"Confirmed {text.quoted_names(add, 'tag')} for {title}"
+            draft.summary = f"Confirmed {text.quoted_names(fit_to_name(draft, add), 'tag')} for {title}"
         else:
-            draft.summary = retag_summary(add, gone, title)
+            draft.summary = retag_summary(draft, add, gone, title)
         draft.summary += blocked_tags_note(draft, add)
         return book
 
@@ -81,7 +81,8 @@ def retag_books(
         for book in books:
             draft.give(book, added, removed)
         take_back_days(draft)
-        draft.summary = retag_summary(add, remove, text.counted(len(books), "book")) + blocked_tags_note(draft, add)
+        target = text.counted(len(books), "book")
+        draft.summary = retag_summary(draft, add, remove, target) + blocked_tags_note(draft, add)
 
     return write(account, plan)
 
@@ -138,11 +139,15 @@ def books_to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str],
     return books - untouched
 
 
-def retag_summary(add: Sequence[str], remove: Sequence[str], target: str) -> str:
-    """Words a change's summary, such as: Added “sf” to 12 books. Others may read it if any tag is not private."""
-    if not all(map(tags.is_private, (*add, *remove))):
-        add, remove = ([name for name in names if not tags.is_private(name)] for names in (add, remove))
-    added, removed = (text.quoted_names(spellings, "tag") for spellings in (add, remove))
+def fit_to_name(draft: Draft, names: Sequence[str]) -> Sequence[str]:
+    """Those of the tags that a finished draft's summary may name: private ones only if nobody else sees the change."""
+    shared = [name for name in names if not tags.is_private(name)]
+    return names if len(shared) == len(names) or draft.is_private else shared
+
+
+def retag_summary(draft: Draft, add: Sequence[str], remove: Sequence[str], target: str) -> str:
+    """Words a finished draft's summary, such as: Added “sf” to 12 books."""
+    added, removed = (text.quoted_names(fit_to_name(draft, names), "tag") for names in (add, remove))
     if added and removed:
         return f"Added {added} and removed {removed} on {target}"
     return f"Removed {removed} from {target}" if removed else f"Added {added} to {target}"

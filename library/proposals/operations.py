@@ -9,7 +9,7 @@ from library.journal.origins import refused_books
 from library.journal.vocabulary import Kind, Pair
 from library.journal.writes import Outcome, write
 from library.models import Account
-from library.operations.books import blocked_tags_note, books_to_retag, retag_summary, selected
+from library.operations.books import blocked_tags_note, books_to_retag, fit_to_name, retag_summary, selected
 from library.proposals.inbox import offered_to
 from library.text import tags
 
@@ -33,7 +33,7 @@ def answer_proposals(
         refused = selected(draft.snapshot, reject) - draft.snapshot.books_including_nested([tags.identity(spelling)])
         new = [pair for pair in _rejections(spelling, refused.ids.tolist()) if pair.key not in draft.vocabulary.pairs]
         draft.relink(add=new)
-        added = retag_summary([spelling], [], text.counted(len(accepted), "book"))
+        added = retag_summary(draft, [spelling], [], text.counted(len(accepted), "book"))
         if accepted:
             draft.summary = f"{added}, and rejected {len(new):,}" if new else added
         else:
@@ -57,8 +57,8 @@ def decide_stack(
             draft.give(book, added, map(tags.identity, refused[book]))
         draft.relink(add=[pair for book in ids for tag in refused[book] for pair in _rejections(tag, [book])])
         target = text.counted(len(ids), "book") + f" of {text.quoted(name)}" * bool(name)
-        if add:
-            draft.summary = retag_summary(add, [], target) + blocked_tags_note(draft, add)
+        if fit_to_name(draft, add):
+            draft.summary = retag_summary(draft, add, [], target) + blocked_tags_note(draft, add)
         else:
             draft.summary = f"Rejected {text.quoted_names(unticked, 'tag')} for {target}"
 

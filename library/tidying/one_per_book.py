@@ -54,7 +54,7 @@ def keep_only(account: Account | None, book_id: int, name: str) -> Outcome[None]
         if kept not in held or kept not in groups:
             raise Stale(f"{title} no longer has {text.quoted(name)}, or its group is no longer one per book.")
         others = [tag for tag in held if tag != kept and groups.get(tag) == groups[kept]]
-        draft.summary = retag_summary([], list(map(draft.spelling, others)), title)
+        draft.summary = retag_summary(draft, [], list(map(draft.spelling, others)), title)
         draft.retag(book_id, remove=others)
 
     return write(account, plan)

@@ -15,8 +15,10 @@ from library.models import Change, Role
 from library.operations.books import add_book, delete_books, edit_book, retag_books
 from library.operations.tags import merge_tags, nest_tag, rename_tag, set_privacy
 from library.operations.undo import undo
+from library.proposals.operations import decide_stack
 from library.tidying.duplicates.merging import merge_books
 from library.web.tokens import create_token
+from tests.proposals.test_guesses import guess
 from tests.support.catalogue import add, file_of
 from tests.support.tags import delete_tag
 from tests.web.test_access import ROUTES
@@ -105,3 +107,18 @@ def test_private_changes_alter_no_count_or_list_for_an_administrator(people):
     before = {address: sent(administrator, address) for address in addresses}
     change_only_private_things(keeper.account)
     assert [address for address in addresses if sent(administrator, address) != before[address]] == []
+
+
+def test_a_summary_names_a_private_tag_only_if_the_change_is_private(people):
+    account, private = people[0].account, f"my:{SECRET}"
+    guess(1, "fantasy"), guess(2, "fantasy")
+    changes = [
+        edit_book(account, 1, {}, ["fantasy", private]).change,
+        decide_stack(account, [2], [private], ["fantasy"], "").change,
+        decide_stack(account, [3], [private], [], "").change,
+    ]
+    assert [(each.summary, bool(each.private_to)) for each in changes] == [
+        ("Confirmed “fantasy” for “Dune”", False),
+        ("Rejected “fantasy” for 1 book", False),
+        (f"Added “{private}” to 1 book", True),
+    ]
