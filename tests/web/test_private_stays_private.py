@@ -16,10 +16,12 @@ from library.operations.books import add_book, delete_books, edit_book, retag_bo
 from library.operations.tags import merge_tags, nest_tag, rename_tag, set_privacy
 from library.operations.undo import undo
 from library.proposals.operations import decide_stack
+from library.search.matching import understand
 from library.tidying.duplicates.merging import merge_books
+from library.tidying.rules.operations import make_rule
 from library.web.tokens import create_token
 from tests.proposals.test_guesses import guess
-from tests.support.catalogue import add, file_of
+from tests.support.catalogue import add, file_of, found
 from tests.support.tags import delete_tag
 from tests.web.test_access import ROUTES
 from tests.web.test_notes_are_for_accounts import sent
@@ -122,3 +124,11 @@ def test_a_summary_names_a_private_tag_only_if_the_change_is_private(people):
         ("Rejected “fantasy” for 1 book", False),
         (f"Added “{private}” to 1 book", True),
     ]
+
+
+def test_a_rules_word_does_not_find_its_makers_private_tag(people):
+    account = people[0].account
+    edit_book(account, 1, {}, ["my:emma"])
+    make_rule(account, understand("emma"), ["with"])
+    make_rule(account, understand("-emma"), ["without"])
+    assert (found("tag:with").count, found("tag:without").count) == (1, 4)

@@ -33,7 +33,7 @@ class RuleReach:
     gaining: dict[str, BookSet]  # by the tag's identity
     matches: BookSet
     spared: BookSet  # the matches that one of the tags was taken off by hand
-    differs_from_search: bool  # because the tags that rules gave do not count
+    differs_from_search: bool  # because private tags, and those that rules gave, do not count
 
     @property
     def books(self) -> BookSet:
@@ -97,7 +97,7 @@ def reach_of_rule(snapshot: Snapshot, query: Query, add: Sequence[str]) -> RuleR
     # Spelled out in full, it must still be within the limits.
     query = parse(str(vocabulary.respelled(without_punctuation(snapshot, query))))
     found = matching(snapshot, query)
-    matches = _without_given_tags(snapshot, query, found)
+    matches = _as_a_rule_sees_it(snapshot, query, found)
     gaining, spared, removed = {}, _book_set(snapshot, []), removed_by_hand(snapshot)
     for tag in map(vocabulary.resolve, add):
         lacking = matches - snapshot.books_tagged_directly([tag])
@@ -142,8 +142,8 @@ def check_tags(vocabulary: Vocabulary, add: Sequence[str]) -> None:
             raise InvalidInput(f"{text.quoted(name)} is blocked, so a rule cannot give it.", field="add")
 
 
-def _without_given_tags(snapshot: Snapshot, query: Query, found: BookSet) -> BookSet:
-    """Corrects a search's result for the books that have a tag that it asks about from a rule."""
+def _as_a_rule_sees_it(snapshot: Snapshot, query: Query, found: BookSet) -> BookSet:
+    """Corrects a search's result for the tags that a rule does not count: private ones, and those that rules gave."""
     vocabulary, given = vocabulary_at(snapshot), origins_at(snapshot).given
     asked = {_tag_meant(vocabulary, term) for term in tree.terms(query)}
     words = {term.text for term in tree.terms(query) if isinstance(term, tree.Words) and not term.field}
@@ -152,6 +152,8 @@ def _without_given_tags(snapshot: Snapshot, query: Query, found: BookSet) -> Boo
     asks_all = tree.Untagged() in tree.terms(query)
     bearing = [tag for tag in given if asks_all or asked & {tag, *vocabulary.ancestors(tag)}]
     in_doubt = _book_set(snapshot, [book for tag in bearing for book in given[tag]]) & snapshot.all_books()
+    for private in snapshot.own_tags().keys() & {tags.PRIVATE + tags.identity(word) for word in words}:
+        in_doubt |= snapshot.books_with_own_tag(snapshot.reader, private)
     matches: list[int] = []
     for batch in sql.batches(in_doubt.ids.tolist(), BOOKS_AT_ONCE):
         matches += Matcher(snapshot.identities_on(batch), given, vocabulary).books(query)
