@@ -138,7 +138,7 @@ def unescaped(cell: str) -> str:
 def _unquoted(string: str) -> str:
     """Reads a string of JSON or, where it is none, of Python."""
     try:
-        return str(json.loads(string))
+        return text.storable(json.loads(string))  # An escape can spell half a surrogate pair.
     except ValueError:
         return re.sub(r"""\\(['"\\])""", r"\1", string[1:-1]).replace("\\xa0", " ")
 

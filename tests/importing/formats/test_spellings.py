@@ -177,6 +177,10 @@ def test_a_list_in_brackets(cell, expected):
     assert cells.listed(cell) == expected
 
 
+def test_an_escape_in_a_list_gives_no_text_that_cannot_be_stored():
+    assert cells.listed(r'["a\ud800", "b\u0000"]') == ["a", "b"]
+
+
 def test_any_column_of_a_sheet_may_be_a_list_in_brackets(row):
     record = row({"Title": "[]", "Authors": "['Ann Lee', 'Bo Ek']", "Genres": "[]", "Language": "['French']"})
     assert record.tags == []
