@@ -281,10 +281,6 @@ class Vocabulary:
         if self.is_blocked(name):
             raise InvalidInput(f"{text.quoted(name)} is blocked, so it is not proposed.", field="tag")
 
-    def may_propose(self, tag: str, book: int) -> bool:
-        """Whether the tag of this identity is neither blocked nor rejected for the book."""
-        return not self.is_blocked(tag) and book not in self.rejected.get(tag, ())
-
     def respelled(self, query: tree.Query) -> tree.Query:
         """The query with each alias replaced by its tag."""
         return _renamed(query, self.spelling)

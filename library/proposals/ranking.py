@@ -7,13 +7,14 @@ import numpy as np
 
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.origins import guessed, refused_books
+from library.journal.origins import refused_books
 from library.journal.vocabulary import vocabulary_at
 from library.proposals.feature_tables import Evidence, Scores
 from library.proposals.guessing import first_guesses
 from library.proposals.learning import Answers, corrected
 from library.proposals.odds import LIKELY
 from library.proposals.reasons import reasons_for
+from library.proposals.scope import tagged_without_guesses, with_nested
 from library.proposals.store import Candidate
 from library.proposals.topics import Topic, is_proposed, starter_of
 from library.search.groups import every_group
@@ -62,17 +63,11 @@ def answers_for(snapshot: Snapshot, topics: list[Topic]) -> dict[Topic, Answers]
 
 def _holders(snapshot: Snapshot, tags: set[str]) -> BookSet:
     """The books that have one of the tags, or one nested under it, other than as a guess."""
-    vocabulary, guesses, highest = vocabulary_at(snapshot), guessed(snapshot), snapshot.highest_book
-    tags = tags | {tag for tag in vocabulary.parents if not tags.isdisjoint(vocabulary.ancestors(tag))}
-    in_doubt = tags & {*guesses, *vocabulary.children}
-    found = snapshot.books_including_nested(tags - in_doubt) if tags - in_doubt else BookSet.from_ids([], highest)
-    for tag in in_doubt:
-        found |= snapshot.books_tagged_directly([tag]) - BookSet.from_ids(list(guesses.get(tag, ())), highest)
-    return found
+    return tagged_without_guesses(snapshot, with_nested(vocabulary_at(snapshot), tags))
 
 
 def scored(evidence: Evidence, answered: dict[Topic, Answers]) -> Iterator[Proposals]:
-    """This asks nothing of Redis, so it need not be inside a `read`."""
+    """Scores every book for each topic. It asks nothing of Redis, so it need not be inside a `read`."""
     for topics in batches(answered, TOPICS_AT_ONCE):
         for topic, guess in zip(topics, first_guesses(evidence, topics), strict=True):
             answers = answered[topic]

@@ -26,18 +26,25 @@ def left(snapshot: Snapshot) -> BookSet:
     return snapshot.all_books() - snapshot.books_including_nested(tags) if tags else snapshot.all_books()
 
 
+def tagged_without_guesses(snapshot: Snapshot, tags: set[str]) -> BookSet:
+    """The books that have one of these identities other than as a guess. Include the tags nested under them."""
+    guesses, highest = guessed(snapshot), snapshot.highest_book
+    # A parent's books include those of a guess under it.
+    in_doubt = tags & {*guesses, *vocabulary_at(snapshot).children} if tags & guesses.keys() else set()
+    found = snapshot.books_including_nested(tags - in_doubt) if tags - in_doubt else BookSet.from_ids([], highest)
+    for tag in in_doubt:
+        found |= snapshot.books_tagged_directly([tag]) - BookSet.from_ids(list(guesses.get(tag, ())), highest)
+    return found
+
+
+def with_nested(vocabulary: Vocabulary, tags: set[str]) -> set[str]:
+    """These identities, and those of all tags under them."""
+    return tags | {tag for tag in vocabulary.parents if not tags.isdisjoint(vocabulary.ancestors(tag))}
+
+
 @lru_cache(maxsize=4)
 def _finished(snapshot: Snapshot) -> BookSet:
-    tags, guesses = _in_use(snapshot), guessed(snapshot)
-    if not tags & guesses.keys():
-        return snapshot.all_books() - left(snapshot)
-    # A parent's books include those of a guess under it.
-    in_doubt = tags & {*guesses, *vocabulary_at(snapshot).children}
-    found = BookSet.from_ids([], snapshot.highest_book)
-    for tag in in_doubt:
-        its_guesses = BookSet.from_ids(list(guesses.get(tag, ())), snapshot.highest_book)
-        found |= snapshot.books_tagged_directly([tag]) - its_guesses
-    return found | snapshot.books_including_nested(tags - in_doubt) if tags - in_doubt else found
+    return tagged_without_guesses(snapshot, _in_use(snapshot))
 
 
 @lru_cache(maxsize=4)
@@ -52,4 +59,4 @@ def _genres_and_topics(vocabulary: Vocabulary) -> set[str]:
     broad = (starters.by_identity()[name].spellings for name in ("fiction", "non-fiction"))
     too_broad = {vocabulary.resolve(spelling) for spellings in broad for spelling in spellings}
     tags = {tag for tag, group in vocabulary.group_of.items() if group in groups} - too_broad
-    return tags | {tag for tag in vocabulary.parents if not tags.isdisjoint(vocabulary.ancestors(tag))} - too_broad
+    return with_nested(vocabulary, tags) - too_broad
