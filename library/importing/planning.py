@@ -11,6 +11,7 @@ from library.importing.files.headers import column_key
 from library.importing.files.records import BookFile, Record
 from library.importing.grouping import Sorting, sort_tags
 from library.importing.merging import Merge, Values
+from library.importing.nesting import nest_new_tags
 from library.importing.pairing import Pairing, row_said
 from library.importing.report import KEPT_APART
 from library.importing.same_book import BookFinder, Taken, candidates
@@ -21,7 +22,6 @@ from library.journal.draft_readings import private_tags
 from library.journal.origins import removed_by_hand
 from library.models import Account, Book, Catalogue, SourceId
 from library.operations.sources import Memory, Said, Version, field_of, recall, said_of
-from library.operations.tags import nest_new_tags
 from library.text import tags
 from library.text.untitled import is_untitled
 

@@ -11,10 +11,11 @@ from PIL import Image
 from library.errors import InvalidInput
 from library.fields.images import as_cover
 from library.importing.formats.recognition import open_file
+from library.importing.nesting import nest_new_tags
 from library.journal.writes import write
 from library.models import Book, Cover
 from library.operations.books import edit_book
-from library.operations.tags import ORGANISING, nest_new_tags
+from library.operations.tags import ORGANISING
 from tests.support.catalogue import all_books, import_file, titles
 from tests.support.importing import preview
 
