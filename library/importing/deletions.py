@@ -1,4 +1,4 @@
-"""Tells the books that someone deleted, which their source's files must not bring back, from others that are gone."""
+"""Finds the books that someone deleted by hand, which their source's later files must not bring back."""
 
 from django.db.models import Min
 

@@ -27,7 +27,7 @@ class Sorting:
     refusals: dict[str, str] = field(default_factory=dict)  # why a column's group could not take them
 
 
-def sort_tags(draft: Draft, source: Source, records: list[Record]) -> Sorting:
+def sort_columns_tags(draft: Draft, source: Source, records: list[Record]) -> Sorting:
     """Sorts the records' tags in the draft, making any group that is needed."""
     sorting, vocabulary = Sorting(), draft.vocabulary
     if not (given := {identity(tag): (tag, group) for each in records[::-1] for tag, group in each.groups.items()}):
@@ -70,6 +70,7 @@ def columns_by_group(imported: Import, vocabulary: Vocabulary) -> dict[str, list
 
 
 def _sorted_before(source: Source) -> dict[str, str]:
+    """The group that the source's imports put each tag into, by the tag's identity."""
     earlier = imports_in_effect().filter(source=source.pk or 0).values_list("sorted_tags", flat=True)
     return {tag: group for each in earlier for tag, group in each.items()}
 

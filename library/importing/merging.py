@@ -41,12 +41,18 @@ class Merge:
         sent: Collection[str] = (),
         is_mirrored: bool = False,
     ) -> None:
-        """`others` are the book's other rows. `resolve` gives a tag's identity, of which `was_removed` is asked.
+        """Takes what is known of one book.
 
-        That knows only shared tags. A private one counts as removed if another of the reader's sources gave it.
-
-        The source's change to a tag in `sent` is our own, and is only remembered. If the row `is_mirrored`, its other
-        changes to tags count whatever happened here before, since we would otherwise send the opposite back.
+        last: what this row said last time
+        here: the book as it is
+        others: what other rows, of any source, have said of it
+        reader, kind: whose source this is, and of which format
+        resolve: gives the identity of the tag that a name means here
+        was_removed: whether someone took a shared tag off the book by hand. A private one counts as removed if
+            another of the reader's sources gave it and the book lacks it.
+        sent: the tags that Booktags itself changed at the source. Those changes are only remembered.
+        is_mirrored: whether we send this source our tags. Its changes to tags then count whatever happened here
+            before, since we would otherwise send the opposite back.
         """
         self._sent, self._is_mirrored = sent, is_mirrored
         self._last, self._here, self._others = last, here, others
@@ -54,10 +60,11 @@ class Merge:
         self.taken: list[str] = []
         self.dropped: list[str] = []  # as keys of `here`
         self.news: Said = {}  # to remember
-        self.unsaid: list[str] = []
+        self.unsaid: list[str] = []  # the keys that the row now lacks, but may not take away
         self.events: dict[str, str] = {}  # each with an example, such as "3 → 5"
 
     def run(self, row: Said, may_take_away: Callable[[str], bool]) -> "Merge":
+        """Compares what the row says now. `may_take_away` tells whether its lacking a key means that it dropped it."""
         last = self._last.said
         absent = dict.fromkeys(key for key in last if key not in row)
         if new_items := [key for key in row if key not in last and field_of(key) in ITEMS]:
@@ -68,7 +75,10 @@ class Merge:
                     self.news[key] = known[held]
                 elif self._is_our_own(key):
                     self.news[key] = SENT
-                elif (twin := _twin(key)) in absent and not {held, self._held_as(twin)} & self._here.keys():
+                elif (other := _shared_or_private(key)) in absent and not {
+                    held,
+                    self._held_as(other),
+                } & self._here.keys():
                     self.news[key] = 1  # A shelf that was removed here stays so when it is shared or made private.
                 else:
                     self.news[key] = self._take_item(key, held)
@@ -81,7 +91,7 @@ class Merge:
             for key in absent:
                 if self._held_as(key) in still_said or self._is_our_own(key) or self._is_an_earlier_reading(key, row):
                     self.news[key] = None
-                elif _twin(key) in new_items or (key not in _NEVER_TAKEN_AWAY and may_take_away(key)):
+                elif _shared_or_private(key) in new_items or (key not in _NEVER_TAKEN_AWAY and may_take_away(key)):
                     self.news[key] = None
                     self._take_away(key)
                 else:
@@ -105,6 +115,7 @@ class Merge:
         return 1
 
     def _take_value(self, key: str, new: object) -> None:
+        """Takes a single value that the source has changed, unless it was changed or emptied here."""
         old, held = self._last.said.get(key), self._here.get(key)
         if held == new or key == "source_id":
             return
@@ -161,6 +172,7 @@ class Merge:
         ]
 
     def _held_as(self, key: str) -> str:
+        """The key that `here` has for a row's: "tags:SciFi" is "tags:science fiction" once the two are merged."""
         return f"tags:{self._resolve(key[5:])}" if key.startswith("tags:") else key
 
     def _note(self, what: str, key: str, held: object = None, new: object = None) -> None:
@@ -171,8 +183,8 @@ class Merge:
         self.events[event] = text.shortened(", ".join(filter(None, [self.events.get(event), example])), 100)
 
 
-def _twin(key: str) -> str:
-    """The key of the private tag that is named as a shared one, or the other way round. Other keys have none."""
+def _shared_or_private(key: str) -> str:
+    """Turns "tags:sf" into "tags:my:sf", and back. Any other key gives nothing."""
     name, _, tag = key.partition(":")
     if name != "tags":
         return ""

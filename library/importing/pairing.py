@@ -144,9 +144,9 @@ def _paired(book_file: BookFile, rows: Rows) -> Ids:
     with closing(DiskIndex[_Row]()) as index:
         for places in sql.batches(left.tolist(), ROWS_AT_ONCE):
             index.add((each.place, each.keys(), each) for each in _remembered(rows, places))
-        offers = np.frombuffer(array("q", _offers(book_file, paired < 0, index)), np.int64).reshape(-1, 3)
+        pairs = np.frombuffer(array("q", _possible_pairs(book_file, paired < 0, index)), np.int64).reshape(-1, 3)
     is_free = np.ones(len(rows), bool)
-    for _, place, remembered in offers[np.argsort(offers[:, 0], kind="stable")]:
+    for _, place, remembered in pairs[np.argsort(pairs[:, 0], kind="stable")]:
         if paired[place] < 0 and is_free[remembered]:
             paired[place], is_free[remembered] = remembered, False
     return paired
@@ -218,7 +218,7 @@ def _remembered(rows: Rows, places: list[int]) -> Iterator[_Row]:
             yield _Row(place, memories[row].said)
 
 
-def _offers(book_file: BookFile, wanted: NDArray[np.bool_], index: DiskIndex[_Row]) -> Iterator[int]:
+def _possible_pairs(book_file: BookFile, wanted: NDArray[np.bool_], index: DiskIndex[_Row]) -> Iterator[int]:
     """Yields a distance, a place in the file and a remembered row's place, for each pair that is possible."""
     met = Counter[Key]()
     for batch in sql.batches(placed_records(book_file, wanted), ROWS_AT_ONCE):
@@ -233,6 +233,7 @@ def _offers(book_file: BookFile, wanted: NDArray[np.bool_], index: DiskIndex[_Ro
 
 
 def _nearby(found: dict[Key, list[_Row]], keys: list[Key], met: Counter[Key]) -> Iterable[_Row]:
+    """The remembered rows under these keys. Of a crowd, it gives a window that moves on with each row in `met`."""
     near: dict[int, _Row] = {}
     for key in keys:
         start = max(0, met[key] - MOST_COMPARED // 2)

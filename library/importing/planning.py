@@ -9,7 +9,7 @@ from library import fields, sql, text
 from library.importing import merging
 from library.importing.files.headers import column_key
 from library.importing.files.records import BookFile, Record
-from library.importing.grouping import Sorting, sort_tags
+from library.importing.grouping import Sorting, sort_columns_tags
 from library.importing.merging import Merge, Values
 from library.importing.nesting import nest_new_tags
 from library.importing.pairing import Pairing, row_said
@@ -96,6 +96,8 @@ class Planner:
 
 
 class _BatchPlanner:
+    """Plans one batch as it is made, and leaves the result in `batch`."""
+
     def __init__(self, planner: Planner, draft: Draft, rows: Rows) -> None:
         self._planner, self._draft, self._pairing = planner, draft, planner.pairing
         self._reader = draft.snapshot.reader
@@ -109,7 +111,8 @@ class _BatchPlanner:
                 each.details |= Signature(of_books[each.book].values).details
         is_export = planner.book_file.kind == SourceId.OWN_EXPORT
         self._finder = BookFinder(known, list(wanted.values()), planner.taken, self._pairing.own_books, is_export)
-        sorting = sort_tags(draft, self._pairing.source, [record for place, record in rows if paired[place] >= 0])
+        not_deleted = [record for place, record in rows if paired[place] >= 0]
+        sorting = sort_columns_tags(draft, self._pairing.source, not_deleted)
         self.batch = Batch(taken=self._finder.taken, sorting=sorting)
         self._load({*paired.values(), *(each.book for each in known)}, rows)
         for place, original in rows:
@@ -165,6 +168,7 @@ class _BatchPlanner:
         return "repeated"
 
     def _plan_known_row(self, place: int, record: Record, book: Book) -> str:
+        """Plans a row that the source has had before. With a new id, it is that book in another edition."""
         memories, row = self._memories[book.id], self._pairing.row[place]
         last = next((each for each in memories if each.row == row), Memory(book=book.id))
         if gained := [name for name in record.source_ids if name not in self._used_ids]:

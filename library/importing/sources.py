@@ -1,4 +1,4 @@
-"""An account's sources as people see them, and the settings that each remembers."""
+"""Lists an account's sources for the Import page, and opens a file with the settings that its source remembers."""
 
 from collections.abc import Callable
 from contextlib import suppress

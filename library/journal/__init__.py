@@ -17,7 +17,7 @@ The other modules:
 
 - `head`: the last revision, and the write lock. `sqlite_log`: SQLite's own log.
 - `conditions`, `idempotency`: refusing a form that is out of date, or sent twice.
-- `vocabulary`: aliases, nesting, shelves and rules. `readers`: whose statuses and ratings are meant.
+- `vocabulary`: aliases, nesting, groups, shelves and rules. `readers`: whose readings and private tags are meant.
 - `matcher`: testing a few books against a query in memory, as rules do.
 - `joining`: sending several entries to Redis in one call, for `catch_up`.
 - `history`, `details`, `origins`: questions about past changes. `replay`: the past with one left out, for undo.

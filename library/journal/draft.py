@@ -348,6 +348,7 @@ class Draft:
 
 
 def _is_own(tag: str) -> bool:
+    """`tags.is_own` for an identity, which spares an import folding each of its tags again."""
     return tag in tags.STATUS_LABELS or tag.startswith(tags.PRIVATE)
 
 

@@ -12,6 +12,7 @@ worker, by `ranking`, which scores every book for a tag:
 
 `llm` asks a language model, whose answers overrule those scores.
 
-`guesses` is the one press, for the books of `scope`; `inbox` has the rest, and `reviewing` one tag's candidates.
+`guesses` adds all proposals at once, to the books that `scope` says lack a genre or topic. `inbox` has the books
+that are left, and `reviewing` one tag's candidates.
 `views` and `forms` show them, and `operations` saves the answers. A book's own page also uses `similar`.
 """

@@ -87,7 +87,7 @@ def _told_by_tags(snapshot: Snapshot) -> dict[str, Told]:
 
 
 def _side_of(vocabulary: Vocabulary, tag: str) -> str:
-    """Story, fact or nothing. An owner's genre such as `cosy mystery` is told as the starter that it ends in."""
+    """Gives "story" for `fantasy`, "fact" for `memoir`, nothing for `travel`. `cosy mystery` goes by `mystery`."""
     words = tag.replace("-", " ").split() if vocabulary.group_of.get(tag) == "genre" else []
     endings = (starter_of(vocabulary, end) for end in (tag, *(" ".join(words[n:]) for n in range(1, len(words)))))
     return next((starter.side for starter in endings if starter), "")

@@ -1,4 +1,7 @@
-"""The one press that turns proposals into guesses, and confirming or removing guesses for many books."""
+"""Adds, confirms and removes guesses: proposed tags that were put on books without anyone looking at each.
+
+A *press* is one use of the button on the Proposals page, which adds them all.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,7 +1,7 @@
 """The books that still need a genre or a topic, a series or an author at a time, the newest first.
 
-A place in the inbox is a book's id: the next stack is that of the highest id below it. A stack that also has a book at
-or above that id has had its turn, so nothing need remember what was skipped.
+The books of one series or author are a *stack*. A place in the inbox is a book's id: the next stack is that of the
+highest id below it. A stack that also has a book at or above that id was shown already, so skipping stores nothing.
 """
 
 from collections import Counter

@@ -125,7 +125,7 @@ def failure() -> str:
 
 
 def work_out(tag: str = "") -> None:
-    """Does the job's work in this process, which thereby loads scipy and the model."""
+    """Does the job's work in this process, for tests and benchmarks. That loads scipy and the model."""
     from library.proposals.job import propose
 
     for _ in propose(Run(), tag):
