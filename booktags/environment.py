@@ -126,7 +126,7 @@ def calibre() -> tuple[str, str, str]:
             return plain.geturl(), unquote(parts.username or ""), unquote(parts.password or "")
     raise ImproperlyConfigured(
         "Set BOOKTAGS_CALIBRE to a library's folder or an address like http://user:password@host:8080/#Library, "
-        "or unset it. In a password, write / ? # as %2F %3F %23."
+        "or unset it. In a password, write / ? # % as %2F %3F %23 %25."
     )
 
 

@@ -126,7 +126,7 @@ class Client:
             fault = "did not accept the" if self._login[0] else "asks for a"
             raise CalibreProblem(
                 f"Calibre {fault} user name and password. Write them in BOOKTAGS_CALIBRE, "
-                "as in http://user:password@host:8080/#Library."
+                "as in http://user:password@host:8080/#Library. In a password, write / ? # % as %2F %3F %23 %25."
             )
         if status == httpx.codes.FORBIDDEN:
             raise CalibreProblem(if_forbidden)

@@ -1,15 +1,17 @@
 """What waits to be sent: the difference between each book's tags and what Calibre last said they were."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from library.importing.files.records import fingerprint
 from library.importing.two_way import sent_identity
 from library.index.snapshot import Snapshot
-from library.journal.vocabulary import vocabulary_at
+from library.journal.origins import removed_by_hand
+from library.journal.vocabulary import Vocabulary, vocabulary_at
 from library.models import CalibreBook, CalibreLibrary, SourceRow
-from library.operations.sources import Memory, field_of, recall
+from library.operations.sources import SENT, Memory, field_of, recall
 from library.text.tags import is_own
 
 
@@ -22,22 +24,54 @@ class Difference(NamedTuple):
 
 
 def differences(snapshot: Snapshot, library: CalibreLibrary) -> list[Difference]:
-    """Covers the books that both sides have. Statuses, private tags and tags had only through nesting take no part."""
+    """Covers the books that both sides have. Statuses, private and blocked tags, and inherited ones, take no part."""
     vocabulary, books = vocabulary_at(snapshot), _books_of(library)
     now = {book: vocabulary.book_now(book) for book in books}
     held = snapshot.tags_on(set(now.values()).intersection(snapshot.all_books().ids.tolist()))
     numbers, found = dict(CalibreBook.objects.values_list("name", "number")), []
+    removals = _Removals(snapshot, vocabulary)
+
+    @cache
+    def takes_part(tag: str) -> bool:
+        return not (is_own(vocabulary.resolve(tag)) or vocabulary.is_blocked(tag))
+
     for row in _rows(library, books):
         book, name = now[row.book], row.said.get("source_id", "")
         if book not in held or name not in numbers:
             continue
-        ours = {sent_identity(tag): tag for tag in held[book] if not is_own(tag)}
-        theirs = {sent_identity(tag): tag for tag in _tags(row) if not is_own(vocabulary.resolve(tag))}
-        if ours.keys() != theirs.keys():
-            add = [tag for key, tag in ours.items() if key not in theirs]
-            remove = [tag for key, tag in theirs.items() if key not in ours]
+        ours = {sent_identity(tag): tag for tag in held[book] if takes_part(tag)}
+        theirs = {sent_identity(tag): tag for tag in _tags(row) if takes_part(tag)}
+        add = [tag for key, tag in ours.items() if key not in theirs]
+        remove = [tag for key, tag in theirs.items() if key not in ours and removals.includes(tag, row, ours)]
+        if add or remove:
             found.append(Difference(book, name, numbers[name], add, remove))
     return sorted(found)
+
+
+class _Removals:
+    """Which of the tags that a book lacks here may go from Calibre: those that we sent, replaced or removed by hand.
+
+    Lacking one is not enough. Undoing a Goodreads import takes "fantasy" off books that always had it in Calibre too.
+    """
+
+    def __init__(self, snapshot: Snapshot, vocabulary: Vocabulary) -> None:
+        self._snapshot, self._vocabulary = snapshot, vocabulary
+        self._renamed = {sent_identity(alias): sent_identity(pair.target) for alias, pair in vocabulary.aliases.items()}
+
+    def includes(self, tag: str, row: Memory, ours: Collection[str]) -> bool:
+        if f"tags:{tag}" in row.unsaid:  # Its column has gone.
+            return False
+        name = self._renamed.get(sent_identity(tag), sent_identity(tag))
+        if row.said[f"tags:{tag}"] == SENT or name in ours:
+            return True
+        return not self._by_hand[name].isdisjoint(self._vocabulary.merges_of(row.book))
+
+    @cached_property
+    def _by_hand(self) -> defaultdict[str, set[int]]:
+        found = defaultdict[str, set[int]](set)
+        for tag, books in removed_by_hand(self._snapshot, counting_deleted_tags=True).items():
+            found[sent_identity(tag)] |= books
+        return found
 
 
 def tags_said(library: CalibreLibrary) -> set[str]:

@@ -70,11 +70,11 @@ class Merge:
         if new_items := [key for key in row if key not in last and field_of(key) in ITEMS]:
             known = {self._held_as(key): given for key, given in last.items()}
             for key in new_items:
-                # The source may only have respelled a tag, or used another that was merged with it here.
-                if (held := self._held_as(key)) in known:
-                    self.news[key] = known[held]
-                elif self._is_our_own(key):
+                if self._is_our_own(key):
                     self.news[key] = SENT
+                # The source may only have respelled a tag, or used another that was merged with it here.
+                elif (held := self._held_as(key)) in known:
+                    self.news[key] = known[held]
                 elif (other := _shared_or_private(key)) in absent and not {
                     held,
                     self._held_as(other),

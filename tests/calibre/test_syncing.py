@@ -26,8 +26,9 @@ from library.journal.writes import write
 from library.models import Book, CalibreLibrary, Change, Import, Job, Source, SourceRow
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.groups import rename_group, sort_tags
-from library.operations.tags import rename_tag
+from library.operations.tags import block, delete, rename_tag, set_privacy
 from library.operations.undo import undo
+from library.text.tags import MOST_TAGS_ON_A_BOOK
 from tests.support.calibre import Calibre, needs_calibre
 from tests.support.catalogue import add, all_books, form_values, import_file, link, tags_of, titles
 
@@ -322,3 +323,53 @@ def test_a_folder_is_followed_and_never_written(catalogue, original, settings, o
     settings.CALIBRE = str(original / "unplugged")
     with pytest.raises(CalibreProblem, match="no Calibre library"):
         sync()
+
+
+def test_undoing_another_import_leaves_calibre_its_own_tags(calibre, tmp_path):
+    kim = add("Kim", authors=["Rudyard Kipling"])
+    calibre.retag(KIM, ["Spies"])
+    change = import_file(tmp_path / "list.csv", 'Title,Author,Tags\nKim,Rudyard Kipling,"Spies, India"\n').change
+    settle(calibre)
+    assert calibre.tags(KIM) == {"Spies", "India"}
+    undo(None, change)
+    settle(calibre)
+    assert ("India" in tags_of(kim), calibre.tags(KIM)) == (False, {"Spies"})
+
+
+def test_undoing_the_first_import_and_deleting_books_take_nothing_from_calibre(calibre):
+    sync()
+    first = Import.objects.get().change_id
+    retag(EMMA, ["Ours"])
+    settle(calibre)
+    before = calibre.books()
+    undo(None, first)
+    settle(calibre)
+    assert (calibre.books(), titles("tag:canon tag:ours")) == (before, ["Emma"])
+    delete_books(None, list(Book.objects.values_list("id", flat=True)))
+    settle(calibre)
+    assert calibre.books() == before
+
+
+def test_a_blocked_tag_takes_no_part(calibre):
+    sync("--send")
+    write(None, lambda draft: block(draft, ["Canon"]), kind=Change.Kind.ORGANISING)
+    retag(KIM, ["Canon"])
+    settle(calibre)
+    assert (calibre.tags(EMMA), calibre.tags(KIM)) == ({"Canon"}, set())
+
+
+def test_tags_that_a_book_had_no_room_for_stay_in_calibre(calibre):
+    calibre.retag(KIM, many := {f"tag {number}" for number in range(MOST_TAGS_ON_A_BOOK + 2)})
+    settle(calibre)
+    assert calibre.tags(KIM) == many
+
+
+def test_tags_that_are_deleted_made_private_or_renamed_go_from_calibre(calibre):
+    add("Only here", "Love, death")
+    calibre.retag(KIM, ["Love; death"])
+    sync("--send")
+    write(None, lambda draft: delete(draft, ["Desert"]))
+    set_privacy(None, "Canon", is_private=True)
+    rename_tag(None, "Love, death", "Fate")
+    settle(calibre)
+    assert [calibre.tags(book) for book in (DUNE, EMMA, KIM)] == [set(), set(), {"Fate"}]
