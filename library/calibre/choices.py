@@ -31,14 +31,14 @@ def last_import(library: CalibreLibrary) -> Import | None:
     return imports_in_effect().filter(source=library.source_id or 0).last()
 
 
-def column_by_group(library: CalibreLibrary, vocabulary: Vocabulary) -> dict[str, str]:
-    """Each group's label: of the column that was chosen, or else the one that it came from, or else "tags"."""
+def column_by_group(library: CalibreLibrary, vocabulary: Vocabulary, default: str = "tags") -> dict[str, str]:
+    """Each group's label: of the column that was chosen, or else the one that it came from, or else the default."""
     imported, labels = last_import(library), {header: label for label, header in library.columns.items()}
     origins = columns_by_group(imported, vocabulary) if imported else {}
     chosen, found = _chosen_now(library, vocabulary), {}
     for group in vocabulary.groups:
         wanted = [chosen.get(group), *map(labels.get, origins.get(group, ()))]
-        found[group] = next((label for label in wanted if label and label in library.columns), "tags")
+        found[group] = next((label for label in wanted if label and label in library.columns), default)
     return found
 
 

@@ -1,6 +1,7 @@
 """Calibre's Content server, as its srv/cdb.py and srv/ajax.py define it. Every failure becomes a plain message."""
 
 import json
+import re
 import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -115,7 +116,8 @@ class Client:
                     if len(content) > most_bytes:
                         raise Refused(f"Calibre's answer is larger than {most_bytes // 2**20} MB.")
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            reason = "no answer in time" if isinstance(error, httpx.TimeoutException) else text.shortened(str(error))
+            said = text.shortened(re.sub(r"^\[Errno -?\d+\] ", "", str(error)))
+            reason = "no answer in time" if isinstance(error, httpx.TimeoutException) else said
             raise CalibreProblem(f"Calibre cannot be reached ({reason}). It may be closed, or asleep.") from None
         status = response.status_code
         if status == httpx.codes.UNAUTHORIZED and self._login[0] and not self._http.auth:

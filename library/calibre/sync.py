@@ -213,7 +213,8 @@ class Sync:
         catch_up()
         found, refused = read(partial(outgoing.differences, library=self._library)), list[str]()
         for rounds, batch in enumerate(sql.batches(found, BOOKS_PER_ROUND)):
-            writer, column_of = self._writer(self._client), self._columns_for(batch)
+            writer = self._writer(self._client)
+            column_of = self._columns_for(batch, writer)
             self._note_sending(batch)
             for done, difference in enumerate(batch, rounds * BOOKS_PER_ROUND + 1):
                 if not CalibreLibrary.objects.filter(lease=self._lease).exists():
@@ -233,11 +234,18 @@ class Sync:
         columns = {label: header for label, header in contents.tag_columns.items() if label in self._library.columns}
         return Writer(client, contents, Options(**imported.options if imported else {}), columns)
 
-    def _columns_for(self, batch: list[Difference]) -> dict[str, str]:
+    def _columns_for(self, batch: list[Difference], writer: Writer) -> dict[str, str]:
+        """Each new tag's label: its group's, or else that of the column where Calibre has it or its former name."""
         vocabulary = read(vocabulary_at)
-        labels = choices.column_by_group(self._library, vocabulary)
-        added = {tag for each in batch for tag in each.add}
-        return {tag: labels.get(vocabulary.group_of.get(identity(tag), ""), "tags") for tag in added}
+        labels = choices.column_by_group(self._library, vocabulary, default="")
+        former = {vocabulary.resolve(tag): tag for each in batch for tag in each.remove}
+        return {
+            tag: labels.get(vocabulary.group_of.get(identity(tag), ""))
+            or writer.column_with(tag)
+            or writer.column_with(former.get(identity(tag), tag))
+            or "tags"
+            for tag in {tag for each in batch for tag in each.add}
+        }
 
     def _note_sending(self, batch: list[Difference]) -> None:
         """Commits before Calibre is written to, so that no import takes our own change for someone's there."""

@@ -51,6 +51,10 @@ class Writer:
             self._client.set_fields(difference.number, changes)
         return bool(changes)
 
+    def column_with(self, tag: str) -> str | None:
+        """The label of the first column that has this tag, starting with Calibre's Tags."""
+        return next((label for label, spellings in self._spellings.items() if sent_identity(tag) in spellings), None)
+
     def _read(self, label: str, name: str) -> str:
         """Which of our tags a name in this column stands for."""
         return sent_identity(self._paths[label].get(name, [name])[-1])

@@ -18,7 +18,7 @@ def test_calibre_is_followed_and_gets_tags_after_a_preview(install, open_page, t
         expect(page.get_by_text("The tags of 1 book would be sent.")).to_be_visible()
         page.get_by_label("Genre", exact=True).select_option("#themes")
         page.get_by_role("button", name="Turn sending on").dblclick()
-        expect(page.get_by_text("the tags are the same on both sides")).to_be_visible()
+        expect(page.get_by_text("No tags are waiting.")).to_be_visible()
         calibre = Calibre(port, folder, is_basic=True)
         assert (calibre.tags(4), calibre.tags(4, "#themes")) == ({"India"}, {"adventure"})
 

@@ -263,7 +263,7 @@ def test_a_sleeping_calibre_is_waited_for_and_another_library_is_refused(calibre
         owner.post("/calibre/", {"action": "follow-another"})
         Worker("test", KINDS).run_next()
         assert (Book.objects.count(), choices.current().is_sending, there.tags(KIM)) == (8, False, set())
-    with pytest.raises(CalibreProblem, match=r"cannot be reached.*last reached on"):
+    with pytest.raises(CalibreProblem, match=r"cannot be reached \(Connection refused\).*last reached on"):
         sync()
     assert "Last reached on" in owner.get("/calibre/").text
 
@@ -373,3 +373,12 @@ def test_tags_that_are_deleted_made_private_or_renamed_go_from_calibre(calibre):
     rename_tag(None, "Love, death", "Fate")
     settle(calibre)
     assert [calibre.tags(book) for book in (DUNE, EMMA, KIM)] == [set(), set(), {"Fate"}]
+
+
+def test_a_tag_whose_group_has_no_column_goes_where_calibre_has_it(calibre):
+    calibre.set(EMMA, {"#themes": ["Poetry", "Nonfiction"]})  # As starters, they are not sorted into Themes.
+    sync()
+    retag(KIM, ["Poetry"])
+    rename_tag(None, "Nonfiction", "Facts")
+    settle(calibre)
+    assert (calibre.tags(KIM, "#themes"), calibre.tags(EMMA, "#themes")) == ({"Poetry"}, {"Poetry", "Facts"})
