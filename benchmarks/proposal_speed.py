@@ -36,7 +36,8 @@ def _load(path: Path, books: int) -> None:
     # These need Django set up.
     from library.importing.formats.recognition import open_file
     from library.importing.importer import import_books
-    from library.models import Book, Embedding
+    from library.journal import head
+    from library.models import Book, Embedding, Job
     from library.proposals.model.embeddings import SCALE
     from library.proposals.model.encoder import sentence_model, unit
     from library.sql import batches
@@ -52,6 +53,8 @@ def _load(path: Path, books: int) -> None:
             Embedding(book=book, revision=revision, model=model.fingerprint, vector=vector.tobytes())
             for (book, revision), vector in zip(batch, vectors, strict=True)
         )
+    done = {"since": 0, "until": head.latest().revision, "fingerprint": model.fingerprint}
+    Job.objects.create(kind="embed-books", state=Job.State.DONE, arguments=done)  # as a server's worker leaves it
 
 
 def _measure() -> None:

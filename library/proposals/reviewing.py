@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from library import text
+from library import sql, text
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.history import Undos
@@ -17,6 +17,7 @@ from library.text import tags
 
 SCREEN_SIZE = 24
 WORTH_LOOKING_UP = 0.2  # of the library
+BOOKS_SAMPLED = 500
 
 
 class Screen(NamedTuple):
@@ -70,8 +71,10 @@ def rejected_for(snapshot: Snapshot, tag: str) -> list[int]:
     return [book for book in reversed(books) if book in in_effect]
 
 
-def is_worth_looking_up(books: int) -> bool:
+def is_worth_looking_up(snapshot: Snapshot) -> bool:
     """Whether many of the library's books have no subjects, which are the best evidence, and were never looked up."""
-    asked = LookUp.objects.exclude(change__in=Undos().undone()).values("book")
-    bare = Book.objects.filter(subjects=[]).exclude(id__in=asked)
-    return bare[int(books * WORTH_LOOKING_UP) :].exists()
+    every = snapshot.all_books().ids
+    sample = every[:: len(every) // BOOKS_SAMPLED + 1].tolist()
+    asked = LookUp.objects.filter(book__in=sql.any_of(sample)).exclude(change__in=Undos().undone()).values("book")
+    bare = Book.objects.filter(id__in=sql.any_of(sample), subjects=[]).exclude(id__in=asked)
+    return bare.count() > len(sample) * WORTH_LOOKING_UP

@@ -21,7 +21,7 @@ from library.jobs.runs import Run
 from library.journal import head
 from library.journal.copies import ProcessCopy
 from library.journal.origins import refused_books
-from library.journal.reads import read
+from library.journal.reads import acting_now, read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, Job, ScoredTag
 from library.proposals.contradictions import Scored, without_contradictions
@@ -105,9 +105,12 @@ def ask_for(tag: str = "") -> bool:
 
 
 def wait_for(tag: str = "") -> None:
-    """Like `ask_for`, but waits for the job. Raises Unavailable if it fails or takes too long."""
+    """Like `ask_for`, but waits for the job. Raises Unavailable if it fails or takes too long.
+
+    A visitor who is not signed in gets what is stored, and can neither start the job nor hold a thread.
+    """
     deadline = time.monotonic() + SECONDS_OF_WAITING
-    if ask_for(tag):
+    if not acting_now() or ask_for(tag):
         return
     # Not until they are fresh, which in a library that others keep writing to they might never be.
     while queue.jobs_of(KIND).working().filter(arguments__tag=tag).exists():

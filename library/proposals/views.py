@@ -85,7 +85,7 @@ def tag_library(request: HttpRequest) -> HttpResponse:
         "last_import": last_import and str(ChangedBy(last_import)),
         "is_working": press and not is_fresh,
         "failure": store.failure(),
-        "is_worth_looking_up": reviewing.is_worth_looking_up(context["books"]),
+        "is_worth_looking_up": read(reviewing.is_worth_looking_up),
         "refusal": refusal,
     }
     return TemplateResponse(request, "proposals/tags.html", context | about_model(request))

@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 import pytest
 
 from library.index.bookset import BookSet
-from library.models import Change
+from library.models import Change, Job
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import rename_tag
 from library.proposals import store
@@ -139,3 +139,15 @@ def test_looking_up_is_offered_only_while_it_is_on_and_would_help(editor, settin
     settings.OPENLIBRARY_URL = "http://127.0.0.1:9"
     add_about("Poetry", 9)
     assert "Look them up" not in editor.get("/proposals/").text
+
+
+def test_a_visitor_gets_what_is_stored_and_starts_no_job(catalogue, client, settings):
+    settings.PUBLIC_READING = True
+    add("The Hobbit", subjects=["Fantasy"])
+    assert (client.get("/api/books/1/suggestions").json(), client.get("/api/proposals?tag=elves").json()) == (
+        [],
+        {"items": []},
+    )
+    assert not Job.objects.exists()
+    store.work_out()
+    assert "fantasy" in client.get("/api/books/1/suggestions").json()
