@@ -43,7 +43,8 @@ def row_of(book: dict[str, Any]) -> list[object]:
     guarded = {name: cells.guarded(value) if isinstance(value, str) else value for name, value in written.items()}
     long = book["isbn"] or ""
     short = isbn.to_isbn10(long) if long.startswith("978") else ""
-    return [(guarded | {"ISBN": f'="{short}"', "ISBN13": f'="{long}"'}).get(name) for name in COLUMNS]
+    row = guarded | {"ISBN": f'="{short}"', "ISBN13": f'="{long}"'}
+    return [row.get(name) for name in COLUMNS]
 
 
 def _read(row: Row) -> Raw:
