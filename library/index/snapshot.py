@@ -70,7 +70,9 @@ class Snapshot:
         sets = [self.books_with_own_tag(self.reader, tag) for tag in identities if tags.is_own(tag)]
         for batch in batches(filterfalse(tags.is_own, identities), ITEMS_PER_CALL):
             sets.append(self._as_books(*self.run("match", operator, *batch)[0], operator=operator))
-        return reduce(and_ if operator == "AND" else or_, sets)
+        if operator == "AND":
+            return reduce(and_, sets)
+        return reduce(or_, sets or [BookSet.from_ids([], self.highest_book)])
 
     def books_of_each(self, identities: Iterable[str]) -> list[BookSet]:
         """The books of each of these shared tags, counting the tags nested under it."""

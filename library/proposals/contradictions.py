@@ -4,7 +4,6 @@ Proposals are weighed against each other first, whatever tags the book has. So a
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -74,14 +73,10 @@ def _told_by_tags(snapshot: Snapshot) -> dict[str, Told]:
     vocabulary = vocabulary_at(snapshot)
     grouped = (identity(tag.tag) for each in every_group(snapshot) for tag in each.tags)
     in_use = {*grouped, *vocabulary.sorted_tags, *vocabulary.spellings}
-
-    def books(tags: Iterable[str]) -> BookSet:
-        listed = list(tags)
-        return snapshot.books_including_nested(listed) if listed else BookSet.from_ids([], snapshot.highest_book)
-
+    books = snapshot.books_including_nested
     sides = {side: [tag for tag in in_use if _side_of(vocabulary, tag) == side] for side in OTHER_SIDE}
     return {
-        side: Told(books(tag for tag in tags if _is_broad(vocabulary, tag)), books(tags))
+        side: Told(books([tag for tag in tags if _is_broad(vocabulary, tag)]), books(tags))
         for side, tags in sides.items()
     }
 

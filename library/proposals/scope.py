@@ -22,8 +22,7 @@ def unfinished(snapshot: Snapshot, query: Query = EVERYTHING) -> BookSet:
 
 def left(snapshot: Snapshot) -> BookSet:
     """The books that have no genre or topic at all, not even a guess."""
-    tags = _in_use(snapshot)
-    return snapshot.all_books() - snapshot.books_including_nested(tags) if tags else snapshot.all_books()
+    return snapshot.all_books() - snapshot.books_including_nested(_in_use(snapshot))
 
 
 def tagged_without_guesses(snapshot: Snapshot, tags: set[str]) -> BookSet:
@@ -31,7 +30,7 @@ def tagged_without_guesses(snapshot: Snapshot, tags: set[str]) -> BookSet:
     guesses, highest = guessed(snapshot), snapshot.highest_book
     # A parent's books include those of a guess under it.
     in_doubt = tags & {*guesses, *vocabulary_at(snapshot).children} if tags & guesses.keys() else set()
-    found = snapshot.books_including_nested(tags - in_doubt) if tags - in_doubt else BookSet.from_ids([], highest)
+    found = snapshot.books_including_nested(tags - in_doubt)
     for tag in in_doubt:
         found |= snapshot.books_tagged_directly([tag]) - BookSet.from_ids(list(guesses.get(tag, ())), highest)
     return found
