@@ -88,7 +88,7 @@ def _one_press(truth: Truth, counted: set[int]) -> str:
 
     store.work_out()
     known, stored = by_identity(), read(store.proposed)
-    proposed = {known[tag.lower()].name: counted.intersection(ids.tolist()) for tag, ids in stored.items()}
+    proposed = {known[tag.lower()].name: counted.intersection(books.ids.tolist()) for tag, books in stored.items()}
     genres = {genre: proposed.get(known[genre.lower()].name, set()) for genre in _listed(GENRES)}
     right = [genre in truth[book] for genre, books in genres.items() for book in books]
     true = sum(len(truth[book] & genres.keys()) for book in counted)

@@ -31,9 +31,8 @@ class Press(NamedTuple):
 
     def additions(self, snapshot: Snapshot) -> dict[str, BookSet]:
         """The books that each tag would be given to, by spelling, with the tag of the most books first."""
-        covered, highest = self.covered(snapshot), snapshot.highest_book
-        proposed = store.proposed(snapshot)
-        return _largest_first({tag: BookSet.from_ids(ids, highest) & covered for tag, ids in proposed.items()})
+        covered = self.covered(snapshot)
+        return store.largest_first({tag: books & covered for tag, books in store.proposed(snapshot).items()})
 
     def books(self, snapshot: Snapshot) -> BookSet:
         return with_any(snapshot, self.additions(snapshot))
@@ -74,7 +73,7 @@ def remove_guesses(account: Account | None, selection: Selection) -> Outcome[Non
 def guesses_among(snapshot: Snapshot, selection: Selection) -> dict[str, BookSet]:
     """The selected books that have each tag as a guess, by spelling, with the tag of the most books first."""
     books, guesses = selected(snapshot, selection), guessed(snapshot)
-    return _largest_first(
+    return store.largest_first(
         {
             known.tag: BookSet.from_ids(list(guesses[tag]), snapshot.highest_book) & books
             for tag, known in snapshot.describe(guesses).items()
@@ -87,11 +86,6 @@ def with_any(snapshot: Snapshot, by_tag: Mapping[str, BookSet]) -> BookSet:
     for books in by_tag.values():
         found |= books
     return found
-
-
-def _largest_first(by_tag: Mapping[str, BookSet]) -> dict[str, BookSet]:
-    in_order = sorted(by_tag, key=lambda tag: (-len(by_tag[tag]), text.plain(tag)))
-    return {tag: by_tag[tag] for tag in in_order if by_tag[tag]}
 
 
 def _load(draft: Draft, by_tag: Mapping[str, BookSet]) -> dict[int, set[str]]:

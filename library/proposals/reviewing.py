@@ -34,7 +34,7 @@ def screen_for(
     """The best candidates for a tag, less those passed over. With `only`, the books that this press would give it."""
     highest, skipped = snapshot.highest_book, set(passed)
     best = [each for each in store.candidates(snapshot, tag) or () if each.book not in skipped]
-    likely = BookSet.from_ids(store.proposed(snapshot).get(tag, []), highest) - BookSet.from_ids(passed, highest)
+    likely = store.proposed(snapshot).get(tag, BookSet.from_ids([], highest)) - BookSet.from_ids(passed, highest)
     if only:
         likely &= only.covered(snapshot)
         reasons = {each.book: each.reason for each in best}
@@ -48,8 +48,7 @@ def screen_for(
 
 def tag_after(snapshot: Snapshot, tag: str) -> str | None:
     """The next other tag that is proposed for some book, by name and round again."""
-    others = [each for each, books in store.proposed(snapshot).items() if len(books)]
-    others = [each for each in others if tags.identity(each) != tags.identity(tag)]
+    others = [each for each in store.proposed(snapshot) if tags.identity(each) != tags.identity(tag)]
     return min(others, key=lambda each: (text.plain(each) < text.plain(tag), text.plain(each)), default=None)
 
 

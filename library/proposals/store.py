@@ -5,7 +5,7 @@ state. Call `ask_for` outside `read`, since it may start a job.
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from library import sql, text
 from library.errors import Unavailable
-from library.index.bookset import BookSet, Ids
+from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.jobs import queue
 from library.jobs.runs import Run
@@ -49,16 +49,22 @@ _stored = ProcessCopy[dict[str, Scored]]()
 _proposed = ProcessCopy[dict[str, BookSet]]()
 
 
-def proposed(snapshot: Snapshot) -> dict[str, Ids]:
+def proposed(snapshot: Snapshot) -> dict[str, BookSet]:
     """The books for which each tag is proposed now, by spelling. The tag with the most books is first."""
-    return {tag: books.ids for tag, books in _proposed_sets(snapshot).items()}
+    return _proposed.at(snapshot, lambda old, since: _filtered(snapshot), depends_on=version())
+
+
+def largest_first(by_tag: Mapping[str, BookSet]) -> dict[str, BookSet]:
+    """Orders the tags by their number of books and then by name, and drops those that have none."""
+    in_order = sorted(by_tag, key=lambda tag: (-len(by_tag[tag]), text.plain(tag)))
+    return {tag: by_tag[tag] for tag in in_order if by_tag[tag]}
 
 
 def proposed_for(snapshot: Snapshot, books: Iterable[int]) -> dict[int, list[str]]:
     """The tags that are proposed now for each of these books."""
     found: dict[int, list[str]] = {book: [] for book in books}
     ids = np.array([book for book in found if book <= snapshot.highest_book], np.int64)
-    for tag, among in _proposed_sets(snapshot).items():
+    for tag, among in proposed(snapshot).items():
         for book in ids[among.contains(ids)].tolist():
             found[book].append(tag)
     return found
@@ -164,10 +170,6 @@ def _rows_version() -> str:
     return f"{last}.{count}"
 
 
-def _proposed_sets(snapshot: Snapshot) -> dict[str, BookSet]:
-    return _proposed.at(snapshot, lambda old, since: _filtered(snapshot), depends_on=version())
-
-
 def _filtered(snapshot: Snapshot) -> dict[str, BookSet]:
     vocabulary = vocabulary_at(snapshot)
     scored = _stored.refreshed(lambda old: old or _load(), depends_on=(snapshot.catalogue, _rows_version()))
@@ -177,8 +179,7 @@ def _filtered(snapshot: Snapshot) -> dict[str, BookSet]:
         known[tag].tag if tag in known else scored[tag].spelling: agreeing[tag] & unanswered
         for tag, unanswered in zip(scored, _unanswered(snapshot, list(scored)), strict=True)
     }
-    in_order = sorted(found, key=lambda tag: (-len(found[tag]), text.plain(tag)))
-    return {tag: found[tag] for tag in in_order if len(found[tag])}
+    return largest_first(found)
 
 
 def _load() -> dict[str, Scored]:

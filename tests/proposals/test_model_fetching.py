@@ -103,7 +103,7 @@ def test_a_damaged_folder_is_explained_harms_nothing_and_is_mended(owner, hub, f
     book = add("Dragons", subjects=["Fantasy fiction"])
     assert f"The sentence model in {folder} cannot be used" in owner.get("/model/").text
     store.work_out()
-    assert read(store.proposed)["fantasy"].tolist() == [book]
+    assert read(store.proposed)["fantasy"].ids.tolist() == [book]
     assert "Reading your books" in fetched_by(owner)
 
 

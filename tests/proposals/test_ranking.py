@@ -35,7 +35,7 @@ def likely(tag):
 
 def offered():
     store.work_out()
-    return {tag: books.tolist() for tag, books in read(store.proposed).items()}
+    return {tag: books.ids.tolist() for tag, books in read(store.proposed).items()}
 
 
 def scores_for(snapshot, tag):

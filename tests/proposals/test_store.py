@@ -52,7 +52,7 @@ def test_what_is_stored_is_filtered_by_the_present_state():
     answer_proposals(None, "fantasy", [tagged], [refused])
     delete_books(None, [deleted])
     edit_book(None, fact, {}, add=["Nonfiction"])
-    found = {tag: books.tolist() for tag, books in read(store.proposed).items()}
+    found = {tag: books.ids.tolist() for tag, books in read(store.proposed).items()}
     assert found == {"fiction": [kept, tagged, refused], "fantasy": [kept]}
     assert candidates("fantasy") == [kept, fact]
 

@@ -13,7 +13,8 @@ from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Account, LlmAnswer
 from library.operations.groups import sort_tags
-from library.proposals import scope, store
+from library.proposals import store
+from library.proposals.guesses import Press
 from library.proposals.llm.question import Choice, choices
 from library.proposals.llm.reply import Reply, read_reply
 from library.proposals.topics import is_proposed, proposable_topic
@@ -63,7 +64,7 @@ class Tally:
 def books_in_scope(snapshot: Snapshot, query: Query, tag: str = "", *, with_finished: bool = False) -> BookSet:
     """The matches that have no genre or topic. For one tag, those that neither have it nor were refused it."""
     if not tag:
-        return matching(snapshot, query) if with_finished else scope.unfinished(snapshot, query)
+        return Press(query, with_finished).covered(snapshot)
     name = proposable_topic(snapshot, tag).identity
     refused = BookSet.from_ids(list(refused_books(snapshot, name)), snapshot.highest_book)
     return matching(snapshot, query) - snapshot.books_including_nested([name]) - refused

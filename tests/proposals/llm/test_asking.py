@@ -159,6 +159,6 @@ def test_a_new_tag_asked_about_alone_is_proposed(editor, tmp_path):
     assert "\nTag: cosy mystery\n" in command("--print", "--tag", "cosy mystery")
     (tmp_path / "answer").write_text("1 | Mort | cosy mystery\n2 | Dune | -\n")
     command("--answer", tmp_path / "answer", "--tag", "cosy mystery")
-    assert read(store.proposed)["cosy mystery"].tolist() == [1]
+    assert read(store.proposed)["cosy mystery"].ids.tolist() == [1]
     assert [editor.get(PAGE, {"tag": tag}).context["left"] for tag in ("cosy mystery", "")] == [0, 1]
     assert [editor.get(PAGE, {"tag": tag}).status_code for tag in ("read", "my:x")] == [400, 400]
