@@ -122,7 +122,9 @@ FORM_RENDERER = "library.web.forms.Renderer"
 SESSION_ENGINE = "library.web.sessions"
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 STATIC_URL = "/static/"
-WHITENOISE_USE_FINDERS = True
+STATIC_ROOT = DATA_DIR / "static"
+STORAGES = {"staticfiles": {"BACKEND": "booktags.static_files.Storage"}}
+WHITENOISE_KEEP_ONLY_HASHED_FILES = WHITENOISE_USE_FINDERS = True
 
 AUTH_USER_MODEL = "library.Account"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
@@ -154,6 +156,7 @@ CONTENT_SECURITY_POLICY = {
         "form-action": ["'self'"],
         "frame-ancestors": ["'none'"],
         "object-src": ["'none'"],
+        "script-src": ["'self'", "'inline-speculation-rules'"],
     }
 }
 

@@ -62,7 +62,7 @@ class ReaderMiddleware:
 
 
 class UsageMiddleware:
-    """Counts the pages that people open, cached ones too."""
+    """Counts the pages that people open, cached ones too, but none that a browser fetches ahead."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -70,7 +70,8 @@ class UsageMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self.get_response(request)
         is_page = "X-Cache" in response or isinstance(response, TemplateResponse)
-        if is_page and request.method == "GET" and response.status_code in (200, 304) and not is_scripted(request):
+        is_visit = request.method == "GET" and not is_scripted(request) and "Sec-Purpose" not in request.headers
+        if is_page and is_visit and response.status_code in (200, 304):
             with suppress(Unavailable):
                 count_view(timezone.localdate(), response.get("X-Cache"), request.user.pk)
         return response

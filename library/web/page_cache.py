@@ -140,6 +140,7 @@ def _etag(variant: str, snapshot: Snapshot) -> str:
 
 @cache
 def release() -> str:
-    """A hash of the code and the templates, so that an upgrade shows no old page."""
-    files = [*Path(__file__).parents[1].rglob("*.py"), *settings.TEMPLATES_DIR.rglob("*.html")]
+    """A hash of the code, the templates and the static files, so that an upgrade shows no old page."""
+    code = Path(__file__).parents[1].rglob("*.py")
+    files = [*code, *settings.TEMPLATES_DIR.rglob("*.html"), *settings.STATIC_ROOT.glob("staticfiles.json")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()

@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.db import connection
 from django.urls import reverse
 
+from booktags import static_files
 from booktags.serving import server
 from library.accounts.operations import setup_token
 from library.errors import Rebuilding
@@ -21,6 +22,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, bind: str, **options: Any) -> None:
         with server.listen(bind) as listener:
+            static_files.collect()
             # A Redis that cannot be used stops the start, but a long rebuild goes on while pages show its progress.
             patience.set(1.0)
             with suppress(Rebuilding):

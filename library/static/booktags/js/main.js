@@ -41,3 +41,6 @@ function showLocalTimes() {
 
 document.addEventListener("refreshed", showLocalTimes);
 showLocalTimes();
+
+// The server did not count this page as a visit when it was prefetched.
+if (performance.getEntriesByType("navigation")[0]?.deliveryType === "navigational-prefetch") fetch(location.href);
