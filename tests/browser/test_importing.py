@@ -15,6 +15,7 @@ DROP = """([name, text]) => {
 
 def test_dropping_a_file_mapping_its_columns_and_exporting_the_result(site, open_page):
     page = open_page(site)
+    page.locator(".masthead summary").click()
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Import").click()
     page.wait_for_url("/import/")
     page.evaluate(DROP, ["mine.csv", "Ding;Worum;ISBN;Kiste\nMomo;Zeit/Kinder;123;A1\nKrabat;Magie;;B2\n"])
@@ -116,7 +117,7 @@ def test_the_preview_fits_a_phone_with_its_button_first_and_a_change_must_be_pre
     expect(import_button).to_be_in_viewport(ratio=1)
     page.wait_for_load_state()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert len({link.bounding_box()["y"] for link in page.locator(".masthead nav a").all()}) == 1
+    assert len({link.bounding_box()["y"] for link in page.locator(".masthead nav > a").all()}) == 1
     violations = Axe().run(page).response["violations"]
     assert [each["id"] for each in violations if each["impact"] in ("serious", "critical")] == []
 

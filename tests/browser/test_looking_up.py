@@ -36,6 +36,7 @@ def test_a_stopped_look_up_is_found_again_and_undone_whole(install, open_page):
         eventually(lambda: not open_library.faults)
         page.get_by_role("button", name="Stop").click()
         expect(page.get_by_role("button", name="Go on")).to_be_visible()
+        page.locator(".masthead summary").click()
         page.get_by_role("link", name="History").click()
         page.get_by_role("link", name="See it, or go on").click()
         page.get_by_role("button", name="Go on").click()

@@ -42,6 +42,17 @@ def test_a_long_name_menus_and_comparisons_fit_and_the_manifest_is_understood(si
     assert page.locator("#comparison table").evaluate(BROKEN_WORDS) == []
 
 
+def test_the_navigation_is_one_short_line_with_nothing_clipped(site, open_page):
+    page = open_page(site)
+    for width in (320, 360, 600):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.locator(".masthead").bounding_box()["height"] <= 44
+        boxes = [each.bounding_box() for each in page.locator(".brand, .masthead nav > *").all()]
+        edges = [edge for box in boxes for edge in (box["x"], box["x"] + box["width"])]
+        assert (len(boxes), edges) == (6, sorted(edges))
+        assert 0 <= edges[0] < edges[-1] <= width
+
+
 def test_filters_and_merges_show_their_choices_and_a_scan_puts_the_keyboard_away(site, open_page):
     page = open_page(site, **PHONE)
     page.goto("/?q=nosuchword")

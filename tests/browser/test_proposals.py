@@ -15,6 +15,7 @@ def isbn(number):
 def tag_by_clicks(page, books):
     """Imports bare books, looks them up and adds the proposals. Gives the number of clicks."""
     bare = json_lines(*({name: book.get(name) for name in ("title", "authors", "isbn")} for book in books))
+    page.locator(".masthead summary").click()
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Import").click()
     page.wait_for_url("/import/")
     page.locator('[type="file"]').set_input_files(

@@ -27,6 +27,7 @@ def test_merging_nesting_and_bulk_tagging_then_undoing_each(site, open_page):
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("#messages")).to_contain_text("Undid: Added “classic” to 14 books")
 
+    page.locator(".masthead summary").click()
     page.get_by_role("link", name="History").click()
     for summary in ("Nested", "Merged “sci-fi”", "Merged “scifi”"):
         page.locator(".changes > li", has_text=summary).get_by_role("button", name="Undo").click()

@@ -11,7 +11,8 @@ from tests.support.catalogue import add
 
 def main_links(page):
     navigation = re.search(r'<nav aria-label="Main">.*?</nav>', page.text, re.DOTALL)[0]
-    return [name + "*" * ("aria-current" in link) for link, name in re.findall(r"<a ([^>]*)>(\w+)</a>", navigation)]
+    found = re.findall(r'<(?:a|span class="visually-hidden")([^>]*)>([\w ]+)<', navigation)
+    return [name + "*" * ("aria-current" in link) for link, name in found]
 
 
 def test_each_role_and_page_gets_its_own_navigation_and_tips(editor, reader, client, settings):
@@ -19,10 +20,10 @@ def test_each_role_and_page_gets_its_own_navigation_and_tips(editor, reader, cli
     add("Dune", "sf")
     for _ in range(2):
         pages = [browser.get("/") for browser in (editor, reader, client)]
-        assert list(map(main_links, pages)) == [
-            ["Books*", "Tags", "Proposals", "Random", "Insights", "History", "Import"],
-            ["Books*", "Tags", "Random", "Insights", "History"],
-            ["Books*", "Tags", "Random", "Insights"],
+        assert [", ".join(main_links(page)) for page in pages] == [
+            "Books*, Tags, Proposals, Add, Menu, Random, Insights, Import, Tidy up, History, Admin, Your account",
+            "Books*, Tags, Random, Insights, Menu, History, Your account",
+            "Books*, Tags, Random, Insights, Menu, Sign in",
         ]
         assert ["read:2019" in page.text for page in pages] == [True, True, False]
         assert "Tags*" in main_links(editor.get("/tags/"))
