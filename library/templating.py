@@ -4,6 +4,7 @@ Each is defined in the feature that it belongs to, and gives plain values: marku
 every value is escaped. templates/admin/ extends Django's admin, so it is in Django's own language.
 """
 
+from collections.abc import MutableMapping
 from functools import cache, lru_cache
 from typing import Any
 
@@ -32,6 +33,12 @@ class Missing(jinja2.StrictUndefined):
 
     def __bool__(self) -> bool:  # type: ignore[override]
         return False
+
+
+class Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Gives a plain dictionary. Every include and import copies it, which is slow with Jinja's own ChainMap."""
+        return {**self.globals, **(d or {})}
 
 
 @lru_cache(maxsize=1024)
@@ -105,7 +112,7 @@ def environment(**options: Any) -> jinja2.Environment:
     folders = [folder for folder in settings.TEMPLATES_DIR.iterdir() if folder.name != "admin"]
     loader = jinja2.PrefixLoader({folder.name: jinja2.FileSystemLoader(folder) for folder in folders})
     options.update(loader=loader, undefined=Missing)
-    made = jinja2.Environment(**options)
+    made = Environment(**options)
     made.filters.update(FILTERS)
     made.globals.update(GLOBALS)
     return made

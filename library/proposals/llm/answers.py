@@ -8,6 +8,7 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
+from library import sql
 from library.index.bookset import Ids
 from library.index.snapshot import Snapshot
 from library.journal.copies import ProcessCopy
@@ -29,7 +30,7 @@ _copy = ProcessCopy[Decided]()
 
 def version() -> str:
     """Changes whenever an answer is stored. Empty while there is none."""
-    return LlmAnswer.objects.order_by("-id").values_list("stamp", flat=True).first() or ""
+    return "".join(stamp for (stamp,) in sql.rows("SELECT stamp FROM library_llmanswer ORDER BY id DESC LIMIT 1"))
 
 
 def decided(snapshot: Snapshot) -> Decided:
