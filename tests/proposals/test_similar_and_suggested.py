@@ -28,7 +28,7 @@ def similar(book):
 @pytest.mark.parametrize(
     ("shared", "reason"),
     [
-        ({"series": "Earthsea", "authors": ["Ursula Le Guin"]}, "same series"),
+        ({"series": "Earthsea", "authors": ["Ursula Le Guin"]}, None),
         ({"authors": ["Ursula Le Guin"]}, "same author"),
         ({"subjects": ["Whaling"]}, "subject: Whaling"),
         ({"description": "Harpooners of Nantucket"}, "also mentions “harpooners” and “nantucket”"),
@@ -42,6 +42,13 @@ def test_an_untagged_book_has_similar_books_with_a_reason(shared, reason):
     add_numbered(50)
     first, second = add("One", **shared), add("Two", **shared)
     assert similar(first) == ({second: reason} if reason else {})
+
+
+def test_a_books_own_series_makes_room_for_other_books():
+    saga = [add(f"Part {number}", "dragons", "sea", series="Earthsea") for number in range(25)]
+    add("Respelled", "dragons", "sea", series="EARTHSEA")
+    others = [add("Elsewhere", "dragons", series="Beyond Earthsea"), add("Alone", "sea")]
+    assert list(similar(saga[0])) == others
 
 
 def test_an_untagged_library_gets_proposed_tags_under_the_owners_names():

@@ -29,9 +29,10 @@ def latest_embedding() -> int:
     return int(sql.rows("SELECT max(id) FROM library_embedding")[0][0] or 0)
 
 
-def model_that_embedded(book: int) -> str:
-    """The fingerprint of the model that embedded the book, or nothing."""
-    return "".join(model for (model,) in sql.rows("SELECT model FROM library_embedding WHERE book = %s", [book]))
+def stored_embedding(book: int) -> tuple[Vectors, str]:
+    """The book's vector and the fingerprint of the model that made it. Both are empty if it has none."""
+    [(vector, model)] = sql.rows("SELECT vector, model FROM library_embedding WHERE book = %s", [book]) or [(b"", "")]
+    return np.frombuffer(vector, np.int8).astype(np.float32) / SCALE, model
 
 
 def vectors_of(books: Iterable[int], model: str) -> dict[int, Vectors]:

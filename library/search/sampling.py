@@ -1,0 +1,66 @@
+"""Finds some of the books that have a phrase, and about how many have it, without reading all of a common word's."""
+
+import json
+from typing import NamedTuple
+
+import numpy as np
+from django.db import connection
+
+from library import sql
+from library.fields import SEARCHED_BY_WORDS
+from library.index.bookset import Ids
+from library.query.tree import Words
+from library.search.words import books_matching
+from library.text.phrases import Phrase
+
+MOST_BOOKS = 1000
+# SQLite walks the books of a phrase's words in the order of their ids. It goes as far as the first of these, and then
+# on until it has met the second number of books with the phrase's rarest word. So a rare word is followed to the end.
+LEAST_REACH, BOOKS_OF_A_WORD = 3000, 400
+
+
+class Sample(NamedTuple):
+    books: Ids  # in no order
+    total: float  # exact if the sample is whole, and otherwise an estimate
+
+
+def sample_each(phrases: list[tuple[Phrase, str]], highest_book: int) -> list[Sample]:
+    """Looks up each phrase, whose words are folded and in order, in the field given with it."""
+    if connection.vendor == "sqlite":
+        reaches = _reaches([words for words, _ in phrases], highest_book)
+        found = _in_sqlite(phrases, reaches)
+    else:
+        reaches = [highest_book] * len(phrases)
+        found = [
+            books_matching(Words(" ".join(words), field), MOST_BOOKS, only_in_a_row=True) for words, field in phrases
+        ]
+    return [
+        Sample(ids, len(ids) * highest_book / (ids.max() if len(ids) == MOST_BOOKS else reach))
+        for ids, reach in zip(found, reaches, strict=True)
+    ]
+
+
+def _reaches(phrases: list[Phrase], highest_book: int) -> list[int]:
+    """The highest id at which to look for each phrase."""
+    if highest_book <= LEAST_REACH:
+        return [highest_book] * len(phrases)
+    ends = dict(
+        sql.rows(
+            """SELECT word.value, (SELECT rowid FROM library_book_words('"' || word.value || '"') LIMIT 1 OFFSET %s)
+               FROM json_each(%s) word""",
+            [BOOKS_OF_A_WORD, json.dumps(list({word for words in phrases for word in words}))],
+        )
+    )
+    return [max(LEAST_REACH, *(ends[word] or highest_book for word in words)) for words in phrases]
+
+
+def _in_sqlite(phrases: list[tuple[Phrase, str]], reaches: list[int]) -> list[Ids]:
+    searches = [f'{SEARCHED_BY_WORDS[field].words_column} : "{" ".join(words)}"' for words, field in phrases]
+    rows = sql.rows(
+        """SELECT (SELECT group_concat(rowid) FROM (
+               SELECT rowid FROM library_book_words(json_extract(term.value, '$[0]'))
+               WHERE rowid <= json_extract(term.value, '$[1]') LIMIT %s
+           )) FROM json_each(%s) term ORDER BY term.key""",
+        [MOST_BOOKS, json.dumps(list(zip(searches, reaches, strict=True)))],
+    )
+    return [np.fromstring(ids or "", np.int64, sep=",") for (ids,) in rows]
