@@ -3,6 +3,7 @@
 from bisect import bisect
 from itertools import accumulate
 
+from library.models import Book
 from library.search.results import BookRow
 
 # About how many letters of tags a row shows before its fold, and how many letters a chip's padding is worth.
@@ -25,11 +26,14 @@ def split_at_folds(tags: list[str]) -> list[tuple[list[str], str, int]]:
     return [*parts, (tags[start:], "", 0)]
 
 
-def without_series(book: BookRow) -> str:
+def without_series(book: Book | BookRow) -> str:
     """The title, less an ending such as " (Discworld, #4)" that only repeats the series and number shown beside it."""
-    if not book.series or book.series_number is None:
+    if not book.series or not book.title.endswith(")"):
         return book.title
-    return book.title.removesuffix(f" ({book.series}, #{book.series_number:g})") or book.title
+    title, _, ending = book.title.rpartition(f" ({book.series}")
+    number = "" if book.series_number is None else f"{book.series_number:g}"
+    is_repeat = ending.removeprefix(",") in (")", f" #{number})", f" Book {number})")
+    return title if title and is_repeat else book.title
 
 
 def sort_after(current: str, usual: str) -> str:

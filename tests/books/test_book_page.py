@@ -31,6 +31,35 @@ def test_a_long_series_is_shown_around_the_book(reader, book, shown):
     assert link(page, "All 10 books") == "/?q=series:%3D%22Saga%22"
 
 
+@pytest.mark.parametrize(
+    ("ending", "number", "stays"),
+    [
+        (" (Saga, #4)", 4, False),
+        (" (Saga #4.5)", 4.5, False),
+        (" (Saga Book 4)", 4, False),
+        (" (Saga)", None, False),
+        (" (Saga #4)", None, True),
+        (" (Saga #1-5)", 1, True),
+        (" (Saga of Others #4)", 4, True),
+        (" (Saga, #4; Death, #1)", 4, True),
+    ],
+)
+def test_a_title_drops_an_ending_that_only_repeats_the_series_beside_it(reader, ending, number, stays):
+    add(f"Mort{ending}", "sf", series="Saga", series_number=number)
+    add("Eric", series="Saga")
+    add("Dune", "sf")
+    title = "Mort" + ending * stays
+    assert f'dir="auto">{title}</h1>' in reader.get("/books/1/").text
+    assert re.search(rf'/books/1/">(<b>.*</b> )?{re.escape(title)}</a>', reader.get("/books/2/").text)
+    assert re.search(rf">{re.escape(title)}</a>\s*<p[^>]*>Saga", reader.get("/books/3/").text)
+
+
+def test_a_similar_books_shared_tags_lead_to_a_comparison(reader):
+    add("Dune", "sf", "sand", "spice")
+    add("Solaris", "sf", "sand", "sea")
+    assert "Solaris" in reader.get(link(reader.get("/books/1/"), "2 shared tags")).text
+
+
 def test_a_pick_comes_from_your_books_to_read_and_is_started_with_one_press(reader):
     add("Dune")
     add("Emma", description="A match-maker.")
