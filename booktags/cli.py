@@ -1,5 +1,6 @@
 """The `booktags` command: Django's commands, with the database migrated and Redis running first."""
 
+import gc
 import os
 import signal
 import sys
@@ -20,6 +21,8 @@ FOR_USERS = (
 )
 NEED_NO_DATABASE = {"check", "makemigrations", "showmigrations", "sqlmigrate"}
 NEED_NO_REDIS = NEED_NO_DATABASE | {"changepassword", "createsuperuser", "dbshell", "migrate"}
+# Django's checks look for faults in the code, which is the tests' job, and import every view to do so.
+NEED_NO_CHECKS = set(FOR_USERS) - {"changepassword"}  # It runs none, and so lacks the option.
 
 
 def main() -> None:
@@ -46,6 +49,7 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> None:
     django.setup()
+    gc.freeze()  # Or Python would take a fifth of a short command to collect the code at its exit.
     command = arguments[1] if len(arguments) > 1 else "help"
     if command in ("help", "-h", "--help") and len(arguments) <= 2:
         print(_overview())
@@ -58,7 +62,8 @@ def _run(arguments: list[str]) -> None:
             upgrade()
         if will_run and command not in NEED_NO_REDIS and settings.PRIVATE_REDIS:
             stack.enter_context(private_redis.running(settings.DATA_DIR))
-        execute_from_command_line(["booktags", *arguments[1:]])
+        options = ["--skip-checks"] if command in NEED_NO_CHECKS else []
+        execute_from_command_line(["booktags", command, *options, *arguments[2:]])
 
 
 def _overview() -> str:

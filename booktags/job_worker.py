@@ -25,7 +25,6 @@ KINDS = {
 
 def main() -> None:
     threading.Thread(target=_die_with_serve, daemon=True).start()
-    settings.INSTALLED_APPS.remove("ninja")  # Only the API needs it, and it takes 11 MB.
     django.setup()
     from library.calibre.schedule import start_if_due
     from library.jobs.worker import Worker

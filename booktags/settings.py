@@ -2,6 +2,7 @@
 
 import gc
 import os
+from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -74,8 +75,10 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
-    "ninja",  # Serves the API's reference from its own static files.
 ]
+# The API's reference uses Ninja's templates and static files. As an installed app, every command would import it.
+NINJA_DIR = Path(str(distribution("django-ninja").locate_file("ninja")))
+STATICFILES_DIRS = [NINJA_DIR / "static"]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -107,7 +110,7 @@ TEMPLATES = [
     # For the admin, the forms' widgets and the API's reference
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [TEMPLATES_DIR],
+        "DIRS": [TEMPLATES_DIR, NINJA_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

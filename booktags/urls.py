@@ -3,6 +3,8 @@ from django.urls import include, path
 
 from library.api import api
 
+admin.autodiscover()
+
 urlpatterns = [
     path("", include("library.urls")),
     path("api/", api.urls),

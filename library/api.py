@@ -29,12 +29,17 @@ class _Parser(Parser):
         return json_text.parse(request.body.decode(json.detect_encoding(request.body), "surrogatepass"))
 
 
+class _Reference(Swagger):
+    # Ninja takes this template when it is not an installed app, and the usual one would load from a CDN.
+    template_cdn = str(settings.NINJA_DIR / "templates" / Swagger.template)
+
+
 api = NinjaAPI(
     title="Booktags",
     version="1",
     description="Make a token on your account page, and send it as `Authorization: Bearer TOKEN`.",
     parser=_Parser(),
-    docs=Swagger(settings={"validatorUrl": None}),
+    docs=_Reference(settings={"validatorUrl": None}),
     # Swagger UI draws its icons from data: URLs.
     docs_decorator=csp_update({"img-src": ["'self'", "data:"]}),
 )

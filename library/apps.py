@@ -23,7 +23,9 @@ class LibraryConfig(AppConfig):
         connection_created.connect(sqlite_log.use_safe_checkpoints)
 
 
-class AdminSiteConfig(admin_apps.AdminConfig):
+class AdminSiteConfig(admin_apps.SimpleAdminConfig):
+    """Leaves loading `library.admin` to the URLs, since no command needs it."""
+
     default = False
     default_site = "library.web.admin_site.AdminSite"
 

@@ -1,10 +1,9 @@
 """Progress bars for commands. They go to stderr, and only to a terminal."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 from library.index.snapshot import Snapshot
 from library.jobs.runs import Run
@@ -13,14 +12,20 @@ from library.journal.catch_up import catch_up
 
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function to call with how much is done, and of how much."""
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as progress:
-        task = progress.add_task(description, visible=False)
-        yield lambda done, total: progress.update(task, completed=done, total=total, visible=True)
+    """Yields a function to call with how much is done, and of how much. The bar appears at the first call."""
+
+    @cache
+    def start() -> Callable[[int, int], None]:
+        from rich.console import Console  # Slow to import, and most commands show no bar.
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+        task = stack.enter_context(bar).add_task(description, visible=False)
+        return lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+
+    with ExitStack() as stack:
+        yield lambda done, total: start()(done, total) if sys.stderr.isatty() else None
 
 
 def run_visibly(description: str, steps: Iterable[tuple[int, int]]) -> None:

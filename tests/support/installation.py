@@ -24,8 +24,6 @@ from booktags import private_redis
 
 ROOT = Path(__file__).parents[2]
 PASSWORD = "correct horse battery"
-# For commands that only set a test up or look at its result. Django's checks take a quarter of a short command's time.
-QUICKLY = "--skip-checks"
 
 
 def eventually(condition, seconds=30):
@@ -68,7 +66,7 @@ class Installation:
         return result.stdout
 
     def books(self, query=""):
-        return [json.loads(line) for line in self.run("export_books", QUICKLY, "--query", query).splitlines()]
+        return [json.loads(line) for line in self.run("export_books", "--query", query).splitlines()]
 
     def set_up_once(self, steps):
         """Does `steps(installation)` to a new installation: on SQLite, by copying a folder that had them done."""
@@ -91,12 +89,12 @@ class Installation:
         self._skip_migrating()
         path = self.folder.with_suffix(".jsonl")
         path.write_text("".join(json.dumps(book) + "\n" for book in books))
-        return self.run("import_books", QUICKLY, path)
+        return self.run("import_books", path)
 
     def add_owner(self, name="owner"):
         self._skip_migrating()
         self.environment["DJANGO_SUPERUSER_PASSWORD"] = PASSWORD
-        self.run("createsuperuser", QUICKLY, "--noinput", "--username", name, "--email", "owner@example.org")
+        self.run("createsuperuser", "--noinput", "--username", name, "--email", "owner@example.org")
 
     def serve(self, port=0):
         self.output = self.folder.with_suffix(".log")

@@ -45,6 +45,7 @@ def test_the_walk_leaves_out_no_route():
     assert {each.name for each in urls.urlpatterns} - ROUTES.keys() == {"login", "logout", "setup", "invitation"}
     readable = {path for path, methods in api.get_openapi_schema()["paths"].items() if "get" in methods}
     assert readable == {address.partition("?")[0].replace("/1", "/{id}") for address in API}
+    admin.autodiscover()
     assert {model.__name__ for model in admin.site._registry} == {"Book", "Account"}
 
 
