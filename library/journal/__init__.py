@@ -21,5 +21,6 @@ The other modules:
 - `matcher`: testing a few books against a query in memory, as rules do.
 - `joining`: sending several entries to Redis in one call, for `catch_up`.
 - `history`, `details`, `origins`: questions about past changes. `replay`: the past with one left out, for undo.
-- `copies`: data that each process keeps in memory. `verifying`: checking Redis against the journal.
+- `copies`: data that each process keeps in memory. `saved_copies`: the largest of those, on disk.
+- `verifying`: checking Redis against the journal.
 """

@@ -5,9 +5,7 @@ far along it. A copy is loaded on first use and patched with the rows saved sinc
 books, which no result contains.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import connection
@@ -16,7 +14,8 @@ from numpy.typing import NDArray
 from library import fields, sql
 from library.fields.field import Kind
 from library.index.snapshot import Snapshot
-from library.journal.copies import ProcessCopy
+from library.journal import saved_copies
+from library.journal.saved_copies import Arrays
 from library.models.books import ORDERS
 
 Numbers = NDArray[np.float64]
@@ -31,48 +30,46 @@ _NUMBERS = {
 }
 
 
-@dataclass(frozen=True)
-class Order:
+class Order(NamedTuple):
     ids: NDArray[np.int32]  # in order
     places: NDArray[np.int32]  # by book id
-
-
-_orders: dict[str, ProcessCopy[Order]] = defaultdict(ProcessCopy)
-_numbers: dict[str, ProcessCopy[Numbers]] = defaultdict(ProcessCopy)
 
 
 def order(snapshot: Snapshot, name: str) -> Order:
     """Gives every book in the order of a field that is sorted by its words."""
     keys = ORDERS[name]
 
-    def refresh(old: Order | None, since: int) -> Order:
-        ids = _patched(old, keys, since) if old else None
-        if old and ids is old.ids and len(old.places) > snapshot.highest_book:
-            return old
+    def refresh(old: Arrays | None, since: int) -> Arrays:
+        ids = None
+        if old:
+            known = Order(*old)
+            ids = _patched(known, keys, since)
+            if ids is known.ids and len(known.places) > snapshot.highest_book:
+                return old
         if ids is None:
             ids = array(f"SELECT id FROM library_book ORDER BY {', '.join(keys)}", [], np.int32).ravel()
         places = np.zeros(max(snapshot.highest_book, ids.max(initial=0)) + 1, np.int32)
         places[ids] = np.arange(len(ids), dtype=np.int32)
         return Order(ids, places)
 
-    return _orders[name].at(snapshot, refresh)
+    return Order(*saved_copies.at(f"order-{name}", snapshot, refresh))
 
 
 def numbers(snapshot: Snapshot, name: str) -> Numbers:
     """Gives a number or date field's values by book id, with NaN for no value."""
 
-    def refresh(old: Numbers | None, since: int) -> Numbers:
+    def refresh(old: Arrays | None, since: int) -> Arrays:
         statement = f"SELECT id, {_NUMBERS[name]} FROM library_book WHERE revision > %s"
         changed = array(statement, [since], np.float64).reshape(-1, 2)
-        if old is not None and not len(changed) and len(old) > snapshot.highest_book:
+        if old and not len(changed) and len(old[0]) > snapshot.highest_book:
             return old
-        ids, known = changed[:, 0].astype(np.int64), np.empty(0) if old is None else old
+        ids, known = changed[:, 0].astype(np.int64), old[0] if old else np.empty(0)
         values = np.full(max(snapshot.highest_book + 1, ids.max(initial=0) + 1, len(known)), np.nan)
         values[: len(known)] = known
         values[ids] = changed[:, 1]
-        return values
+        return [values]
 
-    return _numbers[name].at(snapshot, refresh)
+    return saved_copies.at(f"numbers-{name}", snapshot, refresh)[0]
 
 
 def _patched(old: Order, keys: tuple[str, ...], since: int) -> NDArray[np.int32] | None:

@@ -7,6 +7,7 @@ first use, patched with the rows saved since, and may still hold deleted books.
 
 import json
 from collections.abc import Iterator, Sequence
+from hashlib import blake2s
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -18,7 +19,8 @@ from library import fields, sql, text
 from library.fields.field import Field, Kind
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.copies import ProcessCopy
+from library.journal import saved_copies
+from library.journal.saved_copies import Arrays
 
 FIELDS = [fields.SEARCHED[term] for term in ("author", "series", "language")]
 ROWS_PER_FETCH = 500  # Larger batches keep the garbage collector busy.
@@ -41,9 +43,6 @@ class TopValue(NamedTuple):
     hash: int
     books: int
     first_book: int
-
-
-_copy = ProcessCopy[list[Pairs]]()
 
 
 def top_values(snapshot: Snapshot, books: BookSet, limit: int) -> dict[str, list[ValueCount]]:
@@ -81,7 +80,7 @@ def _most_common(pairs: Pairs, is_wanted: NDArray[np.bool_], limit: int) -> list
 def pairs_of_each(snapshot: Snapshot) -> list[Pairs]:
     """Gives this process's copy, with the pairs of each field."""
 
-    def refresh(old: list[Pairs] | None, since: int) -> list[Pairs]:
+    def refresh(old: Arrays | None, since: int) -> Arrays:
         is_saved = np.zeros(snapshot.highest_book + 1, np.bool_)
         fresh = [[Pairs(np.empty(0, np.int64), np.empty(0, np.int32))] for _ in FIELDS]
         for ids, *cells in _columns_saved(since, snapshot.highest_book):
@@ -90,12 +89,17 @@ def pairs_of_each(snapshot: Snapshot) -> list[Pairs]:
             for field, parts, column in zip(FIELDS, fresh, cells, strict=True):
                 parts.append(_pairs(field, books, column))
         if old is None:
-            return list(map(_in_order, fresh))
+            return list(chain(*map(_in_order, fresh)))
         if not is_saved.any():
             return old
-        return [_patched(pairs, is_saved, _in_order(parts)) for pairs, parts in zip(old, fresh, strict=True)]
+        both = zip(_as_pairs(old), fresh, strict=True)
+        return [array for pairs, parts in both for array in _patched(pairs, is_saved, _in_order(parts))]
 
-    return _copy.at(snapshot, refresh)
+    return _as_pairs(saved_copies.at("facets", snapshot, refresh))
+
+
+def _as_pairs(arrays: Arrays) -> list[Pairs]:
+    return list(map(Pairs, arrays[::2], arrays[1::2]))
 
 
 def _columns_saved(since: int, highest_book: int) -> Iterator[Iterator[tuple[Any, ...]]]:
@@ -122,8 +126,9 @@ def _values(field: Field, cells: Sequence[str]) -> tuple[list[str], list[int]]:
 
 
 def _hash(value: str) -> int:
-    """Equal for the values that `library.search.exact` takes for one."""
-    return hash(value.lower() if value.isascii() else text.caseless(value))  # Stored values are on one line already.
+    """Equal for the values that `library.search.exact` takes for one. Unlike `hash`, it is so in every process."""
+    folded = value.lower() if value.isascii() else text.caseless(value)  # Stored values are on one line already.
+    return int.from_bytes(blake2s(folded.encode()).digest()[:8], signed=True)
 
 
 def _patched(old: Pairs, is_saved: NDArray[np.bool_], fresh: Pairs) -> Pairs:
