@@ -11,7 +11,6 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -28,6 +27,7 @@ from library.index.connection import plain_errors
 from library.index.snapshot import Snapshot
 from library.journal import head
 from library.journal.reads import read
+from library.journal.saved_copies import code_hash
 from library.models.accounts import Layout
 from library.web.access import View, account_of, is_scripted
 
@@ -141,6 +141,5 @@ def _etag(variant: str, snapshot: Snapshot) -> str:
 @cache
 def release() -> str:
     """A hash of the code, the templates and the static files, so that an upgrade shows no old page."""
-    code = Path(__file__).parents[1].rglob("*.py")
-    files = [*code, *settings.TEMPLATES_DIR.rglob("*.html"), *settings.STATIC_ROOT.glob("staticfiles.json")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()
+    files = [*settings.TEMPLATES_DIR.rglob("*.html"), *settings.STATIC_ROOT.glob("staticfiles.json")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest() + code_hash()
