@@ -61,13 +61,13 @@ def revision_that_a_new_process_starts_from():
 
 def some_values(chance):
     authors = chance.sample(["Ann", "ANN", "Bob", "Émile", "李白"], chance.randrange(3))
-    return {"title": f"Book {chance.random()}", "authors": authors, "year": chance.choice(["", "1900", "2000"])}
+    return {"title": f"Book {chance.random()}", "authors": authors, "year": chance.choice([None, 1900, 2000])}
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_files_stay_right_through_edits_undo_and_restores(seed, tmp_path):
     chance = random.Random(seed)
-    add_many(Raw(**some_values(chance)) for _ in range(40))
+    add_many(Raw(**some_values(chance) | {"year": "1950"}) for _ in range(40))
     backups.back_up(backup := tmp_path / "backup")
     for _ in range(25):
         books = list(Book.objects.order_by("id").values_list("id", flat=True))
