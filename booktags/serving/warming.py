@@ -15,7 +15,6 @@ from library.models.books import ORDERS
 from library.proposals.topics import starters
 from library.query.parser import parse
 from library.search import columns, field_facets
-from library.tidying.alike_tags import likely_duplicates
 from library.web import page_cache
 
 
@@ -30,12 +29,11 @@ def load_code() -> None:
 
 
 def start_loading_copies() -> None:
-    """Loads this process's copies of the orders, the common values and the alike tags, while it takes requests."""
+    """Loads this process's copies of the orders and the common values, while it takes requests."""
 
     def load() -> None:
         with suppress(BooktagsError, DatabaseError):  # The first page will meet the same fault, and explain it.
             read(_copies)
-            read(likely_duplicates)
         close_old_connections()
 
     threads.READING.submit(load)
