@@ -63,17 +63,29 @@ def make_library(
 @contextmanager
 def serving(folders: Sequence[Path], *options: str, port: int = 0) -> Iterator[int]:
     """Runs the server, and gives its port."""
-    with socket.create_server(("127.0.0.1", port)) as listener:
-        port = listener.getsockname()[1]
-    command = ["calibre-server", "--listen-on", "127.0.0.1", "--disable-use-bonjour", "--port", str(port), *options]
-    server = subprocess.Popen([*command, *folders], env=environment(folders[0].parent), stdout=subprocess.DEVNULL)
+    port = port or free_port()
+    command = ["calibre-server", "--listen-on", "127.0.0.1", "--disable-fallback-to-detected-interface"]
+    command += ["--disable-use-bonjour", "--port", str(port), *options, *map(str, folders)]
+    with listening(command, environment(folders[0].parent), port):
+        yield port
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@contextmanager
+def listening(command: list[str], variables: dict[str, str], port: int) -> Iterator[None]:
+    """Runs a server, and waits until it takes connections on that port."""
+    server = subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL)
     try:
         deadline = time.monotonic() + 120
         while not _is_listening(port):
             if server.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError("calibre-server did not start.")
+                raise RuntimeError(f"{command[0]} did not start.")
             time.sleep(0.05)
-        yield port
+        yield
     finally:
         server.kill()
         server.wait()

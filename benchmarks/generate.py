@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -73,11 +75,9 @@ def write_second_readings(library: Path, path: Path) -> None:
             print(json.dumps({name: book[name] for name in ("source_id", "title", "authors")} | reading), file=file)
 
 
-def common_words(library: Path) -> list[str]:
-    """The words of a generated library's titles, the most common first."""
-    with library.open() as books:
-        titles = " ".join(json.loads(book)["title"] for book in itertools.islice(books, 2000))
-    return [word.lower() for word, _ in Counter(titles.split()).most_common() if word.istitle()]
+def common_words(titles: Iterable[str]) -> list[str]:
+    """The capitalised words of four letters or more, the most common first."""
+    return [word.lower() for word, _ in Counter(re.findall(r"\b[A-Z][a-z]{3,}\b", " ".join(titles))).most_common()]
 
 
 def _zipf(count: int) -> NDArray[np.float64]:

@@ -7,9 +7,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from benchmarks import timing
@@ -19,6 +20,7 @@ from benchmarks.visitor import Visitor
 
 ROOT = Path(__file__).parent.parent
 OWNER, SECOND_READER = "benchmark", "ann"
+IDLE_TICKS = 10  # hundredths of a second
 _SIGN_IN = f"""
 from django.core.management import call_command; from django.test import Client; from library.models import Account
 client, owner = Client(), Account.objects.create_superuser("{OWNER}")
@@ -37,6 +39,14 @@ class Server:
         workers = [worker for child in _children(self.process) for worker in _children(child)]
         return max(int(_status(worker).split(f"{figure}:")[1].split()[0]) for worker in workers) * 1024 / 1e6
 
+    def wait_until_idle(self) -> None:
+        """Waits for what a new server does by itself, such as loading its copies and working out proposals."""
+        before, deadline = -IDLE_TICKS, time.monotonic() + 300
+        while (used := _ticks(self.process)) - before >= IDLE_TICKS:
+            assert time.monotonic() < deadline, "The server never came to rest."
+            before = used
+            time.sleep(1.5)
+
 
 @dataclass(frozen=True)
 class Installation:
@@ -44,6 +54,7 @@ class Installation:
     checkout: Path = ROOT
     python: str = sys.executable
     settings: str = "booktags.settings"
+    variables: dict[str, str] = field(default_factory=dict)
 
     def run(self, *arguments: object) -> str:
         """Runs a command, and gives what it printed."""
@@ -55,7 +66,7 @@ class Installation:
     def time(self, *arguments: object) -> float:
         """A command's milliseconds, with the start of Python and of Redis."""
         milliseconds = timing.once(lambda: self.run(*arguments))
-        self._wait_for_redis()
+        self.wait_for_redis()
         return milliseconds
 
     def make_accounts(self) -> None:
@@ -66,17 +77,21 @@ class Installation:
         write_second_readings(library, readings := self.folder / "readings.jsonl")
         self.run("import_books", readings, "--account", SECOND_READER)
 
+    def copy_to(self, folder: Path) -> "Installation":
+        """This installation must not be in use."""
+        shutil.copytree(self.folder, folder, ignore=shutil.ignore_patterns("*.sock"))
+        os.sync()
+        return replace(self, folder=folder)
+
     @contextmanager
     def copy(self) -> Iterator["Installation"]:
-        """A throwaway copy. This installation must not be in use."""
-        self._wait_for_redis()
-        copy = replace(self, folder=self.folder.with_name(f"{self.folder.name}-copy"))
-        shutil.copytree(self.folder, copy.folder, ignore=shutil.ignore_patterns("*.sock"))
-        os.sync()
+        """A throwaway copy."""
+        self.wait_for_redis()
+        copy = self.copy_to(self.folder.with_name(f"{self.folder.name}-copy"))
         try:
             yield copy
         finally:
-            copy._wait_for_redis()
+            copy.wait_for_redis()
             shutil.rmtree(copy.folder)
 
     @contextmanager
@@ -92,19 +107,7 @@ class Installation:
             finally:
                 server.terminate()
 
-    def _start(
-        self, *arguments: object, errors: int | None = None, variables: dict[str, str] | None = None
-    ) -> "subprocess.Popen[str]":
-        return subprocess.Popen(
-            [self.python, "manage.py", *map(str, arguments)],
-            cwd=self.checkout,  # gunicorn imports from there first.
-            env=environment(self.folder, self.settings) | (variables or {}),
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            text=True,
-        )
-
-    def _wait_for_redis(self) -> None:
+    def wait_for_redis(self) -> None:
         """Waits while it saves its snapshot, which outlasts the last command. Stops one that a crash left running."""
         with (self.folder / "redis.lock").open() as lock:
             try:
@@ -114,14 +117,32 @@ class Installation:
                     os.kill(int(lock.read()), signal.SIGTERM)
                 fcntl.flock(lock, fcntl.LOCK_EX)
 
+    def _start(
+        self, *arguments: object, errors: int | None = None, variables: dict[str, str] | None = None
+    ) -> "subprocess.Popen[str]":
+        return subprocess.Popen(
+            [self.python, "manage.py", *map(str, arguments)],
+            cwd=self.checkout,  # gunicorn imports from there first.
+            env=environment(self.folder, self.settings) | self.variables | (variables or {}),
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            text=True,
+        )
+
 
 def _children(parent: int) -> list[int]:
     processes = (int(folder.name) for folder in Path("/proc").glob("[0-9]*"))
     return [process for process in processes if f"\nPPid:\t{parent}\n" in _status(process)]
 
 
-def _status(process: int) -> str:
+def _ticks(process: int) -> int:
+    """The processor time of a process and its descendants, those that have ended included."""
+    figures = _status(process, "stat").rpartition(")")[2].split()
+    return sum(map(int, figures[11:15])) + sum(map(_ticks, _children(process)))
+
+
+def _status(process: int, file: str = "status") -> str:
     try:
-        return Path(f"/proc/{process}/status").read_text()
+        return Path(f"/proc/{process}/{file}").read_text()
     except OSError:  # It has ended.
         return ""

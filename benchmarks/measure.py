@@ -5,13 +5,11 @@ import os
 import statistics
 import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from benchmarks import pages, taggit_peer, timing
+from benchmarks import pages, timing
 from benchmarks.dataset import Answer, Dataset
 from benchmarks.installation import Installation
 from benchmarks.load import mixed_load
@@ -29,7 +27,6 @@ from library.search.results import search
 from library.text import tags
 from library.web import addresses
 
-MOST_BOOKS_FOR_TAGGIT = 100_000
 # A child reports its own peak, since a forked one would start from this process's.
 IMPORT = """import sys, pathlib; from booktags.cli import main; main()
 print(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"""
@@ -112,14 +109,7 @@ def _time_queries(data: Dataset, shapes: dict[str, Query], folder: Path) -> dict
     for name in shapes:
         rows[name]["Booktags"] = statistics.median(ours[name])
         record("tantivy", name, by_tantivy[name](), statistics.median(theirs[name]))
-    if len(data.books) > MOST_BOOKS_FOR_TAGGIT:
-        return {"shapes": rows}
-    _say("timing django-taggit")
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        import_time, results = pool.submit(taggit_peer.measure, folder / "peer.db", shapes).result()
-    for name, result in results.items():
-        record("taggit", name, *result)
-    return {"shapes": rows, "taggit import": import_time * len(data.books)}
+    return {"shapes": rows}
 
 
 def _answer(typed: str) -> Answer:

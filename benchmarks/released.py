@@ -1,28 +1,28 @@
-"""Times an earlier commit beside this checkout: python -m benchmarks.released [--commit C] [--books N] [--file F]
+"""Times an earlier commit beside this checkout: python -m benchmarks.released [--books N] [--only TRIAL ...]
 
-Both are driven from outside and take turns, each trial on a fresh copy of the same generated library. It has only the
-fields that 0.1.0 keeps, so that both hold the same. The file, if given, is the one that is imported and rebuilt.
+Both are driven from outside and take turns, each trial on a fresh copy of the same library. That is a generated one
+with descriptions and two readers, unless --data names folders that hold another.
 """
 
 import argparse
 import os
 import random
+import sqlite3
 import subprocess
 import sys
 import tempfile
-import time
 import traceback
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from operator import methodcaller
 from pathlib import Path
-from statistics import mean
+from statistics import geometric_mean, mean, median
 from typing import NamedTuple, TypeVar
 
-from benchmarks import timing
+from benchmarks import phone, timing
 from benchmarks.generate import common_words, write_library
 from benchmarks.installation import ROOT, Installation, Server
 from benchmarks.load import CLIENTS, beside_a_reader, mixed_load
@@ -30,10 +30,10 @@ from benchmarks.report import line, number, table
 from benchmarks.visitor import Visitor, address, unseen
 
 T = TypeVar("T")
-SHELVES, ALIASES, CHILDREN = 50, 2000, 900
+SHELVES, ALIASES, CHILDREN, GROUPS = 50, 2000, 900, 4
 OTHER_PAGES = ("/tags/", "/history/", "/insights/", "/books/1/edit/", "/api/books")
 SECONDS_OF_LOAD = 5
-SECONDS_TO_SETTLE = 3  # from a server's first answer until its first visitor
+NOTHING_TO_DO = ("export_books", "--query=year:3000")
 
 
 class Row(NamedTuple):
@@ -45,45 +45,73 @@ class Row(NamedTuple):
         old, new = self.figures
         if isinstance(old, str) or isinstance(new, str):
             return [self.name, str(old), str(new), ""]
-        return [self.name, number(old), number(new), f"{new / old if self.more_is_better else old / new:.2f}×"]
+        ratio = f"{new / old if self.more_is_better else old / new:.2f}×" if old and new else ""
+        return [self.name, number(old), number(new), ratio]
 
 
 @dataclass
 class Bench:
     sides: list[Installation]
     books: int
-    library: Path
-    file: Path
+    folder: Path
+    file: Path | None
+
+    @cached_property
+    def library(self) -> Path:
+        write_library(path := self.folder / "library.jsonl", self.books, described=True)
+        return path
+
+    def fill(self) -> None:
+        """Builds the data folders that are missing, and goes on with copies of them that are brought up to date."""
+
+        def build(side: Installation) -> None:
+            side.make_accounts()
+            side.run("import_books", self.library)
+            side.add_second_reader(self.library)
+            side.wait_for_redis()
+
+        if missing := [side for side in self.sides if not side.folder.exists()]:
+            assert self.library  # Written once, before the threads ask for it.
+            _at_once(build, missing)
+        self.sides = [side.copy_to(self.folder / f"side-{place}") for place, side in enumerate(self.sides)]
+        _at_once(lambda side: side.time(*NOTHING_TO_DO), self.sides)
+        with closing(sqlite3.connect(self.sides[-1].folder / "booktags.sqlite3")) as database:
+            [self.books] = database.execute("SELECT COUNT(*) FROM library_book").fetchone()
 
     @contextmanager
     def serving(self, workers: int = 2) -> Iterator[list[Server]]:
         with ExitStack() as stack:
             copies = [stack.enter_context(side.copy()) for side in self.sides]
             servers = [stack.enter_context(copy.serving(workers)) for copy in copies]
-            time.sleep(SECONDS_TO_SETTLE)
+            _at_once(Server.wait_until_idle, servers)
             yield servers
 
     def empty(self, name: str) -> list[Installation]:
-        sides = [replace(side, folder=side.folder.with_name(f"{side.folder.name}-{name}")) for side in self.sides]
-        _at_once(lambda side: side.run("verify_index"), sides)  # Any command makes the database.
+        sides = [replace(side, folder=self.folder / f"{name}-{place}") for place, side in enumerate(self.sides)]
+        _at_once(lambda side: side.time("verify_index"), sides)  # Any command makes the database.
         return sides
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--commit", default="89f16ce")
-    parser.add_argument("--books", type=int, default=100_000)
-    parser.add_argument("--file", type=Path)
+    parser.add_argument("--checkout", type=Path, help="where that commit is kept, with its .venv; made if missing")
+    parser.add_argument("--books", type=int, default=100_000, help="how many to generate")
+    parser.add_argument(
+        "--data", type=Path, nargs=2, metavar=("OLD", "NEW"), help="where the data folders are kept; made if missing"
+    )
+    parser.add_argument("--file", type=Path, help="the file to import, in place of the generated one")
     parser.add_argument("--only", nargs="+", choices=TRIALS, default=list(TRIALS))
     arguments, has_failed = parser.parse_args(), False
     with tempfile.TemporaryDirectory(prefix="booktags-benchmark-") as name:
         folder = Path(name)
-        write_library(library := folder / "library.jsonl", arguments.books)
-        sides = [_checked_out(arguments.commit, folder), Installation(folder / "new")]
-        bench = Bench(sides, arguments.books, library, (arguments.file or library).resolve())
+        old, new = (each.resolve() for each in arguments.data or [folder / "old", folder / "new"])
+        if not (checkout := (arguments.checkout or folder / "checkout").resolve()).exists():
+            _check_out(arguments.commit, checkout)
+        sides = [Installation(old, checkout, str(checkout / ".venv/bin/python")), Installation(new)]
+        bench = Bench(sides, arguments.books, folder, arguments.file and arguments.file.resolve())
         if arguments.only != ["import"]:
-            _at_once(Installation.make_accounts, sides)
-            _at_once(lambda side: side.run("import_books", library), sides)
+            bench.fill()
         print(table([f"{bench.books:,} books", arguments.commit, "This checkout", "Times better"], []), flush=True)
         for trial in arguments.only:
             try:
@@ -96,14 +124,13 @@ def main() -> None:
     sys.exit(has_failed)
 
 
-def _checked_out(commit: str, folder: Path) -> Installation:
-    (checkout := folder / "checkout").mkdir()
+def _check_out(commit: str, checkout: Path) -> None:
     files = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    checkout.mkdir(parents=True)
     subprocess.run(["tar", "x"], input=files, cwd=checkout, check=True)
     install = [sys.executable, "-m", "uv", "sync", "--quiet", "--frozen", "--no-dev", "--compile-bytecode"]
     variables = os.environ | {"UV_PROJECT_ENVIRONMENT": str(checkout / ".venv")}
     subprocess.run([*install, "--python", sys.executable], cwd=checkout, env=variables, check=True)
-    return Installation(folder / "old", checkout, str(checkout / ".venv/bin/python"))
 
 
 def _at_once(prepare: Callable[[T], object], sides: list[T]) -> None:
@@ -129,27 +156,83 @@ def _broad(visitor: Visitor) -> str:
     return address("/", q=" OR ".join(_largest(visitor, 2)))
 
 
+def _searches(visitor: Visitor) -> dict[str, str]:
+    """The addresses of lists of several shapes."""
+    one, two, three, *_, medium = _largest(visitor, 100)
+    shapes = {
+        "every book": "",
+        "one large tag": one,
+        "large OR large": f"{one} OR {two}",
+        "large AND large": f"{one} {three}",
+        "large NOT large": f"{one} -{three}",
+        "one medium tag": medium,
+        "a word AND large": f"{_common_words(visitor)[5]} {one}",
+    }
+    return {name: address("/", q=shape) for name, shape in shapes.items()}
+
+
+def _common_words(visitor: Visitor) -> list[str]:
+    return common_words(book["title"] for book in visitor.get("/api/books?limit=500&sort=added").json["items"])
+
+
+def _add_groups(server: Server) -> None:
+    """Sorts those of the 200 most used tags that are in no starter's group into four more groups."""
+    visitor = server.visitor
+    grouped = {tag for group in visitor.get("/api/groups").json["items"] for tag in group["tags"]}
+    left = [each["tag"] for each in visitor.get("/api/tags?limit=200").json["items"] if each["tag"] not in grouped]
+    for place in range(GROUPS):
+        visitor.api("POST", "groups", name=f"Group {place + 1}", tags=left[place::GROUPS])
+    server.wait_until_idle()
+
+
 def pages(bench: Bench) -> Iterator[Row]:
-    """Warm pages, and those that a new worker serves first."""
+    """Lists and books' pages on a warm worker. Only this checkout's library has groups."""
+    with bench.serving(workers=1) as servers:
+        _add_groups(servers[-1])
+        visitors, lists = _visitors(servers), []
+        for name, path in _searches(visitors[0]).items():
+            counts = {each.get(f"/api/books{path[1:]}").json["count"] for each in visitors}
+            assert len(counts) == 1, f"{name} finds {counts} books"
+            lists.append(_in_turns(methodcaller("uncached", path), visitors))
+            yield Row(f"{name}, {counts.pop():,} books, ms", lists[-1])
+        yield Row("**an uncached list**, their geometric mean, ms", [*map(geometric_mean, zip(*lists, strict=True))])
+        any_book = partial(random.randint, 1, bench.books)
+        yield Row("**a book's page**, ms", _in_turns(lambda each: each.uncached(f"/books/{any_book()}/"), visitors))
+        yield Row("a cached list, ms", _in_turns(methodcaller("get", _broad(visitors[0])), visitors))
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    def first_page(side: Installation) -> float:
+        with side.copy() as copy, copy.serving(workers=1) as server:
+            return server.visitor.uncached("/").milliseconds
+
+    def in_turns(measure: Callable[[Installation], float], sides: list[Installation], rounds: int) -> list[float]:
+        return [*map(median, zip(*([*map(measure, sides)] for _ in range(rounds)), strict=True))]
+
+    yield Row("**a new worker's first page**, ms", in_turns(first_page, bench.sides, 3))
+    nothing = methodcaller("time", *NOTHING_TO_DO)
+    yield Row("**a command with nothing to do**, in an empty library, ms", in_turns(nothing, bench.empty("none"), 5))
+    yield Row("the same in this library, ms", in_turns(nothing, bench.sides, 3))
+
+
+def browser(bench: Bench) -> Iterator[Row]:
+    """The first page on a phone's line."""
+    with bench.serving() as servers:
+        _add_groups(servers[-1])
+        visitors = _visitors(servers)
+        for name, figures in phone.measure(visitors, address("/", q=_largest(visitors[0], 1)[0])).items():
+            yield Row(name, figures)
+
+
+def other_pages(bench: Bench) -> Iterator[Row]:
     with bench.serving(workers=1) as servers:
         visitors = _visitors(servers)
-        firsts = {"a worker's first page": "/", "first sort by author": "/?sort=author"}
-        firsts |= {"first sort by year": "/?sort=-year", "Tidy up, first": "/tags/tidy/"}
-        slow = {name: [each.uncached(path).milliseconds for each in visitors] for name, path in firsts.items()}
         for each in visitors:
+            each.uncached("/tags/tidy/")
             each.edit(1)
-        slow["Tidy up, after an edit"] = [each.uncached("/tags/tidy/").milliseconds for each in visitors]
-        broad = _broad(visitors[0])
-        yield Row("an uncached browse page, ms", _in_turns(lambda each: each.uncached(broad), visitors))
-        plain = [each.another("identity") for each in visitors]
-        yield Row("the same without compression, ms", _in_turns(lambda each: each.uncached(broad), plain))
-        any_book = partial(random.randint, 1, bench.books)
-        yield Row("a book's page, ms", _in_turns(lambda each: each.uncached(f"/books/{any_book()}/"), visitors))
-        yield Row("a cached browse page, ms", _in_turns(methodcaller("get", broad), visitors))
+        yield Row("Tidy up, after an edit, ms", [each.uncached("/tags/tidy/").milliseconds for each in visitors])
         for path in OTHER_PAGES:
             yield Row(f"{path}, ms", _in_turns(partial(_fetch_anew, path), visitors))
-        for name, times in slow.items():
-            yield Row(f"{name}, ms", times)
 
 
 def _fetch_anew(path: str, visitor: Visitor) -> None:
@@ -158,11 +241,8 @@ def _fetch_anew(path: str, visitor: Visitor) -> None:
 
 def load(bench: Bench) -> Iterator[Row]:
     with bench.serving() as servers:
-        visitors, words = _visitors(servers), common_words(bench.library)
-        one, two, three, *_, medium = _largest(visitors[0], 100)
-        shapes = ["", one, f"{one} OR {two}", f"{one} {two}", f"{one} {two} {three}", f"{one} -{two}", medium]
-        searches = [address("/", q=shape) for shape in [*shapes, f"{one} {medium}", f"{words[20]} {one}"]]
-
+        visitors = _visitors(servers)
+        searches, words = list(_searches(visitors[0]).values()), _common_words(visitors[0])
         run = partial(mixed_load, searches=searches, books=bench.books, seconds=SECONDS_OF_LOAD)
 
         def loaded(name: str) -> Generator[Row, None, list[float]]:
@@ -183,8 +263,8 @@ def load(bench: Bench) -> Iterator[Row]:
 
 
 def importing(bench: Bench) -> Iterator[Row]:
-    sides = bench.empty("imported")
-    yield Row(f"importing {bench.file.name}, s", [side.time("import_books", bench.file) / 1000 for side in sides])
+    sides, file = bench.empty("imported"), bench.file or bench.library
+    yield Row(f"importing {file.name}, s", [side.time("import_books", file) / 1000 for side in sides])
     yield Row("rebuild_index on it, s", [side.time("rebuild_index") / 1000 for side in sides])
 
 
@@ -207,12 +287,12 @@ def bulk(bench: Bench) -> Iterator[Row]:
 
 def undo_import(bench: Bench) -> Iterator[Row]:
     with bench.serving() as servers:
-        yield from _watched("undoing the import", _undo, _visitors(servers))
+        yield from _watched("undoing the import", partial(_undo, change=1), _visitors(servers))
         yield Row("the worker's peak memory, MB", [server.worker_megabytes("VmHWM") for server in servers])
 
 
-def _undo(visitor: Visitor) -> None:
-    assert visitor.api("POST", f"changes/{visitor.last_change()}/undo").json["books"]
+def _undo(visitor: Visitor, change: int = 0) -> None:
+    assert visitor.api("POST", f"changes/{change or visitor.last_change()}/undo").json["books"]
 
 
 def _watched(name: str, change: Callable[[Visitor], object], visitors: list[Visitor]) -> Iterator[Row]:
@@ -247,6 +327,9 @@ def renaming(bench: Bench) -> Iterator[Row]:
 
 TRIALS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "pages": pages,
+    "start": start,
+    "browser": browser,
+    "other-pages": other_pages,
     "load": load,
     "import": importing,
     "restore": restore,

@@ -13,7 +13,7 @@ def report(libraries: dict[str, Figures]) -> str:
 
 
 def _shapes(shapes: dict[str, Figures]) -> str:
-    peers = [peer for peer in ("tantivy", "SQLite", "PostgreSQL", "taggit") if peer in shapes["one large tag"]]
+    peers = ("tantivy", "SQLite", "PostgreSQL")
     ratios = {
         "tantivy ÷ Booktags": {name: row["tantivy"] / row["Booktags"] for name, row in shapes.items()},
         "Faster SQL ÷ Booktags": {
@@ -40,7 +40,6 @@ def _others(libraries: dict[str, Figures]) -> str:
     rows += [
         row("SQLite's facet query for the broad page, ms", lambda f: f["shapes"]["large OR large"]["SQLite facets"]),
         row("import, s", lambda f: f["import"] / 1000),
-        row("import through taggit, s", lambda f: f["taggit import"] / 1000 if "taggit import" in f else None),
         row("import's peak memory, MB", lambda f: f["import MB"]),
         row("rebuilding Redis, s", lambda f: f["rebuild"] / 1000),
         row("Redis's memory, MB", lambda f: f["redis MB"]),
@@ -57,7 +56,7 @@ def _others(libraries: dict[str, Figures]) -> str:
 def number(value: float | None) -> str:
     if value is None:
         return ""
-    return f"{value:,.0f}" if value >= 100 or value == 0 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
+    return f"{value:,.0f}" if value >= 100 or value % 1 == 0 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:

@@ -1,4 +1,4 @@
-"""Times Booktags beside tantivy, SQL and django-taggit: python -m benchmarks.speed [--books N ...] [--file FILE ...]"""
+"""Times Booktags beside tantivy and SQL: python -m benchmarks.speed [--books N ...] [--file FILE ...]"""
 
 import argparse
 import sys

@@ -10,17 +10,17 @@ def once(work: Callable[[], object]) -> float:
     return (time.perf_counter() - started) * 1000
 
 
-def median(work: Callable[[], object], seconds: float = 0.5) -> float:
-    """Milliseconds, over as many runs as fit the time, and at least three. The caller warms up first."""
+def median(work: Callable[[], object], seconds: float = 0.5, fewest: int = 3) -> float:
+    """Milliseconds, over as many runs as fit the time. The caller warms up first."""
     times: list[float] = []
-    while len(times) < 3 or sum(times) < seconds * 1000:
+    while len(times) < fewest or sum(times) < seconds * 1000:
         times.append(once(work))
     return statistics.median(times)
 
 
-def medians(works: Mapping[str, Callable[[], object]], rounds: int = 10) -> dict[str, float]:
+def medians(works: Mapping[str, Callable[[], object]], rounds: int = 9) -> dict[str, float]:
     """Takes turns among short pieces of work, so that a noisy second on the machine does not fall on just one."""
     for work in works.values():
         work()
-    times = [{name: median(work, seconds=0.3) for name, work in works.items()} for _ in range(rounds)]
+    times = [{name: median(work, seconds=0.15, fewest=1) for name, work in works.items()} for _ in range(rounds)]
     return {name: statistics.median(each[name] for each in times) for name in works}

@@ -1,4 +1,4 @@
-"""A signed-in client of a server on loopback."""
+"""Clients of a server on loopback."""
 
 import gzip
 import html
@@ -39,27 +39,20 @@ class Reply(NamedTuple):
         return html.unescape(re.findall(rf'name="{name}"\s+value="([^"]*)"', self.text)[0])
 
 
-class Visitor:
-    def __init__(self, port: int, session: str, token: str, encoding: str = "gzip") -> None:
-        self.port, self.session, self.token, self.encoding = port, session, token, encoding
-        self.connection = HTTPConnection("127.0.0.1", port, timeout=LONGEST_WAIT)
-        self.last_used, self.edits = time.monotonic(), 0
+class Client:
+    """Sends these headers with every request."""
 
-    def another(self, encoding: str = "gzip") -> "Visitor":
-        return Visitor(self.port, self.session, self.token, encoding)
+    def __init__(self, port: int, headers: dict[str, str]) -> None:
+        self.port, self.headers = port, {"Accept-Encoding": "gzip"} | headers
+        self.connection = HTTPConnection("127.0.0.1", port, timeout=LONGEST_WAIT)
+        self.last_used = time.monotonic()
 
     def send(self, method: str, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> Reply:
         """Gives the reply, whatever its status."""
-        usual = {
-            "Cookie": f"sessionid={self.session}; csrftoken={CSRF_SECRET}",
-            "X-CSRFToken": CSRF_SECRET,
-            "Authorization": f"Bearer {self.token}",
-            "Accept-Encoding": self.encoding,
-        }
         if time.monotonic() - self.last_used > LONGEST_IDLE:
             self.connection.close()  # The request opens it again.
         started = time.perf_counter()
-        self.connection.request(method, path, body, usual | (headers or {}))
+        self.connection.request(method, path, body, self.headers | (headers or {}))
         response = self.connection.getresponse()
         reply = Reply(response.status, response.headers, response.read(), (time.perf_counter() - started) * 1000)
         self.last_used = time.monotonic()
@@ -75,16 +68,33 @@ class Visitor:
     def get(self, path: str) -> Reply:
         return self.ask("GET", path)
 
-    def uncached(self, path: str) -> Reply:
-        reply = self.get(unseen(path))
-        assert (reply.status, reply.headers["X-Cache"]) == (200, "miss"), path
-        return reply
-
     def post(self, path: str, form: dict[str, Any], *, scripted: bool = False) -> Reply:
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         if scripted:
             headers["X-Requested-With"] = "fetch"
         return self.ask("POST", path, urlencode(form, doseq=True).encode(), headers)
+
+
+class Visitor(Client):
+    """Someone signed in to Booktags."""
+
+    def __init__(self, port: int, session: str, token: str, encoding: str = "gzip") -> None:
+        headers = {
+            "Cookie": f"sessionid={session}; csrftoken={CSRF_SECRET}",
+            "X-CSRFToken": CSRF_SECRET,
+            "Authorization": f"Bearer {token}",
+            "Accept-Encoding": encoding,
+        }
+        super().__init__(port, headers)
+        self.session, self.token, self.edits = session, token, 0
+
+    def another(self, encoding: str = "gzip") -> "Visitor":
+        return Visitor(self.port, self.session, self.token, encoding)
+
+    def uncached(self, path: str) -> Reply:
+        reply = self.get(unseen(path))
+        assert (reply.status, reply.headers["X-Cache"]) == (200, "miss"), path
+        return reply
 
     def confirm(self, path: str, form: dict[str, Any]) -> Reply:
         """Sends a form for its preview, and then to act."""

@@ -1,20 +1,12 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.phone import QUIET, find_chromium
 from tests.browser.site import Site
 from tests.support.installation import PASSWORD
 
-BROWSERS = [
-    "chromium-headless-shell",  # Opens a page in a third of the time.
-    *("chromium", "chromium-browser", "/Applications/Chromium.app/Contents/MacOS/Chromium"),
-    *("google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"),
-]
-# Keep Chromium from calling home.
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 # Has the headless shell support the back/forward cache, as Chromium does. Playwright still turns it off by default.
-QUIET.append("--enable-bfcache")
+OPTIONS = [*QUIET, "--enable-bfcache"]
 # A selector that finds the document until its scripts have run.
 UNSETTLED = """{
   queryAll: () =>
@@ -25,10 +17,9 @@ expect.set_options(timeout=20_000)
 
 @pytest.fixture(scope="session")
 def chromium():
-    program = next(filter(None, map(shutil.which, BROWSERS)))
     with sync_playwright() as playwright:
         playwright.selectors.register("unsettled", UNSETTLED, content_script=True)
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=OPTIONS)
 
 
 @pytest.fixture

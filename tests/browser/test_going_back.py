@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import QUIET
+from tests.browser.conftest import OPTIONS
 from tests.support.installation import eventually
 
 
@@ -20,7 +20,7 @@ def chromium(chromium, is_cached):
         return
     program = chromium.new_browser_cdp_session().send("SystemInfo.getInfo")["commandLine"].split(" --")[0]
     caching = chromium.browser_type.launch(
-        executable_path=program, args=QUIET, ignore_default_args=["--disable-back-forward-cache"]
+        executable_path=program, args=OPTIONS, ignore_default_args=["--disable-back-forward-cache"]
     )
     yield caching
     caching.close()
