@@ -163,9 +163,8 @@ def find_similar_books(request: HttpRequest, id: Path[Id]) -> Any:
 @router.get("/books/{int:id}/suggestions", response=answers(list[str]))
 def suggest_book_tags(request: HttpRequest, id: Path[Id]) -> Any:
     """Lists the tags that are proposed for the book."""
-    book = get_book(id).id
-    store.wait_for()
-    return read(lambda snapshot: store.proposed_for(snapshot, [book]).get(book, []))
+    store.wait_for_book(book := get_book(id))
+    return read(lambda snapshot: store.proposed_for(snapshot, [book.id]).get(book.id, []))
 
 
 @router.get("/compare", response=answers(Comparison))

@@ -127,6 +127,14 @@ def wait_for(tag: str = "") -> None:
         raise Unavailable(f"The proposals could not be worked out. {error}")
 
 
+def wait_for_book(book: Book) -> None:
+    """Waits only if the book was added or edited since the job last ran. Other news is worked in afterwards."""
+    if book.revision > _last_inputs()[0]:
+        wait_for()
+    elif acting_now():
+        ask_for()
+
+
 def failure() -> str:
     """Why the job failed, if it just has. It is not started again meanwhile."""
     failed = queue.jobs_of(KIND).filter(state=Job.State.FAILED, started__gt=timezone.now() - RETRY_AFTER)
@@ -158,11 +166,17 @@ class ProposalTrigger:
         if time.monotonic() < self.due or Job.objects.working().exists():
             return
         self.due = float("inf")
-        last = ScoredTag.objects.filter(tag="").values_list("inputs", flat=True).first() or "0-0"
-        revision, *_, embedding = last.split("-")
-        has_news = int(embedding) != latest_embedding() or Book.objects.filter(revision__gt=int(revision)).exists()
+        revision, embedding = _last_inputs()
+        has_news = embedding != latest_embedding() or Book.objects.filter(revision__gt=revision).exists()
         if has_news and not Book.objects.order_by()[MOST_BOOKS_UNASKED:].exists():
             ask_for()
+
+
+def _last_inputs() -> tuple[int, int]:
+    """The revision and the latest embedding from which all tags were last scored."""
+    last = ScoredTag.objects.filter(tag="").values_list("inputs", flat=True).first() or "0-0"
+    revision, *_, embedding = last.split("-")
+    return int(revision), int(embedding)
 
 
 def _rows_version() -> str:

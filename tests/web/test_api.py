@@ -10,6 +10,7 @@ from library.api import api as ninja
 from library.importing import demo
 from library.journal.readers import acting_as
 from library.models import Account, ApiToken, Change, Role
+from library.proposals import store
 from library.web.tokens import create_token
 from tests.support.catalogue import add, all_books, tags_of
 from tests.support.installation import ROOT
@@ -186,3 +187,17 @@ def test_proposals_are_listed_and_answered(call):
         assert call("GET", f"/proposals?{asked}", status=400)["field"] == field
     for body in ({"accept": [1], "reject": [1]}, {"reject": list(range(1, 1002))}):
         assert call("POST", "/proposals", {"tag": "a", **body}, 400)["field"] == "reject"
+
+
+def test_suggestions_wait_only_for_a_new_or_edited_book(call, monkeypatch):
+    old = add("Old", subjects=["Fantasy fiction"])
+    store.work_out()
+    waits = []
+    monkeypatch.setattr(store, "wait_for", lambda: waits.append(store.work_out()))
+    new = add("New", subjects=["Fantasy fiction"])
+    assert "fantasy" in call("GET", f"/books/{old}/suggestions")
+    call("PATCH", f"/books/{old}", {"add": ["fantasy"]})
+    assert ("fantasy" in call("GET", f"/books/{old}/suggestions"), len(waits)) == (False, 0)
+    assert ("fantasy" in call("GET", f"/books/{new}/suggestions"), len(waits)) == (True, 1)
+    call("PATCH", f"/books/{new}", {"subjects": ["Poetry"]})
+    assert ("poetry" in call("GET", f"/books/{new}/suggestions"), len(waits)) == (True, 2)
