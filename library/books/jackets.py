@@ -43,6 +43,8 @@ def _lettering(title: str, author: str, series: str) -> Lettering:
 def _size(title: str) -> str:
     """The largest type in which the title fits with no word broken."""
     # Chinese, Japanese and Korean letters are twice as wide, and a line may end after any of them.
-    spaced = "".join("x " if unicodedata.east_asian_width(letter) in "WF" else letter for letter in title)
+    spaced = title
+    if not title.isascii():
+        spaced = "".join("x " if unicodedata.east_asian_width(letter) in "WF" else letter for letter in title)
     widest = max((len(word) * (1.25 if word.isupper() else 1) for word in re.split("[ -]", spaced)), default=0)
     return next((size for size, word, whole in SIZES if widest <= word and len(spaced) <= whole), "small")

@@ -68,7 +68,8 @@ def similar_books(snapshot: Snapshot, book: Book, limit: int = 6) -> list[Simila
     if model:
         near = near[(near <= snapshot.highest_book) & snapshot.all_books().contains(near)]
 
-    books = np.unique(np.concatenate([near, worth_scoring(tagged), *(feature.books for feature in features)]))
+    books = np.sort(np.concatenate([near, worth_scoring(tagged), *(feature.books for feature in features)]))
+    books = books[np.diff(books, prepend=-1) > 0]  # np.unique is several times slower.
     scores = np.zeros(len(books))
     for (count, _), holders in zip(rarest, tagged, strict=True):
         scores += _weight("tags", count, snapshot.highest_book) * holders.contains(books)
