@@ -29,7 +29,7 @@ from library.query.parser import QueryError
 from library.query.tree import ChangedBy, Query, Untagged
 from library.search import results
 from library.search.matching import guessed_books, understand
-from library.search.ordering import SORTS, default_sort
+from library.search.ordering import PUBLIC_SORTS, SORTS, default_sort
 from library.search.results import book_rows
 from library.search.shelves import shelves_of
 from library.text.tags import LONGEST_TAG, STATUSES, identity, is_private, split_status
@@ -77,7 +77,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "is_private": isinstance(query, tree.Tag) and is_private(query.name),
         "sort": sort,
         "chosen_sort": chosen_sort,
-        "sorts": SORTS,
+        "sorts": SORTS if snapshot.reader else PUBLIC_SORTS,
         "count": found.count,
         "rows": [(book, *split_status(tags[book.id])) for book in found.books],
         "guesses": guesses_on(snapshot, tags),

@@ -161,6 +161,7 @@ FIELDS = (
         form_label="Days you finished it",
         headers="dates read, date read, last date read, read date, read on, date finished, finished on, "
         "finish date, date completed, gelesen am",
+        sorts=("Date read, oldest first", "Date read, newest first"),
     ),
     Field("extra", Kind.MAPPING, "Other columns", rules.columns, needs_sign_in=True),
     Field(
@@ -185,4 +186,4 @@ HIDDEN_FROM_VISITORS = tuple(field for field in FIELDS if field.needs_sign_in)
 SEARCHED = {field.term: field for field in FIELDS if field.search}
 SEARCHED_BY_WORDS = {term: field for term, field in SEARCHED.items() if field.kind.has_words and not field.is_personal}
 SORTED = {field.term: field for field in FIELDS if field.sorts}
-SORTED_BY_WORDS = {term: field for term, field in SORTED.items() if field.kind.has_words}
+SORTED_BY_WORDS = {term: field for term, field in SORTED.items() if field.kind.has_words and not field.is_personal}

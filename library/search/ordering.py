@@ -18,9 +18,10 @@ SERIES_ORDER = "series_number"
 SORTS = {
     sign + term: field.sorts[sign == "-"]
     for term, field in fields.SORTED.items()
-    for sign in (("", "-") if field.kind.has_words else ("-", ""))
+    for sign in (("", "-") if term in ORDERS else ("-", ""))
     if field.sorts
 } | {SERIES_ORDER: "Series order", f"-{SERIES_ORDER}": "Series order, last first"}
+PUBLIC_SORTS = {sort: label for sort, label in SORTS.items() if sort.removeprefix("-") != "read"}
 _PLACE = 2**32 - 1
 _NO_VALUE = 2**30
 
@@ -69,7 +70,7 @@ def _primary_keys(
         return _places_in_series(snapshot, books, descending)
     if field not in ORDERS:
         scale = (100 if fields.SORTED[field].kind is Kind.DECIMAL else 1) * (-1 if descending else 1)
-        by_book = readings.ratings_by_book(snapshot) if field == "rating" else columns.numbers(snapshot, field)
+        by_book = (readings.by_book if field in fields.PERSONAL else columns.numbers)(snapshot, field)
         values = by_book[books.ids] * scale
         return np.nan_to_num(np.rint(values), nan=_NO_VALUE).astype(np.int64)
     if not descending:

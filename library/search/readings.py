@@ -130,12 +130,12 @@ def mean_ratings(books: Collection[int]) -> dict[int, float | None]:
     return dict(sql.rows(f"SELECT id, {column} FROM library_book book WHERE id IN ({subquery})", [*parameters, *ids]))
 
 
-def ratings_by_book(snapshot: Snapshot) -> columns.Numbers:
-    """The acting reader's ratings by book id, with NaN for none."""
-    books, values = ratings(snapshot, snapshot.reader)
-    by_book = np.full(max(snapshot.highest_book, books.max(initial=0)) + 1, np.nan)
-    by_book[books] = values
-    return by_book
+def by_book(snapshot: Snapshot, field: str) -> columns.Numbers:
+    """The acting reader's "rating", or last day "read", by book id, with NaN for none."""
+    books, values = {"rating": ratings, "read": days_read}[field](snapshot, snapshot.reader)
+    highest = np.full(max(snapshot.highest_book, books.max(initial=0)) + 1, np.nan)
+    np.fmax.at(highest, books, values)
+    return highest
 
 
 def ratings(snapshot: Snapshot, reader: str) -> Values:

@@ -16,6 +16,7 @@ from library.search import readings
 from library.search.results import book_rows, random_book
 from library.search.shelves import shelves
 from library.search.tag_lists import complete_tag
+from library.web.tokens import create_token
 from tests.support.catalogue import add, add_numbered, found, link, listed_titles, titles
 from tests.support.proposals import proposed_for
 
@@ -78,6 +79,19 @@ def test_what_two_accounts_both_want_is_counted_and_picked(books, bob):
         assert found("tag:to-read @ann:to-read").count == 1
         assert read(lambda snapshot: random_book(snapshot, parse("tag:to-read @ann:to-read"))) == 3
         assert read(lambda snapshot: random_book(snapshot, parse("@ann:to-read"), avoid=3)) == 2
+
+
+def test_books_sort_by_the_last_day_that_you_finished_them(books, ann, bob, client, settings):
+    edit_book(ann.account, 4, {"read": ["2020-05-05"]})
+    token = {"Authorization": f"Bearer {create_token(ann.account, 'test')}"}
+    for sort, first in (("-read", ["Dune", "Walden"]), ("read", ["Walden", "Dune"])):
+        assert listed_titles(ann.get("/", {"sort": sort})) == [*first, "Emma", "Ubik"]
+        listed = client.get("/api/books", {"sort": sort}, headers=token).json()["books"]
+        assert [book["title"] for book in listed] == [*first, "Emma", "Ubik"]
+    assert seen_by(bob, sort="-read") == ["Ubik", "Dune", "Emma", "Walden"]
+    assert seen_by(None, sort="-read") == ["Dune", "Emma", "Ubik", "Walden"]
+    settings.PUBLIC_READING = True
+    assert ["Date read, newest first" in browser.get("/").text for browser in (ann, client)] == [True, False]
 
 
 def test_lists_show_and_sort_by_your_own_rating_or_the_mean(books, ann, bob):
