@@ -1,6 +1,6 @@
 """The list of books, with its search box, sidebar and shelves. Start at `views.browse`.
 
-- `sidebar`, `rows`, `search_help`: parts of that page
+- `strips`, `sidebar`, `rows`, `search_help`: parts of that page
 - `shelves`: saving and removing searches
 - `comparing`: the tags that some books share
 - `completions`: autocomplete in the search box

@@ -15,6 +15,7 @@ from library.accounts.operations import set_layout
 from library.browsing import comparing
 from library.browsing.nearest import commoner_spelling, longer_words, nearest
 from library.browsing.sidebar import sidebar
+from library.browsing.strips import strips
 from library.browsing.typos import what_was_meant, wrong_field, wrong_group
 from library.errors import InvalidInput
 from library.importing.demo import demo_books
@@ -34,7 +35,7 @@ from library.search.results import book_rows
 from library.search.shelves import shelves_of
 from library.text.tags import LONGEST_TAG, STATUSES, identity, is_private, split_status
 from library.web import addresses
-from library.web.access import account_of, requires
+from library.web.access import account_of, allows, requires
 from library.web.addresses import whole_number
 from library.web.page_cache import LAYOUT_COOKIE, cached_page, layout_of
 from library.web.paging import page_number, page_of
@@ -67,6 +68,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     if near:  # Only the list shows them. The count, and all that acts on the search, go by the search itself.
         found = replace(found, books=results.search(snapshot, near[0].query, sort, facets=0).books)
     tags = snapshot.tags_on(book.id for book in found.books)
+    is_home = everything and page == 1 and snapshot.reader
     same_shelves = shelves_of(snapshot, query, request.GET.get("shelf", ""))
     context = {
         "q": typed,
@@ -84,6 +86,7 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "page": this_page,
         "layout": layout_of(request),
         "sidebar": sidebar(snapshot, query, chosen_sort, found, tag_text, request.GET.get("more", "")),
+        "strips": strips(snapshot, may_tag=allows(account_of(request), Role.EDITOR)) if is_home else [],
         "random_url": addresses.with_parameters(reverse("random"), q=typed),
         "has_demo": everything and page == 1 and bool(demo_books()),
         "has_guesses": bool(guessed(snapshot) and guessed_books(snapshot) & found.matches),

@@ -17,7 +17,7 @@ function isInUse(part) {
 function update(part, fresh) {
   if (!part || part.innerHTML === fresh.innerHTML) return;
   // A link keeps the focus after Back, which is no reason to go on showing a book that has gone.
-  const lostABook = [...part.querySelectorAll("a.title")].some((link) => !fresh.querySelector(`[href="${link.pathname}"]`));
+  const lostABook = [...part.querySelectorAll("a.title, a.caption")].some((link) => !fresh.querySelector(`[href="${link.pathname}"]`));
   if (lostABook || !isInUse(part)) part.replaceChildren(...fresh.childNodes);
 }
 
@@ -88,7 +88,8 @@ function apply(fresh, asked) {
   const [list, freshList] = [document, fresh].map((page) => page.querySelector(".books"));
   if (list && freshList) updateRows(list, freshList);
   const [anchor, top] = onScreen.find(([part]) => part.isConnected) ?? [];
-  if (anchor && scrollY > 0) scrollBy(0, anchor.getBoundingClientRect().top - top);
+  // At the top of the page, what appears may push the rest down, unless that is being used.
+  if (anchor && (scrollY > 0 || list?.matches(":hover, :focus-within"))) scrollBy(0, anchor.getBoundingClientRect().top - top);
   document.dispatchEvent(new Event("refreshed"));
 }
 
