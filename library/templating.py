@@ -16,7 +16,7 @@ from django.urls import reverse
 
 from library import text
 from library.books import book_page, jackets, readings
-from library.browsing import rows, search_help
+from library.browsing import rows, search_help, wording
 from library.browsing.comparing import MOST_COMPARED
 from library.calibre.addresses import address_in_calibre
 from library.fields import isbns
@@ -60,6 +60,7 @@ FILTERS: dict[str, Any] = {
     "date": filters.local_date,
     "days_text": readings.days_text,
     "field_text": filters.field_text,
+    "in_words": wording.in_words,
     "number_text": filters.number_text,
     "shortened": text.shortened,
     "thousands": filters.thousands,

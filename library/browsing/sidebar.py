@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from library import text
+from library.browsing.wording import label_of
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.models import Account
@@ -32,9 +33,9 @@ _with_status = lru_cache(maxsize=4 * len(STATUSES))(Snapshot.books_with_own_tag)
 
 
 class Chosen(NamedTuple):
-    """A tag or value that the search already has, with the link that drops it."""
+    """A part of the search in plain words, with the link that drops it."""
 
-    kind: str  # "status", "group" or a field's term; empty for a tag
+    kind: str  # such as "status" or "author"; empty for a tag
     name: str
     is_excluded: bool
     drop_url: str
@@ -130,17 +131,7 @@ class _Links:
         return addresses.browse(changed, self.sort)
 
     def chosen(self) -> list[Chosen]:
-        query, excluded = self.query, refining.excluded(self.query)
-        chosen = []
-        for tag in refining.included(query) + excluded:
-            kind = "status" if refining.is_status(tag) else ""
-            chosen.append(Chosen(kind, tag.name, tag in excluded, self.url(refining.dropping(query, tag.name))))
-        named = [("group", term.name, clause) for term, clause in refining.groups(query)]
-        named += [(term.field, term.value, clause) for term, clause in refining.exact_values(query)]
-        return chosen + [
-            Chosen(kind, name, isinstance(clause, Not), self.url(refining.without(query, clause)))
-            for kind, name, clause in named
-        ]
+        return [Chosen(*label_of(part), self.url(rest)) for part, rest in refining.droppable(self.query)]
 
     def modes(self) -> list[Mode]:
         return [
@@ -204,7 +195,7 @@ class _Links:
         ]
 
     def values(self) -> list[tuple[str, list[Facet]]]:
-        chosen = {(term.field, text.caseless(term.value)) for term, _ in refining.exact_values(self.query)}
+        chosen = {(term.field, text.caseless(term.value)) for term in refining.exact_values(self.query)}
         groups = []
         for field, counts in top_values(self.snapshot, self.found.matches, MOST_VALUES).items():
             sort = "" if field == "series" else self.sort  # A series opens in its own order.

@@ -1,6 +1,6 @@
 """The one-click changes to a query: include, exclude or drop a tag, "all" or "any" of the tags, a status or a value."""
 
-from library.query.tree import And, Exactly, InGroup, Not, Or, Query, Tag, joined
+from library.query.tree import And, Exactly, Not, Or, Query, Tag, joined
 from library.text.tags import STATUSES, identity
 
 
@@ -14,24 +14,26 @@ def required(query: Query) -> list[Tag]:
     return [clause for clause in clauses(query) if isinstance(clause, Tag)]
 
 
-def excluded(query: Query) -> list[Tag]:
-    """The tags that no match may have."""
-    return [c.part for c in clauses(query) if isinstance(c, Not) and isinstance(c.part, Tag)]
-
-
 def combinable(query: Query) -> list[Tag]:
     """The included tags that "all" and "any" are about, which leaves out statuses."""
     return [tag for clause in clauses(query) if _is_combinable(clause) for tag in _choices(clause)]
 
 
-def exact_values(query: Query) -> list[tuple[Exactly, Query]]:
-    """The whole values, such as one author, that the query asks for or leaves out, each with its clause."""
-    return [(term, clause) for term, clause in _plain_terms(query) if isinstance(term, Exactly)]
+def exact_values(query: Query) -> list[Exactly]:
+    """The whole values, such as one author, that the query asks for or leaves out."""
+    terms = (clause.part if isinstance(clause, Not) else clause for clause in clauses(query))
+    return [term for term in terms if isinstance(term, Exactly)]
 
 
-def groups(query: Query) -> list[tuple[InGroup, Query]]:
-    """The groups that the query asks for or leaves out, each with its clause."""
-    return [(term, clause) for term, clause in _plain_terms(query) if isinstance(term, InGroup)]
+def droppable(query: Query) -> list[tuple[Query, Query]]:
+    """The query's parts, each with what is left without it. A part is a clause, or a tag of "any of these"."""
+    found: list[tuple[Query, Query]] = []
+    for clause in clauses(query):
+        if _is_combinable(clause) and is_combined(query, Or):
+            found += [(tag, dropping(query, tag.name)) for tag in _choices(clause)]
+        else:
+            found.append((clause, without(query, clause)))
+    return found
 
 
 def including(query: Query, name: str) -> Query:
@@ -93,10 +95,6 @@ def is_status(query: Query) -> bool:
 def clauses(query: Query) -> tuple[Query, ...]:
     """The parts that a book must all match."""
     return query.parts if isinstance(query, And) else (query,)
-
-
-def _plain_terms(query: Query) -> list[tuple[Query, Query]]:
-    return [(clause.part if isinstance(clause, Not) else clause, clause) for clause in clauses(query)]
 
 
 def _is_combinable(clause: Query) -> bool:

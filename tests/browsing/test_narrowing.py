@@ -131,7 +131,7 @@ def test_values_and_a_status_are_chosen_swapped_and_dropped(reader):
     assert counts(page) == {"funny": 2, **dict.fromkeys(once, 1)}
     page = click(reader, click(reader, click(reader, page, "funny"), "Read"), "Paused")
     assert (listed_titles(page), "Any of these" in page.text) == (["Mort"], False)
-    assert link(page, "Drop status paused") == "/?q=author:%3D%22Terry+Pratchett%22+tag:funny"
+    assert link(page, "Drop status Paused") == "/?q=author:%3D%22Terry+Pratchett%22+tag:funny"
     assert link(page, "Drop author Terry Pratchett") == "/?q=tag:funny+tag:paused"
 
 
