@@ -15,6 +15,7 @@ from library.calibre import views as calibre
 from library.history import views as history
 from library.importing import demo
 from library.importing import views as importing
+from library.insights import activity
 from library.insights import views as insights
 from library.lookup import views as lookup
 from library.lookup.adding import views as adding
@@ -78,6 +79,7 @@ urlpatterns = [
     path("history/<id:change_id>/", history.show_change, name="change"),
     path("history/<id:change_id>/undo/", history.undo_change, name="undo"),
     path("insights/", insights.show_insights, name="insights"),
+    path("activity/", activity.show_activity, name="activity"),
     path("import/", importing.choose_file, name="import"),
     path("import/<id:upload_id>/", importing.upload, name="upload"),
     path("import/sources/<id:source_id>/", importing.missing_books, name="missing-books"),

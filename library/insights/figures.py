@@ -1,17 +1,11 @@
-"""Counts for the insights page: top tags, books added over time, and edits by day and account."""
+"""Counts for the insights page: top tags, and books added over time."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
-from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Count, Max
-from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from library.index.snapshot import Snapshot
-from library.journal.history import changes
-from library.models import Change
 from library.query.tree import Added, Query
 from library.search import columns
 from library.search.facets import top_tags
@@ -22,9 +16,6 @@ TOP_TAGS = 12
 HEAT_MAP_TAGS = 8
 PERIODS = 12
 OUTLIER_SHARE = 0.01  # of the books, that may be older than a chart of months
-DAYS_OF_EDITS = 14
-DAYS_OF_ACCOUNTS = 90
-MOST_ACCOUNTS = 12
 
 
 @dataclass(frozen=True)
@@ -34,12 +25,6 @@ class BookInsights:
     top_tags: list[TagCount]
     together: list[list[int]]  # books that have both of two top tags
     added: list[tuple[Added, int]]
-
-
-class Activity(NamedTuple):
-    username: str
-    edits: int
-    recent: list[Change]
 
 
 def book_insights(snapshot: Snapshot, query: Query) -> BookInsights:
@@ -54,22 +39,6 @@ def book_insights(snapshot: Snapshot, query: Query) -> BookInsights:
         together=[[len(one & other) for other in sets] for one in sets],
         added=_by_period(days[~np.isnan(days)].astype(np.int64) // 100),
     )
-
-
-def edits_by_day() -> list[tuple[date, int]]:
-    today = timezone.localdate()
-    recent = changes().order_by().filter(at__gte=timezone.now() - timedelta(DAYS_OF_EDITS))
-    counts = dict(recent.annotate(day=TruncDate("at")).values_list("day").annotate(Count("id")))
-    return [(day, counts.get(day, 0)) for day in (today - timedelta(back) for back in reversed(range(DAYS_OF_EDITS)))]
-
-
-def edits_by_account() -> list[Activity]:
-    recent = changes().order_by().filter(at__gte=timezone.now() - timedelta(DAYS_OF_ACCOUNTS))
-    busiest = recent.values_list("username").annotate(edits=Count("id"), last=Max("id")).order_by("-edits", "-last")
-    return [
-        Activity(username, edits, list(changes(username=username)[:3]))
-        for username, edits, _ in busiest[:MOST_ACCOUNTS]
-    ]
 
 
 def _by_period(months: np.ndarray) -> list[tuple[Added, int]]:

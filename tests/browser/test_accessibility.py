@@ -30,6 +30,8 @@ PAGES = [
     "/accounts/",
     "/name/",
     "/insights/",
+    "/activity/",
+    "/?q=change:1 -@owner:to-read (year:1800.. OR dracula)",
     "/accounts/login/",
 ]
 

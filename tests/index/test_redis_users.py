@@ -27,7 +27,7 @@ def use(installation):
         assert next_event(stream) == 0
         installation.add_books(BOOKS)
         assert next_event(stream) or next_event(stream)
-    for path in ["/", "/", "/?q=tag:sand", "/books/1/", "/insights/", "/random/?q=tag:sand", "/tags/"]:
+    for path in ["/", "/", "/?q=tag:sand", "/books/1/", "/insights/", "/activity/", "/random/?q=tag:sand", "/tags/"]:
         assert "sand" in urlopen(url + path, timeout=30).read().decode()
     installation.run("rebuild_index")
     assert "agrees" in installation.run("verify_index")

@@ -119,14 +119,13 @@ def test_stray_dates_get_bars_of_their_own_and_leave_the_others_theirs(reader, r
         assert re.search(rf"<h1[^>]*>{books} books?<", reader.get(unescape(address)).text), address
 
 
-def test_edits_are_counted_by_day_and_account_for_accounts_only(editor, client, settings):
+def test_edits_are_counted_by_day_and_account_away_from_insights(editor, owner):
     edit_book(editor.account, add("Dune"), {}, add=["sand"])
-    page = editor.get("/insights/")
+    page = owner.get("/activity/")
     assert editor.get(link(page, ": 2 edits")).text.count('class="summary"') == 2
     assert editor.get(link(page, r'"bar"[\s\S]*>editor<')).text.count('class="summary"') == 1
-    assert ("Added “sand” to “Dune”" in page.text, "Page views" in page.text) == (True, False)
-    settings.PUBLIC_READING = True
-    assert "editor" not in client.get("/insights/").text
+    assert ("Added “sand” to “Dune”" in page.text, "Page views" in page.text) == (True, True)
+    assert not re.search("editor|Edits|Page views", owner.get("/insights/").text)
 
 
 def test_views_readers_and_cache_hits_are_counted_and_expire(owner, reader, redis):
@@ -135,7 +134,7 @@ def test_views_readers_and_cache_hits_are_counted_and_expire(owner, reader, redi
     reader.get("/tags/", headers={"X-Requested-With": "fetch"})
     reader.get("/tags/complete/?q=a")
     assert usage.usage(timezone.localdate(), 1) == (2, 2, 0, 2)
-    assert "answered 50% of" in owner.get("/insights/").text
+    assert "answered 50% of" in owner.get("/activity/").text
     assert [0 < redis.ttl(key) <= 90 * 86400 for key in redis.keys("booktags:usage:*")] == [True, True]
 
 

@@ -160,9 +160,9 @@ def test_today_is_that_of_the_machines_zone_or_the_setting(install, settings, zo
     script = """
 from django.utils import timezone
 from library.operations.books import add_book
-from library.insights import figures as insights; from library.journal import history
+from library.insights import activity; from library.journal import history
 added = add_book(None, {"title": "Dune"}).result.added
-print(added, timezone.localdate(), *(day for day, edits in insights.edits_by_day() if edits))
+print(added, timezone.localdate(), *(day for day, edits in activity.edits_by_day() if edits))
 assert history.changes(day=added).count() == 1
 """
     before = datetime.now(ZoneInfo(zone))

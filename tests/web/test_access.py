@@ -68,6 +68,7 @@ ROUTES = {
     "remove-demo": (Role.EDITOR, "/demo/remove/"),
     "account": (SIGNED_IN, "/accounts/"),
     "insights": (Role.READER, "/insights/"),
+    "activity": (Role.ADMINISTRATOR, "/activity/"),
     "name-installation": (Role.ADMINISTRATOR, "/name/"),
     "manifest": (ANYONE, "/manifest.webmanifest"),
     "healthz": (ANYONE, "/healthz"),

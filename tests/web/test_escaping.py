@@ -40,7 +40,7 @@ PAGES = f"""
     /rules/make/?q=xss&add={TYPED} /proposals/ /proposals/tag/?name={TAG} /proposals/tag/?name=sf&only=likely
     /proposals/?q=xss+{TYPED} /proposals/guesses/?q=xss /proposals/inbox/
     /proposals/tag/?name= /proposals/rejected/?name={TAG} /model/ /history/ /history/?book=1
-    /history/?account={TYPED}&day=2020-01-01 /history/1/ /history/7/ /insights/ /insights/?q=xss /import/
+    /history/?account={TYPED}&day=2020-01-01 /history/1/ /history/7/ /insights/ /insights/?q=xss /activity/ /import/
     /import/sources/1/ /look-up/?q=xss /demo/remove/ /accounts/ /name/ /accounts/login/?next={TYPED}
     /admin/library/book/ /admin/library/book/1/change/ /admin/library/book/1/delete/
     /calibre/ /proposals/ask/?all=1 /proposals/ask/?q=xss&tag={TAG}

@@ -106,7 +106,7 @@ def test_no_route_or_event_has_another_accounts_private_tag_or_note(people, redi
 def test_private_changes_alter_no_count_or_list_for_an_administrator(people):
     keeper, (administrator, *_) = people
     # These pick at random, or count page views.
-    addresses = [each for each in (*PAGES, *API) if not each.startswith(("/random/", "/insights/", "/healthz"))]
+    addresses = [each for each in (*PAGES, *API) if not each.startswith(("/random/", "/activity/", "/healthz"))]
     before = {address: sent(administrator, address) for address in addresses}
     change_only_private_things(keeper.account)
     assert [address for address in addresses if sent(administrator, address) != before[address]] == []
