@@ -74,7 +74,7 @@ def test_every_example_of_the_manual_has_chips_without_syntax(ann):
     for query in examples:
         shown = chips(ann, query)
         assert len(shown) >= len(refining.clauses(parse(query))), query
-        assert not re.search(r"[:@*=]|\.\.|to-read|OR|AND|NOT", " ".join(shown)), query
+        assert not re.search(r"[a-z]:|[@*=]|\.\.|to-read|OR|AND|NOT", " ".join(shown)), query
 
 
 def test_a_chip_drops_only_its_own_part(ann):

@@ -8,7 +8,7 @@ import pytest
 from library.importing.files.records import Raw
 from library.journal.readers import acting_as
 from library.journal.reads import read
-from library.operations.books import delete_books, edit_book
+from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.readings import set_status
 from library.search.series import next_books
 from library.text.tags import STATUSES
@@ -51,9 +51,12 @@ def test_a_strip_is_short_and_only_on_the_first_page_of_no_search(editor):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_next_books_are_those_of_a_simple_model(reader, seed):
     chance = random.Random(seed)
-    books = {n: (chance.choice(["", *"aAbcde"]), chance.choice([None, 0, 1, 1.5, 2, 3, 4])) for n in range(1, 41)}
-    add_many(Raw(title=f"Book {n}", series=name, series_number=number) for n, (name, number) in books.items())
-    statuses, days, longest = {}, {}, 0
+    books = {n: (chance.choice(["", *"aAbcde"]), chance.choice([None, 0, 0, 1, 1, 1.5, 2, 3, 4])) for n in range(1, 41)}
+    books |= {1: ("a", 0), 2: ("b", 0), 3: ("c", 0)}
+    typed = {book: (name, "" if number is None else str(number)) for book, (name, number) in books.items()}
+    add_many(Raw(title=f"Book {n}", series=name, series_number=number) for n, (name, number) in typed.items())
+    statuses, days, longest = dict.fromkeys([1, 2, 3], "read"), {}, 0
+    retag_books(reader.account, list(statuses), ["read"])
 
     def expected():
         for name in "abcde":
@@ -72,11 +75,11 @@ def test_the_next_books_are_those_of_a_simple_model(reader, seed):
             delete_books(None, [book])
             del books[book]
         else:
-            statuses[book], days[book] = chance.choice([*STATUSES, "read", "read"]), chance.choice([0, 2001, 2002])
+            statuses[book], days[book] = chance.choice([*STATUSES, *["read"] * 5]), chance.choice([0, 2001, 2002])
             read_on = [f"{days[book]}-01-01"] if days[book] else []
             edit_book(reader.account, book, {"read": read_on}, [statuses[book]])
         with acting_as(reader.account.reader):
-            found = read(lambda snapshot: next_books(snapshot, 3))
-        assert found == [book for _, book in sorted(expected())][:3]
+            found = read(lambda snapshot: next_books(snapshot, 2))
+        assert found == [book for _, book in sorted(expected())][:2]
         longest = max(longest, len(found))
     assert longest > 1

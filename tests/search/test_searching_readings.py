@@ -86,7 +86,7 @@ def test_books_sort_by_the_last_day_that_you_finished_them(books, ann, bob, clie
     token = {"Authorization": f"Bearer {create_token(ann.account, 'test')}"}
     for sort, first in (("-read", ["Dune", "Walden"]), ("read", ["Walden", "Dune"])):
         assert listed_titles(ann.get("/", {"sort": sort})) == [*first, "Emma", "Ubik"]
-        listed = client.get("/api/books", {"sort": sort}, headers=token).json()["books"]
+        listed = client.get("/api/books", {"sort": sort}, headers=token).json()["items"]
         assert [book["title"] for book in listed] == [*first, "Emma", "Ubik"]
     assert seen_by(bob, sort="-read") == ["Ubik", "Dune", "Emma", "Walden"]
     assert seen_by(None, sort="-read") == ["Dune", "Emma", "Ubik", "Walden"]
