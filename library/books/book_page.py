@@ -8,8 +8,7 @@ from library.fields import FIELDS, PERSONAL
 from library.fields.field import Field, Kind
 from library.index.snapshot import Snapshot
 from library.models import Book
-from library.query.tree import Exactly
-from library.search.matching import matching
+from library.search.field_facets import books_in_series
 from library.search.results import BookRow, book_rows
 from library.text.tags import split_status
 
@@ -49,7 +48,7 @@ def series_around(snapshot: Snapshot, book: Book) -> Series | None:
     """The whole of a short series, or the part of a long one around this book. None if it has no other book."""
     if not book.series:
         return None
-    subquery, parameters = sql.subquery(matching(snapshot, Exactly("series", book.series)).ids.tolist())
+    subquery, parameters = sql.subquery(books_in_series(snapshot, book.series).tolist())
     order = "series_number NULLS LAST, year NULLS LAST, title_key, id"
     ids = [
         row[0] for row in sql.rows(f"SELECT id FROM library_book WHERE id IN ({subquery}) ORDER BY {order}", parameters)

@@ -19,9 +19,8 @@ from library.models import Book
 from library.proposals.features import STRENGTHS, author_features, word_features
 from library.proposals.model import nearest
 from library.proposals.model.encoder import Vectors
-from library.query.tree import Exactly
 from library.search import sampling
-from library.search.matching import matching
+from library.search.field_facets import books_in_series
 from library.search.results import BookRow, book_rows
 from library.text.phrases import Phrase
 
@@ -77,7 +76,7 @@ def similar_books(snapshot: Snapshot, book: Book, limit: int = 6) -> list[Simila
         scores[books.searchsorted(feature.books)] += feature.weight
     is_wanted = books != book.id
     if book.series:
-        is_wanted &= ~matching(snapshot, Exactly("series", book.series)).contains(books)
+        is_wanted &= ~np.isin(books, books_in_series(snapshot, book.series))
     books, scores = books[is_wanted], scores[is_wanted]
 
     closeness = np.zeros(len(books))

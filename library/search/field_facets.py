@@ -62,6 +62,12 @@ def top_values(snapshot: Snapshot, books: BookSet, limit: int) -> dict[str, list
     return found
 
 
+def books_in_series(snapshot: Snapshot, series: str) -> NDArray[np.int32]:
+    """Gives the books that `series:="…"` finds, and maybe deleted ones, without reading the word index."""
+    pairs, wanted = pairs_of_each(snapshot)[FIELDS.index(fields.SEARCHED["series"])], _hash(series)
+    return pairs.books[pairs.hashes.searchsorted(wanted) : pairs.hashes.searchsorted(wanted, side="right")]
+
+
 def _most_common(pairs: Pairs, is_wanted: NDArray[np.bool_], limit: int) -> list[TopValue]:
     """Finds the values that most of the wanted books have. A tie goes to the older book, with all its authors."""
     hits = is_wanted.take(pairs.books).nonzero()[0]

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from library.operations.books import delete_books, edit_book
 from tests.support.catalogue import add, link
 
 
@@ -20,6 +21,15 @@ def test_a_short_series_is_shown_whole_by_number_and_then_by_year(reader):
     alone = add("Other", series="Saga of Others", series_number=1)
     assert volumes(reader.get("/books/1/")) == "Two *Ten Early Late"
     assert volumes(reader.get(f"/books/{alone}/")) == ""
+
+
+def test_a_series_loses_the_books_that_are_deleted_or_moved(reader):
+    for title in "ABCD":
+        add(title, series="Saga")
+    assert volumes(reader.get("/books/1/")) == "*A B C D"
+    delete_books(None, [2])
+    edit_book(None, 3, {"series": "Epic"})
+    assert volumes(reader.get("/books/1/")) == "*A D"
 
 
 @pytest.mark.parametrize(("book", "shown"), [(1, "*1 2 3 4 5 6 7"), (6, "3 4 5 *6 7 8 9"), (10, "4 5 6 7 8 9 *10")])
