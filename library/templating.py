@@ -84,7 +84,7 @@ FILTERS: dict[str, Any] = {
     "open_library_number": cover_number,
     "order_of": rows.order_of,
     "sort_after": rows.sort_after,
-    "split_at_folds": rows.split_at_folds,
+    "split_at_fold": rows.split_at_fold,
     "without_series": rows.without_series,
 }
 GLOBALS: dict[str, Any] = {

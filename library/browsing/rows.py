@@ -1,29 +1,20 @@
 """Template filters for the rows of a list of books and for its column headings."""
 
-from bisect import bisect
-from itertools import accumulate
-
 from library.models import Book
 from library.search.results import BookRow
 
-# About how many letters of tags a row shows before its fold, and how many letters a chip's padding is worth.
-ROOM = {"narrow": 36, "wide": 90}
-PADDING = 3
+# About how many letters of tags a row shows, and how many letters a chip's padding is worth.
+ROOM, PADDING = 64, 3
 
 
-def split_at_folds(tags: list[str]) -> list[tuple[list[str], str, int]]:
-    """Splits a book's tags at the folds, where the rest are hidden: one for narrow screens, and one for wide.
-
-    Each part is (tags, the screen that folds after them, how many tags that hides). The last part has no fold.
-    """
-    ends = list(accumulate(len(tag) + PADDING for tag in tags))
-    parts, start = [], 0
-    for screen, room in ROOM.items():
-        shown = max(1, bisect(ends, room))
-        if (hidden := len(tags) - shown) > 1:
-            parts.append((tags[start:shown], screen, hidden))
-            start = shown
-    return [*parts, (tags[start:], "", 0)]
+def split_at_fold(tags: list[str]) -> tuple[list[str], list[str]]:
+    """Splits a book's tags into those that fit on a line, and the rest. A "+1" would save nothing."""
+    used = 0
+    for place, tag in enumerate(tags[:-1]):
+        used += len(tag) + PADDING
+        if place and used > ROOM:
+            return tags[:place], tags[place:]
+    return tags, []
 
 
 def without_series(book: Book | BookRow) -> str:

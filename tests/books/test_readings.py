@@ -34,7 +34,8 @@ def test_a_reader_sets_clears_and_undoes_with_plain_forms(reader):
     reader.post("/books/mark/", {"set": "1:4"})
     reader.post("/books/mark/", {"set": "1:4"})
     assert (held(reader, "status", "rating", "read"), Change.objects.count()) == (("read", 4, today), 3)
-    assert re.findall(r'name="clear" value="([^"]*)"', reader.get("/").text) == ["1:read", "1:4"]
+    assert re.findall(r'name="clear" value="([^"]*)"', reader.get("/books/1/").text) == ["1:read", "1:4"]
+    assert 'value="read" data-rating="4.0">Read<' in reader.get("/").text
     reader.post("/books/mark/", {"clear": "1:4"})
     page = reader.post("/books/mark/", {"clear": "1:read"}, follow=True)
     assert not Reading.objects.exists()
@@ -97,9 +98,9 @@ def test_after_save_and_back_the_old_reading_is_a_change(editor, address):
 
 def test_a_typed_status_is_a_pressed_button_and_no_chip(editor):
     editor.post("/books/1/tags/", {"add": "Read"})
-    for address in ("/", "/books/1/"):
+    for address, control in (("/", 'value="read" data-rating'), ("/books/1/", 'name="clear" value="1:read"')):
         page = editor.get(address).text
-        assert ('name="clear" value="1:read"' in page, ">read</a>" in page) == (True, False)
+        assert (control in page, ">read</a>" in page) == (True, False)
     address, typed = "/bulk/?q=dune", {"action": "retag", "add": "paused"}
     editor.post(address, typed | {"shown": form_values(editor.post(address, typed))["shown"]})
     assert listed_titles(editor.get(link(editor.get("/"), r">Paused<.*>1<"))) == ["Dune"]

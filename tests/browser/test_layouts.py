@@ -23,7 +23,7 @@ def test_the_grid_and_the_table_are_ticked_marked_and_tagged_like_the_list(site,
         check_accessible(phone)
         row = page.locator(".books > li")
         row.hover()
-        row.locator(".statuses").hover(force=True)  # It moves away as it opens.
+        row.get_by_role("button", name="Set status").click()
         row.get_by_role("button", name="Paused").click()
         expect(row.locator(".marked")).to_contain_text("as paused")
         row.locator(".title").focus()
@@ -37,17 +37,36 @@ def test_the_grid_and_the_table_are_ticked_marked_and_tagged_like_the_list(site,
         expect(row.get_by_label("Remove fresh")).to_be_visible()
 
 
-def test_long_lists_of_tags_fold_without_javascript(installation, open_page):
+def test_a_long_list_of_tags_leads_on_without_javascript_and_stays_whole_once_edited(installation, open_page):
     installation.add_books([{"title": "Many", "tags": TAGS}])
     installation.add_owner()
     installation.serve()
-    page = open_page(installation, java_script_enabled=False)
-    shown = page.locator(".books .chip:visible")
-    expect(shown).to_have_text(TAGS[:3])
-    page.set_viewport_size(PHONE["viewport"])
-    expect(shown).to_have_text(TAGS[:1])
-    page.get_by_text("11 more").click()
-    expect(shown).to_have_text(TAGS)
+    plain, page = open_page(installation, java_script_enabled=False), open_page(installation)
+    expect(plain.locator(".books .chip:visible")).to_have_text(TAGS[:2])
+    plain.get_by_text("10 more").click()
+    expect(plain.locator("#tags .chip a")).to_have_text(TAGS)
+
+    page.locator(".books").get_by_role("link", name="Edit tags").click()
+    page.keyboard.type("my:last\n")
+    page.keyboard.press("Escape")
+    expect(page.locator("#facets")).to_contain_text("last")
+    expect(page.locator(".books .chip:visible")).to_have_text([*TAGS, "last"])
+
+
+def test_a_phone_shows_five_books_on_its_first_screen(site, open_page):
+    page = open_page(site, **PHONE)
+    page.goto("/books/1/")
+    with page.expect_response("**/books/mark/"):
+        page.get_by_role("button", name="Reading").tap()
+    for width in (360, 320):
+        page.set_viewport_size({"width": width, "height": 740})
+        for address in ("/", "/?q=the", "/?q=tag:classic -tag:horror"):
+            page.goto(address)
+            expect(page.locator(".books > li").nth(4)).to_be_in_viewport(ratio=0.99)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.locator(".status").nth(4).tap()
+    expect(page.locator(":popover-open")).to_be_in_viewport(ratio=0.99)
+    check_accessible(page)
 
 
 def test_a_grid_works_while_its_covers_are_awaited_and_then_shows_them(install, open_page):

@@ -1,4 +1,5 @@
 import re
+from html import unescape
 
 import pytest
 from django.test import Client
@@ -114,8 +115,18 @@ def test_a_cover_has_the_main_title_in_type_that_fits(reader, title, size, shown
     assert jackets(reader.get("/"))[0][2:] == (size, shown)
 
 
-def test_a_fold_counts_the_tags_after_it(reader):
-    add("Few", "a", "b", "c")
-    add("Many", *(f"a long heading number {number:02}" for number in range(12)))
-    folds = re.findall(r"(\d+) more(?=(.*?)</ul>)", reader.get("/").text)
-    assert [(int(count), rest.count('class="chip"')) for count, rest in folds] == [(11, 11), (9, 9)]
+def test_a_row_links_to_the_tags_that_do_not_fit_and_names_them(reader):
+    tags = [f'a "long" heading number {number:02}' for number in range(12)]
+    add("Few", *tags[:3])
+    many = add("Many", *tags)
+    page = reader.get("/").text
+    assert [row.count('class="chip"') for row in re.findall(r'(?s)<p class="chips">(.*?)</p>', page)] == [3, 2]
+    [(address, rest, count)] = re.findall(r'class="more" href="([^"]*)" title="([^"]*)">(\d+) more', page)
+    assert (address, unescape(rest).split("\n"), count) == (f"/books/{many}/", tags[2:], "10")
+
+
+def test_a_row_is_under_twenty_elements_with_one_status_control(reader):
+    for number in range(3):
+        add(f"Book {number}", *(f"some heading {each}" for each in range(12)), authors=["Ann Lee"], year=2000)
+    rows = re.findall(r'<li id="book-.*?</li>', reader.get("/").text, re.DOTALL)
+    assert [(row.count("<button"), len(re.findall("<[a-z]", row)) < 20) for row in rows] == [(1, True)] * 3

@@ -38,6 +38,9 @@ def cached(browser, address):
 
 
 def pressed(response):
+    """The first book's status and stars, by its row or by the buttons on its page."""
+    if row := re.search(r'formaction="/books/1/" value="([^"]*)" data-rating="0?(\d?)', response.text):
+        return list(filter(None, row.groups()))
     return re.findall(r'value="1:([^"]*)" aria-pressed="true"', response.text)
 
 

@@ -1,4 +1,5 @@
 // Single-key shortcuts. Each one presses a control that is on the page anyway.
+import { addMarks } from "./marks.js";
 import { afterSaving } from "./tag-editor.js";
 
 const find = (selector) => document.querySelector(selector);
@@ -25,7 +26,10 @@ function tag() {
   place?.querySelector(".edit-tags")?.click();
 }
 
-const mark = (value) => (event) => event.repeat || (currentRow() ?? find(".book"))?.querySelector(`.marks [value$=":${value}"]`)?.click();
+const mark = (value) => (event) => {
+  addMarks(document.activeElement); // Back may have put the focus in a row before any script ran.
+  if (!event.repeat) (currentRow() ?? find(".book"))?.querySelector(`.marks [value$=":${value}"]`)?.click();
+};
 
 const press = ({ key, repeat }) => repeat || find(`[data-key="${key}"]`)?.click();
 const tickAll = () => find(`[data-tick="${find("[data-row] input:not(:checked)") ? "all" : "none"}"]`)?.click();

@@ -16,6 +16,8 @@ export function inTurn(save) {
   queue = queue.then(save).finally(() => (unsaved -= 1));
 }
 
+const chipsOf = (row) => [...row.querySelectorAll("p.chips > .chip")];
+
 function show(editor, answer, selectors) {
   for (const selector of selectors) {
     const part = editor.querySelector(selector);
@@ -26,8 +28,8 @@ function show(editor, answer, selectors) {
   }
   const inRow = editor.parentElement.querySelector(":scope > .chips");
   if (!inRow) return;
-  answer.querySelectorAll(".chip button").forEach((button) => button.remove());
-  morph(inRow, element("ul", {}, ...answer.querySelectorAll(".chip"), ...inRow.cloneNode(true).querySelectorAll("li:not(.chip)")));
+  const links = [...answer.querySelectorAll(".chip")].map((chip) => Object.assign(chip.querySelector("a"), { className: chip.className }));
+  morph(inRow, element("p", {}, ...links));
 }
 
 // Stays until it is dismissed or the same edit is sent again, even if the editor is closed.
@@ -111,7 +113,7 @@ function addEditor(row, link) {
   editor.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !event.isComposing && !input.hasAttribute("aria-activedescendant")) close();
   }, { capture: true });
-  link.closest(".chips").after(editor);
+  link.after(editor);
   enhance(editor, link.href);
   return editor;
 }
@@ -119,7 +121,7 @@ function addEditor(row, link) {
 function openInList(link) {
   const row = link.closest(".books > li");
   const editor = row.querySelector(".tag-editor") ?? addEditor(row, link);
-  editor.querySelector(".chips").replaceChildren(...link.closest(".chips").cloneNode(true).querySelectorAll(".chip"));
+  editor.querySelector(".chips").replaceChildren(...chipsOf(row).map((chip) => element("li", {}, chip.cloneNode(true))));
   row.classList.add("editing");
   editor.querySelector("[data-tag-input]").focus();
   // Tags can be added while the × buttons and the suggestions load.
@@ -134,6 +136,15 @@ document.addEventListener("click", (event) => {
   if (!link || event.metaKey || event.ctrlKey) return;
   event.preventDefault();
   openInList(link);
+});
+// A row that has been edited goes on showing the tags that a fresh page folds away, so that none seems lost.
+document.addEventListener("refreshing", ({ detail: { fresh } }) => {
+  for (const row of document.querySelectorAll(".books > li:has(.tag-editor)")) {
+    const shown = new Map(chipsOf(row).map((chip) => [(chip.querySelector(".private") ? "my:" : "") + chip.textContent, chip]));
+    const more = fresh.querySelector(`#${row.id} .more`);
+    const rest = more?.title.split("\n").map((tag) => shown.get(tag)?.cloneNode(true));
+    if (rest?.every(Boolean)) more.replaceWith(...rest);
+  }
 });
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
