@@ -32,6 +32,7 @@ from library.importing.files.opening import lines
 
 PAGE_SIZE, ROUNDS = 50, 5
 PEERS = ("Calibre-Web", "Content server")
+AS_IN_CALIBRE = {"description": "comments"}
 NOTES = """\
 - Booktags' pages are whole and uncached, and a list has its sidebar of counted tags.
 - Calibre-Web counts no tags in a list, and its search stops counting at 51 books. Its row of random books is off.
@@ -167,7 +168,8 @@ def _build(folder: Path, books: list[Book]) -> None:
     folder.mkdir(parents=True)
     rows = (json.dumps(book | {"source_id": f"peers:{place}"}) + "\n" for place, book in enumerate(books))
     (file := folder / "books.jsonl").write_text("".join(rows))
-    theirs = [{"comments" if name == "description" else name: book[name] for name in book} for book in books]
+    # Calibre gives every book an author, and Calibre-Web fails at one that has none.
+    theirs = [{"authors": ["Unknown"]} | {AS_IN_CALIBRE.get(name, name): book[name] for name in book} for book in books]
     with ThreadPoolExecutor(1) as pool:
         made = pool.submit(calibre_server.make_library, folder / "Library", theirs, users=[(OWNER, OWNER, True)])
         ours = Installation(folder / "booktags")
