@@ -8,7 +8,6 @@ from typing import NamedTuple
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from library import sql, text
-from library.browsing.spelling import as_prefix, sample_books
 from library.fields import SORTED_BY_WORDS
 from library.fields.filing import without_article
 from library.index.snapshot import Snapshot
@@ -17,10 +16,10 @@ from library.journal.vocabulary import vocabulary_at
 from library.models import Role
 from library.query.tree import Exactly, InGroup, Tag, Words
 from library.search.groups import books_in_group
-from library.search.tag_lists import complete_tag
-from library.search.words import MOST_REPEATS
+from library.search.tag_lists import complete_tag, place_in
+from library.search.words import MOST_REPEATS, as_prefix, sample_books
 from library.text import phrases
-from library.text.tags import TagCount, identity, unaccented
+from library.text.tags import PRIVATE, unaccented
 from library.web import addresses
 from library.web.access import requires
 
@@ -62,8 +61,8 @@ def find_matches(snapshot: Snapshot, typed: str, field: str = "") -> Matches:
     authors = (name for book in sample if _fits(wanted, book.author_words) for name in book.authors)
     return Matches(
         _best_books(wanted, sample) if "title" in fields else [],
-        _best_names(wanted, authors) if "author" in fields else [],
-        _best_names(wanted, (book.series for book in sample)) if "series" in fields else [],
+        _best_names(typed, authors) if "author" in fields else [],
+        _best_names(typed, (book.series for book in sample)) if "series" in fields else [],
     )
 
 
@@ -104,13 +103,14 @@ def _best_books(wanted: Forms, sample: list[Candidate]) -> list[Candidate]:
     return sorted((book for words, book in distinct.items() if _fits(wanted, " ".join(words))), key=rank)
 
 
-def _best_names(wanted: Forms, names: Iterable[str]) -> list[str]:
-    """Gives the names that fit, the most frequent first, and only once if they differ just in case."""
+def _best_names(typed: str, names: Iterable[str]) -> list[str]:
+    """Gives the names that fit, by `place_in` and then the most frequent first. Case makes no second name."""
+    wanted = phrases.query_forms(typed)
     spellings: dict[str, str] = {}
     for name, _ in Counter(names).most_common():
         if _fits(wanted, phrases.index_forms(name)):
             spellings.setdefault(text.caseless(name), name)
-    return list(spellings.values())
+    return sorted(spellings.values(), key=lambda name: place_in(name, typed))
 
 
 def _fits(wanted: Forms, stored_words: str) -> bool:
@@ -129,30 +129,29 @@ def complete(request: HttpRequest) -> HttpResponse:
     name, field, endings = request.GET.get("name", ""), request.GET.get("field", ""), request.GET.getlist("q")[:3]
 
     def look(snapshot: Snapshot) -> list[Completion]:
-        tags = next(filter(None, (_tags_for(snapshot, typed) for typed in endings)), [])
+        tags = next(filter(None, (complete_tag(snapshot, typed) for typed in endings)), [])
+        groups = next(filter(None, (_groups_for(snapshot, typed) for typed in endings)), [])
         books, authors, series = find_matches(snapshot, name, field)
-        named = [
-            *(_exactly("Authors", "author", each) for each in authors[: 10 if field else AUTHORS]),
-            *(_exactly("Series", "series", each) for each in series[: 10 if field else SERIES]),
-            *(_book(book.id, book.title, book.authors) for book in books[: 10 if field else BOOKS]),
-        ]
         tagged: list[Completion] = [
             {"group": "Tags", "tag": tag, "count": count, "query": str(Tag(tag))}
-            for tag, count in (tags[:TAGS] if named else tags)
+            for tag, count in (tags[:TAGS] if books or authors or series else tags)
         ]
-        # A tag may have only the last word, or have it in the middle of one of its own.
-        fits = tags and _starts_a_word(name, tags[0].tag)
-        groups = next(filter(None, (_groups_for(snapshot, typed) for typed in endings)), [])
-        return [*tagged, *groups, *named] if fits else [*named, *tagged, *groups]
+        kinds = [
+            [*tagged, *groups],
+            [_exactly("Authors", "author", each) for each in authors[: 10 if field else AUTHORS]],
+            [_exactly("Series", "series", each) for each in series[: 10 if field else SERIES]],
+            [_book(book.id, book.title, book.authors) for book in books[: 10 if field else BOOKS]],
+        ]
+        return [each for kind in sorted(filter(None, kinds), key=lambda kind: _rank(kind[0], name)) for each in kind]
 
     return JsonResponse({"offers": read(look)})
 
 
-def _tags_for(snapshot: Snapshot, typed: str) -> list[TagCount]:
-    """The tags that contain the text. Those that have it only inside a word come last, as “pharmacy” does for “har”."""
-    found = complete_tag(snapshot, typed)
-    meant = vocabulary_at(snapshot).resolve(typed)
-    return sorted(found, key=lambda each: identity(each.tag) != meant and not _starts_a_word(typed, each.tag))
+def _rank(best: Completion, typed: str) -> int:
+    """Orders the kinds of completion by their best. A name has every typed word, while a tag may have only the last."""
+    if "tag" in best:
+        return place_in(str(best["tag"]).removeprefix(PRIVATE), typed)
+    return min(1, *(place_in(form, typed) for form in (str(best["name"]), without_article(str(best["name"])))))
 
 
 def _groups_for(snapshot: Snapshot, typed: str) -> list[Completion]:
@@ -164,10 +163,6 @@ def _groups_for(snapshot: Snapshot, typed: str) -> list[Completion]:
         if len(start) > 2 and (unaccented(name).startswith(start) or f"group:{unaccented(name)}".startswith(start))
         if (books := len(books_in_group(snapshot, name)))
     ]
-
-
-def _starts_a_word(typed: str, tag: str) -> bool:
-    return f" {' '.join(text.words(typed))}" in f" {' '.join(text.words(tag))}"
 
 
 def _exactly(group: str, field: str, value: str) -> Completion:

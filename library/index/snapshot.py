@@ -206,6 +206,7 @@ class Snapshot:
         limit: int,
         *,
         count: bool = True,
+        at_start: bool = False,
     ) -> tuple[int, list[TagCount]]:
         """How many tags contain the text, and one page of them. Without `count`, stops at a full page."""
         order = "by_name" if sort == "name" else "by_use"
@@ -216,7 +217,7 @@ class Snapshot:
             matches, identities, first, length = 0, [], 0, 1
             while first < length and (count or len(identities) < limit):
                 last = first + LABELS_PER_CALL - 1
-                window = (offset - matches, limit - len(identities))
+                window = (offset - matches, limit - len(identities), "start" if at_start else "")
                 length, more_matches, more = self.run("list_tags", order, first, last, needle, *window)
                 matches, identities, first = matches + more_matches, identities + more, last + 1
         return matches, list(self.describe(map(bytes.decode, identities)).values())

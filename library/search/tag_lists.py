@@ -61,16 +61,25 @@ def complete_own_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[Ta
 
 
 def complete_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCount]:
-    """The most used tags that contain the text, after the tag of exactly that name or alias.
+    """The tags that contain the text: that of exactly that name or alias, then by `place_in`, then the most used.
 
-    The reader's statuses are offered even with no books, and early if the text starts one of their words. So are
-    their private tags.
+    The reader's statuses are offered even with no books. They and some private tags come before shared tags.
     """
     exact = snapshot.describe([vocabulary_at(snapshot).resolve(typed)]).values()
     _, containing = snapshot.list_tags("count", typed, 0, limit, count=False)
+    if len(containing) == limit:  # Rarer tags may start with it.
+        containing += snapshot.list_tags("count", typed, 0, limit, count=False, at_start=True)[1]
     wanted = identity(typed)
     has_any = snapshot.reader and any(wanted in status for status in STATUSES)
     statuses = [status for status in snapshot.count_statuses() if wanted in status.tag] if has_any else []
     early = sorted((each for each in statuses if f"-{wanted}" in f"-{each.tag}"), key=lambda each: each.tag != wanted)
     private = private_tags_containing(snapshot, typed)
-    return list(dict.fromkeys([*exact, *early, *private[: limit // 3], *containing, *private, *statuses]))[:limit]
+    found = [*early, *private[: limit // 3], *containing, *private, *statuses]
+    found.sort(key=lambda each: place_in(each.tag.removeprefix(PRIVATE), typed.removeprefix(PRIVATE)))
+    return list(dict.fromkeys([*exact, *found]))[:limit]
+
+
+def place_in(name: str, typed: str) -> int:
+    """Orders completions: 0 if the name starts with the text, 1 if a later word of it does, and otherwise 2."""
+    start, words = (" ".join(["", *text.words(each)]) for each in (typed, name))
+    return 0 if words.startswith(start) else 1 if start in words else 2

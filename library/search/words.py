@@ -3,16 +3,18 @@
 import operator
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 from django.db import connection
 
-from library import sql
+from library import sql, text
 from library.fields import SEARCHED_BY_WORDS
 from library.index.bookset import BookSet, Ids
+from library.index.snapshot import Snapshot
 from library.query.tree import Words
 from library.search.word_index import TOO_LONG, lexemes_of
 from library.text import phrases
@@ -61,6 +63,54 @@ def books_matching(term: Words, limit: int = 2**31, *, only_in_a_row: bool = Fal
     return np.sort(reduce(np.union1d, found))[:limit] if found else np.empty(0, np.int64)
 
 
+def sample_books(term: Words, limit: int) -> list[int]:
+    """Gives up to `limit` books that have the term's words, for a limit that is small."""
+    with _without_table_scans():
+        books: list[int] = books_matching(term, limit).tolist()
+    return books
+
+
+def books_with_any(words: Collection[str], fields: Collection[str], limit: int = 2**31) -> Ids:
+    """Gives up to `limit` books that have any of these folded words in any of the fields. "dun*" is a prefix."""
+    columns = list(map(_column, fields))
+    if not words or not columns:
+        return np.empty(0, np.int64)
+    if connection.vendor == "sqlite":
+        select = "SELECT group_concat(rowid) FROM (SELECT rowid FROM library_book_words(%s) LIMIT %s)"
+        parameters = [f"{{{' '.join(columns)}}} : ({' OR '.join(map(_token, words))})"]
+    else:
+        conditions = " OR ".join(f"{lexemes_of(column)} @@ %s::tsquery" for column in columns)
+        select = (
+            f"SELECT string_agg(id::text, ',') FROM (SELECT id FROM library_book WHERE {conditions} LIMIT %s) found"
+        )
+        parameters = [" | ".join(map(_lexeme, words))] * len(columns)
+    with _without_table_scans():
+        [(ids,)] = sql.rows(select, [*parameters, limit])
+    return np.fromstring(ids or "", np.int64, sep=",")
+
+
+def as_prefix(snapshot: Snapshot, term: Words) -> Words | None:
+    """Turns `dun` into `dun*`. Gives None if it is a prefix already, or too short for a library of this size.
+
+    Whatever the limit, the index reads every word with a prefix. Each letter cuts that about tenfold.
+    """
+    last = "".join(text.words(term.text)[-1:])
+    letters = len(text.normalized("NFKD", last))  # A Korean syllable has several.
+    if term.text.endswith("*") or letters < min(4, max(1, len(str(snapshot.highest_book)) - 2)):
+        return None
+    return Words(f"{term.text}*", term.field)
+
+
+@contextmanager
+def _without_table_scans() -> Iterator[None]:
+    """Keeps PostgreSQL from reading the whole table, as it would in the hope of reaching a small limit early."""
+    if connection.vendor == "postgresql":
+        sql.rows("SELECT set_config('enable_seqscan', 'off', true)")
+    yield
+    if connection.vendor == "postgresql":
+        sql.rows("SELECT set_config('enable_seqscan', NULL, true)")
+
+
 def _narrowed_and_checked(lookups: Collection[_Lookup], field: str, highest_book: int) -> dict[_Lookup, BookSet]:
     """Finds phrases in one field. However many they are, no word is looked up twice and no book read twice."""
 
@@ -99,7 +149,7 @@ def _from_the_index(lookup: _Lookup, limit: int = 2**31, only_in_a_row: bool = F
 
 
 def _in_sqlite(words: Phrase, fields: tuple[str, ...], in_any_order: list[str], limit: int) -> list[tuple[str, ...]]:
-    tokens = [f'"{word[:-1]}"*' if word.endswith("*") else f'"{word}"' for word in words]
+    tokens = list(map(_token, words))
     in_a_row = f"{{{' '.join(map(_column, fields))}}} : {' + '.join(tokens)}"
     select, parameters = "SELECT rowid FROM library_book_words(%s)", [in_a_row]
     # The index cannot tell whether scattered words are in one item of a list, so those books are read.
@@ -114,7 +164,7 @@ def _in_sqlite(words: Phrase, fields: tuple[str, ...], in_any_order: list[str], 
 def _in_postgresql(
     words: Phrase, fields: tuple[str, ...], in_any_order: list[str], limit: int
 ) -> list[tuple[str, ...]]:
-    lexemes = " & ".join(f"'{word[:-1]}':*" if word.endswith("*") else f"'{word}'" for word in words)
+    lexemes = " & ".join(map(_lexeme, words))
     conditions: list[str] = []
     parameters: list[object] = []
     for field in fields:
@@ -130,6 +180,14 @@ def _in_postgresql(
         f"(SELECT id FROM library_book WHERE {' OR '.join(conditions)} LIMIT %s) found",
         [*parameters, limit],
     )
+
+
+def _token(word: str) -> str:
+    return f'"{word[:-1]}"*' if word.endswith("*") else f'"{word}"'
+
+
+def _lexeme(word: str) -> str:
+    return f"'{word[:-1]}':*" if word.endswith("*") else f"'{word}'"
 
 
 def _in_one_item(words: Phrase) -> str:

@@ -101,3 +101,16 @@ def test_a_tag_that_starts_with_the_text_comes_before_one_that_only_contains_it(
     add("One", "pharmacology", "old harbours")
     add("Two", "pharmacology")
     assert [offer["tag"] for offer in offered("har")] == ["old harbours", "pharmacology"]
+
+
+def test_names_that_start_with_the_text_come_first(catalogue, offered):
+    add("Harvest", authors=["Harper Lee"])
+    add_many(Raw(title=f"Tale {number}", authors=["Thomas Hardy"], tags=["old harbours"]) for number in range(2))
+    assert names(offered("har"))[:3] == [("Authors", "Harper Lee"), ("Authors", "Thomas Hardy"), ("Books", "Harvest")]
+
+
+def test_a_rare_tag_that_starts_with_the_text_comes_before_many_that_have_it(catalogue, offered):
+    common = [f"modern art {number}" for number in range(12)]
+    add("One", "artists", *common)
+    add("Two", *common)
+    assert offered("art")[0]["tag"] == "artists"
