@@ -13,12 +13,13 @@ from django.views.decorators.cache import never_cache
 from library import text
 from library.accounts.operations import set_layout
 from library.browsing import comparing
-from library.browsing.nearest import commoner_spelling, longer_words, nearest
+from library.browsing.nearest import nearest
 from library.browsing.sidebar import sidebar
 from library.browsing.strips import strips
-from library.browsing.typos import what_was_meant, wrong_field, wrong_group
+from library.browsing.typos import what_was_meant
 from library.errors import InvalidInput
 from library.importing.demo import demo_books
+from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal.origins import guessed, guesses_on
 from library.journal.reads import read
@@ -28,7 +29,7 @@ from library.models.accounts import Layout
 from library.query import tree
 from library.query.parser import QueryError
 from library.query.tree import ChangedBy, Query, Untagged
-from library.search import results
+from library.search import ordering, results
 from library.search.matching import guessed_books, understand
 from library.search.ordering import PUBLIC_SORTS, SORTS, default_sort
 from library.search.results import book_rows
@@ -46,7 +47,7 @@ from library.web.submissions import back_or_browse
 @requires(Role.READER)
 @cached_page
 def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
-    """The main page: the books that match `q`, with the sidebar. If none do, it lists those of a near search."""
+    """The main page: the books that match `q`, with the sidebar. If none do, it lists the nearest."""
     typed, page = request.GET.get("q", ""), page_number(request)
     try:
         query = understand(typed)
@@ -63,10 +64,12 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
     if everything and not found.count:
         return TemplateResponse(request, "browsing/welcome.html")
 
-    meant, wrong = what_was_meant(snapshot, typed, query, found.count), wrong_field(snapshot, typed, query, found.count)
-    near = [] if found.count else nearest(snapshot, query, (wrong and wrong.corrected) or meant.query)
-    if near:  # Only the list shows them. The count, and all that acts on the search, go by the search itself.
-        found = replace(found, books=results.search(snapshot, near[0].query, sort, facets=0).books)
+    meant = what_was_meant(snapshot, typed, query, found.count)
+    near = nearest(snapshot, query, found.matches, meant.query)
+    if not found.count:  # Only the list shows them. All that counts or acts goes by the search itself.
+        sort, books = _asked_sort(request), BookSet.from_ids(near.books, snapshot.highest_book)
+        ids = ordering.page_of(snapshot, books, sort, 0, results.PAGE_SIZE) if sort else near.books
+        found = replace(found, books=book_rows(ids))
     tags = snapshot.tags_on(book.id for book in found.books)
     is_home = everything and page == 1 and snapshot.reader
     same_shelves = shelves_of(snapshot, query, request.GET.get("shelf", ""))
@@ -93,11 +96,8 @@ def browse(request: HttpRequest, snapshot: Snapshot) -> HttpResponse:
         "asks_for_guesses": tree.Guessed() in tree.terms(query),
         "wants_tags": _wants_tags(query),
         "meant": meant,
-        "wrong_field": wrong,
-        "wrong_group": wrong_group(snapshot, query),
         "nearest": near,
-        "commoner": commoner_spelling(snapshot, query, found.count) if found.count else None,
-        "longer": longer_words(snapshot, query, found.count) if 0 < found.count < results.PAGE_SIZE else None,
+        "near_books": book_rows(near.books[:5]) if found.count and near.books else [],
     }
     return TemplateResponse(request, "browsing/results.html", context)
 

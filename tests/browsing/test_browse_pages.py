@@ -73,8 +73,8 @@ def test_a_malformed_search_marks_the_place(reader, shelf):
 
 
 def test_no_match_offers_tags_with_a_similar_name(reader, shelf):
-    assert link(reader.get("/?q=tag:roman"), ">romance<") == "/?q=tag:romance"
-    assert link(reader.get("/random/?q=tag:roman"), ">romance<") == "/?q=tag:romance"
+    assert link(reader.get("/?q=tag:roman"), ">tag:romance<") == "/?q=tag:romance"
+    assert link(reader.get("/random/?q=tag:roman"), ">tag:romance<") == "/?q=tag:romance"
 
 
 def test_another_one_never_repeats_the_last_pick(reader, shelf):
@@ -130,7 +130,7 @@ def test_the_demo_comes_and_goes_without_touching_other_books(editor):
         ("deep space", 'tag:"deep space"', ["Ubik"]),
         ("ubik (Ubik, #1)", "ubik", ["Ubik"]),
         ("ubik by dick", "ubik dick", ["Ubik"]),
-        ("tag:romanse", "romance", ["Emma"]),
+        ("tag:romanse", "tag:romance", ["Emma"]),
     ],
 )
 def test_a_common_slip_is_offered_its_correction(reader, shelf, typed, offer, expected):

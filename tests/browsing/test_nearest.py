@@ -1,13 +1,16 @@
 """What a search that finds nothing, or little, shows beside its own answer."""
 
+import random
 import re
+import string
 from html import unescape
 
 import pytest
 
-from library.browsing import spelling
+from library.browsing import nearest
 from library.importing.files.records import Raw
-from tests.support.catalogue import add, add_many, all_books, link, listed_titles, titles
+from library.operations.books import retag_books
+from tests.support.catalogue import add, add_many, add_numbered, all_books, link, listed_titles, titles
 
 
 @pytest.fixture
@@ -32,116 +35,151 @@ def above_the_books(page):
     return " ".join(unescape(re.sub("<[^>]*>?", "", part)).split())
 
 
+def near_titles(page, heading):
+    block = page.text.partition(f"<h2>{heading}</h2>")[2].partition("</ul>")[0]
+    return [unescape(title) for title in re.findall(r'/">([^<]*)</a>', block)]
+
+
 @pytest.mark.parametrize(
-    ("typed", "shown", "expected"),
+    ("typed", "expected"),
     [
-        ("murakam", "murakam*", ["Norwegian Wood"]),
-        ("tag:japan haru murak", "tag:japan haru* murak*", ["Norwegian Wood"]),
-        ("dostoevsky", "dostoyevsky", ["The Idiot"]),
-        ("dostoevski", "dostoyevsky", ["The Idiot"]),
-        ("достаевский", "достоевскии", ["Бесы"]),
-        ("nrowegian wod*", None, []),
-        ("nrowegian wuod", "norwegian wood", ["Norwegian Wood"]),
-        ("norwegian woolf", None, []),
-        ('author:"terry pratchet"', 'author:"terry pratchet*"', ["Mort"]),
-        ('author:"terri pratchett"', 'author:"terry pratchett"', ["Mort"]),
-        ("science fiction", 'tag:"science fiction"', ["Solaris"]),
-        ("tag:japn", "tag:japan", ["Norwegian Wood"]),
-        ("wood tag:japan tag:read", None, []),
-        ("whale", "description:whale", ["Moby-Dick"]),
-        ("lighthouse", "description:lighthouse OR notes:lighthouse", ["The Waves", "While Paris Slept"]),
-        ("lem krakow", "lem notes:krakow", ["Solaris"]),
-        ("discworld", "series:discworld", ["Mort"]),
-        ("autor:melville", "author:melville", ["Moby-Dick"]),
-        ("autor:melvil", "author:melvil*", ["Moby-Dick"]),
-        ("murakam -tag:japan", None, []),
-        ("9780441172719", None, []),
-        ("zzzzzz", None, []),
+        ("murakam", ["Norwegian Wood"]),
+        ("tag:japan haru murak", ["Norwegian Wood"]),
+        ("dostoevsky", ["The Idiot", "Moby-Dick"]),
+        ("dostoevski", ["The Idiot"]),
+        ("достаевский", ["Бесы"]),
+        ("nrowegian wod*", ["Norwegian Wood"]),
+        ("nrowegian wuod", ["Norwegian Wood"]),
+        ("solaris paperback", ["Solaris"]),
+        ("solaris by lem", ["Solaris"]),
+        ("mort (Discworld, #4)", ["Mort"]),
+        ("mort or solaris", ["Solaris", "Mort"]),
+        ('author:"terry pratchet"', ["Mort"]),
+        ('author:"terri pratchett"', ["Mort"]),
+        ("science fiction", ["Solaris"]),
+        ("tag:japn", ["Norwegian Wood"]),
+        ("whale", ["Moby-Dick"]),
+        ("whule", ["While Paris Slept"]),
+        ("lighthouse", ["While Paris Slept", "The Waves"]),
+        ("lem krakow", ["Solaris"]),
+        ("description:whael", ["Moby-Dick"]),
+        ("discworld", ["Mort"]),
+        ("autor:melville", ["Moby-Dick"]),
+        ("autor:melvil", ["Moby-Dick"]),
+        ("wood tag:japan tag:read", []),
+        ("murakam -tag:japan", []),
+        ("solaris author:pratchett", []),
+        ("solaris author:zzzzzz", []),
+        ("title:murakam", []),
+        ("9780441172719", []),
+        ("zzzzzz", []),
+        ("yaer:soon", []),
     ],
 )
-def test_the_nearest_books_are_listed_under_the_search_that_gives_them(reader, library, typed, shown, expected):
+def test_a_search_that_finds_nothing_lists_the_nearest_books(reader, library, typed, expected):
     page = reader.get("/", {"q": typed})
-    assert ">0 books<" in page.text
     assert listed_titles(page) == expected
-    assert ("These are the nearest" in page.text) == bool(shown)
-    if shown:
-        assert f": {shown} ({len(expected)} book" in above_the_books(page).partition("Or try")[0]
-        assert titles(shown) == expected
+    assert (">Nearest books<" in page.text, ">0 books<" in page.text) == (bool(expected), not expected)
 
 
 @pytest.mark.parametrize(
-    ("title", "typed", "shown"),
+    ("typed", "first"),
     [
-        ("Spiderman", "spider man", "spiderman"),
-        ("Spiderman Returns", "the spider man returns", "the spiderman returns"),
-        ("Spiderman Returns", 'title:"spider man returns"', 'title:"spiderman returns"'),
-        ("Spider Man", "spiderman", '"spider man"'),
-        ("Fahrenheit 451", "title:fahrenheit451", 'title:"fahrenheit 451"'),
-        ("Lavinia", "ursula leguin", 'ursula "le guin"'),
-        ("Lavinia", 'author:"ursula leguin"', 'author:"ursula le guin"'),
-        ("Lavinia", "scifi", '"sci fi"'),
+        ("the dune", "Dune"),
+        ("steven king", "Carrie"),
+        ("harry potter book 2", "Harry Potter and the Chamber of Secrets"),
+        ("100 years of solitude", "One Hundred Years of Solitude"),
     ],
 )
-def test_a_space_too_many_or_too_few_is_mended(reader, catalogue, title, typed, shown):
-    add(f"The {title}", "sci fi", authors=["Ursula K. Le Guin"])
-    add("Spider Mania")
+@pytest.mark.parametrize("has_lookalikes", [False, True])
+def test_the_right_book_comes_first_even_if_a_wrong_one_matches(reader, library, typed, first, has_lookalikes):
+    add("Dune Messiah", series="Dune", series_number=2)
+    add("Dune", series="Dune", series_number=1)
+    add("Carrie", authors=["Stephen King"])
+    add("Harry Potter and the Goblet of Fire", series="Harry Potter", series_number=4, description="The fourth book.")
+    add("Harry Potter and the Chamber of Secrets", series="Harry Potter", series_number=2)
+    add("One Hundred Years of Solitude")
+    add_many(Raw(title=f"The Tale of {name}", description="A book of 100 years.") for name in string.ascii_uppercase)
+    if has_lookalikes:
+        add("The Road to Dune")
+        add("The King of Spain", authors=["Steven Other"])
+        add("Harry Potter Boxed Set, Books 1-5")
+        add("The First 100 Years")
     page = reader.get("/", {"q": typed})
-    assert listed_titles(page) == titles(shown) == [f"The {title}"]
-    assert f": {shown} (1 book" in above_the_books(page).partition("Or try")[0]
+    if matching := titles(typed):
+        assert listed_titles(page) == matching and f">{len(matching)} book<" in page.text
+    assert (near_titles(page, "Were you looking for") or listed_titles(page))[0] == first
 
 
-def test_a_word_that_names_a_tag_without_its_accents_is_left_alone(reader, catalogue):
-    add("Lavinia", "café")
-    assert listed_titles(reader.get("/", {"q": "cafe lavin"})) == ["Lavinia"]
+def test_seeded_mistakes_find_their_book_and_nonsense_finds_none(reader, catalogue):
+    chance = random.Random(1)
+
+    def word():
+        return "".join(chance.choice("bdfgklmnprstv") + chance.choice("aeiou") for _ in range(chance.randint(2, 4)))
+
+    shared = [word() for _ in range(150)]
+    books = [f"{' '.join(chance.sample(shared, 2))} of the {chance.choice(shared)}" for _ in range(200)]
+    add_many(Raw(title=title, authors=[f"{word()} {word()}"]) for title in books)
+    for title in chance.sample(books, 25):
+        first, *words = title.split()
+        place = chance.randrange(len(first))
+        typo = first[:place] + chance.choice(["", "x", f"x{first[place]}"]) + first[place + 1 :]
+        typed = " ".join([typo, *words, chance.choice(["novel", "by", word()])])
+        assert listed_titles(reader.get("/", {"q": typed}))[0] == title, typed
+    for _ in range(10):
+        typed = " ".join("".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(2))
+        assert listed_titles(reader.get("/", {"q": f"the {typed}"})) == [], typed
 
 
-def test_a_search_of_many_words_is_not_loosened_even_if_it_excludes_them(reader, library):
-    assert listed_titles(reader.get("/", {"q": "murakam -b* -c*"})) == ["Norwegian Wood"]
-    assert listed_titles(reader.get("/", {"q": "murakam -b* -c* -d* -e* -f* -g* -i* -j*"})) == []
+@pytest.mark.parametrize(
+    ("title", "typed"),
+    [
+        ("Spiderman", "spider man"),
+        ("Spiderman Returns", "the spider man returns"),
+        ("Spiderman Returns", 'title:"spider man returns"'),
+        ("Spider Man", "spiderman"),
+        ("Fahrenheit 451", "title:fahrenheit451"),
+        ("Lavinia", "ursula leguin"),
+        ("Lavinia", 'author:"ursula leguin"'),
+        ("Lavinia", "scifi"),
+        ("채식주의자", "채주식의자"),
+    ],
+)
+def test_a_space_too_many_or_too_few_is_forgiven(reader, catalogue, title, typed):
+    add("Spider Mania")
+    add(f"The {title}", "sci fi", authors=["Ursula K. Le Guin"])
+    assert listed_titles(reader.get("/", {"q": typed}))[0] == f"The {title}"
 
 
-def test_a_korean_word_is_not_tried_with_every_syllable(reader, catalogue, monkeypatch):
-    add("채식주의자")
-    tried, ask = [], spelling.sample_books_with_any
-    monkeypatch.setattr(
-        spelling, "sample_books_with_any", lambda words, *rest: tried.extend(words) or ask(words, *rest)
-    )
-    assert listed_titles(reader.get("/", {"q": "채주식의자"})) == ["채식주의자"]
-    assert len(tried) < 20
+def test_a_word_may_name_a_tag_without_its_accents(reader, catalogue):
+    add("Lavinia Again")
+    add("Lavinia Returns", "café")
+    assert listed_titles(reader.get("/", {"q": "cafe lavin"}))[0] == "Lavinia Returns"
 
 
-def test_other_near_searches_are_offered(reader, library):
-    page = reader.get("/", {"q": "dostoevsky"})
-    assert listed_titles(reader.get(link(page, ">description:dostoevsky<"))) == ["Moby-Dick"]
-
-
-def test_a_slip_that_makes_another_books_word_is_mended_too(reader, library):
+def test_a_typo_that_makes_another_books_word_is_forgiven_too(reader, library):
     add("Good Omens")
-    assert listed_titles(reader.get("/", {"q": "norwegian good"})) == ["Norwegian Wood"]
-    assert listed_titles(reader.get("/", {"q": "norwegan good"})) == ["Norwegian Wood"]
+    assert listed_titles(reader.get("/", {"q": "norwegian good"}))[0] == "Norwegian Wood"
+    assert listed_titles(reader.get("/", {"q": "norwegan good"}))[0] == "Norwegian Wood"
 
 
-def test_a_short_word_is_respelled_only_as_a_last_resort(reader, library):
-    assert "Or try" not in above_the_books(reader.get("/", {"q": "whale"}))
-    assert listed_titles(reader.get("/", {"q": "whule"})) == ["While Paris Slept"]
+def test_the_work_is_bounded_however_long_the_search(reader, catalogue, monkeypatch):
+    add_numbered(nearest.MOST_COMPARED + 50)
+    asked, ask, compared, load = [], nearest.books_with_any, [], nearest._names_of
+    monkeypatch.setattr(nearest, "books_with_any", lambda words, *rest: asked.append(len(words)) or ask(words, *rest))
+    monkeypatch.setattr(nearest, "_names_of", lambda books, typed: compared.extend(books) or load(books, typed))
+    words = ["book", "채식주의자", "x" * 500, *(letter * 24 for letter in string.ascii_lowercase)]
+    assert reader.get("/", {"q": " ".join(words)}).status_code == 200
+    assert len(asked) <= 5 * nearest.MOST_WORDS and max(asked) < 1500
+    assert len(compared) == nearest.MOST_COMPARED
 
 
 def test_a_rare_spelling_is_offered_the_usual_one(reader, catalogue):
-    add_many(Raw(title=f"Novel {number}", authors=["Fyodor Dostoyevsky"]) for number in range(4))
+    add_many(Raw(title=f"Novel {number}", authors=["Fyodor Dostoyevsky"]) for number in range(2))
     add("Dostoevsky")
     page = reader.get("/", {"q": "dostoevsky"})
     assert listed_titles(page) == ["Dostoevsky"]
-    assert above_the_books(page) == "Did you mean dostoyevsky? It finds 4 books."
-    assert above_the_books(reader.get("/", {"q": "dostoyevsky"})) == ""
-
-
-def test_nothing_acts_on_the_nearest_books(editor, library):
-    page = editor.get("/", {"q": "murakam"})
-    assert listed_titles(page) == ["Norwegian Wood"]
-    assert "/random/?q=" not in page.text
-    assert "No book matches" in editor.get(link(page, "Edit all 0")).text
-    assert "Nothing to pick from" in editor.get("/random/", {"q": "murakam"}).text
-    assert all_books("murakam") == []
+    assert near_titles(page, "Close to your search") == ["Novel 0", "Novel 1"]
 
 
 def test_words_that_only_start_the_same_are_offered(reader, catalogue):
@@ -150,9 +188,35 @@ def test_words_that_only_start_the_same_are_offered(reader, catalogue):
     add("Neurology")
     page = reader.get("/", {"q": "tag:old neuro"})
     assert listed_titles(page) == ["Neuro"]
-    assert above_the_books(page) == "More words start the same: neuromancer. tag:old neuro* finds 2 books."
-    assert listed_titles(reader.get(link(page, ">neuromancer<"))) == ["Neuromancer"]
-    assert above_the_books(reader.get("/", {"q": "neuromancer"})) == ""
+    assert near_titles(page, "Close to your search") == ["Neuromancer"]
+    assert 'class="nearest"' not in reader.get("/", {"q": "neuromancer"}).text
+
+
+def test_the_respelled_search_finds_as_many_books_as_it_says(reader, library):
+    add("After Dark", "japan", authors=["Haruki Murakami"])
+    add("Piercing", authors=["Ryu Murakami"])
+    page = reader.get("/", {"q": "tag:japan murakmi novel"})
+    assert above_the_books(page).endswith("tag:japan murakami finds 2 books.")
+    assert listed_titles(reader.get(link(page, ">tag:japan murakami<"))) == ["After Dark", "Norwegian Wood"]
+
+
+def test_nothing_acts_on_the_nearest_books(editor, library):
+    page = editor.get("/", {"q": "murakam"})
+    assert listed_titles(page) == ["Norwegian Wood"]
+    assert "/random/?q=" not in page.text
+    assert "No book matches" in editor.get("/bulk/", {"q": "murakam"}).text
+    assert "Nothing to pick from" in editor.get("/random/", {"q": "murakam"}).text
+    assert all_books("murakam") == []
+
+
+def test_notes_and_private_tags_bring_no_book_near_for_others(client, reader, editor, library, settings):
+    settings.PUBLIC_READING = True
+    retag_books(reader.account, [book["id"] for book in all_books("mort")], ["my:secret santa"])
+    assert listed_titles(reader.get("/", {"q": "santa"})) == ["Mort"]
+    assert listed_titles(editor.get("/", {"q": "santa"})) == listed_titles(client.get("/", {"q": "santa"})) == []
+    assert "secret" not in editor.get("/", {"q": "my:santa"}).text
+    assert listed_titles(editor.get("/", {"q": "krakow"})) == ["Solaris", "While Paris Slept"]
+    assert listed_titles(client.get("/", {"q": "krakow"})) == []
 
 
 @pytest.mark.parametrize(

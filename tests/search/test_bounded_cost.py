@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 from library import text
 from library.books.forms import BookForm
 from library.browsing.shelves import save_shelf
-from library.browsing.typos import what_was_meant
 from library.errors import InvalidInput
 from library.fields import parsing, rules
 from library.importing.files import cells, opening
@@ -266,14 +265,11 @@ def test_a_repeated_term_is_worked_out_once(catalogue):
     assert sum("books FROM library_entry" in each["sql"] for each in statements) == 1
 
 
-def test_guesses_and_shelves_share_their_lookups(asked):
+def test_shelves_share_their_lookups(asked):
     add("The Hobbit")
-    typed = "the tags: x by y or z tag:a b (c)"
-    read(lambda snapshot: what_was_meant(snapshot, typed, parse(typed)))
-    assert asked.count("the") == 1
     for number in range(3):
         save_shelf(None, f"Shelf {number}", parse(f"the -{number}"))
-    assert ([shelf.books for shelf in read(shelves)], asked.count("the")) == ([1, 1, 1], 2)
+    assert ([shelf.books for shelf in read(shelves)], asked.count("the")) == ([1, 1, 1], 1)
 
 
 @pytest.mark.parametrize("term", ['author:="{}"', 'author:="{}" OR series:="{}"', 'review:"{}"', '@editor:review:"{}"'])
