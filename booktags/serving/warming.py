@@ -44,5 +44,5 @@ def _copies(snapshot: Snapshot) -> None:
     field_facets.pairs_of_each(snapshot)
     for name in ORDERS:
         columns.order(snapshot, name)
-    for name in ("year", "added"):
+    for name in ("series_number", "added", "year"):
         columns.numbers(snapshot, name)

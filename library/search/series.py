@@ -34,7 +34,8 @@ def next_books(snapshot: Snapshot, limit: int) -> list[int]:
     left = _places(books, stopped)
     furthest = highest(begun, numbers[begun])
     furthest[furthest <= highest(left, numbers[left])] = np.inf  # This also takes the series that were never begun.
-    later = (numbers > furthest.take(series)).nonzero()[0]
+    if not len(later := (numbers > furthest.take(series)).nonzero()[0]):
+        return []
     later = later[_places(books[later], existing)]
     nearest = later[-numbers[later] == highest(later, -numbers[later])[series[later]]]
     nearest = nearest[np.diff(series[nearest], prepend=-1) != 0]  # One of two copies will do.

@@ -2,11 +2,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from booktags.serving import threads, warming
+from library.operations.readings import set_status
 from tests.support.catalogue import add
 
 
 def test_after_warming_no_usual_page_reads_every_book(reader, monkeypatch):
-    add("Dune", authors=["Frank Herbert"], year=1965)
+    dune = add("Dune", authors=["Frank Herbert"], year=1965, series="Dune", series_number=1)
+    set_status(reader.account, dune, "read")
     monkeypatch.setattr(threads.READING, "submit", lambda work: work())
     warming.start_loading_copies()
     with CaptureQueriesContext(connection) as queries:
