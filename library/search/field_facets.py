@@ -62,9 +62,13 @@ def top_values(snapshot: Snapshot, books: BookSet, limit: int) -> dict[str, list
     return found
 
 
+def series_pairs(snapshot: Snapshot) -> Pairs:
+    return pairs_of_each(snapshot)[FIELDS.index(fields.SEARCHED["series"])]
+
+
 def books_in_series(snapshot: Snapshot, series: str) -> NDArray[np.int32]:
     """Gives the books that `series:="…"` finds, and maybe deleted ones, without reading the word index."""
-    pairs, wanted = pairs_of_each(snapshot)[FIELDS.index(fields.SEARCHED["series"])], _hash(series)
+    pairs, wanted = series_pairs(snapshot), _hash(series)
     return pairs.books[pairs.hashes.searchsorted(wanted) : pairs.hashes.searchsorted(wanted, side="right")]
 
 

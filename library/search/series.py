@@ -3,12 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from library import fields
 from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.search import columns, field_facets, readings
-
-_SERIES = field_facets.FIELDS.index(fields.SEARCHED["series"])
 
 
 def next_books(snapshot: Snapshot, limit: int) -> list[int]:
@@ -19,7 +16,7 @@ def next_books(snapshot: Snapshot, limit: int) -> list[int]:
     if not (going_on := snapshot.books_including_nested(["read", "currently-reading"])):
         return []
     stopped, existing = snapshot.books_including_nested(["paused", "did-not-finish"]), snapshot.all_books()
-    hashes, books = field_facets.pairs_of_each(snapshot)[_SERIES]
+    hashes, books = field_facets.series_pairs(snapshot)
     if not len(begun := _places(books, going_on)):
         return []
     series = np.append(0, (hashes[1:] != hashes[:-1]).cumsum())  # Each book's, numbered from 0.
