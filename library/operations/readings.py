@@ -47,7 +47,8 @@ def set_status(account: Account | None, book_id: int, status: str) -> Outcome[No
         take_back_days(draft)
         draft.is_status_press = True
         title = text.quoted(book.title)
-        draft.summary = f"Marked {title} as {status}" if status else f"Cleared the status of {title}"
+        label = tags.STATUS_LABELS.get(status)
+        draft.summary = f"Marked {title} as “{label}”" if label else f"Cleared the status of {title}"
 
     return write(account, plan)
 

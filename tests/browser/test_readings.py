@@ -128,7 +128,7 @@ def test_marking_without_javascript(site, open_page):
     page.goto("/?q=title:emma")
     button(page, "Set status").click()
     button(page, "To read").click()
-    expect(page.locator("#messages")).to_contain_text("Marked “Emma” as to-read")
+    expect(page.locator("#messages")).to_contain_text("Marked “Emma” as “To read”")
     expect(pressed(page)).to_have_text(["To read"])
     button(page, "To read").click()
     expect(page.locator("#messages")).to_contain_text("Cleared")
