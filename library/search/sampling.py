@@ -13,7 +13,7 @@ from library.query.tree import Words
 from library.search.words import books_matching
 from library.text.phrases import Phrase
 
-MOST_BOOKS = 1000
+MOST_BOOKS = 300
 # SQLite walks the books of a phrase's words in the order of their ids. It goes as far as the first of these, and then
 # on until it has met the second number of books with the phrase's rarest word. So a rare word is followed to the end.
 LEAST_REACH, BOOKS_OF_A_WORD = 3000, 400
