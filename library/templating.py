@@ -13,6 +13,7 @@ from django.conf import settings
 from django.template import defaultfilters
 from django.templatetags.static import static
 from django.urls import reverse
+from markupsafe import escape
 
 from library import text
 from library.books import book_page, jackets, readings
@@ -59,6 +60,8 @@ FILTERS: dict[str, Any] = {
     "counted": text.counted,
     "date": filters.local_date,
     "days_text": readings.days_text,
+    # Like `e`, for tags and other short names, which repeat. Typed, as text and markup compare equal.
+    "escaped_name": lru_cache(maxsize=8192, typed=True)(escape),
     "field_text": filters.field_text,
     "in_words": wording.in_words,
     "number_text": filters.number_text,

@@ -11,7 +11,7 @@ from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.models import Account
 from library.query import refining
-from library.query.tree import And, Exactly, InGroup, Not, Or, Query, Tag, Theirs, Words, joined
+from library.query.tree import EVERYTHING, And, Exactly, InGroup, Not, Or, Query, Tag, Theirs, Words, joined
 from library.search.facets import top_tags_containing, top_ungrouped_tags
 from library.search.field_facets import top_values
 from library.search.groups import books_in_group, groups_among, private_tags_among
@@ -89,6 +89,18 @@ class Sidebar:
 
 def sidebar(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_text: str, opened: str) -> Sidebar:
     """Works out the links beside a result. They keep `sort`, which is empty unless one was chosen."""
+    if query == EVERYTHING and not tag_text and not opened:
+        return _of_every_book(snapshot, sort)
+    return _worked_out(snapshot, query, sort, found, tag_text, opened)
+
+
+@lru_cache(maxsize=16)  # It is the dearest to count and the most often shown, and stays the same until the next write.
+def _of_every_book(snapshot: Snapshot, sort: str) -> Sidebar:
+    books = snapshot.all_books()
+    return _worked_out(snapshot, EVERYTHING, sort, Results(len(books), [], [], books), "", "")
+
+
+def _worked_out(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_text: str, opened: str) -> Sidebar:
     links = _Links(snapshot, _safe_to_narrow(snapshot, query), sort, found, tag_text, opened)
     is_any = refining.is_combined(links.query, Or)
     return Sidebar(

@@ -30,6 +30,14 @@ class Layout(models.TextChoices):
 
 
 class AccountManager(BaseUserManager["Account"]):
+    def get(self, *conditions: Any, **named: Any) -> "Account":
+        """Every request gets its account by id, and building that query would cost more than running it."""
+        if conditions or named.keys() != {"pk"} or not isinstance(named["pk"], int) or named["pk"].bit_length() > 63:
+            return super().get(*conditions, **named)
+        for account in self.raw("SELECT * FROM library_account WHERE id = %s", [named["pk"]]):
+            return account
+        raise self.model.DoesNotExist
+
     def get_by_natural_key(self, username: str | None) -> "Account":
         """Finds an account by its name in any case, or raises Account.DoesNotExist.
 

@@ -30,6 +30,7 @@ from library.journal.reads import read
 from library.journal.saved_copies import code_hash
 from library.models.accounts import Layout
 from library.web.access import View, account_of, is_scripted
+from library.web.frame import frame_of
 
 LAYOUT_COOKIE = "booktags_layout"
 SLOTS = 1024
@@ -74,9 +75,11 @@ def cached_page(view: Callable[..., HttpResponse], also_by: Callable[[], object]
         if cacheable and (response := _cached_response(request, slot, _etag(variant, head.latest()))):
             return response
 
-        snapshot, response = read(lambda snapshot: (snapshot, view(request, snapshot, **arguments)))
+        snapshot, frame, response = read(
+            lambda snapshot: (snapshot, frame_of(request, with_shelves=True), view(request, snapshot, **arguments))
+        )
         if isinstance(response, TemplateResponse):
-            response.context_data = {**(response.context_data or {}), "version": snapshot.version}
+            response.context_data = {**(response.context_data or {}), "version": snapshot.version, "frame": frame}
             response.render()
         if not cacheable or response.status_code != 200:
             return _with_cache_headers(response, "miss")
