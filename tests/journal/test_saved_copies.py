@@ -65,13 +65,13 @@ def some_values(chance):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_files_stay_right_through_edits_undo_and_restores(seed, tmp_path):
+def test_the_files_stay_right_through_edits_undo_restores_and_rebuilds(seed, tmp_path, redis):
     chance = random.Random(seed)
     add_many(Raw(**some_values(chance) | {"year": "1950"}) for _ in range(40))
     backups.back_up(backup := tmp_path / "backup")
     for _ in range(25):
         books = list(Book.objects.order_by("id").values_list("id", flat=True))
-        match chance.randrange(7):
+        match chance.randrange(8):
             case 0:
                 add(**some_values(chance))
             case 1:
@@ -83,6 +83,8 @@ def test_the_files_stay_right_through_edits_undo_and_restores(seed, tmp_path):
                 backups.back_up(backup := tmp_path / f"backup {chance.random()}")
             case 3:
                 backups.restore(backup, overwrite=True)
+            case 4:
+                redis.flushall()
             case _:
                 edit_book(None, chance.choice(books), some_values(chance))
         if look := chance.choice([None, shown, after_a_restart]):
