@@ -50,7 +50,7 @@ PAGES = """
 /tags/complete/?q=his /tags/clean/?action=delete&tag={large} /tags/tidy/ /tag/?name={large} /tag/?name={medium}
 /proposals/tag/?name={large} /proposals/tag/?name=seafaring /proposals/ /proposals/next/
 /proposals/rejected/?name={large} /bulk/?q= /shelves/save/ /rules/ /rules/make/?q={word}&add=ruled /history/
-/history/?book=1 /history/1/ /insights/ /activity/ /import/ /import/sources/1/
+/history/?book=1 /history/1/ /insights/ /activity/ /?sort=-read /activity/ /import/ /import/sources/1/
 /export/?q=tag:{medium} /export/?format=csv&q=tag:{medium} /model/
 /look-up/?q= /accounts/ /accounts/login/ /name/ /manifest.webmanifest /healthz
 /api/books /api/books?q={word}&limit=500 /api/books/1 /api/books/1/similar /api/books/1/suggestions
