@@ -202,17 +202,31 @@ def pages(bench: Bench) -> Iterator[Row]:
 
 
 def start(bench: Bench) -> Iterator[Row]:
+    """A page asked for as soon as the server answers at all."""
+
     def first_page(side: Installation) -> float:
-        with side.copy() as copy, copy.serving(workers=1) as server:
-            return server.visitor.uncached("/").milliseconds
+        with side.serving(workers=1) as server:
+            milliseconds = server.visitor.uncached("/").milliseconds
+            if side.checkout == ROOT:
+                server.wait_until_idle()  # It saves its sort orders for the next start.
+        side.wait_for_redis()
+        return milliseconds
 
-    def in_turns(measure: Callable[[Installation], float], sides: list[Installation], rounds: int) -> list[float]:
-        return [*map(median, zip(*([*map(measure, sides)] for _ in range(rounds)), strict=True))]
+    with ExitStack() as stack:
+        copies = [stack.enter_context(side.copy()) for side in bench.sides]
+        yield Row("the first page ever served from this library, ms", _medians(first_page, copies, rounds=1))
+        yield Row("**a new worker's first page** after that, ms", _medians(first_page, copies, rounds=3))
 
-    yield Row("**a new worker's first page**, ms", in_turns(first_page, bench.sides, 3))
-    nothing = methodcaller("time", *NOTHING_TO_DO)
-    yield Row("**a command with nothing to do**, in an empty library, ms", in_turns(nothing, bench.empty("none"), 5))
-    yield Row("the same in this library, ms", in_turns(nothing, bench.sides, 3))
+
+def command(bench: Bench) -> Iterator[Row]:
+    run = methodcaller("time", *NOTHING_TO_DO)
+    yield Row("**a command with nothing to do**, in an empty library, ms", _medians(run, bench.empty("none"), rounds=5))
+    yield Row("the same in this library, ms", _medians(run, bench.sides, rounds=3))
+
+
+def _medians(measure: Callable[[Installation], float], sides: list[Installation], rounds: int) -> list[float]:
+    turns = [[measure(side) for side in sides] for _ in range(rounds)]
+    return [median(side) for side in zip(*turns, strict=True)]
 
 
 def browser(bench: Bench) -> Iterator[Row]:
@@ -328,6 +342,7 @@ def renaming(bench: Bench) -> Iterator[Row]:
 TRIALS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "pages": pages,
     "start": start,
+    "command": command,
     "browser": browser,
     "other-pages": other_pages,
     "load": load,
