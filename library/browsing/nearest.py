@@ -45,7 +45,7 @@ class Nearest(NamedTuple):
     books: list[int]  # the nearest first, without those that match
     are_nearer: bool = False  # than any that matches
     query: Query | None = None  # the search as the first book spells it
-    count: int = 0  # of that search
+    found: int = 0  # by that search
 
 
 class _Word(NamedTuple):
@@ -85,6 +85,7 @@ def _ranked(snapshot: Snapshot, query: Query) -> tuple[list[int], Query]:
     rest = [part for part in parts if part not in loose]
     within = matching(snapshot, tree.joined(And, rest))
     terms = list(dict.fromkeys(Words(word, part.field) for part in loose for word in text.words(part.text)))
+    terms.sort(key=lambda term: not term.field)  # A field's words are required, so they must not be cut off.
     if not terms or not within:
         return [] if loose else within.first(PAGE_SIZE).tolist(), query
 
@@ -111,7 +112,7 @@ def _ranked(snapshot: Snapshot, query: Query) -> tuple[list[int], Query]:
 
 def _is_forgiven(snapshot: Snapshot, term: Words) -> bool:
     if term.field:
-        return term.field in _visible_fields(snapshot) and not matching(snapshot, term)
+        return term.field in _visible_fields(snapshot) and bool(text.words(term.text)) and not matching(snapshot, term)
     return not any(isinstance(meaning, tree.Isbn) for meaning in term.other_meanings)
 
 

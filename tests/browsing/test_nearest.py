@@ -70,6 +70,8 @@ def near_titles(page, heading):
         ("murakam -tag:japan", []),
         ("solaris author:pratchett", []),
         ("solaris author:zzzzzz", []),
+        ('solaris author:"?"', []),
+        ("solaris lem stanislaw science fiction a b c d e author:zzzzzz", []),
         ("title:murakam", []),
         ("9780441172719", []),
         ("zzzzzz", []),
