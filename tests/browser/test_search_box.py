@@ -15,7 +15,7 @@ def test_offers_lead_to_an_author_and_to_a_book(site, open_page):
     box.press("ArrowDown")
     expect(page.get_by_role("option", selected=True).first).to_have_text("Jane Austen")
     box.press("Enter")
-    expect(page).to_have_title(re.compile('^author:="Jane Austen"'))
+    expect(page).to_have_url(re.compile(r"q=author%3A%3D%22Jane\+Austen%22"))
 
     box.fill("frankenst")
     page.get_by_role("group", name="Books").get_by_role("option", name="Frankenstein").tap()
@@ -32,4 +32,4 @@ def test_a_tag_has_its_count_only_where_it_would_be_the_whole_search(site, open_
     box.fill("year:..1850 goth")
     expect(tag).to_have_text("gothic")
     tag.click()
-    expect(page).to_have_title(re.compile("^year:..1850 tag:gothic"))
+    expect(page).to_have_url(re.compile(r"q=year%3A..1850\+tag%3Agothic"))
