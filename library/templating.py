@@ -26,7 +26,7 @@ from library.lookup.open_library.works import cover_number
 from library.lookup.views import may_look_up, unfinished_look_ups
 from library.text import tags
 from library.web import addresses, filters, frame, paging
-from library.web.access import is_scripted
+from library.web.access import is_in_background
 
 
 class Missing(jinja2.StrictUndefined):
@@ -96,7 +96,7 @@ GLOBALS: dict[str, Any] = {
     "address_in_calibre": address_in_calibre,
     "exactly_url": addresses.exactly,
     "frame_of": frame.frame_of,
-    "is_scripted": is_scripted,
+    "is_in_background": is_in_background,
     "may_look_up": may_look_up,
     "other_range_terms": search_help.other_range_terms,
     "other_text_terms": search_help.other_text_terms,

@@ -27,6 +27,11 @@ def is_scripted(request: HttpRequest) -> bool:
     return request.META.get("HTTP_X_REQUESTED_WITH") == "fetch"
 
 
+def is_in_background(request: HttpRequest) -> bool:
+    """Whether nobody may ever see the answer: a script fetches it, or the browser does so ahead of a click."""
+    return is_scripted(request) or "Sec-Purpose" in request.headers or request.headers.get("Sec-Fetch-Dest") == "empty"
+
+
 def address_behind_the_proxy(request: HttpRequest) -> str:
     """The visitor's address: the last in X-Forwarded-For, which the proxy saw. A visitor can make up the others."""
     peer: str = request.META["REMOTE_ADDR"]

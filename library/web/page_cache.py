@@ -29,7 +29,7 @@ from library.journal import head
 from library.journal.reads import read
 from library.journal.saved_copies import code_hash
 from library.models.accounts import Layout
-from library.web.access import View, account_of, is_scripted
+from library.web.access import View, account_of, is_in_background
 from library.web.frame import frame_of
 
 LAYOUT_COOKIE = "booktags_layout"
@@ -68,7 +68,7 @@ def cached_page(view: Callable[..., HttpResponse], also_by: Callable[[], object]
     @require_safe
     def cached(request: HttpRequest, **arguments: Any) -> HttpResponse:
         # A message is shown once, so a page with one is neither served from the cache nor stored.
-        cacheable = not settings.DEBUG and (is_scripted(request) or not len(get_messages(request)))
+        cacheable = not settings.DEBUG and (is_in_background(request) or not len(get_messages(request)))
         variant = _variant(request)
         slot = f"page:{int(variant[:8], 16) % SLOTS}"
         variant += str(also_by())

@@ -82,6 +82,16 @@ def test_a_message_is_shown_once(editor):
     assert "Added “new”" not in editor.get("/books/1/").text
 
 
+@pytest.mark.parametrize(
+    "headers", [{"Sec-Purpose": "prefetch"}, {"Sec-Fetch-Dest": "empty"}, {"X-Requested-With": "fetch"}]
+)
+def test_a_page_fetched_in_the_background_leaves_a_message_for_the_next(editor, headers):
+    editor.post("/books/1/tags/", {"add": "new"})
+    for address in ("/", "/tags/", "/books/1/"):
+        assert "Added “new”" not in editor.get(address, headers=headers).text
+    assert "Added “new”" in editor.get("/books/1/").text
+
+
 def test_random_picks_are_never_cached(reader):
     answers = [reader.get("/random/") for _ in range(40)]
     assert len({answer["Location"] for answer in answers}) == 2
