@@ -27,8 +27,13 @@ def edit_reading(account: Account | None, book_id: int, values: dict[str, Any]) 
     def plan(draft: Draft) -> None:
         book = get_book(book_id)
         draft.edit(book, values)
-        title, stars = text.quoted(book.title), values.keys() == {"rating"} and values["rating"]
-        draft.summary = f"Rated {title} {stars:g} out of 5" if stars else f"Edited a reading of {title}"
+        title = text.quoted(book.title)
+        if values.keys() != {"rating"}:
+            draft.summary = f"Edited a reading of {title}"
+        elif stars := values["rating"]:
+            draft.summary = f"Rated {title} {stars:g} out of 5"
+        else:
+            draft.summary = f"Cleared the rating of {title}"
 
     return write(account, plan)
 

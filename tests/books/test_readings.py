@@ -36,7 +36,7 @@ def test_a_reader_sets_clears_and_undoes_with_plain_forms(reader):
     assert (held(reader, "status", "rating", "read"), Change.objects.count()) == (("read", 4, today), 3)
     assert re.findall(r'name="clear" value="([^"]*)"', reader.get("/books/1/").text) == ["1:read", "1:4"]
     assert 'value="read" data-rating="4.0">Read<' in reader.get("/").text
-    reader.post("/books/mark/", {"clear": "1:4"})
+    assert "Cleared the rating of “Dune”" in reader.post("/books/mark/", {"clear": "1:4"}, follow=True).text
     page = reader.post("/books/mark/", {"clear": "1:read"}, follow=True)
     assert not Reading.objects.exists()
     reader.post(f"/history/{undoable(page)[-1]}/undo/")
