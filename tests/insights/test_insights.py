@@ -94,10 +94,17 @@ def test_your_reading_is_yours_alone(read_books, reader, owner, client, settings
     assert "Your reading" not in client.get("/insights/").text
 
 
+def test_pages_read_are_charted_only_once_a_finished_book_has_some(owner):
+    add("Emma", read=["2024-01-01"])
+    assert "Pages read" not in owner.get("/insights/").text
+    add("Ubik", read=["2024-01-02"], pages=200)
+    assert "Pages read" in owner.get("/insights/").text
+
+
 def test_the_oldest_years_together_do_not_flatten_the_others(owner):
     for year in (1990, 1991, 1992, 1993, 2023, 2024, 2024):
         add(f"Of {year}", read=[f"{year}-01-01"])
-    chart = owner.get("/insights/").text.partition("Pages read")[0]
+    chart = owner.get("/insights/").text.partition("Authors you read most")[0]
     assert re.findall(r'<rect [^>]*height="([^0][^"]*)"', chart) == ["100%", "50%", "100%"]
 
 
