@@ -19,7 +19,7 @@ from library.search.groups import books_in_group
 from library.search.tag_lists import complete_tag, place_in
 from library.search.words import MOST_REPEATS, as_prefix, sample_books
 from library.text import phrases
-from library.text.tags import PRIVATE, unaccented
+from library.text.tags import PRIVATE, STATUS_LABELS, TagCount, unaccented
 from library.web import addresses
 from library.web.access import requires
 
@@ -129,15 +129,12 @@ def complete(request: HttpRequest) -> HttpResponse:
     name, field, endings = request.GET.get("name", ""), request.GET.get("field", ""), request.GET.getlist("q")[:3]
 
     def look(snapshot: Snapshot) -> list[Completion]:
-        tags = next(filter(None, (complete_tag(snapshot, typed) for typed in endings)), [])
-        groups = next(filter(None, (_groups_for(snapshot, typed) for typed in endings)), [])
         books, authors, series = find_matches(snapshot, name, field)
-        tagged: list[Completion] = [
-            {"group": "Tags", "tag": tag, "count": count, "query": str(Tag(tag))}
-            for tag, count in (tags[:TAGS] if books or authors or series else tags)
-        ]
+        has_names = bool(books or authors or series)
+        tags = next(filter(None, (_tags_for(snapshot, typed, beside_names=has_names) for typed in endings)), [])
+        groups = next(filter(None, (_groups_for(snapshot, typed) for typed in endings)), [])
         kinds = [
-            [*tagged, *groups],
+            [*map(_tag, tags), *groups],
             [_exactly("Authors", "author", each) for each in authors[: 10 if field else AUTHORS]],
             [_exactly("Series", "series", each) for each in series[: 10 if field else SERIES]],
             [_book(book.id, book.title, book.authors) for book in books[: 10 if field else BOOKS]],
@@ -154,6 +151,14 @@ def _rank(best: Completion, typed: str) -> int:
     return min(1, *(place_in(form, typed) for form in (str(best["name"]), without_article(str(best["name"])))))
 
 
+def _tags_for(snapshot: Snapshot, typed: str, *, beside_names: bool) -> list[TagCount]:
+    """Beside names, gives only the best tag and a few with a word that starts so: “ste” is Stephen before Mystery."""
+    found = complete_tag(snapshot, typed)
+    if not beside_names:
+        return found
+    return found[:1] + [each for each in found[1:TAGS] if place_in(each.tag, typed) < 2]
+
+
 def _groups_for(snapshot: Snapshot, typed: str) -> list[Completion]:
     """The groups in use whose names start with the text, with or without "group:", or all for the start of that."""
     start = unaccented(typed)
@@ -163,6 +168,12 @@ def _groups_for(snapshot: Snapshot, typed: str) -> list[Completion]:
         if len(start) > 2 and (unaccented(name).startswith(start) or f"group:{unaccented(name)}".startswith(start))
         if (books := len(books_in_group(snapshot, name)))
     ]
+
+
+def _tag(found: TagCount) -> Completion:
+    tag, count = found
+    name = f"Status: {STATUS_LABELS[tag]}" if tag in STATUS_LABELS else tag
+    return {"group": "Tags", "tag": tag, "name": name, "count": count, "query": str(Tag(tag))}
 
 
 def _exactly(group: str, field: str, value: str) -> Completion:

@@ -33,10 +33,9 @@ def names(found):
 
 
 def test_each_kind_is_offered_and_leads_to_its_books(reader, offered, library):
-    dissent, _, author, series, book, _ = found = offered("dis")
+    dissent, author, series, book, _ = found = offered("dis")
     assert names(found) == [
         ("Tags", "dissent"),
-        ("Tags", "paradise"),
         ("Authors", "Disraeli, Benjamin"),
         ("Series", "Discworld"),
         ("Books", "The Dispossessed"),
@@ -114,3 +113,12 @@ def test_a_rare_tag_that_starts_with_the_text_comes_before_many_that_have_it(cat
     add("One", "artists", *common)
     add("Two", *common)
     assert offered("art")[0]["tag"] == "artists"
+
+
+def test_a_tag_with_the_text_inside_a_word_is_offered_only_where_no_name_fits(library, offered):
+    assert ("Tags", "paradise") not in names(offered("dis"))
+    assert names(offered("rad")) == [("Tags", "paradise")]
+
+
+def test_a_status_is_offered_by_its_label(library, offered):
+    assert [(each["name"], each["query"]) for each in offered("curr")] == [("Status: Reading", "tag:currently-reading")]

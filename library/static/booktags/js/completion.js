@@ -2,7 +2,7 @@
 import { element } from "./dom.js";
 
 let lists = 0;
-const nameOf = (match) => match.tag ?? match.name;
+const nameOf = (match) => match.name ?? match.tag;
 const keyOf = (match) => match?.address ?? match?.query;
 export const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
