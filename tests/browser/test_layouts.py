@@ -92,7 +92,7 @@ def test_a_grid_works_while_its_covers_are_awaited_and_then_shows_them(install, 
         choose(page, "Grid")
         page.get_by_label("Select Kim").check()
         page.keyboard.press("w")
-        expect(page.locator(".marked")).to_contain_text("as to-read")
+        expect(page.locator(".marked")).to_contain_text("as “To read”")
         open_library.released.set()
         expect(page.locator(".books img")).to_have_count(len(titles))
         for image in page.locator(".books img").all():

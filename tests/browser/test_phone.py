@@ -53,6 +53,13 @@ def test_the_navigation_is_one_short_line_with_nothing_clipped(site, open_page):
         assert 0 <= edges[0] < edges[-1] <= width
 
 
+def test_the_pages_in_the_navigation_fit_the_narrowest_phone(site, open_page):
+    page = open_page(site, viewport={"width": 320, "height": 700})
+    for address in ("/tags/", "/proposals/", "/books/scan/"):
+        page.goto(address)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320, address
+
+
 def test_filters_and_merges_show_their_choices_and_a_scan_puts_the_keyboard_away(site, open_page):
     page = open_page(site, **PHONE)
     page.goto("/?q=nosuchword")

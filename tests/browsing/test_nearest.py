@@ -198,7 +198,7 @@ def test_the_respelled_search_finds_as_many_books_as_it_says(reader, library):
     add("After Dark", "japan", authors=["Haruki Murakami"])
     add("Piercing", authors=["Ryu Murakami"])
     page = reader.get("/", {"q": "tag:japan murakmi novel"})
-    assert above_the_books(page).endswith("tag:japan murakami finds 2 books.")
+    assert above_the_books(page).endswith("Try tag:japan murakami, which finds 2 books.")
     assert listed_titles(reader.get(link(page, ">tag:japan murakami<"))) == ["After Dark", "Norwegian Wood"]
 
 
