@@ -206,7 +206,6 @@ class Snapshot:
         limit: int,
         *,
         count: bool = True,
-        at_start: bool = False,
     ) -> tuple[int, list[TagCount]]:
         """How many tags contain the text, and one page of them. Without `count`, stops at a full page."""
         order = "by_name" if sort == "name" else "by_use"
@@ -217,10 +216,15 @@ class Snapshot:
             matches, identities, first, length = 0, [], 0, 1
             while first < length and (count or len(identities) < limit):
                 last = first + LABELS_PER_CALL - 1
-                window = (offset - matches, limit - len(identities), "start" if at_start else "")
+                window = (offset - matches, limit - len(identities))
                 length, more_matches, more = self.run("list_tags", order, first, last, needle, *window)
                 matches, identities, first = matches + more_matches, identities + more, last + 1
         return matches, list(self.describe(map(bytes.decode, identities)).values())
+
+    def tags_starting(self, start: str, limit: int) -> list[TagCount]:
+        """The most used tags whose names start with the text. Of very many, it sees only the first from A to Z."""
+        identities = self.run("tags_starting", tags.unaccented(start), LABELS_PER_CALL, limit)
+        return list(self.describe(map(bytes.decode, identities)).values())
 
 
 @lru_cache(maxsize=16)  # Several parts of a page ask, and it stays the same until the next write.

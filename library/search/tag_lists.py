@@ -68,7 +68,7 @@ def complete_tag(snapshot: Snapshot, typed: str, limit: int = 10) -> list[TagCou
     exact = snapshot.describe([vocabulary_at(snapshot).resolve(typed)]).values()
     _, containing = snapshot.list_tags("count", typed, 0, limit, count=False)
     if len(containing) == limit:  # Rarer tags may start with it.
-        containing += snapshot.list_tags("count", typed, 0, limit, count=False, at_start=True)[1]
+        containing += snapshot.tags_starting(typed, limit)
     wanted = identity(typed)
     has_any = snapshot.reader and any(wanted in status for status in STATUSES)
     statuses = [status for status in snapshot.count_statuses() if wanted in status.tag] if has_any else []
