@@ -112,6 +112,23 @@ def language_model() -> tuple[str, str, str]:
     return address.removesuffix("/chat/completions"), text("BOOKTAGS_LLM_MODEL"), key
 
 
+def single_sign_on() -> tuple[str, str, str]:
+    """An OpenID provider's issuer without a trailing slash, and our client's id and secret there: all, or none."""
+    names = ("BOOKTAGS_OIDC_URL", "BOOKTAGS_OIDC_CLIENT_ID", "BOOKTAGS_OIDC_CLIENT_SECRET")
+    missing = [name for name in names if not text(name)]
+    if 0 < len(missing) < len(names):
+        given = [name for name in names if name not in missing]
+        raise ImproperlyConfigured(
+            f"For single sign-on, also set {' and '.join(missing)}, or unset {' and '.join(given)}."
+        )
+
+    def is_clear(parts: SplitResult) -> bool:
+        return bool(parts.hostname) and not parts.query and "@" not in parts.netloc
+
+    issuer = url(names[0], ("https", "http"), "https://auth.example.org/realms/home", is_clear)
+    return issuer.removesuffix("/.well-known/openid-configuration").rstrip("/"), text(names[1]), text(names[2])
+
+
 def calibre() -> tuple[str, str, str]:
     """A library's folder or its Content server's address, and then the user and password, which are taken out of it."""
     value = text("BOOKTAGS_CALIBRE")

@@ -32,6 +32,7 @@ COVERS_URL = environment.service_url("BOOKTAGS_COVERS_URL", "https://covers.open
 CONTACT = environment.text("BOOKTAGS_CONTACT")
 LLM_URL, LLM_MODEL, LLM_KEY = environment.language_model()
 CALIBRE, CALIBRE_USER, CALIBRE_PASSWORD = environment.calibre()
+OIDC_URL, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = environment.single_sign_on()
 PUBLIC_URL = environment.public_url()
 ALLOWED_HOSTS = [
     "localhost",

@@ -1,4 +1,4 @@
-from library.models.accounts import Account, ApiToken, Invitation, Role
+from library.models.accounts import Account, ApiToken, Identity, Invitation, Role
 from library.models.books import Book, Cover, SourceId
 from library.models.calibre import CalibreBook, CalibreLibrary
 from library.models.embeddings import Embedding
@@ -22,6 +22,7 @@ __all__ = [
     "Cover",
     "Embedding",
     "Entry",
+    "Identity",
     "Import",
     "Invitation",
     "Job",

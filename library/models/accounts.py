@@ -1,4 +1,5 @@
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 from axes.models import AccessAttempt
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -133,6 +134,22 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Identity(models.Model):
+    """Who an account is at an OpenID provider. Unlike a name or an email address, a subject is never given again."""
+
+    account = models.OneToOneField(Account, on_delete=models.CASCADE, related_name="+")
+    issuer = models.TextField()
+    subject = models.CharField(max_length=255)
+    name = models.CharField(max_length=150, blank=True)  # at the provider; only for showing
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_per_identity")]
+
+    def __str__(self) -> str:
+        host = urlsplit(self.issuer).netloc
+        return f"{self.name} at {host}" if self.name else host
 
 
 class Invitation(models.Model):

@@ -73,3 +73,28 @@ def test_a_database_url_means_what_it_says(monkeypatch, tmp_path, address, meani
 def test_a_machine_that_names_no_time_zone_gets_utc(monkeypatch):
     monkeypatch.setattr("tzlocal.get_localzone_name", lambda: None)
     assert environment.time_zone() == "UTC"
+
+
+def set_provider(monkeypatch, **values):
+    for name, value in ({"URL": "https://auth.example.org", "CLIENT_ID": "id", "CLIENT_SECRET": "pw"} | values).items():
+        monkeypatch.setenv(f"BOOKTAGS_OIDC_{name}", value)
+
+
+@pytest.mark.parametrize("end", ["", "/", "/.well-known/openid-configuration"])
+def test_an_issuer_may_be_written_as_providers_show_it(monkeypatch, end):
+    set_provider(monkeypatch, URL=f"https://auth.example.org/application/o/Books{end}")
+    assert environment.single_sign_on() == ("https://auth.example.org/application/o/Books", "id", "pw")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *((name, "") for name in ("URL", "CLIENT_ID", "CLIENT_SECRET")),
+        *(("URL", value) for value in ("auth.example.org", "https://id:pw@auth.example.org", "https://h/?realm=a")),
+    ],
+)
+def test_single_sign_on_that_is_half_set_up_names_the_setting(monkeypatch, name, value):
+    set_provider(monkeypatch, **{name: value})
+    with pytest.raises(ImproperlyConfigured, match=rf"\b[sS]et BOOKTAGS_OIDC_{name}") as raised:
+        environment.single_sign_on()
+    assert "pw" not in str(raised.value)
