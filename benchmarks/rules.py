@@ -38,7 +38,7 @@ def measure(file: Path, rules: int) -> None:
     for number, search in enumerate(searches[:rules]):
         make_rule(None, parse(search), [f"rule {number}"])
     print(f"Import: {_seconds(lambda: import_books(None, open_file(file), file.name)):.1f} s")
-    print(f"Tags given: {sum(map(len, read(origins_at).given.values())):,}")
+    print(f"Tags given: {sum(map(len, read(origins_at).by_rules.values())):,}")
     edits = [_seconds(partial(edit_book, None, book, {"title": "Of war and the sea"})) for book in range(1, 51)]
     print(f"One edit: {median(edits) * 1000:.1f} ms")
     if change := edit_book(None, 1, {"notes": "Undone"}).change:

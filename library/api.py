@@ -21,7 +21,7 @@ from library.query.parser import QueryError
 from library.text import json_text
 from library.tidying import api as tidying
 from library.tidying.rules import api as rules
-from library.web.error_pages import SECONDS_BETWEEN_TRIES, fit_to_show, status_of
+from library.web.error_pages import SECONDS_BETWEEN_TRIES, as_plain_error, status_of
 
 
 class _Parser(Parser):
@@ -48,7 +48,7 @@ for module in (books, tidying, proposals, rules, history):
 
 
 def _error_response(request: HttpRequest, raised: Any) -> HttpResponse:
-    error = fit_to_show(raised)
+    error = as_plain_error(raised)
     body: dict[str, object]
     match error:
         case ValidationError(errors=[first, *_]):

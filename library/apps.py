@@ -39,10 +39,10 @@ def _create_catalogue(**_: Any) -> None:
 def _drop_outdated_word_index(**_: Any) -> None:
     from library.search import word_index
 
-    word_index.make_way()
+    word_index.drop_if_outdated()
 
 
 def _mend_word_index(**_: Any) -> None:
     from library.search import word_index
 
-    word_index.bring_in_line()
+    word_index.repair()

@@ -70,7 +70,7 @@ def quick_flush():
         ContentType.objects.clear_cache()
         Catalogue.objects.create(pk=1)
         if not word_index.is_current():
-            word_index.bring_in_line()
+            word_index.repair()
 
     def delete_rows(style, database, reset_sequences, allow_cascade):
         """PostgreSQL's TRUNCATE makes new files for every table and index."""

@@ -10,7 +10,7 @@ from library.models import Change
 from library.query import tree
 from library.query.parser import QueryError
 from library.query.refining import clauses
-from library.query.tree import Added, And, Not, Or, Query, Range, Tag, Term, Theirs, Words
+from library.query.tree import And, DateRange, Not, Or, Query, Range, Tag, Term, Theirs, Words
 from library.search.matching import understand
 from library.text.tags import PRIVATE, STATUS_LABELS, identity, is_private
 from library.web.filters import local_date
@@ -85,7 +85,7 @@ def _worded(term: Term) -> tuple[str, str]:
             low, high = ("" if end is None else field.show(_number(end)) for end in (term.low, term.high))
             ends = ("later", "earlier") if term.field == "year" else ("more", "less")
             return term.field, _between(low, high, *ends)
-        case Added():
+        case DateRange():
             return f"date {term.field}", _between(_day(term.first), _day(term.last), "later", "earlier")
         case tree.ChangedBy():
             return _change(term.change)

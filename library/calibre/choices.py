@@ -73,7 +73,7 @@ def choose_columns(chosen: dict[str, str]) -> None:
         raise InvalidInput("Calibre no longer has that column: choose again.")
     vocabulary = read(vocabulary_at)
     stored = {
-        group: [label, [tag for tag, link in vocabulary.sorted_tags.items() if link.key[2] == group]]
+        group: [label, [tag for tag, link in vocabulary.group_links.items() if link.key[2] == group]]
         for group, label in (_chosen_now(library, vocabulary) | chosen).items()
         if group in vocabulary.groups
     }

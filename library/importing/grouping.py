@@ -39,7 +39,7 @@ def sort_columns_tags(draft: Draft, source: Source, records: list[Record]) -> So
         held = vocabulary.resolve(tag)
         if said.get(key) == group or not now[group] or is_own(held) or vocabulary.is_blocked(tag):
             continue
-        link = vocabulary.sorted_tags.get(held)
+        link = vocabulary.group_links.get(held)
         if link and link.key[2] == identity(now[group]):
             sorting.news[key] = group
         elif (
@@ -80,5 +80,5 @@ def group_now(vocabulary: Vocabulary, name: str, said: dict[str, str]) -> str:
     earlier = [vocabulary.resolve(tag) for tag, group in said.items() if group == name]
     if identity(name) in vocabulary.groups or not earlier:
         return name
-    counts = Counter(link.target for tag in earlier if (link := vocabulary.sorted_tags.get(tag)))
+    counts = Counter(link.target for tag in earlier if (link := vocabulary.group_links.get(tag)))
     return next((group for group, count in counts.items() if 2 * count > len(earlier)), "")

@@ -38,9 +38,9 @@ class Audit:
                 yield from self._tag_lists(identities)
                 yield from self._tag_bitmaps(identities)
                 yield from self._tag_sets(identities)
-            for reader in list(self.expected.personal):
+            for reader in list(self.expected.own_books):
                 yield from self._own_hashes(reader)
-                for identity in list(self.expected.personal[reader]):
+                for identity in list(self.expected.own_books[reader]):
                     yield from self._own_tag(reader, identity)
             pending = deque(sorted(self.expected.books))
             while pending:
@@ -64,13 +64,13 @@ class Audit:
             [("GET", KEY["books"]), ("GET", KEY["untagged"]), *((size, KEY[name]) for name, size in lists.items())]
         )
         expected = self.expected
-        tagged = len(expected.own.by_book.keys() | expected.inherited.by_book.keys())
+        tagged = len(expected.direct.by_book.keys() | expected.inherited.by_book.keys())
         for name, length in zip(lists, lengths, strict=True):
             if length != (wanted := tagged if name == "packed" else len(expected.spellings)):
                 yield f"{KEY[name]} has {length:,} items, not {wanted:,}"
         yield from _bitmap(KEY["books"], books, np.fromiter(expected.books, np.int64))
         yield from _bitmap(
-            KEY["untagged"], untagged, np.fromiter(expected.books - expected.own.by_book.keys(), np.int64)
+            KEY["untagged"], untagged, np.fromiter(expected.books - expected.direct.by_book.keys(), np.int64)
         )
 
     def _tag_lists(self, identities: list[str]) -> Iterator[str]:
@@ -106,21 +106,21 @@ class Audit:
             inheriting = self.expected.inherited.books_of(identity)
             yield from _bitmap(KEY["inherited"] % identity, inherited_bitmap, inheriting)
             if bitmap is not None or len(inheriting):
-                books = np.concatenate([self.expected.own.books_of(identity), inheriting])
+                books = np.concatenate([self.expected.direct.books_of(identity), inheriting])
                 yield from _bitmap(KEY["bitmap"] % identity, bitmap, books)
 
     def _tag_sets(self, identities: list[str]) -> Iterator[str]:
-        own = self.expected.own
+        direct = self.expected.direct
         replies = self._ask([("SSCAN", KEY["tag"] % identity, 0, "COUNT", BATCH) for identity in identities])
-        changes_before = [len(own.changes[identity]) for identity in identities]
+        changes_before = [len(direct.changes[identity]) for identity in identities]
         for identity, (cursor, members), start in zip(identities, replies, changes_before, strict=True):
             name, found = KEY["tag"] % identity, set(members)
             while cursor:
                 [(cursor, members)] = self._ask([("SSCAN", name, cursor, "COUNT", 4 * BATCH)])
                 found.update(members)
             # A scan of several steps may or may not meet the books that came or went during it.
-            unsure = {b"%d" % book for book in own.changes[identity][start:]}
-            if (found ^ {b"%d" % book for book in own.books_of(identity).tolist()}) - unsure:
+            unsure = {b"%d" % book for book in direct.changes[identity][start:]}
+            if (found ^ {b"%d" % book for book in direct.books_of(identity).tolist()}) - unsure:
                 yield f"{name} holds the wrong books"
 
     def _own_hashes(self, reader: str) -> Iterator[str]:
@@ -128,10 +128,10 @@ class Audit:
         number, counts, spellings, on = self._ask(
             [("HGET", KEY["own_readers"], reader), *(("HGETALL", name) for name in names)]
         )
-        held = {tag: books for tag, books in self.expected.personal[reader].items() if books}
+        held = {tag: books for tag, books in self.expected.own_books[reader].items() if books}
         if int(number or 0) != len(held) or counts != {tag.encode(): b"%d" % len(held[tag]) for tag in held}:
             yield f"{names[0]} or {KEY['own_readers']} holds the wrong counts"
-        if spellings != {tag.encode(): self.expected.personal_spellings[reader, tag].encode() for tag in held}:
+        if spellings != {tag.encode(): self.expected.own_spellings[reader, tag].encode() for tag in held}:
             yield f"{names[1]} holds the wrong spellings"
         found = defaultdict(set)
         for book, line in on.items():
@@ -143,7 +143,7 @@ class Audit:
     def _own_tag(self, reader: str, identity: str) -> Iterator[str]:
         name = f"{reader}:{identity}"
         members, bitmap = self._ask([("SMEMBERS", KEY["own"] % name), ("GET", KEY["own_bitmap"] % name)])
-        books = self.expected.personal[reader][identity]
+        books = self.expected.own_books[reader][identity]
         unnamed = f"{reader}:{PRIVATE}…" if identity.startswith(PRIVATE) else name  # Whoever verifies may not know it.
         if set(map(int, members)) != books:
             yield f"{KEY['own'] % unnamed} holds the wrong books"
@@ -151,8 +151,8 @@ class Audit:
             yield from _bitmap(KEY["own_bitmap"] % unnamed, bitmap, np.fromiter(books, np.int64))
 
     def _book_sets(self, books: list[int], again: deque[int]) -> Iterator[str]:
-        own, inherited = self.expected.own, self.expected.inherited
-        identities = ["", *set().union(*(own.tags_of(book) | inherited.tags_of(book) for book in books))]
+        direct, inherited = self.expected.direct, self.expected.inherited
+        identities = ["", *set().union(*(direct.tags_of(book) | inherited.tags_of(book) for book in books))]
         numbers, packed, *sets = self._ask(
             [
                 ("HMGET", KEY["numbers"], *identities),
@@ -162,11 +162,11 @@ class Audit:
         )
         number_of = {identity: int(number or 0) for identity, number in zip(identities, numbers, strict=True)}
         for book, found, found_packed in zip(books, sets, packed, strict=True):
-            held = own.tags_of(book) | inherited.tags_of(book)
+            held = direct.tags_of(book) | inherited.tags_of(book)
             if not held <= number_of.keys():
                 again.append(book)  # It has just gained a tag whose number was not asked for.
                 continue
-            if set(found) != set(map(str.encode, own.tags_of(book))):
+            if set(found) != set(map(str.encode, direct.tags_of(book))):
                 yield f"{KEY['book'] % book} holds the wrong tags"
             if sorted(np.frombuffer(found_packed or b"", "<u4").tolist()) != sorted(number_of[tag] for tag in held):
                 yield f"{KEY['packed']} holds the wrong tags for book {book}"
@@ -188,7 +188,9 @@ class Audit:
             if name.startswith(prefix := KEY[kind] % ""):
                 reader, _, identity = name.removeprefix(prefix).partition(":")
                 return (
-                    identity in self.expected.personal.get(reader, ()) if identity else reader in self.expected.personal
+                    identity in self.expected.own_books.get(reader, ())
+                    if identity
+                    else reader in self.expected.own_books
                 )
         book = name.split(":")[1]
         return int(book) in self.expected.books if book.isdecimal() else name in KEY.values()

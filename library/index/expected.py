@@ -21,24 +21,24 @@ class Expected:
     def __init__(self) -> None:
         self.revision = 0
         self.books: set[int] = set()
-        self.own, self.inherited = Pairs(), Pairs()
+        self.direct, self.inherited = Pairs(), Pairs()  # the shared tags: put on a book, or had through nesting
         self.counts: Counter[str] = Counter()
         self.spellings: dict[str, str] = {}  # of the tags in use
-        self.personal: dict[str, dict[str, set[int]]] = {}  # reader -> their own tags' identities -> books
-        self.personal_spellings: dict[tuple[str, str], str] = {}
+        self.own_books: dict[str, dict[str, set[int]]] = {}  # reader -> their own tags' identities -> books
+        self.own_spellings: dict[tuple[str, str], str] = {}
 
     def apply(self, tagging: dict[str, Any]) -> None:
         """Applies the next entry, with these rules for one whose writer saw a damaged index.
 
-        Adding a pair that exists, or removing one that does not, changes nothing. A book's own tag is not also
+        Adding a pair that exists, or removing one that does not, changes nothing. A direct tag is not also
         inherited. A deleted book loses every tag, and gains none until it is created again.
         """
         self.revision += 1
         for action, reader, spelling, books in own_changes(tagging):
-            held = self.personal.setdefault(reader, {}).setdefault(tags.identity(spelling), set())
+            held = self.own_books.setdefault(reader, {}).setdefault(tags.identity(spelling), set())
             (held.update if action == "add" else held.difference_update)(books)
             if action == "add":
-                self.personal_spellings[reader, tags.identity(spelling)] = spelling
+                self.own_spellings[reader, tags.identity(spelling)] = spelling
         deleted = set(tagging.get("deleted", ()))
         self.books.update(tagging.get("created", ()))
         self.books -= deleted
@@ -52,14 +52,14 @@ class Expected:
                     by_book[book][action].add(identity)
         touched = set(named)
         for book in by_book.keys() | deleted:
-            own, inherited, change = self.own.tags_of(book), self.inherited.tags_of(book), by_book[book]
+            direct, inherited, change = self.direct.tags_of(book), self.inherited.tags_of(book), by_book[book]
             if book in self.books:
-                own = own - change["remove"] | change["add"]
-                inherited = (inherited - change["disinherit"] | change["inherit"]) - own
+                direct = direct - change["remove"] | change["add"]
+                inherited = (inherited - change["disinherit"] | change["inherit"]) - direct
             else:
-                touched |= own | inherited
-                own, inherited = set(), set()
-            self.own.replace(book, own, self.counts)
+                touched |= direct | inherited
+                direct, inherited = set(), set()
+            self.direct.replace(book, direct, self.counts)
             self.inherited.replace(book, inherited, self.counts)
         for identity in touched:
             if not self.counts[identity]:

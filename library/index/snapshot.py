@@ -56,7 +56,7 @@ class Snapshot:
         try:
             return run(script, self.stamp, *arguments)
         except Damaged as damage:
-            state.give_up(self.stamp, self.catalogue, damage)
+            state.mark_damaged(self.stamp, self.catalogue, damage)
             raise
 
     def all_books(self) -> BookSet:

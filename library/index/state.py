@@ -70,7 +70,7 @@ def restart(seen: State, catalogue: str) -> None:
     run("restart", seen.stamp, catalogue)
 
 
-def give_up(stamp: str, catalogue: str, damage: Damaged) -> None:
+def mark_damaged(stamp: str, catalogue: str, damage: Damaged) -> None:
     """Marks a damaged index for rebuilding, unless it has left that stamp already."""
     logger.warning("The tag index lacks a key (%s), and will be rebuilt.", damage)
     run("restart", stamp, catalogue)

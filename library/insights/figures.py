@@ -6,7 +6,7 @@ import numpy as np
 from django.utils import timezone
 
 from library.index.snapshot import Snapshot
-from library.query.tree import Added, Query
+from library.query.tree import DateRange, Query
 from library.search import columns
 from library.search.facets import top_tags
 from library.search.matching import matching
@@ -24,7 +24,7 @@ class BookInsights:
     untagged: int
     top_tags: list[TagCount]
     together: list[list[int]]  # books that have both of two top tags
-    added: list[tuple[Added, int]]
+    added: list[tuple[DateRange, int]]
 
 
 def book_insights(snapshot: Snapshot, query: Query) -> BookInsights:
@@ -41,14 +41,14 @@ def book_insights(snapshot: Snapshot, query: Query) -> BookInsights:
     )
 
 
-def _by_period(months: np.ndarray) -> list[tuple[Added, int]]:
+def _by_period(months: np.ndarray) -> list[tuple[DateRange, int]]:
     """Counts books by when they were added, given each one's month as YYYYMM."""
     periods = _last_months(months) or last_years(months // 100, "added")
     days = np.sort(months) * 100 + 1
     return [(period, int(np.ptp(np.searchsorted(days, period.bounds, "right")))) for period in periods]
 
 
-def _last_months(months: np.ndarray) -> list[Added]:
+def _last_months(months: np.ndarray) -> list[DateRange]:
     """A period for each of the last twelve months in use, if all books but a few outliers fit in them."""
     today, numbers = timezone.localdate(), months // 100 * 12 + months % 100 - 1
     is_past = numbers < today.year * 12 + today.month
@@ -59,9 +59,9 @@ def _last_months(months: np.ndarray) -> list[Added]:
     if outliers > max(1, OUTLIER_SHARE * len(past)) or 2 * outliers >= len(past):
         return []
     return [
-        *([Added("", _month(first - 1))] if outliers else []),
-        *(Added(_month(number), _month(number)) for number in range(first, first + PERIODS)),
-        *([Added(_month(int(future.min())), "")] if len(future) else []),
+        *([DateRange("", _month(first - 1))] if outliers else []),
+        *(DateRange(_month(number), _month(number)) for number in range(first, first + PERIODS)),
+        *([DateRange(_month(int(future.min())), "")] if len(future) else []),
     ]
 
 
@@ -69,18 +69,19 @@ def _month(number: int) -> str:
     return f"{number // 12:04}-{number % 12 + 1:02}"
 
 
-def last_years(years: np.ndarray, field: str) -> list[Added]:
+def last_years(years: np.ndarray, field: str) -> list[DateRange]:
     """Periods that cover these years, one for each. If there are too many for a chart, the oldest share the first.
 
     Years to come share the last, or a mistyped 2991 would squeeze out all the real ones.
     """
     is_past = years <= timezone.localdate().year
     past, future = years[is_past], years[~is_past]
-    later = [Added(f"{int(future.min()):04}", "", field)] if len(future) else []
+    later = [DateRange(f"{int(future.min()):04}", "", field)] if len(future) else []
     if not len(past):
         return later
     first, last = int(past.min()), int(past.max())
     oldest = max(first, last - PERIODS + 1)
     return [
-        Added("" if year == oldest > first else f"{year:04}", f"{year:04}", field) for year in range(oldest, last + 1)
+        DateRange("" if year == oldest > first else f"{year:04}", f"{year:04}", field)
+        for year in range(oldest, last + 1)
     ] + later

@@ -17,7 +17,7 @@ from library.insights.your_reading import FINISHED, RATED, YourReading, your_rea
 from library.journal.reads import read
 from library.models import Role
 from library.query.parser import QueryError
-from library.query.tree import Added, And, Query, Tag, Untagged, joined
+from library.query.tree import And, DateRange, Query, Tag, Untagged, joined
 from library.search.matching import understand
 from library.web import addresses
 from library.web.access import account_of, requires
@@ -90,7 +90,7 @@ def _narrowed(query: Query, *parts: Query) -> str:
     return addresses.browse(joined(And, [query, *parts]))
 
 
-def _period_bar(period: Added, books: int, url: str) -> Bar:
+def _period_bar(period: DateRange, books: int, url: str) -> Bar:
     name = period.first or period.last
     month = date.fromisoformat(f"{name}-01") if "-" in name else None
     label = f"{month:%B %Y}" if month else name

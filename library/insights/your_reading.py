@@ -8,7 +8,7 @@ import numpy as np
 from library.index import snapshot as packed
 from library.index.snapshot import Snapshot
 from library.insights.figures import last_years
-from library.query.tree import Added, Exactly, Query, Range, Tag
+from library.query.tree import DateRange, Exactly, Query, Range, Tag
 from library.search import columns, readings
 from library.search.field_facets import top_values
 from library.search.matching import matching
@@ -22,7 +22,7 @@ SMALLEST_SHARE = 0.01
 
 
 class Year(NamedTuple):
-    period: Added
+    period: DateRange
     books: int
     pages: int
 

@@ -107,7 +107,7 @@ def _apply_entries(index: state.State, latest: Snapshot, count: int) -> int:
         try:
             is_applied = writes.apply(previous, row.stamp, row.revision, entry)
         except Damaged as damage:
-            state.give_up(previous, latest.catalogue, damage)
+            state.mark_damaged(previous, latest.catalogue, damage)
             return FEWEST_ENTRIES_PER_STEP
         if not is_applied:
             # Someone else is at it too, and racing them through many entries would only slow both.

@@ -184,10 +184,10 @@ class Draft:
 
     def confirm(self, book: int, given: Iterable[str]) -> None:
         """Notes that a person or a file is about to give a book these tags, so that none of them stays a guess."""
-        if book in self.created or not (self._origins.guessed or self._origins.guessed_and_gone):
+        if book in self.created or not (self._origins.guessed or self._origins.former_guesses):
             return
         for tag in given:
-            could_return = book in self._origins.guessed_and_gone.get(tag, ()) and tag not in self.tags_of(book)
+            could_return = book in self._origins.former_guesses.get(tag, ()) and tag not in self.tags_of(book)
             if could_return or self.is_a_guess(book, tag):
                 self.confirmed.setdefault(book, set()).add(tag)
                 self.guessed.get(book, set()).discard(tag)

@@ -13,7 +13,7 @@ from library import fields, sql, text
 from library.journal.origins import BooksByTag
 from library.journal.vocabulary import Vocabulary
 from library.models import Book, SourceId
-from library.query.tree import Added, And, Exactly, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
+from library.query.tree import And, DateRange, Exactly, Isbn, Not, Or, Query, Range, Tag, Untagged, Words
 from library.text import phrases
 
 
@@ -23,11 +23,11 @@ class Matcher:
     def __init__(
         self,
         tags: Mapping[int, list[str]],
-        given: BooksByTag,
+        by_rules: BooksByTag,
         vocabulary: Vocabulary,
         rows: Collection[Book] | None = None,  # to look at instead of those in the database
     ) -> None:
-        self._tags = {book: [tag for tag in held if book not in given.get(tag, ())] for book, held in tags.items()}
+        self._tags = {book: [tag for tag in held if book not in by_rules.get(tag, ())] for book, held in tags.items()}
         self._vocabulary, self._rows = vocabulary, rows
         self._answers: dict[Query, set[int]] = {}
         self._columns: dict[str, list[tuple[int, Any]]] = {}
@@ -64,7 +64,7 @@ class Matcher:
                 return self._with_isbn(query.digits)
             case Range():
                 return _between(self._column(fields.SEARCHED[query.field].name), query.low, query.high)
-            case Added():
+            case DateRange():
                 days = self._column(fields.SEARCHED[query.field].name)
                 return _between(((book, int(str(day).replace("-", ""))) for book, day in days), *query.bounds)
         raise AssertionError(f"No rule can be made of {query}")

@@ -32,16 +32,16 @@ BooksByTag = Mapping[str, Set[int]]  # by the identity that each tag has now
 class Origins(NamedTuple):
     """Books by tag, for each way in which a tag came or went."""
 
-    removed: BooksByTag
+    removed: BooksByTag  # by hand
     removed_or_deleted: BooksByTag  # also when the whole tag went, and then under its aliases too
-    given: BooksByTag  # by rules
-    given_and_undone: BooksByTag
+    by_rules: BooksByTag
+    by_rules_then_undone: BooksByTag
     guessed: BooksByTag  # and neither confirmed nor removed since
-    guessed_and_gone: BooksByTag  # guesses no longer, which an undo could make so again
+    former_guesses: BooksByTag  # which an undo could make guesses again
 
 
 class _Row(NamedTuple):
-    """What matters here of an entry about books."""
+    """The parts of a journal entry that bear on origins, each as its JSON or None."""
 
     revision: int
     change: int
@@ -49,7 +49,7 @@ class _Row(NamedTuple):
     removed: Any
     created: Any
     deleted: Any
-    given: Any
+    by_rules: Any
     guessed: Any
     confirmed: Any
     by_hand: Any
@@ -59,7 +59,7 @@ class _Row(NamedTuple):
 _RECORDS = ("by_rules", "guessed", "confirmed", "by_hand")
 _NOTHING = Origins({}, {}, {}, {}, {}, {})
 _copy = ProcessCopy[Origins]()
-_was_pressed = ProcessCopy[bool]()
+_has_guesses = ProcessCopy[bool]()
 
 
 def removed_by_hand(snapshot: Snapshot, *, counting_deleted_tags: bool = False) -> BooksByTag:
@@ -89,20 +89,25 @@ def guesses_on(snapshot: Snapshot, tags: Mapping[int, list[str]]) -> dict[int, l
 def origins_of_guesses(snapshot: Snapshot) -> Origins:
     """Like `origins_at`, but empty if nothing was ever guessed, which spares lists reading the journal."""
 
-    def was_pressed(old: bool | None, since: int) -> bool:
+    def has_guesses(old: bool | None, since: int) -> bool:
         later = Q(entries__revision__gt=since) if since else Q()
         return old or Change.objects.filter(later, kind=Change.Kind.GUESS).exists()
 
-    return origins_at(snapshot) if _was_pressed.at(snapshot, was_pressed) else _NOTHING
+    return origins_at(snapshot) if _has_guesses.at(snapshot, has_guesses) else _NOTHING
 
 
 def origins_at(snapshot: Snapshot) -> Origins:
-    """Reads only the entries since the last call, unless one is an undo, deletes a tag or changes an alias."""
+    """Gives the origins of all tags, from this process's copy.
+
+    It reads only the entries since the last call, unless one is an undo, deletes a tag or changes an alias.
+    """
     until = snapshot.revision
-    return _copy.at(snapshot, lambda old, since: _brought_forward(old, since, until) if old else _from_the_start(until))
+    return _copy.at(
+        snapshot, lambda old, since: _with_later_entries(old, since, until) if old else _from_the_start(until)
+    )
 
 
-def _brought_forward(origins: Origins, since: int, until: int) -> Origins:
+def _with_later_entries(origins: Origins, since: int, until: int) -> Origins:
     entries = Entry.objects.filter(revision__gt=since, revision__lte=until, first_book=None)
     for undoes, records in entries.values_list("change__undoes", "records"):
         links = [*records.get("linked", ()), *records.get("unlinked", ())]
@@ -117,13 +122,13 @@ def _brought_forward(origins: Origins, since: int, until: int) -> Origins:
 
 
 def _from_the_start(until: int) -> Origins:
-    """Follows tags through renames and merges with undo's own replay, so that both call a tag the same."""
+    """Reads the whole journal. It follows renames and merges with undo's replay, so that both call a tag the same."""
     if not (rows := _rows(0, until)):
         return _NOTHING
-    undos, presses = Undos(), {row.change for row in rows if row.guessed}
-    # Undoing or redoing a change from before a press can put a person's tag in the place of a guess.
-    if any(undos.original(undo) < press < undo for undo in undos.targets for press in presses):
-        rows = _rows(0, until, adding_before=max(presses))
+    undos, guessings = Undos(), {row.change for row in rows if row.guessed}
+    # Undoing or redoing a change from before some guesses can put a person's tag in the place of a guess.
+    if any(undos.original(undo) < guessing < undo for undo in undos.targets for guessing in guessings):
+        rows = _rows(0, until, adding_before=max(guessings))
     builder, journal_range = _OriginsBuilder(_NOTHING), JournalRange(rows[0].change, undos)
     replay = Replay(journal_range, BookHistories(journal_range, set()), ReplayState(), journal_range.is_in_effect)
     removing = {row.change for row in rows if row.removed}
@@ -136,7 +141,7 @@ def _from_the_start(until: int) -> Origins:
         for item in items:
             names = partial(replay.names.with_parts, revision=item.revision)
             if isinstance(item, Step):
-                played = replay.names.moves
+                played = replay.names.move_count
                 replay.play([item])
                 builder.move(change, replay.names.since(played) if is_in_effect else [])
                 if is_in_effect and change not in journal_range.moves:
@@ -154,6 +159,7 @@ def _from_the_start(until: int) -> Origins:
 
 
 def _rows(since: int, until: int, adding_before: int = 0) -> list[_Row]:
+    """Reads the entries that bear on origins. Given a change, it also reads the tags that were added before it."""
     entries = Entry.objects.filter(
         Q(tagging__has_key="remove") | Q(records__has_any_keys=_RECORDS) | Q(change__lt=adding_before),
         revision__gt=since,
@@ -167,7 +173,7 @@ def _rows(since: int, until: int, adding_before: int = 0) -> list[_Row]:
     ]
 
 
-class _Copies(dict[str, set[int]]):
+class _CopiedOnUse(dict[str, set[int]]):
     """Books by tag, each set copied when first used, since other threads may be reading the original."""
 
     def __init__(self, original: BooksByTag) -> None:
@@ -184,9 +190,10 @@ class _OriginsBuilder:
     """Adds entries to a copy of some `Origins`."""
 
     def __init__(self, start: Origins) -> None:
-        self._all = list(map(_Copies, start))
-        self.removed, self.removed_or_deleted, self.given, self.given_and_undone, self.guessed, self.gone = self._all
-        self.certain = _Copies({})  # the tags that books have and that are no guesses, as far as rows tell
+        self._all = list(map(_CopiedOnUse, start))
+        self.removed, self.removed_or_deleted, self.by_rules, self.by_rules_then_undone = self._all[:4]
+        self.guessed, self.former_guesses = self._all[4:]
+        self.certain = _CopiedOnUse({})  # the tags that books have and that are no guesses, as far as rows tell
 
     def result(self) -> Origins:
         return Origins._make(sets.result() for sets in self._all)
@@ -199,39 +206,39 @@ class _OriginsBuilder:
         for spelling, losing in row.removed or () if is_in_effect else ():
             books = set(losing) - deleted
             for tag in map(identity, names(spelling) if books else ()):
-                self.given[tag] -= books
+                self.by_rules[tag] -= books
                 self.certain[tag] -= books
                 if lost := self.guessed[tag] & books:
                     self.guessed[tag] -= lost
-                    self.gone[tag] |= lost
+                    self.former_guesses[tag] |= lost
                 # Blocking is no edit: after unblocking, imports bring the tag back.
                 if row.kind == Change.Kind.EDIT or row.by_hand:
                     self.removed_or_deleted[tag] |= books
                     self.removed[tag] |= set() if is_deletion else books
-        for spelling, _, gaining in row.given or ():
+        for spelling, _, gaining in row.by_rules or ():
             tag = identity(names(spelling)[0])
             # A book that stays although its adding was undone keeps the tags that it came with.
             kept = set(gaining) if is_in_effect else created.intersection(gaining)
-            self.given[tag] |= kept
+            self.by_rules[tag] |= kept
             if not is_in_effect:
-                self.given_and_undone[tag] |= set(gaining) - kept
+                self.by_rules_then_undone[tag] |= set(gaining) - kept
         guesses = dict(row.guessed or ())
         for spelling, gaining in guesses.items():
             tag = identity(names(spelling)[0])
             standing = set(gaining) - self.certain[tag] if is_in_effect else set()
             self.guessed[tag] |= standing
-            self.gone[tag] |= set(gaining) - standing
+            self.former_guesses[tag] |= set(gaining) - standing
         for spelling, keeping in (*(row.confirmed or ()), *(row.added or ())) if is_in_effect else ():
             tag, books = identity(names(spelling)[0]), set(keeping).difference(guesses.get(spelling, ()))
-            self.gone[tag] |= self.guessed[tag] & books
+            self.former_guesses[tag] |= self.guessed[tag] & books
             self.guessed[tag] -= books
             self.certain[tag] |= books
 
     def forget(self, names: Iterable[str]) -> None:
-        """Gives deleted tags a fresh start, for all but imports."""
+        """Forgets the origins of deleted tags. Only `removed_or_deleted` stays, so imports do not bring them back."""
         for tag in map(identity, names):
-            self.gone[tag] |= self.guessed[tag]
-            for sets in (self.removed, self.given, self.given_and_undone, self.guessed, self.certain):
+            self.former_guesses[tag] |= self.guessed[tag]
+            for sets in (self.removed, self.by_rules, self.by_rules_then_undone, self.guessed, self.certain):
                 sets[tag] = set()
 
     def move_up(self, change: int, moved_up: list[list[str]], names: Callable[[str], list[str]]) -> None:
@@ -259,21 +266,24 @@ class _OriginsBuilder:
             if identity(move.old) != identity(move.new):
                 by_target[identity(move.new)].append(identity(move.old))
         for target, sources in by_target.items():
-            not_given, not_guessed = (
-                self._also_otherwise(change, [sets[tag] for tag in (*sources, target)])
-                for sets in (self.given, self.guessed)
+            not_by_rules, not_guessed = (
+                self._of_mixed_origin(change, [sets[tag] for tag in (*sources, target)])
+                for sets in (self.by_rules, self.guessed)
             )
             for sets in (*self._all, self.certain):
                 for source in sources:
                     sets[target] |= sets[source]
                     sets[source] = set()
-            self.given[target] -= not_given
+            self.by_rules[target] -= not_by_rules
             self.guessed[target] -= not_guessed
 
-    def _also_otherwise(self, change: int, given: list[set[int]]) -> set[int]:
-        """The books that had one of a merge's tags in one way, such as from a rule, and another not."""
-        if not (books := set[int]().union(*given)):
+    def _of_mixed_origin(self, change: int, books_by_tag: list[set[int]]) -> set[int]:
+        """Finds the books that had two of a merge's tags, of which only one came from a rule, or was a guess.
+
+        `books_by_tag` has, for each of the merge's tags, the books that had it in that way.
+        """
+        if not (books := set[int]().union(*books_by_tag)):
             return books
         merge = Effects.of(Entry.objects.filter(change=change), books)
         had = {book: len(lost) + (book not in merge.added) for book, lost in merge.removed.items()}
-        return {book for book, count in had.items() if count > sum(book in each for each in given)}
+        return {book for book, count in had.items() if count > sum(book in each for each in books_by_tag)}

@@ -26,14 +26,14 @@ def apply_rules(draft: Draft) -> None:
     for batch in sql.batches(changed, BOOKS_AT_ONCE):
         draft.load_tags(batch)
         # It keeps the tags as they are now, so no rule sees what another is about to give.
-        matcher = Matcher({book: draft.tags_of(book) for book in batch}, origins.given, vocabulary)
+        matcher = Matcher({book: draft.tags_of(book) for book in batch}, origins.by_rules, vocabulary)
         for query, rules in vocabulary.rules.items():
             for rule in rules if (books := matcher.books(query)) else ():
                 tag = vocabulary.resolve(rule.source)
                 # A book that had the tag keeps it, or is losing it in this very change.
                 lacking = {book for book in books if tag not in draft.tags_before[book]}
                 lacking = {book for book in lacking if book not in origins.removed.get(tag, ())}
-                if undone := {book for book in lacking if book in origins.given_and_undone.get(tag, ())}:
+                if undone := {book for book in lacking if book in origins.by_rules_then_undone.get(tag, ())}:
                     lacking -= _matched_before(draft, undone, query, origins)
                 give(draft, rule, lacking)
 
@@ -70,4 +70,4 @@ def _matched_before(draft: Draft, books: set[int], query: Query, origins: Origin
         row.assign({name: old for name, (old, _) in draft.edited.get(row.id, {}).items() if name in shared})
         row.derive_keys()
     held = {book: draft.tags_before[book] for book in books}
-    return Matcher(held, origins.given, draft.vocabulary_before, rows).books(query)
+    return Matcher(held, origins.by_rules, draft.vocabulary_before, rows).books(query)

@@ -163,14 +163,14 @@ class Vocabulary:
     @cached_property
     def groups(self) -> dict[str, Group]:
         """By identity: the starters' four, and then the others by name. One that only has tags counts too."""
-        groups = {identity(pair.target): Group(pair.target) for pair in self.sorted_tags.values() if pair.target}
+        groups = {identity(pair.target): Group(pair.target) for pair in self.group_links.values() if pair.target}
         groups |= {identity(name): Group(name, is_proposed=True) for name in starters.GROUPS}
         groups |= {pair.key[1]: Group.of(pair) for pair in self.of_kind(Kind.GROUP)}
         return {key: groups[key] for key in (*map(identity, starters.GROUPS), *sorted(groups, key=text.plain))}
 
     @cached_property
-    def sorted_tags(self) -> dict[str, Pair]:
-        """The tags that someone has put into a group, or taken out of a starter's."""
+    def group_links(self) -> dict[str, Pair]:
+        """By tag, the link that puts it into a group. An empty target keeps a starter out of its usual one."""
         return {pair.key[1]: pair for pair in self.of_kind(Kind.GROUPED)}
 
     @cached_property
@@ -179,7 +179,7 @@ class Vocabulary:
         known = starters.by_identity()
         found = {pair.key[2]: known[alias].group.lower() for alias, pair in self.aliases.items() if alias in known}
         found |= {tag: starter.group.lower() for tag, starter in known.items() if tag not in self.aliases}
-        found |= {tag: pair.key[2] for tag, pair in self.sorted_tags.items()}
+        found |= {tag: pair.key[2] for tag, pair in self.group_links.items()}
         return {tag: group for tag, group in found.items() if group}
 
     @cached_property

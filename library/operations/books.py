@@ -59,7 +59,7 @@ def edit_book(
         if is_edited:
             draft.summary = f"Edited {title}"
         elif draft.confirmed and not draft.tags_after:
-            draft.summary = f"Confirmed {text.quoted_names(fit_to_name(draft, add), 'tag')} for {title}"
+            draft.summary = f"Confirmed {text.quoted_names(tags_for_summary(draft, add), 'tag')} for {title}"
         else:
             draft.summary = retag_summary(draft, add, gone, title)
         draft.summary += blocked_tags_note(draft, add)
@@ -139,7 +139,7 @@ def books_to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str],
     return books - untouched
 
 
-def fit_to_name(draft: Draft, names: Sequence[str]) -> Sequence[str]:
+def tags_for_summary(draft: Draft, names: Sequence[str]) -> Sequence[str]:
     """Those of the tags that a finished draft's summary may name: private ones only if nobody else sees the change."""
     shared = [name for name in names if not tags.is_private(name)]
     return names if len(shared) == len(names) or draft.is_private else shared
@@ -147,7 +147,7 @@ def fit_to_name(draft: Draft, names: Sequence[str]) -> Sequence[str]:
 
 def retag_summary(draft: Draft, add: Sequence[str], remove: Sequence[str], target: str) -> str:
     """Words a finished draft's summary, such as: Added “sf” to 12 books."""
-    added, removed = (text.quoted_names(fit_to_name(draft, names), "tag") for names in (add, remove))
+    added, removed = (text.quoted_names(tags_for_summary(draft, names), "tag") for names in (add, remove))
     if added and removed:
         return f"Added {added} and removed {removed} on {target}"
     return f"Removed {removed} from {target}" if removed else f"Added {added} to {target}"

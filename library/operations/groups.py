@@ -59,7 +59,7 @@ def sort_tags(account: Account | None, names: Sequence[str], group: str) -> Outc
 
 def rename_group(account: Account | None, name: str, new_name: str) -> Outcome[str]:
     def plan(draft: Draft) -> str:
-        old, new = _own_group(draft, name), tags.clean_group(new_name)
+        old, new = _custom_group(draft, name), tags.clean_group(new_name)
         if tags.identity(new) != tags.identity(old.name) and tags.identity(new) in draft.vocabulary.groups:
             raise InvalidInput(f"There is a group named {text.quoted(new)} already.", field="name")
         members = _links_to(draft, old.name)
@@ -76,7 +76,7 @@ def remove_group(account: Account | None, name: str) -> Outcome[None]:
     """Removes a group. Its tags stay on their books."""
 
     def plan(draft: Draft) -> None:
-        group = _own_group(draft, name)
+        group = _custom_group(draft, name)
         draft.relink(remove=[group.pair, *_links_to(draft, group.name)])
         draft.summary = f"Removed the group {text.quoted(group.name)}"
 
@@ -100,12 +100,12 @@ def sort_into(draft: Draft, names: Sequence[str], group: str) -> list[str]:
     spellings = {tags.identity(spelling): spelling for spelling in map(draft.spelling, names)}
     if own := next(filter(tags.is_own, spellings.values()), None):
         raise InvalidInput(f"{text.quoted(own)} is each person's own, so it cannot be in a group.", field="tags")
-    sorted_tags, group_of = draft.vocabulary.sorted_tags, draft.vocabulary.group_of
+    group_links, group_of = draft.vocabulary.group_links, draft.vocabulary.group_of
     moving = {tag: name for tag, name in spellings.items() if group_of.get(tag, "") != tags.identity(group)}
-    if len(sorted_tags.keys() | moving.keys()) > MOST_SORTED_TAGS:
+    if len(group_links.keys() | moving.keys()) > MOST_SORTED_TAGS:
         raise InvalidInput(f"At most {text.counted(MOST_SORTED_TAGS, 'tag')} can be in groups.", field="tags")
     if moving:
-        draft.relink(remove=[sorted_tags[tag] for tag in moving if tag in sorted_tags])
+        draft.relink(remove=[group_links[tag] for tag in moving if tag in group_links])
         by_default = draft.vocabulary.group_of  # A starter needs a link to stay out of its own group.
         draft.relink(
             add=[Pair(Kind.GROUPED, name, group) for tag, name in moving.items() if group or tag in by_default]
@@ -116,7 +116,7 @@ def sort_into(draft: Draft, names: Sequence[str], group: str) -> list[str]:
 def _set_members(draft: Draft, group: str, members: Sequence[str]) -> None:
     wanted = set(draft.resolve_tags(members))
     for tag in wanted:
-        other = draft.vocabulary.sorted_tags.get(tag)
+        other = draft.vocabulary.group_links.get(tag)
         if other and other.key[2] not in ("", tags.identity(group)):
             raise InvalidInput(
                 f"{text.quoted(other.source)} is in the group {text.quoted(other.target)}, and a tag can be in only "
@@ -134,7 +134,7 @@ def _store(draft: Draft, group: Group, instead_of: str) -> None:
 
 
 def _links_to(draft: Draft, group: str) -> list[Pair]:
-    return [pair for pair in draft.vocabulary.sorted_tags.values() if pair.key[2] == tags.identity(group)]
+    return [pair for pair in draft.vocabulary.group_links.values() if pair.key[2] == tags.identity(group)]
 
 
 def _follow_in_shelves(draft: Draft, old: str, new: str) -> None:
@@ -147,8 +147,8 @@ def _follow_in_shelves(draft: Draft, old: str, new: str) -> None:
             draft.relink(remove=[shelf], add=[shelf._replace(target=str(parse(str(after))))])
 
 
-def _own_group(draft: Draft, name: str) -> Group:
-    """A group that someone made."""
+def _custom_group(draft: Draft, name: str) -> Group:
+    """Finds a group that someone made, and refuses the starters' four."""
     if not (group := draft.vocabulary.groups.get(tags.identity(name))):
         raise NotFound(f"There is no group {text.quoted(name)}.")
     if group.name in starters.GROUPS:

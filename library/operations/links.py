@@ -45,7 +45,7 @@ def move_links(draft: Draft, sources: list[str], target: str, *, is_rename: bool
     for pair in affected:
         moved = pair.renamed(renames.spelling)
         if pair.kind == Kind.GROUPED:
-            own = draft.vocabulary.sorted_tags.get(tag)
+            own = draft.vocabulary.group_links.get(tag)
             if is_rename or not (own or tag in starters.by_identity()):
                 draft.relink(add=[moved], remove=[own] if own else [])
         elif pair.kind == Kind.MEANING:
@@ -73,7 +73,7 @@ def _refuse_private_tags(pair: Pair) -> None:
 def _check_grouping(draft: Draft, pair: Pair) -> None:
     vocabulary = draft.vocabulary
     if pair.kind == Kind.GROUPED:
-        if (other := vocabulary.sorted_tags.get(pair.key[1])) and other.key != pair.key:
+        if (other := vocabulary.group_links.get(pair.key[1])) and other.key != pair.key:
             raise InvalidInput(f"{text.quoted(pair.source)} is in {text.quoted(other.target)}. A tag has one group.")
     elif any(other.key[1] == pair.key[1] and other != pair for other in vocabulary.of_kind(Kind.GROUP)):
         raise InvalidInput(f"There is a group named {text.quoted(pair.source)} already.")

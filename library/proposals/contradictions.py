@@ -72,7 +72,7 @@ def _winners(rivals: dict[str, list[Scored]], highest: int) -> dict[str, BookSet
 def _told_by_tags(snapshot: Snapshot) -> dict[str, Told]:
     vocabulary = vocabulary_at(snapshot)
     grouped = (identity(tag.tag) for each in every_group(snapshot) for tag in each.tags)
-    in_use = {*grouped, *vocabulary.sorted_tags, *vocabulary.spellings}
+    in_use = {*grouped, *vocabulary.group_links, *vocabulary.spellings}
     books = snapshot.books_including_nested
     sides = {side: [tag for tag in in_use if _side_of(vocabulary, tag) == side] for side in OTHER_SIDE}
     return {

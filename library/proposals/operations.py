@@ -9,7 +9,7 @@ from library.journal.origins import refused_books
 from library.journal.vocabulary import Kind, Pair
 from library.journal.writes import Outcome, write
 from library.models import Account
-from library.operations.books import blocked_tags_note, books_to_retag, fit_to_name, retag_summary, selected
+from library.operations.books import blocked_tags_note, books_to_retag, retag_summary, selected, tags_for_summary
 from library.proposals.inbox import offered_to
 from library.text import tags
 
@@ -57,7 +57,7 @@ def decide_stack(
             draft.give(book, added, map(tags.identity, refused[book]))
         draft.relink(add=[pair for book in ids for tag in refused[book] for pair in _rejections(tag, [book])])
         target = text.counted(len(ids), "book") + f" of {text.quoted(name)}" * bool(name)
-        if fit_to_name(draft, add):
+        if tags_for_summary(draft, add):
             draft.summary = retag_summary(draft, add, [], target) + blocked_tags_note(draft, add)
         else:
             draft.summary = f"Rejected {text.quoted_names(unticked, 'tag')} for {target}"

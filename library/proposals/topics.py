@@ -108,7 +108,7 @@ def worth_offering(snapshot: Snapshot) -> list[Topic]:
     """The starters, each under the owner's name for it, and the owner's other tags, as far as they are proposed."""
     vocabulary = vocabulary_at(snapshot)
     leads_to, guesses = _starters_leads(vocabulary), guessed(snapshot)
-    own = [tag for tag in vocabulary.sorted_tags if is_proposed(vocabulary, tag) and not starter_of(vocabulary, tag)]
+    own = [tag for tag in vocabulary.group_links if is_proposed(vocabulary, tag) and not starter_of(vocabulary, tag)]
     known = snapshot.describe({*leads_to.values(), *own})
     given = Counter({tag: each.books - len(guesses.get(tag, ())) for tag, each in known.items()})
     own = sorted(own, key=lambda tag: (-given[tag], tag))[:MOST_OWN_TAGS_OFFERED]
@@ -121,7 +121,7 @@ def worth_offering(snapshot: Snapshot) -> list[Topic]:
             topics.append(linked[0])
         elif vocabulary.blocked.keys().isdisjoint(meant):
             topics.append(starter.tag)
-    names = [*topics, *(known[tag].tag if tag in known else vocabulary.sorted_tags[tag].source for tag in own)]
+    names = [*topics, *(known[tag].tag if tag in known else vocabulary.group_links[tag].source for tag in own)]
     offered = {topic.identity: topic for topic in (_spelled_topic(vocabulary, name) for name in names)}
     return [topic for tag, topic in offered.items() if is_proposed(vocabulary, tag)]
 

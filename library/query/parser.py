@@ -10,7 +10,7 @@ from library import fields, text
 from library.errors import InvalidInput
 from library.fields.field import Field, Kind
 from library.query import tree
-from library.query.tree import Added, And, Isbn, Not, Or, Query, Range, Tag, Term, Words
+from library.query.tree import And, DateRange, Isbn, Not, Or, Query, Range, Tag, Term, Words
 from library.text.tags import PRIVATE, STATUSES, identity
 
 LONGEST_QUERY = 2000
@@ -93,13 +93,13 @@ class _Builder(Transformer[Token, Query]):
     def term(self, tokens: list[Token]) -> Query:
         token = tokens[0]
         try:
-            return _their_term(*theirs.groups()) if (theirs := _THEIRS.fullmatch(token)) else _own_term(token)
+            return _their_term(*theirs.groups()) if (theirs := _THEIRS.fullmatch(token)) else _simple_term(token)
         except InvalidInput as error:
             raise _error(str(error).removesuffix("."), token) from None
 
 
 def _their_term(account: str, typed: str) -> tree.Theirs:
-    term = _own_term(typed) if ":" in typed else Tag(typed)
+    term = _simple_term(typed) if ":" in typed else Tag(typed)
     if isinstance(term, Tag) and identity(term.name) in STATUSES:
         return tree.Theirs(account, Tag(identity(term.name)))
     if not tree.is_personal(term):
@@ -109,9 +109,9 @@ def _their_term(account: str, typed: str) -> tree.Theirs:
     return tree.Theirs(account, term)
 
 
-def _own_term(typed: str) -> Term:
+def _simple_term(typed: str) -> Term:
     if typed.endswith('"*') or (typed.endswith("”*") and "“" in typed):  # "left ha"* is "left ha*"
-        term = _own_term(typed[:-1])
+        term = _simple_term(typed[:-1])
         return Words(f"{term.text}*", term.field) if isinstance(term, Words) else term
     name, colon, value = typed.partition(":")
     field = name.lower()
@@ -184,14 +184,14 @@ def _range_pattern(digits: int) -> re.Pattern[str]:
     return re.compile(rf"({number})?(\.\.)?(?(2)({number})?)")
 
 
-def _dates(field: str, value: str) -> Added:
+def _dates(field: str, value: str) -> DateRange:
     match = _DATES.fullmatch(value)
     if not match or not (match[1] or match[3]):
         raise InvalidInput(f"“{field}:” takes a year, a month, a day or a range, as in {_EXAMPLES[field]}")
-    added = Added(match[1] or "", (match[3] if match[2] else match[1]) or "", field)
-    if added.bounds[0] > added.bounds[1]:
+    dates = DateRange(match[1] or "", (match[3] if match[2] else match[1]) or "", field)
+    if dates.bounds[0] > dates.bounds[1]:
         raise InvalidInput("A range runs from the earlier date to the later")
-    return added
+    return dates
 
 
 def _unquoted(value: str) -> str:

@@ -117,8 +117,8 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Added:
-    """A range of dates, by default of when books were added. Each end is a year, a month, a day or empty."""
+class DateRange:
+    """`added:2024..` or `read:2019-06..2020`. Each end is a year, a month, a day or empty."""
 
     first: str
     last: str
@@ -196,7 +196,7 @@ class Or:
         return " OR ".join(map(str, self.parts))
 
 
-Term = Tag | InGroup | Words | Exactly | Isbn | Range | Added | Untagged | Guessed | Unrated | Theirs | ChangedBy
+Term = Tag | InGroup | Words | Exactly | Isbn | Range | DateRange | Untagged | Guessed | Unrated | Theirs | ChangedBy
 Query = Term | Not | And | Or
 EVERYTHING = And(())
 
@@ -221,7 +221,7 @@ def terms(query: Query) -> Iterator[Term]:
 
 def is_personal(term: Term) -> bool:
     """Whether the term asks about a rating, a review or the days read, or about another account."""
-    if isinstance(term, Words | Range | Added):
+    if isinstance(term, Words | Range | DateRange):
         return term.field in PERSONAL
     return isinstance(term, Unrated | Theirs)
 
@@ -230,7 +230,7 @@ def needs_sign_in(query: Query) -> bool:
     """Whether the query asks about what visitors may not see: an account, or a field such as notes."""
     return any(
         isinstance(term, Theirs)
-        or (isinstance(term, Words | Exactly | Range | Added) and term.field in _HIDDEN_FROM_VISITORS)
+        or (isinstance(term, Words | Exactly | Range | DateRange) and term.field in _HIDDEN_FROM_VISITORS)
         for term in terms(query)
     )
 

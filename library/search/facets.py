@@ -10,9 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from library import text
-from library.index import snapshot as packed
 from library.index.bookset import BookSet, Ids
-from library.index.snapshot import ITEMS_PER_CALL, Snapshot
+from library.index.snapshot import ITEMS_PER_CALL, Snapshot, numbers_in, packed_tags
 from library.journal.copies import ProcessCopy
 from library.journal.vocabulary import vocabulary_at
 from library.search.tag_table import TagTable
@@ -25,8 +24,9 @@ COST_PER_BITMAP = 3.0
 COST_PER_BITMAP_KILOBYTE = 0.45
 COST_PER_CALL = 150
 LONGEST_CALL = 5000
-# Beside groups, a result is large from this many books and this share of the library, and has this many candidates.
-LARGE_RESULT, LARGE_SHARE, UNGROUPED_CANDIDATES = 5000, 0.04, 500
+# For `top_ungrouped_tags`: a result is large from this many books and this share of the library.
+LARGE_RESULT, LARGE_SHARE = 5000, 0.04
+UNGROUPED_CANDIDATES = 500  # the most used tags, among which it then chooses
 
 _ungrouped = ProcessCopy[TagTable]()
 
@@ -74,18 +74,18 @@ def _most_used_ungrouped(snapshot: Snapshot) -> TagTable:
 
 
 def top_tags_containing(
-    snapshot: Snapshot, books: BookSet, typed: str, limit: int, but: Collection[str] = ()
+    snapshot: Snapshot, books: BookSet, typed: str, limit: int, skipped: Collection[str] = ()
 ) -> list[TagCount]:
     """The most common tags among these books that contain the text, whatever its case and accents.
 
-    Given a text, it passes over the identities in `but`.
+    Given a text, it passes over the identities in `skipped`.
     At worst it reads each book's tags once and each tag's name twice, a few milliseconds' worth to a Redis call.
     """
     needle = unaccented(typed)
     if not books or not needle:
         return top_tags(snapshot, books, limit)
-    found = _count_each_containing(snapshot, books, typed, limit, but)
-    return _ranked(_filter_packed(snapshot, books, needle, limit, but) if found is None else found)[:limit]
+    found = _count_each_containing(snapshot, books, typed, limit, skipped)
+    return _ranked(_filter_packed(snapshot, books, needle, limit, skipped) if found is None else found)[:limit]
 
 
 def _ranked(tags: Iterable[TagCount]) -> list[TagCount]:
@@ -93,7 +93,7 @@ def _ranked(tags: Iterable[TagCount]) -> list[TagCount]:
 
 
 def _count_each_containing(
-    snapshot: Snapshot, books: BookSet, typed: str, limit: int, but: Collection[str]
+    snapshot: Snapshot, books: BookSet, typed: str, limit: int, skipped: Collection[str]
 ) -> list[TagCount] | None:
     """Counts the tags that contain the text, from the most used down; or gives None if that would cost too much."""
     affordable_tags = int(len(books) * COST_PER_PACKED_BOOK / COST_PER_CALL)
@@ -104,18 +104,20 @@ def _count_each_containing(
     for tag, in_all in candidates:
         if len(best) == limit and in_all <= best[-1].books:
             return best
-        if identity(tag) not in but and (count := len(books & snapshot.books_including_nested([identity(tag)]))):
+        if identity(tag) not in skipped and (count := len(books & snapshot.books_including_nested([identity(tag)]))):
             best = sorted([*best, TagCount(tag, count)], key=lambda facet: -facet.books)[:limit]
     return best if len(candidates) < affordable_tags else None
 
 
-def _filter_packed(snapshot: Snapshot, books: BookSet, needle: str, limit: int, but: Collection[str]) -> list[TagCount]:
+def _filter_packed(
+    snapshot: Snapshot, books: BookSet, needle: str, limit: int, skipped: Collection[str]
+) -> list[TagCount]:
     """Counts all the books' tags, and reads their names from the most common down until enough contain the text."""
     numbers, counts = _count_packed(snapshot, books)
     found: list[TagCount] = []
     for batch in batches(np.argsort(-counts, kind="stable").tolist(), ITEMS_PER_CALL):
         for tag, count in zip(snapshot.spell_numbers(numbers[batch].tolist()), counts[batch].tolist(), strict=True):
-            if needle in text.plain(tag if tag.isascii() else identity(tag)) and identity(tag) not in but:
+            if needle in text.plain(tag if tag.isascii() else identity(tag)) and identity(tag) not in skipped:
                 found.append(TagCount(tag, count))
         if len(found) >= limit:
             break
@@ -148,6 +150,6 @@ def _top_packed(snapshot: Snapshot, numbers: Ids, counts: Ids, limit: int) -> It
 
 
 def _count_packed(snapshot: Snapshot, books: BookSet) -> tuple[Ids, Ids]:
-    counts = np.bincount(packed.numbers_in(packed.packed_tags(snapshot, books.ids)))
+    counts = np.bincount(numbers_in(packed_tags(snapshot, books.ids)))
     numbers = np.flatnonzero(counts > 0)
     return numbers, counts[numbers]

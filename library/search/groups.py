@@ -26,7 +26,7 @@ class GroupedTags(NamedTuple):
 def every_group(snapshot: Snapshot) -> list[GroupedTags]:
     """Each group with its tags, also those that someone put there and that have no books."""
     vocabulary, used = vocabulary_at(snapshot), _grouped_table(snapshot).tags
-    unused = {tag: TagCount(pair.source, 0) for tag, pair in vocabulary.sorted_tags.items() if pair.target}
+    unused = {tag: TagCount(pair.source, 0) for tag, pair in vocabulary.group_links.items() if pair.target}
     ranked = sorted((unused | used).items(), key=lambda each: (-each[1].books, text.plain(each[1].tag)))
     return _by_group(snapshot, dict(ranked))
 

@@ -20,7 +20,21 @@ from library.models import Book
 from library.models.books import with_isbn
 from library.query import tree
 from library.query.parser import QueryError, parse
-from library.query.tree import Added, And, ChangedBy, Exactly, Isbn, Not, Or, Query, Range, Tag, Term, Untagged, Words
+from library.query.tree import (
+    And,
+    ChangedBy,
+    DateRange,
+    Exactly,
+    Isbn,
+    Not,
+    Or,
+    Query,
+    Range,
+    Tag,
+    Term,
+    Untagged,
+    Words,
+)
 from library.search import columns, exact, readings, words
 from library.search.groups import books_in_group
 from library.text.tags import PRIVATE, STATUSES, identity
@@ -112,7 +126,7 @@ def _of_a_term(snapshot: Snapshot, term: Term) -> BookSet:
             return BookSet.from_ids(list(books.values_list("id", flat=True)), snapshot.highest_book)
         case Range():
             return _in_range(snapshot, term.field, term.low, term.high)
-        case Added():
+        case DateRange():
             return _in_range(snapshot, term.field, *term.bounds)
         case Untagged():
             return snapshot.untagged_books()

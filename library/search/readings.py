@@ -21,7 +21,7 @@ from library.journal.readers import PUBLIC
 from library.journal.reads import acting_now, read
 from library.journal.vocabulary import vocabulary_at
 from library.query.parser import QueryError, parse
-from library.query.tree import Added, Query, Range, Tag, Term, Theirs, Unrated, Words, accounts_in
+from library.query.tree import DateRange, Query, Range, Tag, Term, Theirs, Unrated, Words, accounts_in
 from library.search import columns
 from library.text import phrases, sign_in_name
 
@@ -111,7 +111,7 @@ def _with_a_value(snapshot: Snapshot, reader: str, term: Term) -> Ids:
     match term:
         case Range():
             return ratings(snapshot, reader).between(term.low, term.high)
-        case Added():
+        case DateRange():
             return days_read(snapshot, reader).between(*term.bounds)
         case _:
             return ratings(snapshot, reader).books

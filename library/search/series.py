@@ -13,11 +13,12 @@ def next_books(snapshot: Snapshot, limit: int) -> list[int]:
 
     It goes by the books' numbers. A series is left out if its furthest book was paused or given up.
     """
-    if not (going_on := snapshot.books_including_nested(["read", "currently-reading"])):
+    if not (read_or_reading := snapshot.books_including_nested(["read", "currently-reading"])):
         return []
     stopped, existing = snapshot.books_including_nested(["paused", "did-not-finish"]), snapshot.all_books()
+    # Every book that has a series, sorted by series. `begun`, `left`, `later` and `nearest` are places in this array.
     hashes, books = field_facets.series_pairs(snapshot)
-    if not len(begun := _places(books, going_on)):
+    if not len(begun := _places_of(books, read_or_reading)):
         return []
     series = np.append(0, (hashes[1:] != hashes[:-1]).cumsum())  # Each book's, numbered from 0.
     numbers = columns.numbers(snapshot, "series_number").take(books)
@@ -28,12 +29,12 @@ def next_books(snapshot: Snapshot, limit: int) -> list[int]:
         np.fmax.at(by_series, series[places], values)
         return by_series
 
-    left = _places(books, stopped)
+    left = _places_of(books, stopped)
     furthest = highest(begun, numbers[begun])
-    furthest[furthest <= highest(left, numbers[left])] = np.inf  # This also takes the series that were never begun.
+    furthest[furthest <= highest(left, numbers[left])] = np.inf  # Rules out those series, and the ones never begun.
     if not len(later := (numbers > furthest.take(series)).nonzero()[0]):
         return []
-    later = later[_places(books[later], existing)]
+    later = later[_places_of(books[later], existing)]
     nearest = later[-numbers[later] == highest(later, -numbers[later])[series[later]]]
     nearest = nearest[np.diff(series[nearest], prepend=-1) != 0]  # One of two copies will do.
 
@@ -43,5 +44,5 @@ def next_books(snapshot: Snapshot, limit: int) -> list[int]:
     return found
 
 
-def _places(books: NDArray[np.int32], wanted: BookSet) -> Ids:
+def _places_of(books: NDArray[np.int32], wanted: BookSet) -> Ids:
     return np.unpackbits(wanted.bits).view(np.bool_).take(books).nonzero()[0]

@@ -27,14 +27,14 @@ def is_current() -> bool:
     return _existing() == _wanted() and not _lacks_sort_keys()
 
 
-def make_way() -> None:
+def drop_if_outdated() -> None:
     """Drops an outdated index before migrating, since SQLite will not remove a column that a trigger names."""
     if connection.vendor == "sqlite" and _existing() != _wanted():
         with transaction.atomic():
             _drop_from_sqlite()
 
 
-def bring_in_line() -> None:
+def repair() -> None:
     """Renews the derived columns, and builds the parts of the index that are missing or different."""
     if not _has_every_column() or is_current():
         return

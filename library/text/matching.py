@@ -41,8 +41,8 @@ def differ(one: object, other: object) -> bool:
 # People
 
 _LONGEST_NAME = 1000
-_STAND_INS = "anon, anonymous, n a, unknown, unknown author, unknown authors, various, various author, various authors"
-_NOBODY = {frozenset(name.split()) for name in ["", *_STAND_INS.split(", ")]}
+_NON_NAMES = "anon, anonymous, n a, unknown, unknown author, unknown authors, various, various author, various authors"
+_NOBODY = {frozenset(name.split()) for name in ["", *_NON_NAMES.split(", ")]}
 _GENERATION = re.compile(r"(?<=[ ,(])([js]n?r|ii|iii|iv|pere|fils)\.?(?= *(?:[,()\[]|$))")
 _RANK_OR_ROLE = re.compile(r"^(?:sir|dr)\b|[ ,](?:sir|dr|ph\.? ?d|et al|ed\.|eds|editor)\.?(?= *(?:[,(\[]|$))")
 _BRACKETS_OR_NUMBER = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\d+")

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 _NOT_TYPED = ("initial-", "_", "next", "shown", "books", "sure", "post", "index", "select_across")
 
 
-def fit_to_show(error: BaseException) -> BaseException:
+def as_plain_error(error: BaseException) -> BaseException:
     """Logs a database failure and replaces it with a plain error. Other errors stay as they are."""
     if not isinstance(error, OperationalError):
         return error

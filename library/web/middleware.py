@@ -13,7 +13,7 @@ from library.journal.catch_up import patience
 from library.journal.readers import PUBLIC, acting_as
 from library.web import error_pages
 from library.web.access import account_of, is_scripted
-from library.web.error_pages import fit_to_show
+from library.web.error_pages import as_plain_error
 from library.web.paging import PastTheEnd
 from library.web.redirects import redirect
 
@@ -45,7 +45,7 @@ class AvailabilityMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, PastTheEnd):
             return redirect(error.address)
-        shown = fit_to_show(error)
+        shown = as_plain_error(error)
         return error_pages.explain(request, shown) if isinstance(shown, BooktagsError) else None
 
 

@@ -155,7 +155,7 @@ class Model:
         self.aliases = {name: vocabulary.resolve(name) for name in vocabulary.aliases}
         self.nesting = {key[1:] for key in vocabulary.pairs if key[0] == Kind.PARENT}
         self.shelves = {name: parse(pair.target) for name, pair in vocabulary.shelves.items()}
-        self.groups = {tag: pair.target for tag, pair in vocabulary.sorted_tags.items()}
+        self.groups = {tag: pair.target for tag, pair in vocabulary.group_links.items()}
 
     def remember(self, values, names):
         self.highest += 1

@@ -136,7 +136,7 @@ def test_rules_behave_as_on_plain_sets(seed, catalogue):
         stored = read(vocabulary_at).of_kind(Kind.RULE)
         assert {(tag.lower(), model.renamed(parse(query), {})) for _, tag, query in stored} == model.rules
         found = read(origins.origins_at)
-        assert origins_of_living_books([found.given, found.removed]) == [
+        assert origins_of_living_books([found.by_rules, found.removed]) == [
             {(number, tag) for number, book in model.books.items() for tag in book[what]}
             for what in ("gave", "removed")
         ]

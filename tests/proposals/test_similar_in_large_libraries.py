@@ -30,7 +30,7 @@ def test_few_books_are_scored_by_their_tags_and_those_with_every_tag_come_first(
 @pytest.fixture
 def large_library(catalogue, monkeypatch):
     """Twenty books, with limits that make that many. Only the first and the last are about whaling."""
-    monkeypatch.setattr(sampling, "LEAST_REACH", 4)
+    monkeypatch.setattr(sampling, "IDS_ALWAYS_SEARCHED", 4)
     monkeypatch.setattr(sampling, "BOOKS_OF_A_WORD", 4)
     monkeypatch.setattr(sampling, "MOST_BOOKS", 5)
     for number in range(1, 21):

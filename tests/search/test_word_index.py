@@ -41,7 +41,7 @@ def test_an_index_that_differs_is_mended(catalogue):
 
 def test_an_index_that_is_right_is_left_alone(catalogue):
     with CaptureQueriesContext(connection) as queries:
-        word_index.bring_in_line()
+        word_index.repair()
     assert not [query for query in queries if query["sql"].startswith(("DROP", "CREATE", "INSERT", "UPDATE"))]
 
 
@@ -62,7 +62,7 @@ def test_words_and_sort_keys_of_an_earlier_edition_are_renewed(catalogue, monkey
     right = list(Book.objects.order_by("id").values_list(*columns))
     with monkeypatch.context() as earlier:
         earlier.setattr(word_index, "EDITION", 1)
-        word_index.bring_in_line()
+        word_index.repair()
     Book.objects.update(title_words="the hobbit s tale", title_key=b"the", author_key=b"guin", name_key=1)
     assert not word_index.is_current()
     call_command("migrate", verbosity=0)

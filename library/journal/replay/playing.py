@@ -30,7 +30,7 @@ class Replay:
     def play(self, steps: Iterable[Step]) -> "Replay":
         """Applies the steps, oldest first. Undos are skipped: leaving a change out does their work."""
         for step in steps:
-            self._moves_before[step.revision] = self.names.moves
+            self._moves_before[step.revision] = self.names.move_count
             if step.is_undo:
                 continue
             if step.change in self._journal_range.moved_up:
@@ -44,10 +44,10 @@ class Replay:
 
     def final_name(self, name: str, step: Step) -> str:
         """What a tag that a step names is called once all has been played."""
-        if not self.names.moves:
+        if not self.names.move_count:
             return name
         earlier = self.names.first(self._moves_before[step.revision])
-        return self.names.at_the_end(earlier.name_of(name, step.revision), earlier.moves)
+        return self.names.at_the_end(earlier.name_of(name, step.revision), earlier.move_count)
 
     def _play_books(self, step: Step) -> None:
         if self._is_in_effect(step.change):

@@ -31,7 +31,7 @@ class TagNames:
 
     def __init__(self, journal_range: JournalRange) -> None:
         self._journal_range = journal_range
-        self.moves = 0
+        self.move_count = 0
         self._in_order: list[TagMove] = []
         self._may_differ: set[str] = set()  # identities; any other tag is called the same in every replay
         # The moves by identity, as one merge can make thousands: those from a tag, those to it, and those that
@@ -41,24 +41,24 @@ class TagNames:
         self._by_recorded_name: dict[str, list[NumberedMove]] = defaultdict(list)
 
     def add(self, move: TagMove) -> None:
-        self.moves += 1
+        self.move_count += 1
         self._in_order.append(move)
-        self._from[identity(move.old)].append((self.moves, move))
-        self._to[identity(move.new)].append((self.moves, move))
+        self._from[identity(move.old)].append((self.move_count, move))
+        self._to[identity(move.new)].append((self.move_count, move))
         for name in (move.recorded_old, move.new) if move.is_rename else (move.recorded_old,):
-            self._by_recorded_name[identity(name)].append((self.moves, move))
+            self._by_recorded_name[identity(name)].append((self.move_count, move))
         if not move.is_played or self._journal_range.was_ever_undone(move.change):
             self._may_differ |= {identity(move.old), identity(move.new)}
 
     def first(self, moves: int) -> "TagNames":
         """The names as they were after that many moves, only for reading."""
         earlier = copy(self)
-        earlier.moves = moves
+        earlier.move_count = moves
         return earlier
 
     def since(self, moves: int) -> list[TagMove]:
         """The moves that came after that many."""
-        return self._in_order[moves : self.moves]
+        return self._in_order[moves : self.move_count]
 
     def name_of(self, name: str, revision: int) -> str:
         """The replay's name for the tag that the journal calls `name` at that revision."""
@@ -105,4 +105,4 @@ class TagNames:
         return name
 
     def _among(self, index: dict[str, list[NumberedMove]], name: str, after: int = 0) -> list[NumberedMove]:
-        return [each for each in index.get(identity(name), ()) if after < each[0] <= self.moves]
+        return [each for each in index.get(identity(name), ()) if after < each[0] <= self.move_count]

@@ -65,7 +65,7 @@ def _verdicts(snapshot: Snapshot) -> dict[str, NDArray[np.uint8]]:
     in_order: Iterator[Step | LlmAnswer] = merge(steps, answers, key=attrgetter("revision"))
     for item in in_order:
         if isinstance(item, Step):
-            played = replay.names.moves
+            played = replay.names.move_count
             for move in replay.play([item]).names.since(played):
                 old, new = identity(move.old), identity(move.new)
                 if move.is_played and old != new and old in verdicts:

@@ -144,7 +144,7 @@ def check_tags(vocabulary: Vocabulary, add: Sequence[str]) -> None:
 
 def _as_a_rule_sees_it(snapshot: Snapshot, query: Query, found: BookSet) -> BookSet:
     """Corrects a search's result for the tags that a rule does not count: private ones, and those that rules gave."""
-    vocabulary, given = vocabulary_at(snapshot), origins_at(snapshot).given
+    vocabulary, given = vocabulary_at(snapshot), origins_at(snapshot).by_rules
     asked = {_tag_meant(vocabulary, term) for term in tree.terms(query)}
     words = {term.text for term in tree.terms(query) if isinstance(term, tree.Words) and not term.field}
     for word, alike in snapshot.tags_named_alike(words).items():
