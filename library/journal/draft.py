@@ -1,35 +1,27 @@
-"""The object that an operation makes its changes on, and that `write` then saves. Start with `Draft`.
+"""The object that an operation makes its changes on, and that `write` then saves.
 
-The classes after it hold its parts: links and deleted books. `draft_readings` has the readings.
+Its larger parts are in `draft_readings`, `draft_vocabulary` (links) and `draft_deletions`.
 """
 
-import json
-import pickle
-import zlib
-from array import array
-from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, filterfalse
-from typing import Any, NamedTuple
-
-from django.db.models import DateField, JSONField, QuerySet, TextField
-from django.db.models.functions import Cast
+from typing import Any
 
 from library import sql, text
 from library.errors import InvalidInput
 from library.fields import PERSONAL
 from library.index.snapshot import Snapshot
-from library.journal.draft_readings import UNREAD, DraftReadings, OwnChange, flattened, own_changes
+from library.journal.draft_deletions import DraftDeletions, delete_rows
+from library.journal.draft_readings import DraftReadings
+from library.journal.draft_vocabulary import DraftVocabulary
 from library.journal.origins import Origins, origins_of_guesses
 from library.journal.vocabulary import Kind, Pair, Vocabulary, vocabulary_at
-from library.models import Book, Reading, SourceId
+from library.models import Book, SourceId
 from library.models.readings import VALUES, is_private, journal_name, split_name
 from library.text import tags
-from library.text.tags import identity
 
-_FIELDS = list(Book().as_json())
 BOOKS_PER_QUERY = 2000
 
 
@@ -80,7 +72,7 @@ class Draft:
         return identities
 
     def spelling(self, typed: str) -> str:
-        """How the tag that a name leads to is shown."""
+        """Gives the spelling of the tag that a name leads to: "scifi" may give "Science Fiction"."""
         [tag] = self.resolve_tags([typed])
         known = self._before(tag)
         as_linked = self.vocabulary.spellings.get(tag, self.spellings[tag])
@@ -103,7 +95,7 @@ class Draft:
         self._known |= dict.fromkeys(new) | self.snapshot.describe(new)
 
     def load_books_tagged(self, identities: Collection[str]) -> dict[int, list[str]]:
-        """Loads the books that had any of these very tags before the draft, and says which of them each had."""
+        """Gives the books that had any of these tags directly before the draft, each with those that it had."""
         wanted = set(identities)
         books = self._load_books_under(wanted)
         own = self.snapshot.own_tags_on(books) if any(map(_is_own, wanted)) else {}
@@ -123,7 +115,7 @@ class Draft:
         self.tags_before |= self.snapshot.identities_on(b for b in books if b not in self.tags_before)
 
     def tags_of(self, book: int) -> list[str]:
-        """The identities of the book's own tags, counting the draft's changes."""
+        """The identities of the book's shared tags, without inherited ones, counting the draft's changes."""
         if book in self.tags_after:
             return self.tags_after[book]
         if book not in self.tags_before:
@@ -166,7 +158,10 @@ class Draft:
             self.tags_after[book] = list(wanted)
 
     def give(self, book: int, add: Sequence[str], remove: Iterable[str] = ()) -> list[str]:
-        """Retags a book as a person does: a tag replaces the others of a group that is one per book. Returns those."""
+        """Retags a book as a person does, and returns the tags that were replaced.
+
+        Unlike `retag`, it confirms guesses, and a tag replaces the others of a group that is one per book.
+        """
         groups, held = self.vocabulary.one_per_book, self.tags_of(book)
         if len(given := [tag for tag in add if tag in groups]) > 1:
             self.vocabulary.check_one_per_book(self.spellings[tag] for tag in given)
@@ -230,7 +225,7 @@ class Draft:
         sql.insert(Book, books)
 
     def edit(self, book: Book, values: dict[str, Any]) -> None:
-        """Changes a book's own fields, and those of `values` that belong to readings."""
+        """Changes a book's fields. Those of `values` that belong to a reading, such as the rating, change that."""
         before = book.as_json()
         self.edit_reading(book.id, {name: value for name, value in values.items() if name not in before})
         book.assign({name: value for name, value in values.items() if name in before})
@@ -294,6 +289,7 @@ class Draft:
         return sorted(after - before), sorted(before - after)
 
     def _retag_own(self, book: int, added: list[str], dropped: set[str]) -> None:
+        """Applies the statuses and private tags among these to the acting reader's reading."""
         values = {tag: "" for tag in dropped if tag.startswith(tags.PRIVATE)}
         if self.status_of(book) in dropped:
             values["status"] = ""
@@ -350,134 +346,3 @@ class Draft:
 def _is_own(tag: str) -> bool:
     """`tags.is_own` for an identity, which spares an import folding each of its tags again."""
     return tag in tags.STATUS_LABELS or tag.startswith(tags.PRIVATE)
-
-
-class DraftVocabulary(Vocabulary):
-    """A vocabulary that can be changed. Adding or removing a link costs the same however many there are."""
-
-    def __init__(self, pairs: Iterable[Pair]) -> None:
-        super().__init__(())
-        self.aliases, self.parents, self.children, self.spellings = {}, {}, {}, {}
-        self._uses: Counter[str] = Counter()  # how many links keep each tag in `spellings`
-        self._kept_current = {*vars(self), "_kept_current"}
-        self.change(add=pairs)
-
-    def change(self, add: Iterable[Pair] = (), remove: Iterable[Pair] = ()) -> None:
-        for pair in remove:
-            self._remove(pair)
-        for pair in add:
-            self._remove(pair)
-            self._add(pair)
-        for cached in vars(self).keys() - self._kept_current:
-            delattr(self, cached)
-
-    def _add(self, pair: Pair) -> None:
-        kind, source, target = key = pair.key
-        self.pairs[key] = pair
-        if kind == Kind.ALIAS:
-            self.aliases[source] = pair
-        elif kind == Kind.PARENT:
-            self.parents.setdefault(source, set()).add(target)
-            self.children.setdefault(target, set()).add(source)
-            self._ancestors.clear()
-        for name in _spelled_by(pair):
-            self.spellings[identity(name)] = name
-            self._uses[identity(name)] += 1
-
-    def _remove(self, pair: Pair) -> None:
-        kind, source, target = key = pair.key
-        if not self.pairs.pop(key, None):
-            return
-        if kind == Kind.ALIAS:
-            self.aliases.pop(source, None)
-        elif kind == Kind.PARENT:
-            for edges, start, end in ((self.parents, source, target), (self.children, target, source)):
-                edges[start].remove(end)
-                if not edges[start]:
-                    del edges[start]
-            self._ancestors.clear()
-        for tag in map(identity, _spelled_by(pair)):
-            self._uses[tag] -= 1
-            if not self._uses[tag]:
-                del self.spellings[tag]
-
-
-def _spelled_by(pair: Pair) -> tuple[str, ...]:
-    """The names that a link makes tags of, even if they have no books."""
-    return pair[1:] if pair.kind == Kind.PARENT else (pair.target,) if pair.kind == Kind.ALIAS else ()
-
-
-class Deleted(NamedTuple):
-    """All that a deleted book had, which the journal keeps so that an undo can bring it back."""
-
-    record: dict[str, Any]  # its fields, its readings under the journal's names, and its source ids
-    tags: list[str]  # identities
-    own: list[OwnChange]  # what its readers lose
-
-
-class DraftDeletions(Mapping[int, Deleted]):
-    """The books that a draft deletes, compressed since there can be a million. Add and read them lowest id first."""
-
-    def __init__(self) -> None:
-        self._books = array("q")
-        self._batches: list[tuple[int, bytes]] = []  # each with its last book
-        self._open: dict[int, tuple[Any, ...]] = {}
-
-    def add(self, batch: dict[int, Deleted]) -> None:
-        if not (books := sorted(batch)):
-            return
-        if self._books and books[0] <= self._books[-1]:
-            raise ValueError("A draft deletes books in the order of their ids.")
-        self._books.extend(books)
-        self._open = {book: tuple(deleted) for book, deleted in batch.items()}
-        self._batches.append((books[-1], zlib.compress(pickle.dumps(self._open), 1)))
-
-    def __getitem__(self, book: int) -> Deleted:
-        if book not in self._open and book in self:
-            _, packed = self._batches[bisect_left(self._batches, (book,))]
-            self._open = pickle.loads(zlib.decompress(packed))
-        return Deleted._make(self._open[book])
-
-    def __contains__(self, book: Any) -> bool:
-        place = bisect_left(self._books, book)
-        return place < len(self._books) and self._books[place] == book
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._books)
-
-    def __len__(self) -> int:
-        return len(self._books)
-
-
-def delete_rows(snapshot: Snapshot, books: list[int]) -> dict[int, Deleted]:
-    """Deletes these books from SQL with their readings and source ids, and returns what each had."""
-    tags, ids = snapshot.identities_on(books), sql.any_of(books)
-    rows, readings = Book.objects.filter(id__in=ids), Reading.objects.filter(book_id__in=ids)
-    source_ids = SourceId.objects.filter(book_id__in=ids)
-    found = {book: Deleted(record, tags[book], []) for book, record in _values(rows, "id", _FIELDS)}
-    for book, values in _values(readings, "book_id", ["reader", *VALUES, "tags"]):
-        reader, values = values.pop("reader"), flattened(values)
-        found[book].record.update({journal_name(name, reader): value for name, value in values.items() if value})
-        found[book].own.extend(own_changes(reader, values, UNREAD))
-    for deleted in found.values():
-        deleted.record["source_ids"] = []
-    for book, name in source_ids.order_by("id").values_list("book_id", "name"):
-        found[book].record["source_ids"].append(name)
-    for each in (readings, source_ids, rows):
-        each.delete()
-    return found
-
-
-def _values(rows: QuerySet[Any], key: str, names: list[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row's key, with its JSON values by name. A JSON column is decoded in one call, at a fifth of the cost."""
-    fields = [rows.model._meta.get_field(name) for name in names]
-    wanted = (Cast(field.name, TextField()) if isinstance(field, JSONField) else field.name for field in fields)
-    if not (found := list(rows.values_list(key, *wanted))):
-        return iter(())
-    columns: list[Any] = list(zip(*found, strict=True))
-    for place, field in enumerate(fields, 1):
-        if isinstance(field, JSONField):
-            columns[place] = json.loads(f"[{','.join(columns[place])}]")
-        elif isinstance(field, DateField):
-            columns[place] = [day and day.isoformat() for day in columns[place]]
-    return ((book, dict(zip(names, values, strict=True))) for book, *values in zip(*columns, strict=True))
