@@ -11,13 +11,14 @@ from booktags import private_redis
 
 
 def environment(folder: Path, settings: str) -> dict[str, str]:
-    """This process's environment, with Booktags set to use that folder alone and to look nothing up."""
+    """This process's environment, with Booktags set to use that folder alone, and to look up and back up nothing."""
     ours = ("BOOKTAGS_", "REDIS_URL", "DATABASE_URL")
     return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | {
         "BOOKTAGS_DATA_DIR": str(folder),
         "DJANGO_SETTINGS_MODULE": settings,
         "BOOKTAGS_OPENLIBRARY_URL": "",
         "BOOKTAGS_COVERS_URL": "",
+        "BOOKTAGS_DAILY_BACKUPS": "false",
     }
 
 

@@ -23,11 +23,11 @@ def text(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def flag(name: str) -> bool:
+def flag(name: str, *, default: bool = False) -> bool:
     value = text(name).lower()
     if value not in ("", "0", "false", "no", "off", "1", "true", "yes", "on"):
         raise ImproperlyConfigured(f"Set {name} to true or false, not {value!r}.")
-    return value in ("1", "true", "yes", "on")
+    return value in ("1", "true", "yes", "on") if value else default
 
 
 def number(name: str, default: int) -> int:

@@ -20,14 +20,18 @@ KINDS = {
     "embed-books": "library.proposals.model.embedding_job.embed_books",
     "propose": "library.proposals.job.propose",
     "sync-calibre": "library.calibre.sync.as_a_job",
+    "back-up": "library.backups.job.make_backup",
 }
 
 
 def main() -> None:
     threading.Thread(target=_die_with_serve, daemon=True).start()
     django.setup()
+    from library.backups.job import BackupTrigger
     from library.calibre.schedule import start_if_due
+    from library.importing.clearing import clear_a_little
     from library.jobs.worker import Worker
+    from library.journal.sqlite_space import shrink_a_little
     from library.proposals.model.embedding_job import EmbeddingTrigger
     from library.proposals.store import ProposalTrigger
 
@@ -40,7 +44,8 @@ def main() -> None:
         print(name, end="", file=lock, flush=True)
         _start_with_no_temporary_files()
         os.nice(5)  # Pages come first.
-        Worker(name, KINDS).work(predecessor, EmbeddingTrigger(name).check, ProposalTrigger().check, start_if_due)
+        triggers = EmbeddingTrigger(name).check, ProposalTrigger().check, BackupTrigger(name).check, start_if_due
+        Worker(name, KINDS).work(predecessor, *triggers, clear_a_little, shrink_a_little)
 
 
 def _die_with_serve() -> None:

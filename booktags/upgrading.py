@@ -8,13 +8,15 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
 from booktags import data_folder
 from library import sql
+from library.backups.files import installation_id, prepare_folder, written_whole
 from library.errors import BooktagsError
+from library.journal import sqlite_space
 from library.search import word_index
 
 SECONDS_FOR_A_SERVER_TO_STOP = 4
@@ -25,16 +27,25 @@ LOCKS_OF_A_SERVER = ("redis.users", "jobs.lock")
 def upgrade() -> None:
     """Creates the tables, or converts those of an older release. It does nothing if they are up to date."""
     with data_folder.setup_lock(settings.DATA_DIR):
-        if _is_up_to_date():
+        if not _is_up_to_date():
+            _migrate()
+        if sqlite_space.needs_rewriting() and not _is_used_here():
+            try:
+                sqlite_space.rewrite()
+            except OperationalError as error:  # All else works without it, and the next command tries again.
+                print(f"The database cannot give unused space back until it is rewritten: {error}.", file=sys.stderr)
+            connection.close()
+
+
+def _migrate() -> None:
+    with _migration_lock():
+        if _is_up_to_date():  # Another machine was quicker.
             return
-        with _migration_lock():
-            if _is_up_to_date():  # Another machine was quicker.
-                return
-            if version := _stored_version():
-                _wait_for_servers_to_stop()
-                print(f"Converting the database for this release. {_keep_a_copy(version)}", file=sys.stderr)
-            call_command("migrate", verbosity=0, interactive=False)
-        connection.close()
+        if version := _stored_version():
+            _wait_for_servers_to_stop()
+            print(f"Converting the database for this release. {_keep_a_copy(version)}", file=sys.stderr)
+        call_command("migrate", verbosity=0, interactive=False)
+    connection.close()
 
 
 def _is_up_to_date() -> bool:
@@ -52,13 +63,17 @@ def _stored_version() -> int:
 def _wait_for_servers_to_stop() -> None:
     """Refuses to go on while an older release is running, which would write rows in the old format."""
     deadline = time.monotonic() + SECONDS_FOR_A_SERVER_TO_STOP
-    while any(data_folder.is_locked(settings.DATA_DIR / name) for name in LOCKS_OF_A_SERVER) or _is_used_remotely():
+    while _is_used_here() or _is_used_remotely():
         if time.monotonic() > deadline:
             raise BooktagsError(
                 "The database must be converted for this release, but Booktags is still running: "
                 "stop every server, then try again. Nothing was changed."
             )
         time.sleep(0.1)
+
+
+def _is_used_here() -> bool:
+    return any(data_folder.is_locked(settings.DATA_DIR / name) for name in LOCKS_OF_A_SERVER)
 
 
 def _is_used_remotely() -> bool:
@@ -74,13 +89,11 @@ def _is_used_remotely() -> bool:
 
 def _keep_a_copy(version: int) -> str:
     """Copies an SQLite database to the backups' folder, and gives a sentence that says where it is."""
-    from library.backups.backup import written_whole  # Slow to import, and seldom needed.
-
     if connection.vendor != "sqlite":
         return "No copy of a PostgreSQL database is kept: only a backup that you made before leads back."
-    copy: Path = settings.BACKUP_DIR / f"before-upgrade.v{version}.sqlite3"
+    copy: Path = settings.BACKUP_DIR / f"before-upgrade.v{version}-{installation_id()}.sqlite3"
     try:
-        copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        prepare_folder(copy.parent, copy.name)
         with written_whole(copy) as unfinished:
             sql.rows("VACUUM INTO %s", [str(unfinished)])
     except OSError as error:

@@ -22,6 +22,8 @@ os.environ["BOOKTAGS_DATA_DIR"] = _folder
 # Off, here and in every installation that a test starts, unless it is pointed at tests/support/open_library.py.
 os.environ.update(BOOKTAGS_OPENLIBRARY_URL="", BOOKTAGS_COVERS_URL="")
 os.environ.update(BOOKTAGS_LLM_URL="", BOOKTAGS_LLM_MODEL="", BOOKTAGS_LLM_KEY="")
+# Their jobs would come in the middle of tests that count jobs, or share a server.
+os.environ["BOOKTAGS_DAILY_BACKUPS"] = "false"
 # Playwright keeps an event loop in the test's thread, which Django mistakes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 

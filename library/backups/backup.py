@@ -2,16 +2,13 @@
 
 import gzip
 import json
-import os
 import shutil
-import tempfile
 import zlib
 from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.apps import apps
 from django.contrib.admin.models import LogEntry
@@ -24,6 +21,7 @@ from django.db.models import Model
 
 from library import fields, sql, text
 from library.accounts.operations import clean_name
+from library.backups.files import reporting_failure, written_whole
 from library.errors import InvalidInput
 from library.importing.files.opening import open_bytes
 from library.journal.catch_up import start_again
@@ -121,54 +119,41 @@ def version() -> int:
     return max(int(name[:4]) for _, name in MigrationLoader(None).graph.leaf_nodes("library"))
 
 
-def back_up(path: Path) -> Counter[str]:
-    """Writes a backup, and counts its rows by table."""
+class Saved(NamedTuple):
+    counts: Counter[str]  # of rows, by table
+    older_format: Path | None  # where the file that it replaced was kept
+
+
+def back_up(path: Path, **more_in_first_line: object) -> Saved:
+    """Writes a backup. It replaces only an earlier backup of this catalogue."""
     counts = Counter[str]()
-    with _reporting_failure(path), written_whole(path) as unfinished, frozen_database():
-        _replaceable_version(path)
+    with reporting_failure(path), written_whole(path) as unfinished, frozen_database():
+        kept = _keep_if_older(path)
         with gzip.open(unfinished, "wt", compresslevel=3, encoding="utf-8") as file:
             head = Catalogue.objects.values("token", "name", *HEAD).get()
-            print(json.dumps({"format": FORMAT, "version": version(), **head}), file=file)
+            print(json.dumps({"format": FORMAT, "version": version(), **head, **more_in_first_line}), file=file)
             for table, (model, columns) in TABLES.items():
                 for rows in _pages(model, columns):
                     line = {"table": table, "columns": columns, "rows": rows}
                     print(json.dumps(line, default=_as_text), file=file)
                     counts[table] += len(rows)
             print(json.dumps({"end": counts}), file=file)
-    return counts
+    return Saved(counts, kept)
 
 
-def keep_if_older(path: Path) -> Path | None:
+def _keep_if_older(path: Path) -> Path | None:
     """Copies a backup of an older format aside before it is replaced, since the older release can read no other."""
-    with _reporting_failure(path):
-        if (written_as := _replaceable_version(path)) in (None, version()):
-            return None
-        kept = path.with_stem(f"{path.stem}.v{written_as}")
-        _replaceable_version(kept)
-        with written_whole(kept) as unfinished:
-            shutil.copyfile(path, unfinished)
+    if (written_as := _replaceable_version(path)) is None or written_as == version():
+        return None
+    kept = path.with_stem(f"{path.stem}.v{written_as}")
+    _replaceable_version(kept)
+    with written_whole(kept) as unfinished:
+        shutil.copyfile(path, unfinished)
     return kept
 
 
-@contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """Gives a file to fill, which only its owner can read. It takes the place of `path` once it is whole."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        unfinished = Path(folder) / "unfinished"
-        unfinished.touch(mode=0o600)
-        yield unfinished
-        # Or a power cut could leave an empty file in place of the last good one.
-        with unfinished.open("rb") as written:
-            os.fsync(written.fileno())
-        unfinished.replace(path)
-
-
-@contextmanager
-def _reporting_failure(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InvalidInput(f"The backup cannot be written to {path}: {error.strerror}.") from error
+def is_in_use() -> bool:
+    return Account.objects.exists() or Change.objects.exists()
 
 
 def restore(path: Path, *, overwrite: bool) -> Counter[str]:
@@ -177,7 +162,7 @@ def restore(path: Path, *, overwrite: bool) -> Counter[str]:
         with gzip.open(path, "rt", encoding="utf-8") as file, write_lock():
             lines = map(json.loads, file)
             head = _checked_head(first_line := next(lines))
-            if not overwrite and (Account.objects.exists() or Change.objects.exists()):
+            if not overwrite and is_in_use():
                 raise InvalidInput("This installation is in use: add --overwrite to replace all that it holds.")
             counts = _replace_all(head, lines, first_line["version"])
             connection.check_constraints()

@@ -10,5 +10,6 @@ Start at `importer.import_books`. An import runs like this:
    tags of a column into its group, and `nesting` nests those that come as paths.
 4. `importer` saves all batches as one change, and `report` counts what happened.
 
-`preview` plans the same batches without saving. `views` and `uploads` run both as jobs for a file from a browser.
+`preview` plans the same batches without saving. `views` and `uploads` run both as jobs for a file from a browser,
+and `clearing` deletes that file afterwards.
 """

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +34,6 @@ SAMPLE_ROWS = 8
 SAMPLE_FIELDS = ("title", "authors", "year", "rating", "series", "series_number", "publisher", "pages", "read")
 PIECE_BYTES = 2**22
 MOST_AT_WORK = 4
-KEPT_FOR = timedelta(days=1)
 
 
 def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
@@ -80,10 +78,8 @@ def read_upload(run: Run, upload_id: int) -> Iterator[Progress]:
         }
     with run.saving():
         _update(upload, step=upload.step, error=upload.error, findings=upload.findings, options=upload.options)
-        if upload.step == Upload.Step.IMPORTED:
-            upload.drop_file()
-            if upload.findings["format"] == isbn_list.NAME:
-                job.start_if_possible(upload.account, untitled_in(report.change))
+        if upload.step == Upload.Step.IMPORTED and upload.findings["format"] == isbn_list.NAME:
+            job.start_if_possible(upload.account, untitled_in(report.change))
 
 
 def _open(path: Path, upload: Upload) -> BookFile:
@@ -130,7 +126,6 @@ def _update(upload: Upload, **values: Any) -> None:
 
 
 def receive(account: Account, file: UploadedFile) -> Upload:
-    Upload.objects.filter(touched__lt=timezone.now() - KEPT_FOR).exclude(job__state=Job.State.WORKING).delete()
     _check_room()
     upload = Upload.objects.create(account=account, name=text.one_line(file.name or "a file"))
     for content in file.chunks(PIECE_BYTES):
@@ -158,12 +153,11 @@ def start_import(upload: Upload, shown: str | None) -> None:
 
 
 def discard(upload: Upload) -> None:
-    """Stops any work and deletes the file. No batch is saved after this, so `upload.change` holds all there is."""
+    """Stops any work and gives up the file. No batch is saved after this, so `upload.change` holds all there is."""
     with write_lock():
         upload.refresh_from_db()
         if upload.job:
             queue.stop(upload.job)
-        upload.drop_file()
         upload.discarded = True
         upload.save()
 

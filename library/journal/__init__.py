@@ -15,7 +15,7 @@ entry. A tag's *identity* is its folded name, which keys use, and its *spelling*
 
 The other modules:
 
-- `head`: the last revision, and the write lock. `sqlite_log`: SQLite's own log.
+- `head`: the last revision, and the write lock. `sqlite_log`, `sqlite_space`: SQLite's own log, and its free pages.
 - `conditions`, `idempotency`: refusing a form that is out of date, or sent twice.
 - `vocabulary`: aliases, nesting, groups, shelves and rules. `readers`: whose readings and private tags are meant.
 - `matcher`: testing a few books against a query in memory, as rules do.

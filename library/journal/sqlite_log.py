@@ -27,6 +27,17 @@ def use_safe_checkpoints(connection: BaseDatabaseWrapper, **_: Any) -> None:
         connection.execute_wrappers.insert(0, _checkpoint_if_due)  # Django pops its temporary ones off the end.
 
 
+def empty(database: BaseDatabaseWrapper) -> None:
+    """Checkpoints now, and cuts the log's file to nothing unless someone is still reading from it."""
+    _checkpoint(database)
+    with database.cursor() as cursor:
+        cursor.execute("PRAGMA journal_size_limit=0")
+        try:
+            cursor.execute("PRAGMA user_version=0")  # The first write after a checkpoint resets the log.
+        finally:
+            cursor.execute(f"PRAGMA journal_size_limit={LONGEST_LOG}")
+
+
 def _checkpoint_if_due(execute: Callable[..., Any], statement: str, parameters: Any, many: bool, context: Any) -> Any:
     database = context["connection"]
     starts_a_write = statement.startswith(("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE"))

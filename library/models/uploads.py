@@ -65,9 +65,6 @@ class Upload(models.Model):
     def findings_of(self, *names: str) -> dict[str, Any]:
         return {name: self.findings[name] for name in names if name in self.findings}
 
-    def drop_file(self) -> None:
-        self.pieces.all().delete()
-
 
 class UploadPiece(models.Model):
     """A few megabytes of an upload's content."""

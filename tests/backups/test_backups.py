@@ -141,7 +141,7 @@ def test_pages_carry_on_after_restoring_the_present_state(backup):
 
 
 def test_a_backup_replaces_an_older_one_but_no_other_file(backup):
-    assert backups.back_up(backup)["books"] == 448
+    assert backups.back_up(backup).counts["books"] == 448
     backup.write_text("Title\nDune\n")
     with pytest.raises(InvalidInput, match="left alone"):
         backups.back_up(backup)
@@ -178,7 +178,7 @@ def test_a_backup_of_format_1_is_replaced_only_by_its_own_catalogue_even_after_a
     assert_left_alone(path)
     backups.restore(path, overwrite=False)
     add("Later")
-    assert backups.back_up(path)["books"] == 2
+    assert backups.back_up(path).counts["books"] == 2
 
 
 def test_a_backup_of_accounts_alone_is_replaced_only_by_its_own_catalogue(tmp_path):
@@ -193,7 +193,7 @@ def test_a_backup_of_accounts_alone_is_replaced_only_by_its_own_catalogue(tmp_pa
     Account.objects.create_user("ada", password="another one")
     assert_left_alone(path)
     backups.restore(path, overwrite=True)
-    assert backups.back_up(path)["accounts"] == 1
+    assert backups.back_up(path).counts["accounts"] == 1
 
 
 @pytest.mark.parametrize("content", [b"\x1f\x8b", b"\x1f\x8b but no gzip", b"[1]", b"\xff" * 5000])
@@ -211,7 +211,7 @@ def test_readings_covers_and_their_owners_come_back(editor, tmp_path):
     for number in range(backups.ROWS_PER_LINE):
         store_cover(b"%d" % number)
     before = stored(), all_books()
-    assert backups.back_up(tmp_path / "backup")["covers"] == backups.ROWS_PER_LINE + 1
+    assert backups.back_up(tmp_path / "backup").counts["covers"] == backups.ROWS_PER_LINE + 1
     call_command("flush", interactive=False)
     backups.restore(tmp_path / "backup", overwrite=False)
     assert (stored(), all_books(), verify()) == (*before, [])

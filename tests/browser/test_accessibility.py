@@ -29,6 +29,7 @@ PAGES = [
     "/import/",
     "/accounts/",
     "/name/",
+    "/backups/",
     "/insights/",
     "/activity/",
     "/?q=change:1 -@owner:to-read (year:1800.. OR dracula)",

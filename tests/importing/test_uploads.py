@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from library.errors import Unavailable
 from library.importing import importer
+from library.importing.clearing import clear_a_little
 from library.jobs import queue, worker
 from library.models import Book, Change, Job, Role, Upload, UploadPiece
 from tests.jobs.workers import Killed, die, new_worker, run_all
@@ -124,6 +125,7 @@ def test_stop_pressed_twice_gives_the_same_answer(editor, launched, monkeypatch)
 
     interrupt_import(editor, launched, monkeypatch, stop_twice)
     assert ["stopped with 3 books saved" in page.text for page in pages] == [True, True]
+    clear_a_little()
     assert ("books.csv</a>" in editor.get("/import/").text, UploadPiece.objects.count()) == (False, 0)
 
 
@@ -180,6 +182,7 @@ def test_a_second_click_starts_no_second_import_and_the_file_is_then_deleted(edi
     editor.post(address, importing)
     editor.post(address, importing)
     finish(launched)
+    clear_a_little()
     assert (launched, titles(), UploadPiece.objects.count()) == ([], ["Dune"], 0)
 
 

@@ -35,6 +35,8 @@ ROUTES = {
     "upload": (Role.EDITOR, "/import/1/"),
     "look-up": (Role.EDITOR, "/look-up/?q="),
     "look-up-job": (Role.EDITOR, "/look-up/1/"),
+    "backups": (Role.ADMINISTRATOR, "/backups/"),
+    "download-backup": (Role.ADMINISTRATOR, "/backups/none.backup"),
     "export": (Role.READER, "/export/"),
     "tidy": (Role.EDITOR, "/tags/tidy/"),
     "duplicate-books": (Role.EDITOR, "/books/duplicates/"),

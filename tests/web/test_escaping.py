@@ -43,13 +43,13 @@ PAGES = f"""
     /history/?account={TYPED}&day=2020-01-01 /history/1/ /history/7/ /insights/ /insights/?q=xss /activity/ /import/
     /import/sources/1/ /look-up/?q=xss /demo/remove/ /accounts/ /name/ /accounts/login/?next={TYPED}
     /admin/library/book/ /admin/library/book/1/change/ /admin/library/book/1/delete/
-    /calibre/ /proposals/ask/?all=1 /proposals/ask/?q=xss&tag={TAG}
+    /backups/ /calibre/ /proposals/ask/?all=1 /proposals/ask/?q=xss&tag={TAG}
 """.split()
 # These give no page, or need a job or a one-time link.
 NOT_WALKED = """
     offers layout deleted-books retag-book cover mark-book complete-tag change-tag next-proposals remove-shelf
     remove-rule undo export fetch-model read-again load-demo logout manifest healthz upload look-up-job setup invitation
-    ask-llm-job keep-one-tag
+    ask-llm-job keep-one-tag download-backup
 """
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from library.backups.backup import back_up, described, keep_if_older
+from library.backups.backup import back_up, described
 
 
 class Command(BaseCommand):
@@ -15,9 +15,9 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        if kept := keep_if_older(file):
+        counts, kept = back_up(file)
+        if kept:
             self.stdout.write(f"Kept the last backup that the older release can read as {kept}.")
-        counts = back_up(file)
         self.stdout.write(f"Saved {described(counts)} to {file}.")
         if not counts.total():
             self.stderr.write("This installation has never been used: check BOOKTAGS_DATA_DIR and DATABASE_URL.")

@@ -1,4 +1,4 @@
-// Waits for the proposals to be worked out. Only their own blocks change, so a message and its Undo button stay.
+// Waits for a job, such as working out the proposals. Only its own blocks change, so a message and its Undo button stay.
 import { fetchHtml } from "./dom.js";
 
 const waiting = () => [...document.querySelectorAll("[data-working]")];
