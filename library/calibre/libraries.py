@@ -1,5 +1,6 @@
 """The library that the setting names, on a Content server or in a folder."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -36,8 +37,11 @@ def connected(seconds: float = SECONDS_TO_ANSWER) -> Iterator[Client | None]:
 
 def probe(client: Client | None) -> Probe:
     if not client:
-        if not (file := database_file()).is_file():
-            raise CalibreProblem(f"There is no Calibre library in {file.parent}. Its disk may not be connected.")
+        if not os.access(file := database_file(), os.R_OK):
+            raise CalibreProblem(
+                f"There is no Calibre library in {file.parent} that Booktags may read. "
+                "Check the folder's permissions, and that its disk is connected."
+            )
         return _as_probe(file.parent.name, calibre_database.last_changes(file), {})
     with expecting_calibre():
         listed = client.listing(["uuid", "last_modified"])

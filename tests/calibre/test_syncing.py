@@ -320,9 +320,11 @@ def test_a_folder_is_followed_and_never_written(catalogue, original, settings, o
     with pytest.raises(InvalidInput, match="only read"):
         sync("--send")
     assert f'--enable-local-write "{original}"' in owner.get("/calibre/").text
-    settings.CALIBRE = str(original / "unplugged")
-    with pytest.raises(CalibreProblem, match="no Calibre library"):
-        sync()
+    # Like a lack of permission, a name that is too long is an error to the system, and it stops root too.
+    for name in ("unplugged", "x" * 300):
+        settings.CALIBRE = str(original / name)
+        with pytest.raises(CalibreProblem, match="no Calibre library"):
+            sync()
 
 
 def test_undoing_another_import_leaves_calibre_its_own_tags(calibre, tmp_path):

@@ -102,6 +102,21 @@ def test_an_upload_brings_no_covers_and_the_folder_then_fills_them_once(folder, 
     assert (import_file(folder).change, covered()) == (None, [])
 
 
+def test_a_database_in_wal_mode_is_read_where_no_log_can_be_made(folder):
+    sqlite3.connect(folder / "metadata.db").executescript("PRAGMA journal_mode=WAL").close()
+    # SQLite follows no link, so this stops it as a read-only mount would, even for root.
+    (folder / "metadata.db-wal").symlink_to(folder / "nowhere")
+    import_file(folder)
+    assert Book.objects.count() == 5
+
+
+def test_a_log_that_cannot_be_read_is_never_left_out(folder):
+    sqlite3.connect(folder / "metadata.db").executescript("PRAGMA journal_mode=WAL").close()
+    (folder / "metadata.db-wal").mkdir()
+    with pytest.raises(InvalidInput, match="cannot be read"):
+        import_file(folder)
+
+
 def test_another_folder_is_refused(folder):
     with pytest.raises(InvalidInput, match="not a Calibre library"):
         import_file(folder / "T")

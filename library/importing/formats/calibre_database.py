@@ -171,9 +171,34 @@ def open_rows(
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            yield database
+            if _needs_to_make_a_log(database, path):
+                with closing(sqlite3.connect("")) as copy:  # An unnamed database is deleted when it is closed.
+                    _copy_without_locks(path, copy)
+                    yield copy
+            else:
+                yield database
     except sqlite3.Error as error:
         raise InvalidInput(f"The database cannot be read ({error}): close Calibre, and try again.") from error
+
+
+def _needs_to_make_a_log(database: sqlite3.Connection, path: Path) -> bool:
+    """Whether it is in WAL mode with no log, in a read-only folder. SQLite cannot lock it there, so will not read."""
+    try:
+        database.execute("PRAGMA schema_version")
+    except sqlite3.OperationalError as error:
+        cannot_make_it = error.sqlite_errorname in ("SQLITE_CANTOPEN", "SQLITE_READONLY_DIRECTORY")
+        if cannot_make_it and not Path(f"{path.resolve()}-wal").exists():
+            return True
+        raise
+    return False
+
+
+def _copy_without_locks(path: Path, copy: sqlite3.Connection) -> None:
+    changed = path.stat().st_mtime_ns
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as database:
+        database.backup(copy)
+    if path.stat().st_mtime_ns != changed:
+        raise InvalidInput("The database changed while it was read: try again.")
 
 
 def _custom_columns(
