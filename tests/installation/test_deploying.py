@@ -42,6 +42,13 @@ def test_the_unit_waits_for_its_stores_and_commands_get_its_user_and_settings():
     assert given == {name: unit["Service"][name] for name in ("User", "Environment", "EnvironmentFile")}
 
 
+def test_compose_passes_on_every_setting_but_the_data_folder_and_leaves_unset_ones_unset():
+    source = "".join((ROOT / "booktags" / name).read_text() for name in ("settings.py", "environment.py"))
+    read = set(re.findall(r'"(BOOKTAGS_[A-Z_]+|DATABASE_URL|REDIS_URL)"', source))
+    bare_names = set(re.findall(r"^ +- ([A-Z_]+)$", (ROOT / "compose.yaml").read_text(), re.MULTILINE))
+    assert read - bare_names == {"BOOKTAGS_DATA_DIR"}
+
+
 def test_logs_hold_no_secrets():
     message = f"/setup/0123abcd/ redis://:hunter2@host/0 Bearer bt_{'x' * 43}"
     assert (
