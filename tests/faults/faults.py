@@ -125,12 +125,14 @@ class Faults:
     def lose_one_key(self):
         """Takes the kind of key first, or it would nearly always be a book's set."""
         redis = self.installation.redis()
-        pattern = self.choose.choice(["book:*", "tag:*", "booktags:index:*"])
+        pattern = self.choose.choice(["book:*", "tag:*", "booktags:index:*", "booktags:index:own[-:]*"])
         name = self.choose.choice(sorted(eventually(lambda: redis.keys(pattern))))
         redis.delete(name)
         self.traffic.wait_for_writes(20)
         # A loss is mended when the key is next needed, which the traffic alone may never bring about.
         self.installation.books()
+        for account in self.traffic.accounts:
+            eventually(lambda account=account: self.traffic.read_private_tags(account) == 200, 120)
         if name.startswith((b"tag:", b"booktags:index:inherited:")):
             tag = name.decode().rpartition(":")[2]
             script = (

@@ -9,7 +9,8 @@ import pytest
 from benchmarks.calibre_server import make_library
 from tests.support.pictures import picture
 
-needs_calibre = pytest.mark.skipif(not shutil.which("calibre-server"), reason="Calibre is not installed")
+HAS_CALIBRE = bool(shutil.which("calibre-server"))
+needs_calibre = pytest.mark.skipif(not HAS_CALIBRE, reason="Calibre is not installed")
 PASSWORD = "s3cret/#@"
 IN_AN_ADDRESS = "s3cret%2F%23%40"
 COLUMNS = [
@@ -65,6 +66,12 @@ class Calibre:
         book = self.books()[str(number)]
         value = book["tags"] if label == "tags" else book["user_metadata"][label]["#value#"]
         return set(value) if isinstance(value, list) else value
+
+    def add(self, values):
+        """Adds a text file as a book, and returns its number."""
+        added = self._http.post(f"/cdb/add-book/0/y/new.txt/{self.name}", content=b"Text").raise_for_status()
+        self.set(number := added.json()["book_id"], values)
+        return number
 
     def set(self, number, changes):
         self._http.post(f"/cdb/set-fields/{number}/{self.name}", json={"changes": changes}).raise_for_status()

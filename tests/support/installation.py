@@ -65,8 +65,8 @@ class Installation:
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
-    def books(self, query=""):
-        return [json.loads(line) for line in self.run("export_books", "--query", query).splitlines()]
+    def books(self, query="", *options):
+        return [json.loads(line) for line in self.run("export_books", "--query", query, *options).splitlines()]
 
     def set_up_once(self, steps):
         """Does `steps(installation)` to a new installation: on SQLite, by copying a folder that had them done."""
