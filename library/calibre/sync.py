@@ -30,7 +30,7 @@ from library.jobs.runs import Progress, Run, Waiting
 from library.journal import head
 from library.journal.catch_up import catch_up
 from library.journal.readers import reader_in_force
-from library.journal.reads import read
+from library.journal.reads import read, read_in_steps
 from library.journal.vocabulary import vocabulary_at
 from library.models import CalibreBook, CalibreLibrary, Import
 from library.operations.sources import imports_in_effect
@@ -211,7 +211,8 @@ class Sync:
         choices.check_can_send(self._library)
         self._note_size()
         catch_up()
-        found, refused = read(partial(outgoing.differences, library=self._library)), list[str]()
+        found = yield from read_in_steps(partial(outgoing.differences, library=self._library), Waiting(0, 0))
+        refused: list[str] = []
         for rounds, batch in enumerate(sql.batches(found, BOOKS_PER_ROUND)):
             writer = self._writer(self._client)
             column_of = self._columns_for(batch, writer)

@@ -6,7 +6,7 @@ not, upon which `read` starts again.
 
 import itertools
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ from library.journal.catch_up import catch_up, check_server, patience
 from library.models import Entry
 
 T = TypeVar("T")
+Step = TypeVar("Step")
 ATTEMPTS = 4
 # A web request gives up once it has used both its attempts and this time. Commands go on until they succeed.
 SECONDS_OF_TRYING = 5
@@ -57,6 +58,20 @@ def read(look: Callable[[Snapshot], T]) -> T:
             break
         catch_up()  # Not before the first try: Redis is nearly always up to date, and each call checks that.
     raise Unavailable("The catalogue is changing too fast to answer this: try again in a moment.")
+
+
+def read_in_steps(look: Callable[[Snapshot], T], step: Step) -> Generator[Step, None, T]:
+    """Like `read`, for a job's long read: it yields `step` between its tries.
+
+    Steady writes may interrupt every try, and the other jobs must not wait for them to end.
+    """
+    check_server()
+    last = None
+    while True:
+        with suppress(Moved), _next_attempt(last) as last:
+            return look(last.snapshot)
+        yield step
+        catch_up()
 
 
 def acting_now() -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from library.index.snapshot import Snapshot
-from library.jobs.runs import Progress, Run
-from library.journal.reads import read
+from library.jobs.runs import Progress, Run, Waiting
+from library.journal.reads import read_in_steps
 from library.models import ScoredTag
 from library.proposals.feature_tables import Evidence, evidence_at
 from library.proposals.learning import Answers
@@ -27,7 +27,7 @@ def propose(run: Run, tag: str = "") -> Iterator[Progress]:
         answers = answers_for(snapshot, topics)
         return inputs_at(snapshot), {topic.identity for topic in offered}, answers, evidence_at(snapshot)
 
-    inputs, offered, answers, evidence = read(look)
+    inputs, offered, answers, evidence = yield from read_in_steps(look, Waiting(0, 0))
     yield Progress(0, len(answers))
     for done, proposals in enumerate(scored(evidence, answers), 1):
         identity = proposals.topic.identity

@@ -4,19 +4,24 @@ import itertools
 
 import pytest
 
+from booktags.job_worker import KINDS
 from library.importing import preview
 from library.importing.files.records import Raw
 from library.index import audit, state, writes
+from library.jobs import queue
+from library.jobs.worker import Worker
 from library.journal import head, reads
 from library.journal.catch_up import catch_up, patience, start_again
 from library.journal.reads import read
 from library.journal.verifying import verify
-from library.models import Account, Book
+from library.models import Account, Book, Job
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import merge_tags, nest_tag
+from library.proposals import job as proposing
 from library.query.tree import EVERYTHING
 from library.search import columns, words
 from library.web.tokens import create_token
+from tests.jobs.workers import run_all
 from tests.support import importing
 from tests.support.catalogue import add, add_numbered, file_of, found, tags_of, titles
 
@@ -69,6 +74,20 @@ def test_a_request_that_writes_always_interrupt_gets_a_503(reader, interrupt, af
     after_each(reads, "Attempt", interrupt)
     page = reader.get("/")
     assert (page.status_code, "changing too fast" in page.text) == (503, True)
+
+
+def test_a_job_that_writes_keep_interrupting_holds_up_no_other(interrupt, after_each):
+    add("Dune", "a")
+    queue.start("propose", None)
+    other, waited = queue.start("quick", None), []
+
+    def write_until_the_other_is_done():
+        if len(waited) < 20 and Job.objects.get(pk=other.pk).is_working:
+            waited.append(interrupt())
+
+    after_each(proposing, "worth_offering", write_until_the_other_is_done)
+    run_all(Worker("one", KINDS | {"quick": "builtins.print"}))
+    assert (len(waited), set(Job.objects.values_list("state", flat=True))) == (1, {Job.State.DONE})
 
 
 def test_a_slow_word_search_finishes_though_tags_change_during_it(interrupt, after_each):
