@@ -63,6 +63,7 @@ class Worker:
                     next_check = time.monotonic() + SECONDS_BETWEEN_CHECKS
                     for check in checks:
                         check()
+            with _surviving_database_errors():  # A check that keeps failing, as on a full disk, holds up no job.
                 if not self.run_next():
                     time.sleep(SECONDS_BETWEEN_POLLS)
                 elif self.has_done_heavy_work:
