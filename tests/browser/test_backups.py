@@ -1,5 +1,6 @@
 import gzip
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 
@@ -14,6 +15,7 @@ def test_an_administrator_makes_a_backup_and_downloads_it(site, open_page):
     expect(page.get_by_role("button", name="Back up now")).to_be_visible()
     expect(page.get_by_text("everyone’s private tags")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    assert [each["id"] for each in Axe().run(page).response["violations"]] == []
     with page.expect_download() as download:
         link.click()
     (saved,) = (site.folder / "backups").iterdir()
