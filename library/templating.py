@@ -16,6 +16,7 @@ from django.urls import reverse
 from markupsafe import escape
 
 from library import text
+from library.accounts import single_sign_on
 from library.books import book_page, jackets, readings
 from library.browsing import rows, search_help, wording
 from library.browsing.comparing import MOST_COMPARED
@@ -96,6 +97,7 @@ GLOBALS: dict[str, Any] = {
     "address_in_calibre": address_in_calibre,
     "exactly_url": addresses.exactly,
     "frame_of": frame.frame_of,
+    "has_single_sign_on": single_sign_on.is_on,
     "is_in_background": is_in_background,
     "may_look_up": may_look_up,
     "other_range_terms": search_help.other_range_terms,

@@ -4,7 +4,7 @@ from django.contrib.auth import views as auth_views
 from django.urls import path, register_converter
 from django.urls.converters import IntConverter
 
-from library.accounts import installation
+from library.accounts import installation, single_sign_on
 from library.accounts import views as accounts
 from library.backups import views as backups
 from library.books import bulk, covers, readings
@@ -100,6 +100,7 @@ urlpatterns = [
     path("invitation/<str:token>/", accounts.join, name="invitation"),
     path("accounts/login/", accounts.SignIn.as_view(), name="login"),
     path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
+    path("accounts/oidc/callback/", single_sign_on.callback, name="single-sign-on"),
     path("accounts/", accounts.show_account, name="account"),
     path("name/", installation.name_installation_page, name="name-installation"),
     path("manifest.webmanifest", installation.manifest, name="manifest"),

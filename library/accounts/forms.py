@@ -1,7 +1,7 @@
 """The forms for new accounts, API tokens, invitations and the installation's name."""
 
 from django import forms
-from django.contrib.auth.forms import BaseUserCreationForm
+from django.contrib.auth.forms import BaseUserCreationForm, UsernameField
 
 from library.accounts.operations import clean_name
 from library.models import Account, Role
@@ -31,6 +31,18 @@ class NewAccountForm(BaseUserCreationForm):  # type: ignore[type-arg]
         super().__init__(*args)
         self.fields["password1"].help_text = "At least 8 characters, and not a common password."
         self.fields["password2"].help_text = ""
+
+
+class PasswordlessAccountForm(forms.ModelForm):  # type: ignore[type-arg]
+    """Names an account that will use single sign-on."""
+
+    class Meta(NewAccountForm.Meta):
+        field_classes = {"username": UsernameField}
+
+    def save(self, commit: bool = True) -> Account:
+        self.instance.set_unusable_password()
+        account: Account = super().save(commit)
+        return account
 
 
 class OwnerForm(NewAccountForm):

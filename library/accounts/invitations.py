@@ -8,10 +8,11 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from library import text
+from library.accounts import identities
 from library.accounts.operations import save_account
 from library.errors import NotFound
 from library.journal.head import write_lock
-from library.models import Account, Invitation, Role
+from library.models import Account, Identity, Invitation, Role
 from library.web.tokens import LONGEST_NAME, digest_of
 
 LIFETIME = timedelta(days=7)
@@ -42,12 +43,14 @@ def get_invitation(token: str) -> Invitation:
     return invitation
 
 
-def accept(token: str, account: Account) -> None:
-    """Saves a new account with the invitation's role, and uses the invitation up."""
+def accept(token: str, account: Account, identity: Identity | None = None) -> None:
+    """Saves a new account with the invitation's role and any identity, and uses the invitation up."""
     with write_lock():
         invitation = get_invitation(token)
         account.role = invitation.role
         save_account(account)
+        if identity:
+            identities.link(account, identity)
         revoke(invitation.pk)
 
 

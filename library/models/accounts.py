@@ -2,6 +2,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from axes.models import AccessAttempt
+from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.exceptions import ValidationError
@@ -150,6 +151,11 @@ class Identity(models.Model):
     def __str__(self) -> str:
         host = urlsplit(self.issuer).netloc
         return f"{self.name} at {host}" if self.name else host
+
+    @property
+    def is_current(self) -> bool:
+        """Whether it is at the provider that the settings name."""
+        return self.issuer.rstrip("/") == settings.OIDC_URL
 
 
 class Invitation(models.Model):

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth import login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
@@ -20,6 +21,11 @@ View = Callable[..., HttpResponseBase]
 
 def account_of(request: HttpRequest) -> Account | None:
     return request.user if request.user.is_authenticated else None
+
+
+def sign_in_as(request: HttpRequest, account: Account) -> None:
+    """Starts the account's session, which is the same however the account was proved."""
+    login(request, account, "django.contrib.auth.backends.ModelBackend")
 
 
 def is_scripted(request: HttpRequest) -> bool:

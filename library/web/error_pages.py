@@ -133,6 +133,8 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     if request.path == reverse("login") and account_of(request) and not unsent_form(request):
         return redirect(next_url(request, reverse("browse")))  # Another tab has signed in meanwhile.
     if request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}":
+        if account_of(request) and "unsent" in request.POST:
+            return ask_to_resend(request, next_url(request, reverse("browse")))
         return _page(request, 403, "Not sent", "You have signed in or out since this form opened.", can_resend=True)
     return _page(request, 403, "Not sent", "The form was too old, or came from another site: open the page again.")
 

@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.urls import get_resolver
 
 ONLY_FOR_PAGES = {"booktags.urls", "library.urls", "library.api", "library.admin.books", "ninja.main", "jinja2"}
-SELDOM_NEEDED = {"rich", "scipy", "onnxruntime", "rapidfuzz", "pydantic.fields", "django.test", "httpx"}
+SELDOM_NEEDED = {"rich", "scipy", "onnxruntime", "rapidfuzz", "pydantic.fields", "django.test", "httpx", "jwt"}
 
 
 @pytest.mark.parametrize("command", ["verify_index", "export_books"])

@@ -88,7 +88,8 @@ def is_refused(response):
 
 
 def test_every_route_has_its_role_listed_here():
-    assert {pattern.name for pattern in urls.urlpatterns} - ROUTES.keys() == {"login", "logout", "setup", "invitation"}
+    ways_in_and_out = {"login", "logout", "setup", "invitation", "single-sign-on"}
+    assert {pattern.name for pattern in urls.urlpatterns} - ROUTES.keys() == ways_in_and_out
 
 
 @pytest.mark.parametrize("role", [None, "public", *Role])

@@ -49,7 +49,7 @@ PAGES = f"""
 NOT_WALKED = """
     offers layout deleted-books retag-book cover mark-book complete-tag change-tag next-proposals remove-shelf
     remove-rule undo export fetch-model read-again load-demo logout manifest healthz upload look-up-job setup invitation
-    ask-llm-job keep-one-tag download-backup
+    ask-llm-job keep-one-tag download-backup single-sign-on
 """
 
 
