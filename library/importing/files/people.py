@@ -43,10 +43,17 @@ def split(cell: str) -> list[str]:
 
 
 def split_where_sure(name: str) -> list[str]:
-    """Splits what was given as one person, if all its parts are whole names: "Terry Pratchett, Neil Gaiman"."""
+    """Splits what was given as one person, but only if it is plainly several.
+
+    Terry Pratchett, Neil Gaiman    -> two, since Terry is a known given name
+    García Márquez, Gabriel José    -> one
+    """
     if ("," not in name and ";" not in name) or "&" in name or _IN_AN_ORGANISATION.search(name):
         return [name]
     found = split(name)
+    may_be_surname_first = len(found) == 2 and ";" not in name and found[0] == name.partition(",")[0].strip()
+    if may_be_surname_first and not _starts_with_a_given_name(found[0]):
+        return [name]
     are_whole = all(each[0].isupper() and ("," in each or len(_words(each)) > 1) for each in found)
     return found if len(found) > 1 and (are_whole or ";" in name) else [name]
 
@@ -137,6 +144,16 @@ def _is_a_degree(letters: str) -> bool:
     from nameparser import Lexicon, ReadingKind
 
     return any(each.kind == ReadingKind.CREDENTIAL for each in Lexicon.default().readings_of(letters.replace(".", "")))
+
+
+def _starts_with_a_given_name(name: str) -> bool:
+    """Whether its first word is an initial, or among nameparser's given names: those that have or are a short form."""
+    from nameparser import Lexicon
+
+    first = name.split()[0]
+    return _ends_with_an_initial([first]) or any(
+        each.category == "familiar" for each in Lexicon.default().readings_of(first)
+    )
 
 
 def _is_surname_first(before: str, after: str) -> bool:

@@ -35,7 +35,7 @@ def describe(package: Element, *, is_own: bool) -> Described:
     book = Described()
     is_calibres = _add_identifiers(book, found.pop("identifier", [])) or "calibre:timestamp" in found
     _add_title(book, found.pop("title", []))
-    _add_people(book, found.pop("creator", []), found.pop("contributor", []))
+    _add_people(book, found.pop("creator", []), found.pop("contributor", []), is_calibres=is_calibres)
     if book.source_id.startswith("epub:"):  # Books made from one template share its UUID.
         name = "\n".join([*book.cells.get("Title", ()), *book.cells.get("Authors", ())])
         book.source_id += f"-{crc32(name.encode()):08x}"
@@ -129,12 +129,13 @@ def _add_title(book: Described, titles: list[Entry]) -> None:
     book.add("Other titles", main.get("alternate-script", ""), main.get("dcterms:alternative", ""))
 
 
-def _add_people(book: Described, creators: list[Entry], contributors: list[Entry]) -> None:
+def _add_people(book: Described, creators: list[Entry], contributors: list[Entry], *, is_calibres: bool) -> None:
+    split = people.split_where_sure if is_calibres else people.split  # Calibre gives its authors one by one.
     for usual_role, entries in (("aut", creators), ("", contributors)):
         for person in entries:
             name, role = person["value"], person.get("role", "").lower() or usual_role
             if role in ("aut", "author", "cre"):
-                names = [people.first_name_first(_LIFE.sub("", each)) for each in people.split(name)]
+                names = [people.first_name_first(_LIFE.sub("", each)) for each in split(name)]
                 book.add("Authors", *calibre.known_authors([name] if "(" in name else names))
                 book.add("Author sort", *calibre.known_authors([person.get("file-as", "")]))
             else:

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from library.importing.files import people
+from library.importing.files import people, xml_text
+from library.importing.formats import calibre, opf
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,25 @@ def test_colons_and_capitals(cell, expected):
 )
 def test_what_was_given_as_one_person_is_split_only_into_whole_names(name):
     assert people.split_where_sure(name) == [name]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("García Márquez, Gabriel José", ["García Márquez, Gabriel José"]),
+        ("Conan Doyle, Arthur Ignatius, Sir", ["Conan Doyle, Arthur Ignatius, Sir"]),
+        ("Terry Pratchett, Neil Gaiman", ["Terry Pratchett", "Neil Gaiman"]),
+        ("W. H. Auden, Chester Kallman", ["W. H. Auden", "Chester Kallman"]),
+        ("Ann Lee; Bo Ek", ["Ann Lee", "Bo Ek"]),
+        ("Ann Lee, Bo Ek, Ed Ma", ["Ann Lee", "Bo Ek", "Ed Ma"]),
+        ("Lee, Ann, Ek, Bo", ["Lee, Ann", "Ek, Bo"]),
+    ],
+)
+def test_one_of_calibres_authors_is_split_only_if_it_is_plainly_several(name, expected):
+    assert calibre.authors([name]) == expected
+    metadata = f'<identifier scheme="calibre">1</identifier><creator>{name}</creator>'
+    book = opf.describe(xml_text.parse(f"<package><metadata>{metadata}</metadata></package>"), is_own=True)
+    assert book.cells["Authors"] == list(map(people.first_name_first, expected))
 
 
 def test_letters_stay_with_their_name_in_any_list():
