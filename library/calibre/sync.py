@@ -106,7 +106,7 @@ class Sync:
             self.waiting = read(partial(outgoing.differences, library=self._library))
 
     def __str__(self) -> str:
-        taken = f"From Calibre: {self.taken or 'nothing new'}."
+        taken = f"From Calibre: {self.taken.summary('Calibre') if self.taken else 'nothing new'}."
         return f"{taken} To Calibre: the tags of {text.counted(self.sent, 'book')}." if self.sent else taken
 
     def _follow(self) -> Generator[Progress, None, Report | None]:

@@ -16,8 +16,8 @@ MOST_EXAMPLES = 3
 _OF_A_FIELD = {
     "removed": "{field} taken away from {books}",
     "changed": "{field} changed on {books}",
-    "both": "{field} changed both here and in the file on {books}; yours stays",
-    "kept": "{field} left as here on {books}, though the file differs",
+    "both": "{field} changed both here and in {source} on {books}; yours stays",
+    "kept": "{field} left as here on {books}, though {source} differs",
     "added": "{field} added to {books}",
 }
 _LABELS = {each.name: each.label for each in fields.FIELDS} | {
@@ -33,7 +33,7 @@ _PHRASES = {
     for name, label in _LABELS.items()
 } | {
     "edition": "{books} now in another edition",
-    "missing": "{books} no longer in the file, and kept here",
+    "missing": "{books} no longer in {source}, and kept here",
     "merged": "{rows} merged with an earlier row of the same book",
     KEPT_APART: "{books} kept apart from another with the same title or ISBN",
     "book deleted": "{books} deleted here and not brought back (undo the deletion in History for that)",
@@ -103,11 +103,11 @@ class Report:
             titles = Book.objects.filter(id__in=books[:MOST_EXAMPLES]).order_by("id").values_list("title", flat=True)
             self.events["missing"], self.examples["missing"] = len(books), list(map(text.shortened, titles))
 
-    def details(self) -> list[Detail]:
+    def details(self, source: str = "the file") -> list[Detail]:
         """What is taken away, changed, added, merged, kept apart or not brought back."""
         return [
             Detail(
-                phrase.format(books=text.counted(count, "book"), rows=text.counted(count, "row")),
+                phrase.format(books=text.counted(count, "book"), rows=text.counted(count, "row"), source=source),
                 count,
                 self.examples[event],
                 event == KEPT_APART,
@@ -118,9 +118,12 @@ class Report:
         ]
 
     def __str__(self) -> str:
+        return self.summary()
+
+    def summary(self, source: str = "the file") -> str:
         parts = [f"{self.new:,} new", f"{self.updated:,} updated", f"{self.unchanged:,} unchanged"]
         if self.repeated:
-            parts.append(f"{self.repeated:,} repeated in the file")
+            parts.append(f"{self.repeated:,} repeated in {source}")
         if self.deleted:
             parts.append(f"{self.deleted:,} deleted here")
         if self.skipped:

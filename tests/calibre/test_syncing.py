@@ -91,7 +91,9 @@ def test_following_takes_corrections_and_sends_nothing(calibre, owner):
     calibre.set(DUNE, {"publisher": "Gollancz", "tags": ["Canon", "Spice"]})
     calibre.delete(KIM)
     assert "1 new or changed book will come" in owner.get("/calibre/").text
-    sync()
+    said = sync()
+    assert "Publisher changed both here and in Calibre on 1 book" in said and "1 book no longer in Calibre" in said
+    assert "file" not in said
     assert {"Spice", "Desert"} & {*tags_of(DUNE)} == {"Spice"}
     assert calibre.tags(EMMA) == {"Canon"}
     before = written(calibre)

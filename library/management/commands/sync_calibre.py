@@ -43,7 +43,7 @@ class Command(BaseCommand):
 
     def _report(self, sync: Sync) -> None:
         self.stdout.write(str(sync))
-        for detail in sync.taken.details() if sync.taken else ():
+        for detail in sync.taken.details("Calibre") if sync.taken else ():
             self.stdout.write(f"{detail.text}: {'; '.join(detail.examples)}")
         for row, problem in sync.taken.problems if sync.taken else ():
             self.stderr.write(f"Row {row}: {problem}", style_func=str)
