@@ -130,7 +130,10 @@ def list_groups(request: HttpRequest) -> Any:
 
 @router.post("/groups", response=answers(Changed), auth=CAN_EDIT)
 def save_group(request: HttpRequest, body: Grouping) -> Any:
-    """Makes or changes a group. `tags` replaces its tags, and may hold none that was put into another group."""
+    """Makes or changes a group. `tags` replaces its tags.
+
+    A starter such as `fantasy` moves out of its default group. A tag that someone put into another group is refused.
+    """
     return changed(
         groups.save_group(
             caller(request), body.name, body.tags, is_proposed=body.proposed, is_one_per_book=body.one_per_book

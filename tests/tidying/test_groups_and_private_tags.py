@@ -148,6 +148,18 @@ def test_the_api_for_groups_and_private_tags(editor, reader):
     assert listed == [[{"tag": "my:b", "count": 2}], [{"tag": "my:study", "count": 1}]]
 
 
+def test_the_api_moves_a_starter_from_its_default_group_but_not_from_a_chosen_one(editor):
+    editor.defaults["HTTP_AUTHORIZATION"] = f"Bearer {create_token(editor.account, 'test')}"
+    assert "fiction" in sorting()["Form"]
+    answers = [
+        editor.post("/api/groups", {"name": name, "tags": ["fiction"]}, "application/json") for name in ("Kind", "Mood")
+    ]
+    assert [answer.status_code for answer in answers] == [200, 400]
+    assert [group for group, members in sorting().items() if "fiction" in members] == ["Kind"]
+    undo(None, answers[0].json()["change"])
+    assert "fiction" in sorting()["Form"]
+
+
 def test_a_new_room_is_named_on_its_groups_tab_and_a_move_says_what_it_replaced(editor):
     groups.save_group(None, "Place", ["attic", "study"], is_one_per_book=True)
     assert editor.post("/tags/groups/?group=Place", {"action": "add", "group": "Place", "name": " "}).status_code == 400
