@@ -94,3 +94,18 @@ def test_a_session_that_ends_under_an_open_page_offers_the_way_back(site, open_p
     page.get_by_label("Password").fill(PASSWORD)
     page.keyboard.press("Enter")
     expect(page).to_have_url("/books/1/?pick=dune")
+
+
+def test_a_visitor_sees_sign_in_beside_the_menu_where_there_is_room(install, open_page):
+    public = install(BOOKTAGS_PUBLIC="true")
+    public.add_owner()
+    public.serve()
+    page = open_page(public, signed_in=False)
+    page.goto("/tags/")
+    sign_in = page.get_by_role("link", name="Sign in")
+    for width, shown in ((320, 0), (480, 1), (680, 1), (1200, 1)):
+        page.set_viewport_size({"width": width, "height": 700})
+        expect(sign_in).to_have_count(shown)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    sign_in.click()
+    expect(page.locator("[name=next]")).to_have_value("/tags/")

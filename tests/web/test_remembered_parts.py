@@ -23,7 +23,7 @@ def test_each_role_and_page_gets_its_own_navigation_and_tips(editor, reader, cli
         assert [", ".join(main_links(page)) for page in pages] == [
             "Books*, Tags, Proposals, Add, Menu, Random, Insights, Import, Tidy up, History, Admin, Your account",
             "Books*, Tags, Random, Insights, Menu, History, Your account",
-            "Books*, Tags, Random, Insights, Menu, Sign in",
+            "Books*, Tags, Random, Insights, Sign in, Menu, Sign in",
         ]
         assert ["read:2019" in page.text for page in pages] == [True, True, False]
         assert "Tags*" in main_links(editor.get("/tags/"))
