@@ -5,5 +5,5 @@
 - `shelves`: saving and removing searches
 - `comparing`: the tags that some books share
 - `completions`: autocomplete in the search box
-- `typos`, `nearest`, `spelling`: "did you mean", for a mistyped query and for mistyped words
+- `typos`, `nearest`: "did you mean", for a mistyped query and for mistyped words
 """

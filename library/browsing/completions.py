@@ -152,7 +152,7 @@ def _rank(best: Completion, typed: str) -> int:
 
 
 def _tags_for(snapshot: Snapshot, typed: str, *, beside_names: bool) -> list[TagCount]:
-    """Beside names, gives only the best tag and a few with a word that starts so: “ste” is Stephen before Mystery."""
+    """The tags that complete the text. Beside authors or titles only a few stay: “ste” is Stephen before Mystery."""
     found = complete_tag(snapshot, typed)
     if not beside_names:
         return found

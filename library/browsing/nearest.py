@@ -1,7 +1,9 @@
-"""Ranks the books that are nearest to a search, which may have a misspelt word or one too many.
+"""Finds the books that a search probably meant, if it has a misspelt word or one too many. Start at `nearest`.
 
-The word index picks the likeliest books, and their *names* (title, authors and series) are then compared with the typed
-words. A book scores for each word that it has, the more the rarer the word, and again if the words fill one name.
+1. Each typed word votes, through the word index, for the books that have it or something like it: `_look_up`.
+2. The books with most votes have their *names* (title, authors and series) loaded: `_most_voted`, `_names_of`.
+3. Each scores for the typed words that it has, more for a rare one, and again if they make up a whole name: `_score`.
+
 The list is only ever shown: counts, exports and bulk edits go by the search as typed.
 """
 
@@ -18,10 +20,11 @@ from rapidfuzz.distance import OSA
 
 from library import sql, text
 from library.fields import SEARCHED_BY_WORDS
-from library.index.bookset import BookSet
+from library.index.bookset import BookSet, Ids
 from library.index.snapshot import Snapshot
 from library.query import tree
 from library.query.parser import QueryError
+from library.query.refining import clauses
 from library.query.tree import And, Or, Query, Tag, Words
 from library.search.matching import matching, understand
 from library.search.results import PAGE_SIZE
@@ -33,12 +36,16 @@ NAMES = ("title", "author", "series")
 FEW_BOOKS = 10  # A search with more has found what it was after.
 MOST_WORDS = 10
 MOST_COMPARED = 200
-COMMON = 2000  # A word in the names of this many books is no typo, and its likenesses are slow to look up.
+COMMON = 2000  # A word in the names of this many books is no typo, and the words like it are slow to look up.
 MOST_MENTIONS = 5000  # of one word outside the names
-IN_A_TAG, MENTIONED = 0.9, 0.6  # what a word counts for there, where in a name it counts for 1
+# What a word counts for in a tag, and in another field such as the description. In a name it counts for 1.
+IN_A_TAG, MENTIONED = 0.9, 0.6
+# What a name's word counts for in the vote if it is one typo from the typed one, or only starts as that does.
+MISSPELT, SAME_START = 0.7, 0.6
 LEAST_SCORE = 0.55
 CLOSE = 0.6  # the share of the best score that a book needs if it lacks a word
 Name = tuple[str, list[str]]  # a field, and the words of one value
+Votes = NDArray[np.float32]  # by book id
 
 
 class Nearest(NamedTuple):
@@ -49,19 +56,19 @@ class Nearest(NamedTuple):
 
 
 class _Word(NamedTuple):
-    """A typed word, and what the library has of it."""
+    """A typed word, with what the word index and the tags say of it."""
 
     term: Words
-    joined: list[str]  # with the word before it, and with the next
-    weight: float
-    is_known: bool
-    tagged: BookSet
-    mentioned: BookSet
+    joined: list[str]  # written as one with its neighbours, as "spiderman" for "spider man"
+    weight: float  # the rarer, the more
+    is_known: bool  # whether any book has it as typed
+    tagged: BookSet  # the books that have it in a tag
+    mentioned: BookSet  # those that have it in a field that is no name
 
 
 class _Score(NamedTuple):
     value: float  # from 0 to 2
-    has_every_word: bool  # or a close likeness of it
+    has_every_word: bool  # or a word much like it
     respelled: list[Words]  # the book's own words for the typed ones
 
 
@@ -75,42 +82,34 @@ def nearest(snapshot: Snapshot, query: Query, matches: BookSet, corrected: str =
     others = [book for book, is_in in zip(books, matches.contains(np.array(books, int)), strict=True) if not is_in]
     if not others or others[0] != books[0]:
         return Nearest(others)
-    return Nearest(others, True, respelled, 0 if respelled == query else len(matching(snapshot, respelled)))
+    found = 0 if respelled == query else len(matching(snapshot, respelled))
+    return Nearest(others, are_nearer=True, query=respelled, found=found)
 
 
 def _ranked(snapshot: Snapshot, query: Query) -> tuple[list[int], Query]:
-    """Ranks by the plain words, and by those of a term such as `author:` if no book has it. The rest narrows."""
-    parts = query.parts if isinstance(query, And) else (query,)
-    loose = [part for part in parts if isinstance(part, Words) and _is_forgiven(snapshot, part)]
-    rest = [part for part in parts if part not in loose]
-    within = matching(snapshot, tree.joined(And, rest))
-    terms = list(dict.fromkeys(Words(word, part.field) for part in loose for word in text.words(part.text)))
+    """Gives the nearest books, the best first, and the search as that one spells it."""
+    fuzzy = [part for part in clauses(query) if isinstance(part, Words) and _may_be_misspelt(snapshot, part)]
+    required = [part for part in clauses(query) if part not in fuzzy]
+    within = matching(snapshot, tree.joined(And, required))
+    if not fuzzy:
+        return within.first(PAGE_SIZE).tolist(), query
+    terms = list(dict.fromkeys(Words(word, part.field) for part in fuzzy for word in text.words(part.text)))
     terms.sort(key=lambda term: not term.field)  # A field's words are required, so they must not be cut off.
     if not terms or not within:
-        return [] if loose else within.first(PAGE_SIZE).tolist(), query
+        return [], query
 
-    votes = np.zeros(snapshot.highest_book + 1, np.float32)
-    pairs = [(one.text, other.text) for one, other in pairwise(terms[:MOST_WORDS])]
-    words = [_look_up(snapshot, t, ["".join(p) for p in pairs if t.text in p], votes) for t in terms[:MOST_WORDS]]
-    ids = within.ids[votes[within.ids] > 0]
-    likely = np.count_nonzero(votes[ids] > votes[ids].max(initial=0) / 3)
-    ids = ids[np.argsort(-votes[ids], kind="stable")[: np.clip(likely, PAGE_SIZE, MOST_COMPARED)]]
-
-    names = _names_of(ids.tolist(), {word.term.text for word in words})
-    spellings = {each for of_book in names.values() for _, name in of_book for each in name}
-    alike = [{each: share for each in spellings if (share := _likeness(word, each))} for word in words]
-    elsewhere = [np.maximum(IN_A_TAG * w.tagged.contains(ids), MENTIONED * w.mentioned.contains(ids)) for w in words]
-    found = zip(ids.tolist(), np.transpose(elsewhere).tolist(), strict=True)
-    scored = {book: _score(words, alike, names[book], credits) for book, credits in found}
-    ranked = sorted((book for book in scored if scored[book].value >= LEAST_SCORE), key=lambda b: -scored[b].value)
+    words, votes = _look_up_all(snapshot, terms[:MOST_WORDS])
+    scores = _score_all(words, _most_voted(within, votes))
+    ranked = sorted((book for book in scores if scores[book].value >= LEAST_SCORE), key=lambda b: -scores[b].value)
     if not ranked:
         return [], query
-    best = scored[ranked[0]]
-    books = [book for book in ranked if scored[book].has_every_word or scored[book].value >= CLOSE * best.value]
-    return books[:PAGE_SIZE], tree.joined(And, [*rest, *best.respelled]) if best.respelled else query
+    best = scores[ranked[0]]
+    books = [book for book in ranked if scores[book].has_every_word or scores[book].value >= CLOSE * best.value]
+    return books[:PAGE_SIZE], tree.joined(And, [*required, *best.respelled]) if best.respelled else query
 
 
-def _is_forgiven(snapshot: Snapshot, term: Words) -> bool:
+def _may_be_misspelt(snapshot: Snapshot, term: Words) -> bool:
+    """True of plain words that are no ISBN, and of a term such as `author:tolkein` that finds nothing."""
     if term.field:
         return term.field in _visible_fields(snapshot) and bool(text.words(term.text)) and not matching(snapshot, term)
     return not any(isinstance(meaning, tree.Isbn) for meaning in term.other_meanings)
@@ -120,8 +119,18 @@ def _visible_fields(snapshot: Snapshot) -> set[str]:
     return {name for name, field in SEARCHED_BY_WORDS.items() if snapshot.reader or not field.needs_sign_in}
 
 
-def _look_up(snapshot: Snapshot, term: Words, joined: list[str], votes: NDArray[np.float32]) -> _Word:
-    """Finds the books that may have the word, and adds to their votes. A rare word, or a rare likeness, adds more."""
+def _look_up_all(snapshot: Snapshot, terms: list[Words]) -> tuple[list[_Word], Votes]:
+    words, votes = [], np.zeros(snapshot.highest_book + 1, np.float32)
+    neighbours = list(pairwise(term.text for term in terms))
+    for term in terms:
+        word, its_votes = _look_up(snapshot, term, ["".join(pair) for pair in neighbours if term.text in pair])
+        words.append(word)
+        votes += its_votes
+    return words, votes
+
+
+def _look_up(snapshot: Snapshot, term: Words, joined: list[str]) -> tuple[_Word, Votes]:
+    """Finds the books that have the word or one like it, and votes for each. The fewer they are, the more each gets."""
     word, fields, size = term.text, [term.field] if term.field else NAMES, len(snapshot.all_books())
 
     def having(words: Collection[str], fields: Collection[str] = fields, limit: int = 2**31) -> BookSet:
@@ -130,13 +139,13 @@ def _look_up(snapshot: Snapshot, term: Words, joined: list[str], votes: NDArray[
     def rarity(books: int) -> float:
         return math.log((size + 1) / (books + 0.5))
 
-    def starting(*starts: str) -> list[str]:
+    def first_usable_prefix(*starts: str) -> list[str]:
         return [prefix.text for start in starts if len(start) > 2 and (prefix := as_prefix(snapshot, Words(start)))][:1]
 
-    misspelt = begun = exact = having([word])
+    misspelt = same_start = exact = having([word])
     if len(exact) < COMMON:
-        misspelt = having([*_one_typo_from(word), *joined, *starting(word)])
-        begun = having(starting(word[:3], word[:4]))
+        misspelt = having([*_one_typo_from(word), *joined, *first_usable_prefix(word)])
+        same_start = having(first_usable_prefix(word[:3], word[:4]))
     tagged = mentioned = having([])
     if not term.field:
         tags = [tag for tag, _ in complete_tag(snapshot, word) if word in text.words(tag)]
@@ -146,13 +155,13 @@ def _look_up(snapshot: Snapshot, term: Words, joined: list[str], votes: NDArray[
         mentioned = exact | misspelt
     known = exact | tagged | mentioned
 
-    credit = np.zeros_like(votes)
-    for share, books in [(0.6, begun), (MENTIONED, mentioned), (0.7, misspelt), (IN_A_TAG, tagged), (1, exact)]:
-        credit[books.ids] = np.maximum(credit[books.ids], share * rarity(len(books | known)))
-    votes += credit
+    votes = np.zeros(snapshot.highest_book + 1, np.float32)
+    found = [(SAME_START, same_start), (MENTIONED, mentioned), (MISSPELT, misspelt), (IN_A_TAG, tagged), (1, exact)]
+    for share, books in found:
+        votes[books.ids] = np.maximum(votes[books.ids], share * rarity(len(books | known)))
     # A word that nothing resembles is likely the extra one, and must not outweigh the others.
     weight = rarity(len(known | misspelt)) if known | misspelt else math.log(size + 1) / 2
-    return _Word(term, joined, weight, bool(known), tagged, mentioned)
+    return _Word(term, joined, weight, bool(known), tagged, mentioned), votes
 
 
 def _one_typo_from(word: str) -> set[str]:
@@ -167,7 +176,27 @@ def _one_typo_from(word: str) -> set[str]:
 
 
 def _typos_allowed(word: str) -> int:
-    return 0 if not word.isalpha() or not 3 < len(word) < 25 else 1 if len(word) < 6 else 2
+    if not (word.isalpha() and 3 < len(word) < 25):
+        return 0
+    return 1 if len(word) < 6 else 2
+
+
+def _most_voted(books: BookSet, votes: Votes) -> Ids:
+    """Picks the books that have over a third of the best one's votes: at least a page of them, and not too many."""
+    ids = books.ids[votes[books.ids] > 0]
+    likely = np.count_nonzero(votes[ids] > votes[ids].max(initial=0) / 3)
+    return ids[np.argsort(-votes[ids], kind="stable")[: np.clip(likely, PAGE_SIZE, MOST_COMPARED)]]
+
+
+def _score_all(words: list[_Word], books: Ids) -> dict[int, _Score]:
+    names = _names_of(books.tolist(), {word.term.text for word in words})
+    spellings = {each for of_book in names.values() for _, name in of_book for each in name}
+    alike = [{each: share for each in spellings if (share := _likeness(word, each))} for word in words]
+    outside_names = [
+        np.maximum(IN_A_TAG * word.tagged.contains(books), MENTIONED * word.mentioned.contains(books)) for word in words
+    ]
+    by_book = zip(books.tolist(), np.transpose(outside_names).tolist(), strict=True)
+    return {book: _score(words, alike, names[book], credits) for book, credits in by_book}
 
 
 def _likeness(word: _Word, other: str) -> float:
@@ -176,9 +205,9 @@ def _likeness(word: _Word, other: str) -> float:
     if other == typed or other in word.joined:
         return 1
     typos = OSA.distance(typed, other)
-    misspelt = 1 - 1.5 * typos / max(len(typed), len(other)) if typos < 3 and typos <= _typos_allowed(typed) else 0
-    begun = 0.75 if len(typed) > 2 and other.startswith(typed) and typed.isalpha() else 0
-    return max(misspelt, begun) * (0.7 if word.is_known else 1)
+    as_a_typo = 1 - 1.5 * typos / max(len(typed), len(other)) if typos <= _typos_allowed(typed) else 0
+    as_a_prefix = 0.75 if len(typed) > 2 and other.startswith(typed) and typed.isalpha() else 0
+    return max(as_a_typo, as_a_prefix) * (0.7 if word.is_known else 1)
 
 
 def _names_of(books: list[int], typed: set[str]) -> dict[int, list[Name]]:
@@ -197,22 +226,27 @@ def _names_of(books: list[int], typed: set[str]) -> dict[int, list[Name]]:
 
 
 def _score(words: list[_Word], alike: list[dict[str, float]], names: list[Name], credits: list[float]) -> _Score:
-    """Scores a book. `alike` has each word's likenesses, and `credits` what it counts for outside the names."""
-    total, fullest, respelled = sum(word.weight for word in words), 0.0, {}
+    """Scores one book: up to 1 for having the typed words, and up to 1 more if they make up one of its names.
+
+    For each typed word, `alike` has the `_likeness` of the spellings that resemble it, and `credits` what it counts
+    for in this book so far: outside its names.
+    """
+    best_name, respelled = 0.0, {}
     for field, name in names:
-        weight, used = 0.0, set()
+        weight, matched = 0.0, set()
         for place, word in enumerate(words):
             if word.term.field in (None, field) and (shared := alike[place].keys() & name):
                 credit, spelling = max((alike[place][each], each) for each in shared)
                 weight += credit * word.weight
-                used.add(spelling)
+                matched.add(spelling)
                 if credit > credits[place]:
                     credits[place] = credit
                     respelled[place] = Words(spelling, field if field == "series" else word.term.field)
-        if used:  # By squared lengths, so that an article or an initial hardly counts.
-            filled = sum(len(each) ** 2 for each in used) / sum(len(each) ** 2 for each in set(name))
-            fullest = max(fullest, filled**2 * weight * (1 if field == "title" else 0.9))
+        if matched:  # By squared lengths, so that an article or an initial hardly counts.
+            coverage = sum(len(each) ** 2 for each in matched) / sum(len(each) ** 2 for each in set(name))
+            best_name = max(best_name, coverage**2 * weight * (1 if field == "title" else 0.9))
     if any(word.term.field and not credit for word, credit in zip(words, credits, strict=True)):
         return _Score(0, False, [])
-    has = sum(word.weight * credit for word, credit in zip(words, credits, strict=True))
-    return _Score((has + fullest) / total, min(credits) > 0.5, [respelled[place] for place in sorted(respelled)])
+    for_words = sum(word.weight * credit for word, credit in zip(words, credits, strict=True))
+    value = (for_words + best_name) / sum(word.weight for word in words)
+    return _Score(value, min(credits) > 0.5, [respelled[place] for place in sorted(respelled)])

@@ -91,16 +91,16 @@ def sidebar(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_tex
     """Works out the links beside a result. They keep `sort`, which is empty unless one was chosen."""
     if query == EVERYTHING and not tag_text and not opened:
         return _of_every_book(snapshot, sort)
-    return _worked_out(snapshot, query, sort, found, tag_text, opened)
+    return _build(snapshot, query, sort, found, tag_text, opened)
 
 
 @lru_cache(maxsize=16)  # It is the dearest to count and the most often shown, and stays the same until the next write.
 def _of_every_book(snapshot: Snapshot, sort: str) -> Sidebar:
     books = snapshot.all_books()
-    return _worked_out(snapshot, EVERYTHING, sort, Results(len(books), [], [], books), "", "")
+    return _build(snapshot, EVERYTHING, sort, Results(len(books), [], [], books), "", "")
 
 
-def _worked_out(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_text: str, opened: str) -> Sidebar:
+def _build(snapshot: Snapshot, query: Query, sort: str, found: Results, tag_text: str, opened: str) -> Sidebar:
     links = _Links(snapshot, _safe_to_narrow(snapshot, query), sort, found, tag_text, opened)
     is_any = refining.is_combined(links.query, Or)
     return Sidebar(
@@ -153,7 +153,7 @@ class _Links:
         ]
 
     def statuses(self) -> list[Facet]:
-        """A book has one status, so choosing another replaces the one that was chosen."""
+        """The links to the reader's statuses. A book has one, so choosing another replaces the one that was chosen."""
         if not self.snapshot.reader:
             return []
         rest = refining.without_status(self.query)
@@ -199,7 +199,10 @@ class _Links:
         included = {identity(tag.name) for tag in refining.included(self.query)}
         books, typed = self.found.matches, self.tag_text
         shared = top_tags_containing(self.snapshot, books, typed, FACETS)
-        held = sorted([*shared, *self._wanted(private_tags_among(self.snapshot, books))], key=lambda each: -each.books)
+        held = sorted(
+            [*shared, *self._containing_the_text(private_tags_among(self.snapshot, books))],
+            key=lambda each: -each.books,
+        )
         useful = [(tag, lost) for tag, lost in held if lost < self.found.count and identity(tag) not in included]
         return [
             Facet(tag, self.found.count - lost, self.url(refining.excluding(self.query, tag)))
@@ -223,10 +226,12 @@ class _Links:
     def _count(self, books: BookSet, required: set[str]) -> list[_Counted]:
         """Counts these books' tags by section, but for those that the search requires."""
         counted = [
-            _Counted(group.name, str(InGroup(group.name)), self._wanted(tags))
+            _Counted(group.name, str(InGroup(group.name)), self._containing_the_text(tags))
             for group, tags in groups_among(self.snapshot, books)
         ]
-        counted.append(_Counted("Your private tags", PRIVATE, self._wanted(private_tags_among(self.snapshot, books))))
+        counted.append(
+            _Counted("Your private tags", PRIVATE, self._containing_the_text(private_tags_among(self.snapshot, books)))
+        )
         others = top_ungrouped_tags(self.snapshot, books, self.tag_text, FACETS + len(required))
         counted.append(_Counted("Other tags", "tag:", others))
         if required:
@@ -235,7 +240,7 @@ class _Links:
             ]
         return [each for each in counted if each.tags]
 
-    def _wanted(self, tags: list[TagCount]) -> list[TagCount]:
+    def _containing_the_text(self, tags: list[TagCount]) -> list[TagCount]:
         """The tags that contain the text. The "my:" of a private one counts only if it was typed whole."""
         if not (needle := unaccented(self.tag_text)):
             return tags

@@ -13,6 +13,7 @@ from library.index.snapshot import Snapshot
 from library.journal.vocabulary import vocabulary_at
 from library.query import tree
 from library.query.parser import QueryError, parse
+from library.query.refining import clauses
 from library.query.tree import And, InGroup, Query, Tag, Words
 from library.search.matching import matching, matching_each
 from library.search.tag_lists import complete_tag
@@ -78,7 +79,7 @@ def _field(snapshot: Snapshot, typed: str, query: Query, found: int) -> Meant | 
 
 def _tag(snapshot: Snapshot, query: Query, found: int) -> Meant | None:
     """Offers the tag that an unknown tag and the plain words spell together, as in `tag:science fiction`, or alone."""
-    parts = query.parts if isinstance(query, And) else (query,)
+    parts = clauses(query)
     words: dict[Query, str] = {part: part.text for part in parts if isinstance(part, Words) and not part.field}
     tags = [] if found else [part for part in parts if isinstance(part, Tag) and identity(part.name) not in STATUSES]
     unknown: dict[Query, str] = next(({tag: tag.name} for tag in tags if not matching(snapshot, tag)), {})
