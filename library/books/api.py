@@ -164,7 +164,7 @@ def find_similar_books(request: HttpRequest, id: Path[Id]) -> Any:
 def suggest_book_tags(request: HttpRequest, id: Path[Id]) -> Any:
     """Lists the tags that are proposed for the book."""
     store.wait_for_book(book := get_book(id))
-    return read(lambda snapshot: store.proposed_for(snapshot, [book.id]).get(book.id, []))
+    return read(lambda snapshot: store.proposed_for(snapshot, [book.id])[book.id])
 
 
 @router.get("/compare", response=answers(Comparison))

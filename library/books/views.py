@@ -119,7 +119,7 @@ def _tag_editor_context(request: HttpRequest, snapshot: Snapshot, book_id: int) 
 
 
 def _proposed(snapshot: Snapshot, book: Book) -> list[str]:
-    return store.proposed_for(snapshot, [book.id]).get(book.id, [])
+    return store.proposed_for(snapshot, [book.id])[book.id]
 
 
 def _form_page(request: HttpRequest, book: Book | None) -> HttpResponse:

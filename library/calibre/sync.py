@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Generator, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 from uuid import uuid4
 
@@ -26,6 +26,7 @@ from library.importing.preview import preview_batches
 from library.importing.report import Report
 from library.importing.sources import open_as_before, read_as_before
 from library.importing.two_way import TwoWay, sent_identity
+from library.index.snapshot import Snapshot
 from library.jobs.runs import Progress, Run, Waiting
 from library.journal import head
 from library.journal.catch_up import catch_up
@@ -54,8 +55,14 @@ def as_a_job(run: Run) -> Steps:
         yield from Sync(run).steps()
 
 
+@lru_cache(maxsize=1)  # A sync asks several times, and a large library has tens of thousands.
+def _spellings(snapshot: Snapshot) -> dict[str, str]:
+    """Every tag, by its identity."""
+    return {identity(each.tag): each.tag for each in snapshot.all_tags()}
+
+
 class Sync:
-    """Run `steps` or `preview` once. `taken`, `sent` and `waiting` then say what came of it."""
+    """One sync with Calibre. Run `steps` or `preview` once; `taken`, `sent` and `waiting` then have the result."""
 
     def __init__(self, run: Run) -> None:
         if not settings.CALIBRE:
@@ -71,7 +78,7 @@ class Sync:
         self._contents: Contents | None = None
 
     def steps(self, *, send: bool | None = None) -> Steps:
-        """Follows, and sends if that is on. `send=True` turns it on, and `send=False` only follows."""
+        """Takes Calibre's changes, and sends ours if that is on. `send=True` turns it on; `send=False` skips it."""
         if send:
             choices.check_can_send(self._library)
         with self._run.saving():
@@ -92,7 +99,7 @@ class Sync:
         self._save(problem="", is_another=False, outcome=str(self) if is_eventful else self._library.outcome)
 
     def preview(self, *, send: bool) -> Steps:
-        """Saves and sends nothing."""
+        """Works out what `steps` would do, and saves and sends nothing."""
         if send:
             choices.check_can_send(self._library)
         with libraries.connected() as self._client:
@@ -110,6 +117,7 @@ class Sync:
         return f"{taken} To Calibre: the tags of {text.counted(self.sent, 'book')}." if self.sent else taken
 
     def _follow(self) -> Generator[Progress, None, Report | None]:
+        """Imports Calibre's books, unless nothing has changed since the last time."""
         # Other jobs go on while a sleeping laptop does not answer.
         probing = in_the_background(lambda: asyncio.to_thread(libraries.probe, self._client))
         while wait([probing], timeout=0.1).not_done:
@@ -117,7 +125,7 @@ class Sync:
         probe, report = probing.result(), None
         self._save(reached=timezone.now())
         if self._stamp(probe) != self._library.followed:
-            self._take_on(probe)
+            self._record_library(probe)
             if probe.numbers:
                 report = yield from self._import(probe)
         with self._saving():
@@ -126,7 +134,7 @@ class Sync:
         return report
 
     def _stamp(self, probe: Probe) -> str:
-        """It also changes when one of the source's imports is undone, or a file of it is imported."""
+        """A text that changes with Calibre's books, and when one of this source's imports is added or undone."""
         imports = list(imports_in_effect().filter(source=self._library.source_id or 0).values_list("id", flat=True))
         return f"{settings.CALIBRE} {probe.stamp} {len(imports)} {sum(imports)}"
 
@@ -143,8 +151,8 @@ class Sync:
             raise AnotherLibrary
         return False
 
-    def _take_on(self, probe: Probe) -> None:
-        """Notes which library it is, and which books it has."""
+    def _record_library(self, probe: Probe) -> None:
+        """Stores which library it is, and Calibre's number for each book."""
         with self._saving():
             if not self._is_known(probe):
                 self._save(source_id=None, columns={}, chosen_columns={}, conflicts=[], outcome="")
@@ -181,16 +189,18 @@ class Sync:
         return self._contents
 
     def _known_tags(self) -> set[str]:
-        ours = {sent_identity(each.tag) for each in read(lambda snapshot: snapshot.all_tags())}
-        return ours.union(outgoing.tags_said(self._library), *self._unread().values())
+        """The `sent_identity` of every tag that is here, that Calibre last had, or that was just sent."""
+        ours = set(map(sent_identity, read(_spellings).values()))
+        return ours.union(outgoing.tags_said(self._library), *self._just_sent().values())
 
-    def _unread(self) -> dict[str, Any]:
+    def _just_sent(self) -> dict[str, Any]:
+        """By source id, the tags that were written to Calibre and have not been read back yet."""
         return dict(CalibreBook.objects.filter(sent__isnull=False).values_list("name", "sent"))
 
     def _two_way(self) -> TwoWay:
-        ours = {identity(each.tag): each.tag for each in read(lambda snapshot: snapshot.all_tags())}
+        ours = read(_spellings)
         with_commas = {sent_identity(tag): tag for tag in ours.values() if sent_identity(tag) not in ours}
-        return TwoWay(self._library.is_sending, self._unread(), with_commas)
+        return TwoWay(self._library.is_sending, self._just_sent(), with_commas)
 
     def _note_conflicts(self, batch: Batch) -> None:
         found = [
@@ -249,7 +259,7 @@ class Sync:
         }
 
     def _note_sending(self, batch: list[Difference]) -> None:
-        """Commits before Calibre is written to, so that no import takes our own change for someone's there."""
+        """Stores which tags are about to be written, so that no import takes our own change for someone's there."""
         with self._saving():
             for each in batch:
                 changing = sorted(map(sent_identity, (*each.add, *each.remove)))

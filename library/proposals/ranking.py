@@ -7,14 +7,13 @@ import numpy as np
 
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.origins import refused_books
 from library.journal.vocabulary import vocabulary_at
+from library.proposals import scope
 from library.proposals.feature_tables import Evidence, Scores
 from library.proposals.guessing import first_guesses
 from library.proposals.learning import Answers, corrected
 from library.proposals.odds import LIKELY
 from library.proposals.reasons import reasons_for
-from library.proposals.scope import tagged_without_guesses, with_nested
 from library.proposals.store import Candidate
 from library.proposals.topics import Topic, is_proposed, starter_of
 from library.search.groups import every_group
@@ -27,6 +26,8 @@ NO_ONE_REASON = "several small signs"
 
 @dataclass(frozen=True)
 class Proposals:
+    """Every book's score for one tag, with what is needed to give the reasons."""
+
     topic: Topic
     answers: Answers
     evidence: Evidence
@@ -56,14 +57,14 @@ def answers_for(snapshot: Snapshot, topics: list[Topic]) -> dict[Topic, Answers]
     for topic in topics:
         names = {topic.identity, *(tag for tag, starter in starters.items() if starter.starter == topic.starter)}
         tagged = _holders(snapshot, names)
-        refused = BookSet.from_ids(list(refused_books(snapshot, topic.identity)), snapshot.highest_book) & every
+        refused = scope.refused(snapshot, topic.identity) & every
         found[topic] = Answers(tagged, refused - tagged, described - tagged - refused)
     return found
 
 
 def _holders(snapshot: Snapshot, tags: set[str]) -> BookSet:
     """The books that have one of the tags, or one nested under it, other than as a guess."""
-    return tagged_without_guesses(snapshot, with_nested(vocabulary_at(snapshot), tags))
+    return scope.tagged_without_guesses(snapshot, scope.with_nested(vocabulary_at(snapshot), tags))
 
 
 def scored(evidence: Evidence, answered: dict[Topic, Answers]) -> Iterator[Proposals]:

@@ -1,14 +1,14 @@
-"""Which books still need a genre or a topic.
+"""Which books still need a genre or a topic, and which have been given or refused a tag.
 
-The tags of Genre, Topic and the owner's proposed groups count, and so does a form such as poetry. An audience does
-not, and neither do fiction and non-fiction, which say too little.
+Here the tags of Genre, Topic and the owner's proposed groups all count as a genre, and so does a form such as poetry.
+An audience does not, and neither do fiction and non-fiction, which say too little.
 """
 
 from functools import lru_cache
 
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
-from library.journal.origins import guessed
+from library.journal.origins import guessed, refused_books
 from library.journal.vocabulary import Vocabulary, vocabulary_at
 from library.query.tree import EVERYTHING, Query
 from library.search.matching import matching
@@ -34,6 +34,11 @@ def tagged_without_guesses(snapshot: Snapshot, tags: set[str]) -> BookSet:
     for tag in in_doubt:
         found |= snapshot.books_tagged_directly([tag]) - BookSet.from_ids(list(guesses.get(tag, ())), highest)
     return found
+
+
+def refused(snapshot: Snapshot, tag: str) -> BookSet:
+    """The books that the tag of this identity was rejected for, or taken off by hand. Some may have been deleted."""
+    return BookSet.from_ids(list(refused_books(snapshot, tag)), snapshot.highest_book)
 
 
 def with_nested(vocabulary: Vocabulary, tags: set[str]) -> set[str]:

@@ -8,12 +8,11 @@ from library.errors import InvalidInput
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.journal import head
-from library.journal.origins import refused_books
 from library.journal.reads import read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Account, LlmAnswer
 from library.operations.groups import sort_tags
-from library.proposals import store
+from library.proposals import scope, store
 from library.proposals.guesses import Press
 from library.proposals.llm.question import Choice, choices
 from library.proposals.llm.reply import Reply, read_reply
@@ -25,7 +24,7 @@ from library.text.tags import identity
 
 @dataclass
 class Tally:
-    """What one or more replies came to."""
+    """Counts the books that some replies answered for, and the lines and tags that were dropped."""
 
     answered: int = 0
     not_known: int = 0
@@ -66,8 +65,7 @@ def books_in_scope(snapshot: Snapshot, query: Query, tag: str = "", *, with_fini
     if not tag:
         return Press(query, with_finished).covered(snapshot)
     name = proposable_topic(snapshot, tag).identity
-    refused = BookSet.from_ids(list(refused_books(snapshot, name)), snapshot.highest_book)
-    return matching(snapshot, query) - snapshot.books_including_nested([name]) - refused
+    return matching(snapshot, query) - snapshot.books_including_nested([name]) - scope.refused(snapshot, name)
 
 
 def latest_answer() -> int:
@@ -112,7 +110,10 @@ def present_group(snapshot: Snapshot, tag: str) -> str:
 
 
 def make_proposed(account: Account | None, tag: str, group: str) -> str:
-    """Sorts a tag that is in no proposed group into one, and gives its name. It leaves another only if one is named."""
+    """Puts a tag into a proposed group, and gives that group's name, or nothing if the tag was in one already.
+
+    A tag that is in some other group is moved only if `group` says where to.
+    """
     groups, present = read(lambda snapshot: (groups_for(snapshot, tag), present_group(snapshot, tag)))
     if not groups:
         return ""
