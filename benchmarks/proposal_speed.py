@@ -60,6 +60,7 @@ def _load(path: Path, books: int) -> None:
 def _measure() -> None:
     from django.test import Client
 
+    from library.jobs.runs import Run
     from library.journal.reads import read
     from library.models import Account
     from library.proposals import store
@@ -75,13 +76,18 @@ def _measure() -> None:
 
         return timing.once(get)
 
-    print(f"The job, for all tags: {timing.once(store.work_out) / 1000:,.1f} s")
+    def work_out(tag: str = "") -> None:
+        from library.proposals.job import propose  # The first run of the job loads scipy, as in a fresh worker.
+
+        list(propose(Run(), tag))
+
+    print(f"The job, for all tags: {timing.once(work_out) / 1000:,.1f} s")
     timed("/")
     print(f"The first screen: {timed('/proposals/tag/', name=TAGS[0]):,.0f} ms")
     print(f"The first list: {timed('/proposals/'):,.0f} ms")
     times = defaultdict(list)
     for tag in TAGS * SCREENS:
-        times["The job, for one tag"].append(timing.once(partial(store.work_out, tag)))
+        times["The job, for one tag"].append(timing.once(partial(work_out, tag)))
         books = [each.book for each in (read(partial(store.candidates, tag=tag)) or [])[:24]]
         answer_proposals(None, tag, books[:16], books[16:])
         times["A browse page"].append(timed("/"))

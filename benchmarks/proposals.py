@@ -82,11 +82,13 @@ def load(books: list[dict[str, Any]], folder: Path, without: list[str]) -> Truth
 
 
 def _one_press(truth: Truth, counted: set[int]) -> str:
+    from library.jobs.runs import Run
     from library.journal.reads import read
     from library.proposals import store
+    from library.proposals.job import propose
     from library.text.starters import by_identity
 
-    store.work_out()
+    list(propose(Run()))
     known, stored = by_identity(), read(store.proposed)
     proposed = {known[tag.lower()].name: counted.intersection(books.ids.tolist()) for tag, books in stored.items()}
     genres = {genre: proposed.get(known[genre.lower()].name, set()) for genre in _listed(GENRES)}
@@ -100,10 +102,12 @@ def _one_press(truth: Truth, counted: set[int]) -> str:
 
 
 def _screen_by_screen(name: str, genres: list[str], truth: Truth, counted: set[int]) -> str:
+    from library.jobs.runs import Run
     from library.journal.reads import read
     from library.journal.writes import write
     from library.operations.tags import delete
     from library.proposals import store
+    from library.proposals.job import propose
     from library.proposals.operations import answer_proposals, take_back_rejections
 
     first, found, ticked = list[bool](), [], []
@@ -111,7 +115,7 @@ def _screen_by_screen(name: str, genres: list[str], truth: Truth, counted: set[i
         true = {book for book in truth if genre in truth[book]}
         seen: list[int] = []
         while len(seen) < max(SCREEN, 2 * len(true)):
-            store.work_out(genre)
+            list(propose(Run(), genre))
             screen = (read(partial(store.candidates, tag=genre)) or [])[:SCREEN]
             books = [candidate.book for candidate in screen]
             if not books:

@@ -22,6 +22,7 @@ from library.proposals import store
 from library.proposals.model.encoder import PINS, REPOSITORY, REVISION, can_run_here
 from library.search import word_index
 from tests.support.installation import PASSWORD, Installation
+from tests.support.proposals import work_out
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -190,4 +191,4 @@ def with_model(catalogue, model_folder, settings):
 @pytest.fixture
 def api_works_out_proposals(monkeypatch):
     """No job worker runs in this process, so the API would wait for it in vain."""
-    monkeypatch.setattr(store, "wait_for", store.work_out)
+    monkeypatch.setattr(store, "wait_for", work_out)

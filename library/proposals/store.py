@@ -17,13 +17,12 @@ from library.errors import Unavailable
 from library.index.bookset import BookSet
 from library.index.snapshot import Snapshot
 from library.jobs import queue
-from library.jobs.runs import Run
 from library.journal import head
 from library.journal.copies import ProcessCopy
-from library.journal.origins import refused_books
 from library.journal.reads import acting_now, read
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, Job, ScoredTag
+from library.proposals import scope
 from library.proposals.contradictions import Scored, without_contradictions
 from library.proposals.llm import answers
 from library.proposals.model.nearest import latest_embedding
@@ -92,7 +91,7 @@ def candidates(snapshot: Snapshot, tag: str) -> list[Candidate] | None:
 
 
 def version() -> str:
-    """Changes whenever the proposals may have changed without a write to the journal."""
+    """A text that changes whenever the proposals may have changed without a write to the journal."""
     return f"{_rows_version()}-{answers.version()}"
 
 
@@ -128,7 +127,7 @@ def wait_for(tag: str = "") -> None:
 
 
 def wait_for_book(book: Book) -> None:
-    """Waits only if the book was added or edited since the job last ran. Other news is worked in afterwards."""
+    """Waits for the job if this book was added or edited since it last ran. If only others were, it just starts it."""
     if book.revision > _last_inputs()[0]:
         wait_for()
     elif acting_now():
@@ -141,16 +140,8 @@ def failure() -> str:
     return failed.values_list("error", flat=True).last() or ""
 
 
-def work_out(tag: str = "") -> None:
-    """Does the job's work in this process, for tests and benchmarks. That loads scipy and the model."""
-    from library.proposals.job import propose
-
-    for _ in propose(Run(), tag):
-        pass
-
-
 def inputs_at(snapshot: Snapshot) -> str:
-    """Names the state of all that the scores depend on. It starts with the revision."""
+    """A text that changes whenever anything that the scores depend on does. It starts with the revision."""
     return f"{snapshot.version}-{latest_embedding()}"
 
 
@@ -185,6 +176,7 @@ def _rows_version() -> str:
 
 
 def _filtered(snapshot: Snapshot) -> dict[str, BookSet]:
+    """The stored proposals, less those that were answered since, or that contradict a tag or a better proposal."""
     vocabulary = vocabulary_at(snapshot)
     scored = _stored.refreshed(lambda old: old or _load(), depends_on=(snapshot.catalogue, _rows_version()))
     scored = {tag: each for tag, each in _with_answers(snapshot, scored).items() if is_proposed(vocabulary, tag)}
@@ -219,6 +211,6 @@ def _unanswered(snapshot: Snapshot, tags: list[str]) -> list[BookSet]:
     """For each tag, the books that neither have it nor were refused it."""
     every = snapshot.all_books()
     return [
-        every - holders - BookSet.from_ids(list(refused_books(snapshot, tag)), snapshot.highest_book)
+        every - holders - scope.refused(snapshot, tag)
         for tag, holders in zip(tags, snapshot.books_of_each(tags), strict=True)
     ]

@@ -17,7 +17,7 @@ from library.models import Book, Cover
 from library.operations.books import edit_book
 from library.operations.tags import ORGANISING
 from tests.support.catalogue import all_books, import_file, titles
-from tests.support.importing import preview
+from tests.support.importing import preview, records_of
 
 LIBRARY = """
 CREATE TABLE books (id, title, pubdate, timestamp, uuid, series_index, path);
@@ -270,7 +270,7 @@ FICTION = {"Comic": ["Fiction", "Fantasy", "Comic"], "Fiction.General": ["Fictio
 )
 def test_dots_mean_nesting_only_where_the_preference_says_so(folder, hierarchical, paths, whole):
     add_dotted_tags(folder, hierarchical)
-    mort = next(open_file(folder).records())
+    mort = next(records_of(open_file(folder)))
     assert (mort.tag_paths, set(mort.tags)) == (paths, {"St. Louis", "Web 2.0", ".NET", *paths, *whole})
 
 

@@ -5,12 +5,11 @@ import pytest
 from library.errors import InvalidInput
 from library.journal.reads import read
 from library.operations.groups import save_group
-from library.proposals import store
 from library.proposals.operations import answer_proposals
 from library.proposals.reviewing import screen_for
 from library.proposals.topics import worth_offering
 from tests.support.catalogue import add, tags_of
-from tests.support.proposals import proposed_for
+from tests.support.proposals import proposed_for, work_out
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -29,7 +28,7 @@ def test_a_private_tag_is_never_offered_suggested_or_shown(owner):
     add("Dune Messiah", "my:secret", authors=["Frank Herbert"])
     assert "my:gifts" not in proposed_for(2)
     assert not offered() & {"my:gifts", "my:secret"}
-    store.work_out("sand")
+    work_out("sand")
     page = owner.get("/proposals/tag/", {"name": "sand"}).text
     assert ("Dune Messiah" in page, "secret" in page, "gifts" in page) == (True, False, False)
     with pytest.raises(InvalidInput, match="private tag"):

@@ -21,7 +21,7 @@ from library.tidying.duplicates.merging import merge_books
 from library.tidying.rules.operations import make_rule
 from library.web.tokens import create_token
 from tests.support.catalogue import add, add_many, found, link, tags_of
-from tests.support.proposals import add_about, as_sent, fresh, proposed_for
+from tests.support.proposals import add_about, as_sent, fresh, proposed_for, work_out
 from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
@@ -58,7 +58,7 @@ def test_a_press_is_narrowed_to_the_last_import_and_refused_when_stale(editor):
     everything = fresh(editor, "/proposals/")
     press(editor, link(everything, "Only the last import").partition("#")[0])
     assert "nothing was added" in editor.post("/proposals/", as_sent(everything)).text
-    store.work_out()
+    work_out()
     assert "no longer the books" in editor.post("/proposals/", as_sent(everything)).text
     assert [book.id for book in found("is:guessed").books] == [3]
     assert "never closed" in editor.get("/proposals/?q=(").text
@@ -68,7 +68,7 @@ def test_the_api_presses_and_shows_guesses(editor):
     add_about("Poetry", 2)
     editor.defaults["HTTP_AUTHORIZATION"] = f"Bearer {create_token(editor.account, 'test')}"
     for body, books in (({"q": "title:1"}, 1), ({}, 1), ({}, 0)):
-        store.work_out()
+        work_out()
         assert editor.post("/api/proposals/accept", body, content_type="application/json").json()["books"] == books
     assert "poetry" in editor.get("/api/books/1").json()["guessed"]
 

@@ -15,6 +15,7 @@ from tests.jobs.workers import run_all
 from tests.support.catalogue import add
 from tests.support.hub import serving
 from tests.support.installation import ROOT, free_port
+from tests.support.proposals import work_out
 
 
 @pytest.fixture
@@ -102,7 +103,7 @@ def test_a_damaged_folder_is_explained_harms_nothing_and_is_mended(owner, hub, f
         (folder / name).write_bytes(content)
     book = add("Dragons", subjects=["Fantasy fiction"])
     assert f"The sentence model in {folder} cannot be used" in owner.get("/model/").text
-    store.work_out()
+    work_out()
     assert read(store.proposed)["fantasy"].ids.tolist() == [book]
     assert "Reading your books" in fetched_by(owner)
 

@@ -7,10 +7,9 @@ from library.index.bookset import BookSet
 from library.models import Change, Job
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import rename_tag
-from library.proposals import store
 from library.proposals.operations import answer_proposals
 from tests.support.catalogue import add, found, link, tags_of
-from tests.support.proposals import add_about, as_sent, fresh, listed
+from tests.support.proposals import add_about, as_sent, fresh, listed, work_out
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 FANTASY = "/proposals/tag/?name=fantasy"
@@ -97,7 +96,7 @@ def test_a_screen_passes_over_a_deleted_book_and_refuses_a_renamed_tag(editor):
 def test_next_tag_goes_round_those_with_likely_books(editor):
     assert editor.get("/proposals/next/").url == "/proposals/"
     add_about("Fantasy fiction", 2)
-    store.work_out()
+    work_out()
     after = {tag: editor.get("/proposals/next/", {"after": tag}).url.split("=")[1] for tag in ("fantasy", "fiction")}
     assert after == {"fantasy": "fiction", "fiction": "fantasy"}
 
@@ -116,7 +115,7 @@ def test_a_tag_that_cannot_be_proposed_gets_a_message_and_stays_in_the_box(edito
 def test_a_typed_tag_stays_text(editor):
     typed = '<b>odd</b> & "{0}"'
     book = add("One", subjects=[typed])
-    store.work_out(typed)
+    work_out(typed)
     page = editor.get("/proposals/tag/", {"name": typed, "passed": "x.99999999999.-1"})
     answer = editor.post(page.wsgi_request.get_full_path(), as_sent(page, "answer") | {"books-1": "on"}, follow=True)
     assert "<b>" not in page.text + answer.text + editor.get("/proposals/").text
@@ -149,5 +148,5 @@ def test_a_visitor_gets_what_is_stored_and_starts_no_job(catalogue, client, sett
         {"items": []},
     )
     assert not Job.objects.exists()
-    store.work_out()
+    work_out()
     assert "fantasy" in client.get("/api/books/1/suggestions").json()

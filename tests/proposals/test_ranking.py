@@ -19,13 +19,14 @@ from library.proposals.ranking import answers_for, scored
 from library.proposals.reviewing import rejected_for, screen_for
 from library.proposals.topics import proposable_topic
 from tests.support.catalogue import add, add_many
+from tests.support.proposals import work_out
 from tests.support.tags import delete_tag
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
 
 def proposed(tag):
-    store.work_out(tag)
+    work_out(tag)
     return {each.book: each for each in read(lambda snapshot: store.candidates(snapshot, tag))[:24]}
 
 
@@ -34,7 +35,7 @@ def likely(tag):
 
 
 def offered():
-    store.work_out()
+    work_out()
     return {tag: books.ids.tolist() for tag, books in read(store.proposed).items()}
 
 

@@ -12,6 +12,7 @@ from library.proposals.guesses import Press, add_guesses
 from library.proposals.operations import answer_proposals
 from tests.jobs.workers import run_all
 from tests.support.catalogue import add
+from tests.support.proposals import work_out
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 
@@ -39,16 +40,16 @@ def test_asking_starts_one_job_and_a_write_makes_its_result_stale():
 
 def test_a_result_that_is_the_same_is_not_saved_again():
     book = add("Mort", subjects=["Fantasy fiction"])
-    store.work_out()
+    work_out()
     before = store.version()
     edit_book(None, book, {"pages": 200})
-    store.work_out()
+    work_out()
     assert (store.version(), store.ask_for()) == (before, True)
 
 
 def test_what_is_stored_is_filtered_by_the_present_state():
     kept, tagged, refused, deleted, fact = (add(title, subjects=["Fantasy fiction"]) for title in "abcde")
-    store.work_out()
+    work_out()
     answer_proposals(None, "fantasy", [tagged], [refused])
     delete_books(None, [deleted])
     edit_book(None, fact, {}, add=["Nonfiction"])
@@ -59,7 +60,7 @@ def test_what_is_stored_is_filtered_by_the_present_state():
 
 def test_proposals_do_not_contradict_each_other():
     book = add("Odd", subjects=["Fantasy", "Horror", "Biography", "Memoir"])
-    store.work_out()
+    work_out()
     assert proposed(book) in ({"fiction", "fantasy", "horror"}, {"non-fiction", "biography", "memoir"})
     save_group(None, "Genre", is_one_per_book=True)
     assert len(proposed(book) - {"fiction", "non-fiction"}) == 1
@@ -97,10 +98,10 @@ def test_only_the_tags_of_proposed_groups_are_proposed():
     add("Tea and Murder", "cosy mystery", "audible", subjects=["Cosy mystery", "Audible"])
     story = add("Scones and Poison", subjects=["Cosy mystery", "Audible"])
     fact = add("Writing Them", "non-fiction", subjects=["Cosy mystery", "Audible"])
-    store.work_out()
+    work_out()
     assert proposed(story).isdisjoint({"cosy mystery", "audible"})
     save_group(None, "Genre", members=["cosy mystery"])
-    store.work_out()
+    work_out()
     assert proposed(story) & {"cosy mystery", "audible"} == {"cosy mystery"}
     assert proposed(fact) == set()
 
@@ -108,11 +109,11 @@ def test_only_the_tags_of_proposed_groups_are_proposed():
 def test_guesses_change_no_score_so_a_second_press_adds_nothing():
     for number, subject in enumerate(["Fantasy", "Wizards", "History", "Poetry", "Murder", "Biography"] * 3):
         add(f"Book {number}", *["horror"] * (number < 2), subjects=[subject], authors=[f"Author {number % 4}"])
-    store.work_out()
+    work_out()
     before, first = list(ScoredTag.objects.values_list("tag", "books", "scores").order_by("tag")), read(store.proposed)
     assert first
     add_guesses(None, Press(is_for_all=True))
-    store.work_out()
+    work_out()
     assert list(ScoredTag.objects.values_list("tag", "books", "scores").order_by("tag")) == before
     assert read(store.proposed) == {}
 
@@ -123,7 +124,7 @@ def test_the_model_gives_little_for_a_bare_title_and_nothing_for_nonsense():
     space = add("Liftoff", description="How astronauts rode rockets into orbit and walked on the moon.")
     add("Weeknights", description="Simple dishes of pasta, soup and roast vegetables for the family.")
     for tag in ("", "space", "books about space", "xqzt blorf"):
-        store.work_out(tag)
+        work_out(tag)
     assert proposed(mort) <= {"fiction", "fantasy"}
     assert candidates("books about space") == candidates("space") and candidates("space")[0] == space
     assert candidates("xqzt blorf") == []

@@ -1,6 +1,7 @@
 """Imports that are checked against their previews."""
 
 from dataclasses import replace
+from itertools import repeat
 
 from library.importing.files.records import Options
 from library.importing.importer import import_books
@@ -8,6 +9,10 @@ from library.importing.preview import preview_batches
 from library.importing.report import Report
 from library.importing.sources import open_as_before
 from library.journal.readers import reader_in_force
+
+
+def records_of(book_file):
+    return book_file.read(repeat(True))
 
 
 def preview(book_file, account=None):

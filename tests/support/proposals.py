@@ -4,6 +4,7 @@ import re
 from html import unescape
 
 from library.importing.files.records import Raw
+from library.jobs.runs import Run
 from library.journal.reads import read
 from library.proposals import store
 from tests.support.catalogue import add_many
@@ -13,13 +14,20 @@ def add_about(subject, count, **values):
     return add_many(Raw(title=f"{subject} {number}", subjects=[subject], **values) for number in range(count))
 
 
+def work_out(tag=""):
+    """Does the job's work in this process."""
+    from library.proposals.job import propose  # It loads scipy, which most tests do without.
+
+    list(propose(Run(), tag))
+
+
 def proposed_for(book):
-    store.work_out()
+    work_out()
     return read(lambda snapshot: store.proposed_for(snapshot, [book]))[book]
 
 
 def fresh(client, address, tag=""):
-    store.work_out(tag)
+    work_out(tag)
     return client.get(address)
 
 

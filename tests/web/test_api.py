@@ -14,6 +14,7 @@ from library.proposals import store
 from library.web.tokens import create_token
 from tests.support.catalogue import add, all_books, tags_of
 from tests.support.installation import ROOT
+from tests.support.proposals import work_out
 
 pytestmark = pytest.mark.usefixtures("catalogue", "api_works_out_proposals")
 
@@ -191,9 +192,9 @@ def test_proposals_are_listed_and_answered(call):
 
 def test_suggestions_wait_only_for_a_new_or_edited_book(call, monkeypatch):
     old = add("Old", subjects=["Fantasy fiction"])
-    store.work_out()
+    work_out()
     waits = []
-    monkeypatch.setattr(store, "wait_for", lambda: waits.append(store.work_out()))
+    monkeypatch.setattr(store, "wait_for", lambda: waits.append(work_out()))
     new = add("New", subjects=["Fantasy fiction"])
     assert "fantasy" in call("GET", f"/books/{old}/suggestions")
     call("PATCH", f"/books/{old}", {"add": ["fantasy"]})

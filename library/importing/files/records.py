@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import cached_property, partial
 from hashlib import blake2b
 from importlib.metadata import version
-from itertools import islice, repeat
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -136,9 +136,6 @@ class BookFile:
     @property
     def rows(self) -> int:
         return len(self.fingerprints)
-
-    def records(self) -> Iterator[Record]:
-        return self.read(repeat(True))
 
     @cached_property
     def headers(self) -> list[str]:

@@ -4,6 +4,7 @@ import pytest
 
 from library.importing.files import delimited
 from library.importing.formats.recognition import open_file
+from tests.support.importing import records_of
 
 ROWS = {
     "cp1250": ["Lalka,Bolesław Prus,powieść", "Wiedźmin: Ostatnie życzenie,Andrzej Sapkowski,fantastyka"],
@@ -55,7 +56,7 @@ def test_excels_english_sheet_keeps_its_few_accents(tmp_path, author, times):
 
 @pytest.mark.parametrize("encoding", ROWS)
 def test_the_books_have_the_titles_that_were_typed(tmp_path, encoding):
-    records = open_file(written(tmp_path, ROWS[encoding], encoding)).records()
+    records = records_of(open_file(written(tmp_path, ROWS[encoding], encoding)))
     assert [record.values["title"] for record in records] == [row.split(",")[0] for row in ROWS[encoding]]
 
 

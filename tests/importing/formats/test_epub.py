@@ -13,6 +13,7 @@ from library.importing.formats import epub as epub_stores
 from library.importing.formats.recognition import open_file
 from library.models import Book
 from tests.support.catalogue import all_books, import_file
+from tests.support.importing import records_of
 from tests.support.pictures import picture
 
 UUID = "dae2b8ff-e465-45d6-af4a-43a8f3710ad4"
@@ -104,7 +105,7 @@ def test_an_epub_comes_in_whole_and_only_once(catalogue, stored):
 def test_calibres_files_for_a_book_are_one_book(stored):
     files = {"T/Mort.epub": zipped(epub_files(EPUB_3)), "T/metadata.opf": opf(CALIBRE), "T/cover.jpg": b"beside"}
     hidden = {".caltrash/old.epub": epub("Old"), "__MACOSX/T/._Mort.epub": b"fork"}
-    [book] = open_file(stored(files | hidden)).records()
+    [book] = records_of(open_file(stored(files | hidden)))
     assert (book.source_id, book.tags, book.picture, book.problems) == (f"calibre:{UUID}", ["funny"], b"beside", [])
     expected = {"title": "Mort", "series": "Death", "series_number": 1, "rating": 4, "year": 1987}
     assert book.values.items() >= expected.items() and book.values["extra"]["#Box"] == "A\nB"
@@ -114,7 +115,7 @@ def test_calibres_opf_gives_custom_tags_the_status_and_the_year_of_a_local_midni
     metadata = """<dc:title>Mort</dc:title><dc:date>2019-12-31T23:00:00+00:00</dc:date>
         <meta name="calibre:user_metadata:#place" content='{"datatype": "text", "#value#": ["A", "B"]}'/>
         <meta name="calibre:user_metadata:#read" content='{"datatype": "bool", "#value#": true}'/>"""
-    [own] = open_file(stored({"metadata.opf": opf(metadata)})).records()
+    [own] = records_of(open_file(stored({"metadata.opf": opf(metadata)})))
     assert (own.tags, own.status, own.values["year"]) == (["A", "B"], "read", 2020)
     assert own.groups == {"A": "Place", "B": "Place"}
 
@@ -128,7 +129,7 @@ def test_a_damaged_book_takes_no_other_with_it(stored):
         "d.opf": "<package>",
         "e.EPUB": epub("E"),
     }
-    books = list(open_file(stored(files | {"f.opf": " " * (2**23 + 1), "g.opf": opf("<a/>" * 5001)})).records())
+    books = list(records_of(open_file(stored(files | {"f.opf": " " * (2**23 + 1), "g.opf": opf("<a/>" * 5001)}))))
     assert [book.values.get("title") for book in books] == ["A", None, None, None, "E", None, None]
     problems = [book.problems[0] for book in books if book.problems]
     for problem, words in zip(
@@ -157,7 +158,7 @@ def test_nothing_outside_the_folder_is_read(tmp_path):
     (tmp_path / "in/link").symlink_to(tmp_path / "out")
     (tmp_path / "in/d.epub").symlink_to(tmp_path / "out/d.epub")
     book_file = open_file(tmp_path / "in")
-    above, linked = book_file.records()
+    above, linked = records_of(book_file)
     assert above.picture is linked.picture is None and "outside the folder" in above.problems[0]
     assert book_file.warnings == ["2 links or unreadable folders were passed over."]
 
@@ -165,7 +166,7 @@ def test_nothing_outside_the_folder_is_read(tmp_path):
 @pytest.mark.parametrize(("name", "cover"), [("metadata.opf", b"beside"), ("booktags-upload-1", None)])
 def test_an_opf_alone_has_the_cover_beside_it_unless_it_was_uploaded(tmp_path, name, cover):
     as_folder(tmp_path, {name: opf(CALIBRE, "cover.jpg"), "cover.jpg": b"beside", "other.epub": epub("B")})
-    [book] = open_file(tmp_path / name).records()
+    [book] = records_of(open_file(tmp_path / name))
     assert (book.picture, book.values.get("year")) == (cover, None)
 
 
@@ -185,7 +186,7 @@ def test_random_damage_gives_the_book_or_a_clear_error(tmp_path):
         content[chance.randrange(4, len(whole))] = chance.randrange(256)
         (tmp_path / "book").write_bytes(content)
         with suppress(InvalidInput):
-            found |= {book.values.get("title") for book in open_file(tmp_path / "book").records()}
+            found |= {book.values.get("title") for book in records_of(open_file(tmp_path / "book"))}
     assert found - {None} == {"Mort: A novel"}
 
 
@@ -193,5 +194,5 @@ def test_columns_are_counted_and_can_be_sent_elsewhere(stored):
     path = stored({"a.opf": opf(EPUB_3), "b.epub": epub("B")})
     book_file = open_file(path, Options(columns={"Subjects": "tags", "Illustrators": "authors"}))
     assert {column.header: column.filled for column in book_file.columns}.items() >= {"Title": 2, "Rights": 1}.items()
-    book = next(book_file.records())
+    book = next(records_of(book_file))
     assert (book.tags, book.values["authors"]) == (["Death -- Fiction"], ["Terry Pratchett", "Josh Kirby"])

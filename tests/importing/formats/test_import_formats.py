@@ -17,7 +17,7 @@ from library.importing.formats.recognition import open_file
 from library.models import Entry
 from library.text.tags import STATUSES
 from tests.support.catalogue import all_books, import_file
-from tests.support.importing import preview
+from tests.support.importing import preview, records_of
 
 pytestmark = pytest.mark.usefixtures("catalogue")
 CASES = Path(__file__).with_name("imports")
@@ -139,7 +139,7 @@ def test_a_date_column_of_bare_years_is_the_year(tmp_path, cell, year):
 
 def test_who_borrowed_a_book_is_not_shared(tmp_path):
     (tmp_path / "books.csv").write_text("Title,Loaned To,Wish List,Edition\nDune,Ann,0,2nd")
-    assert list(next(open_file(tmp_path / "books.csv").records()).values["extra"]) == ["Edition"]
+    assert list(next(records_of(open_file(tmp_path / "books.csv"))).values["extra"]) == ["Edition"]
 
 
 def test_a_file_that_is_not_books_is_refused():

@@ -12,6 +12,7 @@ from library.importing.files.records import Options
 from library.importing.files.tables import NoTitleColumn, TableFormat
 from library.importing.formats import recognition
 from library.importing.formats.recognition import open_file
+from tests.support.importing import records_of
 
 CASES = Path(__file__).with_name("imports")
 LIBRARYTHING = (
@@ -49,7 +50,7 @@ def workbook(tmp_path):
 
 
 def values_of(book_file, name):
-    return [record.values.get(name) for record in book_file.records()]
+    return [record.values.get(name) for record in records_of(book_file)]
 
 
 @pytest.mark.parametrize(
@@ -93,15 +94,17 @@ def test_a_name_is_the_title_only_among_books(opened):
 
 
 def test_only_words_that_mean_a_status_are_one(opened):
-    records = opened("Title,Shelf,Read\nDune,Attic,x\nEmma,Want to Read,no\nUbik,Attic,no\n").records()
+    records = records_of(opened("Title,Shelf,Read\nDune,Attic,x\nEmma,Want to Read,no\nUbik,Attic,no\n"))
     assert [(each.status, each.tags) for each in records] == [("read", ["Attic"]), ("to-read", []), (None, ["Attic"])]
 
 
 def test_several_columns_feed_one_field_and_nothing_is_lost(opened):
-    [record] = opened(
-        "Title,Tags,Genre,Category,ISBN13,ISBN,Year,Published,Notes,Comments,Author,Author 2\n"
-        "Dune,,sf,desert,9.78E+12,0441172717,1965,1990,signed,lent,Ann Lee,Al Bo\n"
-    ).records()
+    [record] = records_of(
+        opened(
+            "Title,Tags,Genre,Category,ISBN13,ISBN,Year,Published,Notes,Comments,Author,Author 2\n"
+            "Dune,,sf,desert,9.78E+12,0441172717,1965,1990,signed,lent,Ann Lee,Al Bo\n"
+        )
+    )
     assert record.tags == ["sf", "desert"]
     assert record.values == {
         "title": "Dune",
@@ -121,7 +124,7 @@ def test_a_recognised_file_lists_its_columns(opened):
 
 def test_moving_a_column_keeps_the_format_and_the_other_columns(opened):
     book_file = opened(LIBRARYTHING, columns={"comment": "notes", "Tags": "subjects", "First Printed": "year"})
-    dune, emma = book_file.records()
+    dune, emma = records_of(book_file)
     assert (book_file.format, dune.source_id, dune.tags) == ("LibraryThing export", "librarything:7", [])
     assert [dune.values[name] for name in ("authors", "notes", "subjects", "year", "extra")] == [
         *(["Frank Herbert"], "signed", ["sf"], 1965, {"Date": "1990"})
@@ -138,19 +141,19 @@ def test_any_column_can_go_anywhere(name):
             assert [each for each in moved.columns if each.header != column.header] == [
                 each for each in usual.columns if each is not column
             ]
-            assert all(record.values for record in moved.records())
+            assert all(record.values for record in records_of(moved))
 
 
 def test_the_keys_of_json_are_columns(opened):
     book = {"title": "Dune", "author": "Frank Herbert", "Source ID": "a:1", "tags": ["sf, old"], "moods": ["dry"]}
-    [record] = opened(json.dumps(book), columns={"tags": "subjects", "moods": "tags"}).records()
+    [record] = records_of(opened(json.dumps(book), columns={"tags": "subjects", "moods": "tags"}))
     assert (record.source_id, record.tags) == ("a:1", ["dry"])
     assert (record.values["authors"], record.values["subjects"]) == (["Frank Herbert"], ["sf, old"])
 
 
 def test_a_field_can_be_left_without_columns(opened):
     content = "Title,Surname,First name,Subjects\nDune,Herbert,Frank,sand\n"
-    [record] = opened(content, columns=mapping.without(opened(content).columns, {"authors", "tags"})).records()
+    [record] = records_of(opened(content, columns=mapping.without(opened(content).columns, {"authors", "tags"})))
     assert (record.tags, record.values) == ([], {"title": "Dune", "authors": [], "isbn": "", "subjects": ["sand"]})
 
 
@@ -217,7 +220,7 @@ def test_all_visible_sheets_of_books_are_read_each_by_its_own_header(workbook):
     assert (values_of(book_file, "title"), values_of(book_file, "rating")) == (["Dune", "Nana"], [4, 4])
     assert book_file.sheets == {"Old": True, "English": False, "Sums": False, "French": False}
     assert book_file.left_out[1:] == ["the hidden sheet “Old”", "the sheet “Sums”, which has no title column"]
-    assert "sheet “French”" in list(book_file.records())[1].problems[0]
+    assert "sheet “French”" in list(records_of(book_file))[1].problems[0]
 
 
 def test_sheets_can_be_chosen(workbook):
@@ -235,7 +238,7 @@ def test_a_huge_time_in_a_workbook_costs_only_its_row(workbook, days):
     book.save(workbook)
     book_file = open_file(workbook)
     assert (values_of(book_file, "title"), book_file.warnings) == ([None, "Emma", None, "Nana"], [])
-    skipped = next(book_file.records())
+    skipped = next(records_of(book_file))
     assert skipped.row == 2 and "too large to read" in skipped.problems[0]
 
 
@@ -266,6 +269,6 @@ def test_an_apps_format_is_a_few_declared_lines(opened, monkeypatch):
         rating_scale=10,
     )
     monkeypatch.setattr(recognition, "TABLE_FORMATS", [shelfie])
-    [record] = opened("Shelfie ID;Title;Author;Boxes;Points\n3;Dune;Frank Herbert;a, b/c;4\n").records()
+    [record] = records_of(opened("Shelfie ID;Title;Author;Boxes;Points\n3;Dune;Frank Herbert;a, b/c;4\n"))
     assert (record.source_id, record.tags) == ("shelfie:3", ["a, b", "c"])
     assert (record.values["authors"], record.values["rating"]) == (["Frank Herbert"], 2)

@@ -10,6 +10,7 @@ from library.errors import InvalidInput
 from library.importing.files.records import Options
 from library.importing.formats.recognition import open_file
 from tests.support.catalogue import all_books, import_file
+from tests.support.importing import records_of
 
 WIZARD = """\
 001 123
@@ -70,7 +71,7 @@ def opened(tmp_path):
 
 
 def titles(book_file):
-    return [each.values.get("title") for each in book_file.records()]
+    return [each.values.get("title") for each in records_of(book_file)]
 
 
 @pytest.mark.parametrize("write", [binary, xml, lambda lines: gzip.compress(binary(lines))])
@@ -124,7 +125,7 @@ def test_a_record_comes_in_whole_and_only_once(catalogue, tmp_path, write):
     ],
 )
 def test_cataloguers_wording_is_made_plain(opened, lines, name, expected):
-    [book] = opened(binary(f"{lines}\n245 00 $aT")).records()
+    [book] = records_of(opened(binary(f"{lines}\n245 00 $aT")))
     assert (book.values.get(name), book.problems) == (expected, [])
 
 
@@ -147,7 +148,7 @@ def test_text_is_read_whatever_the_leader_says(opened, content, title):
 def test_an_id_is_used_only_if_it_names_one_book(opened):
     ids = ["001 1", "001 2\n003 X", "001 2\n003 X", "001 3\n003 X"]
     content = binary(*(f"{lines}\n245 00 $aBook {number}" for number, lines in enumerate(ids)))
-    assert [each.source_id for each in opened(content).records()] == ["", "", "", "marc-x:3"]
+    assert [each.source_id for each in records_of(opened(content))] == ["", "", "", "marc-x:3"]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +162,7 @@ def test_an_id_is_used_only_if_it_names_one_book(opened):
 def test_a_damaged_record_takes_no_other_with_it(opened, content):
     book_file = opened(content)
     assert titles(book_file) == ["A", None, "C"] and not book_file.warnings
-    assert "damaged" in list(book_file.records())[1].problems[0]
+    assert "damaged" in list(records_of(book_file))[1].problems[0]
 
 
 @pytest.mark.parametrize(("write", "lost"), [(binary, 5), (xml, 40)])
@@ -210,7 +211,7 @@ def test_columns_are_counted_and_can_be_sent_elsewhere(opened):
     book_file = opened(binary(WIZARD, *titled("B")), columns={"Subjects": "tags", "MARC 999": "notes", "Dewey": ""})
     columns = {column.header: (column.filled, column.destination) for column in book_file.columns}
     assert (columns["Title"], columns["Subjects"]) == ((2, "title"), (1, "tags"))
-    book = next(book_file.records())
+    book = next(records_of(book_file))
     assert book.tags == ["Wizards -- Juvenile fiction", "Ged, Archmage -- Travel"]
     assert book.values["notes"] == "Shelf 4" and "Dewey" not in book.values["extra"]
     assert book.values["authors"] == ["Ursula K. Le Guin"]

@@ -9,6 +9,7 @@ import pytest
 from library.errors import InvalidInput
 from library.importing.files import cells, values
 from library.importing.formats.recognition import open_file
+from tests.support.importing import records_of
 
 GOODREADS = {"Book Id": "1", "Title": "Emma", "Exclusive Shelf": "read"}
 OURS = {"title": "Emma", "authors": "", "source_id": "", "tags": ""}
@@ -18,7 +19,7 @@ OURS = {"title": "Emma", "authors": "", "source_id": "", "tags": ""}
 def records(tmp_path):
     def read(content):
         (tmp_path / "books").write_text(content)
-        return list(open_file(tmp_path / "books").records())
+        return list(records_of(open_file(tmp_path / "books")))
 
     return read
 
@@ -28,7 +29,7 @@ def row(tmp_path):
     def read(book):
         with (tmp_path / "books").open("w", newline="") as file:
             csv.writer(file).writerows([book.keys(), book.values()])
-        [record] = open_file(tmp_path / "books").records()
+        [record] = records_of(open_file(tmp_path / "books"))
         return record
 
     return read
