@@ -8,7 +8,7 @@ from pydantic import Field
 
 from library.journal.reads import read
 from library.proposals import store
-from library.proposals.guesses import Press, add_guesses
+from library.proposals.guesses import GuessTarget, add_guesses
 from library.proposals.operations import MOST_REJECTED_AT_ONCE, answer_proposals
 from library.proposals.topics import proposable_topic
 from library.search.matching import understand
@@ -80,6 +80,6 @@ def answer(request: HttpRequest, body: Answers) -> Any:
 @router.post("/proposals/accept", response=answers(Changed), auth=CAN_EDIT)
 def accept(request: HttpRequest, body: Covered) -> Any:
     """Adds the proposed tags as guesses, to the books that have no genre or topic, as one change."""
-    press = Press(understand(body.q), body.all)
+    target = GuessTarget(understand(body.q), body.all)
     store.wait_for()
-    return changed(add_guesses(caller(request), press))
+    return changed(add_guesses(caller(request), target))

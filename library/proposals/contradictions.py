@@ -27,7 +27,7 @@ class Scored(NamedTuple):
     scores: NDArray[np.float32]
 
 
-class Told(NamedTuple):
+class TaggedAs(NamedTuple):
     """The books whose tags say that they are stories, or that they are fact."""
 
     outright: BookSet  # by `fiction` or `non-fiction`
@@ -45,10 +45,10 @@ def without_contradictions(snapshot: Snapshot, scored: dict[str, Scored]) -> dic
             sides[side].append(each._replace(scores=each.scores + BROAD_FIRST * _is_broad(vocabulary, tag)))
         if group := vocabulary.one_per_book.get(tag):
             groups[group][tag] = [each]
-    winning, told = _winners(sides, highest), _told_by_tags(snapshot)
+    winning, tagged_as = _winners(sides, highest), _sides_by_tags(snapshot)
     for tag in scored:
         if side := _side_of(vocabulary, tag):
-            own, other = told[side], told[OTHER_SIDE[side]]
+            own, other = tagged_as[side], tagged_as[OTHER_SIDE[side]]
             found[tag] &= winning[side] - other.outright - (other.at_all - own.outright)
     for group, rivals in groups.items():
         for tag, books in _winners(rivals, highest).items():
@@ -69,14 +69,14 @@ def _winners(rivals: dict[str, list[Scored]], highest: int) -> dict[str, BookSet
     }
 
 
-def _told_by_tags(snapshot: Snapshot) -> dict[str, Told]:
+def _sides_by_tags(snapshot: Snapshot) -> dict[str, TaggedAs]:
     vocabulary = vocabulary_at(snapshot)
     grouped = (identity(tag.tag) for each in every_group(snapshot) for tag in each.tags)
     in_use = {*grouped, *vocabulary.group_links, *vocabulary.spellings}
     books = snapshot.books_including_nested
     sides = {side: [tag for tag in in_use if _side_of(vocabulary, tag) == side] for side in OTHER_SIDE}
     return {
-        side: Told(books([tag for tag in tags if _is_broad(vocabulary, tag)]), books(tags))
+        side: TaggedAs(books([tag for tag in tags if _is_broad(vocabulary, tag)]), books(tags))
         for side, tags in sides.items()
     }
 

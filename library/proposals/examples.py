@@ -1,4 +1,4 @@
-"""What the commonest starters' blurbs are like: logistic regression on the embeddings of example_blurbs.tsv.
+"""Trains a logistic regression for each of the commonest starters, on the embeddings of example_blurbs.tsv.
 
 Each line there is an invented book's title and blurb, a tab, and its starters. They are model-written and
 model-labelled. A line with no starter is a novel.
@@ -32,7 +32,7 @@ class Regression(NamedTuple):
 
 @lru_cache(maxsize=1)
 def regressions(model: SentenceModel) -> dict[str, Regression]:
-    """By starter. They are cached, since embedding the blurbs takes seconds and the worker often restarts."""
+    """Each starter's regression. They are cached, since embedding takes seconds and the worker often restarts."""
     lines = Path(__file__).with_name("example_blurbs.tsv").read_text("utf-8")
     key = f"examples:{model.fingerprint}:{hashlib.sha256(f'{PENALTY}{lines}'.encode()).hexdigest()[:16]}"
     with plain_errors():
@@ -50,14 +50,14 @@ def _fitted(model: SentenceModel, lines: str) -> dict[str, Regression]:
     vectors = np.pad(model.embed(blurbs), ((0, 0), (0, 1)), constant_values=1)
     names = sorted(set().union(*labels))
     found = {name: _fit(vectors, np.array([name in each for each in labels])) for name in names}
-    told = [{starters()[name].told for name in each} if each else {"story"} for each in labels]
-    is_story, is_fact = (np.array([side in each for each in told]) for side in ("story", "fact"))
+    sides = [{starters()[name].story_or_fact for name in each} if each else {"story"} for each in labels]
+    is_story, is_fact = (np.array([side in each for each in sides]) for side in ("story", "fact"))
     story = _fit(vectors[is_story != is_fact], is_story[is_story != is_fact])
     return found | {"fiction": story, "non-fiction": Regression(-story.direction, -story.intercept)}
 
 
 def _fit(vectors: Vectors, answers: Vectors) -> Regression:
-    """Newton's method. The last part of each vector is 1, for the intercept."""
+    """Fits one regression by Newton's method. The last part of each vector is 1, for the intercept."""
     weights, penalty = np.zeros(vectors.shape[1], np.float32), PENALTY * np.eye(vectors.shape[1], dtype=np.float32)
     for _ in range(STEPS):
         chances = expit(vectors @ weights)

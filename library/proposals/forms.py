@@ -13,7 +13,7 @@ from library.journal.conditions import only_if, same_tag
 from library.journal.reads import read
 from library.journal.writes import Outcome
 from library.models import Account
-from library.proposals.guesses import Press
+from library.proposals.guesses import GuessTarget
 from library.proposals.operations import answer_proposals, decide_stack
 from library.search.matching import understand
 from library.text import tags
@@ -41,15 +41,15 @@ def _unpacked(packed: str) -> list[int]:
     return books
 
 
-def press_of(address: QueryDict) -> Press:
+def guess_target_of(address: QueryDict) -> GuessTarget:
     """The books that an address asks for, with `q` and `all`."""
-    return Press(understand(address.get("q", "")), bool(address.get("all")))
+    return GuessTarget(understand(address.get("q", "")), bool(address.get("all")))
 
 
 class StackForm(ActionForm):
     """One stack of the inbox: its ticked books get the ticked tags and the typed ones."""
 
-    add = TagsField(label="Other tags", help_text="Press Enter after each tag, and once more to save.")
+    add = TagsField(label="Other tags", help_text="GuessTarget Enter after each tag, and once more to save.")
 
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data or None)
@@ -91,6 +91,6 @@ class ScreenForm:
                 accept = sorted(likely.difference(self.unticked).union(self.ticked))
                 reject = [book for book in self.unticked if book in likely]
             case _:
-                raise InvalidInput("Press one of the buttons below the books.")
+                raise InvalidInput("GuessTarget one of the buttons below the books.")
         with only_if(same_tag(self.tag)):
             return answer_proposals(account, self.tag, accept, reject, unless_refused=self.action == "all")

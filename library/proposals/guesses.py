@@ -1,7 +1,4 @@
-"""Adds, confirms and removes guesses: proposed tags that were put on books without anyone looking at each.
-
-A *press* is one use of the button on the Proposals page, which adds them all.
-"""
+"""Adds, confirms and removes guesses: proposed tags that were put on books without anyone looking at each."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -20,14 +17,14 @@ from library.query.tree import EVERYTHING, Query
 from library.search.matching import matching
 
 
-class Press(NamedTuple):
-    """Which books a press covers: those of a search that have no genre or topic, or all of them."""
+class GuessTarget(NamedTuple):
+    """Which books get guesses: those of a search that have no genre or topic, or with `is_for_all` every match."""
 
     query: Query = EVERYTHING
     is_for_all: bool = False
 
     def covered(self, snapshot: Snapshot) -> BookSet:
-        return (matching if self.is_for_all else scope.unfinished)(snapshot, self.query)
+        return (matching if self.is_for_all else scope.without_confirmed_genre)(snapshot, self.query)
 
     def additions(self, snapshot: Snapshot) -> dict[str, BookSet]:
         """The books that each tag would be given to, by spelling, with the tag of the most books first."""
@@ -38,11 +35,11 @@ class Press(NamedTuple):
         return with_any(snapshot, self.additions(snapshot))
 
 
-def add_guesses(account: Account | None, press: Press) -> Outcome[None]:
-    """Gives the books their proposed tags as guesses, in one change. See first that the proposals are fresh."""
+def add_guesses(account: Account | None, target: GuessTarget) -> Outcome[None]:
+    """Gives the books their proposed tags as guesses, in one change. The caller waits for fresh proposals."""
 
     def plan(draft: Draft) -> None:
-        for book, tags in _load(draft, press.additions(draft.snapshot)).items():
+        for book, tags in _load(draft, target.additions(draft.snapshot)).items():
             draft.guess(book, tags)
         draft.summary = f"Added {_described(draft.guessed)}"
 

@@ -47,10 +47,10 @@ def is_understood(evidence: Evidence, topic: Topic) -> bool:
 def _guess(evidence: Evidence, prior: odds.Prior, topic: Topic, closeness: Scores) -> Scores:
     fields = evidence.fields
     words = odds.from_words(topic, partial(_phrases_in, fields.title), partial(_phrases_in, fields.words))
-    pointing = fields.subjects.totals(headings.weights_for_topic(topic, fields.subjects))
-    subjects = odds.from_subjects(pointing, fields.subjects.features_per_book, evidence.authors_mean)
+    suggesting = fields.subjects.totals(headings.weights_for_topic(topic, fields.subjects))
+    subjects = odds.from_subjects(suggesting, fields.subjects.features_per_book, evidence.authors_mean)
     guess = odds.log_odds(topic, prior, closeness, words, subjects + _from_tags(evidence.tags, topic))
-    if topic.told == "fact":
+    if topic.story_or_fact == "fact":
         guess -= odds.STORY_TAGS * (evidence.tags.totals(headings.weights_for_fiction(evidence.tags)) > 0)
     return guess
 

@@ -39,7 +39,7 @@ def weights_for_fiction(table: "FeatureTable") -> dict[int, float]:
 
 def weight(topic: Topic, heading: str) -> float:
     """1 for a heading that names the topic, less for a sign of it, and 0 for "Science fiction" under science."""
-    if topic.told == "fact" and _STORY.search(heading):
+    if topic.story_or_fact == "fact" and _STORY.search(heading):
         return 0
     padded = f" {heading} "
     for longer in _longer_phrases(topic):

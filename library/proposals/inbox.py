@@ -37,13 +37,13 @@ class Stack(NamedTuple):
 
     name: str  # the series or the author, if there is one
     books: list[int]  # the newest first
-    more: int  # books that must wait for another turn
+    more: int  # the books beyond MOST_BOOKS, which are shown afterwards
     choices: list[Choice]
 
 
 def waiting(snapshot: Snapshot, query: Query) -> BookSet:
     """The inbox's books. That of a search also has those whose only genres and topics are guesses."""
-    return scope.left(snapshot) if query == EVERYTHING else scope.unfinished(snapshot, query)
+    return scope.without_genre(snapshot) if query == EVERYTHING else scope.without_confirmed_genre(snapshot, query)
 
 
 def next_stack(snapshot: Snapshot, books: BookSet, before: int | None) -> Stack | None:

@@ -41,7 +41,7 @@ MOST_STEPS, SETTLED = 5, 0.1  # After a step this small, Newton's method has nex
 
 
 class Answers(NamedTuple):
-    """What people and files have said of one tag. Guesses are not among it."""
+    """The books that people and files gave one tag, or refused it. Guesses do not count."""
 
     tagged: BookSet
     refused: BookSet
@@ -54,18 +54,23 @@ def corrected(evidence: Evidence, topic: Topic, guess: Scores, answers: Answers)
         return guess
     tagged, refused, described = (books.ids for books in answers)
     share, contrast = _unasked_share(tagged, refused), _contrast(tagged, described)
-    scores = guess + (1 - DOUBT * share) * (_learnt(evidence, topic, guess, tagged, refused, described) - guess)
+    scores = guess + (1 - DOUBT * share) * (
+        _regression_scores(evidence, topic, guess, tagged, refused, described) - guess
+    )
     # The regression sees all of a review's answers, but only a sample of other tags: so the neighbours are asked too.
-    surprise = np.zeros_like(guess)
-    surprise[tagged], surprise[refused] = expit(-guess[tagged]), -expit(guess[refused])
-    surprise[described] = share * (_still_fits(guess, tagged, described) - expit(guess))[described]
-    nearby = neighbourhoods(evidence.fields, evidence.embeddings) @ surprise
+    residuals = np.zeros_like(guess)
+    residuals[tagged], residuals[refused] = expit(-guess[tagged]), -expit(guess[refused])
+    residuals[described] = share * (_still_fits(guess, tagged, described) - expit(guess))[described]
+    nearby = neighbourhoods(evidence.fields, evidence.embeddings) @ residuals
     scores += NEIGHBOURS * share * contrast * nearby
     scores -= share * (CAUTION + ONE_SIDED * (1 - contrast) * len(tagged) / (len(tagged) + 20))
     return _discount_untagged(scores, tagged, refused, described)
 
 
-def _learnt(evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refused: Ids, described: Ids) -> Scores:
+def _regression_scores(
+    evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refused: Ids, described: Ids
+) -> Scores:
+    """Fits the regression to some `_examples` by Newton's method, and gives every book's log odds by it."""
     books, answers, weights = _examples(evidence, guess, tagged, refused, described)
     fields, tags = evidence.fields.weighted, evidence.weighted_tags
     others = tags[books]
@@ -79,22 +84,22 @@ def _learnt(evidence: Evidence, topic: Topic, guess: Scores, tagged: Ids, refuse
     for _ in range(MOST_STEPS):
         chances = expit(guess[books] + moved)
         slopes = weights * np.maximum(chances * (1 - chances), 0.05)
-        pulls = _solved(likeness, 1 / slopes, moved + weights * (answers - chances) / slopes)
-        before, moved = moved, likeness @ pulls
+        coefficients = _solved(likeness, 1 / slopes, moved + weights * (answers - chances) / slopes)
+        before, moved = moved, likeness @ coefficients
         if np.abs(moved - before).max() < SETTLED:
             break
 
-    by_feature = (features.T @ pulls).astype(np.float32)
-    direction = (STRENGTHS["embedding"] * pulls @ vectors).astype(np.float32)
-    scores = guess * np.float32(1 + STRETCH * pulls @ guess[books]) + np.float32(SHIFT * pulls.sum())
+    by_feature = (features.T @ coefficients).astype(np.float32)
+    direction = (STRENGTHS["embedding"] * coefficients @ vectors).astype(np.float32)
+    scores = guess * np.float32(1 + STRETCH * coefficients @ guess[books]) + np.float32(SHIFT * coefficients.sum())
     scores += fields @ by_feature[: fields.shape[1]] + tags @ by_feature[fields.shape[1] :]
     return np.asarray(scores + evidence.along(direction[None])[0] - evidence.is_embedded * (centroid @ direction))
 
 
-def _solved(likeness: Scores, slack: Scores, wanted: Scores) -> Scores:
-    """Solves (likeness + diag(slack)) x = wanted. The slack keeps that far from singular, so 32 bits are enough."""
+def _solved(likeness: Scores, noise: Scores, wanted: Scores) -> Scores:
+    """Solves (likeness + diag(noise)) x = wanted. The noise keeps that far from singular, so 32 bits are enough."""
     system = likeness.astype(np.float32)
-    system[np.diag_indices_from(system)] += slack
+    system[np.diag_indices_from(system)] += noise
     factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)  # The transpose needs no copy.
     return np.asarray(linalg.cho_solve(factor, wanted.astype(np.float32), check_finite=False), np.float64)
 
@@ -139,22 +144,22 @@ def _examples(
     owner gives the tag wherever it fits. Someone who only weeds out wrong guesses gives mostly noes, so then the likely
     books that were left alone stand in for the missing yeses.
     """
-    yes, no = _spread(tagged, MOST_EXAMPLES), _spread(refused, MOST_EXAMPLES)
+    yes, no = _evenly_spaced(tagged, MOST_EXAMPLES), _evenly_spaced(refused, MOST_EXAMPLES)
     share = _unasked_share(tagged, refused)
-    passed = _spread(described, MOST_DESCRIBED if share else 0)
+    passed = _evenly_spaced(described, MOST_DESCRIBED if share else 0)
     passed_weight = share * len(described) / max(len(passed), 1) * len(yes) / max(len(tagged), 1)
     unasked = len(yes) * share * (1 - _contrast(tagged, described) / 2)
     # Likely books that were accepted unseen only repeat the first guess, and must not make it bolder.
     agreement = 1 - share * (guess[yes] >= LIKELY) * (1 - expit(guess[yes])) * (1 - _contrast(tagged, described))
     is_unanswered = evidence.fields.exists.copy()
     is_unanswered[tagged] = is_unanswered[refused] = is_unanswered[described] = False
-    unlabelled = _spread(is_unanswered.nonzero()[0], int(min(UNLABELLED_PER_UNASKED * unasked, MOST_UNLABELLED)))
+    unlabelled = _evenly_spaced(is_unanswered.nonzero()[0], int(min(UNLABELLED_PER_UNASKED * unasked, MOST_UNLABELLED)))
     if len(unlabelled) and is_unanswered.sum() > LARGE_LIBRARY:
         lookalikes = _lookalikes(evidence, yes, is_unanswered, LOOKALIKES_PER_TAGGED * len(tagged))
-        unlabelled = np.concatenate([unlabelled[::2], _spread(lookalikes, len(unlabelled) // 2)])
+        unlabelled = np.concatenate([unlabelled[::2], _evenly_spaced(lookalikes, len(unlabelled) // 2)])
     weight = UNLABELLED_PER_UNASKED * unasked / max(len(unlabelled), 1)
     if (unsaid := ACCEPTED_PER_REJECTED * len(no) - len(tagged)) > 0:
-        unlabelled = _spread((is_unanswered & (guess >= LIKELY)).nonzero()[0], MOST_UNLABELLED)
+        unlabelled = _evenly_spaced((is_unanswered & (guess >= LIKELY)).nonzero()[0], MOST_UNLABELLED)
         weight = min(unsaid / max(len(unlabelled), 1), 1)
     still_fits = _still_fits(guess, tagged, described)[passed]
     answers = np.concatenate([agreement, np.zeros(len(no)), expit(guess[unlabelled]), still_fits])
@@ -174,10 +179,10 @@ def _vectors(evidence: Evidence, books: Ids) -> tuple[Vectors, Vectors]:
     """The books' vectors, measured from the centroid of the library, and that centroid."""
     if not evidence.embeddings or not evidence.is_embedded.any():
         return np.zeros((len(books), 0), np.float32), np.zeros(0, np.float32)
-    centroid = evidence.embeddings.of(_spread(evidence.is_embedded.nonzero()[0], 2 * MOST_EXAMPLES)).mean(axis=0)
+    centroid = evidence.embeddings.of(_evenly_spaced(evidence.is_embedded.nonzero()[0], 2 * MOST_EXAMPLES)).mean(axis=0)
     return (evidence.embeddings.of(books) - centroid) * evidence.is_embedded[books, None], centroid
 
 
-def _spread(books: Ids, most: int) -> Ids:
+def _evenly_spaced(books: Ids, most: int) -> Ids:
     """At most so many of the books, evenly spaced, so that every process picks the same."""
     return books if len(books) <= most else books[np.linspace(0, len(books) - 1, most, dtype=np.int64)]

@@ -20,8 +20,8 @@ WITHOUT_EVIDENCE = -2.9
 BROAD_WITHOUT_EVIDENCE = -0.3
 EMBEDDING = 12.5
 RIVAL = 3.0  # against a book that is close to some other starter
-STORY_LEAN = 0.7  # Every blurb reads a little like a story.
-WRONGLY_TOLD = 8.0
+STORY_BIAS = 0.7  # Every blurb reads a little like a story.
+WRONG_SIDE = 8.0  # against a story's tag on a book that reads like fact, and the other way round
 NAME_IN_TEXT, NAME_IN_TITLE, SIGNS_IN_TEXT = 1.0, 0.9, 0.6
 CUES, CUES_BY_CHANCE = 1.0, 0.7
 WORDS_ALONE = 1.5  # how much more words count in a book that the model has not embedded
@@ -30,11 +30,11 @@ AUTHOR_ONLY = 0.7  # how much the author's subjects count for a book that has ha
 FEW_SUBJECTS = 2  # With so few, such as just "Fiction", a missing subject says nothing.
 CATALOGUED = 0.5  # how much the embedding and words still count in a book that has several subjects
 OTHER_TAGS, STORY_TAGS = 4.0, 2.0
-# The example blurbs: how much of the guess stays, what their odds count, and what a wrongly told tag loses.
-BESIDE_EXAMPLES, EXAMPLES, EXAMPLES_LEAN, EXAMPLES_TOLD = 0.55, 0.5, 1.3, 0.4
+# The example blurbs: how much of the guess stays, what their odds count, a bias, and their weight in WRONG_SIDE.
+BESIDE_EXAMPLES, EXAMPLES, EXAMPLES_BIAS, EXAMPLES_SIDE = 0.55, 0.5, 1.3, 0.4
 BROAD_EXAMPLES = 0.4
 NEIGHBOURS = 0.6  # their share of the score
-LEAN, CATALOGUED_LEAN = 0.92, 1.55  # They put LIKELY where 4 in 5 of the books above it are right.
+BIAS, CATALOGUED_BIAS = 0.92, 1.55  # They put LIKELY where 4 in 5 of the books above it are right.
 _SIDES = {"story": 1, "fact": -1}
 
 
@@ -42,11 +42,11 @@ class Prior(NamedTuple):
     """The parts of a book's score that are the same for every topic."""
 
     is_embedded: Numbers
-    rival: Numbers
+    rival: Numbers  # its closeness to the starter that suits it best
     story_embedding: Numbers
     story_odds: Numbers  # by the example blurbs
     story_subjects: Numbers
-    trust: Numbers
+    trust: Numbers  # in its embedding and words: 1, or CATALOGUED
 
 
 def prior_of(
@@ -63,15 +63,15 @@ def prior_of(
 
 
 def log_odds(topic: Topic, prior: Prior, closeness: Numbers, words: Numbers, headings: Numbers) -> Numbers:
-    """Adds up the parts. Of the topic, only how it is told and whether it is broad count here."""
+    """Adds up the parts. Of the topic, only `story_or_fact` and `broad` count here."""
     embedding = EMBEDDING * closeness
-    side = _SIDES.get(topic.told, 0)
+    side = _SIDES.get(topic.story_or_fact, 0)
     if topic.broad:
-        embedding -= side * STORY_LEAN * prior.is_embedded
+        embedding -= side * STORY_BIAS * prior.is_embedded
     else:
-        embedding += WRONGLY_TOLD * np.minimum(side * prior.story_embedding, 0.05) - RIVAL * prior.rival
+        embedding += WRONG_SIDE * np.minimum(side * prior.story_embedding, 0.05) - RIVAL * prior.rival
     guess = prior.trust * (embedding + words * np.where(prior.is_embedded, 1, WORDS_ALONE)) + headings
-    if topic.told == "fact":
+    if topic.story_or_fact == "fact":
         guess -= STORY_SUBJECTS * (3 if topic.broad else 1) * prior.story_subjects
     return np.asarray(guess + (BROAD_WITHOUT_EVIDENCE if topic.broad else WITHOUT_EVIDENCE), np.float32)
 
@@ -81,19 +81,20 @@ def with_examples(topic: Topic, prior: Prior, guess: Numbers, by_examples: Numbe
     if topic.broad:
         mixed = BESIDE_EXAMPLES * guess + BROAD_EXAMPLES * by_examples
     else:
-        wrongly_told = np.minimum(_SIDES.get(topic.told, 0) * prior.story_odds, 0)
-        mixed = BESIDE_EXAMPLES * guess + EXAMPLES * by_examples + EXAMPLES_TOLD * wrongly_told + EXAMPLES_LEAN
-    return np.asarray(guess + prior.is_embedded * prior.trust**2 * (mixed + topic.lean - guess), np.float32)
+        wrong_side = np.minimum(_SIDES.get(topic.story_or_fact, 0) * prior.story_odds, 0)
+        mixed = BESIDE_EXAMPLES * guess + EXAMPLES * by_examples + EXAMPLES_SIDE * wrong_side + EXAMPLES_BIAS
+    return np.asarray(guess + prior.is_embedded * prior.trust**2 * (mixed + topic.bias - guess), np.float32)
 
 
 def with_neighbours(topic: Topic, prior: Prior, guess: Numbers, their_chance: Numbers) -> Numbers:
+    """Moves each book's log odds towards the mean chance of the books most like it."""
     theirs = np.log((their_chance + 1e-4) / (1 - their_chance + 1e-4))
-    lean = 0 if topic.broad else np.where(prior.trust < 1, CATALOGUED_LEAN, LEAN)
-    return np.asarray(guess + NEIGHBOURS * (theirs - guess) + lean, np.float32)
+    bias = 0 if topic.broad else np.where(prior.trust < 1, CATALOGUED_BIAS, BIAS)
+    return np.asarray(guess + NEIGHBOURS * (theirs - guess) + bias, np.float32)
 
 
 def from_words(topic: Topic, in_title: Callable[[Sequence[str]], Any], in_text: Callable[[Sequence[str]], Any]) -> Any:
-    """The two functions count how many of some phrases a book has all the words of."""
+    """The log odds from words. The two functions count how many of some phrases a book has all the words of."""
     if topic.broad:
         return NAME_IN_TITLE * np.minimum(in_title(topic.kinds), 1)
     return (
@@ -104,12 +105,17 @@ def from_words(topic: Topic, in_title: Callable[[Sequence[str]], Any], in_text: 
     )
 
 
-def from_subjects(pointing: Numbers, subjects: Numbers, authors_mean: Callable[[Numbers, Numbers], Numbers]) -> Numbers:
-    """Five subjects of twenty say more than one of four, and the author's other books speak too."""
+def from_subjects(
+    suggesting: Numbers, subjects: Numbers, authors_mean: Callable[[Numbers, Numbers], Numbers]
+) -> Numbers:
+    """The log odds from subjects. Five of twenty say more than one of four, and the author's other books count too.
+
+    `suggesting` weighs each book's subjects that suggest the topic, and `subjects` counts them all.
+    """
     every = np.maximum(subjects, 1)
-    is_telling = (subjects > FEW_SUBJECTS) | (pointing > 0)
-    authors = authors_mean(np.sqrt(pointing / every), is_telling) * np.where(is_telling, 1, AUTHOR_ONLY)
-    return np.asarray(SUBJECTS * np.sqrt(pointing / np.sqrt(every)) + AUTHORS_SUBJECTS * authors)
+    is_telling = (subjects > FEW_SUBJECTS) | (suggesting > 0)
+    authors = authors_mean(np.sqrt(suggesting / every), is_telling) * np.where(is_telling, 1, AUTHOR_ONLY)
+    return np.asarray(SUBJECTS * np.sqrt(suggesting / np.sqrt(every)) + AUTHORS_SUBJECTS * authors)
 
 
 def from_tags(squared_weights: Numbers) -> Numbers:

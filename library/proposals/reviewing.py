@@ -10,7 +10,7 @@ from library.journal.history import Undos
 from library.journal.vocabulary import vocabulary_at
 from library.models import Book, LookUp
 from library.proposals import store
-from library.proposals.guesses import Press
+from library.proposals.guesses import GuessTarget
 from library.proposals.store import Candidate
 from library.proposals.topics import topic_for, worth_offering
 from library.text import tags
@@ -21,6 +21,8 @@ BOOKS_SAMPLED = 500
 
 
 class Screen(NamedTuple):
+    """One page of a tag's candidates, with the counts shown above them."""
+
     tag: str
     tagged: int
     rejected: int
@@ -29,9 +31,9 @@ class Screen(NamedTuple):
 
 
 def screen_for(
-    snapshot: Snapshot, tag: str, passed: Sequence[int] = (), only: Press | None = None, offset: int = 0
+    snapshot: Snapshot, tag: str, passed: Sequence[int] = (), only: GuessTarget | None = None, offset: int = 0
 ) -> Screen:
-    """The best candidates for a tag, less those passed over. With `only`, the books that this press would give it."""
+    """The best candidates for a tag, less those passed over. With `only`, the books that would get it as a guess."""
     highest, skipped = snapshot.highest_book, set(passed)
     best = [each for each in store.candidates(snapshot, tag) or () if each.book not in skipped]
     likely = store.proposed(snapshot).get(tag, BookSet.from_ids([], highest)) - BookSet.from_ids(passed, highest)

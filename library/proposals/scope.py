@@ -15,14 +15,14 @@ from library.search.matching import matching
 from library.text import starters
 
 
-def unfinished(snapshot: Snapshot, query: Query = EVERYTHING) -> BookSet:
+def without_confirmed_genre(snapshot: Snapshot, query: Query = EVERYTHING) -> BookSet:
     """The books of a search that have no genre or topic from a person or a file. They may have guesses."""
-    return matching(snapshot, query) - _finished(snapshot)
+    return matching(snapshot, query) - _with_confirmed_genre(snapshot)
 
 
-def left(snapshot: Snapshot) -> BookSet:
+def without_genre(snapshot: Snapshot) -> BookSet:
     """The books that have no genre or topic at all, not even a guess."""
-    return snapshot.all_books() - snapshot.books_including_nested(_in_use(snapshot))
+    return snapshot.all_books() - snapshot.books_including_nested(_genres_in_use(snapshot))
 
 
 def tagged_without_guesses(snapshot: Snapshot, tags: set[str]) -> BookSet:
@@ -47,12 +47,12 @@ def with_nested(vocabulary: Vocabulary, tags: set[str]) -> set[str]:
 
 
 @lru_cache(maxsize=4)
-def _finished(snapshot: Snapshot) -> BookSet:
-    return tagged_without_guesses(snapshot, _in_use(snapshot))
+def _with_confirmed_genre(snapshot: Snapshot) -> BookSet:
+    return tagged_without_guesses(snapshot, _genres_in_use(snapshot))
 
 
 @lru_cache(maxsize=4)
-def _in_use(snapshot: Snapshot) -> set[str]:
+def _genres_in_use(snapshot: Snapshot) -> set[str]:
     return set(snapshot.describe(_genres_and_topics(vocabulary_at(snapshot))))
 
 

@@ -20,7 +20,7 @@ class Centroids(NamedTuple):
 def direction(model: SentenceModel, topic: Topic) -> Vectors:
     """The unit vector from the centroid of all starters to this topic's embedding."""
     if topic.broad:
-        return centroids(model).stories * (1 if topic.told == "story" else -1)
+        return centroids(model).stories * (1 if topic.story_or_fact == "story" else -1)
     return unit(
         _embed_topic(model, topic.starter or topic.names[0], topic.about, topic.cues) - centroids(model).centroid
     )
@@ -30,7 +30,9 @@ def direction(model: SentenceModel, topic: Topic) -> Vectors:
 def centroids(model: SentenceModel) -> Centroids:
     topics = [topic for topic in starters().values() if not topic.broad]
     embeddings = np.array([_embed_topic(model, topic.starter, topic.about, topic.cues) for topic in topics])
-    story, fact = (embeddings[[topic.told == told for topic in topics]].mean(axis=0) for told in ("story", "fact"))
+    story, fact = (
+        embeddings[[topic.story_or_fact == side for topic in topics]].mean(axis=0) for side in ("story", "fact")
+    )
     centroid = embeddings.mean(axis=0)
     return Centroids(centroid, unit(embeddings - centroid), unit(story - fact))
 

@@ -31,9 +31,9 @@ class Topic:
     signs: tuple[str, ...] = ()
     cues: tuple[str, ...] = ()
     about: str = ""
-    told: str = ""
-    side: str = ""  # `told`, for a form or genre. A novel may be about travel, but is no memoir.
-    lean: float = 0
+    story_or_fact: str = ""
+    side: str = ""  # `story_or_fact`, for a form or genre. A novel may be about travel, but is no memoir.
+    bias: float = 0
     broad: bool = False
     names: tuple[str, ...] = ()  # the phrases that surely point to it
 
@@ -50,10 +50,10 @@ def starters() -> dict[str, Topic]:
         given = listed[name]
         lists = {key: tuple(map(phrase, given.get(key, ()))) for key in ("kinds", "signs")}
         lists["cues"] = tuple(given.get("cues", "").split())
-        side = given.get("told", "") if group in ("Form", "Genre") else ""
+        side = given.get("story_or_fact", "") if group in ("Form", "Genre") else ""
         found[name] = Topic(name, name, side=side, **given | lists | {"also": in_english, "spellings": spellings})
     for name, topic in found.items():
-        covered = [other for other in found.values() if topic.broad and other.told == topic.told]
+        covered = [other for other in found.values() if topic.broad and other.story_or_fact == topic.story_or_fact]
         names = [phrase(each) for other in [topic, *covered] for each in (*other.also, *other.kinds)]
         found[name] = replace(topic, names=tuple(dict.fromkeys(names)))
     return found
@@ -98,7 +98,7 @@ def _spelled_topic(vocabulary: Vocabulary, name: str) -> Topic:
     aliases = [pair.source for pair in vocabulary.aliases.values() if tags.identity(pair.target) == tag]
     words = _FILLER.sub("", phrase(name))
     starter = starter_of(vocabulary, tag) or _starters_by_spelling().get(words)
-    own = [words, *_other_number(words)]
+    own = [words, *_singular_or_plural(words)]
     if not starter:
         return Topic(name, names=tuple(dict.fromkeys([*own, *map(phrase, aliases[:10])])))
     return replace(starter, tag=name, names=tuple(dict.fromkeys([*starter.names, own[0]])))
@@ -107,7 +107,7 @@ def _spelled_topic(vocabulary: Vocabulary, name: str) -> Topic:
 def worth_offering(snapshot: Snapshot) -> list[Topic]:
     """The starters, each under the owner's name for it, and the owner's other tags, as far as they are proposed."""
     vocabulary = vocabulary_at(snapshot)
-    leads_to, guesses = _starters_leads(vocabulary), guessed(snapshot)
+    leads_to, guesses = _resolved_starters(vocabulary), guessed(snapshot)
     own = [tag for tag in vocabulary.group_links if is_proposed(vocabulary, tag) and not starter_of(vocabulary, tag)]
     known = snapshot.describe({*leads_to.values(), *own})
     given = Counter({tag: each.books - len(guesses.get(tag, ())) for tag, each in known.items()})
@@ -127,7 +127,7 @@ def worth_offering(snapshot: Snapshot) -> list[Topic]:
 
 
 @lru_cache(maxsize=1)
-def _starters_leads(vocabulary: Vocabulary) -> dict[str, str]:
+def _resolved_starters(vocabulary: Vocabulary) -> dict[str, str]:
     """The tag that each spelling of a starter leads to."""
     return {spelling: vocabulary.resolve(spelling) for spelling in _starters_by_spelling()}
 
@@ -137,7 +137,7 @@ def _starters_by_spelling() -> dict[str, Topic]:
     return {spelling: starter for starter in starters().values() for spelling in starter.spellings}
 
 
-def _other_number(words: str) -> list[str]:
+def _singular_or_plural(words: str) -> list[str]:
     """An English plural's singular, or the other way round."""
     if len(words) < 4 or not words.isascii():
         return []

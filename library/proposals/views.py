@@ -1,4 +1,4 @@
-"""The pages of proposals: the press, its guesses, the inbox, and one tag's candidates and rejections."""
+"""The pages of proposals: adding and confirming guesses, the inbox, and one tag's candidates and rejections."""
 
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from library.models import Book, Change, Role
 from library.operations.books import selected
 from library.operations.sources import imports_in_effect
 from library.proposals import guesses, inbox, reviewing, scope, store
-from library.proposals.forms import ScreenForm, StackForm, press_of, ticked_books
+from library.proposals.forms import ScreenForm, StackForm, guess_target_of, ticked_books
 from library.proposals.model.views import about_model
 from library.proposals.operations import take_back_rejections
 from library.proposals.reviewing import SCREEN_SIZE
@@ -53,25 +53,25 @@ def _same_page(request: HttpRequest, *_: object) -> str:
 @never_cache
 def tag_library(request: HttpRequest) -> HttpResponse:
     """The steps of tagging a library, with the one button that adds the proposals as guesses."""
-    is_fresh, refusal, press = store.ask_for(), None, None
+    is_fresh, refusal, target = store.ask_for(), None, None
     try:
-        press = press_of(request.GET)
+        target = guess_target_of(request.GET)
         if request.method == "POST":
             if not is_fresh:
                 raise InvalidInput("The proposals are being worked out again, so nothing was added yet.")
-            with only_if(same_books(press.books, request.POST.get("shown", ""))):
-                confirm(request, guesses.add_guesses(account_of(request), press))
+            with only_if(same_books(target.books, request.POST.get("shown", ""))):
+                confirm(request, guesses.add_guesses(account_of(request), target))
             return redirect(_same_page(request))
     except InvalidInput as error:
         refusal = error
 
     def look(snapshot: Snapshot) -> dict[str, Any]:
-        additions = press.additions(snapshot) if press and is_fresh else {}
+        additions = target.additions(snapshot) if target and is_fresh else {}
         return {
             "books": len(snapshot.all_books()),
-            "left": len(scope.left(snapshot)),
+            "left": len(scope.without_genre(snapshot)),
             "guessed": len(guessed_books(snapshot)),
-            "covered": len(press.covered(snapshot)) if press else 0,
+            "covered": len(target.covered(snapshot)) if target else 0,
             "additions": additions,
             "gaining": guesses.with_any(snapshot, additions),
         }
@@ -83,7 +83,7 @@ def tag_library(request: HttpRequest) -> HttpResponse:
         "q": text.storable(request.GET.get("q", "")),
         "is_for_all": bool(request.GET.get("all")),
         "last_import": last_import and str(ChangedBy(last_import)),
-        "is_working": press and not is_fresh,
+        "is_working": target and not is_fresh,
         "failure": store.failure(),
         "is_worth_looking_up": read(reviewing.is_worth_looking_up),
         "refusal": refusal,
@@ -179,7 +179,7 @@ def review_tag(request: HttpRequest) -> HttpResponse:
         except InvalidInput as error:
             refusal = error
     typed = request.GET.get("name", "")
-    only = press_of(request.GET) if request.GET.get("only") else None
+    only = guess_target_of(request.GET) if request.GET.get("only") else None
     offset = (page_number(request) - 1) * SCREEN_SIZE if only else 0
     try:
         tag = read(lambda snapshot: proposable_topic(snapshot, typed)).tag

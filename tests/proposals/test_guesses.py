@@ -1,4 +1,4 @@
-"""The press adds guesses, which stay told apart from other tags until someone confirms them."""
+"""The one button adds guesses, which stay told apart from other tags until someone confirms them."""
 
 import random
 
@@ -153,7 +153,10 @@ def test_only_a_genre_or_topic_that_is_no_guess_finishes_a_book():
     for tags in (["fiction", "young adult", "signed"], ["poetry"], ["grimdark"], [], [], ["fantasy"]):
         add("Book", *tags)
     guess(4, "grimdark"), guess(5, "fantasy"), guess(6, "war")
-    assert (read(scope.left).ids.tolist(), read(scope.unfinished).ids.tolist()) == ([1], [1, 4, 5])
+    assert (read(scope.without_genre).ids.tolist(), read(scope.without_confirmed_genre).ids.tolist()) == (
+        [1],
+        [1, 4, 5],
+    )
 
 
 def test_a_library_without_guesses_does_not_read_its_origins(reader, monkeypatch):

@@ -8,7 +8,7 @@ from library.models import Job, ScoredTag
 from library.operations.books import delete_books, edit_book
 from library.operations.groups import save_group
 from library.proposals import store
-from library.proposals.guesses import Press, add_guesses
+from library.proposals.guesses import GuessTarget, add_guesses
 from library.proposals.operations import answer_proposals
 from tests.jobs.workers import run_all
 from tests.support.catalogue import add
@@ -112,7 +112,7 @@ def test_guesses_change_no_score_so_a_second_press_adds_nothing():
     work_out()
     before, first = list(ScoredTag.objects.values_list("tag", "books", "scores").order_by("tag")), read(store.proposed)
     assert first
-    add_guesses(None, Press(is_for_all=True))
+    add_guesses(None, GuessTarget(is_for_all=True))
     work_out()
     assert list(ScoredTag.objects.values_list("tag", "books", "scores").order_by("tag")) == before
     assert read(store.proposed) == {}

@@ -39,7 +39,7 @@ class Command(BaseCommand):
             self.stdout.write(str(asking.keep_pasted(None, _text_of(options["answer"]), tag, group)))
             return
         since = asking.latest_answer()
-        books = read(lambda snapshot: asking.books_in_scope(snapshot, parsed, tag, with_finished=options["all"]))
+        books = read(lambda snapshot: asking.books_in_scope(snapshot, parsed, tag, is_for_all=options["all"]))
         left = read(lambda snapshot: asking.unanswered(snapshot, books.ids.tolist(), tag, since if again else 0))
         if not left:
             said = self.stderr if options["print"] else self.stdout

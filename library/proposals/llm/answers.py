@@ -1,4 +1,4 @@
-"""What the stored answers say today, after the renames and merges of tags and books since they were given."""
+"""Reads a language model's stored answers, following the renames and merges of tags and books since they came."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ _copy = ProcessCopy[Decided]()
 
 
 def version() -> str:
-    """Changes whenever an answer is stored. Empty while there is none."""
+    """A text that changes whenever an answer is stored. Empty while there is none."""
     return "".join(stamp for (stamp,) in sql.rows("SELECT stamp FROM library_llmanswer ORDER BY id DESC LIMIT 1"))
 
 

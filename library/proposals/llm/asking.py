@@ -13,7 +13,7 @@ from library.journal.vocabulary import vocabulary_at
 from library.models import Account, LlmAnswer
 from library.operations.groups import sort_tags
 from library.proposals import scope, store
-from library.proposals.guesses import Press
+from library.proposals.guesses import GuessTarget
 from library.proposals.llm.question import Choice, choices
 from library.proposals.llm.reply import Reply, read_reply
 from library.proposals.topics import is_proposed, proposable_topic
@@ -60,10 +60,10 @@ class Tally:
         return f"Dropped {listed}." if listed else ""
 
 
-def books_in_scope(snapshot: Snapshot, query: Query, tag: str = "", *, with_finished: bool = False) -> BookSet:
+def books_in_scope(snapshot: Snapshot, query: Query, tag: str = "", *, is_for_all: bool = False) -> BookSet:
     """The matches that have no genre or topic. For one tag, those that neither have it nor were refused it."""
     if not tag:
-        return Press(query, with_finished).covered(snapshot)
+        return GuessTarget(query, is_for_all).covered(snapshot)
     name = proposable_topic(snapshot, tag).identity
     return matching(snapshot, query) - snapshot.books_including_nested([name]) - scope.refused(snapshot, name)
 

@@ -31,19 +31,19 @@ class Wanted:
     def __init__(self, request: HttpRequest) -> None:
         self.q, self.tag = request.GET.get("q", ""), text.one_line(request.GET.get("tag", ""))
         self.since = addresses.whole_number(request.GET.get("again")) or 0
-        self.with_finished = "all" in request.GET
+        self.is_for_all = "all" in request.GET
         self.query = understand(self.q)
 
     def address(self, **changes: object) -> str:
-        given = {"q": self.q, "tag": self.tag, "again": self.since or None, "all": 1 if self.with_finished else None}
+        given = {"q": self.q, "tag": self.tag, "again": self.since or None, "all": 1 if self.is_for_all else None}
         return addresses.with_parameters(reverse("ask-llm"), **given | changes)
 
     def proposals(self) -> str:
         """The page on which the answers about these books are accepted."""
-        return _proposals(self.tag, q=self.q, all=1 if self.with_finished else None)
+        return _proposals(self.tag, q=self.q, all=1 if self.is_for_all else None)
 
     def in_scope(self, snapshot: Snapshot, *, widened: bool = False) -> list[int]:
-        books = asking.books_in_scope(snapshot, self.query, self.tag, with_finished=self.with_finished or widened)
+        books = asking.books_in_scope(snapshot, self.query, self.tag, is_for_all=self.is_for_all or widened)
         return list(books.ids.tolist())
 
     def left(self, snapshot: Snapshot) -> list[int]:

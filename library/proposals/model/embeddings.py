@@ -91,7 +91,7 @@ def current_embeddings(highest_book: int) -> Embeddings | None:
 
 
 def can_update_from(last: LastRow) -> bool:
-    """Whether the table is still the one that had this row, which a newer one for its book may have replaced."""
+    """Whether a copy that ends at this row can be patched: the table still has it, or a newer one for its book."""
     statement = "SELECT 1 FROM library_embedding WHERE book = %s AND (id > %s OR id = %s AND digest = %s)"
     return bool(sql.rows(statement, [last.book, last.id, last.id, last.digest]))
 
