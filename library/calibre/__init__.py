@@ -1,7 +1,8 @@
 """Staying in step with a Calibre library, both ways. Start at `sync.Sync`.
 
-Following is an import. `client` talks to the Content server, `contents` makes a `BookFile` of its answers, and
-`libraries` gives a server and a folder one face. The source's rows then say what Calibre holds.
+Taking Calibre's changes, or *following* it, is an import. `client` talks to the Content server, `contents` makes a
+`BookFile` of its answers, and `libraries` checks a server or a folder for changes. The import's stored rows then say
+what Calibre holds.
 
 Sending reads those rows the other way: `outgoing` finds what differs from the tags here, and `writing` applies that to
 what a book has in Calibre just then. The tags are noted before they are written, so the next import knows them for our

@@ -1,4 +1,4 @@
-"""What the setting names, and the link to a book in Calibre."""
+"""Whether BOOKTAGS_CALIBRE names a server or a folder, and the link to a book on that server."""
 
 from urllib.parse import quote, urlencode
 

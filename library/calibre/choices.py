@@ -32,7 +32,7 @@ def last_import(library: CalibreLibrary) -> Import | None:
 
 
 def column_by_group(library: CalibreLibrary, vocabulary: Vocabulary, default: str = "tags") -> dict[str, str]:
-    """Each group's label: of the column that was chosen, or else the one that it came from, or else the default."""
+    """The label of each group's column in Calibre: the one chosen, or else the one it came from, or else `default`."""
     imported, labels = last_import(library), {header: label for label, header in library.columns.items()}
     origins = columns_by_group(imported, vocabulary) if imported else {}
     chosen, found = _chosen_now(library, vocabulary), {}
@@ -67,7 +67,7 @@ def set_sending(*, is_on: bool) -> None:
 
 
 def choose_columns(chosen: dict[str, str]) -> None:
-    """Takes a label for some groups, by their identity."""
+    """Stores which column some groups' tags are sent to: Calibre's label for it, by the group's identity."""
     library = current()
     if not library.columns.keys() >= set(chosen.values()):
         raise InvalidInput("Calibre no longer has that column: choose again.")
@@ -88,6 +88,6 @@ def forget_library() -> None:
 
 
 def _change(**values: Any) -> None:
-    """Also stops a sync that is going by the old choices."""
+    """Saves some choices, and stops any sync that is going by the old ones."""
     with write_lock():
         CalibreLibrary.objects.update(**values, lease=None)

@@ -1,4 +1,4 @@
-"""All that a Content server says of its books, in the shape that the reader of metadata.db takes."""
+"""Fetches all of a Content server's books, in the shape that the reader of metadata.db takes."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
@@ -53,7 +53,7 @@ class Contents:
         return sorted({tag for value in self._data[label].values() for tag in as_list(value)})
 
     def nesting(self, options: Options) -> Nesting:
-        """A tag that went to Calibre as "node.js" comes back so, and not as "js" under "node"."""
+        """Which dotted tags are nested ones. One that went to Calibre as "node.js" is not "js" under "node"."""
         headers, paths = calibre_database.nesting(self._nested_columns, self.tags_in, self.custom, options)
         whole = self._known_tags() if paths else ()
         return Nesting(

@@ -17,7 +17,7 @@ from library.importing.formats import calibre_database
 
 
 class Probe(NamedTuple):
-    """The little that tells which library it is, and whether it has changed."""
+    """A quick look at the library: enough to tell which one it is, and whether it has changed."""
 
     name: str
     numbers: dict[str, int]  # Calibre's, by source id

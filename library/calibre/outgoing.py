@@ -24,7 +24,7 @@ class Difference(NamedTuple):
 
 
 def differences(snapshot: Snapshot, library: CalibreLibrary) -> list[Difference]:
-    """Covers the books that both sides have. Statuses, private and blocked tags, and inherited ones, take no part."""
+    """The tags to add and remove in Calibre, by book. Statuses and private, blocked or inherited tags are left out."""
     vocabulary, books = vocabulary_at(snapshot), _books_of(library)
     now = {book: vocabulary.book_now(book) for book in books}
     held = snapshot.tags_on(set(now.values()).intersection(snapshot.all_books().ids.tolist()))
@@ -86,7 +86,7 @@ def by_tag(found: list[Difference]) -> tuple[list[tuple[str, int]], list[tuple[s
 
 
 def stamp_of(found: list[Difference]) -> str:
-    """Tells one preview from another."""
+    """A hash of the differences, which tells whether they are still those that a preview showed."""
     return str(fingerprint(ascii(found).encode()))
 
 

@@ -26,7 +26,7 @@ def working() -> Job | None:
 
 
 def start_if_due() -> None:
-    """The worker calls this once a second. A running command keeps `tried` fresh, and so is left alone."""
+    """Starts a sync if none was tried lately, here or by the command. The worker calls this once a second."""
     if not settings.CALIBRE:
         return
     since = timezone.now() - BETWEEN_SYNCS

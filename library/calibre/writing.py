@@ -18,7 +18,7 @@ class AnotherLibrary(CalibreProblem):
 
 
 class Writer:
-    """Writes to the columns in `columns`, which has the header of each label."""
+    """Changes books' tags in Calibre. `columns` has the header of each column that it may write to, by label."""
 
     def __init__(self, client: Client, contents: Contents, options: Options, columns: dict[str, str]) -> None:
         self._client, self._described = client, contents.described

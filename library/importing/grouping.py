@@ -22,7 +22,7 @@ from library.text.tags import identity, is_own
 class Sorting:
     """What a batch of rows does to the groups."""
 
-    news: dict[str, str] = field(default_factory=dict)  # for `Import.sorted_tags`
+    to_remember: dict[str, str] = field(default_factory=dict)  # for `Import.sorted_tags`
     groups: set[str] = field(default_factory=set)  # the names of those that gain tags
     refusals: dict[str, str] = field(default_factory=dict)  # why a column's group could not take them
 
@@ -40,13 +40,12 @@ def sort_columns_tags(draft: Draft, source: Source, records: list[Record]) -> So
         if said.get(key) == group or not now[group] or is_own(held) or vocabulary.is_blocked(tag):
             continue
         link = vocabulary.group_links.get(held)
-        if link and link.key[2] == identity(now[group]):
-            sorting.news[key] = group
-        elif (
-            (link and link.key[2] == identity(now[said[key]]))
-            if key in said
-            else not (link or held in vocabulary.group_of)
-        ):
+        present = link.key[2] if link else None
+        is_where_it_was_put = key in said and present == identity(now[said[key]])
+        is_unsorted = key not in said and not link and held not in vocabulary.group_of
+        if present == identity(now[group]):
+            sorting.to_remember[key] = group
+        elif is_where_it_was_put or is_unsorted:
             moving[group].append(tag)
     for group, names in moving.items():
         try:
@@ -56,7 +55,7 @@ def sort_columns_tags(draft: Draft, source: Source, records: list[Record]) -> So
             sorting.refusals[group] = f"{error} The tags for {text.quoted(group)} were not sorted into it."
         else:
             sorting.groups.add(name)
-            sorting.news |= dict.fromkeys(map(identity, names), group)
+            sorting.to_remember |= dict.fromkeys(map(identity, names), group)
     return sorting
 
 

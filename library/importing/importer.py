@@ -84,8 +84,8 @@ def import_batches(
             change, batch = outcome.change, outcome.result
             imported = imported or _new_import(planner.pairing, book_file, name)
             remember(imported, batch.versions)
-            if batch.sorting.news:
-                imported.sorted_tags |= batch.sorting.news
+            if batch.sorting.to_remember:
+                imported.sorted_tags |= batch.sorting.to_remember
                 imported.save(update_fields=["sorted_tags"])
             count_batch(planner, batch, end, report)
             report.change, report.import_id = change.pk if change else None, imported.pk

@@ -59,7 +59,7 @@ class Merge:
         self._reader, self._kind, self._resolve, self._was_removed = reader, kind, resolve, was_removed
         self.taken: list[str] = []
         self.dropped: list[str] = []  # as keys of `here`
-        self.news: Said = {}  # to remember
+        self.to_remember: Said = {}
         self.unsaid: list[str] = []  # the keys that the row now lacks, but may not take away
         self.events: dict[str, str] = {}  # each with an example, such as "3 → 5"
 
@@ -70,35 +70,41 @@ class Merge:
         if new_items := [key for key in row if key not in last and field_of(key) in ITEMS]:
             known = {self._held_as(key): given for key, given in last.items()}
             for key in new_items:
-                if self._is_our_own(key):
-                    self.news[key] = SENT
+                if self._was_sent_by_us(key):
+                    self.to_remember[key] = SENT
                 # The source may only have respelled a tag, or used another that was merged with it here.
                 elif (held := self._held_as(key)) in known:
-                    self.news[key] = known[held]
+                    self.to_remember[key] = known[held]
                 elif (other := _shared_or_private(key)) in absent and not {
                     held,
                     self._held_as(other),
                 } & self._here.keys():
-                    self.news[key] = 1  # A shelf that was removed here stays so when it is shared or made private.
+                    self.to_remember[key] = (
+                        1  # A shelf that was removed here stays so when it is shared or made private.
+                    )
                 else:
-                    self.news[key] = self._take_item(key, held)
+                    self.to_remember[key] = self._take_item(key, held)
         for key, value in row.items():
             if field_of(key) not in ITEMS and value != last.get(key):
-                self.news[key] = value
+                self.to_remember[key] = value
                 self._take_value(key, value)
         if absent:
             still_said = set(map(self._held_as, row))
             for key in absent:
-                if self._held_as(key) in still_said or self._is_our_own(key) or self._is_an_earlier_reading(key, row):
-                    self.news[key] = None
+                if (
+                    self._held_as(key) in still_said
+                    or self._was_sent_by_us(key)
+                    or self._is_an_earlier_reading(key, row)
+                ):
+                    self.to_remember[key] = None
                 elif _shared_or_private(key) in new_items or (key not in _NEVER_TAKEN_AWAY and may_take_away(key)):
-                    self.news[key] = None
+                    self.to_remember[key] = None
                     self._take_away(key)
                 else:
                     self.unsaid.append(key)
         return self
 
-    def _is_our_own(self, key: str) -> bool:
+    def _was_sent_by_us(self, key: str) -> bool:
         return bool(self._sent) and field_of(key) == "tags" and sent_identity(key[5:]) in self._sent
 
     def _take_item(self, key: str, held: str) -> int:

@@ -39,7 +39,7 @@ Rows = NDArray[np.void]  # of _ROW
 
 @dataclass
 class Pairing:
-    """What a source knew of a file. Each array has an item for each row of the file."""
+    """A file's source, and what it remembers of each of the file's rows. Each array has an item for each row."""
 
     source: Source  # unsaved if it is a new one
     row: Ids  # the id of the row that it was, or 0
@@ -84,7 +84,7 @@ def pair(book_file: BookFile, reader: str, source: Source | None = None) -> Pair
 
 
 def _shelves(reader: str, previous: Import | None, book_file: BookFile) -> str:
-    """What was chosen, or else what the source's last file had. At first, only the owner's are shared."""
+    """Whether the file's tags are "private" or "shared": as chosen, or as last time, or shared only for the owner."""
     if book_file.chosen.shelves:
         return book_file.chosen.shelves
     if previous and previous.has_private_shelves:
@@ -220,26 +220,26 @@ def _remembered(rows: Rows, places: list[int]) -> Iterator[_Row]:
 
 def _possible_pairs(book_file: BookFile, wanted: NDArray[np.bool_], index: DiskIndex[_Row]) -> Iterator[int]:
     """Yields a distance, a place in the file and a remembered row's place, for each pair that is possible."""
-    met = Counter[Key]()
+    seen = Counter[Key]()
     for batch in sql.batches(placed_records(book_file, wanted), ROWS_AT_ONCE):
         rows = [_Row(place, row_said(record)) for place, record in batch if record.values]
         keys = [row.keys() for row in rows]
         found = index.find({key for each in keys for key in each})
         for row, sought in zip(rows, keys, strict=True):
-            near = found.get(f"id {row.source_id}") or _nearby(found, sought, met)
+            near = found.get(f"id {row.source_id}") or _nearby(found, sought, seen)
             for other in near:
                 if (distance := other.distance(row)) is not None:
                     yield from (distance, row.place, other.place)
 
 
-def _nearby(found: dict[Key, list[_Row]], keys: list[Key], met: Counter[Key]) -> Iterable[_Row]:
-    """The remembered rows under these keys. Of a crowd, it gives a window that moves on with each row in `met`."""
+def _nearby(found: dict[Key, list[_Row]], keys: list[Key], seen: Counter[Key]) -> Iterable[_Row]:
+    """The remembered rows under these keys. Where a key has too many, only those about as far down their file."""
     near: dict[int, _Row] = {}
     for key in keys:
-        start = max(0, met[key] - MOST_COMPARED // 2)
+        start = max(0, seen[key] - MOST_COMPARED // 2)
         near |= {row.place: row for row in found.get(key, [])[start : start + MOST_COMPARED]}
         if len(found.get(key, ())) > MOST_COMPARED:
-            met[key] += 1
+            seen[key] += 1
     return near.values()
 
 

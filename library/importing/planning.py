@@ -79,7 +79,7 @@ class Planner:
         return _BatchPlanner(self, draft, rows).batch
 
     def note(self, batch: Batch) -> None:
-        """Takes in a batch once it is final."""
+        """Records which books a finished batch's rows have, for the later batches."""
         self.taken.update(batch.taken)
         self.shared.update(batch.shared)
 
@@ -185,7 +185,7 @@ class _BatchPlanner:
         return "repeated" if is_repeated else "updated" if is_changed else "unchanged"
 
     def _prepare(self, record: Record) -> Said:
-        """Settles the record's tags and columns for this catalogue, and gives what it then says."""
+        """Applies private shelves, aliases of statuses and blocked tags to the record, and gives what it then says."""
         vocabulary = self._draft.vocabulary
         made_private = self._made_private(record)
         if self._pairing.shelves == "private" or made_private:
@@ -288,7 +288,7 @@ class _BatchPlanner:
             if not last.origins[key]
             or (field_of(key) in planner.book_file.headers_by_field and not planner.has_columns_for(key, last))
         }
-        version = self._version(place, record, last, renewed | merge.news)._replace(unsaid=merge.unsaid)
+        version = self._version(place, record, last, renewed | merge.to_remember)._replace(unsaid=merge.unsaid)
         is_as_stored = is_reread and last.imported and last.imported.layout == self._pairing.layout
         if version.said or not is_as_stored or version.is_complete != last.is_complete:
             self.batch.versions.append(version)

@@ -27,19 +27,19 @@ def preview_batches(
     account: Account | None, book_file: BookFile, report: Report, two_way: TwoWay = ONE_WAY
 ) -> Iterator[Batch]:
     """Yields each batch once it is planned and counted in `report`."""
-    reader, met = reader_in_force(account), set[int]()
+    reader, seen = reader_in_force(account), set[int]()
 
     def find(rows: list[Signature]) -> list[Signature]:
         """Also gives the books as earlier batches would have left them."""
         earlier = planned.find({key for row in rows for key in _keys(row)})
         known = {each.book: each for found in (candidates(rows), *earlier.values()) for each in found}
-        met.update(book for book in known if book < FIRST_PLANNED_ID)
+        seen.update(book for book in known if book < FIRST_PLANNED_ID)
         return [known[book] for book in sorted(known)]
 
     def plan(rows: Rows, snapshot: Snapshot) -> Batch:
         draft = Draft(snapshot)
         # Finding the books is slow. A second try asks Redis for them at once, before the next write can come.
-        draft.load_tags(met)
+        draft.load_tags(seen)
         draft.highest_book = FIRST_PLANNED_ID + report.new
         return planner.plan(draft, rows)
 
@@ -47,7 +47,7 @@ def preview_batches(
     report.describe_source(planner.pairing)
     with closing(DiskIndex[Signature]()) as planned:
         for rows, end in importer.batches(book_file, planner.pairing, 0):
-            met.clear()
+            seen.clear()
             with acting_as(reader):  # Not across the yield, where a worker turns to other jobs.
                 batch = read(partial(plan, rows))
             planned.add((book, _keys(each), each) for book, each in batch.signatures.items())

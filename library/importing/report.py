@@ -39,7 +39,7 @@ _PHRASES = {
     "book deleted": "{books} deleted here and not brought back (undo the deletion in History for that)",
     "tags blocked": "{rows} with blocked tags, which are left out",
 }
-MOST_ROWS = 3
+MOST_ROWS_WITH_ACCENTS = 3
 
 
 @dataclass
@@ -137,7 +137,7 @@ def _named(earlier: Import) -> str:
 
 def note_accents(rows: list[tuple[int, str]], record: Record) -> None:
     """Adds the record's row and its words that are not plain ASCII to `rows`, until there are enough to judge by."""
-    if len(rows) >= MOST_ROWS:
+    if len(rows) >= MOST_ROWS_WITH_ACCENTS:
         return
     words = []
     for value in (*(record.values | {"private_note": ""}).values(), record.tags, record.own_columns):

@@ -29,7 +29,7 @@ def made_up_id_prefix() -> str:
 
 
 class Namesakes:
-    """The books with one name or ISBN. Of a crowd, only those that share a row's rarest detail are compared with it."""
+    """The books with one name or ISBN. Of many, only those that share a row's rarest detail are compared with it."""
 
     def __init__(self) -> None:
         self.books: list[Signature] = []
@@ -151,7 +151,7 @@ class BookFinder:
         return holder.may_be(row) and holder.differences(row) <= ({"authors"} if is_respelled else set())
 
     def _is_one_author(self, book: Signature, row: Signature) -> bool:
-        """False if a name may be short for two others, as George Bush is where there are both a W. and an H. W."""
+        """Whether two spellings are surely one author. George Bush is unsure where there are a W. and an H. W."""
         if same_people(book.authors, row.authors, Strictness.EXACT):
             return True
         namesakes = (*self._by_key[row.name_key].books, *self._spellings[row.name_key])

@@ -1,4 +1,4 @@
-"""Tags that are likely to be spellings of one another."""
+"""Finds the tags that are likely to be spellings of one another. Start at `likely_duplicates`."""
 
 import re
 from collections import defaultdict
@@ -37,45 +37,45 @@ class Duplicate(NamedTuple):
     reason: str
 
 
-class _Survey(NamedTuple):
+class _Seen(NamedTuple):
     by_initial: dict[str, set[str]]  # every spelling seen
-    suspects: set[str]  # the identities of those that may be like some other
+    candidates: set[str]  # the identities of those that may be like some other
 
 
 def likely_duplicates(snapshot: Snapshot) -> list[Duplicate]:
     """Pairs of tags that may be one, the surest kind first and then the most used."""
-    tags = snapshot.describe(_suspects(snapshot)).values()
+    tags = snapshot.describe(_candidates(snapshot)).values()
     by_use = sorted(tags, key=lambda each: (-each.books, sort_label(identity(each.tag))))
     vocabulary = vocabulary_at(snapshot)
     return _pairs(by_use, [*vocabulary.of_kind(Kind.DIFFERENT_TAGS), *vocabulary.of_kind(Kind.PARENT)], _words)
 
 
-_survey = ProcessCopy[_Survey]()
+_seen = ProcessCopy[_Seen]()
 
 
-def _suspects(snapshot: Snapshot) -> set[str]:
+def _candidates(snapshot: Snapshot) -> set[str]:
     """The tags that may be like some other. Only a new tag adds to them, and only those that start as it does."""
 
-    def refresh(old: _Survey | None, since: int) -> _Survey:
+    def refresh(old: _Seen | None, since: int) -> _Seen:
         if old and snapshot.revision - since <= MOST_ENTRIES_CHECKED:
             spellings = _spelled(since)
         else:
-            old, spellings = _Survey({}, set()), (tag.tag for tag in snapshot.all_tags())
+            old, spellings = _Seen({}, set()), (tag.tag for tag in snapshot.all_tags())
         grown, synonyms = defaultdict[str, set[str]](set), {letters for group in _synonyms() for letters in group}
-        suspects, words_of = set(old.suspects), cache(_words)
+        candidates, words_of = set(old.candidates), cache(_words)
         for spelling in spellings:
             letters = "".join(words_of(spelling))
             if spelling not in old.by_initial.get(letters[:1], ()):
                 grown[letters[:1]].add(spelling)
             if letters in synonyms or identity(spelling) in starters.by_identity():
-                suspects.add(identity(spelling))
+                candidates.add(identity(spelling))
         for initial, group in grown.items():
             group |= old.by_initial.get(initial, set())
             pairs = _pairs([TagCount(spelling, 0) for spelling in group], [], words_of)
-            suspects.update(identity(tag.tag) for pair in pairs for tag in (pair.keep, pair.other))
-        return _Survey(old.by_initial | grown, suspects)
+            candidates.update(identity(tag.tag) for pair in pairs for tag in (pair.keep, pair.other))
+        return _Seen(old.by_initial | grown, candidates)
 
-    return _survey.at(snapshot, refresh).suspects
+    return _seen.at(snapshot, refresh).candidates
 
 
 @cache

@@ -21,9 +21,10 @@ MOST_TAGS_AT_ONCE = 50_000
 
 @dataclass(frozen=True)
 class TagSelection:
-    """Some ticked tags, or with `every`, all pages of one list.
+    """The tags to change: those that are `ticked`, or all of the list that `every` names.
 
-    That is "tags" or "blocked" that contain a text, the "group" that the text names, or "once".
+    That is "tags" or "blocked" for those `containing` a text, "group" for the group of that name, or "once" for the
+    tags of just one book.
     """
 
     ticked: Sequence[str] = ()

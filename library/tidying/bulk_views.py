@@ -31,6 +31,8 @@ TAGS_SHOWN = 100
 
 
 class CleaningForm(ActionForm):
+    """One thing to do to many tags. A subclass does it on a draft in `plan`, for both the preview and the save."""
+
     explanation = ""
     takes_away = False
     needs_existing_tags = True

@@ -31,19 +31,19 @@ _FITS: dict[str, Callable[[str], object]] = {
 }
 
 
-class Tally:
-    """Statistics of one column's cells. `prospects` are the fields that it may map to, which decide what to count."""
+class ColumnStats:
+    """Statistics of one column's cells. The fields that it may map to decide what is counted."""
 
-    def __init__(self, header: str, prospects: Collection[str]) -> None:
+    def __init__(self, header: str, possible_fields: Collection[str]) -> None:
         self.header = header
         self.filled = 0
         self.sample: list[str] = []  # the first filled cells
         self.dates: dict[DateOrder, str] = {}  # one that proves each order
         self.scales = Counter[int]()  # how many numbers need each rating scale
         self._separators = Counter[str]()
-        self._has_dates = "added" in prospects or "read" in prospects
-        self._has_ratings = "rating" in prospects
-        self._has_tags = not {"tags", "status", "subjects"}.isdisjoint(prospects)
+        self._has_dates = "added" in possible_fields or "read" in possible_fields
+        self._has_ratings = "rating" in possible_fields
+        self._has_tags = not {"tags", "status", "subjects"}.isdisjoint(possible_fields)
 
     def add(self, value: object) -> None:
         """Counts a filled cell."""
@@ -69,10 +69,10 @@ class Tally:
         return [text.shortened(headers.shown(cell), 80) for cell in list(dict.fromkeys(self.sample))[:EXAMPLES]]
 
 
-def usual_destinations(tallies: Iterable[Tally], fixed: dict[str, str]) -> dict[str, str]:
+def usual_destinations(column_stats: Iterable[ColumnStats], fixed: dict[str, str]) -> dict[str, str]:
     """Gives each header its destination. `fixed` has those that the file's format settles."""
-    by_header = {tally.header: tally for tally in tallies}
-    judged = {header: _judged(tally) for header, tally in by_header.items() if header not in fixed}
+    by_header = {stats.header: stats for stats in column_stats}
+    judged = {header: _judged(stats) for header, stats in by_header.items() if header not in fixed}
 
     def is_filled(destination: str) -> bool:
         return any(found == destination and by_header[header].filled for header, found in (judged | fixed).items())
@@ -95,29 +95,29 @@ def usual_destinations(tallies: Iterable[Tally], fixed: dict[str, str]) -> dict[
     return judged | fixed
 
 
-def _judged(tally: Tally) -> str:
-    if headers.is_private(tally.header):
+def _judged(stats: ColumnStats) -> str:
+    if headers.is_private(stats.header):
         return "private_note"
-    meanings = headers.meanings(tally.header)
-    sample = [cell for cell in tally.sample if cell.lower() not in parsing.NOTHING and cell != "0"]
+    meanings = headers.meanings(stats.header)
+    sample = [cell for cell in stats.sample if cell.lower() not in parsing.NOTHING and cell != "0"]
     if sample and all(cell.startswith(('{"', '[{"')) for cell in sample):
         return "extra"
     if "title" not in meanings and _share(sample, "isbn") > 0.8:
         return "isbn"
     if not meanings:
         # Catalogues give a book's year under "Date", but whole days there could be those of buying or reading it.
-        if headers.column_key(tally.header) == "date" and _share(sample, "year") - _share(sample, "read") > 0.8:
+        if headers.column_key(stats.header) == "date" and _share(sample, "year") - _share(sample, "read") > 0.8:
             return "year"
         if sample and all(re.fullmatch("[★⭐][★⭐☆½\ufe0f]*", cell) for cell in sample):
             return "rating"
         # A book that was started may have been finished since.
-        if _is_ticked(tally.header, sample) and headers.column_key(tally.header) != "started":
+        if _is_ticked(stats.header, sample) and headers.column_key(stats.header) != "started":
             return "status"
         return "status" if len(set(sample)) > 1 and _share(sample, "status") > 0.8 else "extra"
     for meaning in meanings[:-1]:
-        if meaning == "status" and (_share(sample, meaning) or _is_ticked(tally.header, sample)):
+        if meaning == "status" and (_share(sample, meaning) or _is_ticked(stats.header, sample)):
             return meaning
-        if _share(sample or tally.sample, meaning) > 0.5:
+        if _share(sample or stats.sample, meaning) > 0.5:
             return meaning
     # A "Rating" of PG-13 and the like is worth more as it is than as a problem in every row.
     is_checked = meanings[-1] in ("rating", "year") and len(sample) >= _ENOUGH_TO_OVERRULE_A_HEADER

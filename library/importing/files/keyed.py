@@ -10,7 +10,7 @@ from library import text
 from library.errors import InvalidInput
 from library.importing.files import headers, mapping
 from library.importing.files.cells import spelled
-from library.importing.files.column_guessing import Tally
+from library.importing.files.column_guessing import ColumnStats
 from library.importing.files.mapping import Mapping, Profile
 from library.importing.files.records import BookFile, Options, Raw, Record, fingerprint
 
@@ -35,27 +35,27 @@ USUAL = {
     "Source id": "source_id",
 }
 _SEVERAL = ("authors", "isbn", "subjects", "tags")
-_WHOLE = "\0"  # no column
+_WHOLE = "\0"  # the key of the `Described` itself, which is not offered as a column
 
 
 def open_books(profile: Profile, books: Books, read: Callable[[dict[str, Any]], Raw], options: Options) -> BookFile:
     """Scans a file of dictionaries to find its keys, and maps each to a field as if it were a column."""
     columns = Mapping(profile, options, has_reader=True)
-    tallies: dict[str, Tally] = {}
+    column_stats: dict[str, ColumnStats] = {}
     fingerprints = array("q")
     for _, book in books():
         fingerprints.append(fingerprint(repr(book).encode(errors="replace")))
         for key, value in book.items() if isinstance(book, dict) else ():
-            if key not in tallies:
-                if len(tallies) >= MOST_KEYS_LISTED or key.startswith("\0"):
+            if key not in column_stats:
+                if len(column_stats) >= MOST_KEYS_LISTED or key.startswith("\0"):
                     continue
-                tallies[key] = columns.tallies.get(_header(key)) or columns.add_column(_header(key))
+                column_stats[key] = columns.column_stats.get(_header(key)) or columns.add_column(_header(key))
             if value or value == 0:
-                tallies[key].add(value)
+                column_stats[key].add(value)
 
     def records(wanted: Iterator[bool]) -> Iterator[Record]:
-        hidden = {key for key, tally in tallies.items() if tally.header in columns.moved}
-        needed = {key: tally.header for key, tally in tallies.items() if columns.needs(tally.header)}
+        hidden = {key for key, stats in column_stats.items() if stats.header in columns.moved}
+        needed = {key: stats.header for key, stats in column_stats.items() if columns.needs(stats.header)}
         for number, book in compress(books(), wanted):
             if isinstance(book, InvalidInput):
                 yield Record(number, problems=[f"{book} The row was skipped."])
@@ -63,8 +63,8 @@ def open_books(profile: Profile, books: Books, read: Callable[[dict[str, Any]], 
             raw = read({key: value for key, value in book.items() if key not in hidden} if hidden else book)
             filled = {header: value for key, header in needed.items() if (value := book.get(key)) or value == 0}
             raw.columns = columns.other_cells(filled) | raw.columns
-            if len(tallies) >= MOST_KEYS_LISTED:
-                raw.columns |= {key: spelled(book[key]) for key in book.keys() - tallies.keys() if key[:1] != "\0"}
+            if len(column_stats) >= MOST_KEYS_LISTED:
+                raw.columns |= {key: spelled(book[key]) for key in book.keys() - column_stats.keys() if key[:1] != "\0"}
             yield columns.record(number, columns.fill(raw, filled))
 
     return mapping.book_file([columns], fingerprints, records)
@@ -90,19 +90,19 @@ class Described:
 
 
 def open_described(name: str, kind: str, books: Callable[[bool], Iterator[Described]], options: Options) -> BookFile:
-    """Like `open_books`. `books` is told whether pictures are wanted, which they are not for the first scan."""
+    """Opens EPUB, OPF or MARC books. `books` is told whether pictures are wanted, which the first scan does not."""
     titles: dict[str, int] = {}  # a hash of the first title and authors that each source id came with
     ambiguous: set[str] = set()  # as when a publisher makes all its books from one template
-    first_problem, is_looked_over = "", False
+    first_problem, is_scanned = "", False
 
     def numbered() -> Iterator[tuple[int, dict[str, Any] | InvalidInput]]:
         nonlocal first_problem
-        for number, book in enumerate(books(is_looked_over), 1):
+        for number, book in enumerate(books(is_scanned), 1):
             if book.problems and book.cells.keys() <= {"File"}:
                 first_problem = first_problem or book.problems[0]
                 yield number, InvalidInput(" ".join(book.problems))
                 continue
-            if book.source_id and not is_looked_over:
+            if book.source_id and not is_scanned:
                 title = hash(str((book.cells.get("Title"), book.cells.get("Authors"))))
                 if titles.setdefault(book.source_id, title) != title:
                     ambiguous.add(book.source_id)
@@ -110,7 +110,7 @@ def open_described(name: str, kind: str, books: Callable[[bool], Iterator[Descri
             yield number, book.cells | ({"Source id": source_id} if source_id else {}) | {_WHOLE: book}
 
     book_file = open_books(Profile(name=name, kind=kind, columns=USUAL), numbered, _read, options)
-    is_looked_over = True
+    is_scanned = True
     titles.clear()
     if first_problem and not book_file.columns:
         raise InvalidInput(f"No book could be read. {first_problem}")

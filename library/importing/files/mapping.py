@@ -10,7 +10,7 @@ from library import fields, text
 from library.errors import InvalidInput
 from library.fields.field import Kind
 from library.importing.files import cells, column_guessing, filling, headers, values
-from library.importing.files.column_guessing import Tally
+from library.importing.files.column_guessing import ColumnStats
 from library.importing.files.filling import SourceColumn
 from library.importing.files.headers import column_key, is_private
 from library.importing.files.records import GROUP, BookFile, Column, Options, Raw, Record, checked, parts_of
@@ -50,7 +50,7 @@ class Profile:
     separators: dict[str, str] = field(default_factory=dict)  # header -> what stands between its items
     rating_scale: int = 0  # where it is always the same
     is_open: bool = False  # whether people add columns of their own, which may then fill the fields that have none
-    judge: Callable[[Tally], str] | None = None  # where each column that `columns` lacks goes, if not to `extra`
+    judge: Callable[[ColumnStats], str] | None = None  # where each column that `columns` lacks goes, if not to `extra`
 
     @property
     def is_our_own(self) -> bool:
@@ -59,36 +59,39 @@ class Profile:
 
 
 class Mapping:
-    """Maps the columns of one table, or the keys of one file, to fields. Tally all cells before using it."""
+    """Maps the columns of one table, or the keys of one file, to fields. Count all cells before using it."""
 
     def __init__(self, profile: Profile, options: Options, *, has_reader: bool) -> None:
         self.profile = profile
-        self.tallies: dict[str, Tally] = {}
+        self.column_stats: dict[str, ColumnStats] = {}
         self._options = options
         self._has_reader = has_reader
         self._is_our_own = profile.is_our_own
         self._fixed: dict[str, str] = {}
         self._choices: dict[str, str] = {}
 
-    def add_column(self, header: str) -> Tally:
+    def add_column(self, header: str) -> ColumnStats:
         for given, found in ((self.profile.columns, self._fixed), (self._options.columns, self._choices)):
             if (destination := _for_header(given, header)) is not None:
                 found[header] = destination
-        prospects = {*parts_of(self._choices.get(header, ""))}
+        possible_fields = {*parts_of(self._choices.get(header, ""))}
         if header in self._choices or not self._is_read_by_the_format(header) or self._fixed[header] == "read":
-            prospects |= {self._fixed[header]} if header in self._fixed else {*headers.meanings(header)}
-        self.tallies[header] = Tally(header, prospects)
-        return self.tallies[header]
+            possible_fields |= {self._fixed[header]} if header in self._fixed else {*headers.meanings(header)}
+        self.column_stats[header] = ColumnStats(header, possible_fields)
+        return self.column_stats[header]
 
     @cached_property
     def usual(self) -> dict[str, str]:
+        """Each column's destination if nobody chooses another."""
         if not self._has_reader:
-            return column_guessing.usual_destinations(self.tallies.values(), self._fixed)
-        judge = self.profile.judge or (lambda tally: "extra")
-        usual = {header: "private_note" if is_private(header) else judge(each) for header, each in self.tallies.items()}
+            return column_guessing.usual_destinations(self.column_stats.values(), self._fixed)
+        judge = self.profile.judge or (lambda stats: "extra")
+        usual = {
+            header: "private_note" if is_private(header) else judge(each) for header, each in self.column_stats.items()
+        }
         usual |= self._fixed
         if self.profile.is_open:
-            judged = column_guessing.usual_destinations(self.tallies.values(), self._fixed)
+            judged = column_guessing.usual_destinations(self.column_stats.values(), self._fixed)
             usual |= {header: to for header, to in judged.items() if to not in self._fixed.values()}
         return usual
 
@@ -108,26 +111,26 @@ class Mapping:
     def columns(self) -> list[Column]:
         return [
             Column(
-                header, tally.filled, to, [] if "private_note" in (to, usual) else tally.examples(), usual, label(usual)
+                header, stats.filled, to, [] if "private_note" in (to, usual) else stats.examples(), usual, label(usual)
             )
-            for header, tally in self.tallies.items()
+            for header, stats in self.column_stats.items()
             for to, usual in [(self.destinations[header], self.usual[header])]
         ]
 
     def going_to(self, *destinations: str) -> list[str]:
-        return [header for header in self.tallies if self.destinations[header] in destinations]
+        return [header for header in self.column_stats if self.destinations[header] in destinations]
 
     @cached_property
     def options(self) -> Options:
         """The options in force. One that differs between columns stays empty."""
-        dates = [day for header in self.going_to("added", "read") for day in self.tallies[header].dates.values()]
+        dates = [day for header in self.going_to("added", "read") for day in self.column_stats[header].dates.values()]
         separators = (feed.separator for to, feeds in self._feeds.items() if _gives_tags(to) for feed in feeds)
         return replace(
             self._options,
             date_order=self._options.date_order or values.date_order(dates),
             tag_separator=self._options.tag_separator or _agreed(filter(None, separators), ""),
             rating_scale=self._options.rating_scale or _agreed(map(self._scale, self.going_to("rating")), 0),
-            columns={header: self.destinations[header] for header in self.tallies if header in self.moved},
+            columns={header: self.destinations[header] for header in self.column_stats if header in self.moved},
         )
 
     def other_cells(self, book: dict[str, Any]) -> dict[str, str]:
@@ -172,6 +175,7 @@ class Mapping:
 
     @cached_property
     def _feeds(self) -> dict[str, list[SourceColumn]]:
+        """The columns that `fill` reads for each destination, best first."""
         listed = [column_key(header) for header in self.profile.columns]
 
         def precedence(header: str) -> tuple[bool, int]:
@@ -179,7 +183,7 @@ class Mapping:
             return header not in self._choices, place
 
         feeds: dict[str, list[SourceColumn]] = {}
-        for header in sorted(self.tallies, key=precedence):
+        for header in sorted(self.column_stats, key=precedence):
             destination = self.destinations[header]
             is_fed = header in self.moved or not self._is_read_by_the_format(header)
             if is_fed and destination not in ("", "extra", "source_id"):
@@ -195,13 +199,13 @@ class Mapping:
     def _separator(self, header: str) -> str:
         fixed = _for_header(self.profile.separators, header) or ""
         if _gives_tags(self.destinations[header]):
-            return self._options.tag_separator or fixed or self.tallies[header].separator()
-        return fixed or (self.tallies[header].separator() if _gives_tags(self.usual[header]) else "")
+            return self._options.tag_separator or fixed or self.column_stats[header].separator()
+        return fixed or (self.column_stats[header].separator() if _gives_tags(self.usual[header]) else "")
 
     def _scale(self, header: str) -> int:
         of_the_format = self.profile.rating_scale or (5 if self._has_reader else 0)
         fixed = of_the_format if self._fixed.get(header) == "rating" else 0
-        return self._options.rating_scale or fixed or values.rating_scale(header, self.tallies[header].scales)
+        return self._options.rating_scale or fixed or values.rating_scale(header, self.column_stats[header].scales)
 
 
 def book_file(

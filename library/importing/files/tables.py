@@ -171,7 +171,7 @@ class Table:
         # Rows are hashed as the file's own bytes, so that they are known again once the encoding is corrected.
         self._encoding = options.encoding.removesuffix("-sig") or "utf-8"
         self._cut_row = 0
-        self._look_over()
+        self._scan()
 
     def records(self, wanted: Iterator[bool]) -> Iterator[Record]:
         visible = {column_key(header): header for header in reversed(self._headers) if header not in self.mapping.moved}
@@ -204,8 +204,8 @@ class Table:
                 record.refused |= {*fields.NAMES, "status", "tags"}
             yield record
 
-    def _look_over(self) -> None:
-        tallies = {header: self.mapping.add_column(header) for header in self._headers}
+    def _scan(self) -> None:
+        column_stats = {header: self.mapping.add_column(header) for header in self._headers}
         width = max((place for place, key in enumerate(self._keys, 1) if key), default=0)
         short_rows, number, cells = 0, 0, self._headers
         for number, cells in self._body():  # noqa: B007 (the last row is looked at below)
@@ -216,7 +216,7 @@ class Table:
             if self.count > 1 and _is_a_sum(filled):  # A sum of ratings would change their scale.
                 continue
             for header, cell in filled.items():
-                tallies[header].add(cell)
+                column_stats[header].add(cell)
         # Some writers leave off every row's empty cells, and then a short row shows nothing.
         if 0 < len(cells) < width and short_rows <= (self.count + 1) / 2 and not _FOOTER.fullmatch(cells[0].strip()):
             self._cut_row = number
@@ -235,9 +235,9 @@ class Table:
                 continue
             whole = "".join(cells).strip()
             if whole and not self._is_header(cells) and not (whole[0] in "`-:" and cell_text.is_decoration(whole)):
-                yield number, (whole == cells[0] and self._spread(whole)) or cells
+                yield number, (whole == cells[0] and self._split_single_cell(whole)) or cells
 
-    def _spread(self, only_cell: str) -> list[str] | None:
+    def _split_single_cell(self, only_cell: str) -> list[str] | None:
         """Splits a row that is all in one cell, as Excel leaves a CSV where it expects semicolons."""
         if len(self._headers) < 3 or "\n" in only_cell or "\r" in only_cell:
             return None

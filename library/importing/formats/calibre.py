@@ -191,7 +191,7 @@ FORMAT = TableFormat(
         **_CUSTOM_COLUMNS,
     },
     also_kept={"identifiers", *_CUSTOM_COLUMNS},
-    judge=lambda tally: custom_destination(tally.header, tally.sample) if tally.header[0] == "#" else "extra",
+    judge=lambda stats: custom_destination(stats.header, stats.sample) if stats.header[0] == "#" else "extra",
     rewrites={
         # These are plain text. The catalogue does not say which custom columns are.
         **dict.fromkeys(("title", "title_sort", "authors", "series", "publisher", "tags"), str),

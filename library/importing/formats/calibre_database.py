@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from library import text
 from library.errors import InvalidInput
 from library.importing.files import headers, keyed
-from library.importing.files.column_guessing import Tally
+from library.importing.files.column_guessing import ColumnStats
 from library.importing.files.mapping import Profile
 from library.importing.files.records import GROUP, BookFile, Options, Raw, Record, parts_of
 from library.importing.formats import calibre, calibre_hierarchy
@@ -148,10 +148,10 @@ def open_rows(
             book["\0cover"] = cover
             yield number, book
 
-    def judge(tally: Tally) -> str:
-        if not (column := custom.get(tally.header)):
+    def judge(stats: ColumnStats) -> str:
+        if not (column := custom.get(stats.header)):
             return "extra"
-        destination = calibre.custom_destination(tally.header, tally.sample, is_like_tags=column.holds_tags)
+        destination = calibre.custom_destination(stats.header, stats.sample, is_like_tags=column.holds_tags)
         return "extra" if destination.startswith(GROUP) and not column.holds_tags else destination
 
     filling = {header: name for header in custom if (name := calibre.custom_field(header))}

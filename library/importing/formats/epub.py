@@ -39,7 +39,7 @@ _PICTURE_ENDINGS = (".jpg", ".jpeg", ".png")
 
 @dataclass
 class Store:
-    """Only what `sizes` lists can be read, so no name that a book gives leads anywhere else."""
+    """The files of a folder or a zip. Only those in `sizes` can be read, so no name in a book leads elsewhere."""
 
     sizes: dict[str, int]
     open: Callable[[str], IO[bytes]]

@@ -1,4 +1,4 @@
-"""Titles, names and headings as people write them, from the way that cataloguers do."""
+"""Turns a MARC record's titles, names and subject headings into the way that people write them."""
 
 import re
 

@@ -46,7 +46,7 @@ SAME_ISBN = Verdict(True, "Same ISBN")
 
 
 @dataclass(frozen=True, slots=True)
-class Suspect:
+class Candidate:
     """A book that shares its main title or its ISBN with another."""
 
     id: int
@@ -54,7 +54,7 @@ class Suspect:
     edition: dict[str, Any]  # by field
 
     @classmethod
-    def of(cls, book: int, *values: Any) -> "Suspect":
+    def of(cls, book: int, *values: Any) -> "Candidate":
         """Takes the values of FIELDS."""
         edition = dict(zip((field.name for field in _OF_AN_EDITION), values[len(_OF_THE_WORK) :], strict=True))
         return cls(book, Citation.of(*values[: len(_OF_THE_WORK)]), edition)
@@ -64,7 +64,7 @@ class Suspect:
         return self.citation.title
 
 
-def by_isbn(one: Suspect, other: Suspect, *, holders: int) -> Verdict | None:
+def by_isbn(one: Candidate, other: Candidate, *, holders: int) -> Verdict | None:
     """Judges two of the books that have one ISBN, which may be a whole box set's."""
     titles = one.citation.written_title, other.citation.written_title
     if any(map(is_untitled, titles)):
@@ -78,7 +78,7 @@ def by_isbn(one: Suspect, other: Suspect, *, holders: int) -> Verdict | None:
     return Verdict(False, "Same ISBN, but another title") if holders == 2 else None
 
 
-def by_title(one: Suspect, other: Suspect, *, subtitles: int) -> Verdict | None:
+def by_title(one: Candidate, other: Candidate, *, subtitles: int) -> Verdict | None:
     """Judges two books with one main title, which their author has used with that many subtitles."""
     # With several subtitles, the main title is that of a series.
     if not one.citation.may_be(other.citation, but_for_a_subtitle=subtitles <= 1):
@@ -98,7 +98,7 @@ def _has_a_typo(one: str, other: str) -> bool:
     return SequenceMatcher(None, text.plain(one[:200]), text.plain(other[:200])).ratio() >= LEAST_LIKENESS
 
 
-def _difference_in_edition(one: Suspect, other: Suspect) -> str:
+def _difference_in_edition(one: Candidate, other: Candidate) -> str:
     """Names the first thing that the two differ in, if there is any."""
     mine, theirs = one.edition, other.edition
     publishers = [set(text.words(book["publisher"])) for book in (mine, theirs)]
@@ -172,19 +172,19 @@ def _sharing(books: NDArray[np.integer], keys: NDArray[np.int64]) -> Iterable[li
 
 def _judged(groups: list[tuple[int, ...]]) -> Iterator[tuple[tuple[int, ...], Verdicts]]:
     rows = Book.objects.filter(id__in=sql.any_of({book for group in groups for book in group[1:]}))
-    suspects = {row[0]: Suspect.of(*row) for row in rows.values_list(*FIELDS)}
+    candidates = {row[0]: Candidate.of(*row) for row in rows.values_list(*FIELDS)}
     for group in groups:
-        books = [suspects[book] for book in group[1:] if book in suspects]
+        books = [candidates[book] for book in group[1:] if book in candidates]
         found = _with_one_isbn(books) if group[0] else _with_one_title(books)
         yield group, {(one.id, other.id): verdict for one, other, verdict in found if verdict}
 
 
-def _with_one_isbn(books: list[Suspect]) -> Iterator[tuple[Suspect, Suspect, Verdict | None]]:
+def _with_one_isbn(books: list[Candidate]) -> Iterator[tuple[Candidate, Candidate, Verdict | None]]:
     for one, other in _pairs(books):
         yield one, other, by_isbn(one, other, holders=len(books))
 
 
-def _with_one_title(books: list[Suspect]) -> Iterator[tuple[Suspect, Suspect, Verdict | None]]:
+def _with_one_title(books: list[Candidate]) -> Iterator[tuple[Candidate, Candidate, Verdict | None]]:
     by_name = defaultdict(list)
     for book in books:
         people = book.citation.people
@@ -198,7 +198,7 @@ def _with_one_title(books: list[Suspect]) -> Iterator[tuple[Suspect, Suspect, Ve
             yield one, other, by_title(one, other, subtitles=subtitles)
 
 
-def _pairs(books: list[Suspect]) -> Iterator[tuple[Suspect, Suspect]]:
+def _pairs(books: list[Candidate]) -> Iterator[tuple[Candidate, Candidate]]:
     for place, newer in enumerate(books):
         yield from ((older, newer) for older in books[max(0, place - MOST_COMPARED) : place])
 
