@@ -22,7 +22,7 @@ from library.search.results import book_rows
 from library.web import addresses
 from library.web.access import account_of, requires
 from library.web.redirects import redirect
-from library.web.selection import BOOKS_SHOWN, selection_of
+from library.web.selection import first_few, selection_of
 from library.web.submissions import next_url
 
 MOST_RECENT = 10
@@ -34,7 +34,8 @@ def start(request: HttpRequest) -> HttpResponse:
     """Shows what a look-up of the selected books would send. A POST starts it."""
     endpoints.check_is_on()
     selection = selection_of(request)
-    books = read(lambda snapshot: selected(snapshot, selection).ids.tolist())
+    found = read(lambda snapshot: selected(snapshot, selection))
+    books = found.ids.tolist()
     known = earlier_results(books)
     groups = {
         "new": [book for book in books if book not in known],
@@ -46,8 +47,7 @@ def start(request: HttpRequest) -> HttpResponse:
     recent = looking_up.look_ups().defer("arguments").order_by("-started")[:MOST_RECENT]
     context = {name: len(group) for name, group in groups.items()} | {
         "found": sum(known.values()),
-        "titles": [book.title for book in book_rows(books[:BOOKS_SHOWN])],
-        "more": max(0, len(books) - BOOKS_SHOWN),
+        **first_few(found),
         "host": urlsplit(settings.OPENLIBRARY_URL).hostname,
         "what_is_sent": endpoints.WHAT_IS_SENT,
         "contact": settings.CONTACT,
