@@ -1,6 +1,4 @@
-// Dropping a file, and following a preview or an import without reloading the page.
-import { fetchHtml } from "./dom.js";
-
+// Dropping a file, and changing the options of its preview.
 const drop = document.querySelector(".drop");
 if (drop) {
   const input = drop.querySelector('[type="file"]');
@@ -24,25 +22,6 @@ if (drop) {
     input.files = event.dataTransfer.files;
     send();
   });
-}
-
-// Once Stop is pressed, leaving by ourselves would drop its answer.
-let stopping = false;
-
-async function follow() {
-  // When the upload is refused or gone, the page itself says why.
-  const page = await fetchHtml(location.pathname).catch((error) => (error.status < 500 ? new Document() : null));
-  if (stopping) return;
-  const progress = page?.getElementById("progress");
-  if (page && !progress) return location.replace("?watching");
-  if (progress) document.getElementById("progress").replaceWith(progress);
-  setTimeout(follow, 400);
-}
-
-if (document.getElementById("progress")) {
-  setTimeout(follow, 400);
-  document.addEventListener("submit", () => (stopping = true));
-  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 }
 
 // What gets imported is what was previewed, so changed options must be previewed first.

@@ -1,6 +1,7 @@
 import "./copying.js";
 import "./covers.js";
 import "./importing.js";
+import "./job-progress.js";
 import "./keyboard.js";
 import "./live.js";
 import "./marks.js";
