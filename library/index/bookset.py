@@ -66,7 +66,7 @@ class BookSet:
 
     @cached_property
     def ids(self) -> Ids:
-        return np.unpackbits(self.bits).view(np.bool_).nonzero()[0]
+        return self.as_mask().nonzero()[0]
 
     @property
     def fingerprint(self) -> str:
@@ -91,6 +91,10 @@ class BookSet:
         word = int(totals.searchsorted(place, side="right"))
         inside = np.unpackbits(self.bits[word * 8 : word * 8 + 8]).nonzero()[0]
         return word * 64 + int(inside[place - totals[word]])
+
+    def as_mask(self) -> NDArray[np.bool_]:
+        """An array by book id, which is true for the books in the set."""
+        return np.unpackbits(self.bits).view(np.bool_)
 
     def contains(self, ids: NDArray[np.integer]) -> NDArray[np.bool_]:
         return np.asarray(self.bits.take(ids >> 3, mode="clip") & _MASKS[ids & 7], np.bool_)

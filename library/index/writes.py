@@ -12,7 +12,9 @@ from library.text import tags
 # A tag gets a bitmap once it has this many books and this share of the book ids, and loses it under half of that.
 BITMAP_FROM_BOOKS = 64
 BITMAP_FROM_SHARE = 0.001
+# The keys of an entry's tagging that change shared tags, and those that change a reader's own.
 ACTIONS = ("add", "remove", "inherit", "disinherit")
+OWN_ACTIONS = ("statuses", "add_private", "remove_private")
 
 
 @lru_cache(maxsize=65_536)

@@ -70,11 +70,11 @@ def details(change: Change, book: int | None = None) -> Details:
     """What the change did to one book, or to tags and links in all."""
     entries = (entries_of_book(book) if book else Entry.objects).filter(change=change).order_by("revision")
     effects = Effects.of(entries[:ENTRIES_DETAILED], {book} if book else None)
+    viewer = acting_now()
     if book:
-        return _done_to(book, effects, reader_names(), acting_now())
-    reader = acting_now()
+        return _done_to(book, effects, reader_names(), viewer)
     by_book = [
-        _tags_changed(each, effects, reader) for each in sorted({*effects.added, *effects.removed, *effects.edited})
+        _tags_changed(each, effects, viewer) for each in sorted({*effects.added, *effects.removed, *effects.edited})
     ]
     added, removed = (Counter(chain.from_iterable(each[side] for each in by_book)) for side in (0, 1))
     is_counted = not entries[ENTRIES_DETAILED:].exists()

@@ -1,6 +1,5 @@
 """The books that a draft deletes: taking their rows out of SQL, and holding all they had until it is saved."""
 
-import json
 import pickle
 import zlib
 from array import array
@@ -82,7 +81,7 @@ def delete_rows(snapshot: Snapshot, books: list[int]) -> dict[int, Deleted]:
 
 
 def _values(rows: QuerySet[Any], key: str, names: list[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row's key, with its JSON values by name. A JSON column is decoded in one call, at a fifth of the cost."""
+    """Gives each row's key, with its values by name in the form that the journal stores."""
     fields = [rows.model._meta.get_field(name) for name in names]
     wanted = (Cast(field.name, TextField()) if isinstance(field, JSONField) else field.name for field in fields)
     if not (found := list(rows.values_list(key, *wanted))):
@@ -90,7 +89,7 @@ def _values(rows: QuerySet[Any], key: str, names: list[str]) -> Iterator[tuple[i
     columns: list[Any] = list(zip(*found, strict=True))
     for place, field in enumerate(fields, 1):
         if isinstance(field, JSONField):
-            columns[place] = json.loads(f"[{','.join(columns[place])}]")
+            columns[place] = sql.from_json(columns[place])
         elif isinstance(field, DateField):
             columns[place] = [day and day.isoformat() for day in columns[place]]
     return ((book, dict(zip(names, values, strict=True))) for book, *values in zip(*columns, strict=True))

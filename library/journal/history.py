@@ -115,7 +115,6 @@ class Effects:
     by_rules: dict[int, list[Pair]] = field(default_factory=lambda: defaultdict(list))  # each rule that gave a tag
     linked: list[Pair] = field(default_factory=list)
     unlinked: list[Pair] = field(default_factory=list)
-    respelled: list[list[str]] = field(default_factory=list)
 
     @classmethod
     def of(cls, entries: QuerySet[Entry], only: set[int] | None = None) -> "Effects":
@@ -143,5 +142,4 @@ class Effects:
                     effects.edited[book] |= changes
             effects.linked += map(Pair._make, records.get("linked", ()))
             effects.unlinked += map(Pair._make, records.get("unlinked", ()))
-            effects.respelled += records.get("respelled", ())
         return effects

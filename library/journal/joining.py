@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from library import sql
-from library.index.writes import ACTIONS
+from library.index.writes import ACTIONS, OWN_ACTIONS
 
 # In books plus (book, tag) pairs, like an entry's size. It keeps one Redis call to about 10 ms.
 JOINED_SIZE = 1700
@@ -56,11 +56,7 @@ def _follows(row: Row, run: list[Row]) -> bool:
 
 
 def _size(tagging: dict[str, Any]) -> int:
-    pairs = sum(
-        len(item[-1])
-        for kind in (*ACTIONS, "statuses", "add_private", "remove_private")
-        for item in tagging.get(kind, ())
-    )
+    pairs = sum(len(item[-1]) for kind in (*ACTIONS, *OWN_ACTIONS) for item in tagging.get(kind, ()))
     return pairs + (len(tagging.get("created", ())) + len(tagging.get("deleted", ())) or pairs)
 
 

@@ -20,6 +20,7 @@ from library.text import starters
 from library.text.tags import STATUSES, identity, is_private, unaccented
 
 Kind = Link.Kind
+ONE_PER_TAG = (Kind.GROUPED, Kind.MEANING)  # A tag has one group and one meaning at most.
 _DESCRIPTIONS: dict[str, str] = {
     Kind.ALIAS: "the alias {} of {}",
     Kind.PARENT: "the nesting of {} under {}",
@@ -192,6 +193,10 @@ class Vocabulary:
     def meanings(self) -> dict[str, Pair]:
         return {pair.key[1]: pair for pair in self.of_kind(Kind.MEANING)}
 
+    def link_of(self, kind: str, tag: str) -> Pair | None:
+        """The tag's link of a kind in `ONE_PER_TAG`, if it has one."""
+        return (self.group_links if kind == Kind.GROUPED else self.meanings).get(tag)
+
     @cached_property
     def blocked(self) -> dict[str, Pair]:
         return {identity(pair.source): pair for pair in self.of_kind(Kind.BLOCKED)}
@@ -301,6 +306,14 @@ _copy = ProcessCopy[Vocabulary]()
 def vocabulary_at(snapshot: Snapshot) -> Vocabulary:
     """Gives every link, from memory unless one has changed."""
     return _copy.refreshed(lambda old: old or _load(), depends_on=snapshot.links_stamp)
+
+
+def takes_over(tag: str, kind: str, *, has_one: bool, is_rename: bool) -> bool:
+    """Whether a tag gets the group or meaning of another that is renamed to it, or merged into it.
+
+    In a merge it keeps the one that it has, and a starter always counts as having a group.
+    """
+    return is_rename or not (has_one or (kind == Kind.GROUPED and tag in starters.by_identity()))
 
 
 def _load() -> Vocabulary:

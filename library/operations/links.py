@@ -3,10 +3,10 @@
 from library import text
 from library.errors import InvalidInput
 from library.journal.draft import Draft
-from library.journal.vocabulary import Kind, Pair, Vocabulary
+from library.journal.vocabulary import ONE_PER_TAG, Kind, Pair, Vocabulary, takes_over
 from library.query import tree
 from library.query.parser import parse
-from library.text import starters, tags
+from library.text import tags
 
 DEEPEST_NESTING = 20
 MOST_SHELVES = 50
@@ -44,14 +44,10 @@ def move_links(draft: Draft, sources: list[str], target: str, *, is_rename: bool
     tag = tags.identity(target)
     for pair in affected:
         moved = pair.renamed(renames.spelling)
-        if pair.kind == Kind.GROUPED:
-            own = draft.vocabulary.group_links.get(tag)
-            if is_rename or not (own or tag in starters.by_identity()):
-                draft.relink(add=[moved], remove=[own] if own else [])
-        elif pair.kind == Kind.MEANING:
-            own = draft.vocabulary.meanings.get(tag)
-            if is_rename or not own:
-                draft.relink(add=[moved], remove=[own] if own else [])
+        if pair.kind in ONE_PER_TAG:
+            held = draft.vocabulary.link_of(pair.kind, tag)
+            if takes_over(tag, pair.kind, has_one=bool(held), is_rename=is_rename):
+                draft.relink(add=[moved], remove=[held] if held else [])
         elif not moved.is_a_loop:
             add_link(draft, moved)
     # Aliases would keep searches working too, but only until someone removed one.

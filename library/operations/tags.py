@@ -39,12 +39,11 @@ def rename_tag(account: Account | None, name: str, new_name: str) -> Outcome[str
         old, new = _existing(draft, name), tags.clean(new_name)
         _refuse_statuses(draft.vocabulary.spelling(new))
         if tags.is_private(old):
-            _rename_private(draft, old, new := tags.clean(tags.PRIVATE + new.removeprefix(tags.PRIVATE)))
-            return new
-        leads_to = draft.vocabulary.resolve(new)
-        if tags.identity(new) == tags.identity(old):
+            new = tags.clean(tags.PRIVATE + new.removeprefix(tags.PRIVATE))
+            _rename_private(draft, old, new)
+        elif tags.identity(new) == tags.identity(old):
             draft.respell(old, new)
-        elif leads_to != tags.identity(old) and draft.is_a_tag(leads_to):
+        elif (leads_to := draft.vocabulary.resolve(new)) != tags.identity(old) and draft.is_a_tag(leads_to):
             raise TagExists(draft.spelling(new))
         else:
             # The new name may be one of the tag's own aliases.
@@ -63,7 +62,6 @@ def _rename_private(draft: Draft, old: str, new: str) -> None:
     reader = draft.snapshot.reader
     for book in draft.load_books_tagged([before]):
         draft.edit_reading(book, {journal_name(before, reader): "", journal_name(after, reader): new})
-    draft.summary = f"Renamed {text.quoted(old)} to {text.quoted(new)}"
 
 
 def set_privacy(account: Account | None, name: str, *, is_private: bool) -> Outcome[str]:
@@ -96,7 +94,6 @@ def set_privacy(account: Account | None, name: str, *, is_private: bool) -> Outc
 
 def merge_tags(account: Account | None, names: Sequence[str], into: str) -> Outcome[str]:
     """Merges tags into one, which may be new or among them, and gives its spelling as the result."""
-
     return write(account, partial(merge, names=names, into=into), kind=ORGANISING)
 
 

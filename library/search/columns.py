@@ -72,6 +72,11 @@ def numbers(snapshot: Snapshot, name: str) -> Numbers:
     return saved_copies.at(f"numbers-{name}", snapshot, refresh)[0]
 
 
+def is_between(values: Numbers, low: float | None, high: float | None) -> NDArray[np.bool_]:
+    """Marks the values in a range, ends included. None leaves an end open, and NaN is in no range."""
+    return (values >= (-np.inf if low is None else low)) & (values <= (np.inf if high is None else high))
+
+
 def _patched(old: Order, keys: tuple[str, ...], since: int) -> NDArray[np.int32] | None:
     """Moves each changed book to just after the one that now precedes it in SQL's index."""
     [(count,)] = sql.rows("SELECT count(*) FROM library_book WHERE revision > %s", [since])

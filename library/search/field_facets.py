@@ -5,7 +5,6 @@ a 64-bit hash, and the few that a page shows are read from their books. Like the
 first use, patched with the rows saved since, and may still hold deleted books.
 """
 
-import json
 from collections.abc import Iterator, Sequence
 from hashlib import blake2s
 from itertools import chain
@@ -49,7 +48,7 @@ def top_values(snapshot: Snapshot, books: BookSet, limit: int) -> dict[str, list
     """Gives the most common values of each field among these books, by the field's term."""
     if not books:
         return {field.term: [] for field in FIELDS}
-    is_wanted = np.unpackbits(books.bits).view(np.bool_)
+    is_wanted = books.as_mask()
     top_by_field = [_most_common(pairs, is_wanted, limit) for pairs in pairs_of_each(snapshot)]
     subquery, parameters = sql.subquery({top.first_book for top in chain(*top_by_field)})
     rows = {book: cells for book, *cells in sql.rows(f"{_SELECT} WHERE id IN ({subquery})", parameters)}
@@ -131,7 +130,7 @@ def _values(field: Field, cells: Sequence[str]) -> tuple[list[str], list[int]]:
     """Gives the values in these cells one after another, and how many each cell has."""
     if field.kind is not Kind.LIST:
         return list(filter(None, cells)), list(map(bool, cells))
-    lists = json.loads(f"[{','.join(cells)}]")
+    lists = sql.from_json(cells)
     return list(chain.from_iterable(lists)), list(map(len, lists))
 
 

@@ -197,7 +197,7 @@ def _is_punctuation(snapshot: Snapshot, query: Query) -> bool:
 
 def _in_range(snapshot: Snapshot, field: str, low: float | None, high: float | None) -> BookSet:
     values = columns.numbers(snapshot, field)[: snapshot.highest_book + 1]
-    inside = (values >= (-np.inf if low is None else low)) & (values <= (np.inf if high is None else high))
+    inside = columns.is_between(values, low, high)
     return BookSet.from_bitmap(np.packbits(inside).tobytes(), snapshot.highest_book) & snapshot.all_books()
 
 

@@ -68,10 +68,7 @@ class Values(NamedTuple):
 
     def between(self, low: float | None, high: float | None) -> Ids:
         """The books with a value in this range, ends included."""
-        inside = (self.values >= (-np.inf if low is None else low)) & (
-            self.values <= (np.inf if high is None else high)
-        )
-        return self.books[inside]
+        return self.books[columns.is_between(self.values, low, high)]
 
 
 _copies: dict[str, ProcessCopy[Values]] = defaultdict(ProcessCopy)  # by names such as "rating@<reader>"

@@ -1,6 +1,5 @@
 """A search's result: its count, one page of books, its most common tags, or a random pick."""
 
-import json
 import random
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -67,7 +66,7 @@ def book_rows(ids: list[int]) -> list[BookRow]:
     if not rows:
         return []
     books, titles, authors, *others = zip(*rows, strict=True)
-    found = dict(zip(books, map(BookRow, books, titles, json.loads(f"[{','.join(authors)}]"), *others), strict=True))
+    found = dict(zip(books, map(BookRow, books, titles, sql.from_json(authors), *others), strict=True))
     return [found[book] for book in ids if book in found]
 
 

@@ -45,4 +45,4 @@ def next_books(snapshot: Snapshot, limit: int) -> list[int]:
 
 
 def _places_of(books: NDArray[np.int32], wanted: BookSet) -> Ids:
-    return np.unpackbits(wanted.bits).view(np.bool_).take(books).nonzero()[0]
+    return wanted.as_mask().take(books).nonzero()[0]

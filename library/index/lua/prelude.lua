@@ -35,13 +35,12 @@ local function expect_count(identity, inherited)
   expect_intact(redis.call('SCARD', set) + inherited == tonumber(count), set)
 end
 
--- Returns how many tags of their own a reader has, which each of their hashes must agree with.
+-- Each of a reader's hashes must agree with how many statuses and private tags they use.
 local function expect_reader(reader)
   local count = tonumber(redis.call('HGET', key.own_readers, reader) or 0)
   expect_intact(redis.call('HLEN', key.own_counts:format(reader)) == count
     and redis.call('HLEN', key.own_spellings:format(reader)) == count
     and redis.call('EXISTS', key.own_on:format(reader)) == math.min(count, 1), key.own_on:format(reader))
-  return count
 end
 
 -- Returns how many books have one of a reader's own tags, then its set and its bitmap.

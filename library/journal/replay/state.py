@@ -6,15 +6,14 @@ from copy import copy
 from dataclasses import dataclass, field
 
 from library.journal.replay.journal_range import Step
-from library.journal.vocabulary import Kind, Pair, Vocabulary
+from library.journal.vocabulary import ONE_PER_TAG, Kind, Pair, Vocabulary, takes_over
 from library.models.readings import split_name
-from library.text import starters
 from library.text.tags import identity
 
 
 def link_key(pair: Pair) -> tuple[str, ...]:
     """Equal for links that replace each other: an alias or a shelf has one target, a tag one group and meaning."""
-    return pair.key[:2] if pair.kind in (Kind.ALIAS, Kind.SHELF, Kind.GROUP, Kind.GROUPED, Kind.MEANING) else pair.key
+    return pair.key[:2] if pair.kind in (Kind.ALIAS, Kind.SHELF, Kind.GROUP, *ONE_PER_TAG) else pair.key
 
 
 @dataclass
@@ -95,15 +94,14 @@ class ReplayState:
 
     def move(self, old: str, new: str, *, is_merge: bool, is_rename: bool) -> None:
         """Gives one tag's books and links to another. A mere alias leaves shelves and dismissals as they are."""
-        tag = identity(old)
+        tag, target = identity(old), identity(new)
         self.tag(new, self.books_by_tag.pop(tag, set()))
         kinds = Kind.values if is_merge else (Kind.ALIAS, Kind.PARENT)
         moving = [pair for pair in self._links_near(tag) if pair.kind in kinds and pair.depends_on(tag)]
         self.unlink(moving)
-        if not is_rename and ((Kind.GROUPED, identity(new)) in self.links or identity(new) in starters.by_identity()):
-            moving = [pair for pair in moving if pair.kind != Kind.GROUPED]  # The tag that stays keeps its group.
-        if not is_rename and (Kind.MEANING, identity(new)) in self.links:
-            moving = [pair for pair in moving if pair.kind != Kind.MEANING]
+        for kind in ONE_PER_TAG:
+            if not takes_over(target, kind, has_one=(kind, target) in self.links, is_rename=is_rename):
+                moving = [pair for pair in moving if pair.kind != kind]
         self.link(pair.renamed(lambda name: new if identity(name) == tag else name) for pair in moving)
         self.link([Pair(Kind.ALIAS, old, new)])
 

@@ -12,6 +12,7 @@ from django.core.exceptions import PermissionDenied
 
 from library import text
 from library.errors import InvalidInput
+from library.index.writes import OWN_ACTIONS
 from library.journal.draft import Draft
 from library.journal.entries import count_changed_books
 from library.journal.history import Undos, get_change, merged_books
@@ -21,8 +22,6 @@ from library.models import Account, Change
 from library.models.readings import split_name
 from library.operations.undo.explaining import explain
 from library.operations.undo.reversal import Reversal
-
-_PERSONAL = {"statuses", "add_private", "remove_private"}  # of an entry's tagging
 
 
 class ReachesFurther(InvalidInput):
@@ -96,7 +95,7 @@ def _check_right_to_undo(account: Account | None, change: Change) -> None:
             raise PermissionDenied(
                 "That change has someone else's readings. Only they or an administrator can undo it."
             )
-        is_shared = "" in readers or tagging.keys() - _PERSONAL or records.keys() - {"edited", "pressed"}
+        is_shared = "" in readers or tagging.keys() - OWN_ACTIONS or records.keys() - {"edited", "pressed"}
         if is_shared and not account.is_editor:
             raise PermissionDenied("Only editors can undo a change to the books themselves.")
 
