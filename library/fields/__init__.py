@@ -1,6 +1,9 @@
 """The table of a book's fields. Forms, pages, the API, files, history, backups and search all follow it.
 
-A new field needs a row here, a column in library.models.books and a migration. `Field` explains a row.
+A new field needs a row here, a column in library.models.books and a migration. `field.Field` explains a row.
+
+`parsing` reads typed values, `rules` checks them, and `filing` says how titles and names sort. `isbns` reads lists of
+ISBNs, and `images` makes covers.
 """
 
 from library.fields import filing, parsing, rules

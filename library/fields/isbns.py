@@ -53,7 +53,7 @@ def checked(item: str) -> str:
 
 
 def with_lost_zeros(item: str) -> str:
-    """An item of a list with the leading zeros that a spreadsheet may have dropped. Typed alone, that is a slip."""
+    """Puts back the leading zeros that a spreadsheet drops. Only for lists: typed alone, a short ISBN is a typo."""
     return item.zfill(10) if re.fullmatch("[0-9]{7,9}", item) and is_valid(item.zfill(10)) else item
 
 

@@ -1,4 +1,4 @@
-"""Every read of tags."""
+"""Every read of tags from Redis, as a method of `Snapshot`. Each runs one of the scripts in lua/."""
 
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence

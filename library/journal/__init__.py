@@ -11,12 +11,14 @@ Start with `writes.write` and `reads.read`. This is how a tag is saved:
 
 A *change* is one thing that someone did. An *entry* is a small part of one, numbered by its *revision*, and with a
 random *stamp* that tells it from another entry of that number after a restore. A *snapshot* is the catalogue as of one
-entry. A tag's *identity* is its folded name, which keys use, and its *spelling* is how it is shown.
+entry. A tag's *identity* is its folded name, which keys use, and its *spelling* is how it is shown. A reader's
+*own* tags are their statuses and private tags. A *link* is a pair of names, such as an alias and its tag.
 
 The other modules:
 
 - `head`: the last revision, and the write lock. `sqlite_log`, `sqlite_space`: SQLite's own log, and its free pages.
 - `conditions`, `idempotency`: refusing a form that is out of date, or sent twice.
+- `draft_readings`, `draft_vocabulary`, `draft_deletions`: the parts of a draft.
 - `vocabulary`: aliases, nesting, groups, shelves and rules. `readers`: whose readings and private tags are meant.
 - `matcher`: testing a few books against a query in memory, as rules do.
 - `joining`: sending several entries to Redis in one call, for `catch_up`.

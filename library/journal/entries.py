@@ -145,7 +145,7 @@ def _by_tag(by_book: dict[int, set[str]], books: list[int], spellings: dict[str,
 
 
 def _differences(draft: Draft, before: list[str], after: list[str]) -> Differences:
-    """What a book gains and loses when its own tags go from these to those."""
+    """What a book gains and loses when its direct tags go from these to those."""
     had, found = set(before), []
     if added := [identity for identity in after if identity not in had]:
         found.append(("add", added))

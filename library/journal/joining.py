@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 
 def joined_after(revision: int, count: int) -> Iterator[Row]:
-    """Reads that many entries, and gives each run that can be applied as one as its last row, with all its tagging."""
+    """Reads `count` entries after the revision, and joins neighbours. A joined row has its last entry's stamp."""
     run: list[Row] = []
     size = 0
     for *columns, tagging in sql.rows(_ENTRIES, [revision, count]):

@@ -36,7 +36,7 @@ def reader_of(account: Account | None) -> str | None:
 
 
 def reader_in_force(account: Account | None) -> str:
-    """Like `reader_of`, but names the owner too."""
+    """Like `reader_of`, but never None: with nobody acting, it gives the owner's reader."""
     return reader_of(account) or Catalogue.objects.get().owner_reader
 
 
@@ -53,6 +53,6 @@ def reader_names() -> dict[str, str]:
 
 
 def expire_cached_pages(update_fields: frozenset[str] | None = None, **_: Any) -> None:
-    """Called when an account is added, renamed or deleted, which pages show but no journal entry records."""
+    """Makes all cached pages stale when an account is added, renamed or deleted, which no journal entry records."""
     if update_fields is None or "username" in update_fields:
         Catalogue.objects.update(links_stamp=new_token())

@@ -75,7 +75,7 @@ def read_in_steps(look: Callable[[Snapshot], T], step: Step) -> Generator[Step, 
 
 
 def acting_now() -> str:
-    """The reader whose readings are being shown."""
+    """Gives the reader whose readings are being shown. It is empty for a visitor."""
     return (current.snapshot if (current := attempt.get()) else head.latest()).reader
 
 

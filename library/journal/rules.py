@@ -59,7 +59,7 @@ def _changed_books(draft: Draft) -> list[int]:
 
 
 def _matched_before(draft: Draft, books: set[int], query: Query, origins: Origins) -> set[int]:
-    """Those of the books that matched before the draft too. What an undo took from them stays away.
+    """Finds those of the books that matched before the draft too. A rule's tag that was undone stays off them.
 
     An undo that also took away the reason for the tag says nothing against the rule: look a book up, undo that and
     look it up again, and it is tagged again.

@@ -24,14 +24,18 @@ from library.journal.copies import ProcessCopy
 Arrays = Sequence[NDArray[Any]]
 
 FEWEST_BOOKS = 20_000  # A smaller library is read in no time.
-MOST_ENTRIES_BEHIND = 20
+MOST_ENTRIES_BEHIND = 20  # A file that is older than this is saved again.
 
 _copies: dict[str, ProcessCopy[Arrays]] = defaultdict(ProcessCopy)
 _saved_at: dict[str, int] = {}  # each file's revision, as far as this process knows
 
 
 def at(name: str, snapshot: Snapshot, refresh: Callable[[Arrays | None, int], Arrays]) -> Arrays:
-    """Like `ProcessCopy.at`, for arrays that depend only on the books' rows. `refresh` gives `old` if none changed."""
+    """Gives the arrays of this name as of the snapshot: from memory, or else from their file, or else from SQL.
+
+    They must depend only on the books' rows. `refresh` is as for `ProcessCopy.at`, and returns `old` itself if no row
+    has changed, which spares saving it again.
+    """
 
     def with_file(old: Arrays | None, since: int) -> Arrays:
         if snapshot.highest_book < FEWEST_BOOKS:
@@ -51,7 +55,7 @@ def at(name: str, snapshot: Snapshot, refresh: Callable[[Arrays | None, int], Ar
 
 @cache
 def code_hash() -> str:
-    """Differs between releases, which may sort or fold the same rows differently."""
+    """A hash of the app's Python files. Another release may sort or fold the same rows differently."""
     files = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 

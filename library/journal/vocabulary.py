@@ -98,7 +98,7 @@ class Pair(NamedTuple):
         return Pair(self.kind, source, target)
 
     def under_each(self, names: Callable[[str], list[str]]) -> list["Pair"]:
-        """The links that result from giving each end that is a tag each of its names."""
+        """Gives a copy of the link for each name that `names` lists for its tags."""
         ends = (
             names(end) if what == "tag" else [end] for what, end in zip(_END_TYPES[self.kind], self[1:], strict=True)
         )
@@ -214,7 +214,7 @@ class Vocabulary:
 
     @cached_property
     def books_apart(self) -> set[tuple[int, ...]]:
-        """The dismissed pairs of books, as merges have left them, with the lower id first."""
+        """The pairs of books that were marked as different, by their ids after any merges, the lower first."""
         return {
             tuple(sorted(self.book_now(int(end)) for end in pair[1:])) for pair in self.of_kind(Kind.DIFFERENT_BOOKS)
         }
@@ -256,7 +256,7 @@ class Vocabulary:
         return identity(self.spelling(name))
 
     def named_by(self, word: str, tags: Iterable[str]) -> set[str]:
-        """The identities that a bare word in a search leads to, whatever its accents: by an alias, or among `tags`."""
+        """Gives the tags that a bare word in a search means, ignoring accents. It looks among aliases and `tags`."""
         bare = unaccented(word)
         alike = {*self._unaccented_aliases.get(bare, ()), *(tag for tag in tags if text.plain(tag) == bare)}
         return {self.resolve(word), *alike.difference(STATUSES)}

@@ -140,7 +140,7 @@ def books_to_retag(snapshot: Snapshot, selection: Selection, add: Sequence[str],
 
 
 def tags_for_summary(draft: Draft, names: Sequence[str]) -> Sequence[str]:
-    """Those of the tags that a finished draft's summary may name: private ones only if nobody else sees the change."""
+    """Gives the tags that a finished draft's summary may name: private ones only if nobody else sees the change."""
     shared = [name for name in names if not tags.is_private(name)]
     return names if len(shared) == len(names) or draft.is_private else shared
 

@@ -1,4 +1,7 @@
-"""The checks that every alias, nesting, group, shelf and rule must pass, when new or brought back by an undo."""
+"""Adds links, such as aliases, nesting, shelves and rules, with the checks that each must pass, also in an undo.
+
+`move_links` takes a tag's links along when it is renamed or merged.
+"""
 
 from library import text
 from library.errors import InvalidInput

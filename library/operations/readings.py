@@ -70,7 +70,7 @@ def take_back_days(draft: Draft) -> None:
 
 
 def _left_read_by_mistake(draft: Draft, book_id: int) -> bool:
-    """Whether the last press took the book out of Read and left its days, so that Read now only puts that right."""
+    """Whether pressing Read only corrects a recent press of another status, and so must record no new day."""
     status, days = (journal_name(name, draft.snapshot.reader) for name in ("status", "read"))
     presses = [press for book, press in _recent_presses(draft) if book == book_id]
     if not presses or days in presses[-1]:

@@ -78,7 +78,7 @@ class Version(NamedTuple):
 
 @dataclass
 class Memory:
-    """All that one row of a source has said, and not taken back."""
+    """What one row of a source says now: its stored versions added up, leaving out those of undone imports."""
 
     row: int | None = None  # the id of its first version
     book: int = 0

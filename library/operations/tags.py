@@ -106,7 +106,7 @@ def merge(draft: Draft, names: Sequence[str], into: str) -> str:
 
 
 def delete(draft: Draft, names: Sequence[str]) -> None:
-    """Deletes tags with their links. Their books and the tags under them move up, and so leave no other tag."""
+    """Deletes tags with their links. A deleted tag's books and the tags under it go to its parents."""
     spellings, vocabulary = _all_existing(draft, names), draft.vocabulary
     is_private = _are_all_private(spellings)
     going = {tags.identity(spelling): spelling for spelling in spellings}
@@ -268,7 +268,7 @@ def _refuse_statuses(*names: str) -> None:
 
 
 def _are_all_private(names: Sequence[str]) -> bool:
-    """Refuses to mix private and shared tags in one change, whose summary everyone would read."""
+    """Whether the tags are private. It refuses a mix with shared ones, as everyone would read the summary."""
     if len(kinds := set(map(tags.is_private, names))) > 1:
         raise InvalidInput("Private and shared tags cannot change together. Share a tag, or make it private, first.")
     return kinds == {True}

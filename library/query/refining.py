@@ -37,7 +37,7 @@ def droppable(query: Query) -> list[tuple[Query, Query]]:
 
 
 def including(query: Query, name: str) -> Query:
-    """Narrows to the tag. A choice of tags that it satisfies has nothing left to say."""
+    """Narrows the query to the tag. A choice that offers it is dropped: `tag:a OR tag:b` becomes `tag:a`."""
     kept = [c for c in clauses(query) if not any(_is(tag, name) for tag in _choices(c))]
     return joined(And, [*kept, Tag(name)])
 

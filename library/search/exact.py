@@ -12,7 +12,10 @@ from library.search.words import BOOKS_PER_CHECK
 
 
 def books_matching_each(candidates: dict[Exactly, BookSet | None], highest_book: int) -> dict[Exactly, BookSet]:
-    """Checks the books that have each term's words, reading none twice. A value with no words has no candidates."""
+    """Gives the books with each term's value, reading none twice.
+
+    `candidates` has the books with each value's words, or None for a value that has no words, such as "?".
+    """
     found: dict[Exactly, BookSet] = {}
     for field in {term.field for term in candidates}:
         terms = {term: books for term, books in candidates.items() if term.field == field}

@@ -135,7 +135,7 @@ def _values(field: Field, cells: Sequence[str]) -> tuple[list[str], list[int]]:
 
 
 def _hash(value: str) -> int:
-    """Equal for the values that `library.search.exact` takes for one. Unlike `hash`, it is so in every process."""
+    """Hashes a value, ignoring case as `library.search.exact` does. Unlike `hash`, it is the same in every process."""
     folded = value.lower() if value.isascii() else text.caseless(value)  # Stored values are on one line already.
     return int.from_bytes(blake2s(folded.encode()).digest()[:8], signed=True)
 

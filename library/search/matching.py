@@ -93,7 +93,7 @@ def is_text(term: Term) -> TypeGuard[Words | Exactly]:
 
 
 def books_by_text(terms: Collection[Words | Exactly], highest_book: int) -> Known:
-    """Answers the terms that the word index serves. It also finds the books that may have an exact value."""
+    """Answers terms for words or an exact value. The word index narrows down the books to check for a value."""
     as_words = {term: Words(term.value, term.field) for term in terms if isinstance(term, Exactly)}
     loose = [term for term in terms if isinstance(term, Words)]
     found = words.books_matching_each([*loose, *as_words.values()], highest_book)

@@ -18,7 +18,7 @@ from library.text.tags import TagCount
 
 PAGE_SIZE = 50
 FACETS = 20
-HIGHEST_ID = 2**62
+HIGHEST_ID = 2**62  # A larger number from a request may not fit in SQL.
 
 
 class BookRow(NamedTuple):

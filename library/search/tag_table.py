@@ -23,7 +23,7 @@ IDS_PER_BITMAP, BOOKS_PER_FURTHER_ID = 1500, 80
 
 
 class TagTable:
-    """Some tags that have books, with those books. Inherited ones count."""
+    """The books of each of some tags, with those that inherit it: as ids for a small tag, and else as a bitmap."""
 
     def __init__(self, tags: dict[str, TagCount], books: dict[str, Ids | BookSet], asked: Collection[str]) -> None:
         self.tags, self._books, self._asked = tags, books, asked

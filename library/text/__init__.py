@@ -1,4 +1,4 @@
-"""How text is cleaned, compared, searched and sorted. `matching` compares titles and people, and `tags` tags.
+"""How text is cleaned, compared, searched and sorted.
 
 To fold text is to drop what should not count in a comparison. These are the ways:
 
@@ -8,7 +8,12 @@ To fold text is to drop what should not count in a comparison. These are the way
     folded         also other ways of writing one letter     "Qurʾān ٢"     -> "qur'an 2"
     sign_in_name   ignores case by any language's rules      "IŞIK", "ışık" -> "işik"
 
-`words` and `sort_key` build on `folded`, and `tags.identity` on `caseless`.
+`words` and `sort_key` build on `folded`, and `tags.identity` on `caseless`. The modules:
+
+- `tags`: what makes two tags one, and the statuses. `starters`: the common tags that Booktags knows by name.
+- `matching`: whether two titles or people are the same. `phrases`: what a search's words match.
+- `invisible`, `punctuation`: tables of characters. `languages`: names for language codes.
+- `untitled`: the title of a book that has only an ISBN. `json_text`: parsing JSON within a limit.
 """
 
 import re

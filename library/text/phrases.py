@@ -110,7 +110,7 @@ def _without_particle(word: str, shortest_stem: int) -> str:
 
 
 def _excerpts(folded: str) -> Iterator[str]:
-    """Gives the stretches of a long text that may have other forms."""
+    """Gives the parts of a long text that may have other forms."""
     if not folded.isascii() and _HANGUL.search(folded):
         yield folded
         return

@@ -39,7 +39,7 @@ class TagCount(NamedTuple):
 
 
 def identity(spelling: str) -> str:
-    """What spellings that look the same have in common. Changing it needs a data migration."""
+    """Folds a tag's spelling into its key: "Children’s  Books" is "children's books". A change needs a migration."""
     return _cached_identity(spelling) if len(spelling) <= LONGEST_TAG else _identity(spelling)
 
 
@@ -53,12 +53,12 @@ def is_own(name: str) -> bool:
 
 
 def as_own(name: str) -> str:
-    """What a name means from someone who cannot change shared tags: a status, or else a private tag."""
+    """Makes a tag private unless it is a status, for someone who cannot change shared tags: "sf" is "my:sf"."""
     return name if is_own(name) else PRIVATE + name
 
 
 def unaccented(spelling: str) -> str:
-    """What a bare word in a search has in common with the tags that it finds."""
+    """The identity without accents, by which a bare word in a search finds a tag: "Poésie" is "poesie"."""
     return text.plain(identity(spelling))
 
 

@@ -3,7 +3,7 @@
 - `forms`, `submissions`, `selection`: base forms, handling a POST once, and the books that it is about
 - `addresses`, `redirects`, `paging`: URLs
 - `frame`, `filters`: what templates need
-- `page_cache`, `error_pages`, `middleware`, `health`: around the views
+- `page_cache`, `error_pages`, `middleware`, `sessions`, `health`: around the views
 - `api`, `tokens`: the API's authentication and shared schemas
 - `admin_site`: the site of Django's admin
 """

@@ -1,3 +1,5 @@
+"""What happens around every view: compression, error pages, choosing whose readings to show, and counting visits."""
+
 from collections.abc import Callable
 from contextlib import suppress
 

@@ -45,7 +45,7 @@ def changed_book_url(request: HttpRequest, change: Change) -> str:
 
 
 def idempotency_key_of(request: HttpRequest) -> str:
-    """Text that is the same only when the same form is sent again. It is empty if the request is not a form's.
+    """Gives text that is equal only when the same form is sent again. It is empty if the request is not a form's.
 
     Django masks the CSRF token anew for each page, so the same words typed into a fresh page give another key.
     """

@@ -61,7 +61,7 @@ local function load_unnamed_tag(packed)
   end
 end
 
--- Notes on the tag what really changed.
+-- Records on the tag that a book really gained or lost it, for save_tag.
 local function note(tag, action, id, gain)
   local ids = tag[action]
   if ids then ids[#ids + 1] = id else tag[action] = {id} end

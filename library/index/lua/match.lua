@@ -1,8 +1,8 @@
 #!lua flags=allow-oom
 -- The books that have all, or any, of some tags, or those of each tag.
 -- ARGV: stamp, 'AND', 'OR' or 'EACH', identities...
--- Returns a list of answers, which has just one but for 'EACH'. An answer has two parts, each nil when no tag belongs to it:
---   the ids from the small tags' sets, joined by spaces; the bitmap from the large tags.
+-- Returns a list with one answer, or for 'EACH' one for each tag. An answer is {the ids from the small tags' sets, joined
+-- by spaces, the bitmap from the large tags}. Either part is nil if no tag is of that size.
 expect_stamp(ARGV[1])
 
 local function match(operator, first, last)

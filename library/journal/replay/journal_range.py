@@ -31,7 +31,7 @@ class Step(NamedTuple):
                 yield spelling, wanted
 
     def worked_on(self) -> set[int]:
-        """The books whose own tags or fields changed. A nesting changes only what they inherit."""
+        """The books whose direct tags or fields changed. A nesting changes only what they inherit."""
         retagged = (books for action in ("add", "remove", "confirmed") for _, books in self.tags(action))
         return self.books.intersection(book for book, _ in self.records.get("edited", ())).union(*retagged)
 

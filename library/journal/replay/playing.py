@@ -25,7 +25,7 @@ class Replay:
     ) -> None:
         self._journal_range, self._histories, self._is_in_effect = journal_range, histories, is_in_effect
         self.state, self.names = state, TagNames(journal_range)
-        self._moves_before: dict[int, int] = {}  # by revision
+        self._moves_before: dict[int, int] = {}  # how many renames and merges came before each revision
 
     def play(self, steps: Iterable[Step]) -> "Replay":
         """Applies the steps, oldest first. Undos are skipped: leaving a change out does their work."""
@@ -100,7 +100,7 @@ class Replay:
             self.state.link(Pair(Kind.PARENT, child, parent) for child in children if identity(child) not in going)
 
     def _rules_meant(self, recorded: Pair, parts: Callable[[str], list[str]]) -> list[Pair]:
-        """The rules in the replay that correspond to a recorded one.
+        """Finds the rules in the replay that correspond to a recorded one.
 
         Make a rule of tag:scifi, merge scifi into SF, remove the rule of tag:SF, and leave the merge out: it goes.
         """

@@ -12,7 +12,7 @@ from library.text.tags import identity
 
 
 def link_key(pair: Pair) -> tuple[str, ...]:
-    """Equal for links that replace each other: an alias or a shelf has one target, a tag one group and meaning."""
+    """A link's key in `ReplayState.links`. Links that replace each other, such as two groups for one tag, share it."""
     return pair.key[:2] if pair.kind in (Kind.ALIAS, Kind.SHELF, Kind.GROUP, *ONE_PER_TAG) else pair.key
 
 
@@ -93,7 +93,7 @@ class ReplayState:
             self.links.pop(link_key(pair), None)
 
     def move(self, old: str, new: str, *, is_merge: bool, is_rename: bool) -> None:
-        """Gives one tag's books and links to another. A mere alias leaves shelves and dismissals as they are."""
+        """Gives one tag's books and links to another. A new alias that is no merge moves only aliases and nesting."""
         tag, target = identity(old), identity(new)
         self.tag(new, self.books_by_tag.pop(tag, set()))
         kinds = Kind.values if is_merge else (Kind.ALIAS, Kind.PARENT)

@@ -27,7 +27,7 @@ NumberedMove = tuple[int, TagMove]  # counted from 1
 
 
 class TagNames:
-    """The renames and merges that a replay has passed, played or left out, to translate recorded names by."""
+    """Translates the journal's names for tags into the replay's, by the renames and merges that it has met so far."""
 
     def __init__(self, journal_range: JournalRange) -> None:
         self._journal_range = journal_range
@@ -86,9 +86,8 @@ class TagNames:
         pending = self._among(self._to, parts[0]) if self._may_differ else []
         while pending:
             place, move = pending.pop()
-            is_left_out = not (move.is_played or move.is_rename) and self._journal_range.is_in_effect(
-                move.change, revision
-            )
+            is_an_unplayed_merge = not (move.is_played or move.is_rename)
+            is_left_out = is_an_unplayed_merge and self._journal_range.is_in_effect(move.change, revision)
             parts += [move.old] * is_left_out
             if (move.is_played or is_left_out) and identity(move.old) not in group:
                 group.add(identity(move.old))
@@ -98,7 +97,7 @@ class TagNames:
         return parts
 
     def at_the_end(self, name: str, moves_so_far: int) -> str:
-        """Follows a tag through the renames and merges that were played after those."""
+        """Gives a tag's final name, from the one that it had after that many moves."""
         while later := [each for each in self._among(self._from, name, after=moves_so_far) if each[1].is_played]:
             moves_so_far, move = later[0]
             name = move.new

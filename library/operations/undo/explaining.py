@@ -69,9 +69,8 @@ def _newer_copies(reversal: Reversal) -> set[int]:
     """Finds copies of restored books that were added since. Both stay, as either may have what the other lacks."""
     if not reversal.to_restore:
         return set()
-    highest = Entry.objects.filter(revision__lt=reversal.journal_range.change_start).aggregate(book=Max("last_book"))[
-        "book"
-    ]
+    earlier = Entry.objects.filter(revision__lt=reversal.journal_range.change_start)
+    highest = earlier.aggregate(book=Max("last_book"))["book"]
     names = Book.objects.filter(id__in=sql.any_of(reversal.to_restore)).values("name_key")
     copies = Book.objects.filter(id__gt=highest or 0, name_key__in=names).values_list("id", flat=True)
     return set(copies).difference(reversal.to_restore, books_changed_by(reversal.change).tolist())

@@ -78,7 +78,7 @@ class Reversal:
         )
 
     def run(self) -> None:
-        """Makes the draft differ from today as the replay without the change differs from the one with it."""
+        """Applies to the draft whatever differs between the two replays."""
         self.draft.delete(self.to_delete)
         # An id has one book, so it is taken from one before another gets it.
         self.draft.change_source_ids({}, lose=self._ids_only_in(self._ids_before, self._ids_after))
