@@ -45,6 +45,8 @@ def move_links(draft: Draft, sources: list[str], target: str, *, is_rename: bool
     draft.prefetch_tags(tag for pair in affected for tag in pair.mentioned)
     draft.relink(remove=affected)
     tag = tags.identity(target)
+    # Of several groups or meanings the first is taken. Undo replays a merge's tags by name, and must pick the same.
+    affected.sort(key=lambda pair: renames.aliases[pair.key[1]].source if pair.kind in ONE_PER_TAG else "")
     for pair in affected:
         moved = pair.renamed(renames.spelling)
         if pair.kind in ONE_PER_TAG:

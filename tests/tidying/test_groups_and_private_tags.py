@@ -6,6 +6,7 @@ from library.journal.catch_up import start_again
 from library.journal.readers import acting_as
 from library.journal.reads import read
 from library.journal.verifying import verify
+from library.journal.vocabulary import vocabulary_at
 from library.models import Change
 from library.operations import groups, tags
 from library.operations.books import delete_books, edit_book, retag_books
@@ -26,6 +27,10 @@ def books(catalogue):
 
 def sorting():
     return {group.name: sorted(tag for tag, _ in members) for group, members in read(every_group) if members}
+
+
+def links():
+    return set(read(vocabulary_at).pairs.values())
 
 
 def tags_for(account):
@@ -54,6 +59,19 @@ def test_groups_follow_a_change_its_undo_and_its_redo(change, expected):
     assert sorting() == before
     undo(None, undone.pk)
     assert sorting() == after
+
+
+def test_undoing_a_merge_of_several_tags_takes_back_the_group_and_meaning_that_it_passed_on():
+    for name, group in (("study", "Room"), ("attic", "Place")):
+        groups.sort_tags(None, [name], group)
+        tags.set_meaning(None, name, f"Kept in the {name}")
+    before = links()
+    done = tags.merge_tags(None, ["study", "attic"], "Roman").change
+    after = links()
+    undone = undo(None, done.pk).change
+    assert links() == before
+    undo(None, undone.pk)
+    assert links() == after
 
 
 @pytest.mark.parametrize(
