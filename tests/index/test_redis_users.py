@@ -4,6 +4,7 @@ from urllib.request import urlopen
 
 import pytest
 
+from tests.support.connections import get, signed_in
 from tests.support.installation import next_event
 from tests.support.redis_server import RedisServer
 
@@ -27,8 +28,10 @@ def use(installation):
         assert next_event(stream) == 0
         installation.add_books(BOOKS)
         assert next_event(stream) or next_event(stream)
-    for path in ["/", "/", "/?q=tag:sand", "/books/1/", "/insights/", "/activity/", "/random/?q=tag:sand", "/tags/"]:
+    for path in ["/", "/", "/?q=tag:sand", "/books/1/", "/insights/", "/random/?q=tag:sand", "/tags/"]:
         assert "sand" in urlopen(url + path, timeout=30).read().decode()
+    installation.add_owner()
+    assert "Visits" in get(installation, "/activity/", signed_in(installation)).read().decode()
     installation.run("rebuild_index")
     assert "agrees" in installation.run("verify_index")
 
