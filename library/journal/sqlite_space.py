@@ -20,8 +20,10 @@ def needs_rewriting() -> bool:
 
 def rewrite() -> None:
     """Adds that map. It holds the write lock throughout, so it is for when no server is running."""
-    sql.rows(f"PRAGMA auto_vacuum={INCREMENTAL}")
-    sql.rows("VACUUM")
+    # A failed cursor that stayed open would outlast the connection, and keep a log that has just filled the disk.
+    with connection.cursor() as cursor:
+        cursor.execute(f"PRAGMA auto_vacuum={INCREMENTAL}")
+        cursor.execute("VACUUM")
 
 
 def shrink_a_little() -> None:

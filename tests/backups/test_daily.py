@@ -20,6 +20,7 @@ from library.web.tokens import create_token
 from tests.importing.test_uploads import import_form, send
 from tests.jobs.workers import new_worker, run_all
 from tests.support.catalogue import add, titles
+from tests.support.disks import disk_at
 from tests.support.installation import PASSWORD, eventually
 
 MONDAY = datetime(2026, 6, 1, 12, tzinfo=UTC)
@@ -178,11 +179,8 @@ def test_a_backup_from_a_wrong_clock_holds_up_no_other(later):
 
 @pytest.fixture
 def small_disk(later, settings):
-    settings.BACKUP_DIR.mkdir()
-    if not shutil.which("mount") or subprocess.call(["mount", "-t", "tmpfs", "-osize=2m", "none", settings.BACKUP_DIR]):
-        pytest.skip("Only root can mount a disk")
-    yield settings.BACKUP_DIR
-    subprocess.check_call(["umount", settings.BACKUP_DIR])
+    with disk_at(settings.BACKUP_DIR, "2m") as disk:
+        yield disk
 
 
 @pytest.mark.parametrize(("fault", "words"), [("size=64k", "No space left on device"), ("ro", "Read-only file system")])
