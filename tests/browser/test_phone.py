@@ -109,3 +109,12 @@ def test_a_visitor_sees_sign_in_beside_the_menu_where_there_is_room(install, ope
         assert page.evaluate("document.documentElement.scrollWidth") <= width
     sign_in.click()
     expect(page.locator("[name=next]")).to_have_value("/tags/")
+
+
+def test_an_invitation_s_role_is_shown_whole(site, open_page):
+    page = open_page(site, viewport={"width": 320, "height": 700})
+    page.goto("/accounts/")
+    menu = page.get_by_label("Role")
+    shown = menu.bounding_box()["width"]
+    menu.evaluate("menu => Object.assign(menu.style, {flex: 'none', width: 'auto'})")
+    assert shown >= menu.bounding_box()["width"]
