@@ -232,6 +232,24 @@ def test_deactivating_stops_both_ways_in_and_the_session(provider, ann, client):
     assert who(client) is None
 
 
+def test_a_deleted_account_leaves_its_identity_to_nobody(provider, ann, owner, client):
+    address = f"/admin/library/account/{ann.account.pk}/delete/"
+    assert (owner.get(address).status_code, owner.post(address, {"post": "yes"}).status_code) == (200, 302)
+    Account.objects.create_user("ann", pk=ann.account.pk)
+    assert "No account here" in said(trip(provider, client, "ann"))
+    assert not who(client) and not who(ann)
+
+
+def test_a_link_begun_before_a_restore_links_nobody_who_then_has_that_id(provider, reader, tmp_path):
+    back = way_back(provider, reader, "bea", ACCOUNT, {"_link": ""})
+    Account.objects.filter(pk=reader.account.pk).update(username="another", reader="another")
+    back_up(tmp_path / "backup")
+    restore(tmp_path / "backup", overwrite=True)
+    reader.force_login(Account.objects.get(pk=reader.account.pk), "django.contrib.auth.backends.ModelBackend")
+    assert "nothing was linked" in said(reader.get(back, follow=True))
+    assert not Identity.objects.exists()
+
+
 def test_removing_the_settings_hides_it_and_signs_nobody_out(provider, ann, client, settings):
     trip(provider, client, "ann")
     waiting = Client()
