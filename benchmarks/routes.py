@@ -52,7 +52,7 @@ PAGES = """
 /proposals/rejected/?name={large} /bulk/?q= /shelves/save/ /rules/ /rules/make/?q={word}&add=ruled /history/
 /history/?book=1 /history/1/ /insights/ /activity/ /?sort=-read /activity/ /import/ /import/sources/1/
 /export/?q=tag:{medium} /export/?format=csv&q=tag:{medium} /model/
-/look-up/?q= /accounts/ /accounts/login/ /name/ /manifest.webmanifest /healthz
+/look-up/?q= /accounts/ /accounts/login/ /accounts/oidc/callback/ /backups/ /name/ /manifest.webmanifest /healthz
 /api/books /api/books?q={word}&limit=500 /api/books/1 /api/books/1/similar /api/books/1/suggestions
 /api/compare?book=1&book=2 /api/random /api/tags /api/tags?q=ic /api/proposals?tag={large} /api/rules /api/changes
 /api/changes?book=1 /api/docs /api/openapi.json
@@ -323,6 +323,8 @@ def _forms(visitor: Visitor, folder: Path, large: str, medium: str, word: str, *
     yield post("/name/", installation_name="Benchmark")
     for link in re.findall(r"/invitation/\w+/", visitor.post("/accounts/", {"role": 1}).text)[:1]:
         yield "GET an invitation", partial(visitor.get, link)
+    yield "job: a backup", lambda: _finished(visitor, visitor.post("/backups/", {}), "data-working")
+    yield "GET a backup", partial(visitor.get, re.findall(r'href="(/backups/[^"]+)"', visitor.get("/backups/").text)[0])
     yield api("POST", "books", title="Valis", tags=[large])
     yield api("PATCH", "books/7", year=1969)
     yield api("DELETE", "books/7")
@@ -374,8 +376,8 @@ def _uploading(visitor: Visitor, file: Path, upload: int, what: str) -> Iterator
     yield f"job: importing {what}", lambda: _finished(visitor, visitor.post(path, form))
 
 
-def _finished(visitor: Visitor, started: Reply) -> None:
-    _until_without(visitor, started.headers["Location"], "<progress")
+def _finished(visitor: Visitor, started: Reply, sign_of_work: str = "<progress") -> None:
+    _until_without(visitor, started.headers["Location"], sign_of_work)
 
 
 def _until_without(visitor: Visitor, path: str, sign_of_work: str) -> Reply:
