@@ -26,7 +26,10 @@ def save_group(
     is_proposed: bool | None = None,
     is_one_per_book: bool | None = None,
 ) -> Outcome[Group]:
-    """Makes a group, or changes what is given of it. `members` are all its tags, and none may be another group's."""
+    """Makes a group, or changes what is given of it. `members` are all its tags.
+
+    A starter may be among them, but no tag that someone has put into another group.
+    """
 
     def plan(draft: Draft) -> Group:
         is_new = tags.identity(name) not in draft.vocabulary.groups

@@ -25,7 +25,7 @@ def test_the_grid_and_the_table_are_ticked_marked_and_tagged_like_the_list(site,
         row.hover()
         row.get_by_role("button", name="Set status").click()
         row.get_by_role("button", name="Paused").click()
-        expect(row.locator(".marked")).to_contain_text("as paused")
+        expect(row.locator(".marked")).to_contain_text("as “Paused”")
         row.locator(".title").focus()
         page.keyboard.type("x4")
         expect(row.get_by_role("checkbox")).to_be_checked()
