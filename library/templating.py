@@ -13,7 +13,6 @@ from django.conf import settings
 from django.template import defaultfilters
 from django.templatetags.static import static
 from django.urls import reverse
-from markupsafe import escape
 
 from library import text
 from library.accounts import single_sign_on
@@ -61,8 +60,6 @@ FILTERS: dict[str, Any] = {
     "counted": text.counted,
     "date": filters.local_date,
     "days_text": readings.days_text,
-    # Like `e`, for tags and other short names, which repeat. Typed, as text and markup compare equal.
-    "escaped_name": lru_cache(maxsize=8192, typed=True)(escape),
     "field_text": filters.field_text,
     "in_words": wording.in_words,
     "number_text": filters.number_text,
@@ -95,6 +92,7 @@ GLOBALS: dict[str, Any] = {
     "MOST_COMPARED": MOST_COMPARED,
     "STATUS_LABELS": tags.STATUS_LABELS,
     "address_in_calibre": address_in_calibre,
+    "cached_row": rows.cached_row,
     "exactly_url": addresses.exactly,
     "frame_of": frame.frame_of,
     "has_single_sign_on": single_sign_on.is_on,

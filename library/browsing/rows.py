@@ -1,13 +1,27 @@
-"""Template filters for the rows of a list of books and for its column headings."""
+"""Template helpers for the rows of a list of books and for its column headings."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 
 from library.models import Book
 from library.search.results import BookRow
 
 # About how many letters of tags a row shows, and how many letters a chip's padding is worth.
 ROOM, PADDING = 64, 3
+ROWS_CACHED = 4096  # in each process, at about 2 KB each
 
 
-def split_at_fold(tags: list[str]) -> tuple[list[str], list[str]]:
+def cached_row(macro: Callable[..., str], book: BookRow, tags: list[str], guesses: list[str], *rest: Hashable) -> str:
+    """Calls the macro of a row, unless it has had these very values before. The same books turn up in many lists."""
+    return _rendered(macro, book._replace(authors=tuple(book.authors)), tuple(tags), tuple(guesses), *rest)
+
+
+@lru_cache(maxsize=ROWS_CACHED)
+def _rendered(macro: Callable[..., str], *values: Hashable) -> str:
+    return macro(*values)
+
+
+def split_at_fold(tags: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
     """Splits a book's tags into those that fit on a line, and the rest. A "+1" would save nothing."""
     used = 0
     for place, tag in enumerate(tags[:-1]):

@@ -1,6 +1,7 @@
 """A search's result: its count, one page of books, its most common tags, or a random pick."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class BookRow(NamedTuple):
 
     id: int
     title: str
-    authors: list[str]
+    authors: Sequence[str]
     year: int | None
     rating: float | None
     series: str
