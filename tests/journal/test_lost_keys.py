@@ -16,7 +16,7 @@ from library.models import Entry
 from library.operations.books import delete_books, edit_book, retag_books
 from library.operations.tags import merge_tags, nest_tag
 from library.operations.undo import undo
-from library.proposals.scope import left
+from library.proposals.scope import without_genre
 from library.search.matching import understand
 from library.search.results import random_book
 from tests.support.catalogue import add, all_books, found, tags_of
@@ -33,7 +33,7 @@ READS = [
     lambda: read(lambda index: index.count_tags()),
     lambda: read(lambda index: compare(index, [1, 2])),
     lambda: read(lambda index: random_book(index, understand("tag:rare"))),
-    lambda: read(lambda index: left(index).ids.tolist()),
+    lambda: read(lambda index: without_genre(index).ids.tolist()),
 ]
 WRITES = {
     "delete books": lambda: delete_books(None, [1, 2, 5]),

@@ -32,7 +32,7 @@ SEARCHES = """
     /offers/?q=zebra&name=zebra /offers/?q=my:&name=my: /tags/complete/?q=zebra /tags/complete/?q=my: /tags/?q=zebra
     /tags/?view=private /tags/?view=aliases /tags/?view=tree /tags/?view=once /tag/?name=my:taken /?q=my:taken
     /tags/clean/?action=delete&all=tags /export/?format=csv /export/?format=jsonl /accounts/login/
-    /admin/library/book/1/history/ /admin/library/book/1/delete/ /admin/library/book/?q=zebra
+    /admin/library/book/1/history/ /admin/library/book/1/delete/ /admin/library/book/?q=zebra /accounts/oidc/callback/
 """
 READS = """
     /api/books /api/books/1 /api/books/1/similar /api/books/1/suggestions /api/books/1/cover /api/compare?book=1&book=2
@@ -42,7 +42,8 @@ PAGES, API = [*(address for _, address in ROUTES.values()), *SEARCHES.split()], 
 
 
 def test_the_walk_leaves_out_no_route():
-    assert {each.name for each in urls.urlpatterns} - ROUTES.keys() == {"login", "logout", "setup", "invitation"}
+    ways_in_and_out = {"login", "logout", "setup", "invitation", "single-sign-on"}
+    assert {each.name for each in urls.urlpatterns} - ROUTES.keys() == ways_in_and_out
     readable = {path for path, methods in api.get_openapi_schema()["paths"].items() if "get" in methods}
     assert readable == {address.partition("?")[0].replace("/1", "/{id}") for address in API}
     admin.autodiscover()
