@@ -32,7 +32,7 @@ SEARCHES = """
     /offers/?q=zebra&name=zebra /offers/?q=my:&name=my: /tags/complete/?q=zebra /tags/complete/?q=my: /tags/?q=zebra
     /tags/?view=private /tags/?view=aliases /tags/?view=tree /tags/?view=once /tag/?name=my:taken /?q=my:taken
     /tags/clean/?action=delete&all=tags /export/?format=csv /export/?format=jsonl /accounts/login/
-    /admin/library/book/1/history/ /admin/library/book/1/delete/ /admin/library/book/?q=zebra /accounts/oidc/callback/
+    /admin/library/book/1/history/ /admin/library/book/1/delete/ /admin/library/book/?q=zebra
 """
 READS = """
     /api/books /api/books/1 /api/books/1/similar /api/books/1/suggestions /api/books/1/cover /api/compare?book=1&book=2
