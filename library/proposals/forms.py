@@ -49,7 +49,7 @@ def guess_target_of(address: QueryDict) -> GuessTarget:
 class StackForm(ActionForm):
     """One stack of the inbox: its ticked books get the ticked tags and the typed ones."""
 
-    add = TagsField(label="Other tags", help_text="GuessTarget Enter after each tag, and once more to save.")
+    add = TagsField(label="Other tags", help_text="Press Enter after each tag, and once more to save.")
 
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data or None)
@@ -91,6 +91,6 @@ class ScreenForm:
                 accept = sorted(likely.difference(self.unticked).union(self.ticked))
                 reject = [book for book in self.unticked if book in likely]
             case _:
-                raise InvalidInput("GuessTarget one of the buttons below the books.")
+                raise InvalidInput("Press one of the buttons below the books.")
         with only_if(same_tag(self.tag)):
             return answer_proposals(account, self.tag, accept, reject, unless_refused=self.action == "all")

@@ -66,3 +66,8 @@ def test_a_stack_names_its_author_above_the_tags_and_shows_guesses_dashed(editor
     assert page.index("Ann Ash</p>") < page.index('class="choices"')
     assert 'class="chip guess"><span>fiction<' in page
     assert 'class="chip"><span>signed<' in page
+
+
+def test_the_tag_box_says_how_to_type_tags(editor):
+    add("Book")
+    assert "Press Enter after each tag, and once more to save." in editor.get(INBOX).text
